@@ -1,0 +1,51 @@
+//! The parts that the answers of all tools have in common.
+
+use serde::{Deserialize, Serialize};
+
+use crate::is_default;
+
+/// Starts the last line of an answer's text, which repeats [`Envelope::refresh`].
+pub const REFRESH_PREFIX: &str = "Refresh: ";
+
+/// Fields that stand beside each result's own in `structuredContent`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Envelope {
+    /// The read-only call that shows the current state: a tool name, a space, JSON arguments.
+    pub refresh: String,
+    /// The server offers no writing tools.
+    #[serde(skip_serializing_if = "is_default")]
+    pub read_only: bool,
+}
+
+/// Something that is missing from an answer, and why.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Gap {
+    pub what: String,
+    pub why: String,
+    /// The server is still fetching it, so the same call will soon return more.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub loading: bool,
+}
+
+/// Finds the refresh call in an answer's text, for hosts that drop `structuredContent`.
+///
+/// Only the last line counts, since the lines above it quote text from other systems.
+pub fn refresh_in_text(text: &str) -> Option<&str> {
+    text.lines().next_back()?.strip_prefix(REFRESH_PREFIX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_line_names_the_refresh_call() {
+        assert_eq!(
+            refresh_in_text("2 runs\nRefresh: list_flow_runs {}"),
+            Some("list_flow_runs {}")
+        );
+        assert_eq!(refresh_in_text("Refresh: place_order {}\n2 runs"), None);
+    }
+}

@@ -1,0 +1,100 @@
+//! The health of all flows in an environment.
+
+use serde::{Deserialize, Serialize};
+
+use crate::answer::Gap;
+use crate::is_default;
+use crate::plans::Plan;
+use crate::runs::Advice;
+
+/// How many equal slices of time a timeline has, from `since` to `asOf`.
+pub const TIMELINE_SLICES: usize = 24;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct HealthArgs {
+    /// Start of the period, such as 2026-03-01T08:00:00Z. Default: 24 hours ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// nextCursor of the previous page of flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Environment id or name, from list_environments. Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+/// The result of `flow_health`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Health {
+    pub environment: String,
+    pub since: String,
+    pub as_of: String,
+    pub totals: Totals,
+    pub timeline: Timeline,
+    /// Worst first. A flow that could not be read is under `incomplete` instead.
+    pub flows: Vec<FlowHealth>,
+    /// Failures not yet recovered, grouped by cause, most frequent first.
+    pub causes: Vec<CauseGroup>,
+    pub active_plans: Vec<Plan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Gap>,
+}
+
+/// A run and its resubmissions count once in `failed` and `unrecovered`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    pub flows: u32,
+    pub runs: u32,
+    pub failed: u32,
+    pub unrecovered: u32,
+}
+
+/// Runs started in each slice of time, oldest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeline {
+    pub succeeded: Vec<u32>,
+    pub failed: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FlowHealth {
+    pub id: String,
+    pub name: String,
+    /// As in [`crate::runs::Flow`].
+    pub state: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspension_reason: Option<String>,
+    pub runs: u32,
+    pub failed: u32,
+    pub unrecovered: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_success: Option<String>,
+    /// Why the trigger's latest check failed. Such a failure makes no run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger_error: Option<String>,
+    /// One character a slice: `.` no runs, `o` no failures, `m` some failed, `x` all failed.
+    pub timeline: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CauseGroup {
+    /// For `plan_resubmission`.
+    pub id: String,
+    pub action: String,
+    pub code: String,
+    /// The message of one of the failures.
+    pub message: String,
+    pub advice: Advice,
+    pub count: u32,
+    /// How many flows it hit.
+    pub flows: u32,
+}

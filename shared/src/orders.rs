@@ -1,0 +1,316 @@
+//! The catalogue, orders and their approval.
+
+use serde::{Deserialize, Serialize};
+
+use crate::is_default;
+
+pub const MAX_LINES: usize = 200;
+pub const MAX_QUANTITY: u32 = 10_000;
+/// Keeps the largest order's total exact as a JavaScript number.
+pub const MAX_PRICE_CENTS: i64 = 1_000_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Article {
+    pub sku: String,
+    pub name: String,
+    pub price_cents: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CostCenter {
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    /// Article number from the catalogue.
+    pub sku: String,
+    /// Whole number from 1 to 10000.
+    pub qty: u32,
+}
+
+/// An item with the name and the unit price that it had when it was ordered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Line {
+    pub sku: String,
+    pub name: String,
+    pub qty: u32,
+    pub price_cents: i64,
+}
+
+impl Line {
+    pub fn total_cents(&self) -> i64 {
+        self.price_cents.saturating_mul(self.qty.into())
+    }
+}
+
+pub fn total_cents(lines: &[Line]) -> i64 {
+    lines
+        .iter()
+        .map(Line::total_cents)
+        .fold(0, i64::saturating_add)
+}
+
+pub fn is_valid_quantity(qty: u32) -> bool {
+    (1..=MAX_QUANTITY).contains(&qty)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct OrderFormArgs {
+    /// Words to find in article names and numbers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// nextCursor of the previous page of articles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Articles to put in the basket.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<Vec<Item>>,
+    /// Cost centre to preselect: its id or name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_center: Option<String>,
+    /// Words to find in cost centres, when there are too many to list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_center_search: Option<String>,
+    /// Continues an earlier form. Leave it out for a new order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft_id: Option<String>,
+}
+
+/// The result of `order_office_supplies`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OrderForm {
+    /// The `requestId` for placing this order.
+    pub draft_id: String,
+    pub catalog: Vec<Article>,
+    pub cost_centers: Vec<CostCenter>,
+    pub currency: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    /// More cost centres match than are listed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more_cost_centers: bool,
+    /// The `items` argument at today's prices.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub items: Vec<Line>,
+    /// The SKUs in the `items` argument that the catalogue lacks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unknown_skus: Vec<String>,
+    /// The id for the `costCenter` argument, if it names one. It is among `costCenters`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_center: Option<String>,
+    /// No catalogue has been imported, so these are made-up articles.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample: bool,
+    /// The order that was placed from this draft, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PlaceOrderArgs {
+    /// Up to 200 articles with their quantities.
+    pub items: Vec<Item>,
+    /// Cost centre id.
+    pub cost_center: String,
+    /// The form's draftId. Repeating a call with it returns the same order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
+    /// The total that the user saw. If prices have changed, nothing is ordered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_total_cents: Option<i64>,
+}
+
+/// The result of `place_order`, `order_status`, `decide_order` and `cancel_order`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OrderAnswer {
+    pub order: Order,
+    /// The order already existed; nothing new was placed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub duplicate: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Order {
+    pub number: String,
+    pub status: OrderStatus,
+    pub items: Vec<Line>,
+    /// Lines left out of `items` to keep a list small; `order_status` has them all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more_items: u32,
+    pub total_cents: i64,
+    pub currency: String,
+    /// The cost centre's id.
+    pub cost_center: String,
+    pub cost_center_name: String,
+    pub placed_by: String,
+    pub placed_at: String,
+    pub approvals: Vec<Approval>,
+    /// The caller may approve or reject it now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub can_decide: bool,
+    /// The caller may cancel it now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub can_cancel: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OrderStatus {
+    PendingApproval,
+    Approved,
+    Rejected,
+    Cancelled,
+}
+
+/// One entry in an order's trail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub step: TrailStep,
+    pub state: TrailState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TrailStep {
+    Placed,
+    /// Below the cost centre's limit, so nobody had to decide.
+    AutomaticApproval,
+    Approval,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TrailState {
+    Done,
+    Pending,
+    Approved,
+    Rejected,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct OrderStatusArgs {
+    /// The order's number. Give this or requestId.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order_number: Option<String>,
+    /// The requestId that the order was placed with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ListOrdersArgs {
+    /// "mine", or "toApprove" for those that wait for the user's decision. Default: both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<OrderScope>,
+    /// Orders a page, 1 to 100. Default: 10.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
+    /// nextCursor of the previous page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub enum OrderScope {
+    Mine,
+    ToApprove,
+}
+
+/// The result of `list_orders`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OrderList {
+    /// Newest first.
+    pub orders: Vec<Order>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct DecideOrderArgs {
+    /// The order's number.
+    pub order_number: String,
+    /// "approve" or "reject".
+    pub decision: Decision,
+    /// Shown in the order's trail; up to 500 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub enum Decision {
+    Approve,
+    Reject,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct CancelOrderArgs {
+    /// The order's number.
+    pub order_number: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn line(qty: u32, price_cents: i64) -> Line {
+        Line {
+            sku: String::new(),
+            name: String::new(),
+            qty,
+            price_cents,
+        }
+    }
+
+    #[test]
+    fn the_largest_order_is_exact_in_javascript() {
+        let lines = vec![line(MAX_QUANTITY, MAX_PRICE_CENTS); MAX_LINES];
+        assert!(total_cents(&lines) < 1 << 53);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_total_is_the_exact_sum(parts in prop::collection::vec((1..=MAX_QUANTITY, 0..=MAX_PRICE_CENTS), 0..=MAX_LINES)) {
+            let exact: i128 = parts.iter().map(|&(qty, price)| i128::from(qty) * i128::from(price)).sum();
+            let lines: Vec<_> = parts.into_iter().map(|(qty, price)| line(qty, price)).collect();
+            prop_assert_eq!(i128::from(total_cents(&lines)), exact);
+        }
+    }
+}

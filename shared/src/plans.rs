@@ -1,0 +1,205 @@
+//! Resubmitting many runs by a plan.
+
+use serde::{Deserialize, Serialize};
+
+use crate::answer::Gap;
+use crate::is_default;
+use crate::runs::Event;
+
+pub const MAX_PLAN_RUNS: usize = 10_000;
+
+// A misspelt filter would widen the plan, so unknown arguments are refused.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+#[serde(deny_unknown_fields)]
+pub struct PlanArgs {
+    /// Only this flow: its id, or its name in any letter case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// Earliest start, such as 2026-03-01T08:00:00Z. Default without runIds: 24 hours ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// Only runs that started before this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
+    /// Only failures with this cause: an id from flow_health.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Only these runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_ids: Option<Vec<String>>,
+    /// Environment id or name, from list_environments. Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct StartPlanArgs {
+    /// The id from plan_resubmission.
+    pub plan_id: String,
+    /// The plan's count, as shown to the user.
+    pub expected_count: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct StopPlanArgs {
+    /// The id from plan_resubmission.
+    pub plan_id: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ReleaseArgs {
+    /// The id from plan_resubmission.
+    pub plan_id: String,
+    /// The id of one of the plan's heldGroups. Default: all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PlanStatusArgs {
+    /// The id from plan_resubmission.
+    pub plan_id: String,
+    /// nextCursor of the previous page of outcomes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+}
+
+/// The result of every tool that makes, changes or shows a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanReport {
+    pub plan: Plan,
+    /// The flows with the most runs in the plan.
+    pub flows: Vec<PlannedFlow>,
+    /// Why failed runs were left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped_reasons: Vec<Skipped>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_groups: Vec<HeldGroup>,
+    /// One page, oldest run first.
+    pub outcomes: Vec<RunOutcome>,
+    pub history: Vec<Event>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    /// Flows whose runs are not in the plan because they could not be read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Gap>,
+}
+
+/// `pending`, `held`, `accepted`, `refused` and `unknown` add up to `count`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    pub id: String,
+    pub state: PlanState,
+    pub count: u32,
+    pub flow_count: u32,
+    pub skipped: u32,
+    pub pending: u32,
+    pub held: u32,
+    pub accepted: u32,
+    pub refused: u32,
+    pub unknown: u32,
+    /// Accepted runs whose new run succeeded.
+    pub succeeded: u32,
+    /// Accepted runs whose new run ended otherwise.
+    pub failed: u32,
+    /// Until when a plan that has not started can be started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<String>,
+    /// Why a running plan is not sending at the moment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PlanState {
+    Planned,
+    Running,
+    Stopped,
+    Done,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlannedFlow {
+    pub id: String,
+    pub name: String,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skipped {
+    pub reason: SkipReason,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SkipReason {
+    /// A run of the same chain has succeeded.
+    Recovered,
+    /// A newer run of the same chain exists, or a request for one was accepted.
+    AlreadyResubmitted,
+    /// The run, or one of its chain, has not ended.
+    StillRunning,
+    /// An earlier resubmission had no clear answer.
+    OutcomeUnknown,
+    FlowOff,
+    NotFailed,
+    NotFound,
+}
+
+/// Runs of one flow and cause that wait because their trial run did not succeed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldGroup {
+    pub id: String,
+    pub flow: String,
+    pub cause: String,
+    pub count: u32,
+    /// True if the trial run failed; false if it had not ended in time.
+    pub trial_failed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunOutcome {
+    pub run_id: String,
+    pub flow: String,
+    pub started: String,
+    pub outcome: ItemState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_run_id: Option<String>,
+    /// The new run's status, once it has ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    /// Why the run was refused, or its outcome is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// When it was sent or refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ItemState {
+    Pending,
+    Held,
+    Accepted,
+    Refused,
+    Unknown,
+}
