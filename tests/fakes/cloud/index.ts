@@ -1,0 +1,128 @@
+// A stand-in for the classic Power Automate API, built from public recordings and reports of the real one.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { listen, respond } from "../../support/http.ts";
+import type { Scope } from "../../support/scope.ts";
+import { sleep } from "../../support/wait.ts";
+import type { Fault } from "./faults.ts";
+import { defaultEnvironment, Flow, type FlowSpec, type Run } from "./model.ts";
+import { answer, match, type Params, type Route } from "./routes.ts";
+import type { Sign } from "./wire.ts";
+
+export { around, connector, failures, succeeded } from "./failures.ts";
+export { replies } from "./faults.ts";
+export { defaultEnvironment } from "./model.ts";
+export { failedInvoice, outage } from "./scenarios.ts";
+
+export interface CloudOptions {
+  /** Makes every page this short, whatever the client asks for. */
+  pageSize?: number;
+  delayMs?: number;
+  /** Names the new run in the answer to a resubmit. The real service may or may not. */
+  runIdHeader?: boolean;
+  /** A resubmit of a resubmit names the first run, not its parent. The real service may do either. */
+  linkToFirstRun?: boolean;
+  /** Where paging and content links point. Default: at this cloud. */
+  pagingOrigin?: string;
+  contentOrigin?: string;
+}
+
+export interface Request {
+  route: Route;
+  params: Params;
+  url: URL;
+  token?: string;
+  user?: string;
+  at: number;
+}
+
+export class Cloud {
+  origin = "";
+  readonly options: CloudOptions;
+  readonly token = "owner-secret-flow-token";
+  /** Signs content links, and so must never be seen in an answer or a log. */
+  readonly signature = "SecretContentSignature";
+  /** The user behind each valid token. */
+  readonly users = new Map([[this.token, "owner"]]);
+  /** Display names by id. */
+  readonly environments = new Map([[defaultEnvironment, "Contoso (default)"]]);
+  readonly flows: Flow[] = [];
+  readonly contents = new Map<string, unknown>();
+  readonly requests: Request[] = [];
+  /** The resubmits that started a run, whatever the client was told. */
+  readonly resubmits: { run: Run; newRun: Run; user: string; at: number }[] = [];
+  mostInFlight = 0;
+  #inFlight = 0;
+  readonly #faults = new Set<Fault>();
+
+  constructor(options: CloudOptions) {
+    this.options = options;
+  }
+
+  get args(): string[] {
+    return ["--source", "power-automate", "--flow-api", this.origin];
+  }
+
+  get env(): Record<string, string> {
+    return { FLOWDESK_FLOW_TOKEN: this.token };
+  }
+
+  addFlow(spec: FlowSpec): Flow {
+    const flow = new Flow(spec);
+    this.flows.push(flow);
+    return flow;
+  }
+
+  /** Adds a fault, and returns the function that removes it. The first that applies strikes. */
+  fault(fault: Fault): () => void {
+    const own = { ...fault };
+    this.#faults.add(own);
+    return () => void this.#faults.delete(own);
+  }
+
+  requestsTo(route: Route): Request[] {
+    return this.requests.filter((request) => request.route === route);
+  }
+
+  readonly sign: Sign = (path, content) => {
+    const url = new URL(
+      `/powerautomate/automations/direct/workflows/0${path}`,
+      this.options.contentOrigin ?? this.origin,
+    );
+    url.search = `api-version=1&sv=1.0&sig=${this.signature}`;
+    this.contents.set(url.pathname, content);
+    return { uri: url.href, contentSize: (typeof content === "string" ? content : JSON.stringify(content)).length };
+  };
+
+  async handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(incoming.url!, this.origin);
+    const token = incoming.headers.authorization?.replace(/^Bearer /, "");
+    const user = token && this.users.get(token);
+    const request = { ...match(incoming.method!, url.pathname), url, token, user, at: Date.now() };
+    this.requests.push(request);
+    this.mostInFlight = Math.max(this.mostInFlight, ++this.#inFlight);
+    response.on("close", () => this.#inFlight--);
+
+    const fault = this.#strike(request);
+    if (this.options.delayMs) await sleep(this.options.delayMs);
+    const early = fault?.afterEffect ? answer(this, request) : undefined;
+    await fault?.until;
+    const reply = fault?.reply ?? early ?? answer(this, request);
+    if (reply === "drop") response.destroy();
+    else if (reply !== "hang") respond(response, typeof reply === "function" ? reply(url) : reply);
+  }
+
+  #strike({ route, params }: Request): Fault | undefined {
+    for (const fault of this.#faults) {
+      if ((fault.on && fault.on !== route) || (fault.flow && fault.flow.id !== params.flow)) continue;
+      if (fault.when && !fault.when()) continue;
+      if (fault.times && --fault.times === 0) this.#faults.delete(fault);
+      return fault;
+    }
+  }
+}
+
+export async function startCloud(scope: Scope, options: CloudOptions = {}): Promise<Cloud> {
+  const cloud = new Cloud(options);
+  cloud.origin = await listen(scope, (request, response) => cloud.handle(request, response));
+  return cloud;
+}

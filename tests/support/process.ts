@@ -1,0 +1,75 @@
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import { join, resolve } from "node:path";
+import { listen } from "./http.ts";
+import { repository, tempDir, type Scope } from "./scope.ts";
+
+export const binary = resolve(process.env.FLOWDESK_BIN ?? join(repository, "target/debug/flowdesk"));
+
+/** `undefined` removes a variable. */
+export type Env = Record<string, string | undefined>;
+
+/** A program whose output is collected, and which ends with its scope at the latest. */
+export class Program {
+  stdout = "";
+  stderr = "";
+  readonly child: ChildProcessWithoutNullStreams;
+  /** The exit code; null after a signal. */
+  readonly exited: Promise<number | null>;
+
+  constructor(scope: Scope, command: string, args: string[], options: { env?: Env; cwd?: string } = {}) {
+    this.child = spawn(command, args, options);
+    this.child.stdout.setEncoding("utf8").on("data", (chunk) => (this.stdout += chunk));
+    this.child.stderr.setEncoding("utf8").on("data", (chunk) => (this.stderr += chunk));
+    this.exited = once(this.child, "close").then(([code]) => code);
+    scope.after(() => this.signal("SIGKILL"));
+  }
+
+  get output(): string {
+    return this.stdout + this.stderr;
+  }
+
+  signal(signal: NodeJS.Signals): Promise<number | null> {
+    this.child.kill(signal);
+    return this.exited;
+  }
+
+  /** Waits for `pattern` on standard output, and returns the match. */
+  printed(pattern: RegExp): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const look = () => {
+        const match = pattern.exec(this.stdout);
+        if (match) resolve(match[0]);
+      };
+      this.child.stdout.on("data", look);
+      look();
+      this.exited.then((code) => reject(new Error(`ended with ${code} before ${pattern}:\n${this.output}`)), reject);
+    });
+  }
+}
+
+export interface Launch {
+  /** Default: a new, empty folder. It is also the working and the home directory. */
+  dataDir?: string;
+  env?: Env;
+}
+
+/** Nothing of the developer's reaches the binary: no settings, no Azure CLI, and no way out over https. */
+export async function cleanEnv(scope: Scope, dataDir: string): Promise<Record<string, string>> {
+  const deadEnd = await listen(scope, (_, response) => response.writeHead(502).end());
+  return { HOME: dataDir, PATH: dataDir, FLOWDESK_DATA_DIR: dataDir, HTTPS_PROXY: deadEnd };
+}
+
+/** Starts `flowdesk ARGS…` without waiting for it. */
+export async function launch(scope: Scope, args: string[], { dataDir = tempDir(scope), env }: Launch = {}) {
+  return new Program(scope, binary, args, { cwd: dataDir, env: { ...(await cleanEnv(scope, dataDir)), ...env } });
+}
+
+/** Runs `flowdesk ARGS…` to its end. One that is still running after two minutes is killed, and that is an error. */
+export async function runCli(scope: Scope, args: string[], options?: Launch) {
+  const program = await launch(scope, args, options);
+  const timer = setTimeout(() => program.signal("SIGKILL"), 120_000);
+  const code = await program.exited.finally(() => clearTimeout(timer));
+  if (code === null) throw new Error(`flowdesk ${args.join(" ")} did not end by itself:\n${program.output}`);
+  return { code, stdout: program.stdout, stderr: program.stderr, output: program.output };
+}

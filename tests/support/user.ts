@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { Client, StreamableHTTPClientTransport, type ClientOptions } from "@modelcontextprotocol/client";
+import type { Json } from "./data.ts";
+import type { Scope } from "./scope.ts";
+import { eventually } from "./wait.ts";
+
+export type Args = Record<string, unknown>;
+
+export interface ToolAnswer {
+  isError: boolean;
+  text: string;
+  data: Json;
+}
+
+/** Somebody who calls tools through the official MCP client. */
+export class User {
+  client = new Client({ name: "tests", version: "1" });
+
+  async answer(name: string, args: Args = {}): Promise<ToolAnswer> {
+    const result = await this.client.callTool({ name, arguments: args });
+    const texts = result.content.map((block) => (block.type === "text" ? block.text : assert.fail(block.type)));
+    return { isError: result.isError === true, text: texts.join("\n"), data: result.structuredContent };
+  }
+
+  /** The `structuredContent` of a call that must succeed. */
+  async call(name: string, args: Args = {}): Promise<Json> {
+    const { isError, text, data } = await this.answer(name, args);
+    assert.ok(!isError, `${name} failed: ${text}`);
+    return data;
+  }
+
+  /** The text of a call that must be refused. */
+  async refusal(name: string, args: Args = {}): Promise<string> {
+    const { isError, text } = await this.answer(name, args);
+    assert.ok(isError, `${name} was not refused: ${text}`);
+    return text;
+  }
+
+  /** Repeats a call until nothing in its answer is still loading. */
+  loaded(name: string, args: Args = {}): Promise<Json> {
+    return eventually(async () => {
+      const data = await this.call(name, args);
+      assert.deepEqual(data.incomplete?.filter((gap: Json) => gap.loading) ?? [], []);
+      return data;
+    }, 180_000);
+  }
+
+  /** The items under `field` on all pages. */
+  async all(name: string, field: string, args: Args = {}): Promise<Json[]> {
+    const items = [];
+    let cursor: string | undefined;
+    do {
+      const page = await this.loaded(name, { ...args, cursor });
+      items.push(...page[field]);
+      assert.ok(!page.nextCursor || page.nextCursor !== cursor, "the cursor does not advance");
+      cursor = page.nextCursor;
+    } while (cursor);
+    return items;
+  }
+
+  async connect(scope: Scope, url: string, { token, ...options }: Connecting = {}): Promise<this> {
+    await this.client.close();
+    const client = new Client({ name: "tests", version: "1" }, options);
+    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
+    scope.after(() => client.close());
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+    this.client = client;
+    return this;
+  }
+}
+
+export interface Connecting extends ClientOptions {
+  token?: string;
+}
