@@ -1,0 +1,27 @@
+//! Flowdesk: an MCP server whose answers in chat are small working apps.
+//!
+//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `orders` → `store`, `identity`.
+
+pub mod cli;
+
+mod cursor;
+mod error;
+mod http;
+mod identity;
+mod m365;
+mod mcp;
+mod net;
+mod orders;
+mod runs;
+mod size;
+mod store;
+mod text;
+mod time;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
+}

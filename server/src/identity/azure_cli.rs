@@ -1,0 +1,43 @@
+//! Borrows the sign-in of the Azure CLI.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::Cloud;
+use super::entra::Token;
+use crate::error::{Kind, Result};
+use crate::text::tidy;
+
+const WAYS_TO_SIGN_IN: &str = "Run `az login` or `flowdesk login`, or set FLOWDESK_FLOW_TOKEN.";
+
+#[derive(Deserialize)]
+struct Output {
+    #[serde(rename = "accessToken")]
+    access_token: String,
+    /// Unix seconds; versions before 2.54 lack it.
+    expires_on: Option<i64>,
+}
+
+pub(super) async fn token(cloud: Cloud, tenant: Option<&str>) -> Result<Token> {
+    let failed = |cause: &str| Kind::Credential.because(format!("No token for Power Automate: {cause}. {WAYS_TO_SIGN_IN}"));
+    // `which` also finds az.cmd, which Windows would not start under the name "az".
+    let program = which::which("az").map_err(|_| failed("the Azure CLI is not installed"))?;
+    let mut command = tokio::process::Command::new(program);
+    command
+        .args(["account", "get-access-token", "--output", "json", "--resource"])
+        .arg(cloud.hosts().resource.trim_end_matches('/'))
+        .args(tenant.iter().flat_map(|tenant| ["--tenant", tenant]))
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+    let output = tokio::time::timeout(Duration::from_secs(30), command.output())
+        .await
+        .map_err(|_| failed("the Azure CLI did not answer"))?
+        .map_err(|error| failed(&format!("the Azure CLI did not start ({error})")))?;
+    let Ok(output) = serde_json::from_slice::<Output>(&output.stdout) else {
+        return Err(failed(&format!("the Azure CLI said \"{}\"", tidy(&String::from_utf8_lossy(&output.stderr), 300))));
+    };
+    let seconds = output.expires_on.map_or(300, |at| at.saturating_sub(jiff::Timestamp::now().as_second()));
+    Ok(Token::new(output.access_token, None, Duration::from_secs(seconds.try_into().unwrap_or(0))))
+}

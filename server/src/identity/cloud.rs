@@ -1,0 +1,69 @@
+//! Microsoft's clouds and their hosts.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Cloud {
+    Public,
+    Gcc,
+    #[value(alias = "gcchigh")]
+    GccHigh,
+    Dod,
+    China,
+}
+
+pub struct Hosts {
+    pub api: &'static str,
+    /// The audience of tokens for the API, with its final slash.
+    pub resource: &'static str,
+    pub login: &'static str,
+    pub portal: &'static str,
+    /// The domains whose subdomains serve signed links to a step's output.
+    pub content: &'static [&'static str],
+}
+
+impl Cloud {
+    pub fn hosts(self) -> &'static Hosts {
+        match self {
+            Self::Public => &Hosts {
+                api: "api.flow.microsoft.com",
+                resource: "https://service.flow.microsoft.com/",
+                login: "login.microsoftonline.com",
+                portal: "make.powerautomate.com",
+                content: &["environment.api.powerplatformusercontent.com", "logic.azure.com"],
+            },
+            Self::Gcc => &Hosts {
+                api: "gov.api.flow.microsoft.us",
+                resource: "https://gov.service.flow.microsoft.us/",
+                login: "login.microsoftonline.com",
+                portal: "make.gov.powerautomate.us",
+                content: &["logic.azure.us"],
+            },
+            Self::GccHigh => &Hosts {
+                api: "high.api.flow.microsoft.us",
+                resource: "https://high.service.flow.microsoft.us/",
+                login: "login.microsoftonline.us",
+                portal: "make.high.powerautomate.us",
+                content: &["logic.azure.us"],
+            },
+            Self::Dod => &Hosts {
+                api: "api.flow.appsplatform.us",
+                resource: "https://service.flow.appsplatform.us/",
+                login: "login.microsoftonline.us",
+                portal: "make.powerautomate.appsplatform.us",
+                content: &["logic.azure.us"],
+            },
+            Self::China => &Hosts {
+                api: "api.powerautomate.cn",
+                resource: "https://service.powerautomate.cn/",
+                login: "login.chinacloudapi.cn",
+                portal: "make.powerautomate.cn",
+                content: &["logic.azure.cn"],
+            },
+        }
+    }
+
+    /// Named one by one, since `.default` fails for an app that other tenants share.
+    pub fn flow_scopes(self) -> String {
+        let resource = self.hosts().resource;
+        format!("{resource}Flows.Read.All {resource}Flows.Manage.All offline_access")
+    }
+}

@@ -1,0 +1,75 @@
+//! Where the token for Power Automate comes from.
+
+use tokio::sync::Mutex;
+
+use super::entra::Token;
+use super::login::SavedLogin;
+use super::{Caller, Cloud, OnBehalfOf, azure_cli};
+use crate::error::Result;
+
+pub enum Credential {
+    Fixed(String),
+    Desk(Desk),
+    OnBehalfOf(OnBehalfOf),
+}
+
+/// One person's sign-in: that of `flowdesk login` if there is one, else the Azure CLI's.
+pub struct Desk {
+    login: SavedLogin,
+    cloud: Cloud,
+    tenant: Option<String>,
+    token: Mutex<Option<Token>>,
+}
+
+impl Credential {
+    pub fn desk(login: SavedLogin, cloud: Cloud, tenant: Option<String>) -> Self {
+        Self::Desk(Desk { login, cloud, tenant, token: Mutex::default() })
+    }
+
+    pub async fn token(&self, caller: &Caller) -> Result<String> {
+        match self {
+            Self::Fixed(token) => Ok(token.clone()),
+            Self::Desk(desk) => desk.token().await,
+            Self::OnBehalfOf(exchange) => exchange.token(caller).await,
+        }
+    }
+
+    /// Drops a token that the service refused, and says how to get a better one.
+    pub async fn refused(&self, caller: &Caller) -> &'static str {
+        match self {
+            Self::Fixed(_) => "Set FLOWDESK_FLOW_TOKEN to a new token, and restart Flowdesk.",
+            Self::Desk(desk) => {
+                *desk.token.lock().await = None;
+                "Sign in again with `flowdesk login` or `az login`."
+            }
+            Self::OnBehalfOf(exchange) => {
+                exchange.forget(caller).await;
+                "Sign in again."
+            }
+        }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match self {
+            Self::Fixed(_) => "FLOWDESK_FLOW_TOKEN",
+            Self::Desk(desk) if desk.login.exists() => "flowdesk login",
+            Self::Desk(_) => "the Azure CLI",
+            Self::OnBehalfOf(_) => "each caller's own sign-in",
+        }
+    }
+}
+
+impl Desk {
+    async fn token(&self) -> Result<String> {
+        let mut slot = self.token.lock().await;
+        if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
+            return Ok(token.access.clone());
+        }
+        let token = if self.login.exists() {
+            self.login.refresh().await?
+        } else {
+            azure_cli::token(self.cloud, self.tenant.as_deref()).await?
+        };
+        Ok(slot.insert(token).access.clone())
+    }
+}

@@ -1,0 +1,112 @@
+//! The token endpoint of Microsoft Entra ID, and what its errors mean.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use super::issuer::{Endpoints, Issuer};
+use crate::error::{Error, Kind, Result};
+use crate::net;
+use crate::text::tidy;
+
+/// A token is replaced this long before it expires.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(120);
+
+/// Where users sign in.
+#[derive(Clone)]
+pub enum Authority {
+    Tenant { login_url: Url, tenant: String },
+    Discovered(Arc<Issuer>),
+}
+
+/// An app registration.
+#[derive(Clone)]
+pub struct App {
+    pub authority: Authority,
+    pub client_id: String,
+    pub scopes: String,
+}
+
+impl Authority {
+    pub(super) async fn endpoints(&self) -> Result<Endpoints> {
+        match self {
+            Self::Discovered(issuer) => Ok(issuer.metadata().await?.endpoints.clone()),
+            Self::Tenant { login_url, tenant } => {
+                let base = login_url.as_str().trim_end_matches('/');
+                let at = |name| Some(format!("{base}/{tenant}/oauth2/v2.0/{name}"));
+                Ok(Endpoints {
+                    authorization_endpoint: at("authorize"),
+                    device_authorization_endpoint: at("devicecode"),
+                    token_endpoint: at("token"),
+                })
+            }
+        }
+    }
+}
+
+/// Checks one of the [`Endpoints`] before anything is sent to it.
+pub(super) fn endpoint(url: Option<String>, purpose: &str) -> Result<Url> {
+    let url = url.ok_or_else(|| Kind::Credential.because(format!("The issuer has no {purpose} endpoint.")))?;
+    net::secure_url(&url).map_err(|why| Kind::Credential.because(format!("The {purpose} endpoint {url} {why}.")))
+}
+
+pub(super) struct Token {
+    pub access: String,
+    pub refresh: Option<String>,
+    renew_at: Instant,
+}
+
+impl Token {
+    pub fn new(access: String, refresh: Option<String>, lifetime: Duration) -> Self {
+        let usable = lifetime.min(Duration::from_secs(86_400)).saturating_sub(RENEWAL_MARGIN);
+        Self { access, refresh, renew_at: Instant::now() + usable }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        Instant::now() < self.renew_at
+    }
+}
+
+/// Posts a grant to a token endpoint.
+pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token> {
+    #[derive(Deserialize)]
+    struct Answer {
+        access_token: Option<String>,
+        refresh_token: Option<String>,
+        expires_in: Option<Value>,
+        error: Option<String>,
+        error_description: Option<String>,
+    }
+    let post = async { net::CLIENT.post(endpoint).form(form).send().await?.json::<Answer>().await };
+    let answer = post.await.map_err(|error| {
+        Kind::Unreachable.because(format!("The sign-in service gave no usable answer ({}). Try again.", net::describe(error)))
+    })?;
+    let Some(access) = answer.access_token else {
+        let words: Vec<_> = [answer.error, answer.error_description].into_iter().flatten().collect();
+        return Err(explain(&words.join(": ")));
+    };
+    let seconds = answer.expires_in.and_then(|value| value.as_u64()).unwrap_or(600);
+    Ok(Token::new(access, answer.refresh_token, Duration::from_secs(seconds)))
+}
+
+/// Adds the remedy to an error of Entra ID.
+pub(super) fn explain(error: &str) -> Error {
+    let digits = error.split("AADSTS").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+    let remedy = match digits.unwrap_or_default() {
+        "65001" => "An administrator must grant consent to the app's Power Automate permissions, Flows.Read.All and Flows.Manage.All.",
+        "650057" | "650051" => "Add the delegated Power Automate permissions Flows.Read.All and Flows.Manage.All to the app registration.",
+        "650052" | "65006" => "The tenant lacks the Power Automate service principal or permission. Have an administrator open the Power Automate portal once, then add the permissions to the app.",
+        "53000" | "53003" => "A Conditional Access policy blocks this sign-in. Use a compliant device and the browser sign-in, or ask an administrator which policy applies to Power Automate.",
+        "50076" | "50079" => "Conditional Access asks for multi-factor authentication. Sign out, and sign in again with it.",
+        "50059" => "Name your tenant with --tenant.",
+        "50020" => "The account is not in this tenant. Check --tenant.",
+        "7000218" => "Turn on \"Allow public client flows\" in the app registration.",
+        "7000215" | "7000222" => "The client secret is wrong or has expired. An administrator must renew FLOWDESK_CLIENT_SECRET.",
+        _ => "Sign in again.",
+    };
+    let first_part = error.split("Trace ID").next().unwrap_or(error);
+    Kind::Credential.because(format!("No token for Power Automate. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
+}

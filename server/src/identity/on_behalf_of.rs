@@ -1,0 +1,61 @@
+//! Exchanges a caller's token for one that Power Automate accepts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use moka::future::Cache;
+use tokio::sync::Mutex;
+
+use super::Caller;
+use super::entra::{App, Token, endpoint, redeem};
+use crate::error::{Kind, Result};
+
+pub struct OnBehalfOf {
+    app: App,
+    secret: String,
+    /// In memory only: the database never holds a token.
+    tokens: Cache<Arc<str>, Arc<Mutex<Option<Token>>>>,
+}
+
+impl OnBehalfOf {
+    pub fn new(app: App, secret: String) -> Self {
+        let tokens = Cache::builder().max_capacity(50_000).time_to_idle(Duration::from_secs(2 * 3600)).build();
+        Self { app, secret, tokens }
+    }
+
+    pub(super) async fn token(&self, caller: &Caller) -> Result<String> {
+        let slot = self.tokens.get_with(caller.id.clone(), async { Arc::default() }).await;
+        let mut slot = slot.lock().await;
+        if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
+            return Ok(token.access.clone());
+        }
+        let mut exchanged = self.exchange(caller).await;
+        // A long plan outlives the token that started it.
+        if let (Err(_), Some(refresh)) = (&exchanged, slot.as_ref().and_then(|token| token.refresh.as_deref())) {
+            exchanged = self.grant(&[("grant_type", "refresh_token"), ("refresh_token", refresh)]).await.or(exchanged);
+        }
+        Ok(slot.insert(exchanged?).access.clone())
+    }
+
+    pub(super) async fn forget(&self, caller: &Caller) {
+        self.tokens.invalidate(&caller.id).await;
+    }
+
+    async fn exchange(&self, caller: &Caller) -> Result<Token> {
+        let Some(assertion) = &caller.token else {
+            return Err(Kind::Credential.because("The server holds no sign-in of this user."));
+        };
+        self.grant(&[
+            ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
+            ("assertion", assertion),
+            ("requested_token_use", "on_behalf_of"),
+        ])
+        .await
+    }
+
+    async fn grant(&self, grant: &[(&str, &str)]) -> Result<Token> {
+        let url = endpoint(self.app.authority.endpoints().await?.token_endpoint, "token")?;
+        let client = [("client_id", &*self.app.client_id), ("client_secret", &self.secret), ("scope", &self.app.scopes)];
+        redeem(url, &[grant, &client].concat()).await
+    }
+}

@@ -1,0 +1,58 @@
+//! Outgoing HTTP.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use url::{Host, Url};
+
+/// Follows no redirect, which could carry a token or a signed link to another host.
+/// Made on first use: loading the root certificates would slow every start.
+pub static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+    reqwest::Client::builder()
+        .user_agent(concat!("flowdesk/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(5))
+        .timeout(Duration::from_secs(15))
+        .build()
+        .expect("the system has root certificates")
+});
+
+pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
+    match host {
+        Host::Domain(name) => name.as_ref() == "localhost",
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    }
+}
+
+/// Reads a URL that secrets may be sent to.
+pub fn secure_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text.trim()).map_err(|error| format!("not a URL: {error}"))?;
+    let local = url.host().is_some_and(|host| is_loopback(&host));
+    match url.scheme() {
+        "https" => Ok(url),
+        "http" if local => Ok(url),
+        _ => Err("must start with https://; plain http is allowed only on loopback".into()),
+    }
+}
+
+/// What went wrong, without the URL, which may be signed.
+pub fn describe(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return "timed out".into();
+    }
+    anyhow::Error::new(error.without_url()).root_cause().to_string()
+}
+
+/// The first `max_bytes` of a body, and whether that is all of it.
+pub async fn read_up_to(mut response: reqwest::Response, max_bytes: usize) -> reqwest::Result<(Vec<u8>, bool)> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > max_bytes {
+            body.truncate(max_bytes);
+            return Ok((body, false));
+        }
+    }
+    Ok((body, true))
+}

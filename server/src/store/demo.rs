@@ -1,0 +1,57 @@
+//! What users did to the demo's flows.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{query, query_as};
+
+use super::{Named, Store, name_of};
+use crate::error::Result;
+use crate::time::now_ms;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ChangeKind {
+    /// The moment that the made-up history leads up to.
+    Epoch,
+    /// Subject: the new run. Value: the old one.
+    Resubmit,
+    /// Subject: the run.
+    Cancel,
+    /// Subject: the flow. Value: its state.
+    State,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct DemoChange {
+    pub kind: Named<ChangeKind>,
+    pub subject: String,
+    pub value: String,
+    pub at: i64,
+}
+
+impl Store {
+    /// Oldest first.
+    pub async fn demo_changes(&self) -> Result<Vec<DemoChange>> {
+        Ok(query_as("SELECT * FROM demo_changes ORDER BY at").fetch_all(&self.pool).await?)
+    }
+
+    pub async fn add_demo_change(&self, kind: ChangeKind, subject: &str, value: &str) -> Result<()> {
+        let upsert = query(
+            "INSERT INTO demo_changes (kind, subject, value, at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (kind, subject) DO UPDATE SET value = $3, at = $4",
+        );
+        self.change(upsert.bind(name_of(kind)).bind(subject).bind(value).bind(now_ms())).await.map(drop)
+    }
+
+    /// Starts the demo afresh, unless its epoch is later than `stale_before`.
+    pub async fn renew_demo(&self, stale_before: i64) -> Result<()> {
+        let mut write = self.write().await?;
+        let renew = query(
+            "INSERT INTO demo_changes (kind, subject, value, at) VALUES ('epoch', '', '', $1)
+             ON CONFLICT (kind, subject) DO UPDATE SET at = $1 WHERE demo_changes.at < $2",
+        );
+        if write.change(renew.bind(now_ms()).bind(stale_before)).await? {
+            write.change(query("DELETE FROM demo_changes WHERE kind <> 'epoch'")).await?;
+        }
+        write.commit().await
+    }
+}

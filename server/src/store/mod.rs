@@ -1,0 +1,167 @@
+//! All SQL: one set of queries for SQLite and PostgreSQL.
+
+pub mod catalog;
+pub mod demo;
+pub mod ledger;
+mod listed_runs;
+mod open;
+pub mod orders;
+pub mod outbox;
+pub mod plan_items;
+pub mod plans;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::any::AnyArguments;
+use sqlx::query::Query;
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use crate::error::{Error, Kind, Result};
+
+pub use open::Location;
+
+/// How long a statement waits for a lock or a connection.
+const PATIENCE: Duration = Duration::from_secs(4);
+const ROWS_PER_INSERT: usize = 100;
+
+type Statement<'q> = Query<'q, Any, AnyArguments>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: AnyPool,
+    /// SQLite has one writer. Queueing here is fair and quick; its own waiting is neither.
+    sqlite_writer: Option<Arc<Mutex<()>>>,
+}
+
+/// A transaction. It must begin with a write: in SQLite, one that reads first fails at once
+/// if another process has written meanwhile.
+pub struct Write {
+    transaction: Transaction<'static, Any>,
+    _turn: Option<OwnedMutexGuard<()>>,
+}
+
+impl Store {
+    async fn write(&self) -> Result<Write> {
+        let turn = match &self.sqlite_writer {
+            Some(writer) => {
+                let turn = tokio::time::timeout(PATIENCE, writer.clone().lock_owned()).await;
+                Some(turn.map_err(|_| unavailable("it is locked"))?)
+            }
+            None => None,
+        };
+        Ok(Write { transaction: self.pool.begin().await?, _turn: turn })
+    }
+
+    /// Commits one statement, and says whether it changed a row.
+    async fn change(&self, statement: Statement<'_>) -> Result<bool> {
+        let mut write = self.write().await?;
+        let changed = write.change(statement).await?;
+        write.commit().await?;
+        Ok(changed)
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("SELECT value FROM counters").fetch_one(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+impl Write {
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.transaction.commit().await?)
+    }
+
+    fn connection(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+
+    async fn change(&mut self, statement: Statement<'_>) -> Result<bool> {
+        Ok(statement.execute(self.connection()).await?.rows_affected() > 0)
+    }
+
+    /// Inserts many rows with few statements. `bind` gets each row and its index.
+    async fn insert_all<T>(
+        &mut self,
+        table: &'static str,
+        columns: &[&'static str],
+        rows: &[T],
+        bind: impl for<'q> Fn(Statement<'q>, i64, &T) -> Statement<'q>,
+    ) -> Result<()> {
+        for (chunk_index, chunk) in rows.chunks(ROWS_PER_INSERT).enumerate() {
+            let values: Vec<_> = (0..chunk.len())
+                .map(|row| format!("({})", placeholders(row * columns.len() + 1, columns.len())))
+                .collect();
+            let sql = format!(
+                "INSERT INTO {table} ({}) VALUES {} ON CONFLICT DO NOTHING",
+                columns.join(","),
+                values.join(",")
+            );
+            let mut statement = sqlx::query(AssertSqlSafe(sql));
+            for (index, row) in chunk.iter().enumerate() {
+                statement = bind(statement, (chunk_index * ROWS_PER_INSERT + index) as i64, row);
+            }
+            self.change(statement).await?;
+        }
+        Ok(())
+    }
+}
+
+/// `$first, …` for `count` parameters.
+fn placeholders(first: usize, count: usize) -> String {
+    let all: Vec<_> = (first..first + count).map(|number| format!("${number}")).collect();
+    all.join(",")
+}
+
+fn unavailable(cause: impl std::fmt::Display) -> Error {
+    tracing::error!(%cause, "database failure");
+    Kind::Database.because(format!(
+        "Flowdesk's database is not available: {cause}. Repeating the same call is safe; \
+         if it keeps failing, tell the administrator."
+    ))
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(error) => unavailable(error.message()),
+            other => unavailable(other),
+        }
+    }
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| unavailable(format!("a row is damaged ({error})")))
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only string keys")
+}
+
+/// Keeps an enum in a TEXT column, under its serde name. `Any` has no enums of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Named<T>(pub T);
+
+impl<T> sqlx::Type<Any> for Named<T> {
+    fn type_info() -> sqlx::any::AnyTypeInfo {
+        <String as sqlx::Type<Any>>::type_info()
+    }
+}
+
+impl<'r, T: serde::de::DeserializeOwned> sqlx::Decode<'r, Any> for Named<T> {
+    fn decode(value: sqlx::any::AnyValueRef<'r>) -> Result<Self, sqlx::error::BoxDynError> {
+        let name = <String as sqlx::Decode<Any>>::decode(value)?;
+        Ok(Self(serde_json::from_value(name.into())?))
+    }
+}
+
+fn name_of(variant: impl serde::Serialize) -> String {
+    to_json(&variant).trim_matches('"').to_owned()
+}

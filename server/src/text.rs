@@ -1,0 +1,90 @@
+//! Makes text from users and other systems safe to show.
+
+/// The text on one line, without credentials, and at most `max_chars` long.
+pub fn tidy(raw: &str, max_chars: usize) -> String {
+    let mut line = String::new();
+    let mut after_bearer = false;
+    for word in raw.split(is_gap).filter(|word| !word.is_empty()) {
+        if line.len() > max_chars * 4 {
+            break;
+        }
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        match secret_start(word, after_bearer) {
+            Some(start) => line.extend([&word[..start], "[hidden]"]),
+            None => line.push_str(word),
+        }
+        after_bearer = word.ends_with("Bearer");
+    }
+    clip(&line, max_chars)
+}
+
+/// White space, and the invisible characters that could break a line or turn it around.
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+}
+
+/// Where a signed link or a token starts in a word.
+fn secret_start(word: &str, after_bearer: bool) -> Option<usize> {
+    if after_bearer && word.len() > 15 {
+        return Some(0);
+    }
+    let link = word.find("sig=").map(|at| word[..at].rfind("http").unwrap_or(at));
+    let web_token = word.find("eyJ").filter(|&at| word[at..].contains(".eyJ"));
+    link.into_iter().chain(web_token).min()
+}
+
+pub fn clip(text: &str, max_chars: usize) -> String {
+    if text.chars().nth(max_chars).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(max_chars.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// A value that the caller gave, fit to stand in a message.
+pub fn quoted(raw: &str) -> String {
+    format!("\"{}\"", tidy(raw, 100))
+}
+
+/// `1 run`, `2 runs`.
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    let ending = if count == N::from(1) { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+pub fn same_ignoring_case(a: &str, b: &str) -> bool {
+    a.trim().to_lowercase() == b.trim().to_lowercase()
+}
+
+/// Cents as a decimal number, such as `1249.00`.
+pub fn amount(cents: i64) -> String {
+    let sign = if cents < 0 { "-" } else { "" };
+    format!("{sign}{}.{:02}", cents.unsigned_abs() / 100, cents.unsigned_abs() % 100)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn links_and_tokens_are_hidden() {
+        assert_eq!(tidy("GET https://x.test/a?sv=1&sig=abc failed", 99), "GET [hidden] failed");
+        assert_eq!(tidy("Bearer 0123456789abcdefgh was bad", 99), "Bearer [hidden] was bad");
+        assert_eq!(tidy("token=eyJhbGci.eyJzdWIi.c2ln", 99), "token=[hidden]");
+        assert_eq!(tidy("Bearer token missing", 99), "Bearer token missing");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn tidy_text_is_one_short_line(raw in any::<Vec<char>>(), max in 1usize..40) {
+            let line = tidy(&String::from_iter(raw), max);
+            prop_assert!(line.chars().count() <= max);
+            prop_assert!(line.chars().all(|c| c == ' ' || !is_gap(c)));
+        }
+    }
+}
