@@ -1,0 +1,58 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs, clippy::missing_errors_doc)]
+
+mod binaryen;
+mod module;
+mod options;
+mod pack;
+mod page;
+mod paths;
+mod script;
+mod stamp;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+pub use options::Options;
+pub use stamp::Stamp;
+
+/// Builds the page from a folder with Trunk's output: `index.html`, `NAME.js` and `NAME_bg.wasm`.
+///
+/// # Errors
+///
+/// When one of those files is missing, Binaryen is not installed or cannot translate the module,
+/// or the output of wasm-bindgen or Binaryen has a form that the page could not run correctly.
+///
+/// ```no_run
+/// let page = mcp_app_bundle::bundle("dist/.stage".as_ref())?;
+/// # anyhow::Ok(())
+/// ```
+pub fn bundle(folder: &Path) -> Result<String> {
+    let name = module_name(folder)?;
+    let read = |file: &str| {
+        fs::read_to_string(folder.join(file)).with_context(|| format!("cannot read {file}"))
+    };
+    let optimised = binaryen::optimise(&fs::read(folder.join(format!("{name}_bg.wasm")))?)?;
+    let mut module = module::split(&optimised)?;
+    paths::blank(&mut module.memory, &paths::of_builder()?);
+    let parts = page::Parts {
+        glue: script::glue(&read(&format!("{name}.js"))?, &module.renamed_imports)?,
+        translation: script::translation(&binaryen::translate(&module.code)?)?,
+        module,
+    };
+    page::assemble(&read("index.html")?, &parts)
+}
+
+fn module_name(folder: &Path) -> Result<String> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let file = entry?.file_name();
+        names.extend(file.to_string_lossy().strip_suffix("_bg.wasm").map(str::to_owned));
+    }
+    match names.as_slice() {
+        [name] => Ok(name.clone()),
+        _ => bail!("expected one *_bg.wasm in {}, found {}", folder.display(), names.len()),
+    }
+}
