@@ -1,5 +1,6 @@
-import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { spawn, type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { listen } from "./http.ts";
 import { repository, tempDir, type Scope } from "./scope.ts";
@@ -17,19 +18,26 @@ export class Program {
   /** The exit code; null after a signal. */
   readonly exited: Promise<number | null>;
 
-  constructor(scope: Scope, command: string, args: string[], options: { env?: Env; cwd?: string } = {}) {
+  constructor(scope: Scope, command: string, args: string[], options: SpawnOptionsWithoutStdio = {}) {
     this.child = spawn(command, args, options);
     this.child.stdout.setEncoding("utf8").on("data", (chunk) => (this.stdout += chunk));
     this.child.stderr.setEncoding("utf8").on("data", (chunk) => (this.stderr += chunk));
     this.exited = once(this.child, "close").then(([code]) => code);
-    scope.after(() => this.signal("SIGKILL"));
+    scope.after(() => this.signal(options.killSignal ?? "SIGKILL"));
   }
 
   get output(): string {
     return this.stdout + this.stderr;
   }
 
-  signal(signal: NodeJS.Signals): Promise<number | null> {
+  /** Resident memory in MiB, now and at its highest. Linux only. */
+  get memory(): { now: number; peak: number } {
+    const status = readFileSync(`/proc/${this.child.pid}/status`, "utf8");
+    const mebibytes = (field: string) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
+    return { now: mebibytes("VmRSS"), peak: mebibytes("VmHWM") };
+  }
+
+  signal(signal: NodeJS.Signals | number): Promise<number | null> {
     this.child.kill(signal);
     return this.exited;
   }
@@ -52,6 +60,8 @@ export interface Launch {
   /** Default: a new, empty folder. It is also the working and the home directory. */
   dataDir?: string;
   env?: Env;
+  /** A command that sets something up and then replaces itself with its arguments. */
+  through?: string[];
 }
 
 /** Nothing of the developer's reaches the binary: no settings, no Azure CLI, and no way out over https. */
@@ -61,8 +71,13 @@ export async function cleanEnv(scope: Scope, dataDir: string): Promise<Record<st
 }
 
 /** Starts `flowdesk ARGS…` without waiting for it. */
-export async function launch(scope: Scope, args: string[], { dataDir = tempDir(scope), env }: Launch = {}) {
-  return new Program(scope, binary, args, { cwd: dataDir, env: { ...(await cleanEnv(scope, dataDir)), ...env } });
+export async function launch(
+  scope: Scope,
+  args: string[],
+  { dataDir = tempDir(scope), env, through = [] }: Launch = {},
+) {
+  const [command, ...rest] = [...through, binary, ...args];
+  return new Program(scope, command, rest, { cwd: dataDir, env: { ...(await cleanEnv(scope, dataDir)), ...env } });
 }
 
 /** Runs `flowdesk ARGS…` to its end. One that is still running after two minutes is killed, and that is an error. */

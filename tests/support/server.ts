@@ -37,11 +37,11 @@ export class Server extends User {
 
   /** Starts the process; after `kill`, on the same port and with the same data. */
   async start(): Promise<this> {
-    const { using = [], token } = this.#options;
+    const { using = [], token, through } = this.#options;
     const args = [...using.flatMap((fake) => fake.args), ...(this.#options.args ?? [])];
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const env = Object.assign({}, ...using.map((fake) => fake.env), this.#options.env);
-    this.program = await launch(this.#scope, ["--listen", address, ...args], { dataDir: this.dataDir, env });
+    this.program = await launch(this.#scope, ["--listen", address, ...args], { dataDir: this.dataDir, env, through });
     this.url = await this.program.printed(/http:\/\/127\.0\.0\.1:\d+\/mcp/);
     return token || !args.includes("--oidc-issuer") ? this.connect(this.#scope, this.url, { token }) : this;
   }
@@ -60,9 +60,10 @@ export class Server extends User {
     return new User().connect(this.#scope, this.url, connecting);
   }
 
-  /** Runs a subcommand on this server's data folder. */
+  /** Runs a subcommand on this server's data. */
   cli(...args: string[]) {
-    return runCli(this.#scope, args, { dataDir: this.dataDir });
+    const env = { FLOWDESK_DATABASE: this.#options.env?.FLOWDESK_DATABASE };
+    return runCli(this.#scope, args, { dataDir: this.dataDir, env });
   }
 }
 

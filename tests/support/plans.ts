@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import type { Cloud } from "../fakes/cloud/index.ts";
+import type { Json } from "./data.ts";
+import type { Args, User } from "./user.ts";
+import { eventually } from "./wait.ts";
+
+/** So fast that the rate plays no part. */
+export const unhurried = ["--resubmit-rate", "6000"];
+
+export async function makePlan(user: User, filter: Args = {}): Promise<Json> {
+  return (await user.loaded("plan_resubmission", filter)).plan;
+}
+
+export function start(user: User, plan: Json): Promise<Json> {
+  return user.call("start_resubmission", { planId: plan.id, expectedCount: plan.count });
+}
+
+export async function startPlan(user: User, filter: Args = {}): Promise<Json> {
+  const plan = await makePlan(user, filter);
+  await start(user, plan);
+  return plan;
+}
+
+/** Waits until the plan has these values, and checks at each look that no run is missing from its counts. */
+export async function planReaches(user: User, plan: Json, expected: Args): Promise<Json> {
+  const sums = new Set<number>();
+  const report = await eventually(async () => {
+    const report = await user.call("resubmission_status", { planId: plan.id });
+    const { pending, held, accepted, refused, unknown } = report.plan;
+    sums.add(pending + held + accepted + refused + unknown);
+    assert.partialDeepStrictEqual(report.plan, expected);
+    return report;
+  }, 120_000);
+  assert.deepEqual([...sums], [plan.count]);
+  return report;
+}
+
+export function assertNothingRanTwice(cloud: Cloud): void {
+  const firstRuns = cloud.resubmits.map(({ run }) => run.first.id);
+  assert.deepEqual(firstRuns, [...new Set(firstRuns)]);
+}
