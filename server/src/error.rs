@@ -1,5 +1,6 @@
 //! Failures, in words that a user can act on.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,6 +20,8 @@ pub enum Kind {
     /// There is no usable token for the service.
     Credential,
     Throttled(Duration),
+    /// A read has not ended in time, and goes on.
+    Slow,
     /// The request never left.
     Unreachable,
     /// The request left, but no usable answer came back. It may have had its effect.
@@ -29,6 +32,13 @@ pub enum Kind {
 impl Kind {
     pub fn because(self, message: impl Into<String>) -> Error {
         Error { kind: self, message: message.into() }
+    }
+}
+
+/// A cache shares one error among all who waited for the same read.
+impl From<Arc<Error>> for Error {
+    fn from(error: Arc<Error>) -> Self {
+        Arc::unwrap_or_clone(error)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::time::now_ms;
 /// Twice the time that the service keeps a run, so older rows guard nothing.
 const RELEVANT_MS: i64 = 60 * 24 * 3_600_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowKey {
     source: &'static str,
     environment: String,

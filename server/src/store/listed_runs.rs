@@ -1,27 +1,32 @@
 //! Which flow a listed run belongs to, since the service cannot find a run by its id alone.
 
-use flowdesk_shared::Run;
 use sqlx::{query, query_as};
 
 use super::Store;
 use crate::error::Result;
 use crate::time::now_ms;
 
+#[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
+pub struct ListedRun {
+    pub run_id: String,
+    pub environment: String,
+    pub flow_id: String,
+}
+
 impl Store {
-    pub async fn remember_runs(&self, owner: &str, runs: &[Run]) -> Result<()> {
+    pub async fn remember_runs(&self, owner: &str, runs: &[ListedRun]) -> Result<()> {
         let mut write = self.write().await?;
         let columns = ["owner", "run_id", "environment", "flow_id", "at"];
         write
             .insert_all("listed_runs", &columns, runs, |row, _, run| {
-                row.bind(owner).bind(&run.id).bind(&run.environment).bind(&run.flow_id).bind(now_ms())
+                row.bind(owner).bind(&run.run_id).bind(&run.environment).bind(&run.flow_id).bind(now_ms())
             })
             .await?;
         write.commit().await
     }
 
-    /// The environment and flow ids.
-    pub async fn listed_run(&self, owner: &str, run_id: &str) -> Result<Option<(String, String)>> {
-        let select = query_as("SELECT environment, flow_id FROM listed_runs WHERE owner = $1 AND run_id = $2");
+    pub async fn listed_run(&self, owner: &str, run_id: &str) -> Result<Option<ListedRun>> {
+        let select = query_as("SELECT * FROM listed_runs WHERE owner = $1 AND run_id = $2");
         Ok(select.bind(owner).bind(run_id).fetch_optional(&self.pool).await?)
     }
 

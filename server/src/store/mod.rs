@@ -3,7 +3,7 @@
 pub mod catalog;
 pub mod demo;
 pub mod ledger;
-mod listed_runs;
+pub mod listed_runs;
 mod open;
 pub mod orders;
 pub mod outbox;

@@ -46,8 +46,6 @@ pub struct NewPlan<'a> {
     pub source: &'a str,
     pub environment: &'a str,
     pub summary: &'a PlanSummary,
-    /// In the order of sending.
-    pub items: &'a [NewItem],
 }
 
 impl Store {
@@ -65,8 +63,15 @@ impl Store {
         .bind(now_ms())
         .bind(to_json(plan.summary));
         write.change(insert).await?;
-        write.add_plan_items(plan.id, plan.items).await?;
         write.add_plan_event(plan.id, "planned", Some(&plan.owner.name)).await?;
+        write.commit().await
+    }
+
+    /// Gives a plan its runs, in the order of sending, once all are collected.
+    pub async fn fill_plan(&self, id: &str, summary: &PlanSummary, items: &[NewItem]) -> Result<()> {
+        let mut write = self.write().await?;
+        write.change(query("UPDATE plans SET summary_json = $1 WHERE id = $2").bind(to_json(summary)).bind(id)).await?;
+        write.add_plan_items(id, items).await?;
         write.commit().await
     }
 

@@ -74,6 +74,10 @@ impl SourceRun {
         Phase::of(&self.status)
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(self.phase(), Phase::Succeeded | Phase::Failed | Phase::Cancelled)
+    }
+
     /// Orders runs by age, the same way every time.
     pub fn position(&self) -> (Timestamp, &str) {
         (self.started, &self.id)

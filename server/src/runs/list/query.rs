@@ -1,0 +1,109 @@
+//! Which runs a page of the list holds.
+
+use std::sync::Arc;
+
+use flowdesk_shared::runs::ListRunsArgs;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, refuse};
+use crate::runs::reading::{Feed, LIST_LIFETIME};
+use crate::runs::source::{FlowRef, RunFilter, SourceRun, known_status};
+use crate::text::quoted;
+use crate::{cursor, size, time};
+
+const LIST: &str = "runs";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub environment: Option<String>,
+    pub flow: Option<String>,
+    pub limit: usize,
+    pub has_default_limit: bool,
+    status: Option<&'static str>,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+    after: Option<Position>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Position(Timestamp, String, Anchor);
+
+/// The end of the feeds that the previous page came from, and when they were opened.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Anchor(Option<Timestamp>, i64);
+
+pub type Row = (Arc<FlowRef>, Arc<SourceRun>);
+
+impl Query {
+    pub fn read(args: ListRunsArgs) -> Result<Self> {
+        let status = match args.status.as_deref().map(|given| (given, known_status(given))) {
+            Some((given, None)) => refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given)),
+            known => known.and_then(|(_, status)| status),
+        };
+        let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
+        Ok(Self {
+            limit: size::limit(args.limit, 20, 250)?,
+            has_default_limit: args.limit.is_none(),
+            after: cursor::decode(LIST, args.cursor.as_deref())?,
+            environment: args.environment,
+            flow: args.flow,
+            status,
+            since,
+            until,
+        })
+    }
+
+    /// The next page shares the last one's feeds while they are cached. After that it opens its own
+    /// at the cursor, so that a page deep in the list never reads all those above it again.
+    pub fn anchor(&self) -> Anchor {
+        match &self.after {
+            None => Anchor(self.until, time::now_ms()),
+            Some(Position(.., anchor)) if time::now_ms().abs_diff(anchor.1) < LIST_LIFETIME.as_millis() as u64 => *anchor,
+            Some(Position(started, ..)) => Anchor(started.checked_add(SignedDuration::from_secs(1)).ok(), time::now_ms()),
+        }
+    }
+
+    pub fn filter(&self, anchor: Anchor) -> RunFilter {
+        RunFilter { status: self.status, since: None, until: anchor.0 }
+    }
+
+    pub fn cursor_after(run: &SourceRun, anchor: Anchor) -> String {
+        cursor::encode(LIST, Position(run.started, run.id.clone(), anchor))
+    }
+
+    /// A feed's first runs that belong on the page, and one more.
+    fn matches<'a>(&self, runs: &'a [Arc<SourceRun>]) -> impl Iterator<Item = &'a Arc<SourceRun>> {
+        let is_before_page = |run: &Arc<SourceRun>| {
+            self.until.is_some_and(|until| run.started >= until)
+                || self.after.as_ref().is_some_and(|Position(started, id, _)| run.position() >= (*started, id))
+        };
+        runs[runs.partition_point(is_before_page)..]
+            .iter()
+            .take_while(|run| self.since.is_none_or(|since| run.started >= since))
+            .filter(|run| self.status.is_none_or(|status| run.status == status))
+            .take(self.limit + 1)
+    }
+
+    /// The page as far as the feeds have been read, and one more run if there is one.
+    pub fn rows(&self, feeds: &[Arc<Feed>]) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for feed in feeds {
+            rows.extend(self.matches(&feed.runs()).map(|run| (feed.flow.clone(), run.clone())));
+        }
+        rows.sort_by(|(_, a): &Row, (_, b)| b.position().cmp(&a.position()));
+        rows.truncate(self.limit + 1);
+        rows
+    }
+
+    /// Whether nothing further down in `feed` can be on the page.
+    pub fn has_enough_of(&self, feed: &Feed, all: &[Arc<Feed>]) -> bool {
+        if feed.runs().is_empty() {
+            return false;
+        }
+        let is_full = self.matches(&feed.runs()).count() > self.limit;
+        is_full
+            || self.since.is_some_and(|since| feed.reaches(since))
+            || self.rows(all).get(self.limit).is_some_and(|(_, last)| feed.reaches(last.started))
+    }
+}

@@ -1,0 +1,66 @@
+//! Reads, on fresh data, everything that decides whether a run may be sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::error::{Error, Kind, Result};
+use crate::runs::Desk;
+use crate::runs::chains::{Chains, Standing};
+use crate::runs::source::{FlowRef, SourceRun};
+use crate::store::ledger::{Attempt, AttemptKey};
+
+const MAX_GENERATIONS: usize = 50;
+
+pub struct Check {
+    pub flow: Arc<FlowRef>,
+    pub run: Arc<SourceRun>,
+    pub chains: Chains,
+    /// The ledger's next row for this run. Whoever else has checked meanwhile wants the same one.
+    pub next_attempt: AttemptKey,
+}
+
+impl Check {
+    /// Why the run must not be sent, where that is not an earlier resubmission of it.
+    pub fn objection(&self) -> Option<Error> {
+        let why = match self.chains.standing(&self.run) {
+            Standing::Succeeded => "This run succeeded, so it is not run again.".into(),
+            Standing::Running => "This run is still running. Wait for its end, or cancel it first.".into(),
+            Standing::Blocked(member) => {
+                format!("The same work is already {} as run {}, so nothing was sent.", member.status.to_lowercase(), member.id)
+            }
+            Standing::Free | Standing::Superseded(_) | Standing::Sent(_) => return None,
+        };
+        Some(Kind::Refused.because(why))
+    }
+}
+
+impl Desk {
+    pub(in crate::runs) async fn check(&self, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
+        // The ledger comes first: any claim made after this read then collides with ours.
+        let attempts = self.store().attempts_in_flow(&self.ledger_key(flow)).await?;
+        let line = self.ancestry(flow, run_id, &attempts).await?;
+        let (run, since) = (line[0].clone(), line.iter().map(|run| run.started).min().unwrap_or_default());
+        let history = self.history(flow, since, None, Duration::ZERO).await?;
+        let last = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(|attempt| attempt.attempt).max();
+        Ok(Check {
+            flow: flow.clone(),
+            chains: Chains::new(line.iter().chain(&history), &attempts),
+            next_attempt: AttemptKey { flow: self.ledger_key(flow), run_id: run.id.clone(), attempt: last.unwrap_or(0) + 1 },
+            run,
+        })
+    }
+
+    /// The run, then the one that it repeats, and so on as far as the service still has them.
+    async fn ancestry(&self, flow: &FlowRef, run_id: &str, attempts: &[Attempt]) -> Result<Vec<Arc<SourceRun>>> {
+        let mut line = vec![Arc::new(self.source().run(&self.access, flow, run_id).await?)];
+        while let Some(oldest) = line.last().filter(|_| line.len() < MAX_GENERATIONS) {
+            let sent_here = attempts.iter().find(|attempt| attempt.new_run_id.as_ref() == Some(&oldest.id));
+            let Some(parent) = oldest.resubmit_of.as_ref().or(sent_here.map(|attempt| &attempt.run_id)) else { break };
+            match self.source().run(&self.access, flow, parent).await {
+                Err(error) if error.kind == Kind::NotFound => break,
+                parent => line.push(Arc::new(parent?)),
+            }
+        }
+        Ok(line)
+    }
+}
