@@ -20,6 +20,11 @@ pub fn tidy(raw: &str, max_chars: usize) -> String {
     clip(&line, max_chars)
 }
 
+/// The text on one line, and otherwise as it is.
+pub fn one_line(raw: &str) -> String {
+    raw.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
 /// White space, and the invisible characters that could break a line or turn it around.
 fn is_gap(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')

@@ -1,0 +1,80 @@
+//! Approving, rejecting and cancelling. The trail holds only what has happened, and what is awaited now.
+
+use flowdesk_shared::orders::{
+    Approval, CancelOrderArgs, DecideOrderArgs, Decision, OrderAnswer, OrderStatus, TrailState, TrailStep,
+};
+
+use super::Orders;
+use super::view::{is_open, number};
+use crate::error::{Result, refuse};
+use crate::identity::Caller;
+use crate::store::orders::StoredOrder;
+use crate::time;
+
+const MAX_COMMENT_CHARS: usize = 500;
+
+pub fn entry(step: TrailStep, state: TrailState, by: Option<&Caller>) -> Approval {
+    Approval { step, state, by: by.map(|caller| caller.name.clone()), at: Some(time::now().to_string()), comment: None }
+}
+
+pub fn pending_entry() -> Approval {
+    Approval { at: None, ..entry(TrailStep::Approval, TrailState::Pending, None) }
+}
+
+impl Orders {
+    pub async fn decide(&self, caller: &Caller, args: DecideOrderArgs) -> Result<OrderAnswer> {
+        let comment = args.comment.map(|comment| comment.trim().to_owned());
+        if comment.as_ref().is_some_and(|comment| comment.chars().count() > MAX_COMMENT_CHARS) {
+            refuse!("A comment has at most {MAX_COMMENT_CHARS} characters. Nothing was decided.");
+        }
+        let (status, state, event) = match args.decision {
+            Decision::Approve => (OrderStatus::Approved, TrailState::Approved, "approved"),
+            Decision::Reject => (OrderStatus::Rejected, TrailState::Rejected, "rejected"),
+        };
+        let rights = self.rights(caller).await?;
+        loop {
+            let mut order = self.visible_order(&rights, &args.order_number).await?;
+            match (rights.approves(&order), rights.owns(&order)) {
+                (false, true) => refuse!("You cannot decide on your own order. Another approver of the cost centre must."),
+                (false, false) => refuse!("You are not an approver of this order's cost centre."),
+                _ if order.status != OrderStatus::PendingApproval => refuse!("{}, so nothing was changed.", closed(&order)),
+                _ => order.decided_by = Some(caller.id.to_string()),
+            }
+            let decision = Approval { comment: comment.clone(), ..entry(TrailStep::Approval, state, Some(caller)) };
+            if self.change(&mut order, status, decision, event).await? {
+                return Ok(OrderAnswer { order: rights.show(&order), duplicate: false });
+            }
+        }
+    }
+
+    pub async fn cancel(&self, caller: &Caller, args: CancelOrderArgs) -> Result<OrderAnswer> {
+        let rights = self.rights(caller).await?;
+        loop {
+            let mut order = self.visible_order(&rights, &args.order_number).await?;
+            let duplicate = order.status == OrderStatus::Cancelled;
+            if !rights.owns(&order) {
+                refuse!("Only the person who placed an order can cancel it. An approver can reject it.");
+            } else if !is_open(order.status) && !duplicate {
+                refuse!("{}, so it cannot be cancelled.", closed(&order));
+            }
+            let cancellation = entry(TrailStep::Cancelled, TrailState::Done, Some(caller));
+            if duplicate || self.change(&mut order, OrderStatus::Cancelled, cancellation, "cancelled").await? {
+                return Ok(OrderAnswer { order: rights.show(&order), duplicate });
+            }
+        }
+    }
+
+    /// False if somebody else changed the order first.
+    async fn change(&self, order: &mut StoredOrder, status: OrderStatus, entry: Approval, event: &str) -> Result<bool> {
+        let from = std::mem::replace(&mut order.status, status);
+        order.trail.retain(|entry| entry.state != TrailState::Pending);
+        order.trail.push(entry);
+        let Some(write) = self.store.begin_order_change(order, from).await? else { return Ok(false) };
+        self.commit_with_events(write, order, &[event]).await.map(|()| true)
+    }
+}
+
+fn closed(order: &StoredOrder) -> String {
+    let by = order.trail.last().and_then(|entry| entry.by.as_ref()).map(|name| format!(" by {name}")).unwrap_or_default();
+    format!("Order {} has already been {}{by}", number(order), format!("{:?}", order.status).to_lowercase())
+}

@@ -1,0 +1,71 @@
+//! Text files with commas, semicolons or tabs.
+
+use anyhow::ensure;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use csv::StringRecord;
+
+use super::columns::{Column, HeaderSearch, Layout};
+use super::sheet::{Cell, Rows};
+
+pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let text = detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+
+    // The separator is the one with which a row reads as the header.
+    let mut search = HeaderSearch::new(columns);
+    for separator in [b';', b'\t', b','] {
+        let mut records = records(&text, separator);
+        for record in records.by_ref().take(HeaderSearch::ROWS) {
+            let Record { line, cells, .. } = record?;
+            if let Some(layout) = search.look_at(line, &cells.iter().collect::<Vec<_>>())? {
+                return rows(records, &cells, &layout);
+            }
+        }
+    }
+    Err(search.failure())
+}
+
+struct Record<'a> {
+    line: u64,
+    raw: &'a str,
+    cells: StringRecord,
+}
+
+fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<Record<'_>>> {
+    let mut reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    std::iter::from_fn(move || {
+        let (start, mut cells) = (reader.position().clone(), StringRecord::new());
+        let record = reader.read_record(&mut cells).map(|was_read| {
+            // The reader counts the empty lines that it skipped as part of the record.
+            let span = text.get(start.byte() as usize..reader.position().byte() as usize).unwrap_or_default();
+            let raw = span.trim_start_matches('\n');
+            was_read.then(|| Record { line: start.line() + (span.len() - raw.len()) as u64, raw, cells })
+        });
+        record.transpose()
+    })
+}
+
+fn rows<'a>(records: impl Iterator<Item = csv::Result<Record<'a>>>, header: &StringRecord, layout: &Layout) -> anyhow::Result<Rows> {
+    let is_filled = |cell: &str| !cell.trim().is_empty();
+    let width = (0..header.len()).rfind(|&index| is_filled(&header[index])).map_or(0, |last| last + 1);
+    let mut rows = Rows::default();
+    for record in records {
+        let Record { line, raw, cells } = record?;
+        let swallows_lines = cells.iter().any(|cell| cell.contains('\n')) && raw.matches('"').count() % 2 == 1;
+        ensure!(!swallows_lines, "line {line}: a quotation mark is not closed");
+        // In a row that has grown, 1,20 may have become two cells and pushed only an empty one out.
+        let has_split_number = cells.len() > header.len()
+            && layout.iter().flatten().any(|&at| at + 1 < width && raw.contains(&format!("{},{},", &cells[at], &cells[at + 1])) && is_cents(&cells[at + 1]));
+        ensure!(
+            !has_split_number && !cells.iter().skip(width).any(is_filled),
+            "line {line}: it has more cells than the header. Put a value that holds the separator, such as 1,20, in quotation marks."
+        );
+        rows.push(line, layout.iter().map(|at| at.and_then(|at| cells.get(at)).map(Cell::text).unwrap_or_default()).collect())?;
+    }
+    Ok(rows)
+}
+
+fn is_cents(cell: &str) -> bool {
+    matches!(cell.bytes().take_while(u8::is_ascii_digit).count(), 1 | 2)
+}

@@ -1,0 +1,165 @@
+//! Amounts of money as people write them.
+
+use flowdesk_shared::orders::MAX_PRICE_CENTS;
+
+use super::sheet::Cell;
+use crate::text::quoted;
+
+const SIGNS: [(&str, &str); 7] =
+    [("€", "EUR"), ("EURO", "EUR"), ("$", "USD CAD AUD NZD SGD HKD MXN"), ("£", "GBP"), ("FR", "CHF"), ("KR", "SEK NOK DKK"), ("¥", "JPY CNY")];
+const NOT_AN_AMOUNT: &str = "is not an amount";
+const FRACTION_OF_A_CENT: &str = "has fractions of a cent";
+
+/// Reads the amounts of one column.
+pub struct Prices<'a> {
+    currency: &'a str,
+    /// The decimal mark, if the amounts that show one agree on it.
+    mark: Option<char>,
+}
+
+impl<'a> Prices<'a> {
+    pub fn of_column<'c>(cells: impl Iterator<Item = &'c Cell>, currency: &'a str) -> Self {
+        let mut marks = cells.filter_map(|cell| if let Cell::Text(text) = cell { evident_mark(split(text).0) } else { None });
+        let mark = marks.next().filter(|&first| marks.all(|mark| mark == first));
+        Self { currency, mark }
+    }
+
+    /// The error goes on a sentence that begins with the column's name.
+    pub fn cents(&self, cell: &Cell) -> Result<i64, String> {
+        let (shown, cents) = match cell {
+            Cell::Empty => return Err("is missing".into()),
+            Cell::Unusable(what) => return Err(format!("is {what}")),
+            Cell::Number(number, _) => (&number.to_string(), of_number(*number)),
+            Cell::Text(text) => (text, self.of_text(text)),
+        };
+        let within_limit = |cents| if cents <= MAX_PRICE_CENTS { Ok(cents) } else { Err("is above 10,000,000".into()) };
+        cents.and_then(within_limit).map_err(|problem| format!("{} {problem}", quoted(shown)))
+    }
+
+    fn of_text(&self, text: &str) -> Result<i64, String> {
+        let (number, unit) = split(text);
+        let is_ours = |(sign, codes): &(&str, &str)| *sign == unit && codes.contains(self.currency);
+        match &*unit {
+            _ if number.is_empty() => return Err(NOT_AN_AMOUNT.into()),
+            unit if unit.contains(['-', '−', '(']) => return Err("is negative".into()),
+            unit if unit.is_empty() || unit == self.currency || SIGNS.iter().any(is_ours) => {}
+            _ => return Err(format!("is not an amount in {}. If the list is in another currency, set --currency", self.currency)),
+        }
+        let mark = match (evident_mark(number).or(self.mark), number.contains(['.', ','])) {
+            (Some(mark), _) => mark,
+            (None, false) => '.',
+            (None, true) => return Err("is ambiguous: its separator could mark thousands or decimals. Write it with two decimals".into()),
+        };
+        let (whole, fraction) = number.rsplit_once(mark).unwrap_or((number, ""));
+        let groups: Vec<_> = whole.split(|c: char| c != mark && (".,'’".contains(c) || c.is_whitespace())).collect();
+        let is_grouped_well = groups.len() == 1 || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
+        let (whole, fraction) = (groups.concat(), fraction.trim_end_matches('0'));
+        if !is_grouped_well || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+            return Err(NOT_AN_AMOUNT.into());
+        } else if fraction.len() > 2 {
+            return Err(FRACTION_OF_A_CENT.into());
+        }
+        Ok(format!("{whole}{fraction:0<2}").parse().unwrap_or(i64::MAX))
+    }
+}
+
+fn of_number(number: f64) -> Result<i64, String> {
+    match (number * 100.0).round() {
+        cents if cents < 0.0 => Err("is negative".into()),
+        cents if (number * 100.0 - cents).abs() < 1e-4 => Ok(cents as i64),
+        _ => Err(FRACTION_OF_A_CENT.into()),
+    }
+}
+
+/// The number, and in capitals whatever stands around it. The dash of `5,-` means no cents.
+fn split(text: &str) -> (&str, String) {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else { return ("", String::new()) };
+    let has_bare_mark = text[..first].strip_suffix(['.', ',']).is_some_and(|before| !before.ends_with(char::is_alphabetic));
+    let (start, after) = (first - usize::from(has_bare_mark), &text[last + 1..]);
+    let (end, after) = match after.strip_prefix(['.', ',']) {
+        Some(rest) => (last + 2, rest.trim_start_matches(['-', '–'])),
+        None => (last + 1, after),
+    };
+    let around = text[..start].chars().chain(after.chars());
+    (&text[start..end], around.filter(|c| !c.is_whitespace() && *c != '.').flat_map(char::to_uppercase).collect())
+}
+
+/// The decimal mark that a number shows by itself. In `1.249` it could be either.
+fn evident_mark(number: &str) -> Option<char> {
+    let (whole, rest) = number.split_at(number.rfind(['.', ','])?);
+    let (last, other) = if rest.starts_with('.') { ('.', ',') } else { (',', '.') };
+    let could_be_thousands = rest.len() == 4 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+    match whole.contains(last) {
+        true => Some(other),
+        false => (!could_be_thousands).then_some(last),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Reads the first amount of a column.
+    fn read(column: &[&str]) -> Result<i64, String> {
+        let cells: Vec<_> = column.iter().map(|text| Cell::text(text)).collect();
+        Prices::of_column(cells.iter(), "EUR").cents(&cells[0])
+    }
+
+    #[test]
+    fn short_forms_are_read() {
+        for (text, cents) in [("5", 500), ("5,-", 500), ("1.249,– €", 124_900), (",5", 50), ("1.2000", 120), ("1.249.000", 124_900_000), ("0", 0)] {
+            assert_eq!(read(&[text]), Ok(cents), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_other_amounts_settle_a_lone_separator_only_if_they_agree() {
+        assert_eq!(read(&["1.249", "5,49"]), Ok(124_900));
+        assert!(read(&["1.249", "5.49"]).unwrap_err().contains("fractions of a cent"));
+        assert!(read(&["1.249", "5,49", "5.49"]).unwrap_err().contains("ambiguous"));
+        assert!(read(&["1,249", "12"]).unwrap_err().contains("ambiguous"));
+    }
+
+    #[test]
+    fn what_is_wrong_is_named() {
+        for (text, cause) in [
+            ("-1.00", "negative"),
+            ("(1.00)", "negative"),
+            ("$1.00", "--currency"),
+            ("on request", "not an amount"),
+            ("1.2.3", "not an amount"),
+            ("12 34", "not an amount"),
+            ("1e3", "not an amount"),
+            ("5-10", "not an amount"),
+            ("0,125", "fractions of a cent"),
+            ("99999999999999999999", "above"),
+        ] {
+            assert!(read(&[text]).unwrap_err().contains(cause), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_usual_spelling_gives_the_same_cents(
+            cents in prop_oneof![0..100_000i64, 0..=MAX_PRICE_CENTS],
+            (group, mark) in prop::sample::select(vec![("", '.'), ("", ','), (",", '.'), (".", ','), ("\u{A0}", ','), ("'", '.')]),
+            (before, after) in prop::sample::select(vec![("", ""), ("€", ""), ("", " €"), ("EUR ", ""), ("", " eur")]),
+        ) {
+            let digits = (cents / 100).to_string();
+            let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(|chunk| str::from_utf8(chunk).unwrap()).collect();
+            let text = format!("{before}{}{mark}{:02}{after}", groups.join(group), cents % 100);
+            prop_assert_eq!(read(&[&text]), Ok(cents));
+            prop_assert_eq!(of_number(cents as f64 / 100.0), Ok(cents));
+        }
+
+        #[test]
+        fn no_text_gives_an_amount_out_of_range(text in "[0-9.,' €$e–-]{0,12}") {
+            prop_assert!(read(&[&text]).ok().is_none_or(|cents| (0..=MAX_PRICE_CENTS).contains(&cents)));
+        }
+    }
+}

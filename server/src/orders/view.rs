@@ -1,0 +1,86 @@
+//! What a caller may see of an order and do with it.
+
+use flowdesk_shared::Order;
+use flowdesk_shared::orders::OrderStatus;
+
+use super::Orders;
+use crate::error::{Kind, Result};
+use crate::identity::Caller;
+use crate::store::orders::StoredOrder;
+use crate::text::quoted;
+use crate::time::from_ms;
+
+const NUMBER_PREFIX: &str = "PO-";
+
+pub fn number(order: &StoredOrder) -> String {
+    format!("{NUMBER_PREFIX}{}", order.id)
+}
+
+/// The order as it is, with no rights attached.
+pub fn plain(order: &StoredOrder) -> Order {
+    Order {
+        number: number(order),
+        status: order.status,
+        items: order.lines.clone(),
+        more_items: 0,
+        total_cents: order.total_cents,
+        currency: order.currency.clone(),
+        cost_center: order.cost_center.clone(),
+        cost_center_name: order.cost_center_name.clone(),
+        placed_by: order.placed_by.clone(),
+        placed_at: from_ms(order.placed_at).to_string(),
+        approvals: order.trail.clone(),
+        can_decide: false,
+        can_cancel: false,
+    }
+}
+
+pub struct Rights<'a> {
+    caller: &'a Caller,
+    /// The ids of the cost centres that the caller approves today.
+    approved: Vec<String>,
+}
+
+impl<'a> Rights<'a> {
+    /// Enough for the caller's own orders.
+    pub fn of_owner(caller: &'a Caller) -> Self {
+        Self { caller, approved: Vec::new() }
+    }
+
+    pub fn owns(&self, order: &StoredOrder) -> bool {
+        self.caller.is_local() || *order.owner == *self.caller.id
+    }
+
+    pub fn approves(&self, order: &StoredOrder) -> bool {
+        self.caller.is_local() || !self.owns(order) && self.approved.contains(&order.cost_center)
+    }
+
+    fn sees(&self, order: &StoredOrder) -> bool {
+        self.owns(order) || self.approves(order) || order.decided_by.as_deref() == Some(&self.caller.id)
+    }
+
+    pub fn show(&self, order: &StoredOrder) -> Order {
+        Order {
+            can_decide: self.approves(order) && order.status == OrderStatus::PendingApproval,
+            can_cancel: self.owns(order) && is_open(order.status),
+            ..plain(order)
+        }
+    }
+}
+
+pub fn is_open(status: OrderStatus) -> bool {
+    matches!(status, OrderStatus::PendingApproval | OrderStatus::Approved)
+}
+
+impl Orders {
+    pub(super) async fn rights<'a>(&self, caller: &'a Caller) -> Result<Rights<'a>> {
+        Ok(Rights { caller, approved: self.store.cost_centers_approved_by(&caller.approver_names).await? })
+    }
+
+    /// Another's order is as unknown as one that does not exist.
+    pub(super) async fn visible_order(&self, rights: &Rights<'_>, number: &str) -> Result<StoredOrder> {
+        let id = number.trim().to_uppercase().trim_start_matches(NUMBER_PREFIX).parse().unwrap_or(0);
+        let order = self.store.order(id).await?.filter(|order| rights.sees(order));
+        order.ok_or_else(|| Kind::NotFound.because(format!("No order {} was found. list_orders shows yours.", quoted(number))))
+    }
+}
