@@ -139,6 +139,13 @@ pub struct RunArgs {
     pub environment: Option<String>,
 }
 
+impl RunArgs {
+    /// Names the run in a way that every replica understands.
+    pub fn of(run: &Run) -> Self {
+        Self { run_id: run.id.clone(), flow: Some(run.flow_id.clone()), environment: Some(run.environment.clone()) }
+    }
+}
+
 /// The result of `get_flow_run`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

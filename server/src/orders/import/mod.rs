@@ -12,11 +12,11 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Context;
-use indicatif::ProgressBar;
 
-use self::lists::Entry;
 use crate::store::Store;
 use crate::store::catalog::Origin;
+
+pub use lists::Entry;
 
 const ROWS_PER_STEP: usize = 5_000;
 
@@ -55,12 +55,16 @@ impl<T: Entry> Import<T> {
         Ok(Changes { total: self.entries.len(), added, changed, removed, replaces_samples })
     }
 
-    pub async fn apply(&self, store: &Store, progress: &ProgressBar) -> anyhow::Result<()> {
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// `progress` is told how many rows have been written.
+    pub async fn apply(&self, store: &Store, progress: impl Fn(usize)) -> anyhow::Result<()> {
         let mut write = store.replace_list(T::LIST, Origin::Import).await?.context("the database has no such list")?;
-        progress.set_length(self.entries.len() as u64);
         for (step, entries) in self.entries.chunks(ROWS_PER_STEP).enumerate() {
             T::add(&mut write, step * ROWS_PER_STEP, entries).await?;
-            progress.inc(entries.len() as u64);
+            progress(step * ROWS_PER_STEP + entries.len());
         }
         Ok(write.commit().await?)
     }

@@ -1,0 +1,102 @@
+//! Checks a set-up, part by part, and gives the remedy for each failure.
+
+use anyhow::{Context, anyhow, ensure};
+use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
+
+use super::flags::{AppFlags, HttpFlags, Source};
+use crate::identity::{Caller, Credential};
+use crate::net;
+use crate::runs::Desk;
+use crate::store::Store;
+use crate::text::counted;
+
+#[derive(Default)]
+struct Report {
+    failures: usize,
+}
+
+impl Report {
+    fn note<T>(&mut self, part: &str, outcome: anyhow::Result<(T, String)>) -> Option<T> {
+        match &outcome {
+            Ok((_, finding)) => println!("ok    {part}: {finding}"),
+            Err(error) => println!("FAIL  {part}: {error:#}"),
+        }
+        self.failures += usize::from(outcome.is_err());
+        outcome.ok().map(|(value, _)| value)
+    }
+
+    fn skip(part: &str, why: &str) {
+        println!("skip  {part}: {why}");
+    }
+}
+
+pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
+    let mut report = Report::default();
+    let store = report.note("database", database(&app).await);
+    match (store, report.note("credential", credential(&app, &http).await)) {
+        (Some(store), Some(true)) => {
+            let runs = app.runs(&store, Some(&http))?;
+            report.note("environment", environment(runs.desk(Caller::local()).await).await);
+            report.note("read", read(runs.desk(Caller::local()).await).await);
+        }
+        (Some(_), Some(false)) => Report::skip("environment and read", "only a signed-in user's call can try them"),
+        _ => Report::skip("environment and read", "they need the database and the credential"),
+    }
+    match http.address().and_then(|_| http.public.read()).transpose() {
+        Some(url) => drop(report.note("public URL", async { public_url(&url?).await }.await)),
+        None => Report::skip("public URL", "none is set"),
+    }
+    match http.verifier() {
+        Some(verifier) => {
+            let keys = verifier.count_keys().await.map_err(|error| anyhow!("{error} Check --oidc-issuer and the network."));
+            let usable = keys.and_then(|keys| Some(((), counted(keys, "signing key"))).filter(|_| keys > 0).context("it publishes no usable key. Check --oidc-issuer."));
+            report.note("issuer", usable);
+        }
+        None => Report::skip("issuer", "sign-in is off"),
+    }
+    ensure!(report.failures == 0, "{} failed", counted(report.failures, "check"));
+    Ok(())
+}
+
+async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
+    let store = app.data.open().await.map_err(|error| anyhow!("{error:#}. Check --database, and that this account may write to it."))?;
+    Ok((store, app.data.location()?.to_string()))
+}
+
+/// Also says whether the server itself can read runs.
+async fn credential(app: &AppFlags, http: &HttpFlags) -> anyhow::Result<(bool, String)> {
+    if app.data.source == Source::Demo {
+        return Ok((true, "the demo needs none".into()));
+    }
+    let credential = app.credential(Some(http))?;
+    let is_own = !matches!(credential, Credential::OnBehalfOf(_));
+    if is_own {
+        credential.token(&Caller::local()).await?;
+    }
+    Ok((is_own, format!("from {}", credential.describe())))
+}
+
+async fn environment(desk: Desk) -> anyhow::Result<((), String)> {
+    let list = desk.environments(ListEnvironmentsArgs::default()).await?;
+    let chosen = list.environments.iter().find(|environment| environment.is_default);
+    let ids: Vec<_> = list.environments.iter().map(|environment| &*environment.id).collect();
+    let chosen = chosen.with_context(|| format!("it is not among this account's. Set --environment to one of: {}.", ids.join(", ")))?;
+    Ok(((), format!("{} ({})", chosen.name, chosen.id)))
+}
+
+async fn read(desk: Desk) -> anyhow::Result<((), String)> {
+    let list = desk.list(ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() }).await?;
+    let found = list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
+    let gaps = list.incomplete.iter().map(|gap| format!("; not read: {} ({})", gap.what, gap.why));
+    Ok(((), found + &gaps.collect::<String>()))
+}
+
+async fn public_url(url: &str) -> anyhow::Result<((), String)> {
+    let answer = async { net::CLIENT.get(format!("{url}/healthz")).send().await?.error_for_status()?.text().await };
+    let problem = match answer.await {
+        Ok(text) if text == "ok" => return Ok(((), format!("{url} reaches a running Flowdesk"))),
+        Ok(_) => "something else answers there".into(),
+        Err(error) => net::describe(error),
+    };
+    Err(anyhow!("{url}/healthz: {problem}. Start the server with this --public-url, and let the tunnel or proxy pass anonymous requests to it."))
+}

@@ -1,0 +1,118 @@
+//! Serving over HTTP or over standard input and output.
+
+use std::io::IsTerminal;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use rmcp::ServiceExt;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use super::flags::{AppFlags, HttpFlags, LogFormat, Source, variable};
+use crate::http::{self, Guard, Metrics, Origins, SignIn, Site};
+use crate::identity::{Issuer, Verifier};
+use crate::mcp::Flowdesk;
+use crate::store::Store;
+
+impl HttpFlags {
+    /// Refuses to be reachable from other machines without sign-in by accident.
+    pub fn address(&self) -> anyhow::Result<SocketAddr> {
+        let port = variable("DEVTUNNEL_PORT").map_or(Ok(3001), |port| port.parse()).context("DEVTUNNEL_PORT is not a port")?;
+        let address = self.listen.unwrap_or((Ipv4Addr::LOCALHOST, port).into());
+        let is_exposed = !address.ip().is_loopback() || self.public.read()?.is_some();
+        ensure!(
+            !is_exposed || self.oidc_issuer.is_some() || self.insecure_no_auth,
+            "a public URL or a non-loopback address needs sign-in. Give --oidc-issuer and --oidc-audience or, for a trial, --insecure-no-auth"
+        );
+        Ok(address)
+    }
+
+    pub fn verifier(&self) -> Option<Verifier> {
+        let issuer = Arc::new(Issuer::new(self.oidc_issuer.as_ref()?));
+        Some(Verifier::new(issuer, self.oidc_audience.clone(), self.oidc_scope.clone()))
+    }
+}
+
+pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
+    start_logging(app.log_format);
+    let (address, public_url) = (flags.address()?, flags.public.read()?);
+    let store = app.data.open().await?;
+    let mut flowdesk = app.flowdesk(&store, Some(&flags))?;
+    flowdesk.public_url = public_url.as_deref().map(Into::into);
+    let sign_in = flags.verifier().map(|verifier| SignIn::new(verifier, flags.rate_limit));
+    let has_preview = sign_in.is_none();
+    let lends_credential = app.data.source != Source::Demo && sign_in.is_none();
+    if lends_credential && flags.insecure_no_auth && !flags.insecure_allow_writes {
+        tracing::warn!("read-only, since anyone may reach real flows; --insecure-allow-writes changes that");
+        flowdesk.read_only = true;
+    }
+    let guard = Guard {
+        origins: Origins::new(flags.allow_origin, !lends_credential),
+        public_url: public_url.as_deref().map(str::parse).transpose()?,
+        listens_on_loopback: address.ip().is_loopback(),
+    };
+    let metrics = Metrics::install(variable("FLOWDESK_METRICS_TOKEN"))?;
+    let stop = stop_on_signal()?;
+    let site = Site { flowdesk: flowdesk.clone(), store: store.clone(), guard, sign_in, metrics, stateless: flags.stateless, stop: stop.clone() };
+
+    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
+    let mut shown = listener.local_addr()?;
+    if shown.ip().is_unspecified() {
+        shown.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    println!("MCP:      http://{shown}/mcp");
+    public_url.iter().for_each(|url| println!("Public:   {url}/mcp"));
+    if has_preview {
+        println!("Preview:  http://{shown}/");
+    }
+    tracing::info!(database = %app.data.location()?, read_only = flowdesk.read_only, "serving");
+    with_background_work(&flowdesk, &store, &stop, http::serve(listener, http::router(site), &stop)).await;
+    Ok(())
+}
+
+pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
+    start_logging(app.log_format);
+    let store = app.data.open().await?;
+    let (flowdesk, stop) = (app.flowdesk(&store, None)?, stop_on_signal()?);
+    let session = async { anyhow::Ok(flowdesk.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
+    with_background_work(&flowdesk, &store, &stop, stop.run_until_cancelled(session)).await.transpose().map(drop)
+}
+
+async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, stop: &CancellationToken, serve: impl Future<Output = T>) -> T {
+    let plans = (!flowdesk.read_only).then(|| tokio::spawn(flowdesk.runs.clone().work(stop.clone())));
+    let webhook = tokio::spawn(flowdesk.orders.clone().work(stop.clone()));
+    let served = serve.await;
+    stop.cancel();
+    futures_util::future::join_all(plans.into_iter().chain([webhook])).await;
+    flowdesk.runs.finish_writes().await;
+    store.close().await;
+    tracing::info!("stopped");
+    served
+}
+
+fn stop_on_signal() -> std::io::Result<CancellationToken> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    let stop = CancellationToken::new();
+    let stop_on_exit = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = tokio::signal::ctrl_c() => drop(stop_on_exit),
+            _ = terminate.recv() => drop(stop_on_exit),
+        }
+    });
+    Ok(stop)
+}
+
+fn start_logging(format: LogFormat) {
+    let filter = EnvFilter::new(variable("RUST_LOG").unwrap_or_else(|| "flowdesk=info".into()));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    match format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
+}

@@ -1,0 +1,112 @@
+//! From flags to the server's parts.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use url::Url;
+
+use super::flags::{AppFlags, DataFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
+use crate::identity::login::SavedLogin;
+use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
+use crate::mcp::Flowdesk;
+use crate::net::secure_url;
+use crate::orders::{Orders, Webhook};
+use crate::runs::source::{Demo, PowerAutomate, RunSource};
+use crate::runs::{Runs, Settings};
+use crate::store::{Location, Store};
+
+fn data_folder() -> anyhow::Result<PathBuf> {
+    let folder = variable("FLOWDESK_DATA_DIR").map(PathBuf::from).or_else(|| Some(dirs::data_local_dir()?.join("flowdesk")));
+    folder.context("this account has no data folder; set FLOWDESK_DATA_DIR")
+}
+
+pub fn saved_login() -> anyhow::Result<SavedLogin> {
+    Ok(SavedLogin::in_folder(&data_folder()?))
+}
+
+impl DataFlags {
+    pub fn location(&self) -> anyhow::Result<Location> {
+        let file = if self.source == Source::Demo { "demo.db" } else { "flowdesk.db" };
+        self.database.as_ref().map_or_else(|| Ok(Location::Sqlite(data_folder()?.join(file))), |url| url.parse())
+    }
+
+    pub async fn open(&self) -> anyhow::Result<Store> {
+        Store::open(&self.location()?).await
+    }
+}
+
+impl TenantFlags {
+    /// With an issuer, that is where users sign in unless `--login-url` says otherwise.
+    pub fn app(&self, issuer: Option<&str>) -> anyhow::Result<App> {
+        let client_id = self.client_id.clone().context("--client-id is missing: give the id of your app registration")?;
+        let authority = match (issuer, &self.login_url) {
+            (Some(issuer), None) => Authority::Discovered(Arc::new(Issuer::new(issuer))),
+            (_, login_url) => Authority::Tenant {
+                login_url: login_url.clone().map_or_else(|| format!("https://{}", self.cloud.hosts().login).parse(), Ok)?,
+                tenant: self.tenant.clone().context("--tenant is missing: give your tenant's id or domain")?,
+            },
+        };
+        Ok(App { authority, client_id, scopes: self.cloud.flow_scopes() })
+    }
+}
+
+impl PublicUrlFlag {
+    /// With neither `/mcp` nor a slash at its end.
+    pub fn read(&self) -> anyhow::Result<Option<String>> {
+        let domain = || Some(format!("https://{}", variable("MCP_SERVER_DOMAIN")?));
+        let Some(given) = self.public_url.clone().or_else(|| variable("MCP_SERVER_URL")).or_else(domain) else { return Ok(None) };
+        let url = Url::parse(given.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.with_context(|| format!("the public URL must be one such as https://flowdesk.example.com, not {given}"))?;
+        let path = url.path().trim_end_matches('/').trim_end_matches("/mcp");
+        Ok(Some(format!("{}{path}", url.origin().ascii_serialization())))
+    }
+}
+
+impl AppFlags {
+    pub fn credential(&self, http: Option<&HttpFlags>) -> anyhow::Result<Credential> {
+        if let Some(issuer) = http.filter(|http| !http.shared_credential).and_then(|http| http.oidc_issuer.as_deref()) {
+            let Some(secret) = variable("FLOWDESK_CLIENT_SECRET") else {
+                bail!(
+                    "with sign-in, Flowdesk acts with each user's own rights, which needs --client-id and \
+                     FLOWDESK_CLIENT_SECRET. To let all users act with the server's one credential, add --shared-credential"
+                );
+            };
+            return Ok(Credential::OnBehalfOf(OnBehalfOf::new(self.tenant.app(Some(issuer))?, secret)));
+        }
+        match variable("FLOWDESK_FLOW_TOKEN") {
+            Some(token) => {
+                let token = token.trim_start_matches("Bearer ");
+                ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "FLOWDESK_FLOW_TOKEN has spaces or line breaks in it");
+                Ok(Credential::Fixed(token.into()))
+            }
+            None => Ok(Credential::desk(saved_login()?, self.tenant.cloud, self.tenant.tenant.clone())),
+        }
+    }
+
+    pub fn runs(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Arc<Runs>> {
+        let source: Box<dyn RunSource> = match self.data.source {
+            Source::Demo => Box::new(Demo::new(store.clone())),
+            Source::PowerAutomate => Box::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?)),
+        };
+        let settings = Settings {
+            environment: self.environment.clone(),
+            resubmit_interval: Duration::from_secs(60) / self.resubmit_rate.get(),
+            trial_timeout: Duration::from_secs(self.trial_timeout),
+        };
+        Ok(Runs::new(source, store.clone(), settings))
+    }
+
+    pub fn flowdesk(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
+        let orders = Orders::new(store.clone(), self.data.currency.clone(), self.webhook()?);
+        Ok(Flowdesk { runs: self.runs(store, http)?, orders, read_only: self.read_only, public_url: None })
+    }
+
+    fn webhook(&self) -> anyhow::Result<Option<Webhook>> {
+        let Some(url) = &self.webhook_url else { return Ok(None) };
+        let url = secure_url(url).map_err(|why| anyhow!("--webhook-url: {why}"))?;
+        let secret = variable("FLOWDESK_WEBHOOK_SECRET").context("--webhook-url needs FLOWDESK_WEBHOOK_SECRET, with which events are signed")?;
+        Webhook::new(url, &secret).map(Some)
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs, flows and environments as text.
+
+use flowdesk_shared::Run;
+use flowdesk_shared::runs::{EnvironmentList, Flow, Outcome, RunDetail, RunList, Resubmission, Resubmitted};
+
+use super::{Lines, Quoted, advice, quote, say};
+use crate::text::counted;
+
+fn row(lines: &mut Lines, run: &Run) {
+    say!(lines, "- {} | {} | {} | {}", run.id, Quoted(&run.flow), run.status, run.started)
+        .and("error ", quote(&run.error))
+        .and("resubmission of ", run.resubmit_of.as_ref())
+        .and("resubmitted as ", run.resubmitted_as.as_ref())
+        .and("", run.recovered.then_some("recovered"))
+        .and("resubmission ", run.resubmission.as_ref().map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()));
+}
+
+pub fn list(list: &RunList) -> Lines {
+    let mut lines = Lines::default();
+    match list.runs.first() {
+        None if list.incomplete.is_empty() => say!(lines, "No runs match."),
+        None => say!(lines, "No matching runs among those that could be read."),
+        Some(run) => say!(lines, "{} in environment {}, newest first (id | flow | status | started)", counted(list.runs.len(), "run"), run.environment),
+    }
+    .and("as of ", list.as_of.as_ref());
+    list.runs.iter().for_each(|run| row(&mut lines, run));
+    if list.runs.iter().any(Run::needs_diagnosis) {
+        say!(lines, "get_flow_run finds the real cause behind an ActionFailed.");
+    }
+    lines.gaps(&list.incomplete);
+    lines.more(&list.next_cursor);
+    lines
+}
+
+pub fn detail(detail: &RunDetail) -> Lines {
+    let mut lines = Lines::default();
+    row(&mut lines, &detail.run);
+    lines.and("ended ", detail.run.ended.as_ref()).and("", detail.run.url.as_ref());
+    if let Some(cause) = &detail.cause {
+        say!(lines, "Cause: {} {}", Quoted(&cause.code), Quoted(&cause.message))
+            .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
+            .and("iteration ", quote(&cause.iteration));
+        say!(lines, "{}", advice(cause.advice));
+    }
+    if !detail.steps.is_empty() {
+        say!(lines, "Steps in order; a resubmission repeats those that succeeded:");
+    }
+    for step in &detail.steps {
+        say!(lines, "  {} {}", Quoted(&step.name), step.status);
+    }
+    lines.history(&detail.history);
+    lines.gaps(&detail.incomplete);
+    lines
+}
+
+pub fn resubmitted(done: &Resubmitted) -> Lines {
+    let mut lines = Lines::default();
+    let Resubmission { run_id, attempt, outcome, new_run_id } = &done.resubmission;
+    match outcome {
+        Outcome::Started => say!(lines, "Outcome: started. Run {run_id} was resubmitted (attempt {attempt})."),
+        Outcome::Accepted => say!(lines, "Outcome: accepted. Power Automate took the request for run {run_id} (attempt {attempt}), but the new run has not been seen yet. Do not send it again."),
+        Outcome::Duplicate => say!(lines, "Outcome: duplicate. Run {run_id} was already resubmitted, so nothing was sent."),
+        Outcome::Unknown => say!(
+            lines,
+            "Outcome: unknown. Power Automate gave no clear answer for run {run_id} (attempt {attempt}), and no new run has been seen. \
+             Look again in a minute. Only if the user accepts that it may run twice, call again with afterAttempt: {attempt}."
+        ),
+    }
+    .and("new run ", new_run_id.as_ref());
+    done.runs.iter().for_each(|run| row(&mut lines, run));
+    lines
+}
+
+pub fn switched(flow: &Flow) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state).and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn environments(list: &EnvironmentList) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
+    for environment in &list.environments {
+        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name)).and("", environment.is_default.then_some("default"));
+    }
+    lines.more(&list.next_cursor);
+    lines
+}
