@@ -1,7 +1,7 @@
 //! Flowdesk's widget: every view of runs and orders, in one page.
 //!
-//! Each screen keeps its state as a plain type in one signal (`state.rs`), changes it by calling
-//! tools (`mod.rs`) and draws it (`view.rs`).
+//! Each screen keeps its state as a plain type in one signal, changes it by calling tools (`mod.rs`)
+//! and draws it (`view.rs`).
 
 mod answer;
 mod host;

@@ -24,8 +24,8 @@ pub enum Standing<'a> {
     Free,
     Succeeded,
     Running,
-    /// A newer run of the chain exists; this is the next one's id.
-    Superseded(&'a str),
+    /// A newer run of the chain exists.
+    Superseded,
     /// A request went out, and its run has not been seen.
     Sent(&'a Attempt),
     /// An older run of the chain stands in the way.
@@ -96,7 +96,7 @@ impl Chains {
         match run.phase() {
             Phase::Succeeded => Standing::Succeeded,
             Phase::Running => Standing::Running,
-            _ => (self.successor_id(&run.id).map(Standing::Superseded))
+            _ => (self.successor_id(&run.id).map(|_| Standing::Superseded))
                 .or_else(|| self.members(&run.id).iter().find(is_in_the_way).map(|member| Standing::Blocked(member)))
                 .or_else(|| self.attempt(&run.id).map(Standing::Sent))
                 .unwrap_or(Standing::Free),
@@ -133,8 +133,8 @@ mod tests {
     fn only_the_newest_is_free_whether_links_name_the_parent_or_the_first_run() {
         for parent in ["a", "b"] {
             let (runs, chains) = flow(&[("a", "Failed", ""), ("b", "Failed", "a"), ("c", "Failed", parent)]);
-            assert!(matches!(chains.standing(&runs[0]), Standing::Superseded("b")));
-            assert!(matches!(chains.standing(&runs[1]), Standing::Superseded("c")));
+            assert_eq!([chains.successor_id("a"), chains.successor_id("b")], [Some("b"), Some("c")]);
+            assert!(matches!(chains.standing(&runs[1]), Standing::Superseded));
             assert!(matches!(chains.standing(&runs[2]), Standing::Free));
         }
     }

@@ -139,7 +139,7 @@ struct Chooser;
 impl Screen for Chooser {
     fn view(&self) -> Node {
         let call = call().read();
-        let card = card("Flowdesk", "", &Request::default(), call.problem.is_some());
+        let card = card("Flowdesk", "", &Request::default(), call.problem.is_some(), Node::default());
         let Some((tone, problem)) = &call.problem else {
             return card;
         };

@@ -102,6 +102,10 @@ pub fn instant(epoch_ms: f64) -> String {
     format(TIME, epoch_ms).unwrap_or_default()
 }
 
+pub fn rfc3339(epoch_ms: f64) -> String {
+    Date::new(&epoch_ms.into()).to_json().as_string().unwrap_or_default()
+}
+
 /// Shows an RFC 3339 time; any other text is shown as it is.
 pub fn time(text: &str) -> String {
     format(TIME, Date::parse(text)).unwrap_or_else(|| text.into())

@@ -105,6 +105,13 @@ impl Node {
         self.edit(|element| element.children.push(child))
     }
 
+    pub fn children(mut self, children: impl IntoIterator<Item = Node>) -> Self {
+        for child in children {
+            self = self.child(child);
+        }
+        self
+    }
+
     pub fn only_if(self, shown: bool) -> Self {
         if shown { self } else { Self::default() }
     }

@@ -1,6 +1,5 @@
 //! Moving through the server's pages, one shown at a time.
 
-use super::node::Handler;
 use super::parts::button;
 use super::{Node, Text, el};
 
@@ -30,22 +29,14 @@ impl Pages {
     }
 }
 
-/// The buttons for turning pages. Each is left out while there is only one page.
-pub fn buttons(has_previous: bool, has_more: bool, previous: Handler, more: Handler) -> Node {
+/// The buttons for turning pages, left out while there is only one.
+pub fn view(pages: &Pages, turn: impl Fn(bool) + Copy + 'static) -> Node {
+    let (has_previous, has_more) = (pages.number() > 0, pages.next.is_some());
     let turner = |id, text, possible: bool| button(id, text).class("quiet").inert_if(!possible);
     el("div actions paging")
-        .child(turner("previous", Text::Previous, has_previous).on(previous))
-        .child(turner("more", Text::ShowMore, has_more).on(more))
+        .child(turner("previous", Text::Previous, has_previous).on_click(move || turn(false)))
+        .child(turner("more", Text::ShowMore, has_more).on_click(move || turn(true)))
         .only_if((has_previous || has_more) && crate::host::can_read())
-}
-
-pub fn view(pages: &Pages, turn: impl Fn(bool) + Copy + 'static) -> Node {
-    buttons(
-        pages.number() > 0,
-        pages.next.is_some(),
-        Box::new(move |_| turn(false)),
-        Box::new(move |_| turn(true)),
-    )
 }
 
 #[cfg(test)]

@@ -35,8 +35,13 @@ impl Tone {
     }
 }
 
+/// An element's id, for one of several things of a kind.
+pub fn keyed(kind: &str, key: &str) -> String {
+    fill("{}-{}", &[kind, key])
+}
+
 pub fn numbered(prefix: &str, number: u32) -> String {
-    fill("{}-{}", &[prefix, &number.to_string()])
+    keyed(prefix, &number.to_string())
 }
 
 /// Joins the parts that are not empty.
@@ -60,7 +65,7 @@ pub fn button(id: &str, label: Text) -> Node {
     el("button").id(id).say(label)
 }
 
-/// The icon is the one that the styles give to this id.
+/// The icon is the one that the styles give to the id's kind.
 pub fn icon_button(id: &str, label: Text) -> Node {
     el("button icon").id(id).label(label.get()).attr("title", label.get())
 }
@@ -140,8 +145,9 @@ pub fn table(classes: &str, columns: &[(Text, &str)]) -> Node {
     el("table").class(classes).child(el("thead").child(headings))
 }
 
-pub fn number_cell(value: u32) -> Node {
-    el("td number").text(&format::number(value))
+/// The heading is repeated in the cell where a narrow table has no header.
+pub fn number_cell(heading: Text, value: u32) -> Node {
+    el("td number").attr("data-heading", heading.get()).text(&format::number(value))
 }
 
 pub fn section(heading: Text, content: Node) -> Node {
@@ -158,7 +164,7 @@ pub fn scroller(page: usize, label: Text) -> Node {
 }
 
 /// Starts a screen: its header, and how the reading of its data stands.
-pub fn card(title: &str, subtitle: &str, reading: &Request, has_data: bool) -> Node {
+pub fn card(title: &str, subtitle: &str, reading: &Request, has_data: bool, filters: Node) -> Node {
     let heading = el("h1").id(focus::TITLE).text(title);
     let refresh = icon_button("refresh", Text::Refresh)
         .flag("aria-busy", reading.busy)
@@ -175,6 +181,7 @@ pub fn card(title: &str, subtitle: &str, reading: &Request, has_data: bool) -> N
     el("main card")
         .attr("style", &host::height_limit())
         .child(header)
+        .child(filters)
         .child(failure)
         .child(notice(Tone::Bad, host::refusal().map_or("", Text::get)))
         .child(skeleton().only_if(!has_data && reading.error.is_none()))

@@ -105,7 +105,7 @@ impl Desk {
                 _ if chains.has_succeeded(&run.id) => Some(SkipReason::Recovered),
                 Standing::Running | Standing::Blocked(_) => Some(SkipReason::StillRunning),
                 Standing::Sent(attempt) if attempt.state() == AttemptState::Unknown => Some(SkipReason::OutcomeUnknown),
-                Standing::Sent(_) | Standing::Superseded(_) => Some(SkipReason::AlreadyResubmitted),
+                Standing::Sent(_) | Standing::Superseded => Some(SkipReason::AlreadyResubmitted),
                 Standing::Free if run.phase() != Phase::Failed => Some(SkipReason::NotFailed),
                 Standing::Free => (!search.is_on).then_some(SkipReason::FlowOff),
             };

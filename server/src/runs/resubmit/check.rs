@@ -28,7 +28,7 @@ impl Check {
             Standing::Blocked(member) => {
                 format!("The same work is already {} as run {}, so nothing was sent.", member.status.to_lowercase(), member.id)
             }
-            Standing::Free | Standing::Superseded(_) | Standing::Sent(_) => return None,
+            Standing::Free | Standing::Superseded | Standing::Sent(_) => return None,
         };
         Some(Kind::Refused.because(why))
     }

@@ -43,7 +43,7 @@ impl Desk {
                     key.attempt = earlier.attempt;
                     self.outcome_of_other(&key).await
                 }
-                Standing::Superseded(_) => {
+                Standing::Superseded => {
                     key.attempt = check.chains.attempt(&check.run.id).map_or(0, |earlier| earlier.attempt);
                     Ok((Outcome::Duplicate, None))
                 }

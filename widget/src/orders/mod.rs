@@ -1,0 +1,5 @@
+//! The screens for office supplies.
+
+pub mod form;
+mod lines;
+pub mod list;
