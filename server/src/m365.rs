@@ -75,8 +75,11 @@ impl Package<'_> {
     /// The tools stand inline: the schema rejects both a separate file and discovery.
     fn plugin(&self) -> Value {
         let tools = tools::list(self.read_only);
-        let functions: Vec<_> = tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
-        let auth = self.oauth_reference.map_or(json!({"type": "None"}), |id| json!({"type": "OAuthPluginVault", "reference_id": id}));
+        let functions: Vec<_> =
+            tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
+        let auth = self
+            .oauth_reference
+            .map_or(json!({"type": "None"}), |id| json!({"type": "OAuthPluginVault", "reference_id": id}));
         json!({
             "$schema": "https://developer.microsoft.com/json-schemas/copilot/plugin/v2.4/schema.json",
             "schema_version": "v2.4",

@@ -42,10 +42,7 @@ mod tests {
 
     #[test]
     fn only_the_last_line_names_the_refresh_call() {
-        assert_eq!(
-            refresh_in_text("2 runs\nRefresh: list_flow_runs {}"),
-            Some("list_flow_runs {}")
-        );
+        assert_eq!(refresh_in_text("2 runs\nRefresh: list_flow_runs {}"), Some("list_flow_runs {}"));
         assert_eq!(refresh_in_text("Refresh: place_order {}\n2 runs"), None);
     }
 }

@@ -51,10 +51,7 @@ impl Line {
 }
 
 pub fn total_cents(lines: &[Line]) -> i64 {
-    lines
-        .iter()
-        .map(Line::total_cents)
-        .fold(0, i64::saturating_add)
+    lines.iter().map(Line::total_cents).fold(0, i64::saturating_add)
 }
 
 pub fn is_valid_quantity(qty: u32) -> bool {
@@ -289,12 +286,7 @@ mod tests {
     use super::*;
 
     fn line(qty: u32, price_cents: i64) -> Line {
-        Line {
-            sku: String::new(),
-            name: String::new(),
-            qty,
-            price_cents,
-        }
+        Line { sku: String::new(), name: String::new(), qty, price_cents }
     }
 
     #[test]

@@ -44,19 +44,12 @@ impl Run {
 
     /// Whether the run failed and nothing says that it has been tried again.
     pub fn can_run_again(&self) -> bool {
-        self.phase() == Phase::Failed
-            && !self.recovered
-            && self.resubmitted_as.is_none()
-            && self.resubmission.is_none()
+        self.phase() == Phase::Failed && !self.recovered && self.resubmitted_as.is_none() && self.resubmission.is_none()
     }
 
     /// Whether `get_flow_run` may know more than [`Run::error`] says.
     pub fn needs_diagnosis(&self) -> bool {
-        self.phase() == Phase::Failed
-            && self
-                .error
-                .as_ref()
-                .is_none_or(|error| error.starts_with(GENERIC_FAILURE))
+        self.phase() == Phase::Failed && self.error.as_ref().is_none_or(|error| error.starts_with(GENERIC_FAILURE))
     }
 }
 

@@ -41,7 +41,8 @@ pub fn set_context(context: HostContext) {
 
 /// Notes that the first result is Flowdesk's, and what it says of writing, if anything.
 pub fn recognize_flowdesk(structured: &Json) {
-    let mut abilities = abilities().write();
+    let abilities = abilities();
+    let mut abilities = abilities.write();
     abilities.is_flowdesk = true;
     if abilities.context.can_call_tools() {
         abilities.learn(structured);

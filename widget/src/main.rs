@@ -7,9 +7,9 @@ mod answer;
 mod host;
 mod launch;
 mod orders;
+mod page;
 mod runs;
 mod ui;
-mod watch;
 
 use leptos::prelude::*;
 use mcp_app_bridge::{App, DisplayMode, Host};
@@ -30,8 +30,8 @@ fn main() {
         drawn.mount(&body, None);
     }
     std::mem::forget(drawn);
-    watch::keys();
-    watch::tick_while_visible();
+    page::keys();
+    page::tick_while_visible();
 
     let app = App {
         name: "Flowdesk",

@@ -43,7 +43,9 @@ impl ImportList {
         let total = import.count();
         let bar = ProgressBar::new(total as u64);
         let show = |done: usize| match bar.is_hidden() {
-            true if total >= ROWS_WORTH_PROGRESS && done.is_multiple_of(ROWS_WORTH_PROGRESS) => eprintln!("{done} of {total} rows"),
+            true if total >= ROWS_WORTH_PROGRESS && done.is_multiple_of(ROWS_WORTH_PROGRESS) => {
+                eprintln!("{done} of {total} rows")
+            }
             _ => bar.set_position(done as u64),
         };
         import.apply(&store, show).await?;
@@ -71,7 +73,14 @@ impl ListCatalog {
             writeln!(out, "{}", serde_json::to_string_pretty(&articles)?)?;
         } else {
             for article in &articles {
-                writeln!(out, "{}\t{}\t{} {}", article.sku, article.name, amount(article.price_cents), self.data.currency)?;
+                writeln!(
+                    out,
+                    "{}\t{}\t{} {}",
+                    article.sku,
+                    article.name,
+                    amount(article.price_cents),
+                    self.data.currency
+                )?;
             }
         }
         Ok(out.flush()?)
@@ -158,8 +167,14 @@ pub struct PackageM365 {
 
 impl PackageM365 {
     pub fn run(self) -> anyhow::Result<()> {
-        let public_url = self.public.read()?.context("--public-url is missing: give the address at which Copilot reaches the server")?;
-        ensure!(public_url.starts_with("https://"), "--public-url must start with https://, since Copilot calls nothing else");
+        let public_url = self
+            .public
+            .read()?
+            .context("--public-url is missing: give the address at which Copilot reaches the server")?;
+        ensure!(
+            public_url.starts_with("https://"),
+            "--public-url must start with https://, since Copilot calls nothing else"
+        );
         let package = Package {
             public_url: &public_url,
             oauth_reference: self.oauth_reference.as_deref(),

@@ -48,8 +48,13 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     }
     match http.verifier() {
         Some(verifier) => {
-            let keys = verifier.count_keys().await.map_err(|error| anyhow!("{error} Check --oidc-issuer and the network."));
-            let usable = keys.and_then(|keys| Some(((), counted(keys, "signing key"))).filter(|_| keys > 0).context("it publishes no usable key. Check --oidc-issuer."));
+            let keys =
+                verifier.count_keys().await.map_err(|error| anyhow!("{error} Check --oidc-issuer and the network."));
+            let usable = keys.and_then(|keys| {
+                Some(((), counted(keys, "signing key")))
+                    .filter(|_| keys > 0)
+                    .context("it publishes no usable key. Check --oidc-issuer.")
+            });
             report.note("issuer", usable);
         }
         None => Report::skip("issuer", "sign-in is off"),
@@ -59,7 +64,11 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
 }
 
 async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
-    let store = app.data.open().await.map_err(|error| anyhow!("{error:#}. Check --database, and that this account may write to it."))?;
+    let store = app
+        .data
+        .open()
+        .await
+        .map_err(|error| anyhow!("{error:#}. Check --database, and that this account may write to it."))?;
     Ok((store, app.data.location()?.to_string()))
 }
 
@@ -80,13 +89,15 @@ async fn environment(desk: Desk) -> anyhow::Result<((), String)> {
     let list = desk.environments(ListEnvironmentsArgs::default()).await?;
     let chosen = list.environments.iter().find(|environment| environment.is_default);
     let ids: Vec<_> = list.environments.iter().map(|environment| &*environment.id).collect();
-    let chosen = chosen.with_context(|| format!("it is not among this account's. Set --environment to one of: {}.", ids.join(", ")))?;
+    let chosen = chosen
+        .with_context(|| format!("it is not among this account's. Set --environment to one of: {}.", ids.join(", ")))?;
     Ok(((), format!("{} ({})", chosen.name, chosen.id)))
 }
 
 async fn read(desk: Desk) -> anyhow::Result<((), String)> {
     let list = desk.list(ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() }).await?;
-    let found = list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
+    let found =
+        list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
     let gaps = list.incomplete.iter().map(|gap| format!("; not read: {} ({})", gap.what, gap.why));
     Ok(((), found + &gaps.collect::<String>()))
 }
@@ -98,5 +109,7 @@ async fn public_url(url: &str) -> anyhow::Result<((), String)> {
         Ok(_) => "something else answers there".into(),
         Err(error) => net::describe(error),
     };
-    Err(anyhow!("{url}/healthz: {problem}. Start the server with this --public-url, and let the tunnel or proxy pass anonymous requests to it."))
+    Err(anyhow!(
+        "{url}/healthz: {problem}. Start the server with this --public-url, and let the tunnel or proxy pass anonymous requests to it."
+    ))
 }

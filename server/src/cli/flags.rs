@@ -73,13 +73,31 @@ pub struct AppFlags {
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub read_only: bool,
     /// Resubmissions a minute in a plan
-    #[arg(long, env = "FLOWDESK_RESUBMIT_RATE", value_name = "N", default_value = "60", help_heading = "Runs and orders")]
+    #[arg(
+        long,
+        env = "FLOWDESK_RESUBMIT_RATE",
+        value_name = "N",
+        default_value = "60",
+        help_heading = "Runs and orders"
+    )]
     pub resubmit_rate: NonZeroU32,
     /// How long a plan waits for a trial run before it holds that run's group
-    #[arg(long, env = "FLOWDESK_TRIAL_TIMEOUT", value_name = "SECONDS", default_value = "300", help_heading = "Runs and orders")]
+    #[arg(
+        long,
+        env = "FLOWDESK_TRIAL_TIMEOUT",
+        value_name = "SECONDS",
+        default_value = "300",
+        help_heading = "Runs and orders"
+    )]
     pub trial_timeout: u64,
     /// Receives each order event, signed with FLOWDESK_WEBHOOK_SECRET
-    #[arg(long, env = "FLOWDESK_WEBHOOK_URL", value_name = "URL", hide_env_values = true, help_heading = "Runs and orders")]
+    #[arg(
+        long,
+        env = "FLOWDESK_WEBHOOK_URL",
+        value_name = "URL",
+        hide_env_values = true,
+        help_heading = "Runs and orders"
+    )]
     pub webhook_url: Option<String>,
     /// How logs are written to standard error; RUST_LOG sets the level
     #[arg(long, env = "FLOWDESK_LOG_FORMAT", value_name = "FORMAT", default_value = "text", help_heading = "Logs")]
@@ -141,7 +159,8 @@ fn currency(text: &str) -> Result<String, &'static str> {
 
 /// It becomes part of a URL and of a command line.
 fn tenant(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
     is_plain.then(|| text.into()).ok_or("must be a tenant's id or domain")
 }
 

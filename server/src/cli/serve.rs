@@ -19,7 +19,8 @@ use crate::store::Store;
 impl HttpFlags {
     /// Refuses to be reachable from other machines without sign-in by accident.
     pub fn address(&self) -> anyhow::Result<SocketAddr> {
-        let port = variable("DEVTUNNEL_PORT").map_or(Ok(3001), |port| port.parse()).context("DEVTUNNEL_PORT is not a port")?;
+        let port =
+            variable("DEVTUNNEL_PORT").map_or(Ok(3001), |port| port.parse()).context("DEVTUNNEL_PORT is not a port")?;
         let address = self.listen.unwrap_or((Ipv4Addr::LOCALHOST, port).into());
         let is_exposed = !address.ip().is_loopback() || self.public.read()?.is_some();
         ensure!(
@@ -55,9 +56,19 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     };
     let metrics = Metrics::install(variable("FLOWDESK_METRICS_TOKEN"))?;
     let stop = stop_on_signal()?;
-    let site = Site { flowdesk: flowdesk.clone(), store: store.clone(), guard, sign_in, metrics, stateless: flags.stateless, stop: stop.clone() };
+    let site = Site {
+        flowdesk: flowdesk.clone(),
+        store: store.clone(),
+        guard,
+        sign_in,
+        metrics,
+        stateless: flags.stateless,
+        stop: stop.clone(),
+    };
 
-    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
+    let listener = TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
     let mut shown = listener.local_addr()?;
     if shown.ip().is_unspecified() {
         shown.set_ip(Ipv4Addr::LOCALHOST.into());
@@ -80,7 +91,12 @@ pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
     with_background_work(&flowdesk, &store, &stop, stop.run_until_cancelled(session)).await.transpose().map(drop)
 }
 
-async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, stop: &CancellationToken, serve: impl Future<Output = T>) -> T {
+async fn with_background_work<T>(
+    flowdesk: &Flowdesk,
+    store: &Store,
+    stop: &CancellationToken,
+    serve: impl Future<Output = T>,
+) -> T {
     let plans = (!flowdesk.read_only).then(|| tokio::spawn(flowdesk.runs.clone().work(stop.clone())));
     let webhook = tokio::spawn(flowdesk.orders.clone().work(stop.clone()));
     let served = serve.await;

@@ -18,7 +18,8 @@ use crate::runs::{Runs, Settings};
 use crate::store::{Location, Store};
 
 fn data_folder() -> anyhow::Result<PathBuf> {
-    let folder = variable("FLOWDESK_DATA_DIR").map(PathBuf::from).or_else(|| Some(dirs::data_local_dir()?.join("flowdesk")));
+    let folder =
+        variable("FLOWDESK_DATA_DIR").map(PathBuf::from).or_else(|| Some(dirs::data_local_dir()?.join("flowdesk")));
     folder.context("this account has no data folder; set FLOWDESK_DATA_DIR")
 }
 
@@ -40,11 +41,14 @@ impl DataFlags {
 impl TenantFlags {
     /// With an issuer, that is where users sign in unless `--login-url` says otherwise.
     pub fn app(&self, issuer: Option<&str>) -> anyhow::Result<App> {
-        let client_id = self.client_id.clone().context("--client-id is missing: give the id of your app registration")?;
+        let client_id =
+            self.client_id.clone().context("--client-id is missing: give the id of your app registration")?;
         let authority = match (issuer, &self.login_url) {
             (Some(issuer), None) => Authority::Discovered(Arc::new(Issuer::new(issuer))),
             (_, login_url) => Authority::Tenant {
-                login_url: login_url.clone().map_or_else(|| format!("https://{}", self.cloud.hosts().login).parse(), Ok)?,
+                login_url: login_url
+                    .clone()
+                    .map_or_else(|| format!("https://{}", self.cloud.hosts().login).parse(), Ok)?,
                 tenant: self.tenant.clone().context("--tenant is missing: give your tenant's id or domain")?,
             },
         };
@@ -56,9 +60,12 @@ impl PublicUrlFlag {
     /// With neither `/mcp` nor a slash at its end.
     pub fn read(&self) -> anyhow::Result<Option<String>> {
         let domain = || Some(format!("https://{}", variable("MCP_SERVER_DOMAIN")?));
-        let Some(given) = self.public_url.clone().or_else(|| variable("MCP_SERVER_URL")).or_else(domain) else { return Ok(None) };
+        let Some(given) = self.public_url.clone().or_else(|| variable("MCP_SERVER_URL")).or_else(domain) else {
+            return Ok(None);
+        };
         let url = Url::parse(given.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.with_context(|| format!("the public URL must be one such as https://flowdesk.example.com, not {given}"))?;
+        let url = url
+            .with_context(|| format!("the public URL must be one such as https://flowdesk.example.com, not {given}"))?;
         let path = url.path().trim_end_matches('/').trim_end_matches("/mcp");
         Ok(Some(format!("{}{path}", url.origin().ascii_serialization())))
     }
@@ -78,7 +85,10 @@ impl AppFlags {
         match variable("FLOWDESK_FLOW_TOKEN") {
             Some(token) => {
                 let token = token.trim_start_matches("Bearer ");
-                ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "FLOWDESK_FLOW_TOKEN has spaces or line breaks in it");
+                ensure!(
+                    token.bytes().all(|byte| byte.is_ascii_graphic()),
+                    "FLOWDESK_FLOW_TOKEN has spaces or line breaks in it"
+                );
                 Ok(Credential::Fixed(token.into()))
             }
             None => Ok(Credential::desk(saved_login()?, self.tenant.cloud, self.tenant.tenant.clone())),
@@ -88,7 +98,9 @@ impl AppFlags {
     pub fn runs(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Arc<Runs>> {
         let source: Box<dyn RunSource> = match self.data.source {
             Source::Demo => Box::new(Demo::new(store.clone())),
-            Source::PowerAutomate => Box::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?)),
+            Source::PowerAutomate => {
+                Box::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?))
+            }
         };
         let settings = Settings {
             environment: self.environment.clone(),
@@ -106,7 +118,8 @@ impl AppFlags {
     fn webhook(&self) -> anyhow::Result<Option<Webhook>> {
         let Some(url) = &self.webhook_url else { return Ok(None) };
         let url = secure_url(url).map_err(|why| anyhow!("--webhook-url: {why}"))?;
-        let secret = variable("FLOWDESK_WEBHOOK_SECRET").context("--webhook-url needs FLOWDESK_WEBHOOK_SECRET, with which events are signed")?;
+        let secret = variable("FLOWDESK_WEBHOOK_SECRET")
+            .context("--webhook-url needs FLOWDESK_WEBHOOK_SECRET, with which events are signed")?;
         Webhook::new(url, &secret).map(Some)
     }
 }

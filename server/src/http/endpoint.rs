@@ -35,14 +35,25 @@ pub struct Endpoint {
 impl Endpoint {
     pub fn new(site: Arc<Site>) -> Self {
         // The guard checks Host and Origin, since rmcp's own check knows no wildcards.
-        let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_legacy_session_mode(false).with_json_response(true);
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_legacy_session_mode(false)
+            .with_json_response(true);
         let flowdesk = site.flowdesk.clone();
-        Self { site, service: StreamableHttpService::new(move || Ok(flowdesk.clone()), Arc::default(), config), sessions: Sessions::new() }
+        Self {
+            site,
+            service: StreamableHttpService::new(move || Ok(flowdesk.clone()), Arc::default(), config),
+            sessions: Sessions::new(),
+        }
     }
 
     async fn session(&self, headers: &HeaderMap, caller: &Caller) -> Result<Arc<Session>, Response> {
         let Some(id) = headers.get(SESSION_ID).filter(|_| !self.site.stateless) else {
-            return Err(([(ALLOW, "POST")], refusal(StatusCode::METHOD_NOT_ALLOWED, "Without a session, /mcp takes only POST.")).into_response());
+            return Err((
+                [(ALLOW, "POST")],
+                refusal(StatusCode::METHOD_NOT_ALLOWED, "Without a session, /mcp takes only POST."),
+            )
+                .into_response());
         };
         let session = self.sessions.find(id.as_bytes(), caller).await;
         session.ok_or_else(|| refusal(StatusCode::NOT_FOUND, "The session has ended. Initialize a new one."))
@@ -53,7 +64,8 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
     let (mut parts, body) = request.into_parts();
     let caller = endpoint.site.caller(&parts.headers).await?;
     let body = read(&parts.headers, body).await?;
-    let not_json = |error| rpc_error(StatusCode::BAD_REQUEST, PARSE_ERROR, &format!("The body is not usable JSON: {error}."));
+    let not_json =
+        |error| rpc_error(StatusCode::BAD_REQUEST, PARSE_ERROR, &format!("The body is not usable JSON: {error}."));
     let opens_session = is_initialize(&body).map_err(not_json)? && !endpoint.site.stateless;
     if parts.headers.contains_key(SESSION_ID) && !opens_session && !endpoint.site.stateless {
         endpoint.session(&parts.headers, &caller).await?;
@@ -101,7 +113,8 @@ async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Response> {
         }
         (length <= MAX_BODY_BYTES).then_some(bytes)
     });
-    let bytes = read.await.map_err(|_| refusal(StatusCode::REQUEST_TIMEOUT, "The request body did not arrive within 10 s."))?;
+    let bytes =
+        read.await.map_err(|_| refusal(StatusCode::REQUEST_TIMEOUT, "The request body did not arrive within 10 s."))?;
     bytes.map(Bytes::from).ok_or_else(too_large)
 }
 

@@ -22,7 +22,9 @@ pub struct Guard {
 }
 
 fn host(headers: &HeaderMap) -> Option<Host> {
-    let authority = Authority::try_from(headers.get(HOST)?.as_bytes()).ok().filter(|authority| !authority.as_str().contains('@'))?;
+    let authority = Authority::try_from(headers.get(HOST)?.as_bytes())
+        .ok()
+        .filter(|authority| !authority.as_str().contains('@'))?;
     Host::parse(authority.host()).ok()
 }
 
@@ -41,8 +43,15 @@ impl Guard {
     fn objection(&self, headers: &HeaderMap, has_sign_in: bool) -> Option<&'static str> {
         let public_host = self.public_url.as_ref().and_then(Url::host);
         // An address cannot be rebound the way a name can, and load balancers probe by address.
-        let is_ours = |host: Host| is_loopback(&host) || public_host.is_some_and(|public| public == host) || !self.listens_on_loopback && !matches!(host, Host::Domain(_));
-        let is_allowed = |origin: &str| self.origins.allow(origin) || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin);
+        let is_ours = |host: Host| {
+            is_loopback(&host)
+                || public_host.is_some_and(|public| public == host)
+                || !self.listens_on_loopback && !matches!(host, Host::Domain(_))
+        };
+        let is_allowed = |origin: &str| {
+            self.origins.allow(origin)
+                || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin)
+        };
         if !host(headers).is_some_and(is_ours) {
             Some("This Host is not the server's. Behind a tunnel or proxy, start it with --public-url.")
         } else if is_forwarded(headers) && self.public_url.is_none() && !has_sign_in {

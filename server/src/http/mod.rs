@@ -46,7 +46,10 @@ pub struct Site {
 
 pub fn router(site: Site) -> Router {
     let site = Arc::new(site);
-    let mcp = get(endpoint::stream).post(endpoint::post).delete(endpoint::delete).with_state(Arc::new(Endpoint::new(site.clone())));
+    let mcp = get(endpoint::stream)
+        .post(endpoint::post)
+        .delete(endpoint::delete)
+        .with_state(Arc::new(Endpoint::new(site.clone())));
     Router::new()
         .route("/mcp", mcp)
         .route("/", get(pages::preview))
@@ -67,7 +70,9 @@ fn cors() -> CorsLayer {
     CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
         .allow_methods([Method::GET, Method::POST, Method::DELETE, Method::OPTIONS])
-        .allow_headers([&[CONTENT_TYPE, ACCEPT, AUTHORIZATION, SESSION_ID, PROTOCOL_VERSION][..], &mcp_headers].concat())
+        .allow_headers(
+            [&[CONTENT_TYPE, ACCEPT, AUTHORIZATION, SESSION_ID, PROTOCOL_VERSION][..], &mcp_headers].concat(),
+        )
         .expose_headers([SESSION_ID, PROTOCOL_VERSION, WWW_AUTHENTICATE, RETRY_AFTER, REQUEST_ID])
         .max_age(std::time::Duration::from_secs(600))
 }

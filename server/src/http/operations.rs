@@ -39,12 +39,16 @@ impl Metrics {
 
 pub async fn metrics(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
     let is_allowed = match &site.metrics.token {
-        Some(token) => bearer_token(&headers).is_some_and(|given| verify_slices_are_equal(given.as_bytes(), token.as_bytes()).is_ok()),
+        Some(token) => bearer_token(&headers)
+            .is_some_and(|given| verify_slices_are_equal(given.as_bytes(), token.as_bytes()).is_ok()),
         None => site.sign_in.is_none(),
     };
     match is_allowed {
         true => ([(CONTENT_TYPE, "text/plain; version=0.0.4")], site.metrics.handle.render()).into_response(),
-        false => (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], "Send FLOWDESK_METRICS_TOKEN as a bearer token.").into_response(),
+        false => {
+            (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], "Send FLOWDESK_METRICS_TOKEN as a bearer token.")
+                .into_response()
+        }
     }
 }
 

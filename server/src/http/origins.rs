@@ -24,20 +24,25 @@ impl FromStr for OriginPattern {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let plain = text.trim().replacen("://*.", "://", 1);
         let url = parse_origin(&plain).filter(|_| !plain.contains('*'));
-        let url = url.ok_or("must be an origin such as https://app.example.com or https://*.example.com, with no path")?;
+        let url =
+            url.ok_or("must be an origin such as https://app.example.com or https://*.example.com, with no path")?;
         Ok(Self { url, subdomains: text.contains('*') })
     }
 }
 
 fn parse_origin(text: &str) -> Option<Url> {
-    let is_bare = |url: &Url| matches!(&url[url::Position::BeforePath..], "" | "/") && url.username().is_empty() && url.password().is_none();
+    let is_bare = |url: &Url| {
+        matches!(&url[url::Position::BeforePath..], "" | "/") && url.username().is_empty() && url.password().is_none()
+    };
     Url::parse(text).ok().filter(|url| url.has_host() && is_bare(url))
 }
 
 impl OriginPattern {
     fn matches(&self, origin: &Url) -> bool {
         let prefix = origin.host_str().unwrap_or_default().strip_suffix(self.url.host_str().unwrap_or_default());
-        let host_fits = prefix.is_some_and(|prefix| if self.subdomains { prefix.len() > 1 && prefix.ends_with('.') } else { prefix.is_empty() });
+        let host_fits = prefix.is_some_and(|prefix| {
+            if self.subdomains { prefix.len() > 1 && prefix.ends_with('.') } else { prefix.is_empty() }
+        });
         host_fits && origin.scheme() == self.url.scheme() && origin.port() == self.url.port()
     }
 }
@@ -54,7 +59,8 @@ impl Origins {
 
     pub fn allow(&self, origin: &str) -> bool {
         parse_origin(origin).is_some_and(|origin| {
-            let is_local = matches!(origin.scheme(), "http" | "https") && origin.host().is_some_and(|host| is_loopback(&host));
+            let is_local =
+                matches!(origin.scheme(), "http" | "https") && origin.host().is_some_and(|host| is_loopback(&host));
             is_local || self.0.iter().any(|pattern| pattern.matches(&origin))
         })
     }

@@ -20,13 +20,19 @@ pub async fn preview(State(site): State<Arc<Site>>, request: Request) -> Respons
 }
 
 pub async fn preview_script(State(site): State<Arc<Site>>, request: Request) -> Response {
-    for_this_machine(&site, &request, ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../../assets/preview.js")))
+    for_this_machine(
+        &site,
+        &request,
+        ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../../assets/preview.js")),
+    )
 }
 
 fn for_this_machine(site: &Site, request: &Request, page: impl IntoResponse) -> Response {
     match guard::is_local(request) && site.sign_in.is_none() {
         true => page.into_response(),
-        false => (StatusCode::NOT_FOUND, "The preview is served only on loopback, and without sign-in.").into_response(),
+        false => {
+            (StatusCode::NOT_FOUND, "The preview is served only on loopback, and without sign-in.").into_response()
+        }
     }
 }
 

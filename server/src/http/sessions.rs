@@ -30,7 +30,10 @@ impl Session {
 
 impl Sessions {
     pub fn new() -> Self {
-        let cache = Cache::builder().max_capacity(MAX_SESSIONS).eviction_policy(EvictionPolicy::lru()).time_to_idle(IDLE_LIFETIME);
+        let cache = Cache::builder()
+            .max_capacity(MAX_SESSIONS)
+            .eviction_policy(EvictionPolicy::lru())
+            .time_to_idle(IDLE_LIFETIME);
         Self(cache.eviction_listener(|_, session: Arc<Session>, _| session.attach(None)).build())
     }
 

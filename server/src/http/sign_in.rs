@@ -40,7 +40,10 @@ impl SignIn {
         let limiter = self.limiters.get_with_by_ref(&caller.id, new).await;
         let Err(denied) = limiter.check() else { return Ok(caller) };
         let seconds = denied.wait_time_from(limiter.clock().now()).as_secs() + 1;
-        let message = format!("The rate limit is {} requests a minute for each user. Try again in {seconds} s.", self.requests_a_minute);
+        let message = format!(
+            "The rate limit is {} requests a minute for each user. Try again in {seconds} s.",
+            self.requests_a_minute
+        );
         Err(([(RETRY_AFTER, seconds)], refusal(StatusCode::TOO_MANY_REQUESTS, &message)).into_response())
     }
 
@@ -55,20 +58,29 @@ impl SignIn {
 impl Site {
     /// The guard has checked the Host.
     fn base_url(&self, headers: &HeaderMap) -> String {
-        let by_host = || format!("http://{}", headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default());
+        let by_host =
+            || format!("http://{}", headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default());
         self.flowdesk.public_url.as_deref().map_or_else(by_host, Into::into)
     }
 
     pub(super) async fn caller(&self, headers: &HeaderMap) -> Result<Caller, Response> {
         let Some(sign_in) = &self.sign_in else { return Ok(Caller::local()) };
-        let challenge = |status, error, message: &str| sign_in.challenge(&self.base_url(headers), status, error, message);
-        let token = bearer_token(headers).ok_or_else(|| challenge(StatusCode::UNAUTHORIZED, None, "Sign in to use Flowdesk"))?;
+        let challenge =
+            |status, error, message: &str| sign_in.challenge(&self.base_url(headers), status, error, message);
+        let token = bearer_token(headers)
+            .ok_or_else(|| challenge(StatusCode::UNAUTHORIZED, None, "Sign in to use Flowdesk"))?;
         match sign_in.verifier.verify(token).await {
             Ok(caller) => sign_in.within_limit(caller).await,
             Err(Rejection::Invalid(why)) => Err(challenge(StatusCode::UNAUTHORIZED, Some("invalid_token"), why)),
             // After a 401, Microsoft 365 would send the same token again for ever.
-            Err(Rejection::MissingScope) => Err(challenge(StatusCode::FORBIDDEN, Some("insufficient_scope"), "The token lacks the scope that this server requires")),
-            Err(Rejection::IssuerUnavailable(error)) => Err(refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("The token cannot be checked now. {error}"))),
+            Err(Rejection::MissingScope) => Err(challenge(
+                StatusCode::FORBIDDEN,
+                Some("insufficient_scope"),
+                "The token lacks the scope that this server requires",
+            )),
+            Err(Rejection::IssuerUnavailable(error)) => {
+                Err(refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("The token cannot be checked now. {error}")))
+            }
         }
     }
 }

@@ -21,7 +21,8 @@ struct Output {
 }
 
 pub(super) async fn token(cloud: Cloud, tenant: Option<&str>) -> Result<Token> {
-    let failed = |cause: &str| Kind::Credential.because(format!("No token for Power Automate: {cause}. {WAYS_TO_SIGN_IN}"));
+    let failed =
+        |cause: &str| Kind::Credential.because(format!("No token for Power Automate: {cause}. {WAYS_TO_SIGN_IN}"));
     // `which` also finds az.cmd, which Windows would not start under the name "az".
     let program = which::which("az").map_err(|_| failed("the Azure CLI is not installed"))?;
     let mut command = tokio::process::Command::new(program);

@@ -82,7 +82,8 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
     }
     let post = async { net::CLIENT.post(endpoint).form(form).send().await?.json::<Answer>().await };
     let answer = post.await.map_err(|error| {
-        Kind::Unreachable.because(format!("The sign-in service gave no usable answer ({}). Try again.", net::describe(error)))
+        Kind::Unreachable
+            .because(format!("The sign-in service gave no usable answer ({}). Try again.", net::describe(error)))
     })?;
     let Some(access) = answer.access_token else {
         let words: Vec<_> = [answer.error, answer.error_description].into_iter().flatten().collect();
@@ -96,17 +97,30 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
 pub(super) fn explain(error: &str) -> Error {
     let digits = error.split("AADSTS").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
     let remedy = match digits.unwrap_or_default() {
-        "65001" => "An administrator must grant consent to the app's Power Automate permissions, Flows.Read.All and Flows.Manage.All.",
-        "650057" | "650051" => "Add the delegated Power Automate permissions Flows.Read.All and Flows.Manage.All to the app registration.",
-        "650052" | "65006" => "The tenant lacks the Power Automate service principal or permission. Have an administrator open the Power Automate portal once, then add the permissions to the app.",
-        "53000" | "53003" => "A Conditional Access policy blocks this sign-in. Use a compliant device and the browser sign-in, or ask an administrator which policy applies to Power Automate.",
-        "50076" | "50079" => "Conditional Access asks for multi-factor authentication. Sign out, and sign in again with it.",
+        "65001" => {
+            "An administrator must grant consent to the app's Power Automate permissions, Flows.Read.All and Flows.Manage.All."
+        }
+        "650057" | "650051" => {
+            "Add the delegated Power Automate permissions Flows.Read.All and Flows.Manage.All to the app registration."
+        }
+        "650052" | "65006" => {
+            "The tenant lacks the Power Automate service principal or permission. Have an administrator open the Power Automate portal once, then add the permissions to the app."
+        }
+        "53000" | "53003" => {
+            "A Conditional Access policy blocks this sign-in. Use a compliant device and the browser sign-in, or ask an administrator which policy applies to Power Automate."
+        }
+        "50076" | "50079" => {
+            "Conditional Access asks for multi-factor authentication. Sign out, and sign in again with it."
+        }
         "50059" => "Name your tenant with --tenant.",
         "50020" => "The account is not in this tenant. Check --tenant.",
         "7000218" => "Turn on \"Allow public client flows\" in the app registration.",
-        "7000215" | "7000222" => "The client secret is wrong or has expired. An administrator must renew FLOWDESK_CLIENT_SECRET.",
+        "7000215" | "7000222" => {
+            "The client secret is wrong or has expired. An administrator must renew FLOWDESK_CLIENT_SECRET."
+        }
         _ => "Sign in again.",
     };
     let first_part = error.split("Trace ID").next().unwrap_or(error);
-    Kind::Credential.because(format!("No token for Power Automate. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
+    Kind::Credential
+        .because(format!("No token for Power Automate. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
 }

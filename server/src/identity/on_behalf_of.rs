@@ -55,7 +55,8 @@ impl OnBehalfOf {
 
     async fn grant(&self, grant: &[(&str, &str)]) -> Result<Token> {
         let url = endpoint(self.app.authority.endpoints().await?.token_endpoint, "token")?;
-        let client = [("client_id", &*self.app.client_id), ("client_secret", &self.secret), ("scope", &self.app.scopes)];
+        let client =
+            [("client_id", &*self.app.client_id), ("client_secret", &self.secret), ("scope", &self.app.scopes)];
         redeem(url, &[grant, &client].concat()).await
     }
 }

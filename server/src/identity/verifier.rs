@@ -74,12 +74,14 @@ impl Verifier {
     }
 
     pub async fn verify(&self, token: &str) -> Result<Caller, Rejection> {
-        let header = jsonwebtoken::decode_header(token).map_err(|_| Rejection::Invalid("The token is not a signed JWT"))?;
+        let header =
+            jsonwebtoken::decode_header(token).map_err(|_| Rejection::Invalid("The token is not a signed JWT"))?;
         if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
             return Err(Rejection::Invalid("The token must be signed with one of the issuer's public keys"));
         }
         let keys = self.keys_with(header.kid.as_deref()).await.map_err(Rejection::IssuerUnavailable)?;
-        let key = keys.find(header.kid.as_deref()).ok_or(Rejection::Invalid("The issuer does not know the token's key"))?;
+        let key =
+            keys.find(header.kid.as_deref()).ok_or(Rejection::Invalid("The issuer does not know the token's key"))?;
 
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.issuer.metadata().await.map_err(Rejection::IssuerUnavailable)?.issuer]);
@@ -87,7 +89,8 @@ impl Verifier {
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         validation.validate_nbf = true;
         validation.leeway = CLOCK_SKEW_SECONDS;
-        let claims: Claims = jsonwebtoken::decode(token, key, &validation).map_err(|error| invalid(error.kind()))?.claims;
+        let claims: Claims =
+            jsonwebtoken::decode(token, key, &validation).map_err(|error| invalid(error.kind()))?.claims;
 
         if self.scope.as_deref().is_some_and(|scope| !claims.grants(scope)) {
             return Err(Rejection::MissingScope);

@@ -15,8 +15,11 @@ pub fn read<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T> {
     }
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
         let (path, problem) = (error.path().to_string(), error.inner().to_string());
-        let problem = problem.replace("expected u32", "expected a whole, positive number").replace("expected i64", "expected a whole number");
-        let subject = if path == "." { "The arguments are".into() } else { format!("The argument {} is", tidy(&path, 60)) };
+        let problem = problem
+            .replace("expected u32", "expected a whole, positive number")
+            .replace("expected i64", "expected a whole number");
+        let subject =
+            if path == "." { "The arguments are".into() } else { format!("The argument {} is", tidy(&path, 60)) };
         let hint = if path.ends_with(".qty") { " A quantity is from 1 to 10,000." } else { "" };
         Kind::Refused.because(format!("{subject} not valid: {}.{hint}", tidy(&problem, 300)))
     })

@@ -56,7 +56,12 @@ fn from_json<T: serde::de::DeserializeOwned>(json: serde_json::Value) -> T {
 }
 
 impl Flowdesk {
-    async fn call(&self, tool: &tools::Definition, request: CallToolRequestParams, caller: Caller) -> Result<CallToolResult> {
+    async fn call(
+        &self,
+        tool: &tools::Definition,
+        request: CallToolRequestParams,
+        caller: Caller,
+    ) -> Result<CallToolResult> {
         if self.read_only && tool.writes() {
             refuse!("{} is not available: this server is read-only.", request.name);
         }
@@ -78,14 +83,25 @@ impl ServerHandler for Flowdesk {
         tools::find(name).map(|tool| tool.listing().clone())
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(tools::list(self.read_only)))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, mut context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
-        let tool = tools::find(&request.name).ok_or_else(|| ErrorData::invalid_params(format!("There is no tool {}.", quoted(&request.name)), None))?;
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = tools::find(&request.name)
+            .ok_or_else(|| ErrorData::invalid_params(format!("There is no tool {}.", quoted(&request.name)), None))?;
         let Visitor { caller, span } = match context.extensions.get_mut::<Parts>() {
-            Some(http) => http.extensions.remove().ok_or_else(|| ErrorData::internal_error("The caller is unknown.", None))?,
+            Some(http) => {
+                http.extensions.remove().ok_or_else(|| ErrorData::internal_error("The caller is unknown.", None))?
+            }
             None => Visitor { caller: Caller::local(), span: tracing::Span::none() },
         };
         let began = Instant::now();
@@ -96,12 +112,22 @@ impl ServerHandler for Flowdesk {
         Ok(result.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(error.message)])).into())
     }
 
-    async fn list_resources(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListResourcesResult, ErrorData> {
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
         Ok(ListResourcesResult::with_all_items(resources::list(self.public_url.as_deref())))
     }
 
-    async fn read_resource(&self, request: ReadResourceRequestParams, _: RequestContext<RoleServer>) -> Result<ReadResourceResponse, ErrorData> {
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
         let read = resources::read(&request.uri, self.public_url.as_deref());
-        read.map(Into::into).ok_or_else(|| ErrorData::resource_not_found(format!("There is no resource {}.", quoted(&request.uri)), None))
+        read.map(Into::into).ok_or_else(|| {
+            ErrorData::resource_not_found(format!("There is no resource {}.", quoted(&request.uri)), None)
+        })
     }
 }

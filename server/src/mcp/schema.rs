@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::text::one_line;
 
 pub fn of<T: JsonSchema>() -> JsonObject {
-    let settings = SchemaSettings::draft07().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let settings =
+        SchemaSettings::draft07().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
     let mut schema = settings.with_transform(RecursiveTransform(flatten)).into_generator().into_root_schema_for::<T>();
     // A type's own comment is for programmers.
     schema.remove("description");

@@ -35,9 +35,13 @@ impl Orders {
         loop {
             let mut order = self.visible_order(&rights, &args.order_number).await?;
             match (rights.approves(&order), rights.owns(&order)) {
-                (false, true) => refuse!("You cannot decide on your own order. Another approver of the cost centre must."),
+                (false, true) => {
+                    refuse!("You cannot decide on your own order. Another approver of the cost centre must.")
+                }
                 (false, false) => refuse!("You are not an approver of this order's cost centre."),
-                _ if order.status != OrderStatus::PendingApproval => refuse!("{}, so nothing was changed.", closed(&order)),
+                _ if order.status != OrderStatus::PendingApproval => {
+                    refuse!("{}, so nothing was changed.", closed(&order))
+                }
                 _ => order.decided_by = Some(caller.id.to_string()),
             }
             let decision = Approval { comment: comment.clone(), ..entry(TrailStep::Approval, state, Some(caller)) };
@@ -75,6 +79,7 @@ impl Orders {
 }
 
 fn closed(order: &StoredOrder) -> String {
-    let by = order.trail.last().and_then(|entry| entry.by.as_ref()).map(|name| format!(" by {name}")).unwrap_or_default();
+    let by =
+        order.trail.last().and_then(|entry| entry.by.as_ref()).map(|name| format!(" by {name}")).unwrap_or_default();
     format!("Order {} has already been {}{by}", number(order), format!("{:?}", order.status).to_lowercase())
 }

@@ -9,8 +9,21 @@ use crate::text::amount;
 use crate::time::from_ms;
 
 const HEADER: [&str; 15] = [
-    "number", "status", "placedAt", "placedBy", "costCenter", "costCenterName", "sku", "name", "qty", "price", "lineTotal",
-    "orderTotal", "currency", "decidedBy", "comment",
+    "number",
+    "status",
+    "placedAt",
+    "placedBy",
+    "costCenter",
+    "costCenterName",
+    "sku",
+    "name",
+    "qty",
+    "price",
+    "lineTotal",
+    "orderTotal",
+    "currency",
+    "decidedBy",
+    "comment",
 ];
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
@@ -67,7 +80,8 @@ fn rows(order: &StoredOrder, separator: Separator) -> impl Iterator<Item = [Stri
 /// Puts an apostrophe before what Excel would calculate, or would strip of zeros or digits. That
 /// includes a formula after a separator or line break, where another region's Excel starts a cell.
 fn as_text(text: &str) -> String {
-    let loses_digits = text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
+    let loses_digits =
+        text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
     let guarded = |part: &str| {
         let is_formula = part.trim_start_matches(['"', '\t']).starts_with(FORMULA_STARTS);
         format!("{}{part}", if loses_digits || is_formula { "'" } else { "" })

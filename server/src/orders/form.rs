@@ -35,21 +35,28 @@ impl Orders {
             ..OrderForm::default()
         };
         if let Some(draft_id) = args.draft_id {
-            let placed = self.store.repeated_order(&caller.id, Repetition::RequestId(check_request_id(&draft_id)?)).await?;
+            let placed =
+                self.store.repeated_order(&caller.id, Repetition::RequestId(check_request_id(&draft_id)?)).await?;
             (form.draft_id, form.order) = (draft_id, placed.map(|order| Rights::of_owner(caller).show(&order)));
         }
 
-        let mut centers = self.store.find_cost_centers(&words(args.cost_center_search.as_deref()), size::MAX_ITEMS + 1).await?;
+        let mut centers =
+            self.store.find_cost_centers(&words(args.cost_center_search.as_deref()), size::MAX_ITEMS + 1).await?;
         if let Some(given) = &args.cost_center
             && let Some(chosen) = self.cost_center(given).await?
         {
             form.cost_center = Some(chosen.id.clone());
-            if !centers.iter().take(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS)).any(|center| *center == chosen) {
+            if !centers
+                .iter()
+                .take(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS))
+                .any(|center| *center == chosen)
+            {
                 centers.retain(|center| *center != chosen);
                 centers.insert(0, chosen);
             }
         }
-        form.more_cost_centers = !centers.split_off(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS)).is_empty();
+        form.more_cost_centers =
+            !centers.split_off(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS)).is_empty();
         form.cost_centers = centers;
 
         let (positions, mut articles): (Vec<_>, Vec<_>) =
@@ -68,7 +75,12 @@ impl Orders {
         let (mut lines, mut unknown) = (Vec::new(), Vec::new());
         for item in items {
             match articles.remove(&item.sku) {
-                Some(article) => lines.push(Line { sku: article.sku, name: article.name, qty: item.qty, price_cents: article.price_cents }),
+                Some(article) => lines.push(Line {
+                    sku: article.sku,
+                    name: article.name,
+                    qty: item.qty,
+                    price_cents: article.price_cents,
+                }),
                 None => unknown.push(tidy(&item.sku, 64)),
             }
         }

@@ -17,9 +17,11 @@ impl Orders {
         let rights = self.rights(caller).await?;
         let order = match (&args.order_number, &args.request_id) {
             (Some(number), _) => self.visible_order(&rights, number).await?,
-            (None, Some(id)) => self.store.repeated_order(&caller.id, Repetition::RequestId(id)).await?.ok_or_else(|| {
-                Kind::NotFound.because(format!("No order has been placed with the requestId {}.", quoted(id)))
-            })?,
+            (None, Some(id)) => {
+                self.store.repeated_order(&caller.id, Repetition::RequestId(id)).await?.ok_or_else(|| {
+                    Kind::NotFound.because(format!("No order has been placed with the requestId {}.", quoted(id)))
+                })?
+            }
             (None, None) => refuse!("Give orderNumber or requestId. list_orders shows the numbers."),
         };
         Ok(OrderAnswer { order: rights.show(&order), duplicate: false })
@@ -30,7 +32,10 @@ impl Orders {
         let before = cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(i64::MAX);
         let (mine, waiting) = match caller.is_local() {
             true => (Selection::All, Selection::AllPending),
-            false => (Selection::OwnedBy(&caller.id), Selection::PendingFor { user: &caller.id, approver_names: &caller.approver_names }),
+            false => (
+                Selection::OwnedBy(&caller.id),
+                Selection::PendingFor { user: &caller.id, approver_names: &caller.approver_names },
+            ),
         };
         let mut stored = Vec::new();
         for (scope, selection) in [(OrderScope::Mine, mine), (OrderScope::ToApprove, waiting)] {

@@ -1,7 +1,8 @@
 //! Placing an order: priced here, stored before it is acknowledged, and once for each request.
 
 use flowdesk_shared::orders::{
-    Approval, Item, MAX_LINES, OrderAnswer, OrderStatus, PlaceOrderArgs, TrailState, TrailStep, is_valid_quantity, total_cents,
+    Approval, Item, MAX_LINES, OrderAnswer, OrderStatus, PlaceOrderArgs, TrailState, TrailStep, is_valid_quantity,
+    total_cents,
 };
 use uuid::Uuid;
 
@@ -26,7 +27,8 @@ impl Orders {
         if items.is_empty() {
             refuse!("items is empty. An order needs at least one article.");
         }
-        let center_id = self.cost_center(&args.cost_center).await?.map_or(args.cost_center.trim().into(), |center| center.id);
+        let center_id =
+            self.cost_center(&args.cost_center).await?.map_or(args.cost_center.trim().into(), |center| center.id);
         let hash = contents_hash(&items, &center_id);
         let repetition = match &args.request_id {
             Some(id) => Repetition::RequestId(check_request_id(id)?),
@@ -38,16 +40,24 @@ impl Orders {
         }
 
         let Some(rule) = self.store.cost_center_rule(&center_id).await? else {
-            refuse!("There is no cost centre {}. Nothing was ordered; order_office_supplies lists them.", quoted(&center_id));
+            refuse!(
+                "There is no cost centre {}. Nothing was ordered; order_office_supplies lists them.",
+                quoted(&center_id)
+            );
         };
         let (lines, unknown) = self.price(&items).await?;
         if let Some(sku) = unknown.first() {
-            refuse!("The catalogue has no SKU {}. Nothing was ordered; order_office_supplies lists the articles.", quoted(sku));
+            refuse!(
+                "The catalogue has no SKU {}. Nothing was ordered; order_office_supplies lists the articles.",
+                quoted(sku)
+            );
         }
         let total = total_cents(&lines);
         if let Some(expected) = args.expected_total_cents.filter(|&expected| expected != total) {
             let (currency, total, expected) = (&self.currency, amount(total), amount(expected));
-            refuse!("The total is {total} {currency} at today's prices, not {expected} {currency}. Nothing was ordered; review the order again.");
+            refuse!(
+                "The total is {total} {currency} at today's prices, not {expected} {currency}. Nothing was ordered; review the order again."
+            );
         }
 
         let (mut write, id) = self.store.begin_order().await?;
@@ -87,7 +97,10 @@ fn first_approval(rule: &CostCenterRule, total: i64) -> (OrderStatus, Approval) 
 
 fn repeated(caller: &Caller, earlier: &StoredOrder, hash: &str) -> Result<OrderAnswer> {
     if earlier.contents_hash != hash {
-        refuse!("This requestId has already placed order {}, with other contents. Use a new requestId for a new order.", number(earlier));
+        refuse!(
+            "This requestId has already placed order {}, with other contents. Use a new requestId for a new order.",
+            number(earlier)
+        );
     }
     Ok(OrderAnswer { order: Rights::of_owner(caller).show(earlier), duplicate: true })
 }

@@ -33,8 +33,12 @@ const ARTICLES: [(&str, &str, i64); 24] = [
     ("DESK-EL", "Height-adjustable desk", 64900),
 ];
 
-const COST_CENTERS: [(&str, &str, Option<i64>); 4] =
-    [("1000", "Administration", None), ("2000", "Sales", Some(25_000)), ("3000", "Engineering", Some(25_000)), ("4000", "Marketing", Some(25_000))];
+const COST_CENTERS: [(&str, &str, Option<i64>); 4] = [
+    ("1000", "Administration", None),
+    ("2000", "Sales", Some(25_000)),
+    ("3000", "Engineering", Some(25_000)),
+    ("4000", "Marketing", Some(25_000)),
+];
 
 impl Orders {
     pub(super) async fn ensure_lists(&self) -> Result<()> {
@@ -47,8 +51,14 @@ impl Orders {
                 continue;
             }
             let Some(mut write) = self.store.replace_list(list, Origin::Sample).await? else { continue };
-            let article = |(sku, name, price_cents): (&str, &str, _)| Article { sku: sku.into(), name: name.into(), price_cents };
-            let rule = |(id, name, auto_approve_below): (&str, &str, _)| CostCenterRule { id: id.into(), name: name.into(), approvers: Vec::new(), auto_approve_below };
+            let article =
+                |(sku, name, price_cents): (&str, &str, _)| Article { sku: sku.into(), name: name.into(), price_cents };
+            let rule = |(id, name, auto_approve_below): (&str, &str, _)| CostCenterRule {
+                id: id.into(),
+                name: name.into(),
+                approvers: Vec::new(),
+                auto_approve_below,
+            };
             match list {
                 List::Articles => write.add_articles(0, &ARTICLES.map(article)).await?,
                 List::CostCenters => write.add_cost_centers(0, &COST_CENTERS.map(rule)).await?,

@@ -81,6 +81,8 @@ impl Orders {
     pub(super) async fn visible_order(&self, rights: &Rights<'_>, number: &str) -> Result<StoredOrder> {
         let id = number.trim().to_uppercase().trim_start_matches(NUMBER_PREFIX).parse().unwrap_or(0);
         let order = self.store.order(id).await?.filter(|order| rights.sees(order));
-        order.ok_or_else(|| Kind::NotFound.because(format!("No order {} was found. list_orders shows yours.", quoted(number))))
+        order.ok_or_else(|| {
+            Kind::NotFound.because(format!("No order {} was found. list_orders shows yours.", quoted(number)))
+        })
     }
 }

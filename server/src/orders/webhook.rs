@@ -32,7 +32,12 @@ pub struct Webhook {
 
 impl Orders {
     /// The events are part of the order's transaction, so neither is stored without the other.
-    pub(super) async fn commit_with_events(&self, mut write: Write, order: &StoredOrder, events: &[&str]) -> Result<()> {
+    pub(super) async fn commit_with_events(
+        &self,
+        mut write: Write,
+        order: &StoredOrder,
+        events: &[&str],
+    ) -> Result<()> {
         for event in events.iter().filter(|_| self.webhook.is_some()) {
             let body = serde_json::json!({"type": format!("order.{event}"), "timestamp": time::now(), "data": view::plain(order)});
             write.queue_event(order.id, &format!("msg_{}", uuid::Uuid::new_v4().simple()), &body.to_string()).await?;

@@ -20,7 +20,9 @@ impl Desk {
     pub async fn environments(&self, args: ListEnvironmentsArgs) -> Result<EnvironmentList> {
         let first: usize = cursor::decode("environments", args.cursor.as_deref())?.unwrap_or(0);
         let (mut all, default) = self
-            .in_time(|desk| async move { Ok((desk.all_environments().await?.to_vec(), desk.environment(None).await.ok())) })
+            .in_time(
+                |desk| async move { Ok((desk.all_environments().await?.to_vec(), desk.environment(None).await.ok())) },
+            )
             .await?;
         // The default is what a call without `environment` gets, which the server's setting may have changed.
         for environment in &mut all {
@@ -42,7 +44,9 @@ impl Desk {
             .await?;
         match run.phase() {
             Phase::Cancelled => {}
-            Phase::Succeeded | Phase::Failed => refuse!("This run has already ended ({}), so it cannot be cancelled.", run.status),
+            Phase::Succeeded | Phase::Failed => {
+                refuse!("This run has already ended ({}), so it cannot be cancelled.", run.status)
+            }
             Phase::Running | Phase::Other => {
                 self.write(&flow, self.source().cancel(&self.access, &flow, &run.id)).await?;
                 let after = timeout_at(self.deadline(), self.source().run(&self.access, &flow, &run.id)).await;
@@ -78,7 +82,9 @@ impl Desk {
         let answer = timeout_at(self.opened + TIME_LIMIT, request).await;
         self.note_write(flow).await;
         match answer.unwrap_or_else(|_| Err(Kind::Unclear.because("Power Automate has not answered in time."))) {
-            Err(error) if error.kind == Kind::Unclear => Err(error.kind.because(format!("{error} It may have taken effect; look before you repeat it."))),
+            Err(error) if error.kind == Kind::Unclear => {
+                Err(error.kind.because(format!("{error} It may have taken effect; look before you repeat it.")))
+            }
             answer => answer,
         }
     }

@@ -35,7 +35,8 @@ impl Desk {
         );
 
         let mut incomplete = Vec::new();
-        let newer = newer.map_err(|error| incomplete.push(gap("Resubmissions in the portal", &error))).unwrap_or_default();
+        let newer =
+            newer.map_err(|error| incomplete.push(gap("Resubmissions in the portal", &error))).unwrap_or_default();
         let diagnosis = diagnosis.map_err(|error| incomplete.push(gap("The run's steps", &error))).unwrap_or_default();
         incomplete.extend(diagnosis.gaps.iter().cloned());
         let attempts = self.store().attempts_in_flow(&self.ledger_key(&flow)).await?;
@@ -44,7 +45,13 @@ impl Desk {
         self.remember(std::slice::from_ref(&shown)).await;
         let mut history: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
         history.drain(..history.len().saturating_sub(HISTORY_SHOWN));
-        Ok(RunDetail { run: shown, cause: diagnosis.cause.clone(), steps: diagnosis.steps.clone(), history, incomplete })
+        Ok(RunDetail {
+            run: shown,
+            cause: diagnosis.cause.clone(),
+            steps: diagnosis.steps.clone(),
+            history,
+            incomplete,
+        })
     }
 
     async fn run(&self, flow: &Arc<FlowRef>, id: &str) -> Result<Arc<SourceRun>> {

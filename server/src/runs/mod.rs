@@ -66,7 +66,8 @@ impl Runs {
     }
 
     pub async fn desk(self: &Arc<Self>, caller: Caller) -> Desk {
-        let permits = self.caches.permits.get_with_by_ref(&caller.id, async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
+        let permits =
+            self.caches.permits.get_with_by_ref(&caller.id, async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
         Desk { runs: self.clone(), access: Access { caller, permits }, opened: Instant::now() }
     }
 }

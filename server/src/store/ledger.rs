@@ -96,7 +96,13 @@ impl Store {
     }
 
     /// True for exactly one of all who claim this attempt. Only that one may send.
-    pub async fn claim_attempt(&self, key: &AttemptKey, by: &Caller, plan_id: Option<&str>, until: i64) -> Result<bool> {
+    pub async fn claim_attempt(
+        &self,
+        key: &AttemptKey,
+        by: &Caller,
+        plan_id: Option<&str>,
+        until: i64,
+    ) -> Result<bool> {
         let insert = key.statement(
             "INSERT INTO resubmissions (source, environment, flow_id, run_id, attempt, state, claimed_until,
                                         plan_id, by_id, by_name, at)

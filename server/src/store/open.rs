@@ -26,9 +26,7 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         match text.split_once("://") {
-            Some(("sqlite", path)) if !path.is_empty() => {
-                Ok(Self::Sqlite(path.trim_end_matches("?mode=rwc").into()))
-            }
+            Some(("sqlite", path)) if !path.is_empty() => Ok(Self::Sqlite(path.trim_end_matches("?mode=rwc").into())),
             Some(("postgres" | "postgresql", _)) => {
                 Ok(Self::Postgres(text.parse().context("--database is not a valid URL")?))
             }
@@ -42,7 +40,9 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => write!(f, "sqlite://{}", path.display()),
-            Self::Postgres(url) => write!(f, "postgres://{}", &url[url::Position::BeforeHost..url::Position::AfterPath]),
+            Self::Postgres(url) => {
+                write!(f, "postgres://{}", &url[url::Position::BeforeHost..url::Position::AfterPath])
+            }
         }
     }
 }
@@ -65,9 +65,8 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
             std::fs::create_dir_all(path.parent().context("the path names no file")?)?;
             let path = path.to_str().context("the path is not valid Unicode")?;
             let path = percent_encoding::utf8_percent_encode(path, percent_encoding::NON_ALPHANUMERIC);
-            let settings = format!(
-                "PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"
-            );
+            let settings =
+                format!("PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
             (format!("sqlite:{path}?mode=rwc"), 4, settings)
         }
         Location::Postgres(url) => {

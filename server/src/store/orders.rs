@@ -38,7 +38,10 @@ pub enum Selection<'a> {
     OwnedBy(&'a str),
     AllPending,
     /// Pending, charged to a cost centre that one of `approver_names` approves, and not `user`'s own.
-    PendingFor { user: &'a str, approver_names: &'a [String] },
+    PendingFor {
+        user: &'a str,
+        approver_names: &'a [String],
+    },
 }
 
 impl Store {
@@ -54,12 +57,13 @@ impl Store {
     /// Begins storing a changed order. Gives `None` if its status is no longer `from`.
     pub async fn begin_order_change(&self, order: &StoredOrder, from: OrderStatus) -> Result<Option<Write>> {
         let mut write = self.write().await?;
-        let update = query("UPDATE orders SET status = $1, trail_json = $2, decided_by = $3 WHERE id = $4 AND status = $5")
-            .bind(name_of(order.status))
-            .bind(to_json(&order.trail))
-            .bind(&order.decided_by)
-            .bind(order.id)
-            .bind(name_of(from));
+        let update =
+            query("UPDATE orders SET status = $1, trail_json = $2, decided_by = $3 WHERE id = $4 AND status = $5")
+                .bind(name_of(order.status))
+                .bind(to_json(&order.trail))
+                .bind(&order.decided_by)
+                .bind(order.id)
+                .bind(name_of(from));
         Ok(write.change(update).await?.then_some(write))
     }
 
@@ -133,7 +137,9 @@ impl Write {
 
 fn repeated(owner: &str, repetition: Repetition<'_>) -> super::Statement<'static> {
     match repetition {
-        Repetition::RequestId(id) => query("SELECT * FROM orders WHERE owner = $1 AND request_id = $2").bind(owner).bind(id),
+        Repetition::RequestId(id) => {
+            query("SELECT * FROM orders WHERE owner = $1 AND request_id = $2").bind(owner).bind(id)
+        }
         Repetition::Contents { hash, since } => query(
             "SELECT * FROM orders WHERE owner = $1 AND contents_hash = $2 AND placed_at >= $3
              ORDER BY placed_at DESC LIMIT 1",

@@ -101,7 +101,9 @@ impl Store {
             "GROUP BY item.state, g.state, item.result"
         ));
         let rows = select.bind(plan_id).fetch_all(&self.pool).await?.into_iter();
-        Ok(rows.map(|(item, group, result, count)| Tally { state: shown_state(item, group), result, count: count as u32 }).collect())
+        Ok(rows
+            .map(|(item, group, result, count)| Tally { state: shown_state(item, group), result, count: count as u32 })
+            .collect())
     }
 
     pub async fn plan_items_after(&self, plan_id: &str, after: i64, limit: usize) -> Result<Vec<Item>> {
@@ -119,7 +121,8 @@ impl Store {
 
     /// Items that were sent and whose new run has not been seen to end.
     pub async fn unfinished_plan_items(&self, plan_id: &str) -> Result<Vec<Item>> {
-        let select = query_as(items_where!("AND item.state IN ('accepted', 'unknown') AND result IS NULL ORDER BY position"));
+        let select =
+            query_as(items_where!("AND item.state IN ('accepted', 'unknown') AND result IS NULL ORDER BY position"));
         Ok(select.bind(plan_id).fetch_all(&self.pool).await?)
     }
 
@@ -145,7 +148,8 @@ impl Store {
         let mut write = self.write().await?;
         for (position, group) in groups {
             write.add_groups(plan_id, std::slice::from_ref(group)).await?;
-            let update = query("UPDATE plan_items SET group_id = $1 WHERE plan_id = $2 AND position = $3 AND group_id IS NULL");
+            let update =
+                query("UPDATE plan_items SET group_id = $1 WHERE plan_id = $2 AND position = $3 AND group_id IS NULL");
             write.change(update.bind(&group.id).bind(plan_id).bind(position)).await?;
         }
         write.commit().await

@@ -14,11 +14,7 @@ pub enum Content {
 impl Content {
     /// An image block, from base64 data.
     pub fn image(data: &str, mime_type: &str) -> Content {
-        Content::Other(Json::object([
-            ("type", "image".into()),
-            ("data", data.into()),
-            ("mimeType", mime_type.into()),
-        ]))
+        Content::Other(Json::object([("type", "image".into()), ("data", data.into()), ("mimeType", mime_type.into())]))
     }
 
     fn read(block: &Json) -> Content {
@@ -30,9 +26,7 @@ impl Content {
 
     pub(crate) fn write(blocks: &[Content]) -> Json {
         let blocks = blocks.iter().map(|block| match block {
-            Content::Text(text) => {
-                Json::object([("type", "text".into()), ("text", text.as_str().into())])
-            }
+            Content::Text(text) => Json::object([("type", "text".into()), ("text", text.as_str().into())]),
             Content::Other(block) => block.clone(),
         });
         Json::Array(blocks.collect())

@@ -33,9 +33,7 @@ impl DisplayMode {
     }
 
     pub(crate) fn read(name: &Json) -> Option<DisplayMode> {
-        [Self::Inline, Self::Fullscreen, Self::Pip]
-            .into_iter()
-            .find(|mode| name.as_str() == Some(mode.name()))
+        [Self::Inline, Self::Fullscreen, Self::Pip].into_iter().find(|mode| name.as_str() == Some(mode.name()))
     }
 }
 
@@ -100,8 +98,7 @@ impl HostContext {
     pub fn offers(&self, mode: DisplayMode) -> bool {
         let listed = self.context.get("availableDisplayModes");
         let is_listed = |name| DisplayMode::read(name) == Some(mode);
-        self.may_support(method::REQUEST_DISPLAY_MODE)
-            && (listed.is_null() || listed.items().iter().any(is_listed))
+        self.may_support(method::REQUEST_DISPLAY_MODE) && (listed.is_null() || listed.items().iter().any(is_listed))
     }
 
     /// The height, in pixels, past which the host cuts off or scrolls the view.
@@ -118,12 +115,7 @@ impl HostContext {
     pub fn safe_area(&self) -> Insets {
         let insets = self.context.get("safeAreaInsets");
         let side = |name| insets.get(name).as_f64().unwrap_or_default();
-        Insets {
-            top: side("top"),
-            right: side("right"),
-            bottom: side("bottom"),
-            left: side("left"),
-        }
+        Insets { top: side("top"), right: side("right"), bottom: side("bottom"), left: side("left") }
     }
 
     /// False once the host is known not to pass tool calls on.

@@ -37,10 +37,7 @@ impl Error {
     pub(crate) fn read(error: &Json) -> Error {
         match error.get("code").as_f64().map(|code| code as i32) {
             Some(METHOD_NOT_FOUND) => Error::Unsupported,
-            code => Error::Failed {
-                code: code.unwrap_or(INTERNAL_ERROR),
-                message: error.text("message").to_owned(),
-            },
+            code => Error::Failed { code: code.unwrap_or(INTERNAL_ERROR), message: error.text("message").to_owned() },
         }
     }
 }

@@ -76,10 +76,7 @@ impl Host {
 
     /// Like [`update_model_context`](Self::update_model_context), with any blocks.
     pub fn update_model_content(self, content: &[Content], structured: Json) -> Reply<()> {
-        let params = Json::object([
-            ("content", Content::write(content)),
-            ("structuredContent", structured),
-        ]);
+        let params = Json::object([("content", Content::write(content)), ("structuredContent", structured)]);
         request(method::UPDATE_MODEL_CONTEXT, params, done)
     }
 

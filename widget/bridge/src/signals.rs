@@ -50,10 +50,5 @@ pub fn connect(app: App) -> HostSignals {
         Event::ToolCancelled(reason) => set_call.set(Call::Cancelled(reason)),
         Event::ToolInputPartial(_) | Event::Teardown => {}
     });
-    HostSignals {
-        host,
-        context,
-        input,
-        call,
-    }
+    HostSignals { host, context, input, call }
 }

@@ -31,9 +31,7 @@ pub use stamp::Stamp;
 /// ```
 pub fn bundle(folder: &Path) -> Result<String> {
     let name = module_name(folder)?;
-    let read = |file: &str| {
-        fs::read_to_string(folder.join(file)).with_context(|| format!("cannot read {file}"))
-    };
+    let read = |file: &str| fs::read_to_string(folder.join(file)).with_context(|| format!("cannot read {file}"));
     let optimised = binaryen::optimise(&fs::read(folder.join(format!("{name}_bg.wasm")))?)?;
     let mut module = module::split(&optimised)?;
     paths::blank(&mut module.memory, &paths::of_builder()?);

@@ -56,12 +56,7 @@ pub fn split(module: &[u8]) -> Result<Module> {
         memory.resize(memory.len().max(start + bytes.len()), 0);
         memory[start..][..bytes.len()].copy_from_slice(bytes);
     }
-    Ok(Module {
-        code: code.finish(),
-        memory,
-        memory_offset,
-        renamed_imports,
-    })
+    Ok(Module { code: code.finish(), memory, memory_offset, renamed_imports })
 }
 
 fn offset_of(segment: &Data) -> Result<usize> {

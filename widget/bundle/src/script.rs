@@ -25,9 +25,8 @@ pub fn glue(source: &str, renamed_imports: &[(String, String)]) -> Result<String
         !lines().any(|line| line.starts_with("import ")),
         "the app imports JavaScript snippets, which one file cannot hold"
     );
-    let body = lines()
-        .filter(|line| !line.starts_with("export {"))
-        .map(|line| line.strip_prefix("export ").unwrap_or(line));
+    let body =
+        lines().filter(|line| !line.starts_with("export {")).map(|line| line.strip_prefix("export ").unwrap_or(line));
     let mut body = body.collect::<Vec<_>>().join("\n");
     for (old, new) in renamed_imports {
         let key = format!(" {old}:");
@@ -64,14 +63,9 @@ fn minify(source: &str) -> Result<String> {
     let allocator = Allocator::default();
     let mut parsed = Parser::new(&allocator, source, SourceType::mjs()).parse();
     ensure!(parsed.diagnostics.is_empty(), "cannot parse JavaScript: {:?}", parsed.diagnostics);
-    let options = MinifierOptions {
-        compress: Some(CompressOptions::smallest()),
-        ..MinifierOptions::default()
-    };
+    let options = MinifierOptions { compress: Some(CompressOptions::smallest()), ..MinifierOptions::default() };
     let minified = Minifier::new(options).minify(&allocator, &mut parsed.program);
-    let printer = Codegen::new()
-        .with_options(CodegenOptions::minify())
-        .with_scoping(minified.scoping);
+    let printer = Codegen::new().with_options(CodegenOptions::minify()).with_scoping(minified.scoping);
     Ok(format!("\"use strict\";{}", printer.build(&parsed.program).code))
 }
 

@@ -37,9 +37,9 @@ impl Stamp {
         for source in &options.stamp_sources {
             let tree = WalkDir::new(root.join(source)).sort_by_file_name().into_iter();
             let is_hidden = |name: &[u8]| name.starts_with(b".");
-            for entry in tree.filter_entry(|entry| {
-                entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes())
-            }) {
+            for entry in
+                tree.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes()))
+            {
                 let entry = entry?;
                 if entry.file_type().is_file() {
                     let name = entry.path().strip_prefix(root).unwrap_or(entry.path());

@@ -17,7 +17,7 @@ use crate::ui::nav::{self, Screen};
 use crate::ui::parts::{Tone, button, card, notice};
 use crate::ui::progress::Request;
 use crate::ui::{Node, Text, el};
-use crate::{answer, host, orders, runs, watch};
+use crate::{answer, host, orders, page, runs};
 
 /// How long to wait for a result before looking for another way.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -59,7 +59,7 @@ pub fn handle(event: Event) {
         Event::ToolInput(input) => call().write().input = input,
         Event::ToolResult(result) => take_result(&result),
         Event::ToolCancelled(_) => explain(Tone::Info, Text::CallCancelled.get()),
-        Event::Teardown => watch::stop(),
+        Event::Teardown => page::stop(),
         _ => {}
     }
 }
@@ -157,8 +157,7 @@ impl Screen for Chooser {
             let choose = move || nav::open(screen(view, &Json::Null, Json::Null));
             choices = choices.child(button(id, label).on_click(choose));
         }
-        card.child(notice(*tone, problem).child(look_again))
-            .child(choices.only_if(host::may_have_tools()))
+        card.child(notice(*tone, problem).child(look_again)).child(choices.only_if(host::may_have_tools()))
     }
 
     fn refresh(&self) {}

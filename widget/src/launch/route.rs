@@ -34,12 +34,8 @@ const IDENTIFIERS: [(&str, View); 5] = [
 ];
 
 /// Arguments that only one view's tools take.
-const CLUES: [(&str, View); 4] = [
-    ("status", View::Runs),
-    ("scope", View::Orders),
-    ("search", View::OrderForm),
-    ("on", View::Health),
-];
+const CLUES: [(&str, View); 4] =
+    [("status", View::Runs), ("scope", View::Orders), ("search", View::OrderForm), ("on", View::Health)];
 
 impl View {
     pub fn of_read_tool(name: &str) -> Option<Self> {
@@ -57,9 +53,7 @@ impl View {
             let (_, view) = arguments.iter().find(|(name, _)| !input.get(name).is_null())?;
             Some(*view)
         };
-        by_argument(&IDENTIFIERS)
-            .or_else(|| Some(Self::of_tool(tool)?.overview()))
-            .or_else(|| by_argument(&CLUES))
+        by_argument(&IDENTIFIERS).or_else(|| Some(Self::of_tool(tool)?.overview())).or_else(|| by_argument(&CLUES))
     }
 
     fn of_tool(name: &str) -> Option<Self> {

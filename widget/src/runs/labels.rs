@@ -65,6 +65,8 @@ pub fn step(name: &str) -> String {
 }
 
 pub fn history(events: &[Event]) -> Node {
-    let line = |event: &Event| note(&dotted(&[translated(&EVENTS, &event.what), or_empty(&event.by), &format::time(&event.at)]));
+    let line = |event: &Event| {
+        note(&dotted(&[translated(&EVENTS, &event.what), or_empty(&event.by), &format::time(&event.at)]))
+    };
     el("div history").children(events.iter().map(line)).unless_empty()
 }

@@ -32,17 +32,14 @@ pub fn dismiss() {
 }
 
 pub fn answers(action: Handler) -> Node {
-    let confirm = button("confirm", Text::Confirm)
-        .class("primary")
-        .attr("aria-describedby", QUESTION)
-        .commits()
-        .on_click(move || {
-            dismiss();
-            action("");
-        });
-    el("div actions")
-        .child(confirm)
-        .child(button("dismiss", Text::NotNow).on_click(dismiss))
+    let confirm =
+        button("confirm", Text::Confirm).class("primary").attr("aria-describedby", QUESTION).commits().on_click(
+            move || {
+                dismiss();
+                action("");
+            },
+        );
+    el("div actions").child(confirm).child(button("dismiss", Text::NotNow).on_click(dismiss))
 }
 
 pub fn asker(id: &str, label: Text) -> Node {
@@ -55,7 +52,5 @@ pub fn guarded(id: &str, label: Text, question: &str, action: Handler) -> Node {
     if !is_asking(id) {
         return asker(id, label);
     }
-    el("div asking")
-        .child(el("p").id(QUESTION).text(question))
-        .child(answers(action))
+    el("div asking").child(el("p").id(QUESTION).text(question)).child(answers(action))
 }

@@ -113,11 +113,7 @@ pub fn time(text: &str) -> String {
 
 pub fn duration(started: &str, ended: &str) -> String {
     let elapsed_ms = Date::parse(ended) - Date::parse(started);
-    if elapsed_ms >= 0.0 {
-        span((elapsed_ms / 1000.0) as u32)
-    } else {
-        String::new()
-    }
+    if elapsed_ms >= 0.0 { span((elapsed_ms / 1000.0) as u32) } else { String::new() }
 }
 
 fn span(seconds: u32) -> String {
@@ -136,9 +132,6 @@ mod tests {
 
     #[test]
     fn a_span_shows_its_two_largest_units() {
-        assert_eq!(
-            [0, 59, 60, 3599, 90_061].map(span),
-            ["< 1 s", "59 s", "1 min 0 s", "59 min 59 s", "25 h 1 min"]
-        );
+        assert_eq!([0, 59, 60, 3599, 90_061].map(span), ["< 1 s", "59 s", "1 min 0 s", "59 min 59 s", "25 h 1 min"]);
     }
 }

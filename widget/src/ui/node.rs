@@ -26,13 +26,8 @@ pub(super) struct Element {
 
 /// Makes an element from its tag and classes, such as `"td muted number"`.
 pub fn el(tag_and_classes: &'static str) -> Node {
-    let (tag, classes) = tag_and_classes
-        .split_once(' ')
-        .unwrap_or((tag_and_classes, ""));
-    let element = Element {
-        tag,
-        ..Element::default()
-    };
+    let (tag, classes) = tag_and_classes.split_once(' ').unwrap_or((tag_and_classes, ""));
+    let element = Element { tag, ..Element::default() };
     Node(Some(Box::new(element))).class(classes)
 }
 
@@ -49,11 +44,9 @@ impl Node {
         if value.is_empty() {
             return self;
         }
-        self.edit(|element| {
-            match element.attributes.iter_mut().find(|(key, _)| *key == name) {
-                Some((_, values)) => values.extend([" ", value]),
-                None => element.attributes.push((name, value.into())),
-            }
+        self.edit(|element| match element.attributes.iter_mut().find(|(key, _)| *key == name) {
+            Some((_, values)) => values.extend([" ", value]),
+            None => element.attributes.push((name, value.into())),
         })
     }
 
@@ -118,9 +111,10 @@ impl Node {
 
     /// Leaves out an element that has nothing to show.
     pub fn unless_empty(self) -> Self {
-        let shown = self.0.as_ref().is_some_and(|element| {
-            !element.text.is_empty() || element.children.iter().any(|child| child.0.is_some())
-        });
+        let shown = self
+            .0
+            .as_ref()
+            .is_some_and(|element| !element.text.is_empty() || element.children.iter().any(|child| child.0.is_some()));
         self.only_if(shown)
     }
 

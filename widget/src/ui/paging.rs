@@ -45,10 +45,7 @@ mod tests {
 
     #[test]
     fn turning_twice_before_the_answer_moves_one_page() {
-        let mut pages = Pages {
-            next: Some("b".into()),
-            ..Pages::default()
-        };
+        let mut pages = Pages { next: Some("b".into()), ..Pages::default() };
         pages.turn(true);
         pages.turn(true);
         assert_eq!((pages.number(), pages.cursor()), (1, Some("b".into())));

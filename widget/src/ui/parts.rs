@@ -100,9 +100,7 @@ pub fn empty(text: Text) -> Node {
 }
 
 pub fn skeleton() -> Node {
-    el("div skeleton")
-        .attr("role", "status")
-        .child(el("span hidden").say(Text::Loading))
+    el("div skeleton").attr("role", "status").child(el("span hidden").say(Text::Loading))
 }
 
 pub fn gaps(gaps: &[Gap]) -> Node {
@@ -115,9 +113,7 @@ pub fn gaps(gaps: &[Gap]) -> Node {
         true => (Tone::Busy, Text::StillLoading),
         false => (Tone::Warning, Text::Incomplete),
     };
-    notice(tone, text.get())
-        .child(list.child(and_more("li", unlisted)))
-        .only_if(!gaps.is_empty())
+    notice(tone, text.get()).child(list.child(and_more("li", unlisted))).only_if(!gaps.is_empty())
 }
 
 pub fn and_more(tag: &'static str, count: u32) -> Node {
@@ -166,18 +162,15 @@ pub fn scroller(page: usize, label: Text) -> Node {
 /// Starts a screen: its header, and how the reading of its data stands.
 pub fn card(title: &str, subtitle: &str, reading: &Request, has_data: bool, filters: Node) -> Node {
     let heading = el("h1").id(focus::TITLE).text(title);
-    let refresh = icon_button("refresh", Text::Refresh)
-        .flag("aria-busy", reading.busy)
-        .on_click(nav::refresh);
+    let refresh = icon_button("refresh", Text::Refresh).flag("aria-busy", reading.busy).on_click(nav::refresh);
     let header = el("header")
         .child(icon_button("return", Text::Return).on_click(nav::back).only_if(nav::can_go_back()))
         .child(el("div titles").child(heading).child(note(subtitle)))
         .child(refresh.only_if(host::can_read()))
         .child(full_screen_button().only_if(has_data));
     // Data that came from elsewhere is complete as it is, whatever became of looking for tools.
-    let failure = failure(reading)
-        .child(retry("retry", reading).on_click(nav::refresh))
-        .only_if(host::can_read() || !has_data);
+    let failure =
+        failure(reading).child(retry("retry", reading).on_click(nav::refresh)).only_if(host::can_read() || !has_data);
     el("main card")
         .attr("style", &host::height_limit())
         .child(header)

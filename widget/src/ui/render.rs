@@ -53,14 +53,7 @@ impl Render for Node {
 
 impl Drawn {
     fn new(dom: web_sys::Node, tag: &'static str) -> Self {
-        Self {
-            dom,
-            tag,
-            attributes: Vec::new(),
-            text: String::new(),
-            children: None,
-            listener: None,
-        }
+        Self { dom, tag, attributes: Vec::new(), text: String::new(), children: None, listener: None }
     }
 
     /// The ids must agree, or a button could change its meaning under the user's finger.
@@ -96,9 +89,8 @@ impl Drawn {
         }
 
         if let Some((name, value)) = element.property {
-            let is_typing = name == "value"
-                && self.tag != "select"
-                && document().active_element().as_ref() == Some(dom);
+            let is_typing =
+                name == "value" && self.tag != "select" && document().active_element().as_ref() == Some(dom);
             if !is_typing {
                 Rndr::set_property(dom, name, &value);
             }
@@ -120,11 +112,7 @@ fn find<'a>(attributes: &'a [(&str, String)], name: &str) -> Option<&'a String> 
     Some(value)
 }
 
-fn listen(
-    dom: &web_sys::Element,
-    tag: &'static str,
-    slot: HandlerSlot,
-) -> RemoveEventHandler<web_sys::Element> {
+fn listen(dom: &web_sys::Element, tag: &'static str, slot: HandlerSlot) -> RemoveEventHandler<web_sys::Element> {
     let event_name = match tag {
         "input" => "input",
         "select" => "change",

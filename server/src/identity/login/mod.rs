@@ -28,7 +28,8 @@ pub async fn by_browser(app: &App, saved: &SavedLogin, show: impl FnOnce(&Url)) 
         .set_redirect_uri(RedirectUrl::new(redirect.url()?)?);
 
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-    let (url, state) = client.authorize_url(CsrfToken::new_random).add_scopes(scopes(app)).set_pkce_challenge(challenge).url();
+    let (url, state) =
+        client.authorize_url(CsrfToken::new_random).add_scopes(scopes(app)).set_pkce_challenge(challenge).url();
     show(&url);
     let code = redirect.code(state).await?;
     let tokens = client.exchange_code(code).set_pkce_verifier(verifier).request_async(&send).await.map_err(failure)?;
@@ -56,7 +57,8 @@ fn scopes(app: &App) -> impl Iterator<Item = Scope> {
 }
 
 fn save(app: &App, saved: &SavedLogin, token_url: &Url, tokens: &BasicTokenResponse) -> anyhow::Result<()> {
-    let refresh_token = tokens.refresh_token().context("the sign-in gave no refresh token; allow the app offline_access")?;
+    let refresh_token =
+        tokens.refresh_token().context("the sign-in gave no refresh token; allow the app offline_access")?;
     saved.create(app, token_url, refresh_token.secret())
 }
 

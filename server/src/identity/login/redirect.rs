@@ -45,7 +45,8 @@ impl Redirect {
         match query.remove("code") {
             Some(code) => Ok(AuthorizationCode::new(code)),
             None => {
-                let words: Vec<_> = ["error", "error_description"].iter().filter_map(|key| query.remove(*key)).collect();
+                let words: Vec<_> =
+                    ["error", "error_description"].iter().filter_map(|key| query.remove(*key)).collect();
                 Err(explain(&words.join(": ")).into())
             }
         }

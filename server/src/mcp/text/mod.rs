@@ -27,7 +27,9 @@ impl Write for Lines {
         if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
             self.0.push_str(text);
         } else {
-            self.0.extend(text.chars().map(|c| if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') { ' ' } else { c }));
+            self.0.extend(
+                text.chars().map(|c| if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') { ' ' } else { c }),
+            );
         }
         Ok(())
     }

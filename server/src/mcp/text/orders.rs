@@ -11,7 +11,11 @@ pub fn form(form: &OrderForm) -> Lines {
     let mut lines = Lines::default();
     match &form.order {
         Some(order) => say!(lines, "The draft {} has been placed as order {}.", form.draft_id, order.number),
-        None => say!(lines, "Order form with draftId {}. Nothing has been ordered. Without the form, call place_order with it as requestId.", form.draft_id),
+        None => say!(
+            lines,
+            "Order form with draftId {}. Nothing has been ordered. Without the form, call place_order with it as requestId.",
+            form.draft_id
+        ),
     };
     let kind = if form.sample { "Sample articles" } else { "Articles" };
     say!(lines, "{kind} (sku | name | price in {}): {} on this page", form.currency, form.catalog.len());
@@ -20,7 +24,8 @@ pub fn form(form: &OrderForm) -> Lines {
     }
     say!(lines, "Cost centres (id | name)").and("", form.more_cost_centers.then_some("costCenterSearch finds more"));
     for center in &form.cost_centers {
-        say!(lines, "- {} | {}", center.id, Quoted(&center.name)).and("", (form.cost_center.as_ref() == Some(&center.id)).then_some("chosen"));
+        say!(lines, "- {} | {}", center.id, Quoted(&center.name))
+            .and("", (form.cost_center.as_ref() == Some(&center.id)).then_some("chosen"));
     }
     if !form.items.is_empty() {
         say!(lines, "In the basket:");
@@ -49,14 +54,21 @@ pub fn one(answer: &OrderAnswer) -> Lines {
             (_, TrailState::Rejected) => "rejected",
             _ => "approved",
         };
-        say!(lines, "Trail: {what}").and("by ", entry.by.as_ref()).and("at ", entry.at.as_ref()).and("", quote(&entry.comment));
+        say!(lines, "Trail: {what}")
+            .and("by ", entry.by.as_ref())
+            .and("at ", entry.at.as_ref())
+            .and("", quote(&entry.comment));
     }
     lines
 }
 
 pub fn list(list: &OrderList) -> Lines {
     let mut lines = Lines::default();
-    say!(lines, "{}, newest first. order_status shows an order's lines and trail.", counted(list.orders.len(), "order"));
+    say!(
+        lines,
+        "{}, newest first. order_status shows an order's lines and trail.",
+        counted(list.orders.len(), "order")
+    );
     list.orders.iter().for_each(|order| summary(&mut lines, order));
     lines.more(&list.next_cursor);
     lines

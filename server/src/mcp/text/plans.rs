@@ -7,7 +7,8 @@ use crate::text::counted;
 
 pub fn counts(lines: &mut Lines, plan: &Plan) {
     let Plan { id, pending, held, accepted, refused, unknown, succeeded, failed, .. } = plan;
-    let (state, runs, flows) = (format!("{:?}", plan.state).to_lowercase(), counted(plan.count, "run"), counted(plan.flow_count, "flow"));
+    let (state, runs, flows) =
+        (format!("{:?}", plan.state).to_lowercase(), counted(plan.count, "run"), counted(plan.flow_count, "flow"));
     say!(
         lines,
         "Plan {id} is {state}: {runs} in {flows} | {pending} pending, {held} held, {accepted} accepted \
@@ -21,7 +22,11 @@ pub fn report(report: &PlanReport) -> Lines {
     counts(&mut lines, plan);
     lines.gaps(&report.incomplete);
     if let Some(expiry) = plan.expires_at.as_ref().filter(|_| plan.count > 0) {
-        say!(lines, "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {} before {expiry}.", plan.count);
+        say!(
+            lines,
+            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {} before {expiry}.",
+            plan.count
+        );
     }
     for flow in &report.flows {
         say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"));
@@ -32,7 +37,11 @@ pub fn report(report: &PlanReport) -> Lines {
     for group in &report.held_groups {
         let why = if group.trial_failed { "failed again" } else { "has not ended in time" };
         let (runs, flow, cause) = (counted(group.count, "run"), Quoted(&group.flow), Quoted(&group.cause));
-        say!(lines, "Held group {}: {runs} of {flow} with {cause}, whose trial run {why}. release_resubmission sends them.", group.id);
+        say!(
+            lines,
+            "Held group {}: {runs} of {flow} with {cause}, whose trial run {why}. release_resubmission sends them.",
+            group.id
+        );
     }
     for run in &report.outcomes {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())

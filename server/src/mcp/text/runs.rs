@@ -1,7 +1,7 @@
 //! Runs, flows and environments as text.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{EnvironmentList, Flow, Outcome, RunDetail, RunList, Resubmission, Resubmitted};
+use flowdesk_shared::runs::{EnvironmentList, Flow, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
 
 use super::{Lines, Quoted, advice, quote, say};
 use crate::text::counted;
@@ -12,7 +12,12 @@ fn row(lines: &mut Lines, run: &Run) {
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
-        .and("resubmission ", run.resubmission.as_ref().map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()));
+        .and(
+            "resubmission ",
+            run.resubmission
+                .as_ref()
+                .map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()),
+        );
 }
 
 pub fn list(list: &RunList) -> Lines {
@@ -20,7 +25,12 @@ pub fn list(list: &RunList) -> Lines {
     match list.runs.first() {
         None if list.incomplete.is_empty() => say!(lines, "No runs match."),
         None => say!(lines, "No matching runs among those that could be read."),
-        Some(run) => say!(lines, "{} in environment {}, newest first (id | flow | status | started)", counted(list.runs.len(), "run"), run.environment),
+        Some(run) => say!(
+            lines,
+            "{} in environment {}, newest first (id | flow | status | started)",
+            counted(list.runs.len(), "run"),
+            run.environment
+        ),
     }
     .and("as of ", list.as_of.as_ref());
     list.runs.iter().for_each(|run| row(&mut lines, run));
@@ -73,7 +83,8 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
 
 pub fn switched(flow: &Flow) -> Lines {
     let mut lines = Lines::default();
-    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state).and("", quote(&flow.suspension_reason));
+    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
+        .and("", quote(&flow.suspension_reason));
     lines
 }
 
@@ -81,7 +92,8 @@ pub fn environments(list: &EnvironmentList) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
     for environment in &list.environments {
-        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name)).and("", environment.is_default.then_some("default"));
+        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name))
+            .and("", environment.is_default.then_some("default"));
     }
     lines.more(&list.next_cursor);
     lines

@@ -20,7 +20,8 @@ use crate::identity::Caller;
 use crate::orders::Orders;
 use crate::runs::{Desk, Runs};
 
-static ALL: LazyLock<Vec<Definition>> = LazyLock::new(|| [runs::all(), plans::all(), orders::all()].into_iter().flatten().collect());
+static ALL: LazyLock<Vec<Definition>> =
+    LazyLock::new(|| [runs::all(), plans::all(), orders::all()].into_iter().flatten().collect());
 
 pub struct Call {
     pub runs: Arc<Runs>,
@@ -65,13 +66,29 @@ pub struct Definition {
 }
 
 /// The handler's argument type is both the schema and the parser.
-fn tool<A, F>(name: &'static str, title: &'static str, effect: Effect, handler: fn(Call, A) -> F, description: &'static str) -> Definition
+fn tool<A, F>(
+    name: &'static str,
+    title: &'static str,
+    effect: Effect,
+    handler: fn(Call, A) -> F,
+    description: &'static str,
+) -> Definition
 where
     A: DeserializeOwned + JsonSchema + Send + 'static,
     F: Future<Output = Result<Answer>> + Send + 'static,
 {
-    let handler: Handler = Box::new(move |call, given| Box::pin(async move { handler(call, arguments::read(given)?).await }));
-    Definition { name, title, description, effect, showing: Showing::Widget, schema: schema::of::<A>, handler, listing: OnceLock::new() }
+    let handler: Handler =
+        Box::new(move |call, given| Box::pin(async move { handler(call, arguments::read(given)?).await }));
+    Definition {
+        name,
+        title,
+        description,
+        effect,
+        showing: Showing::Widget,
+        schema: schema::of::<A>,
+        handler,
+        listing: OnceLock::new(),
+    }
 }
 
 pub fn find(name: &str) -> Option<&'static Definition> {
@@ -97,7 +114,8 @@ impl Definition {
 
     pub fn listing(&self) -> &Tool {
         self.listing.get_or_init(|| {
-            let annotations = json!({"readOnlyHint": !self.writes(), "destructiveHint": self.effect == Effect::Destroys});
+            let annotations =
+                json!({"readOnlyHint": !self.writes(), "destructiveHint": self.effect == Effect::Destroys});
             Tool::new(self.name, self.description, (self.schema)())
                 .with_title(self.title)
                 .with_annotations(from_json(annotations))
@@ -107,7 +125,8 @@ impl Definition {
 
     fn meta(&self) -> MetaObject {
         let mut meta = json!(self.skybridge_meta());
-        meta["ui"]["visibility"] = if self.showing == Showing::WidgetOnly { json!(["app"]) } else { json!(["model", "app"]) };
+        meta["ui"]["visibility"] =
+            if self.showing == Showing::WidgetOnly { json!(["app"]) } else { json!(["model", "app"]) };
         if self.showing == Showing::WidgetOnly {
             meta["openai/visibility"] = "private".into();
         }
@@ -123,7 +142,8 @@ impl Definition {
     }
 
     fn skybridge_meta(&self) -> JsonObject {
-        let template = (self.showing != Showing::TextOnly).then(|| ("openai/outputTemplate", Value::from(SKYBRIDGE_URI)));
+        let template =
+            (self.showing != Showing::TextOnly).then(|| ("openai/outputTemplate", Value::from(SKYBRIDGE_URI)));
         let always = [
             ("openai/widgetAccessible", true.into()),
             ("openai/toolInvocation/invoking", format!("{}…", self.title).into()),

@@ -13,15 +13,43 @@ use crate::text::clip;
 
 pub fn all() -> Vec<Definition> {
     vec![
-        tool("order_office_supplies", "Order office supplies", Reads, form,
-            "Opens the order form with the catalogue and the cost centres, optionally searched or filled in. Orders nothing: the user reviews and places the order in the form."),
-        tool("place_order", "Place an order", Writes, place,
-            "Places a binding order at the catalogue's prices. Use it only where the form cannot be shown, after the user has confirmed articles, quantities, cost centre and total."),
+        tool(
+            "order_office_supplies",
+            "Order office supplies",
+            Reads,
+            form,
+            "Opens the order form with the catalogue and the cost centres, optionally searched or filled in. Orders nothing: the user reviews and places the order in the form.",
+        ),
+        tool(
+            "place_order",
+            "Place an order",
+            Writes,
+            place,
+            "Places a binding order at the catalogue's prices. Use it only where the form cannot be shown, after the user has confirmed articles, quantities, cost centre and total.",
+        ),
         tool("order_status", "Show an order", Reads, status, "Shows one order with its status and approval trail."),
-        tool("list_orders", "List orders", Reads, list, "Shows the user's orders and those that wait for the user's approval, newest first."),
-        tool("decide_order", "Approve or reject an order", Writes, decide, "Approves or rejects a pending order. Only a person's click in the app may call it.")
-            .showing(Showing::WidgetOnly),
-        tool("cancel_order", "Cancel an order", Destroys, cancel, "Cancels one of the user's own pending or approved orders. Ask the user first."),
+        tool(
+            "list_orders",
+            "List orders",
+            Reads,
+            list,
+            "Shows the user's orders and those that wait for the user's approval, newest first.",
+        ),
+        tool(
+            "decide_order",
+            "Approve or reject an order",
+            Writes,
+            decide,
+            "Approves or rejects a pending order. Only a person's click in the app may call it.",
+        )
+        .showing(Showing::WidgetOnly),
+        tool(
+            "cancel_order",
+            "Cancel an order",
+            Destroys,
+            cancel,
+            "Cancels one of the user's own pending or approved orders. Ask the user first.",
+        ),
     ]
 }
 

@@ -12,19 +12,56 @@ use crate::mcp::text;
 
 pub fn all() -> Vec<Definition> {
     vec![
-        tool("list_flow_runs", "List flow runs", Reads, list,
-            "Shows the latest Power Automate runs, of one flow or of all, as a table in which the user can see why a run failed and run it again."),
-        tool("get_flow_run", "Explain a flow run", Reads, get,
-            "Finds the real cause of a run's failure: the failing step, its message, whether a retry is likely to help, and the steps that a resubmission would repeat."),
-        tool("flow_health", "Show flow health", Reads, health,
-            "Shows all flows, worst first, with their unrecovered failures grouped by cause. Start here for an overview or after an outage."),
-        tool("resubmit_flow_run", "Run a flow run again", Destroys, resubmit,
-            "Runs one failed run again with the same trigger data. Steps that had succeeded are repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission."),
-        tool("cancel_flow_run", "Cancel a flow run", Destroys, cancel, "Cancels a run that is still running. Ask the user first."),
-        tool("set_flow_state", "Switch a flow on or off", Writes, switch, "Switches a flow on or off. Ask the user first."),
-        tool("list_environments", "List environments", Reads, environments,
-            "Lists the Power Automate environments that the user can give as environment to the other tools.")
-            .showing(Showing::TextOnly),
+        tool(
+            "list_flow_runs",
+            "List flow runs",
+            Reads,
+            list,
+            "Shows the latest Power Automate runs, of one flow or of all, as a table in which the user can see why a run failed and run it again.",
+        ),
+        tool(
+            "get_flow_run",
+            "Explain a flow run",
+            Reads,
+            get,
+            "Finds the real cause of a run's failure: the failing step, its message, whether a retry is likely to help, and the steps that a resubmission would repeat.",
+        ),
+        tool(
+            "flow_health",
+            "Show flow health",
+            Reads,
+            health,
+            "Shows all flows, worst first, with their unrecovered failures grouped by cause. Start here for an overview or after an outage.",
+        ),
+        tool(
+            "resubmit_flow_run",
+            "Run a flow run again",
+            Destroys,
+            resubmit,
+            "Runs one failed run again with the same trigger data. Steps that had succeeded are repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission.",
+        ),
+        tool(
+            "cancel_flow_run",
+            "Cancel a flow run",
+            Destroys,
+            cancel,
+            "Cancels a run that is still running. Ask the user first.",
+        ),
+        tool(
+            "set_flow_state",
+            "Switch a flow on or off",
+            Writes,
+            switch,
+            "Switches a flow on or off. Ask the user first.",
+        ),
+        tool(
+            "list_environments",
+            "List environments",
+            Reads,
+            environments,
+            "Lists the Power Automate environments that the user can give as environment to the other tools.",
+        )
+        .showing(Showing::TextOnly),
     ]
 }
 

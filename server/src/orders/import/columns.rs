@@ -24,8 +24,17 @@ fn normal(heading: &str) -> String {
 
 impl Column {
     fn candidates(&self, cells: &[&str]) -> Vec<usize> {
-        let matching = |headings: &str| (0..cells.len()).filter(|&index| headings.split(' ').any(|heading| heading == normal(cells[index]))).collect();
-        self.headings.iter().filter(|headings| !headings.is_empty()).map(|headings| matching(headings)).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
+        let matching = |headings: &str| {
+            (0..cells.len())
+                .filter(|&index| headings.split(' ').any(|heading| heading == normal(cells[index])))
+                .collect()
+        };
+        self.headings
+            .iter()
+            .filter(|headings| !headings.is_empty())
+            .map(|headings| matching(headings))
+            .find(|found: &Vec<_>| !found.is_empty())
+            .unwrap_or_default()
     }
 }
 
@@ -45,7 +54,11 @@ impl HeaderSearch {
 
     pub fn look_at(&mut self, line: u64, cells: &[&str]) -> anyhow::Result<Option<Layout>> {
         let found: Vec<_> = self.columns.iter().map(|column| (column, column.candidates(cells))).collect();
-        let missing: Vec<_> = found.iter().filter(|(column, at)| column.is_required && at.is_empty()).map(|(column, _)| column.name).collect();
+        let missing: Vec<_> = found
+            .iter()
+            .filter(|(column, at)| column.is_required && at.is_empty())
+            .map(|(column, _)| column.name)
+            .collect();
         if !missing.is_empty() {
             let is_nearer = self.nearest.as_ref().is_none_or(|(_, before)| missing.len() < before.len());
             if is_nearer && found.iter().any(|(_, at)| !at.is_empty()) {
@@ -54,7 +67,12 @@ impl HeaderSearch {
             return Ok(None);
         }
         if let Some((column, at)) = found.iter().find(|(_, at)| at.len() > 1) {
-            bail!("line {line}: both {} and {} could be the {} column. Keep one.", quoted(cells[at[0]]), quoted(cells[at[1]]), column.name);
+            bail!(
+                "line {line}: both {} and {} could be the {} column. Keep one.",
+                quoted(cells[at[0]]),
+                quoted(cells[at[1]]),
+                column.name
+            );
         }
         Ok(Some(found.into_iter().map(|(_, at)| at.first().copied()).collect()))
     }

@@ -10,7 +10,8 @@ use super::sheet::{Cell, Rows};
 pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let text = detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let text =
+        detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
 
     // The separator is the one with which a row reads as the header.
     let mut search = HeaderSearch::new(columns);
@@ -33,7 +34,8 @@ struct Record<'a> {
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<Record<'_>>> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     std::iter::from_fn(move || {
         let (start, mut cells) = (reader.position().clone(), StringRecord::new());
         let record = reader.read_record(&mut cells).map(|was_read| {
@@ -46,7 +48,11 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<Record
     })
 }
 
-fn rows<'a>(records: impl Iterator<Item = csv::Result<Record<'a>>>, header: &StringRecord, layout: &Layout) -> anyhow::Result<Rows> {
+fn rows<'a>(
+    records: impl Iterator<Item = csv::Result<Record<'a>>>,
+    header: &StringRecord,
+    layout: &Layout,
+) -> anyhow::Result<Rows> {
     let is_filled = |cell: &str| !cell.trim().is_empty();
     let width = (0..header.len()).rfind(|&index| is_filled(&header[index])).map_or(0, |last| last + 1);
     let mut rows = Rows::default();
@@ -56,12 +62,19 @@ fn rows<'a>(records: impl Iterator<Item = csv::Result<Record<'a>>>, header: &Str
         ensure!(!swallows_lines, "line {line}: a quotation mark is not closed");
         // In a row that has grown, 1,20 may have become two cells and pushed only an empty one out.
         let has_split_number = cells.len() > header.len()
-            && layout.iter().flatten().any(|&at| at + 1 < width && raw.contains(&format!("{},{},", &cells[at], &cells[at + 1])) && is_cents(&cells[at + 1]));
+            && layout.iter().flatten().any(|&at| {
+                at + 1 < width
+                    && raw.contains(&format!("{},{},", &cells[at], &cells[at + 1]))
+                    && is_cents(&cells[at + 1])
+            });
         ensure!(
             !has_split_number && !cells.iter().skip(width).any(is_filled),
             "line {line}: it has more cells than the header. Put a value that holds the separator, such as 1,20, in quotation marks."
         );
-        rows.push(line, layout.iter().map(|at| at.and_then(|at| cells.get(at)).map(Cell::text).unwrap_or_default()).collect())?;
+        rows.push(
+            line,
+            layout.iter().map(|at| at.and_then(|at| cells.get(at)).map(Cell::text).unwrap_or_default()).collect(),
+        )?;
     }
     Ok(rows)
 }

@@ -32,10 +32,13 @@ pub fn entries<T: Entry>(rows: Vec<Row>, currency: &str) -> anyhow::Result<Vec<T
     let prices = Prices::of_column(rows.iter().filter_map(|row| row.cells.last()), currency);
     let (mut entries, mut lines, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
     for Row { line, cells } in rows {
-        let entry = T::read(&cells, &prices).and_then(|entry| match *lines.entry(entry.key().to_owned()).or_insert(line) {
-            first if first == line => Ok(entry),
-            first => Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key()))),
-        });
+        let entry =
+            T::read(&cells, &prices).and_then(|entry| match *lines.entry(entry.key().to_owned()).or_insert(line) {
+                first if first == line => Ok(entry),
+                first => {
+                    Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key())))
+                }
+            });
         match entry {
             Ok(entry) => entries.push(entry),
             Err(problem) => problems.push(format!("line {line}: {problem}.")),
@@ -61,7 +64,9 @@ fn text(cell: &Cell, name: &str, max_chars: usize) -> Result<String, String> {
     match text.chars().count() {
         0 => Err(format!("the {name} is missing")),
         length if length > max_chars => Err(format!("the {name} is longer than {max_chars} characters")),
-        _ if text.contains(char::REPLACEMENT_CHARACTER) => Err(format!("the {name} has a damaged character. Save the file as UTF-8 again")),
+        _ if text.contains(char::REPLACEMENT_CHARACTER) => {
+            Err(format!("the {name} has a damaged character. Save the file as UTF-8 again"))
+        }
         _ => Ok(text),
     }
 }
@@ -73,7 +78,10 @@ fn key(cell: &Cell, name: &str) -> Result<String, String> {
         _ => key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok(),
     };
     if is_rounded {
-        return Err(format!("the {name} {} has lost digits in Excel. Format the column as text and enter it again", quoted(&key)));
+        return Err(format!(
+            "the {name} {} has lost digits in Excel. Format the column as text and enter it again",
+            quoted(&key)
+        ));
     }
     Ok(key)
 }
@@ -99,7 +107,10 @@ impl Entry for Article {
         },
         Column {
             name: "price",
-            headings: ["price preis unitprice einzelpreis stückpreis stueckpreis", "netprice nettopreis preisnetto netto grossprice bruttopreis preisbrutto brutto listprice listenpreis"],
+            headings: [
+                "price preis unitprice einzelpreis stückpreis stueckpreis",
+                "netprice nettopreis preisnetto netto grossprice bruttopreis preisbrutto brutto listprice listenpreis",
+            ],
             is_required: true,
         },
     ];
@@ -130,22 +141,41 @@ impl Entry for CostCenterRule {
     const COLUMNS: &[Column] = &[
         Column {
             name: "id",
-            headings: ["id kostenstellennummer kostenstellennr costcenterid costcentreid", "kostenstelle kst costcenter costcentre nummer nr number code"],
+            headings: [
+                "id kostenstellennummer kostenstellennr costcenterid costcentreid",
+                "kostenstelle kst costcenter costcentre nummer nr number code",
+            ],
             is_required: true,
         },
-        Column { name: "name", headings: ["name bezeichnung", "description beschreibung abteilung department"], is_required: true },
+        Column {
+            name: "name",
+            headings: ["name bezeichnung", "description beschreibung abteilung department"],
+            is_required: true,
+        },
         // Required, though its cells may be empty: a misspelt heading must not let every order pass.
-        Column { name: "approvers", headings: ["approvers approver genehmiger genehmigende freigeber freigebende", "verantwortlich verantwortliche"], is_required: true },
+        Column {
+            name: "approvers",
+            headings: [
+                "approvers approver genehmiger genehmigende freigeber freigebende",
+                "verantwortlich verantwortliche",
+            ],
+            is_required: true,
+        },
         Column {
             name: "autoApproveBelow",
-            headings: ["autoapprovebelow freigabegrenze automatischunter autofreigabeunter automatischgenehmigenunter automatischfreigebenunter", "limit threshold grenze freigrenze"],
+            headings: [
+                "autoapprovebelow freigabegrenze automatischunter autofreigabeunter automatischgenehmigenunter automatischfreigebenunter",
+                "limit threshold grenze freigrenze",
+            ],
             is_required: false,
         },
     ];
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String> {
-        let names = if matches!(cells[2], Cell::Empty) { String::new() } else { text(&cells[2], "list of approvers", 5_000)? };
-        let mut approvers: Vec<_> = names.split([',', ';', '|', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
+        let names =
+            if matches!(cells[2], Cell::Empty) { String::new() } else { text(&cells[2], "list of approvers", 5_000)? };
+        let mut approvers: Vec<_> =
+            names.split([',', ';', '|', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
         approvers.sort();
         approvers.dedup();
         let limit = Some(&cells[3]).filter(|cell| !matches!(cell, Cell::Empty)).map(|cell| prices.cents(cell));

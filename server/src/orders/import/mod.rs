@@ -36,7 +36,9 @@ pub struct Changes {
 impl<T: Entry> Import<T> {
     pub fn read(path: &Path, currency: &str) -> anyhow::Result<Self> {
         let read = || lists::entries(sheet::read(path, T::COLUMNS)?, currency);
-        Ok(Self { entries: read().with_context(|| format!("{} was not imported, and nothing has changed", path.display()))? })
+        Ok(Self {
+            entries: read().with_context(|| format!("{} was not imported, and nothing has changed", path.display()))?,
+        })
     }
 
     pub async fn changes(&self, store: &Store) -> anyhow::Result<Changes> {
@@ -75,10 +77,21 @@ impl fmt::Display for Changes {
         const NAMED: usize = 10;
         let Self { total, added, changed, removed, .. } = self;
         let unchanged = total - added.len() - changed.len();
-        write!(out, "{} added, {} changed, {} removed, {unchanged} unchanged; {total} in all.", added.len(), changed.len(), removed.len())?;
+        write!(
+            out,
+            "{} added, {} changed, {} removed, {unchanged} unchanged; {total} in all.",
+            added.len(),
+            changed.len(),
+            removed.len()
+        )?;
         for (label, keys) in [("Added", added), ("Changed", changed), ("Removed", removed)] {
             if !keys.is_empty() {
-                write!(out, "\n{label}: {}{}", keys[..keys.len().min(NAMED)].join(", "), if keys.len() > NAMED { ", …" } else { "" })?;
+                write!(
+                    out,
+                    "\n{label}: {}{}",
+                    keys[..keys.len().min(NAMED)].join(", "),
+                    if keys.len() > NAMED { ", …" } else { "" }
+                )?;
             }
         }
         write!(out, "{}", if self.replaces_samples { "\nThis list takes the place of the samples." } else { "" })

@@ -5,8 +5,15 @@ use flowdesk_shared::orders::MAX_PRICE_CENTS;
 use super::sheet::Cell;
 use crate::text::quoted;
 
-const SIGNS: [(&str, &str); 7] =
-    [("€", "EUR"), ("EURO", "EUR"), ("$", "USD CAD AUD NZD SGD HKD MXN"), ("£", "GBP"), ("FR", "CHF"), ("KR", "SEK NOK DKK"), ("¥", "JPY CNY")];
+const SIGNS: [(&str, &str); 7] = [
+    ("€", "EUR"),
+    ("EURO", "EUR"),
+    ("$", "USD CAD AUD NZD SGD HKD MXN"),
+    ("£", "GBP"),
+    ("FR", "CHF"),
+    ("KR", "SEK NOK DKK"),
+    ("¥", "JPY CNY"),
+];
 const NOT_AN_AMOUNT: &str = "is not an amount";
 const FRACTION_OF_A_CENT: &str = "has fractions of a cent";
 
@@ -19,7 +26,8 @@ pub struct Prices<'a> {
 
 impl<'a> Prices<'a> {
     pub fn of_column<'c>(cells: impl Iterator<Item = &'c Cell>, currency: &'a str) -> Self {
-        let mut marks = cells.filter_map(|cell| if let Cell::Text(text) = cell { evident_mark(split(text).0) } else { None });
+        let mut marks =
+            cells.filter_map(|cell| if let Cell::Text(text) = cell { evident_mark(split(text).0) } else { None });
         let mark = marks.next().filter(|&first| marks.all(|mark| mark == first));
         Self { currency, mark }
     }
@@ -43,16 +51,26 @@ impl<'a> Prices<'a> {
             _ if number.is_empty() => return Err(NOT_AN_AMOUNT.into()),
             unit if unit.contains(['-', '−', '(']) => return Err("is negative".into()),
             unit if unit.is_empty() || unit == self.currency || SIGNS.iter().any(is_ours) => {}
-            _ => return Err(format!("is not an amount in {}. If the list is in another currency, set --currency", self.currency)),
+            _ => {
+                return Err(format!(
+                    "is not an amount in {}. If the list is in another currency, set --currency",
+                    self.currency
+                ));
+            }
         }
         let mark = match (evident_mark(number).or(self.mark), number.contains(['.', ','])) {
             (Some(mark), _) => mark,
             (None, false) => '.',
-            (None, true) => return Err("is ambiguous: its separator could mark thousands or decimals. Write it with two decimals".into()),
+            (None, true) => {
+                return Err(
+                    "is ambiguous: its separator could mark thousands or decimals. Write it with two decimals".into()
+                );
+            }
         };
         let (whole, fraction) = number.rsplit_once(mark).unwrap_or((number, ""));
         let groups: Vec<_> = whole.split(|c: char| c != mark && (".,'’".contains(c) || c.is_whitespace())).collect();
-        let is_grouped_well = groups.len() == 1 || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
+        let is_grouped_well =
+            groups.len() == 1 || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
         let (whole, fraction) = (groups.concat(), fraction.trim_end_matches('0'));
         if !is_grouped_well || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
             return Err(NOT_AN_AMOUNT.into());
@@ -75,7 +93,8 @@ fn of_number(number: f64) -> Result<i64, String> {
 fn split(text: &str) -> (&str, String) {
     let is_digit = |c: char| c.is_ascii_digit();
     let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else { return ("", String::new()) };
-    let has_bare_mark = text[..first].strip_suffix(['.', ',']).is_some_and(|before| !before.ends_with(char::is_alphabetic));
+    let has_bare_mark =
+        text[..first].strip_suffix(['.', ',']).is_some_and(|before| !before.ends_with(char::is_alphabetic));
     let (start, after) = (first - usize::from(has_bare_mark), &text[last + 1..]);
     let (end, after) = match after.strip_prefix(['.', ',']) {
         Some(rest) => (last + 2, rest.trim_start_matches(['-', '–'])),
@@ -110,7 +129,15 @@ mod tests {
 
     #[test]
     fn short_forms_are_read() {
-        for (text, cents) in [("5", 500), ("5,-", 500), ("1.249,– €", 124_900), (",5", 50), ("1.2000", 120), ("1.249.000", 124_900_000), ("0", 0)] {
+        for (text, cents) in [
+            ("5", 500),
+            ("5,-", 500),
+            ("1.249,– €", 124_900),
+            (",5", 50),
+            ("1.2000", 120),
+            ("1.249.000", 124_900_000),
+            ("0", 0),
+        ] {
             assert_eq!(read(&[text]), Ok(cents), "{text}");
         }
     }

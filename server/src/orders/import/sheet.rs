@@ -59,7 +59,9 @@ pub fn read(path: &Path, columns: &'static [Column]) -> anyhow::Result<Vec<Row>>
     let Rows(rows) = match bytes[..] {
         [] => bail!("the file is empty"),
         [b'P', b'K', 3, 4, ..] => workbook::read(&bytes, columns)?,
-        [0xD0, 0xCF, 0x11, 0xE0, ..] => bail!("it is an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV."),
+        [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            bail!("it is an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV.")
+        }
         _ => delimited::read(&bytes, columns)?,
     };
     ensure!(!rows.is_empty(), "there are no rows under the header, and an empty list would stop all orders");

@@ -20,9 +20,13 @@ pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).context(DAMAGED)?;
     let sheets = workbook.sheets_metadata().to_vec();
     let (mut search, mut found) = (HeaderSearch::new(columns), None::<(String, Rows)>);
-    for sheet in sheets.into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible) {
+    for sheet in
+        sheets.into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
+    {
         match (read_sheet(&mut workbook, &sheet.name, &mut search)?, &found) {
-            (Some(_), Some((first, _))) => bail!("the sheets {} and {} both hold a list. Keep one.", quoted(first), quoted(&sheet.name)),
+            (Some(_), Some((first, _))) => {
+                bail!("the sheets {} and {} both hold a list. Keep one.", quoted(first), quoted(&sheet.name))
+            }
             (Some(rows), None) => found = Some((sheet.name, rows)),
             (None, _) => {}
         }
@@ -33,19 +37,26 @@ pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
 fn read_sheet(workbook: &mut Workbook, name: &str, search: &mut HeaderSearch) -> anyhow::Result<Option<Rows>> {
     let mut reader = workbook.worksheet_cells_reader(name).context(DAMAGED)?;
     let padding = |format: &str| if format.bytes().all(|byte| byte == b'0') { format.len() } else { 0 };
-    let paddings: Vec<_> = reader.styles().iter().map(|style| style.number_format.as_ref().map_or(0, |format| padding(&format.format_code))).collect();
+    let paddings: Vec<_> = reader
+        .styles()
+        .iter()
+        .map(|style| style.number_format.as_ref().map_or(0, |format| padding(&format.format_code)))
+        .collect();
     let (mut rows, mut layout, mut rows_searched) = (Rows::default(), None::<Layout>, 0);
     let (mut line, mut cells) = (0, Vec::<(usize, Cell)>::new());
     loop {
         let next = reader.next_cell_with_style_id().context(DAMAGED)?;
         let next_line = next.as_ref().map(|(cell, _)| u64::from(cell.get_position().0) + 1);
         if next_line != Some(line) && !cells.is_empty() {
-            let cell_at = |at: &Option<usize>| cells.iter().find(|(column, _)| Some(*column) == *at).map(|(_, cell)| cell.clone());
+            let cell_at = |at: &Option<usize>| {
+                cells.iter().find(|(column, _)| Some(*column) == *at).map(|(_, cell)| cell.clone())
+            };
             match &layout {
                 Some(layout) => rows.push(line, layout.iter().map(|at| cell_at(at).unwrap_or_default()).collect())?,
                 None if rows_searched == HeaderSearch::ROWS => return Ok(None),
                 None => {
-                    let headings: Vec<_> = cells.iter().map(|(_, cell)| if let Cell::Text(text) = cell { &**text } else { "" }).collect();
+                    let headings: Vec<_> =
+                        cells.iter().map(|(_, cell)| if let Cell::Text(text) = cell { &**text } else { "" }).collect();
                     let found = search.look_at(line, &headings)?;
                     layout = found.map(|found| found.into_iter().map(|index| Some(cells[index?].0)).collect());
                     rows_searched += 1;

@@ -4,8 +4,16 @@ use flowdesk_shared::runs::Advice;
 
 use super::output::Finding;
 
-const PASSING: [&str; 8] =
-    ["timeout", "timedout", "throttl", "toomanyrequests", "unavailable", "badgateway", "internalservererror", "serverbusy"];
+const PASSING: [&str; 8] = [
+    "timeout",
+    "timedout",
+    "throttl",
+    "toomanyrequests",
+    "unavailable",
+    "badgateway",
+    "internalservererror",
+    "serverbusy",
+];
 const CONNECTION: [&str; 5] = ["unauthorized", "forbidden", "connection", "authentication", "authorization"];
 const FLOW: [&str; 6] = ["badrequest", "notfound", "invalid", "template", "expression", "unprocessable"];
 

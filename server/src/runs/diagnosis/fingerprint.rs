@@ -20,7 +20,8 @@ fn pattern(message: &str) -> String {
     // Where a long message is clipped depends on the length of its ids.
     let words = message.split(|c: char| c.is_whitespace() || "\"',;()[]{}=/".contains(c));
     let varies = |word: &&str| {
-        word.contains(|c: char| c.is_ascii_digit() || c == '@') || DATE_WORDS.split(' ').any(|date| date.eq_ignore_ascii_case(word))
+        word.contains(|c: char| c.is_ascii_digit() || c == '@')
+            || DATE_WORDS.split(' ').any(|date| date.eq_ignore_ascii_case(word))
     };
     let fixed = words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty() && !varies(word));
     fixed.take(40).collect::<Vec<_>>().join(" ")
@@ -34,7 +35,13 @@ mod tests {
     use super::*;
 
     fn id(action: &str, code: &str, message: &str) -> String {
-        cause_id(&Cause { action: action.into(), code: code.into(), message: message.into(), advice: Advice::Retry, iteration: None })
+        cause_id(&Cause {
+            action: action.into(),
+            code: code.into(),
+            message: message.into(),
+            advice: Advice::Retry,
+            iteration: None,
+        })
     }
 
     #[test]

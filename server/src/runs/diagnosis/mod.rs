@@ -60,7 +60,8 @@ impl Desk {
         diagnosis.cause = match (own_error, culprit) {
             _ if run.phase() != Phase::Failed => None,
             (Some(failure), culprit) => {
-                let action = culprit.filter(|action| action.code == failure.code || action.error.as_ref() == Some(&failure));
+                let action =
+                    culprit.filter(|action| action.code == failure.code || action.error.as_ref() == Some(&failure));
                 Some(cause(action.map_or("", |action| &action.name), failure.into(), None))
             }
             (None, Some(action)) => Some(self.cause_in(flow, run, action, &mut diagnosis).await),
@@ -111,7 +112,8 @@ impl Desk {
 /// Of several failures the last to end, since the run went on after the others. A container
 /// fails only because something inside it did.
 fn culprit(actions: &[Action]) -> Option<&Action> {
-    let is_container = |action: &Action| action.error.as_ref().map_or(&action.code, |error| &error.code) == GENERIC_FAILURE;
+    let is_container =
+        |action: &Action| action.error.as_ref().map_or(&action.code, |error| &error.code) == GENERIC_FAILURE;
     let failed = actions.iter().filter(|action| Phase::of(&action.status) == Phase::Failed && !is_container(action));
     failed.max_by_key(|action| action.ended.or(action.started))
 }
@@ -139,7 +141,8 @@ impl Diagnosis {
         self.steps = actions.iter().skip(first).take(MAX_ITEMS).map(step).collect();
         if actions.len() > MAX_ITEMS {
             let succeeded = actions.iter().filter(|action| action.status == "Succeeded").count();
-            let why = format!("The run has {} steps, of which {succeeded} succeeded. The portal shows all.", actions.len());
+            let why =
+                format!("The run has {} steps, of which {succeeded} succeeded. The portal shows all.", actions.len());
             self.lacks(&counted(actions.len() - MAX_ITEMS, "more step"), &why);
         }
     }

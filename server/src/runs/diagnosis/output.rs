@@ -21,7 +21,8 @@ impl From<Failure> for Finding {
 pub fn read(text: &str, step_code: &str) -> Finding {
     let output = parsed(text);
     let status = &output["statusCode"];
-    let http_status = status.as_u64().or_else(|| status.as_str()?.parse().ok()).and_then(|status| status.try_into().ok());
+    let http_status =
+        status.as_u64().or_else(|| status.as_str()?.parse().ok()).and_then(|status| status.try_into().ok());
     let body = match output.get("body") {
         Some(Value::String(text)) => parsed(text),
         Some(body) => body.clone(),
@@ -36,7 +37,8 @@ pub fn read(text: &str, step_code: &str) -> Finding {
         None if body.is_null() || body.is_string() => "The service that the step called sent no message.".into(),
         None => body.to_string(),
     };
-    let named = Some(step_code).filter(|code| !matches!(*code, "" | "NotSpecified")).or_else(|| text_at(&"/error/code"));
+    let named =
+        Some(step_code).filter(|code| !matches!(*code, "" | "NotSpecified")).or_else(|| text_at(&"/error/code"));
     let code = named.map(|code| tidy(code, 80)).or(http_status.map(|status: u16| status.to_string()));
     Finding { failure: Failure { code: code.unwrap_or_default(), message: tidy(&message, MESSAGE_CHARS) }, http_status }
 }
@@ -66,7 +68,9 @@ mod tests {
 
     #[test]
     fn headers_are_never_shown() {
-        for output in [r#"{"statusCode":500,"headers":{"Set-Cookie":"secret"}}"#, r#"{"headers":{"a":"secret"},"body":"cut he"#] {
+        for output in
+            [r#"{"statusCode":500,"headers":{"Set-Cookie":"secret"}}"#, r#"{"headers":{"a":"secret"},"body":"cut he"#]
+        {
             assert!(!read(output, "").failure.message.contains("secret"));
         }
     }

@@ -22,7 +22,8 @@ impl Survey {
     /// The page that begins with the flow of rank `first`. `None` while the flows are not known.
     pub(super) fn report(&self, first: usize, active_plans: Result<Vec<Plan>>) -> Option<Health> {
         let (environment, period) = self.scope.clone()?;
-        let counted: Vec<_> = self.flows.iter().filter_map(|each| Some((each, each.tally.as_ref()?.as_ref().ok()?))).collect();
+        let counted: Vec<_> =
+            self.flows.iter().filter_map(|each| Some((each, each.tally.as_ref()?.as_ref().ok()?))).collect();
         let mut totals = Totals { flows: self.flows.len() as u32, ..Totals::default() };
         let mut timeline = empty_timeline();
         for (_, tally) in &counted {
@@ -99,7 +100,10 @@ impl Survey {
         groups.sort_by(|a, b| (b.count, &a.id).cmp(&(a.count, &b.id)));
         let rest = groups.split_off(size::fitting(&groups, CAUSES_BYTES).min(CAUSES_SHOWN));
         if !rest.is_empty() {
-            let why = format!("They have {} between them; list_flow_runs shows those.", counted(rest.iter().map(|group| group.count).sum::<u32>(), "failure"));
+            let why = format!(
+                "They have {} between them; list_flow_runs shows those.",
+                counted(rest.iter().map(|group| group.count).sum::<u32>(), "failure")
+            );
             gaps.push(Gap { what: counted(rest.len(), "rarer cause"), why, loading: false });
         }
         groups

@@ -56,7 +56,8 @@ impl Desk {
         let flows = self.flows(&environment).await?;
         let period = Period { since: query.since.unwrap_or_else(default_since), until: time::now() };
         job.update(|survey| {
-            survey.flows = flows.items.iter().map(|flow| Surveyed { flow: flow.clone(), tally: None, trigger: None }).collect();
+            survey.flows =
+                flows.items.iter().map(|flow| Surveyed { flow: flow.clone(), tally: None, trigger: None }).collect();
             (survey.scope, survey.list_error) = (Some((environment.clone(), period)), flows.error.clone());
         });
         let (desk, job) = (&self, &*job);
@@ -66,10 +67,18 @@ impl Desk {
         each_flow().for_each_concurrent(IN_FLIGHT, |index| desk.count(job, index, &flows[index], period)).await;
         each_flow().for_each_concurrent(IN_FLIGHT, |index| desk.look_closer(job, index, &flows[index])).await;
         let failures = job.deliver(|survey| {
-            let tallies = survey.flows.iter().enumerate().filter_map(|(index, flow)| Some((index, flow.tally.as_ref()?.as_ref().ok()?)));
-            tallies.flat_map(|(index, tally)| tally.unrecovered.iter().map(move |run| (index, run.clone()))).collect::<Vec<_>>()
+            let tallies = survey
+                .flows
+                .iter()
+                .enumerate()
+                .filter_map(|(index, flow)| Some((index, flow.tally.as_ref()?.as_ref().ok()?)));
+            tallies
+                .flat_map(|(index, tally)| tally.unrecovered.iter().map(move |run| (index, run.clone())))
+                .collect::<Vec<_>>()
         })?;
-        stream::iter(failures).for_each_concurrent(IN_FLIGHT, |(index, run)| desk.find_cause(job, index, &flows[index], run)).await;
+        stream::iter(failures)
+            .for_each_concurrent(IN_FLIGHT, |(index, run)| desk.find_cause(job, index, &flows[index], run))
+            .await;
         Ok(())
     }
 
@@ -93,7 +102,11 @@ impl Desk {
         let known = job.deliver(|survey| {
             let Surveyed { flow, tally, .. } = &survey.flows[index];
             let tally = tally.as_ref()?.as_ref().ok()?;
-            Some((flow.state == "Started", tally.trigger.clone(), tally.last_success.is_none() && tally.trigger.is_some()))
+            Some((
+                flow.state == "Started",
+                tally.trigger.clone(),
+                tally.last_success.is_none() && tally.trigger.is_some(),
+            ))
         });
         let Ok(Some((is_on, trigger_name, lacks_success))) = known else { return };
         let mut older_success = None;
@@ -122,7 +135,9 @@ impl Desk {
             survey.examined += 1;
             survey.has_read_errors |= !diagnosis.as_ref().is_ok_and(|diagnosis| diagnosis.is_final);
             match diagnosis.as_ref().map(|diagnosis| (&diagnosis.cause, diagnosis.gaps.last())) {
-                Ok((Some(cause), _)) => survey.causes.entry(cause_id(cause)).or_insert_with(|| (cause.clone(), Vec::new())).1.push(index),
+                Ok((Some(cause), _)) => {
+                    survey.causes.entry(cause_id(cause)).or_insert_with(|| (cause.clone(), Vec::new())).1.push(index)
+                }
                 Ok((None, gap)) => survey.unexplained.push(gap.map(|gap| gap.why.clone()).unwrap_or_default()),
                 Err(error) => survey.unexplained.push(error.message.clone()),
             }

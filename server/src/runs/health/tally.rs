@@ -39,7 +39,8 @@ impl Tally {
         let (mut timeline, mut roots, mut unrecovered) = (empty_timeline(), HashSet::new(), Vec::new());
         let within = &runs[..runs.partition_point(|run| run.started >= period.since)];
         for run in within {
-            let share = run.started.duration_since(period.since).div_duration_f64(period.until.duration_since(period.since));
+            let share =
+                run.started.duration_since(period.since).div_duration_f64(period.until.duration_since(period.since));
             let slice = ((share * TIMELINE_SLICES as f64) as usize).min(TIMELINE_SLICES - 1);
             match run.phase() {
                 Phase::Succeeded => timeline.succeeded[slice] += 1,

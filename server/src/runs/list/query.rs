@@ -38,7 +38,9 @@ pub type Row = (Arc<FlowRef>, Arc<SourceRun>);
 impl Query {
     pub fn read(args: ListRunsArgs) -> Result<Self> {
         let status = match args.status.as_deref().map(|given| (given, known_status(given))) {
-            Some((given, None)) => refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given)),
+            Some((given, None)) => {
+                refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given))
+            }
             known => known.and_then(|(_, status)| status),
         };
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
@@ -59,8 +61,12 @@ impl Query {
     pub fn anchor(&self) -> Anchor {
         match &self.after {
             None => Anchor(self.until, time::now_ms()),
-            Some(Position(.., anchor)) if time::now_ms().abs_diff(anchor.1) < LIST_LIFETIME.as_millis() as u64 => *anchor,
-            Some(Position(started, ..)) => Anchor(started.checked_add(SignedDuration::from_secs(1)).ok(), time::now_ms()),
+            Some(Position(.., anchor)) if time::now_ms().abs_diff(anchor.1) < LIST_LIFETIME.as_millis() as u64 => {
+                *anchor
+            }
+            Some(Position(started, ..)) => {
+                Anchor(started.checked_add(SignedDuration::from_secs(1)).ok(), time::now_ms())
+            }
         }
     }
 

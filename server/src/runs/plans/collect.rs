@@ -52,7 +52,8 @@ impl Desk {
         match self.collect(&selection, scope).await {
             Ok((summary, items)) => self.store().fill_plan(&id, &summary, &items).await,
             Err(error) => {
-                let summary = PlanSummary { incomplete: vec![gap("The plan's runs", &error)], ..PlanSummary::default() };
+                let summary =
+                    PlanSummary { incomplete: vec![gap("The plan's runs", &error)], ..PlanSummary::default() };
                 self.store().fill_plan(&id, &summary, &[]).await.and(Err(error))
             }
         }
@@ -75,7 +76,9 @@ impl Desk {
         }
 
         let mut skipped = Vec::<Skipped>::new();
-        for reason in candidates.iter().filter_map(|each| each.skip).chain(std::iter::repeat_n(SkipReason::NotFound, not_found)) {
+        for reason in
+            candidates.iter().filter_map(|each| each.skip).chain(std::iter::repeat_n(SkipReason::NotFound, not_found))
+        {
             match skipped.iter_mut().find(|known| known.reason == reason) {
                 Some(known) => known.count += 1,
                 None => skipped.push(Skipped { reason, count: 1 }),
@@ -87,7 +90,13 @@ impl Desk {
         let mut items = Vec::new();
         for Candidate { flow, run, .. } in candidates {
             let group = self.known_cause(&flow, &run.id).await.map(|cause| group_of(&flow, Some(&cause)));
-            items.push(NewItem { flow_id: flow.id.clone(), flow_name: flow.name.clone(), run_id: run.id.clone(), started: run.started, group });
+            items.push(NewItem {
+                flow_id: flow.id.clone(),
+                flow_name: flow.name.clone(),
+                run_id: run.id.clone(),
+                started: run.started,
+                group,
+            });
         }
         let mut flows = planned_flows(&items);
         let flow_count = flows.len() as u32;
@@ -120,7 +129,9 @@ impl Desk {
         let (mut matching, mut unread) = (Vec::new(), 0);
         for (candidate, diagnosis) in candidates.into_iter().zip(diagnoses) {
             match diagnosis {
-                Ok(found) if found.cause.as_ref().is_some_and(|cause| cause_id(cause) == wanted) => matching.push(candidate),
+                Ok(found) if found.cause.as_ref().is_some_and(|cause| cause_id(cause) == wanted) => {
+                    matching.push(candidate)
+                }
                 Ok(found) if found.is_final => {}
                 _ => unread += 1,
             }

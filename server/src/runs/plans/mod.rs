@@ -9,7 +9,9 @@ mod selection;
 
 use std::time::Duration;
 
-use flowdesk_shared::plans::{PlanArgs, PlanReport, PlanState, PlanStatusArgs, ReleaseArgs, StartPlanArgs, StopPlanArgs};
+use flowdesk_shared::plans::{
+    PlanArgs, PlanReport, PlanState, PlanStatusArgs, ReleaseArgs, StartPlanArgs, StopPlanArgs,
+};
 use tokio::time::timeout;
 
 use super::{Desk, too_slow};
@@ -29,7 +31,11 @@ impl Desk {
     pub async fn plan(&self, args: PlanArgs) -> Result<PlanReport> {
         let selection = Selection::read(args)?;
         let work = |job| self.clone().make_plan(selection.clone(), job);
-        let job = self.caches().collections.join((self.user(), selection.clone()), self.last_write(), |_| Duration::ZERO, work).await;
+        let job = self
+            .caches()
+            .collections
+            .join((self.user(), selection.clone()), self.last_write(), |_| Duration::ZERO, work)
+            .await;
         job.wait(self.deadline(), |_| false).await;
         let id = job.deliver(Clone::clone)?.ok_or_else(too_slow)?;
         self.plan_report(&id, None).await
@@ -38,11 +44,16 @@ impl Desk {
     pub async fn start_plan(&self, args: StartPlanArgs) -> Result<PlanReport> {
         let plan = self.own_plan(&args.plan_id).await?;
         if plan.summary()?.incomplete.iter().any(|gap| gap.loading) {
-            refuse!("The plan is still collecting its runs. Check resubmission_status, and start it once it has its count.");
+            refuse!(
+                "The plan is still collecting its runs. Check resubmission_status, and start it once it has its count."
+            );
         }
         let count = self.counts(&plan).await?.count;
         if count != args.expected_count {
-            refuse!("The plan has {count} runs, not {}. Nothing was started; confirm the right number with the user.", args.expected_count);
+            refuse!(
+                "The plan has {count} runs, not {}. Nothing was started; confirm the right number with the user.",
+                args.expected_count
+            );
         }
         if matches!(plan.state.0, PlanState::Planned | PlanState::Stopped) {
             let has_run = self.store().plan_history(&plan.id, 3).await?.iter().any(|event| event.what == "started");
@@ -95,6 +106,11 @@ impl Desk {
 
     async fn own_plan(&self, id: &str) -> Result<StoredPlan> {
         let plan = self.store().plan(self.source().name(), id.trim()).await?.filter(|plan| *plan.owner == *self.user());
-        plan.ok_or_else(|| Kind::NotFound.because(format!("There is no plan {}. It may have expired; make a new one with plan_resubmission.", quoted(id))))
+        plan.ok_or_else(|| {
+            Kind::NotFound.because(format!(
+                "There is no plan {}. It may have expired; make a new one with plan_resubmission.",
+                quoted(id)
+            ))
+        })
     }
 }

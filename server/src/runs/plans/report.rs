@@ -31,7 +31,9 @@ impl Desk {
         let tallies = self.store().plan_tallies(&stored.id).await?;
         let in_state = |state| tallies.iter().filter(|tally| tally.state == state).map(|tally| tally.count).sum();
         let ended = |well: bool| {
-            let ended = tallies.iter().filter(|tally| tally.result.as_ref().is_some_and(|status| (Phase::of(status) == Phase::Succeeded) == well));
+            let ended = tallies.iter().filter(|tally| {
+                tally.result.as_ref().is_some_and(|status| (Phase::of(status) == Phase::Succeeded) == well)
+            });
             ended.map(|tally| tally.count).sum()
         };
         let summary = stored.summary()?;
@@ -48,7 +50,8 @@ impl Desk {
             unknown: in_state(ItemState::Unknown),
             succeeded: ended(true),
             failed: ended(false),
-            expires_at: (stored.state.0 == PlanState::Planned).then(|| from_ms(stored.created_at + LIFETIME_MS).to_string()),
+            expires_at: (stored.state.0 == PlanState::Planned)
+                .then(|| from_ms(stored.created_at + LIFETIME_MS).to_string()),
             waiting: stored.waiting.clone().filter(|_| stored.state.0 == PlanState::Running),
         })
     }
@@ -76,7 +79,11 @@ impl Desk {
         for item in &items {
             let (environment, flow_id) = (&stored.environment, &item.flow_id);
             let ids = [&item.run_id].into_iter().chain(&item.new_run_id);
-            listed.extend(ids.map(|id| ListedRun { run_id: id.clone(), environment: environment.clone(), flow_id: flow_id.clone() }));
+            listed.extend(ids.map(|id| ListedRun {
+                run_id: id.clone(),
+                environment: environment.clone(),
+                flow_id: flow_id.clone(),
+            }));
         }
         self.remember_listed(listed).await;
         Ok(PlanReport { outcomes, next_cursor, ..report })

@@ -55,7 +55,11 @@ impl Desk {
                 sleep(TICK).await;
                 continue;
             };
-            let outcome = if item.group_id.is_none() { self.assign_groups(&plan, &items).await } else { self.send_item(&plan, item).await };
+            let outcome = if item.group_id.is_none() {
+                self.assign_groups(&plan, &items).await
+            } else {
+                self.send_item(&plan, item).await
+            };
             last_work = Instant::now();
             let Err(error) = outcome else {
                 failed_checks = 0;
@@ -89,7 +93,8 @@ impl Desk {
     /// With nothing to send now: whether the runner can leave. Held runs keep the plan running for their release.
     async fn wind_up(&self, plan: &StoredPlan, last_work: Instant) -> Result<bool> {
         let counts = self.counts(plan).await?;
-        let awaits_results = counts.accepted + counts.unknown > counts.succeeded + counts.failed && last_work.elapsed() < RESULT_GRACE;
+        let awaits_results =
+            counts.accepted + counts.unknown > counts.succeeded + counts.failed && last_work.elapsed() < RESULT_GRACE;
         if counts.pending > 0 || awaits_results {
             return Ok(false);
         }
@@ -105,8 +110,12 @@ impl Desk {
             let flow = flow_of(plan, item);
             let diagnosis = async { self.diagnose(&flow, &*self.known_run(&flow, &item.run_id).await?).await };
             match diagnosis.await {
-                Err(error @ Error { kind: Kind::Credential | Kind::Throttled(_) | Kind::Unreachable, .. }) => Err(error),
-                found => Ok((item.position, group_of(&flow, found.ok().and_then(|found| found.cause.clone()).as_ref()))),
+                Err(error @ Error { kind: Kind::Credential | Kind::Throttled(_) | Kind::Unreachable, .. }) => {
+                    Err(error)
+                }
+                found => {
+                    Ok((item.position, group_of(&flow, found.ok().and_then(|found| found.cause.clone()).as_ref())))
+                }
             }
         };
         let reads: Vec<_> = items.iter().filter(|item| item.group_id.is_none()).map(|item| group(item)).collect();
@@ -127,7 +136,9 @@ impl Desk {
         match (check.chains.standing(&check.run), check.chains.attempt(&item.run_id)) {
             (Standing::Free, _) => {}
             // How another's request ends decides this item, and one of this plan's own is adopted.
-            (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => return pause().await,
+            (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => {
+                return pause().await;
+            }
             _ => return self.refuse_item(plan, item, "Already resubmitted, so nothing was sent.").await,
         }
         if self.running_plan(&plan.id).await?.is_none() {
@@ -149,7 +160,10 @@ impl Desk {
         let (state, detail) = match attempt.state() {
             AttemptState::Sending => return pause().await.map(|()| true),
             AttemptState::Accepted => (ItemState::Accepted, None),
-            _ => (ItemState::Unknown, Some(attempt.detail.as_deref().unwrap_or("The server ended before the answer came."))),
+            _ => (
+                ItemState::Unknown,
+                Some(attempt.detail.as_deref().unwrap_or("The server ended before the answer came.")),
+            ),
         };
         self.store().record_plan_item(&plan.id, item, state, attempt.new_run_id.as_deref(), detail).await.map(|()| true)
     }

@@ -94,7 +94,12 @@ impl Desk {
             },
             since: has_strays.then(|| selection.since.unwrap_or_else(default_since)),
         };
-        let searches = flows.items.iter().map(search).filter(|search| search.since.is_some() || !search.named.is_empty()).collect();
+        let searches = flows
+            .items
+            .iter()
+            .map(search)
+            .filter(|search| search.since.is_some() || !search.named.is_empty())
+            .collect();
         Ok(Scope { environment, searches, list_error: flows.error.clone() })
     }
 
@@ -105,7 +110,9 @@ impl Desk {
         }
         let wanted: BTreeSet<_> = search.named.iter().collect();
         let feed = self.feed(&search.flow, &RunFilter::default()).await;
-        let starts = |runs: &[Arc<SourceRun>]| runs.iter().filter(|run| wanted.contains(&run.id)).map(|run| run.started).collect::<Vec<_>>();
+        let starts = |runs: &[Arc<SourceRun>]| {
+            runs.iter().filter(|run| wanted.contains(&run.id)).map(|run| run.started).collect::<Vec<_>>()
+        };
         feed.read_until(self, |feed| starts(&feed.runs()).len() == wanted.len()).await?;
         Ok(starts(&feed.runs()).into_iter().chain(search.since).min())
     }

@@ -67,7 +67,14 @@ impl Desk {
         let written = self.caches().written_flows.get(&self.ledger_key(flow)).await;
         let open = async {
             let (paging, runs) = Default::default();
-            Arc::new(Feed { flow: flow.clone(), as_of: time::now(), opened: Instant::now(), filter: filter.clone(), paging, runs })
+            Arc::new(Feed {
+                flow: flow.clone(),
+                as_of: time::now(),
+                opened: Instant::now(),
+                filter: filter.clone(),
+                paging,
+                runs,
+            })
         };
         let entry = self.caches().feeds.entry((self.user(), flow.clone(), filter.clone()));
         entry.or_insert_with_if(open, |feed| feed.is_stale(written)).await.into_value()

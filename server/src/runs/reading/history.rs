@@ -37,7 +37,8 @@ impl Desk {
         max_age: Duration,
     ) -> Result<Vec<Arc<SourceRun>>> {
         let asked = Instant::now();
-        let history = self.caches().histories.get_with((self.user(), self.ledger_key(flow)), async { Arc::default() }).await;
+        let history =
+            self.caches().histories.get_with((self.user(), self.ledger_key(flow)), async { Arc::default() }).await;
         let mut history = history.lock().await;
         let is_covered = history.complete_from.is_some_and(|from| from <= since);
         let is_recent = history.last_read.is_some_and(|began| began + max_age >= asked);

@@ -90,7 +90,9 @@ impl<K: Hash + Eq + Send + Sync + 'static, S: Default + Send + Sync + 'static> J
             let (work, ending) = (work(job.clone()), job.clone());
             tokio::spawn(async move {
                 let error = work.await.err();
-                ending.progress.send_modify(|progress| (progress.finished, progress.error) = (Some(Instant::now()), error));
+                ending
+                    .progress
+                    .send_modify(|progress| (progress.finished, progress.error) = (Some(Instant::now()), error));
             });
             job
         };

@@ -11,7 +11,11 @@ use crate::store::listed_runs::ListedRun;
 
 impl Desk {
     pub(in crate::runs) async fn remember(&self, runs: &[Run]) {
-        let listed = |run: &Run| ListedRun { run_id: run.id.clone(), environment: run.environment.clone(), flow_id: run.flow_id.clone() };
+        let listed = |run: &Run| ListedRun {
+            run_id: run.id.clone(),
+            environment: run.environment.clone(),
+            flow_id: run.flow_id.clone(),
+        };
         self.remember_listed(runs.iter().map(listed).collect()).await;
     }
 

@@ -34,17 +34,23 @@ impl Desk {
             let only = all.first().filter(|_| all.len() == 1);
             return match all.iter().find(|environment| environment.is_default).or(only) {
                 Some(default) => Ok(default.id.clone()),
-                None => refuse!("This account has no default environment. Give environment; list_environments shows them."),
+                None => {
+                    refuse!("This account has no default environment. Give environment; list_environments shows them.")
+                }
             };
         };
         if looks_like_id(given) {
             return Ok(given.into());
         }
         let all = self.all_environments().await?;
-        let is_named = |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
+        let is_named =
+            |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
         match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
             [found] => Ok(found.id.clone()),
-            [] => refuse!("There is no environment {}, or this account has no access to it. list_environments shows those that it has.", quoted(given)),
+            [] => refuse!(
+                "There is no environment {}, or this account has no access to it. list_environments shows those that it has.",
+                quoted(given)
+            ),
             _ => refuse!("Several environments are called {}. Give an id from list_environments.", quoted(given)),
         }
     }
@@ -77,7 +83,11 @@ impl Desk {
             (&[found], _) => Ok(found.clone()),
             ([], _) if looks_like_id(given.trim()) => self.source().flow(&self.access, environment, given.trim()).await,
             ([], Some(error)) => Err(error.clone()),
-            ([], None) => Err(Kind::NotFound.because(format!("There is no flow {}. {}", quoted(given), suggest(&flows.items, given)))),
+            ([], None) => Err(Kind::NotFound.because(format!(
+                "There is no flow {}. {}",
+                quoted(given),
+                suggest(&flows.items, given)
+            ))),
             (several, _) => {
                 let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(|flow| &*flow.id).collect();
                 refuse!("{} flows are called {}. Give the id of one: {}.", several.len(), quoted(given), ids.join(", "))
@@ -86,7 +96,11 @@ impl Desk {
     }
 
     /// The one flow that is named, or all.
-    pub(in crate::runs) async fn chosen_flows(&self, environment: &str, given: Option<&str>) -> Result<Arc<Partial<Flow>>> {
+    pub(in crate::runs) async fn chosen_flows(
+        &self,
+        environment: &str,
+        given: Option<&str>,
+    ) -> Result<Arc<Partial<Flow>>> {
         match given {
             Some(given) => Ok(Arc::new(vec![self.flow(environment, given).await?].into())),
             None => self.flows(environment).await,
@@ -94,7 +108,12 @@ impl Desk {
     }
 
     /// The flow of a run, from a tool's arguments.
-    pub(in crate::runs) async fn locate(&self, run_id: &str, flow: Option<&str>, environment: Option<&str>) -> Result<Arc<FlowRef>> {
+    pub(in crate::runs) async fn locate(
+        &self,
+        run_id: &str,
+        flow: Option<&str>,
+        environment: Option<&str>,
+    ) -> Result<Arc<FlowRef>> {
         let (environment, flow) = match (flow, environment, self.home_of(run_id).await?) {
             (None, _, Some(home)) => home,
             (Some(flow), None, Some((environment, _))) => (environment, flow.into()),

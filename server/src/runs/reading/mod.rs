@@ -56,7 +56,11 @@ where
     K: Hash + Eq + Send + Sync + 'static,
     V: Clone + Send + Sync + 'static,
 {
-    Cache::builder().max_capacity(capacity).time_to_live(lifetime).eviction_policy(moka::policy::EvictionPolicy::lru()).build()
+    Cache::builder()
+        .max_capacity(capacity)
+        .time_to_live(lifetime)
+        .eviction_policy(moka::policy::EvictionPolicy::lru())
+        .build()
 }
 
 impl Default for Caches {

@@ -26,7 +26,11 @@ impl Check {
             Standing::Succeeded => "This run succeeded, so it is not run again.".into(),
             Standing::Running => "This run is still running. Wait for its end, or cancel it first.".into(),
             Standing::Blocked(member) => {
-                format!("The same work is already {} as run {}, so nothing was sent.", member.status.to_lowercase(), member.id)
+                format!(
+                    "The same work is already {} as run {}, so nothing was sent.",
+                    member.status.to_lowercase(),
+                    member.id
+                )
             }
             Standing::Free | Standing::Superseded | Standing::Sent(_) => return None,
         };
@@ -45,7 +49,11 @@ impl Desk {
         Ok(Check {
             flow: flow.clone(),
             chains: Chains::new(line.iter().chain(&history), &attempts),
-            next_attempt: AttemptKey { flow: self.ledger_key(flow), run_id: run.id.clone(), attempt: last.unwrap_or(0) + 1 },
+            next_attempt: AttemptKey {
+                flow: self.ledger_key(flow),
+                run_id: run.id.clone(),
+                attempt: last.unwrap_or(0) + 1,
+            },
             run,
         })
     }

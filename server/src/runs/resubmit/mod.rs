@@ -6,7 +6,7 @@ mod send;
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::runs::{Outcome, ResubmitArgs, Resubmission, Resubmitted};
+use flowdesk_shared::runs::{Outcome, Resubmission, ResubmitArgs, Resubmitted};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Desk;
@@ -39,7 +39,9 @@ impl Desk {
         let mut key = check.next_attempt.clone();
         let act = async {
             match check.chains.standing(&check.run) {
-                Standing::Sent(earlier) if earlier.state() != AttemptState::Unknown || after_attempt != Some(earlier.attempt) => {
+                Standing::Sent(earlier)
+                    if earlier.state() != AttemptState::Unknown || after_attempt != Some(earlier.attempt) =>
+                {
                     key.attempt = earlier.attempt;
                     self.outcome_of_other(&key).await
                 }
@@ -75,7 +77,14 @@ impl Desk {
     }
 
     /// Nothing in here may fail the call, since a request may have gone out.
-    async fn report(&self, check: Check, key: AttemptKey, outcome: Outcome, named: Option<String>, limit: Instant) -> Result<Resubmitted> {
+    async fn report(
+        &self,
+        check: Check,
+        key: AttemptKey,
+        outcome: Outcome,
+        named: Option<String>,
+        limit: Instant,
+    ) -> Result<Resubmitted> {
         let Check { flow, run, chains, .. } = &check;
         let named = named.or(chains.successor_id(&run.id).map(Into::into));
         let new_run = match chains.successor(&run.id) {
@@ -112,7 +121,8 @@ impl Desk {
             sleep(Duration::from_millis(wait)).await;
             let history = self.history(flow, run.started, None, Duration::ZERO).await.unwrap_or_default();
             let by_name = history.iter().find(|run| Some(&*run.id) == named).cloned();
-            let found = by_name.or_else(|| Chains::new([run].into_iter().chain(&history), &[]).successor(&run.id).cloned());
+            let found =
+                by_name.or_else(|| Chains::new([run].into_iter().chain(&history), &[]).successor(&run.id).cloned());
             if found.is_some() {
                 self.note_write(flow).await;
                 return found;

@@ -16,7 +16,9 @@ const CLAIM: Duration = Duration::from_secs(8);
 const SHORT_PAUSE: Duration = Duration::from_secs(5);
 
 pub enum Sent {
-    Accepted { new_run_id: Option<String> },
+    Accepted {
+        new_run_id: Option<String>,
+    },
     Unknown(Error),
     /// Somebody else claimed the attempt first.
     Overtaken,

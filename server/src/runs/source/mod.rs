@@ -144,19 +144,36 @@ pub trait RunSource: Send + Sync {
     async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow>;
 
     /// Newest first. `page` is an earlier page's `next`.
-    async fn runs(&self, access: &Access, flow: &FlowRef, filter: &RunFilter, page: Option<&str>) -> Result<Page<SourceRun>>;
+    async fn runs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>>;
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun>;
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>>;
 
     /// The first failed iteration of an action in a loop.
-    async fn failed_iteration(&self, access: &Access, flow: &FlowRef, run_id: &str, action: &str) -> Result<Option<Action>>;
+    async fn failed_iteration(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+    ) -> Result<Option<Action>>;
 
     async fn output(&self, access: &Access, link: &str) -> Result<Output>;
 
     /// Why the trigger's latest check failed, if it did. `likely_name` saves a request.
-    async fn trigger_failure(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Option<Failure>>;
+    async fn trigger_failure(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        likely_name: Option<&str>,
+    ) -> Result<Option<Failure>>;
 
     /// Sends one request and never repeats it. Gives the new run's id if the service names it.
     async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>>;

@@ -31,7 +31,9 @@ impl Paging {
     /// The link to ask for now; `None` for the first page.
     pub fn link(&self) -> Result<Option<String>> {
         if self.is_looping {
-            return Err(Kind::Unclear.because("Power Automate's pages do not come to an end, so the rest cannot be read."));
+            return Err(
+                Kind::Unclear.because("Power Automate's pages do not come to an end, so the rest cannot be read.")
+            );
         }
         Ok(self.next.clone())
     }

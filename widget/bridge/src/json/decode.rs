@@ -1,10 +1,7 @@
 //! A deserializer that calls one visitor method for each type, so that the linker drops the rest.
 
 use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{
-    Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess,
-    Visitor,
-};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::{Json, NULL, ShapeError};
@@ -116,14 +113,8 @@ impl<'de> Deserializer<'de> for Reader<'de> {
         let Json::Object(_) = self.0 else {
             return Err(MISFIT);
         };
-        let mut fields = Fields {
-            object: self.0,
-            names: names.iter(),
-            current: None,
-        };
-        visitor.visit_seq(&mut fields).map_err(|error| ShapeError {
-            field: error.field.or(fields.current),
-        })
+        let mut fields = Fields { object: self.0, names: names.iter(), current: None };
+        visitor.visit_seq(&mut fields).map_err(|error| ShapeError { field: error.field.or(fields.current) })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
@@ -224,11 +215,7 @@ impl<'de> VariantAccess<'de> for Reader<'de> {
         self.deserialize_seq(visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        names: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value> {
+    fn struct_variant<V: Visitor<'de>>(self, names: &'static [&'static str], visitor: V) -> Result<V::Value> {
         self.deserialize_struct("", names, visitor)
     }
 }

@@ -36,11 +36,7 @@ struct Compound {
 
 impl Compound {
     fn new(value: Json, variant: Option<&'static str>) -> Result<Compound> {
-        Ok(Compound {
-            value,
-            variant,
-            key: Json::Null,
-        })
+        Ok(Compound { value, variant, key: Json::Null })
     }
 
     fn push(&mut self, item: Result) -> Result<()> {
@@ -109,9 +105,7 @@ impl Serializer for Writer {
 
     fn serialize_i64(self, value: i64) -> Result {
         let exact = value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
-        exact
-            .then_some(Json::Number(value as f64))
-            .ok_or(ShapeError::default())
+        exact.then_some(Json::Number(value as f64)).ok_or(ShapeError::default())
     }
 
     fn serialize_u64(self, value: u64) -> Result {

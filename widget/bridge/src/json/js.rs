@@ -21,9 +21,7 @@ impl Json {
 
     /// Goes through text, which turns away cycles and everything else that JSON cannot hold.
     pub(crate) fn from_js(value: &JsValue) -> Json {
-        print(value)
-            .and_then(|text| Json::parse(&text))
-            .unwrap_or_default()
+        print(value).and_then(|text| Json::parse(&text)).unwrap_or_default()
     }
 
     pub(crate) fn to_js(&self) -> JsValue {
@@ -34,9 +32,7 @@ impl Json {
             Json::String(value) => JsValue::from_str(value),
             Json::Array(items) => items.iter().map(Json::to_js).collect::<Array>().into(),
             Json::Object(members) => {
-                let entries = members
-                    .iter()
-                    .map(|(key, value)| Array::of2(&JsValue::from_str(key), &value.to_js()));
+                let entries = members.iter().map(|(key, value)| Array::of2(&JsValue::from_str(key), &value.to_js()));
                 Object::from_entries(&entries.collect::<Array>()).map_or(JsValue::NULL, Into::into)
             }
         }

@@ -91,11 +91,7 @@ impl Session {
         let id = self.last_id.max(HANDSHAKE_ID) + 1;
         self.last_id = id;
         let slot = Rc::<Slot>::default();
-        self.pending.push(Pending {
-            id,
-            method,
-            slot: slot.clone(),
-        });
+        self.pending.push(Pending { id, method, slot: slot.clone() });
         self.when_ready(Step::Send(call(id.into(), method, params)));
         (id, slot)
     }
@@ -138,9 +134,7 @@ impl Session {
             method::TOOL_INPUT_PARTIAL => Event::ToolInputPartial(params.take("arguments")),
             method::TOOL_INPUT => Event::ToolInput(params.take("arguments")),
             method::TOOL_RESULT => Event::ToolResult(ToolResult::read(params)),
-            method::TOOL_CANCELLED => {
-                Event::ToolCancelled(params.get("reason").as_str().map(str::to_owned))
-            }
+            method::TOOL_CANCELLED => Event::ToolCancelled(params.get("reason").as_str().map(str::to_owned)),
             method::CONTEXT_CHANGED => {
                 self.context.merge(&params);
                 return self.announce_context();
@@ -226,21 +220,13 @@ impl Session {
 
 /// A request, or a notification if `id` is null.
 pub(crate) fn call(id: Json, method: &str, params: Json) -> Json {
-    Json::object([
-        ("jsonrpc", "2.0".into()),
-        ("id", id),
-        ("method", method.into()),
-        ("params", params),
-    ])
+    Json::object([("jsonrpc", "2.0".into()), ("id", id), ("method", method.into()), ("params", params)])
 }
 
 pub(crate) fn response(id: Json, answer: Result<Json, (i32, &str)>) -> Json {
     let outcome = match answer {
         Ok(result) => ("result", result),
-        Err((code, message)) => (
-            "error",
-            Json::object([("code", code.into()), ("message", message.into())]),
-        ),
+        Err((code, message)) => ("error", Json::object([("code", code.into()), ("message", message.into())])),
     };
     Json::object([("jsonrpc", "2.0".into()), ("id", id), outcome])
 }

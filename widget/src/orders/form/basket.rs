@@ -26,11 +26,20 @@ pub struct Basket {
 impl Basket {
     pub fn set_quantity(&mut self, article: &Article, typed: &str) {
         self.mistyped.retain(|(sku, _)| *sku != article.sku);
-        let qty = if typed.is_empty() { Some(0) } else { typed.parse().ok().filter(|&qty| qty == 0 || is_valid_quantity(qty)) };
+        let qty = if typed.is_empty() {
+            Some(0)
+        } else {
+            typed.parse().ok().filter(|&qty| qty == 0 || is_valid_quantity(qty))
+        };
         let Some(qty) = qty else { return self.mistyped.push((article.sku.clone(), typed.into())) };
         match self.lines.iter_mut().find(|line| line.sku == article.sku) {
             Some(line) => line.qty = qty,
-            None => self.lines.push(Line { sku: article.sku.clone(), name: article.name.clone(), qty, price_cents: article.price_cents }),
+            None => self.lines.push(Line {
+                sku: article.sku.clone(),
+                name: article.name.clone(),
+                qty,
+                price_cents: article.price_cents,
+            }),
         }
         self.lines.retain(|line| line.qty > 0);
     }
@@ -39,16 +48,22 @@ impl Basket {
     pub fn field(&self, sku: &str) -> Result<String, String> {
         match self.mistyped.iter().find(|(other, _)| other == sku) {
             Some((_, typed)) => Err(typed.clone()),
-            None => Ok(self.lines.iter().find(|line| line.sku == sku).map(|line| line.qty.to_string()).unwrap_or_default()),
+            None => {
+                Ok(self.lines.iter().find(|line| line.sku == sku).map(|line| line.qty.to_string()).unwrap_or_default())
+            }
         }
     }
 
     pub fn problem(&self) -> Option<Text> {
-        (!self.mistyped.is_empty()).then_some(Text::BadQuantity).or((self.lines.len() > MAX_LINES).then_some(Text::TooManyLines))
+        (!self.mistyped.is_empty())
+            .then_some(Text::BadQuantity)
+            .or((self.lines.len() > MAX_LINES).then_some(Text::TooManyLines))
     }
 
     pub fn can_go_on(&self) -> bool {
-        !self.lines.is_empty() && self.problem().is_none() && (self.step == Step::Quantities || self.cost_center.is_some())
+        !self.lines.is_empty()
+            && self.problem().is_none()
+            && (self.step == Step::Quantities || self.cost_center.is_some())
     }
 
     pub fn items(&self) -> Vec<Item> {

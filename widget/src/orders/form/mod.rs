@@ -61,7 +61,11 @@ impl State {
         self.off_page.clear();
         for line in self.basket.lines.iter().filter(|_| self.args.search.is_none() && self.pages.number() == 0) {
             if !form.catalog.iter().any(|article| article.sku == line.sku) {
-                self.off_page.push(Article { sku: line.sku.clone(), name: line.name.clone(), price_cents: line.price_cents });
+                self.off_page.push(Article {
+                    sku: line.sku.clone(),
+                    name: line.name.clone(),
+                    price_cents: line.price_cents,
+                });
             }
         }
         (self.args.draft_id, self.pages.next) = (Some(form.draft_id.clone()), form.next_cursor.clone());
@@ -115,7 +119,8 @@ impl Form {
     }
 
     fn choose_cost_center(self, id: &str) {
-        let chosen = self.0.read().form.iter().flat_map(|form| &form.cost_centers).find(|center| center.id == id).cloned();
+        let chosen =
+            self.0.read().form.iter().flat_map(|form| &form.cost_centers).find(|center| center.id == id).cloned();
         if chosen.is_some() {
             self.edit(|basket| basket.cost_center = chosen);
         }
@@ -154,7 +159,10 @@ impl Form {
             // After an error, reading finds the new prices, or the order if only its answer was lost.
             let Some(placed) = self.0.write().placing.finish(turn, answer) else { return self.refresh() };
             let total = format::money(placed.order.total_cents, &placed.order.currency);
-            host::tell_model("The user placed order {} for {} on cost centre {}.", &[&placed.order.number, &total, &placed.order.cost_center]);
+            host::tell_model(
+                "The user placed order {} for {} on cost centre {}.",
+                &[&placed.order.number, &total, &placed.order.cost_center],
+            );
             self.hand_over(placed);
         });
     }

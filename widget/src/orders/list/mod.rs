@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use flowdesk_shared::Order;
 use flowdesk_shared::orders::{
-    CancelOrderArgs, DecideOrderArgs, Decision, Item, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderList, OrderScope, OrderStatusArgs,
+    CancelOrderArgs, DecideOrderArgs, Decision, Item, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderList,
+    OrderScope, OrderStatusArgs,
 };
 use leptos::prelude::*;
 use mcp_app_bridge::Json;
@@ -52,7 +53,11 @@ pub fn of_placed(order: Order) -> Rc<dyn Screen> {
 }
 
 fn single(args: OrderStatusArgs, order: Option<Order>) -> Rc<dyn Screen> {
-    Rc::new(Orders(RwSignal::new(State { one: Some(args), orders: order.map(|order| vec![order]), ..State::default() })))
+    Rc::new(Orders(RwSignal::new(State {
+        one: Some(args),
+        orders: order.map(|order| vec![order]),
+        ..State::default()
+    })))
 }
 
 fn by_number(number: &str) -> OrderStatusArgs {
@@ -70,13 +75,16 @@ impl Screen for Orders {
         let done = move |answer: Result<OrderList, String>| {
             let mut state = screen.0.write();
             if let Some(list) = state.reading.finish(turn, answer) {
-                (state.orders, state.pages.next, state.checked) = (Some(list.orders), list.next_cursor, Some(js_sys::Date::now()));
+                (state.orders, state.pages.next, state.checked) =
+                    (Some(list.orders), list.next_cursor, Some(js_sys::Date::now()));
             }
         };
         let as_list = |answer: OrderAnswer| OrderList { orders: vec![answer.order], next_cursor: None };
         match &state.one {
             Some(args) => host::call("order_status", args, move |answer| done(answer.map(as_list))),
-            None => host::call("list_orders", &ListOrdersArgs { cursor: state.pages.cursor(), ..state.args.clone() }, done),
+            None => {
+                host::call("list_orders", &ListOrdersArgs { cursor: state.pages.cursor(), ..state.args.clone() }, done)
+            }
         }
     }
 }
@@ -107,12 +115,21 @@ impl Orders {
 
     fn decide(self, number: &str, decision: Decision) {
         let comment = Some(std::mem::take(&mut self.0.write().comment)).filter(|comment| !comment.is_empty());
-        let news = if decision == Decision::Approve { "The user approved order {}." } else { "The user rejected order {}." };
-        host::call("decide_order", &DecideOrderArgs { order_number: number.into(), decision, comment }, self.begin(number, news));
+        let news =
+            if decision == Decision::Approve { "The user approved order {}." } else { "The user rejected order {}." };
+        host::call(
+            "decide_order",
+            &DecideOrderArgs { order_number: number.into(), decision, comment },
+            self.begin(number, news),
+        );
     }
 
     fn cancel(self, number: &str) {
-        host::call("cancel_order", &CancelOrderArgs { order_number: number.into() }, self.begin(number, "The user cancelled order {}."));
+        host::call(
+            "cancel_order",
+            &CancelOrderArgs { order_number: number.into() },
+            self.begin(number, "The user cancelled order {}."),
+        );
     }
 
     /// Gives the function that shows the answer, and tells the model any `news`.
@@ -122,7 +139,9 @@ impl Orders {
         let turn = state.acting.begin();
         move |answer| {
             // After an error, reading shows who was quicker.
-            let Some(OrderAnswer { order, .. }) = self.0.write().acting.finish(turn, answer) else { return self.refresh() };
+            let Some(OrderAnswer { order, .. }) = self.0.write().acting.finish(turn, answer) else {
+                return self.refresh();
+            };
             if !news.is_empty() {
                 host::tell_model(news, &[&order.number]);
             }

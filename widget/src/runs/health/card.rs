@@ -16,9 +16,17 @@ const TROUBLES_SHOWN: usize = 2;
 
 pub fn view(overview: Overview, state: &State) -> Node {
     let is_detailed = state.is_expanded || host::is_full_screen();
-    let times = |health: &Health| dotted(&[&Text::Since.with(&[&format::time(&health.since)]), &Text::AsOf.with(&[&format::time(&health.as_of)])]);
+    let times = |health: &Health| {
+        dotted(&[&Text::Since.with(&[&format::time(&health.since)]), &Text::AsOf.with(&[&format::time(&health.as_of)])])
+    };
     let filters = detail::filters(overview, state).only_if(is_detailed);
-    let card = card(Text::FlowHealth.get(), or_empty(&state.health.as_ref().map(times)), &state.reading, state.health.is_some(), filters);
+    let card = card(
+        Text::FlowHealth.get(),
+        or_empty(&state.health.as_ref().map(times)),
+        &state.reading,
+        state.health.is_some(),
+        filters,
+    );
     let Some(health) = &state.health else { return card };
     if health.totals.flows == 0 && health.incomplete.is_empty() {
         return card.child(empty(Text::NoFlows)).child(detail::filters(overview, state).only_if(!is_detailed));
@@ -76,7 +84,9 @@ pub fn condition(flow: &FlowHealth) -> Node {
 
 fn actions(overview: Overview, state: &State, health: &Health) -> Node {
     let main = match health.active_plans.first().map(|plan| plan.id.clone()) {
-        Some(id) => button("progress", Text::ShowProgress).on_click(move || nav::open(plan::of_id(&id, Json::Null))).only_if(host::can_read()),
+        Some(id) => button("progress", Text::ShowProgress)
+            .on_click(move || nav::open(plan::of_id(&id, Json::Null)))
+            .only_if(host::can_read()),
         None => el("button")
             .id("resubmit-all")
             .text(&Text::ResubmitRuns.count(health.totals.unrecovered))

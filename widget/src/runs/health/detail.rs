@@ -10,12 +10,18 @@ use crate::runs::environment;
 use crate::ui::parts::{self, button, failure, keyed, note, number_cell, option, or_empty, scroller, section, select};
 use crate::ui::{Node, Text, confirm, el, format, paging};
 
-const COLUMNS: [(Text, &str); 5] =
-    [(Text::Flow, "main"), (Text::Timeline, "unnamed"), (Text::NotRecovered, "number"), (Text::Runs, "number"), (Text::Actions, "unnamed")];
+const COLUMNS: [(Text, &str); 5] = [
+    (Text::Flow, "main"),
+    (Text::Timeline, "unnamed"),
+    (Text::NotRecovered, "number"),
+    (Text::Runs, "number"),
+    (Text::Actions, "unnamed"),
+];
 
 pub fn filters(overview: Overview, state: &State) -> Node {
     let asked_for = state.args.since.as_ref().filter(|_| state.hours.is_empty());
-    let default = asked_for.map_or_else(|| Text::LastHours.count(24), |since| Text::Since.with(&[&format::time(since)]));
+    let default =
+        asked_for.map_or_else(|| Text::LastHours.count(24), |since| Text::Since.with(&[&format::time(since)]));
     let period = select("period", Text::Period, &state.hours, Box::new(move |hours| overview.choose_period(hours)))
         .child(option("1", &Text::LastHours.count(1)))
         .child(option("6", &Text::LastHours.count(6)))
@@ -23,7 +29,10 @@ pub fn filters(overview: Overview, state: &State) -> Node {
         .child(option("72", &Text::LastHours.count(72)))
         .child(option("168", Text::LastWeek.get()));
     let switch = move |id: &str| overview.change(|state| state.args.environment = Some(id.into()));
-    el("div filters").child(period).child(environment::picker(or_empty(&state.args.environment), switch)).only_if(host::can_read())
+    el("div filters")
+        .child(period)
+        .child(environment::picker(or_empty(&state.args.environment), switch))
+        .only_if(host::can_read())
 }
 
 pub fn view(overview: Overview, state: &State, health: &Health) -> Node {
@@ -37,13 +46,21 @@ pub fn view(overview: Overview, state: &State, health: &Health) -> Node {
         .child(scroller(state.pages.number(), Text::Flows).child(parts::table("flows stacking", &COLUMNS).child(rows)))
         .child(paging::view(&state.pages, move |forward| overview.turn(forward)));
     el("div sections")
-        .child(section(Text::Causes, el("div list").children(health.causes.iter().map(cause))).only_if(!health.causes.is_empty()))
-        .child(section(Text::TimeWindow, window(overview, state, health)).only_if(health.totals.unrecovered > 0 && host::can_write()))
+        .child(
+            section(Text::Causes, el("div list").children(health.causes.iter().map(cause)))
+                .only_if(!health.causes.is_empty()),
+        )
+        .child(
+            section(Text::TimeWindow, window(overview, state, health))
+                .only_if(health.totals.unrecovered > 0 && host::can_write()),
+        )
         .child(section(Text::Flows, flows))
 }
 
 fn resubmit(overview: Overview, key: &str, args: PlanArgs) -> Node {
-    button(&keyed("resubmit", key), Text::Resubmit).on_click(move || overview.plan(args.clone())).only_if(host::can_write())
+    button(&keyed("resubmit", key), Text::Resubmit)
+        .on_click(move || overview.plan(args.clone()))
+        .only_if(host::can_write())
 }
 
 fn window(overview: Overview, state: &State, health: &Health) -> Node {
@@ -51,9 +68,14 @@ fn window(overview: Overview, state: &State, health: &Health) -> Node {
     let end = |index: usize, id, label: Text, own: usize| {
         let choose = move |slice: &str| overview.0.write().window[index] = slice.into();
         let options = (index..TIMELINE_SLICES + index).map(|slice| {
-            option(&if slice == own { String::new() } else { slice.to_string() }, &format::instant(chart::slice_start(health, slice)))
+            option(
+                &if slice == own { String::new() } else { slice.to_string() },
+                &format::instant(chart::slice_start(health, slice)),
+            )
         });
-        el("label").child(el("span").say(label)).child(select(id, label, &state.window[index], Box::new(choose)).children(options))
+        el("label")
+            .child(el("span").say(label))
+            .child(select(id, label, &state.window[index], Box::new(choose)).children(options))
     };
     let time = |index: usize| Some(format::rfc3339(chart::slice_start(health, state.window[index].parse().ok()?)));
     el("div actions")
@@ -65,10 +87,16 @@ fn window(overview: Overview, state: &State, health: &Health) -> Node {
 fn row(overview: Overview, flow: &FlowHealth) -> Node {
     let success = flow.last_success.as_ref().map(|time| Text::LastSuccess.with(&[&format::time(time)]));
     let (id, on) = (flow.id.clone(), flow.state != "Started");
-    let (kind, label, question) = if on { ("on", Text::SwitchOn, Text::AskSwitchOn) } else { ("off", Text::SwitchOff, Text::AskSwitchOff) };
-    let switch = confirm::guarded(&keyed(kind, &flow.id), label, question.get(), Box::new(move |_| overview.switch(&id, on)));
+    let (kind, label, question) =
+        if on { ("on", Text::SwitchOn, Text::AskSwitchOn) } else { ("off", Text::SwitchOff, Text::AskSwitchOff) };
+    let switch =
+        confirm::guarded(&keyed(kind, &flow.id), label, question.get(), Box::new(move |_| overview.switch(&id, on)));
     let id = flow.id.clone();
-    let name = el("button link name").id(&keyed("runs", &flow.id)).text(&flow.name).inert_if(!host::can_read()).on_click(move || overview.show_runs(&id));
+    let name = el("button link name")
+        .id(&keyed("runs", &flow.id))
+        .text(&flow.name)
+        .inert_if(!host::can_read())
+        .on_click(move || overview.show_runs(&id));
     let main = el("td main")
         .child(name)
         .child(note(success.as_deref().unwrap_or(Text::NoSuccess.get())))
@@ -76,12 +104,18 @@ fn row(overview: Overview, flow: &FlowHealth) -> Node {
         .child(note(or_empty(&flow.trigger_error)))
         .child(note(or_empty(&flow.suspension_reason)));
     let args = PlanArgs { flow: Some(flow.id.clone()), ..PlanArgs::default() };
-    let tools = el("div actions").child(resubmit(overview, &flow.id, args).only_if(flow.unrecovered > 0)).child(switch.only_if(host::can_write()));
+    let tools = el("div actions")
+        .child(resubmit(overview, &flow.id, args).only_if(flow.unrecovered > 0))
+        .child(switch.only_if(host::can_write()));
     el("tr")
         .id(&keyed("flow", &flow.id))
         .child(main)
         .child(el("td").child(chart::strip(&flow.timeline)))
-        .child(number_cell(Text::NotRecovered, flow.unrecovered).class(if flow.unrecovered > 0 { "bad name" } else { "" }))
+        .child(number_cell(Text::NotRecovered, flow.unrecovered).class(if flow.unrecovered > 0 {
+            "bad name"
+        } else {
+            ""
+        }))
         .child(number_cell(Text::Runs, flow.runs))
         .child(el("td tools").child(tools))
 }

@@ -64,7 +64,8 @@ impl Screen for Overview {
 
     fn tick(&self) {
         let mut state = self.0.write_untracked();
-        let is_changing = |health: &Health| !health.active_plans.is_empty() || health.incomplete.iter().any(|gap| gap.loading);
+        let is_changing =
+            |health: &Health| !health.active_plans.is_empty() || health.incomplete.iter().any(|gap| gap.loading);
         let is_due = state.health.as_ref().is_some_and(is_changing) && !state.reading.busy && state.poll.tick();
         drop(state);
         if is_due {
@@ -90,7 +91,10 @@ impl Overview {
     }
 
     fn choose_period(self, hours: &str) {
-        let since = hours.parse::<u32>().ok().map(|hours| format::rfc3339(js_sys::Date::now() - f64::from(hours) * format::HOUR_MS));
+        let since = hours
+            .parse::<u32>()
+            .ok()
+            .map(|hours| format::rfc3339(js_sys::Date::now() - f64::from(hours) * format::HOUR_MS));
         self.change(|state| (state.args.since, state.hours) = (since, hours.into()));
     }
 
@@ -101,8 +105,16 @@ impl Overview {
 
     /// Plans the failures that the card shows, or those of them that `args` selects.
     fn plan(self, args: PlanArgs) {
-        let Some((environment, since)) = self.0.read().health.as_ref().map(|health| (health.environment.clone(), health.since.clone())) else { return };
-        nav::open(plan::of_selection(PlanArgs { environment: Some(environment), since: args.since.or(Some(since)), ..args }));
+        let Some((environment, since)) =
+            self.0.read().health.as_ref().map(|health| (health.environment.clone(), health.since.clone()))
+        else {
+            return;
+        };
+        nav::open(plan::of_selection(PlanArgs {
+            environment: Some(environment),
+            since: args.since.or(Some(since)),
+            ..args
+        }));
     }
 
     fn environment(self) -> Option<String> {
@@ -110,7 +122,8 @@ impl Overview {
     }
 
     fn show_runs(self, flow_id: &str) {
-        let args = ListRunsArgs { flow: Some(flow_id.into()), environment: self.environment(), ..ListRunsArgs::default() };
+        let args =
+            ListRunsArgs { flow: Some(flow_id.into()), environment: self.environment(), ..ListRunsArgs::default() };
         nav::open(table::of_list(args, Json::Null));
     }
 

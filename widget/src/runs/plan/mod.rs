@@ -5,7 +5,9 @@ mod view;
 
 use std::rc::Rc;
 
-use flowdesk_shared::plans::{PlanArgs, PlanReport, PlanState, PlanStatusArgs, ReleaseArgs, StartPlanArgs, StopPlanArgs};
+use flowdesk_shared::plans::{
+    PlanArgs, PlanReport, PlanState, PlanStatusArgs, ReleaseArgs, StartPlanArgs, StopPlanArgs,
+};
 use leptos::prelude::*;
 use mcp_app_bridge::Json;
 use serde::Serialize;
@@ -50,7 +52,10 @@ impl State {
         if plan.state == PlanState::Done && before.is_some_and(|before| before.state == PlanState::Running) {
             let counts = [plan.accepted, plan.succeeded, plan.refused, plan.unknown].map(|count| count.to_string());
             let values = [&*plan.id, &counts[0], &counts[1], &counts[2], &counts[3]];
-            host::tell_model("The plan {} is done: {} accepted, of which {} succeeded; {} refused; {} unknown.", &values);
+            host::tell_model(
+                "The plan {} is done: {} accepted, of which {} succeeded; {} refused; {} unknown.",
+                &values,
+            );
         }
         (self.id, self.pages.next) = (plan.id.clone(), report.next_cursor.clone());
         self.report = Some(report);
@@ -58,7 +63,9 @@ impl State {
 
     fn is_changing(&self) -> bool {
         self.report.as_ref().is_some_and(|PlanReport { plan, incomplete, .. }| {
-            plan.state == PlanState::Running || plan.accepted + plan.unknown > plan.succeeded + plan.failed || incomplete.iter().any(|gap| gap.loading)
+            plan.state == PlanState::Running
+                || plan.accepted + plan.unknown > plan.succeeded + plan.failed
+                || incomplete.iter().any(|gap| gap.loading)
         })
     }
 }
@@ -79,7 +86,11 @@ impl Screen for Batch {
         };
         match state.id.is_empty() {
             true => host::call("plan_resubmission", &state.selection, done),
-            false => host::call("resubmission_status", &PlanStatusArgs { plan_id: state.id.clone(), cursor: state.pages.cursor() }, done),
+            false => host::call(
+                "resubmission_status",
+                &PlanStatusArgs { plan_id: state.id.clone(), cursor: state.pages.cursor() },
+                done,
+            ),
         }
     }
 
@@ -99,11 +110,19 @@ impl Batch {
     }
 
     fn start(self, expected_count: u32) {
-        self.write("start_resubmission", &StartPlanArgs { plan_id: self.id(), expected_count }, "The user started the plan {} to resubmit {} runs.");
+        self.write(
+            "start_resubmission",
+            &StartPlanArgs { plan_id: self.id(), expected_count },
+            "The user started the plan {} to resubmit {} runs.",
+        );
     }
 
     fn stop(self) {
-        self.write("stop_resubmission", &StopPlanArgs { plan_id: self.id() }, "The user stopped the plan {} of {} runs.");
+        self.write(
+            "stop_resubmission",
+            &StopPlanArgs { plan_id: self.id() },
+            "The user stopped the plan {} of {} runs.",
+        );
     }
 
     fn release(self, group: &str) {

@@ -43,5 +43,9 @@ fn cause(detail: &RunDetail, cause: &Cause) -> Node {
     el("div cause")
         .child(el("p name").text(&step).only_if(!cause.action.is_empty()))
         .child(el("p message").text(&error))
-        .child(el("div actions spread").child(labels::advice(cause.advice)).child(ask.only_if(host::can_send_messages() && host::can_read())))
+        .child(
+            el("div actions spread")
+                .child(labels::advice(cause.advice))
+                .child(ask.only_if(host::can_send_messages() && host::can_read())),
+        )
 }

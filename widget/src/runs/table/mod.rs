@@ -134,7 +134,10 @@ impl Runs {
             if let Some(detail) = detail {
                 let was_running = table.find(&id).is_some_and(|run| run.phase() == Phase::Running);
                 if was_running && detail.run.phase() != Phase::Running && detail.run.resubmit_of.is_some() {
-                    host::tell_model("The new run {} of the flow {} ended: {}.", &[&id, &detail.run.flow, &detail.run.status]);
+                    host::tell_model(
+                        "The new run {} of the flow {} ended: {}.",
+                        &[&id, &detail.run.flow, &detail.run.status],
+                    );
                 }
                 table.learn(detail.run.clone());
                 if let Some(row) = table.row(&id) {
@@ -194,7 +197,12 @@ impl Runs {
         host::call("resubmit_flow_run", &args, move |answer: Result<Resubmitted, _>| {
             if let Ok(Resubmitted { resubmission, .. }) = &answer {
                 let outcome = Json::encode(&resubmission.outcome).unwrap_or_default();
-                let values = [&*run.id, &run.flow, outcome.as_str().unwrap_or_default(), resubmission.new_run_id.as_deref().unwrap_or_default()];
+                let values = [
+                    &*run.id,
+                    &run.flow,
+                    outcome.as_str().unwrap_or_default(),
+                    resubmission.new_run_id.as_deref().unwrap_or_default(),
+                ];
                 host::tell_model("The user resubmitted run {} of the flow {}. Outcome: {}. New run: {}.", &values);
             }
             self.finish_write(&id, turn, answer.map(|done| done.runs));

@@ -59,13 +59,16 @@ fn offer(target: &Run) -> Option<Offer> {
     match &target.resubmission {
         _ if target.can_run_again() => Some((Text::RunAgain, Text::AskRunAgain, Runs::resubmit)),
         Some(open) if open.outcome == Outcome::Unknown => Some((Text::SendAnyway, Text::AskSendAnyway, Runs::resubmit)),
-        _ if target.phase() == Phase::Running && target.status != "Cancelling" => Some((Text::CancelRun, Text::AskCancelRun, Runs::cancel)),
+        _ if target.phase() == Phase::Running && target.status != "Cancelling" => {
+            Some((Text::CancelRun, Text::AskCancelRun, Runs::cancel))
+        }
         _ => None,
     }
 }
 
 fn question(text: Text, row: &Row) -> Node {
-    let steps = row.detail.iter().flat_map(|detail| &detail.steps).filter(|step| Phase::of(&step.status) == Phase::Succeeded);
+    let steps =
+        row.detail.iter().flat_map(|detail| &detail.steps).filter(|step| Phase::of(&step.status) == Phase::Succeeded);
     let names: Vec<_> = steps.map(|step| labels::step(&step.name)).collect();
     let repeats = match names.is_empty() {
         _ if text == Text::AskCancelRun => String::new(),
@@ -82,7 +85,9 @@ fn aftermath(table: &Table, row: &Row) -> Node {
         _ if row.writing.busy => (Tone::Busy, Text::Sending.get().into()),
         Some(Outcome::Unknown) => (Tone::Warning, Text::OutcomeUnclear.get().into()),
         Some(_) => (Tone::Waiting, Text::AcceptedUnseen.get().into()),
-        None if tip.id != row.run.id => (labels::tone(&tip.status), joined(": ", &[Text::NewRun.get(), labels::status_name(&tip.status)])),
+        None if tip.id != row.run.id => {
+            (labels::tone(&tip.status), joined(": ", &[Text::NewRun.get(), labels::status_name(&tip.status)]))
+        }
         None if row.run.recovered => (Tone::Good, Text::Recovered.get().into()),
         None if tip.resubmitted_as.is_some() => (Tone::Info, Text::Resubmitted.get().into()),
         None => (Tone::Info, String::new()),

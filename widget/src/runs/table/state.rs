@@ -50,7 +50,8 @@ impl Table {
             if run.id.is_empty() {
                 run.id = numbered("row", self.rows.len() as u32);
             }
-            let mut row = old.iter().position(|row| row.run.id == run.id).map(|index| old.swap_remove(index)).unwrap_or_default();
+            let mut row =
+                old.iter().position(|row| row.run.id == run.id).map(|index| old.swap_remove(index)).unwrap_or_default();
             row.update(run);
             self.rows.push(row);
         }
@@ -95,7 +96,8 @@ impl Table {
     /// Failed rows whose real cause is to be read next.
     pub fn undiagnosed(&self) -> Vec<String> {
         let room = READS_AT_ONCE.saturating_sub(self.rows.iter().filter(|row| row.reading.busy).count());
-        let wanted = self.rows.iter().filter(|row| row.run.needs_diagnosis() && !row.reading.was_made() && row.detail.is_none());
+        let wanted =
+            self.rows.iter().filter(|row| row.run.needs_diagnosis() && !row.reading.was_made() && row.detail.is_none());
         wanted.take(room).map(|row| row.run.id.clone()).collect()
     }
 
@@ -116,7 +118,9 @@ impl Table {
             }
         }
         self.watch_turn += READS_AT_ONCE;
-        (0..awaited.len().min(READS_AT_ONCE)).map(|index| awaited[(self.watch_turn + index) % awaited.len()].clone()).collect()
+        (0..awaited.len().min(READS_AT_ONCE))
+            .map(|index| awaited[(self.watch_turn + index) % awaited.len()].clone())
+            .collect()
     }
 
     pub fn selected(&self) -> Vec<&Run> {
@@ -172,7 +176,8 @@ mod tests {
     #[test]
     fn many_running_runs_take_turns() {
         let mut table = table((0..7).map(|id| run(&id.to_string(), "Running", None)).collect());
-        let asked: std::collections::HashSet<_> = [table.awaited(), table.awaited()].concat().into_iter().map(|args| args.run_id).collect();
+        let asked: std::collections::HashSet<_> =
+            [table.awaited(), table.awaited()].concat().into_iter().map(|args| args.run_id).collect();
         assert_eq!((table.awaited().len(), asked.len()), (READS_AT_ONCE, 7));
     }
 }

@@ -9,11 +9,17 @@ use crate::runs::{environment, labels};
 use crate::ui::parts::{self, button, card, dotted, empty, gaps, option, or_empty, scroller, select};
 use crate::ui::{Node, Text, el, format};
 
-const COLUMNS: [(Text, &str); 5] =
-    [(Text::Status, ""), (Text::Flow, "main"), (Text::Started, ""), (Text::Duration, "number"), (Text::Actions, "unnamed")];
+const COLUMNS: [(Text, &str); 5] = [
+    (Text::Status, ""),
+    (Text::Flow, "main"),
+    (Text::Started, ""),
+    (Text::Duration, "number"),
+    (Text::Actions, "unnamed"),
+];
 
 pub fn table(runs: Runs, table: &Table) -> Node {
-    let as_of = table.page.as_ref().and_then(|page| page.as_of.as_ref()).map(|time| Text::AsOf.with(&[&format::time(time)]));
+    let as_of =
+        table.page.as_ref().and_then(|page| page.as_of.as_ref()).map(|time| Text::AsOf.with(&[&format::time(time)]));
     let (title, flow, filters) = match &table.subject {
         Subject::List(args) => (Text::FlowRuns, args.flow.as_ref().and(table.rows.first()), filters(runs, args)),
         Subject::One(_) => (Text::FlowRun, None, Node::default()),
@@ -27,24 +33,33 @@ pub fn table(runs: Runs, table: &Table) -> Node {
         body = body.child(row::view(runs, table, each)).child(detail::view(runs, each));
     }
     let selected = table.selected().len() as u32;
-    let more = button("more", Text::ShowMore).class("quiet").inert_if(table.reading.busy).on_click(move || runs.load(true));
+    let more =
+        button("more", Text::ShowMore).class("quiet").inert_if(table.reading.busy).on_click(move || runs.load(true));
     let resubmit = el("button primary").id("resubmit-selected").text(&Text::ResubmitSelected.count(selected));
     let footer = el("div actions")
         .child(resubmit.on_click(move || runs.plan_selected()).only_if(selected > 0))
         .child(more.only_if(page.next_cursor.is_some() && host::can_read()));
     card.child(gaps(&page.incomplete))
         .child(empty(Text::NoRuns).only_if(table.rows.is_empty() && page.incomplete.is_empty()))
-        .child(scroller(0, title).child(parts::table("runs stacking", &COLUMNS).child(body)).only_if(!table.rows.is_empty()))
+        .child(
+            scroller(0, title)
+                .child(parts::table("runs stacking", &COLUMNS).child(body))
+                .only_if(!table.rows.is_empty()),
+        )
         .child(footer.unless_empty())
 }
 
 fn filters(runs: Runs, args: &ListRunsArgs) -> Node {
     let chosen = labels::STATUSES.iter().find(|(status, _)| status.eq_ignore_ascii_case(or_empty(&args.status)));
-    let choose = move |status: &str| runs.filter(|args| args.status = Some(status.into()).filter(|_| !status.is_empty()));
+    let choose =
+        move |status: &str| runs.filter(|args| args.status = Some(status.into()).filter(|_| !status.is_empty()));
     let offered = labels::STATUSES.iter().enumerate().filter(|(index, status)| *index < 4 || chosen == Some(status));
     let status = select("status", Text::Status, chosen.map_or("", |chosen| chosen.0), Box::new(choose))
         .child(option("", Text::AllStatuses.get()))
         .children(offered.map(|(_, (status, text))| option(status, text.get())));
     let switch = move |id: &str| runs.filter(|args| (args.environment, args.flow) = (Some(id.into()), None));
-    el("div filters").child(status).child(environment::picker(or_empty(&args.environment), switch)).only_if(host::can_read())
+    el("div filters")
+        .child(status)
+        .child(environment::picker(or_empty(&args.environment), switch))
+        .only_if(host::can_read())
 }

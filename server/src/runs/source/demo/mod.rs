@@ -64,7 +64,9 @@ impl RunSource for Demo {
     }
 
     async fn environments(&self, _: &Access) -> Result<Vec<Environment>> {
-        Ok(ENVIRONMENTS.map(|(id, name)| Environment { id: id.into(), name: name.into(), is_default: id == PRODUCTION }).into())
+        Ok(ENVIRONMENTS
+            .map(|(id, name)| Environment { id: id.into(), name: name.into(), is_default: id == PRODUCTION })
+            .into())
     }
 
     async fn flows(&self, _: &Access, environment: &str) -> Result<Partial<Flow>> {
@@ -72,7 +74,12 @@ impl RunSource for Demo {
             refuse!("There is no environment {}. list_environments shows those that there are.", quoted(environment));
         }
         let world = self.world().await?;
-        Ok(FLOWS.iter().filter(|flow| flow.environment == environment).map(|flow| world.flow(flow)).collect::<Vec<_>>().into())
+        Ok(FLOWS
+            .iter()
+            .filter(|flow| flow.environment == environment)
+            .map(|flow| world.flow(flow))
+            .collect::<Vec<_>>()
+            .into())
     }
 
     async fn flow(&self, _: &Access, _: &str, id: &str) -> Result<Flow> {
@@ -85,7 +92,9 @@ impl RunSource for Demo {
 
     async fn run(&self, _: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
         let run = self.world().await?.runs(find(&flow.id)?).into_iter().find(|run| run.id == id);
-        run.ok_or_else(|| Kind::NotFound.because(format!("The run {} was not found. list_flow_runs shows the ids.", quoted(id))))
+        run.ok_or_else(|| {
+            Kind::NotFound.because(format!("The run {} was not found. list_flow_runs shows the ids.", quoted(id)))
+        })
     }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {

@@ -54,11 +54,25 @@ const ERP_OUTAGE: Trouble = Trouble {
 
 const fn flow(id: &'static str, name: &'static str, latest: i64, every: i64, steps: [&'static str; 4]) -> DemoFlow {
     let (trouble, trigger_error) = (None, None);
-    DemoFlow { id, name, environment: PRODUCTION, state: "Started", latest, every, steps, trouble, trigger_error, is_waiting: false }
+    DemoFlow {
+        id,
+        name,
+        environment: PRODUCTION,
+        state: "Started",
+        latest,
+        every,
+        steps,
+        trouble,
+        trigger_error,
+        is_waiting: false,
+    }
 }
 
 const fn posting_to_erp(id: &'static str, name: &'static str, latest: i64, every: i64) -> DemoFlow {
-    DemoFlow { trouble: Some(ERP_OUTAGE), ..flow(id, name, latest, every, ["Get_item", "Compose_payload", "Post_to_ERP", "Update_item"]) }
+    DemoFlow {
+        trouble: Some(ERP_OUTAGE),
+        ..flow(id, name, latest, every, ["Get_item", "Compose_payload", "Post_to_ERP", "Update_item"])
+    }
 }
 
 pub static FLOWS: [DemoFlow; 14] = [
@@ -71,7 +85,13 @@ pub static FLOWS: [DemoFlow; 14] = [
             found: Found::OnRun,
             lasts: false,
         }),
-        ..flow("invoice-approval", "Rechnung freigeben", 4, 95, ["Get_invoice", "Send_receipt", "Start_approval", "Archive_invoice"])
+        ..flow(
+            "invoice-approval",
+            "Rechnung freigeben",
+            4,
+            95,
+            ["Get_invoice", "Send_receipt", "Start_approval", "Archive_invoice"],
+        )
     },
     posting_to_erp("order-sync", "Sync orders to ERP", 9, 25),
     posting_to_erp("stock-levels", "Update stock levels", 17, 40),
@@ -86,7 +106,13 @@ pub static FLOWS: [DemoFlow; 14] = [
             found: Found::InOutput,
             lasts: true,
         }),
-        ..flow("ticket-mail", "Notify on new tickets", 26, 90, ["Get_ticket", "Post_in_Teams", "Send_an_email_(V2)", "Update_ticket"])
+        ..flow(
+            "ticket-mail",
+            "Notify on new tickets",
+            26,
+            90,
+            ["Get_ticket", "Post_in_Teams", "Send_an_email_(V2)", "Update_ticket"],
+        )
     },
     DemoFlow {
         trouble: Some(Trouble {
@@ -97,28 +123,70 @@ pub static FLOWS: [DemoFlow; 14] = [
             found: Found::InLoop,
             lasts: true,
         }),
-        ..flow("timesheets", "Collect timesheets", 130, 240, ["List_rows", "Filter_array", "Update_a_row", "Send_summary"])
+        ..flow(
+            "timesheets",
+            "Collect timesheets",
+            130,
+            240,
+            ["List_rows", "Filter_array", "Update_a_row", "Send_summary"],
+        )
     },
     DemoFlow {
         is_waiting: true,
-        ..flow("leave-request", "Urlaubsantrag genehmigen", 12, 180, ["Get_request", "Get_manager", "Wait_for_approval", "Add_to_calendar"])
+        ..flow(
+            "leave-request",
+            "Urlaubsantrag genehmigen",
+            12,
+            180,
+            ["Get_request", "Get_manager", "Wait_for_approval", "Add_to_calendar"],
+        )
     },
-    flow("onboarding", "Onboard a new colleague", 200, 600, ["Get_profile", "Create_tasks", "Add_to_groups", "Send_welcome"]),
+    flow(
+        "onboarding",
+        "Onboard a new colleague",
+        200,
+        600,
+        ["Get_profile", "Create_tasks", "Add_to_groups", "Send_welcome"],
+    ),
     DemoFlow {
         trigger_error: Some(("Unauthorized", "The SharePoint connection is no longer valid.")),
-        ..flow("contract-archive", "Archive signed contracts", 900, 150, ["Get_file", "Read_properties", "Copy_file", "Delete_file"])
+        ..flow(
+            "contract-archive",
+            "Archive signed contracts",
+            900,
+            150,
+            ["Get_file", "Read_properties", "Copy_file", "Delete_file"],
+        )
     },
     DemoFlow {
         state: "Suspended",
-        ..flow("social-digest", "Social media digest", 1700, 360, ["Search_posts", "Select", "Create_table", "Send_digest"])
+        ..flow(
+            "social-digest",
+            "Social media digest",
+            1700,
+            360,
+            ["Search_posts", "Select", "Create_table", "Send_digest"],
+        )
     },
     DemoFlow {
         state: "Stopped",
-        ..flow("sales-report", "Daily sales report", 2000, 1440, ["Run_query", "Create_table", "Create_file", "Send_report"])
+        ..flow(
+            "sales-report",
+            "Daily sales report",
+            2000,
+            1440,
+            ["Run_query", "Create_table", "Create_file", "Send_report"],
+        )
     },
     DemoFlow { environment: SANDBOX, ..posting_to_erp("order-sync-test", "Sync orders (test)", 50, 120) },
     DemoFlow {
         environment: SANDBOX,
-        ..flow("feedback-form", "Try out a feedback form", 75, 400, ["Get_response", "Compose", "Add_a_row", "Say_thanks"])
+        ..flow(
+            "feedback-form",
+            "Try out a feedback form",
+            75,
+            400,
+            ["Get_response", "Compose", "Add_a_row", "Say_thanks"],
+        )
     },
 ];

@@ -43,7 +43,10 @@ impl World {
         let reruns = self.0.iter().rev().filter(is_rerun).map(|change| {
             let trouble = flow.trouble.as_ref().filter(|trouble| trouble.lasts);
             let ended = Some(change.at + RERUN_MS).filter(|&end| end <= now_ms());
-            SourceRun { resubmit_of: Some(change.value.clone()), ..self.run(&change.subject, change.at, ended, trouble) }
+            SourceRun {
+                resubmit_of: Some(change.value.clone()),
+                ..self.run(&change.subject, change.at, ended, trouble)
+            }
         });
         let history = (flow.latest..HISTORY_MINUTES).step_by(flow.every as usize).map(|minutes| {
             let started = (epoch / 1000 - minutes * 60 - minutes % 47) * 1000;
@@ -79,7 +82,10 @@ impl World {
 }
 
 pub fn failure(trouble: &Trouble, run_id: &str) -> Failure {
-    Failure { code: trouble.code.into(), message: trouble.message.replace("{}", run_id.get(17..25).unwrap_or_default()) }
+    Failure {
+        code: trouble.code.into(),
+        message: trouble.message.replace("{}", run_id.get(17..25).unwrap_or_default()),
+    }
 }
 
 pub fn actions(flow: &DemoFlow, run: &SourceRun) -> Vec<Action> {

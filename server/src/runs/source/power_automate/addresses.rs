@@ -23,7 +23,8 @@ impl Addresses {
         if let Some(odd) = segments.iter().find(|segment| matches!(segment.trim(), "" | "." | "..")) {
             return Err(Kind::NotFound.because(format!("{} is not an id.", quoted(odd))));
         }
-        let mut url = joined(self.api.clone(), &[&["providers", "Microsoft.ProcessSimple", "environments"], segments].concat());
+        let mut url =
+            joined(self.api.clone(), &[&["providers", "Microsoft.ProcessSimple", "environments"], segments].concat());
         url.set_query(Some("api-version=2016-11-01"));
         Ok(url)
     }
@@ -54,12 +55,15 @@ impl Addresses {
     fn trusted(&self, link: &str, domains: &[&str]) -> Result<Url> {
         let url = Url::parse(link).map_err(|_| Kind::Refused.because("Power Automate gave a link that is no URL."))?;
         let host = url.domain().unwrap_or_default();
-        let is_within = |domain: &&str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let is_within =
+            |domain: &&str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
         if url.origin() == self.api.origin() || url.scheme() == "https" && domains.iter().any(is_within) {
             return Ok(url);
         }
         let host = quoted(url.host_str().unwrap_or_default());
-        Err(Kind::Refused.because(format!("Power Automate's link leads to {host}, which is not one of this cloud's hosts, so it was not followed.")))
+        Err(Kind::Refused.because(format!(
+            "Power Automate's link leads to {host}, which is not one of this cloud's hosts, so it was not followed."
+        )))
     }
 }
 

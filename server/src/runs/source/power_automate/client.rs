@@ -88,7 +88,9 @@ impl Client {
     async fn read(&self, access: &Access, path: &str, request: RequestBuilder, max_bytes: usize) -> Result<Answer> {
         let (mut failures, mut pauses) = (0, 0);
         loop {
-            let request = request.try_clone().ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
+            let request = request
+                .try_clone()
+                .ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
             let permit = access.permits.acquire().await;
             let began = Instant::now();
             let answer = self.send(access, path, request, max_bytes).await;
@@ -109,13 +111,21 @@ impl Client {
         }
     }
 
-    async fn send(&self, access: &Access, pause_key: &str, request: RequestBuilder, max_bytes: usize) -> Result<Answer> {
+    async fn send(
+        &self,
+        access: &Access,
+        pause_key: &str,
+        request: RequestBuilder,
+        max_bytes: usize,
+    ) -> Result<Answer> {
         self.check_pause(access, pause_key).await?;
         let response = request.send().await.map_err(lost)?;
         let (status, headers) = (response.status(), response.headers().clone());
         metrics::counter!("flowdesk_upstream_requests_total", "status" => status.as_str().to_owned()).increment(1);
         let is_throttled = status == StatusCode::TOO_MANY_REQUESTS;
-        if let Some(pause) = retry_after(&headers).filter(|_| !status.is_success()).or(is_throttled.then_some(DEFAULT_PAUSE)) {
+        if let Some(pause) =
+            retry_after(&headers).filter(|_| !status.is_success()).or(is_throttled.then_some(DEFAULT_PAUSE))
+        {
             self.pauses.insert((access.caller.id.clone(), pause_key.into()), Instant::now() + pause).await;
             if is_throttled {
                 return Err(throttled(pause));
@@ -137,7 +147,9 @@ impl Client {
 
     async fn with_remedy(&self, access: &Access, error: Error) -> Error {
         match error.kind {
-            Kind::Credential => error.kind.because(format!("{error} {}", self.credential.refused(&access.caller).await)),
+            Kind::Credential => {
+                error.kind.because(format!("{error} {}", self.credential.refused(&access.caller).await))
+            }
             _ => error,
         }
     }
@@ -149,7 +161,8 @@ fn text_of(answer: &Answer) -> String {
 
 fn lost(error: reqwest::Error) -> Error {
     if error.is_connect() || error.is_builder() {
-        Kind::Unreachable.because(format!("Power Automate cannot be reached: {}. Check the network.", net::describe(error)))
+        Kind::Unreachable
+            .because(format!("Power Automate cannot be reached: {}. Check the network.", net::describe(error)))
     } else {
         Kind::Unclear.because(format!("Power Automate gave no answer: {}.", net::describe(error)))
     }

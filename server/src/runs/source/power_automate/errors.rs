@@ -34,12 +34,13 @@ pub fn explain(status: StatusCode, body: &[u8]) -> Error {
             (Kind::NotFound, "The run was not found. Check its id and its flow; runs are kept for 28 days.")
         }
         "WorkflowTriggerIsNotEnabled" => (Kind::Refused, "The flow is switched off. Switch it on first."),
-        "ClientScopeAuthorizationFailed" => (
-            Kind::Refused,
-            "The token is an app's own, or lacks the Power Automate permissions. Sign in as a user.",
-        ),
+        "ClientScopeAuthorizationFailed" => {
+            (Kind::Refused, "The token is an app's own, or lacks the Power Automate permissions. Sign in as a user.")
+        }
         _ => match status {
-            StatusCode::UNAUTHORIZED => (Kind::Credential, "Power Automate did not accept the token; it may have expired."),
+            StatusCode::UNAUTHORIZED => {
+                (Kind::Credential, "Power Automate did not accept the token; it may have expired.")
+            }
             StatusCode::FORBIDDEN => (Kind::Refused, "Power Automate denied this account access."),
             StatusCode::NOT_FOUND => (Kind::NotFound, "Power Automate has not found it."),
             _ if status.is_client_error() => (Kind::Refused, "Power Automate refused the request."),

@@ -32,7 +32,12 @@ impl PowerAutomate {
         Self { addresses: Addresses::new(cloud, api), client: Client::new(credential) }
     }
 
-    async fn page<P: DeserializeOwned>(&self, access: &Access, first: Url, link: Option<&str>) -> Result<Page<Item<P>>> {
+    async fn page<P: DeserializeOwned>(
+        &self,
+        access: &Access,
+        first: Url,
+        link: Option<&str>,
+    ) -> Result<Page<Item<P>>> {
         let url = link.map_or(Ok(first), |link| self.addresses.paging_link(link))?;
         let list: List<P> = self.client.get(access, url).await?;
         Ok(Page { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) })
@@ -103,7 +108,9 @@ impl RunSource for PowerAutomate {
             self.pages(access, url, Item::into_flow, |_| false)
         };
         let mut all = match tokio::join!(list("search('personal')"), list("search('team')")) {
-            (Ok(own), Ok(shared)) => Partial { items: [own.items, shared.items].concat(), error: own.error.or(shared.error) },
+            (Ok(own), Ok(shared)) => {
+                Partial { items: [own.items, shared.items].concat(), error: own.error.or(shared.error) }
+            }
             (Ok(some), Err(error)) | (Err(error), Ok(some)) => Partial { items: some.items, error: Some(error) },
             (Err(error), Err(_)) => return Err(error),
         };
@@ -116,13 +123,22 @@ impl RunSource for PowerAutomate {
         self.client.get(access, self.addresses.of(&[environment, "flows", id])?).await.map(Item::into_flow)
     }
 
-    async fn runs(&self, access: &Access, flow: &FlowRef, filter: &RunFilter, page: Option<&str>) -> Result<Page<SourceRun>> {
+    async fn runs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>> {
         // Whole seconds, rounded outwards.
-        let second = |time: jiff::Timestamp, more: i64| jiff::Timestamp::from_second(time.as_second() + more).unwrap_or(time);
+        let second =
+            |time: jiff::Timestamp, more: i64| jiff::Timestamp::from_second(time.as_second() + more).unwrap_or(time);
         let clauses = [
             filter.status.filter(|status| FILTERABLE.contains(status)).map(|status| format!("status eq '{status}'")),
             filter.since.map(|since| format!("startTime ge {}", second(since, 0))),
-            filter.until.map(|until| format!("startTime lt {}", second(until, until.subsec_nanosecond().signum().into()))),
+            filter
+                .until
+                .map(|until| format!("startTime lt {}", second(until, until.subsec_nanosecond().signum().into()))),
         ];
         let clauses: Vec<_> = clauses.into_iter().flatten().collect();
         // Whoever names a start wants every page, so larger ones save time.
@@ -137,10 +153,17 @@ impl RunSource for PowerAutomate {
     }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
-        self.pages(access, self.addresses.in_flow(flow, &["runs", run_id, "actions"])?, Item::into_action, |_| false).await
+        self.pages(access, self.addresses.in_flow(flow, &["runs", run_id, "actions"])?, Item::into_action, |_| false)
+            .await
     }
 
-    async fn failed_iteration(&self, access: &Access, flow: &FlowRef, run_id: &str, action: &str) -> Result<Option<Action>> {
+    async fn failed_iteration(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+    ) -> Result<Option<Action>> {
         let url = self.addresses.in_flow(flow, &["runs", run_id, "actions", action, "repetitions"])?;
         let has_failed = |iteration: &Action| Phase::of(&iteration.status) == Phase::Failed;
         let read = self.pages(access, url, Item::into_action, has_failed).await?;
@@ -151,7 +174,12 @@ impl RunSource for PowerAutomate {
         self.client.content(access, self.addresses.content_link(link)?).await
     }
 
-    async fn trigger_failure(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Option<Failure>> {
+    async fn trigger_failure(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        likely_name: Option<&str>,
+    ) -> Result<Option<Failure>> {
         let is_missing = |check: &Result<_>| check.as_ref().is_err_and(|error| error.kind == Kind::NotFound);
         let by_likely_name = async { Some(self.latest_check(access, flow, likely_name?).await) };
         let check = match by_likely_name.await.filter(|check| !is_missing(check)) {
@@ -162,11 +190,14 @@ impl RunSource for PowerAutomate {
             return Ok(None);
         }
         let failed = check?.filter(|check| Phase::of(&check.status) == Phase::Failed);
-        Ok(failed.map(|check| check.error.unwrap_or(Failure { code: check.code, message: "The trigger's latest check failed.".into() })))
+        Ok(failed.map(|check| {
+            check.error.unwrap_or(Failure { code: check.code, message: "The trigger's latest check failed.".into() })
+        }))
     }
 
     async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
-        let trigger = run.trigger.as_deref().ok_or_else(|| Kind::Refused.because("The run names no trigger to repeat."))?;
+        let trigger =
+            run.trigger.as_deref().ok_or_else(|| Kind::Refused.because("The run names no trigger to repeat."))?;
         let url = self.addresses.in_flow(flow, &["triggers", trigger, "histories", &run.id, "resubmit"])?;
         let headers = self.client.post(access, url).await?;
         let named = headers.get("x-ms-workflow-run-id").and_then(|id| id.to_str().ok());

@@ -1,0 +1,173 @@
+// Drives Chromium: a chat page on one origin, the widget on another, under a host's policy.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import axe from "axe-core";
+import { buildSync } from "esbuild";
+import { chromium, type Browser, type FrameLocator, type Locator, type Page } from "playwright-core";
+import type { Json } from "../support/data.ts";
+import { listen } from "../support/http.ts";
+import { repository, type Scope } from "../support/scope.ts";
+import type { Args, User } from "../support/user.ts";
+import { eventually } from "../support/wait.ts";
+import type { Message, Showing } from "./hosts/page.ts";
+
+export type Engine = "js" | "wasm";
+export const engines: Engine[] = ["js", "wasm"];
+
+/** The default policy of MCP Apps, which forbids WebAssembly, or the same with that allowed. */
+export function policy(engine: Engine): string {
+  const scripts = `script-src 'self' 'unsafe-inline'${engine === "wasm" ? " 'wasm-unsafe-eval'" : ""}`;
+  return `default-src 'none'; ${scripts}; style-src 'self' 'unsafe-inline'; img-src 'self' data:; connect-src 'none'`;
+}
+
+function bundle(name: string): string {
+  const options = { entryPoints: [join(import.meta.dirname, "hosts", name)], bundle: true, minify: true };
+  return buildSync({ ...options, write: false }).outputFiles[0].text;
+}
+
+const scripts = { page: bundle("page.ts"), openai: bundle("openai.ts") };
+
+export async function startBrowser(scope: Scope): Promise<Browser> {
+  const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+  const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"] });
+  scope.after(() => browser.close());
+  return browser;
+}
+
+export interface Opening extends Partial<Pick<Showing, "dialect" | "context" | "delivery">> {
+  /** Default: `js`, under the strict policy. */
+  engine?: Engine;
+  args?: Args;
+  /** In place of calling the tool. */
+  result?: CallToolResult;
+  /** In place of the server's widget. */
+  html?: string;
+  width?: number;
+}
+
+export class Chat {
+  readonly page: Page;
+  readonly widget: FrameLocator;
+  /** Uncaught errors, and requests that the widget made. */
+  readonly faults: string[] = [];
+
+  constructor(page: Page) {
+    this.page = page;
+    this.widget = page.frameLocator("iframe");
+    page.on("pageerror", (error) => this.faults.push(error.message));
+    page.on("request", (request) => {
+      if (request.frame().parentFrame() && !request.isNavigationRequest()) this.faults.push(request.url());
+    });
+  }
+
+  button(name: string | RegExp, within: Locator | FrameLocator = this.widget): Locator {
+    return within.getByRole("button", { name, exact: true });
+  }
+
+  async click(...names: (string | RegExp)[]): Promise<void> {
+    for (const name of names) await this.button(name).first().click();
+  }
+
+  row(text: string): Locator {
+    return this.widget.locator("tbody tr", { hasText: text }).first();
+  }
+
+  sees(text: string | RegExp, within: Locator | FrameLocator = this.widget): Promise<void> {
+    return within.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  engine(): Promise<string | null> {
+    return this.widget.locator("html[data-engine]").getAttribute("data-engine");
+  }
+
+  focused(): Promise<string> {
+    return this.widget.locator(":focus").evaluate((element) => element.ariaLabel ?? element.textContent ?? "");
+  }
+
+  reload(): Promise<void> {
+    return this.page.evaluate(() => window.chat.show(window.chat.showing!));
+  }
+
+  messages(): Promise<Message[]> {
+    return this.page.evaluate(() => window.chat.messages);
+  }
+
+  /** The parameters of each message with this method. */
+  async sent(method: string): Promise<Json[]> {
+    return (await this.messages()).filter((message) => message.method === method).map((message) => message.params);
+  }
+
+  async calls(tool: string): Promise<Json[]> {
+    return (await this.sent("tools/call")).filter(({ name }) => name === tool).map((call) => call.arguments);
+  }
+
+  /** The frame's height, once the host has given it the height of its content. */
+  height(): Promise<number> {
+    return eventually(async () => {
+      const content = await this.widget.locator("html").evaluate((root) => Math.ceil(root.getBoundingClientRect().height));
+      assert.equal((await this.page.locator("iframe").boundingBox())?.height, content);
+      return content;
+    });
+  }
+
+  /** Lets the next call of a tool reach the server, but loses its answer. */
+  async loseAnswerOf(tool: string): Promise<void> {
+    let isLost = false;
+    await this.page.route("**/mcp", async (route) => {
+      if (isLost || !route.request().postData()?.includes(`"name":"${tool}"`)) return route.fallback();
+      isLost = true;
+      await route.fetch();
+      await route.abort();
+    });
+  }
+
+  /** Saves a screenshot, and fails on an error, a request, an overflow or a serious finding of axe-core. */
+  async inspect(name: string): Promise<void> {
+    await this.height();
+    await this.page.locator("iframe").screenshot({ path: join(repository, "tests/output", `${name}.png`), animations: "disabled" });
+    const frame = this.page.frames()[1];
+    await frame.evaluate(axe.source);
+    const { violations } = await frame.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run({ preload: false }));
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), [], name);
+    const overflowing = await frame.evaluate(() =>
+      [...document.querySelectorAll("html, .card, .scroller")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className),
+    );
+    assert.deepEqual(overflowing, [], `${name} scrolls sideways`);
+    assert.deepEqual(this.faults, []);
+  }
+}
+
+/** Calls a tool as the model would, and shows its widget. */
+export async function openChat(scope: Scope, browser: Browser, server: User & { url: string }, tool: string, opening: Opening = {}): Promise<Chat> {
+  const { engine = "js", dialect = "mcp-apps", delivery = "normal", args: input = {}, width = 760 } = opening;
+  const context = { theme: "light" as const, locale: "en-GB", ...opening.context };
+  const result = opening.result ?? ((await server.client.callTool({ name: tool, arguments: input })) as CallToolResult);
+  let html = opening.html ?? (await widgetOf(server, tool, dialect));
+  if (dialect === "openai") html = html.replace("<head>", () => `<head><script>${scripts.openai}</script>`);
+
+  const frameUrl = await listen(scope, (_, response) => {
+    response.writeHead(200, { "content-type": "text/html", "content-security-policy": policy(engine) }).end(html);
+  });
+  const chatUrl = await listen(scope, (request, response) => {
+    if (request.url === "/chat.js") return response.writeHead(200, { "content-type": "text/javascript" }).end(scripts.page);
+    const style = "body{margin:0}iframe{display:block;width:100%;height:100px;border:0}";
+    response.writeHead(200, { "content-type": "text/html" }).end(`<!doctype html><style>${style}</style><main></main><script src=/chat.js></script>`);
+  });
+  const page = await browser.newPage({ viewport: { width, height: 900 }, timezoneId: "Europe/Berlin" });
+  scope.after(() => page.close());
+  page.setDefaultTimeout(60_000);
+  const chat = new Chat(page);
+  await page.goto(chatUrl);
+  await page.evaluate((url) => window.chat.connect(url), server.url);
+  const showing: Showing = { dialect, frameUrl, input, result, context, delivery };
+  await page.evaluate((json) => window.chat.show(JSON.parse(json)), JSON.stringify(showing));
+  return chat;
+}
+
+async function widgetOf({ client }: User, name: string, dialect: Showing["dialect"]): Promise<string> {
+  const meta: Json = (await client.listTools()).tools.find((tool) => tool.name === name)?._meta;
+  const { contents } = await client.readResource({ uri: dialect === "openai" ? meta["openai/outputTemplate"] : meta.ui.resourceUri });
+  return "text" in contents[0] ? contents[0].text : assert.fail("the widget is not text");
+}

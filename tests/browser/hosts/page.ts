@@ -1,0 +1,106 @@
+// Runs in the browser: a chat that holds one widget, with the official MCP client and AppBridge.
+import { Client, StreamableHTTPClientTransport, type CallToolResult } from "@modelcontextprotocol/client";
+import { AppBridge, PostMessageTransport, type McpUiHostContext } from "@modelcontextprotocol/ext-apps/app-bridge";
+
+export interface Showing {
+  /** `m365` is MCP Apps cut down to what Microsoft 365 documents; `bare` passes on no request at all. */
+  dialect: "mcp-apps" | "m365" | "openai" | "bare";
+  frameUrl: string;
+  input: Record<string, unknown>;
+  result: CallToolResult;
+  context: McpUiHostContext;
+  /** How the first result arrives. */
+  delivery: "normal" | "early" | "stripped" | "cancelled" | "lost";
+}
+
+export interface Message {
+  method?: string;
+  params?: Record<string, unknown>;
+}
+
+const client = new Client({ name: "chat", version: "1" });
+let frame = document.createElement("iframe");
+let bridge: AppBridge | undefined;
+let widgetState: unknown = null;
+
+const resize = (height?: number) => void (frame.style.height = `${height}px`);
+
+function newBridge({ dialect, context }: Showing): AppBridge {
+  const info = { name: dialect, version: "1" };
+  if (dialect === "bare") return new AppBridge(null, info, {}, { hostContext: context });
+  const { theme, locale } = context;
+  const hostContext =
+    dialect === "m365"
+      ? { theme, locale, displayMode: "inline" as const, viewport: { maxHeight: 560 } }
+      : { availableDisplayModes: ["inline" as const, "fullscreen" as const], ...context };
+  const made = new AppBridge(client, info, { serverTools: {}, serverResources: {}, openLinks: {} }, { hostContext });
+  made.onopenlink = made.onmessage = async () => ({});
+  made.onupdatemodelcontext = async () => ({});
+  made.onrequestdisplaymode = async ({ mode }) => ({ mode });
+  return made;
+}
+
+async function connectMcpApps(showing: Showing, view: Window): Promise<void> {
+  const { input, result, delivery } = showing;
+  const made = (bridge = newBridge(showing));
+  made.onsizechange = ({ height }) => resize(height);
+  made.oninitialized = async () => {
+    await made.sendToolInput({ arguments: input });
+    if (delivery === "normal") await made.sendToolResult(result);
+    if (delivery === "stripped") await made.sendToolResult({ content: result.content });
+    if (delivery === "cancelled") await made.sendToolCancelled({ reason: "stopped by the user" });
+  };
+  await made.connect(new PostMessageTransport(view, view));
+}
+
+const openai: Record<string, (...values: never[]) => unknown> = {
+  callTool: (name: string, args: Record<string, unknown>) => client.callTool({ name, arguments: args }),
+  notifyIntrinsicHeight: resize,
+  setWidgetState: (state: unknown) => void (widgetState = state),
+  requestDisplayMode: (request: unknown) => request,
+  sendFollowUpMessage: () => {},
+  openExternal: () => {},
+};
+
+const chat = {
+  /** Everything that the widget has posted, in order. */
+  messages: [] as Message[],
+  showing: undefined as Showing | undefined,
+
+  connect: (url: string) => client.connect(new StreamableHTTPClientTransport(new URL(url))),
+
+  /** Mounts the widget anew, as VS Code does whenever its row scrolls back into view. */
+  async show(showing: Showing): Promise<void> {
+    await bridge?.close();
+    chat.showing = showing;
+    frame = Object.assign(document.createElement("iframe"), { title: "Widget" });
+    // Without its own origin the frame has no localStorage, so only the host's widget state can keep a basket.
+    frame.sandbox.value = showing.dialect === "openai" ? "allow-scripts" : "allow-scripts allow-same-origin allow-forms";
+    const { input: toolInput, result, context } = showing;
+    frame.name = JSON.stringify({ ...context, toolInput, toolOutput: result.structuredContent, widgetState, functions: Object.keys(openai) });
+    document.documentElement.style.colorScheme = context.theme ?? "light";
+    document.querySelector("main")!.replaceChildren(frame);
+    frame.src = showing.frameUrl;
+    if (showing.dialect !== "openai") await connectMcpApps(showing, frame.contentWindow!);
+  },
+
+  post: (message: unknown) => frame.contentWindow!.postMessage(message, "*"),
+  changeContext: (context: McpUiHostContext) => bridge!.sendHostContextChange(context),
+  tearDown: () => bridge!.teardownResource({}),
+};
+
+window.addEventListener("message", async ({ source, data }) => {
+  if (source !== frame.contentWindow) return;
+  chat.messages.push(data);
+  if (data.method === "ui/initialize" && chat.showing?.delivery === "early") {
+    chat.post({ jsonrpc: "2.0", method: "ui/notifications/tool-result", params: chat.showing.result });
+  }
+  if (data.openai) chat.post({ answers: data.call, value: await openai[data.openai](...(data.values as never[])) });
+});
+
+declare global {
+  interface Window {
+    chat: typeof chat;
+  }
+}
+window.chat = chat;

@@ -1,0 +1,84 @@
+// Every view in both themes, both languages and three sizes. The screenshots are in tests/output.
+import { after, test } from "node:test";
+import { startServer } from "../support/server.ts";
+import { openChat, startBrowser } from "./chat.ts";
+
+const browser = await startBrowser({ after });
+const looks = {
+  light: { context: { theme: "light", locale: "en-GB" } },
+  "dark-de": { context: { theme: "dark", locale: "de-DE" } },
+  "narrow-de": { width: 320, context: { theme: "light", locale: "de-DE" } },
+  full: { width: 1100, context: { theme: "dark", locale: "en-US", displayMode: "fullscreen" } },
+};
+
+for (const [look, opening] of Object.entries(looks)) {
+  const open = async (t, tool, server) => {
+    const chat = await openChat(t, browser, server ?? (await startServer(t, { args: ["--resubmit-rate", "600"] })), tool, opening);
+    const press = (id) => chat.widget.locator(`[id^="${id}"]`).first().click();
+    return { chat, press, inspect: (view) => chat.inspect(`${view}-${look}`) };
+  };
+
+  test(`the run table (${look})`, async (t) => {
+    const { chat, press, inspect } = await open(t, "list_flow_runs");
+    await chat.sees("Outlook connection has expired");
+    await inspect("runs");
+    await press("expand");
+    await chat.sees("Start approval");
+    await chat.click(/^(Run again|Erneut ausführen)$/);
+    await inspect("run-detail");
+  });
+
+  test(`health and a plan (${look})`, async (t) => {
+    const { chat, press, inspect } = await open(t, "flow_health");
+    await chat.sees("ERP gateway");
+    await inspect("health");
+    if (look !== "full") await press("details");
+    await chat.sees("Daily sales report");
+    await inspect("health-detail");
+    await press("resubmit-all");
+    await chat.sees("Sync orders to ERP");
+    await inspect("plan");
+    await press("start");
+    await chat.sees(/trial run failed again|Probelauf ist wieder/);
+    await inspect("plan-held");
+  });
+
+  test(`the order form and orders (${look})`, async (t) => {
+    const server = await startServer(t);
+    const { chat, press, inspect } = await open(t, "order_office_supplies", server);
+    await chat.widget.getByLabel("Toner, black").fill("4");
+    await chat.widget.getByLabel("Stapler").fill("2");
+    await inspect("form-articles");
+    await press("next");
+    await chat.widget.getByRole("combobox").selectOption("2000");
+    await inspect("form-cost-center");
+    await press("next");
+    await inspect("form-review");
+    await press("place");
+    await chat.sees("PO-10001");
+    await inspect("order");
+
+    await server.call("place_order", { items: [{ sku: "PAP-A4", qty: 10 }], costCenter: "1000" });
+    const list = await open(t, "list_orders", server);
+    await list.press("reject");
+    await list.inspect("orders");
+  });
+}
+
+test("long names, markup and empty data at 320 px", async (t) => {
+  const server = await startServer(t);
+  const long = `<img src=x onerror=alert(1)> ${"Donaudampfschifffahrt".repeat(5)}`;
+  const run = { id: "1", flow: long, status: "Unheard-of", started: "2026-03-01T08:00:00Z", error: long.repeat(3) };
+  const order = { number: "A-1", status: "Rejected", totalCents: 1e12, currency: "EUR", items: [{ name: long, qty: 1, priceCents: 1e9 }] };
+  for (const [name, structuredContent, text] of [
+    ["runs-long", { runs: [run] }, "<img src=x"],
+    ["runs-empty", { runs: [] }, "No runs match."],
+    ["order-long", { order }, "<img src=x"],
+    ["orders-empty", { orders: [] }, "There are no orders here."],
+  ]) {
+    const result = { content: [], structuredContent };
+    const chat = await openChat(t, browser, server, "list_flow_runs", { width: 320, dialect: "bare", result });
+    await chat.sees(text);
+    await chat.inspect(name);
+  }
+});
