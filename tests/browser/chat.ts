@@ -157,7 +157,7 @@ export async function openChat(scope: Scope, browser: Browser, server: User & { 
   });
   const page = await browser.newPage({ viewport: { width, height: 900 }, timezoneId: "Europe/Berlin" });
   scope.after(() => page.close());
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   const chat = new Chat(page);
   await page.goto(chatUrl);
   await page.evaluate((url) => window.chat.connect(url), server.url);

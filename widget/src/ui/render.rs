@@ -15,7 +15,8 @@ use super::node::{Element, Handler, Node};
 type HandlerSlot = Rc<RefCell<Handler>>;
 
 pub struct Drawn {
-    dom: web_sys::Node,
+    /// For an empty place this is a comment, which is inserted and removed in the same way.
+    dom: web_sys::Element,
     tag: &'static str,
     attributes: Vec<(&'static str, String)>,
     text: String,
@@ -28,8 +29,8 @@ impl Render for Node {
 
     fn build(self) -> Drawn {
         let mut drawn = match &self.0 {
-            Some(element) => Drawn::new(Rndr::create_element(element.tag, None).into(), element.tag),
-            None => Drawn::new(Rndr::create_placeholder().into(), ""),
+            Some(element) => Drawn::new(Rndr::create_element(element.tag, None), element.tag),
+            None => Drawn::new(Rndr::create_placeholder().unchecked_into(), ""),
         };
         if let Some(element) = self.0 {
             drawn.update(*element);
@@ -52,7 +53,7 @@ impl Render for Node {
 }
 
 impl Drawn {
-    fn new(dom: web_sys::Node, tag: &'static str) -> Self {
+    fn new(dom: web_sys::Element, tag: &'static str) -> Self {
         Self { dom, tag, attributes: Vec::new(), text: String::new(), children: None, listener: None }
     }
 
@@ -65,7 +66,7 @@ impl Drawn {
     }
 
     fn update(&mut self, element: Element) {
-        let dom: &web_sys::Element = self.dom.unchecked_ref();
+        let dom = &self.dom;
         for (name, _) in &self.attributes {
             if find(&element.attributes, name).is_none() {
                 Rndr::remove_attribute(dom, name);
@@ -155,6 +156,6 @@ impl Mountable for Drawn {
     }
 
     fn elements(&self) -> Vec<web_sys::Element> {
-        self.dom.dyn_ref().cloned().into_iter().collect()
+        Vec::from_iter((!self.tag.is_empty()).then(|| self.dom.clone()))
     }
 }

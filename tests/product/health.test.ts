@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { failedInvoice, failures, outage } from "../fakes/cloud/index.ts";
+import { minutesAgo } from "../support/data.ts";
+import { named, startTenant } from "../support/tenant.ts";
+import { eventually } from "../support/wait.ts";
+
+test("an outage is one cause, plain in the timeline, and read eight requests at a time", async (t) => {
+  const { cloud, server } = await startTenant(t, { delayMs: 15 });
+  outage(cloud);
+  failedInvoice(cloud);
+  const health = await server.loaded("flow_health");
+  assert.deepEqual(health.totals, { flows: 41, runs: 282, failed: 201, unrecovered: 201 });
+  assert.partialDeepStrictEqual(health.causes, [{ action: "Post_to_ERP", count: 200, flows: 40 }, { action: "Start_approval", count: 1 }]);
+  assert.equal(health.timeline.failed.slice(15, 18).reduce((a, b) => a + b), 200);
+  assert.equal(cloud.mostInFlight, 8);
+
+  const before = cloud.requests.length;
+  const flows = await server.all("flow_health", "flows");
+  assert.deepEqual([flows.length, flows.at(-1).name, cloud.requests.length], [41, "Rechnung freigeben", before]);
+});
+
+test("a chain counts once, and is recovered by a success here or in the portal", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const flow = cloud.addFlow({ name: "Chains" });
+  const [inPortal, here, twice] = [60, 50, 40].map((minutesAgo) => flow.addRun({ minutesAgo, actions: failures.unavailable() }));
+  flow.resubmit(inPortal, { status: "Succeeded" });
+  flow.resubmit(twice, { status: "Failed" });
+  assert.partialDeepStrictEqual((await server.loaded("flow_health")).totals, { runs: 5, failed: 3, unrecovered: 2 });
+  await server.call("resubmit_flow_run", named(here));
+  await eventually(async () => assert.equal((await server.loaded("flow_health")).totals.unrecovered, 1), 20_000);
+  assert.equal((await server.loaded("flow_health", { since: minutesAgo(10) })).totals.runs, 3);
+});
+
+test("a flow that cannot run at all ranks above a healthy one", async (t) => {
+  const { cloud, server } = await startTenant(t, { pageSize: 1 });
+  cloud.addFlow({ name: "A healthy one" }).addRun();
+  cloud.addFlow({ name: "Off", state: "Stopped" });
+  cloud.addFlow({ name: "Suspended", state: "Suspended", suspensionReason: "CompanyDlpViolation" });
+  const deaf = cloud.addFlow({ name: "Deaf", triggerError: { code: "Unauthorized", message: "Expired" } });
+  deaf.addRun({ status: "Cancelled", minutesAgo: 2000 });
+  const lastSuccess = deaf.addRun({ minutesAgo: 5000 }).started;
+  const { flows } = await server.loaded("flow_health");
+  assert.partialDeepStrictEqual(flows, [
+    { name: "Deaf", triggerError: "Unauthorized: Expired", runs: 0 },
+    { name: "Suspended", suspensionReason: "CompanyDlpViolation" },
+    { name: "Off", state: "Stopped" },
+    { name: "A healthy one" },
+  ]);
+  assert.equal(Date.parse(flows[0].lastSuccess), lastSuccess);
+});
+
+test("what does not fit in the time limit goes on loading", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const { flows } = outage(cloud, { flows: 3 });
+  const slow = Promise.withResolvers();
+  cloud.fault({ on: "runs", flow: flows[0], until: slow.promise });
+  const partial = await server.call("flow_health");
+  assert.equal(partial.totals.unrecovered, 10);
+  assert.partialDeepStrictEqual(partial.incomplete, [{ what: flows[0].name, loading: true }]);
+  slow.resolve();
+  assert.equal((await server.loaded("flow_health")).causes[0].count, 15);
+  assert.equal(cloud.requestsTo("runs").filter(({ params }) => params.flow === flows[0].id).length, 1);
+});

@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { initialize, mcpHeaders, rpc, rpcBody, send } from "../support/http.ts";
+import { binary, cleanEnv, Program } from "../support/process.ts";
+import { repository, tempDir } from "../support/scope.ts";
+import { startServer } from "../support/server.ts";
+import { User } from "../support/user.ts";
+
+const server = await startServer({ after });
+const { tools } = await server.client.listTools();
+
+test("a bare curl of tools/list is answered as JSON", async () => {
+  const headers = { "content-type": "application/json", accept: "*/*" };
+  const answer = await send(server.url, { method: "POST", headers, body: rpcBody("tools/list") });
+  assert.match(answer.headers["content-type"], /^application\/json/);
+  assert.equal(JSON.parse(answer.text).result.tools.length, tools.length);
+});
+
+test("a session is opened, streamed, deleted and then unknown", async () => {
+  const session = { "mcp-session-id": (await initialize(server.url)).headers["mcp-session-id"] };
+  assert.equal((await rpc(server.url, "ping", {}, session)).status, 200);
+  const stream = await fetch(server.url, { headers: { ...session, accept: "text/event-stream" } });
+  assert.equal(stream.headers.get("content-type"), "text/event-stream");
+  assert.equal((await send(server.url, { method: "DELETE", headers: session })).status, 200);
+  await stream.text();
+  assert.equal((await rpc(server.url, "ping", {}, session)).status, 404);
+});
+
+test("--stateless issues no session and offers no stream", async (t) => {
+  const { url } = await startServer(t, { args: ["--stateless"] });
+  assert.equal((await initialize(url)).headers["mcp-session-id"], undefined);
+  assert.equal((await send(url, { headers: mcpHeaders })).status, 405);
+});
+
+test("a 2026-07-28 client needs no handshake", async () => {
+  const user = await server.as({ versionNegotiation: { mode: { pin: "2026-07-28" } } });
+  assert.equal(user.client.getNegotiatedProtocolVersion(), "2026-07-28");
+  assert.equal((await user.client.listTools()).tools.length, tools.length);
+  assert.equal((await user.call("list_flow_runs")).runs.length, 20);
+  assert.equal((await user.client.readResource({ uri: "ui://flow-runs/mcp-app.html" })).contents.length, 1);
+});
+
+test("stdio serves the same tools", async (t) => {
+  const user = new User();
+  t.after(() => user.client.close());
+  const env = await cleanEnv(t, tempDir(t));
+  await user.client.connect(new StdioClientTransport({ command: binary, args: ["stdio"], env, stderr: "ignore" }));
+  assert.deepEqual((await user.client.listTools()).tools, tools);
+  const { order } = await user.call("place_order", { items: [{ sku: "PAP-A4", qty: 2 }], costCenter: "1000" });
+  assert.equal(order.totalCents, 1098);
+});
+
+test("schemas stay within what every host accepts", () => {
+  const check = (schema, where) => {
+    for (const key of Object.keys(schema)) {
+      assert.match(key, /^(type|description|properties|required|items|enum|minimum|additionalProperties)$/, where);
+    }
+    assert.equal(typeof schema.type, "string", where);
+    if (schema.type === "array") check(schema.items, where);
+    for (const [name, property] of Object.entries(schema.properties ?? {})) check(property, `${where}.${name}`);
+  };
+  for (const tool of tools) {
+    check(tool.inputSchema, tool.name);
+    assert.ok(tool.description.length <= 1024);
+  }
+});
+
+test("tools name the widget in each dialect, and deciding is app-only", async () => {
+  for (const { name, _meta: meta } of tools.filter(({ name }) => name !== "list_environments")) {
+    assert.equal(meta.ui.resourceUri, "ui://flow-runs/mcp-app.html");
+    assert.equal(meta["ui/resourceUri"], meta.ui.resourceUri);
+    assert.deepEqual(meta.ui.visibility, name === "decide_order" ? ["app"] : ["model", "app"]);
+  }
+  const { resources } = await server.client.listResources();
+  assert.deepEqual(resources.map(({ mimeType }) => mimeType), ["text/html;profile=mcp-app", "text/html+skybridge"]);
+  assert.equal(resources[1].uri, tools[0]._meta["openai/outputTemplate"]);
+  for (const { uri, mimeType, _meta } of resources) {
+    const [contents] = (await server.client.readResource({ uri })).contents;
+    assert.partialDeepStrictEqual(contents, { uri, mimeType, _meta });
+    assert.equal(contents.text, (await send(`${server.origin}/widgets/flowdesk.html`)).text);
+  }
+  assert.ok(server.client.getServerCapabilities().extensions["io.modelcontextprotocol/ui"]);
+  assert.equal((await send(server.origin, { path: "/widgets/../../Cargo.toml" })).status, 404);
+});
+
+test("--read-only neither lists nor runs what writes", async (t) => {
+  const readOnly = await startServer(t, { env: { FLOWDESK_READ_ONLY: "1" } });
+  const names = (list) => list.map(({ name }) => name);
+  assert.deepEqual(names((await readOnly.client.listTools()).tools), names(tools.filter((tool) => tool.annotations.readOnlyHint)));
+  assert.match(await readOnly.refusal("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" }), /read-only/);
+  assert.deepEqual((await readOnly.call("list_orders")).orders, []);
+});
+
+test("default answers are small, and their text holds every id", async () => {
+  for (const [tool, field, id] of [
+    ["list_flow_runs", "runs", "id"],
+    ["flow_health", "causes", "id"],
+    ["plan_resubmission", "outcomes", "runId"],
+    ["order_office_supplies", "catalog", "sku"],
+    ["list_environments", "environments", "id"],
+  ]) {
+    const { text, data } = await server.answer(tool);
+    assert.ok(Buffer.byteLength(text) < 12_000 && Buffer.byteLength(JSON.stringify(data)) < 12_000, tool);
+    assert.ok(data[field].length > 0 && data[field].length <= 25, tool);
+    for (const item of data[field]) assert.ok(text.includes(item[id]), tool);
+  }
+});
+
+test("bad arguments are named", async () => {
+  for (const [args, cause] of [
+    [{ limit: 251 }, /limit must be from 1 to 250/],
+    [{ limit: "many" }, /argument limit/],
+    [{ since: "yesterday" }, /since must be a time/],
+    [{ status: "Broken" }, /status must be/],
+    [{ cursor: "abc" }, /cursor is not/],
+    [{ flow: "a\0b" }, /NUL/],
+    [{ flow: "Rechnung" }, /no flow "Rechnung".*"Rechnung freigeben"/],
+    [{ environment: "Mars" }, /no environment "Mars"/],
+  ]) {
+    assert.match(await server.refusal("list_flow_runs", args), cause);
+  }
+  assert.equal((await server.call("list_flow_runs", { flow: "", status: null })).runs.length, 20);
+  assert.match(await server.refusal("plan_resubmission", { flowName: "x" }), /unknown field `flowName`/);
+});
+
+const conformance = join(repository, "tests/node_modules/.bin/conformance");
+for (const scenario of [
+  "server-initialize",
+  "ping",
+  "tools-list",
+  "resources-list",
+  "server-sse-multiple-streams",
+  "dns-rebinding-protection",
+]) {
+  test(`conformance: ${scenario}`, async (t) => {
+    const suite = new Program(t, conformance, ["server", "--url", server.url, "--scenario", scenario], { cwd: tempDir(t) });
+    assert.equal(await suite.exited, 0, suite.output);
+    assert.match(suite.output, /Passed: [1-9]\d*\/\d+, 0 failed/);
+  });
+}
