@@ -42,12 +42,12 @@ test("a flow that cannot run at all ranks above a healthy one", async (t) => {
   const lastSuccess = deaf.addRun({ minutesAgo: 5000 }).started;
   const { flows } = await server.loaded("flow_health");
   assert.partialDeepStrictEqual(flows, [
-    { name: "Deaf", triggerError: "Unauthorized: Expired", runs: 0 },
     { name: "Suspended", suspensionReason: "CompanyDlpViolation" },
+    { name: "Deaf", triggerError: "Unauthorized: Expired", runs: 0 },
     { name: "Off", state: "Stopped" },
     { name: "A healthy one" },
   ]);
-  assert.equal(Date.parse(flows[0].lastSuccess), lastSuccess);
+  assert.equal(Date.parse(flows[1].lastSuccess), lastSuccess);
 });
 
 test("what does not fit in the time limit goes on loading", async (t) => {

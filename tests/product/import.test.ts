@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { truncateSync } from "node:fs";
 import { after, test } from "node:test";
+import { unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import writeExcel from "write-excel-file/node";
 import { bigCatalog, writeFile } from "../support/files.ts";
@@ -14,7 +15,8 @@ const articles = [
 ];
 const english = 'sku,name,price\n00042,"Ordner, grün, 3""",2.85\nT-9,Tisch Größe L,1299.00\n';
 const german = 'Preisliste;;\n;;\nArtikel-Nr.;Bezeichnung;Preis (€)\n00042;Ordner, grün, 3";2,85 €\n\nT-9;Tisch Größe L;1.299,00 €\n;;\n';
-const workbook = (rows) => writeExcel(rows).toBuffer();
+// Packed anew, since the writer sets a flag in only one of the two places that the zip format has for it.
+const workbook = async (rows) => zipSync(unzipSync(await writeExcel(rows).toBuffer()));
 
 async function importing(t, content, { dataDir = tempDir(t), args = [], list = "catalog" } = {}) {
   const outcome = await runCli(t, [list, "import", writeFile(t, "list", content), ...args], { dataDir });

@@ -1,1 +1,199 @@
+//! One suite for both engines. FLOWDESK_TEST_POSTGRES names the PostgreSQL, which `tests/run.sh` starts.
 
+use flowdesk_shared::orders::{Article, OrderStatus};
+use flowdesk_shared::plans::{ItemState, PlanState};
+use futures_util::future::join_all;
+use sqlx::Connection;
+
+use super::catalog::{CostCenterRule, List, Origin};
+use super::ledger::{AttemptKey, AttemptState, FlowKey};
+use super::orders::{Repetition, Selection, StoredOrder};
+use super::plan_items::{Group, GroupState, NewItem};
+use super::plans::{NewPlan, PlanSummary};
+use super::*;
+use crate::identity::Caller;
+use crate::time::now_ms;
+
+async fn new_postgres() -> Location {
+    let admin = std::env::var("FLOWDESK_TEST_POSTGRES").expect("FLOWDESK_TEST_POSTGRES is set");
+    let name = format!("store_{}", uuid::Uuid::new_v4().simple());
+    sqlx::any::install_default_drivers();
+    let mut connection = AnyConnection::connect(&admin).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await.unwrap();
+    Location::Postgres(url::Url::parse(&admin).unwrap().join(&name).unwrap())
+}
+
+macro_rules! on_both_engines {
+    ($($test:ident),*) => {$(
+        mod $test {
+            use super::*;
+
+            #[tokio::test]
+            async fn sqlite() {
+                let folder = tempfile::tempdir().unwrap();
+                $test(Store::open(&Location::Sqlite(folder.path().join("a b#%/ü.db"))).await.unwrap()).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs PostgreSQL; tests/run.sh runs it"]
+            async fn postgres() {
+                $test(Store::open(&new_postgres().await).await.unwrap()).await;
+            }
+        }
+    )*};
+}
+
+on_both_engines!(
+    a_list_is_replaced_whole_and_never_by_samples,
+    approvers_find_their_orders,
+    an_order_returns_as_it_was_stored_and_changes_once,
+    events_leave_in_order_and_to_one_taker,
+    one_of_many_claims_wins_and_an_abandoned_one_is_unknown,
+    a_trial_holds_its_group_until_it_is_released,
+    a_lease_has_one_holder
+);
+
+fn order(id: i64) -> StoredOrder {
+    StoredOrder {
+        id,
+        owner: "ada".into(),
+        placed_by: "Ada".into(),
+        placed_at: now_ms(),
+        request_id: None,
+        contents_hash: "hash".into(),
+        status: OrderStatus::PendingApproval,
+        cost_center: "LAB".into(),
+        cost_center_name: "Labor für Größen".into(),
+        currency: "EUR".into(),
+        total_cents: 1 << 50,
+        lines: Vec::new(),
+        trail: Vec::new(),
+        decided_by: None,
+    }
+}
+
+async fn add_order(store: &Store, events: &[&str]) -> StoredOrder {
+    let (mut write, id) = store.begin_order().await.unwrap();
+    let order = order(id);
+    write.add_order(&order).await.unwrap();
+    for event in events {
+        write.queue_event(id, event, "{}").await.unwrap();
+    }
+    write.commit().await.map(|()| order).unwrap()
+}
+
+async fn a_list_is_replaced_whole_and_never_by_samples(store: Store) {
+    let articles: Vec<_> =
+        (0..250).map(|n| Article { sku: n.to_string(), name: format!("Ölstift {n}%"), price_cents: n }).collect();
+    let mut write = store.replace_list(List::Articles, Origin::Import).await.unwrap().unwrap();
+    write.add_articles(0, &articles).await.unwrap();
+    write.commit().await.unwrap();
+    drop(store.replace_list(List::Articles, Origin::Import).await.unwrap());
+    assert!(store.replace_list(List::Articles, Origin::Sample).await.unwrap().is_none());
+    assert_eq!(store.all_articles().await.unwrap(), articles);
+    let found = store.find_articles(&["ÖL".into(), "49%".into()], 49, 10).await.unwrap();
+    assert_eq!(found, [(149, articles[149].clone()), (249, articles[249].clone())]);
+}
+
+async fn approvers_find_their_orders(store: Store) {
+    let approvers = vec!["ada".into(), "grace".into()];
+    let rule = CostCenterRule { id: "LAB".into(), name: "Lab".into(), approvers, auto_approve_below: None };
+    let mut write = store.replace_list(List::CostCenters, Origin::Import).await.unwrap().unwrap();
+    write.add_cost_centers(0, std::slice::from_ref(&rule)).await.unwrap();
+    write.commit().await.unwrap();
+    assert_eq!(store.cost_center_rule("LAB").await.unwrap(), Some(rule));
+    add_order(&store, &[]).await;
+    for (user, count) in [("grace", 1), ("ada", 0), ("bob", 0)] {
+        let selection = Selection::PendingFor { user, approver_names: &[user.into()] };
+        assert_eq!(store.orders_before(selection, i64::MAX, 10).await.unwrap().len(), count, "{user}");
+    }
+}
+
+async fn an_order_returns_as_it_was_stored_and_changes_once(store: Store) {
+    let orders = join_all((0..5).map(|_| add_order(&store, &[]))).await;
+    assert_eq!(store.orders_after(0, 10).await.unwrap().len(), 5);
+    assert_eq!(store.order(orders[0].id).await.unwrap().as_ref(), Some(&orders[0]));
+    let repeated = async |owner, since| {
+        store.repeated_order(owner, Repetition::Contents { hash: "hash", since }).await.unwrap().is_some()
+    };
+    assert_eq!(
+        [repeated("ada", 0).await, repeated("bob", 0).await, repeated("ada", i64::MAX).await],
+        [true, false, false]
+    );
+
+    let approved = StoredOrder { status: OrderStatus::Approved, ..orders[0].clone() };
+    let approve =
+        async || store.begin_order_change(&approved, OrderStatus::PendingApproval).await.unwrap()?.commit().await.ok();
+    assert_eq!(join_all((0..5).map(|_| approve())).await.into_iter().flatten().count(), 1);
+}
+
+async fn events_leave_in_order_and_to_one_taker(store: Store) {
+    add_order(&store, &["z-first", "a-second"]).await;
+    let claim =
+        async || store.claim_events(10, i64::MAX).await.unwrap().into_iter().map(|event| event.id).collect::<Vec<_>>();
+    assert_eq!(join_all((0..4).map(|_| claim())).await.concat(), ["z-first"]);
+    store.postpone_event("z-first", 0).await.unwrap();
+    assert_eq!(claim().await, ["z-first"]);
+    store.remove_event("z-first").await.unwrap();
+    assert_eq!(claim().await, ["a-second"]);
+}
+
+async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {
+    let key = |flow_id| AttemptKey { flow: FlowKey::new("demo", "env", flow_id), run_id: "run".into(), attempt: 1 };
+    let claim = async |flow_id| store.claim_attempt(&key(flow_id), &Caller::local(), None, i64::MAX).await.unwrap();
+    assert_eq!(
+        join_all(["flow", "FLOW"].repeat(5).into_iter().map(claim)).await.into_iter().filter(|won| *won).count(),
+        1
+    );
+
+    let key = key("flow");
+    let state = async || store.attempts_in_flow(&key.flow).await.unwrap()[0].state();
+    assert_eq!(state().await, AttemptState::Sending);
+    store.extend_claim(&key, 0).await.unwrap();
+    assert_eq!(state().await, AttemptState::Unknown);
+    store.settle_attempt(&key, AttemptState::Accepted, Some("new"), None).await.unwrap();
+    store.settle_attempt(&key, AttemptState::Refused, None, Some("late")).await.unwrap();
+    assert_eq!(state().await, AttemptState::Accepted);
+}
+
+async fn add_running_plan(store: &Store) {
+    let group = Some(Group { id: "group".into(), flow_name: "Flow".into(), cause: "Cause".into() });
+    let item = |id: &str| NewItem {
+        flow_id: "flow".into(),
+        flow_name: "Flow".into(),
+        run_id: id.into(),
+        started: crate::time::now(),
+        group: group.clone(),
+    };
+    let summary = &PlanSummary::default();
+    store
+        .add_plan(NewPlan { id: "plan", owner: &Caller::local(), source: "demo", environment: "env", summary })
+        .await
+        .unwrap();
+    store.fill_plan("plan", summary, &["a", "b", "c"].map(item)).await.unwrap();
+    assert!(store.move_plan("plan", PlanState::Planned, PlanState::Running, Some("Ada")).await.unwrap());
+}
+
+async fn a_trial_holds_its_group_until_it_is_released(store: Store) {
+    add_running_plan(&store).await;
+    let next = async || store.next_plan_items("plan", 10).await.unwrap();
+    let trial = next().await.remove(0);
+    store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
+    assert!(next().await.is_empty());
+    store.record_new_run("plan", &trial, "new", Some(("Failed", GroupState::TrialFailed))).await.unwrap();
+    assert_eq!(store.held_groups("plan", 10).await.unwrap()[0].count, 2);
+    assert!(store.unattended_plans("demo").await.unwrap().is_empty());
+    assert!(store.release_groups("plan", None, "Ada").await.unwrap());
+    assert_eq!(next().await.len(), 2);
+    let history: Vec<_> = store.plan_history("plan", 10).await.unwrap().into_iter().map(|event| event.what).collect();
+    assert_eq!(history, ["planned", "started", "released"]);
+}
+
+async fn a_lease_has_one_holder(store: Store) {
+    add_running_plan(&store).await;
+    let lease = async |worker, until| store.lease_plan("plan", worker, until).await.unwrap();
+    assert_eq!(
+        [lease("a", i64::MAX).await, lease("b", i64::MAX).await, lease("a", 0).await, lease("b", i64::MAX).await],
+        [true, false, true, true]
+    );
+}

@@ -15,7 +15,7 @@ pub struct Parts {
 }
 
 pub fn assemble(html: &str, parts: &Parts) -> Result<String> {
-    let (html, styles) = take_styles(html)?;
+    let (html, styles) = take_styles(&without_trunk_links(html))?;
     let (mut page, end) = match html.rsplit_once("</body>") {
         Some((start, end)) => (start.to_owned(), format!("</body>{end}")),
         None => (html, String::new()),
@@ -34,6 +34,12 @@ pub fn assemble(html: &str, parts: &Parts) -> Result<String> {
     }
     write!(page, "<script>{}</script>{end}", script::loader()?)?;
     Ok(page)
+}
+
+/// Trunk leaves its instruction in the page when it injects no script.
+fn without_trunk_links(html: &str) -> String {
+    let is_instruction = |tag: &str| tag.trim_start().starts_with("<link") && tag.contains("data-trunk");
+    html.split_inclusive('>').filter(|tag| !is_instruction(tag)).collect()
 }
 
 /// The page without its `<style>` elements, and what they held.

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::columns::{Column, HeaderSearch, Layout};
@@ -10,14 +10,13 @@ use super::sheet::{Cell, Rows};
 use crate::text::quoted;
 
 const MAX_UNPACKED_BYTES: u128 = 250 << 20;
-const DAMAGED: &str = "it is not an .xlsx workbook, or it is damaged";
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
-    let unpacked = zip::ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?.decompressed_size();
+    let unpacked = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?.decompressed_size();
     ensure!(unpacked.is_none_or(|size| size <= MAX_UNPACKED_BYTES), "a workbook may unpack to at most 250 MiB");
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).context(DAMAGED)?;
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let sheets = workbook.sheets_metadata().to_vec();
     let (mut search, mut found) = (HeaderSearch::new(columns), None::<(String, Rows)>);
     for sheet in
@@ -34,8 +33,12 @@ pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
     found.map(|(_, rows)| rows).ok_or_else(|| search.failure())
 }
 
+fn damaged(cause: impl std::fmt::Display) -> anyhow::Error {
+    anyhow!("it is not an .xlsx workbook, or it is damaged ({cause}). Open it in Excel and save it again.")
+}
+
 fn read_sheet(workbook: &mut Workbook, name: &str, search: &mut HeaderSearch) -> anyhow::Result<Option<Rows>> {
-    let mut reader = workbook.worksheet_cells_reader(name).context(DAMAGED)?;
+    let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
     let padding = |format: &str| if format.bytes().all(|byte| byte == b'0') { format.len() } else { 0 };
     let paddings: Vec<_> = reader
         .styles()
@@ -45,7 +48,7 @@ fn read_sheet(workbook: &mut Workbook, name: &str, search: &mut HeaderSearch) ->
     let (mut rows, mut layout, mut rows_searched) = (Rows::default(), None::<Layout>, 0);
     let (mut line, mut cells) = (0, Vec::<(usize, Cell)>::new());
     loop {
-        let next = reader.next_cell_with_style_id().context(DAMAGED)?;
+        let next = reader.next_cell_with_style_id().map_err(damaged)?;
         let next_line = next.as_ref().map(|(cell, _)| u64::from(cell.get_position().0) + 1);
         if next_line != Some(line) && !cells.is_empty() {
             let cell_at = |at: &Option<usize>| {

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::error::{Error, Result, refuse};
 use crate::runs::Desk;
 use crate::runs::health::default_since;
+use crate::runs::reading::Feed;
 use crate::runs::source::{FlowRef, RunFilter, SourceRun};
 use crate::time;
 
@@ -109,7 +110,7 @@ impl Desk {
             return Ok(search.since);
         }
         let wanted: BTreeSet<_> = search.named.iter().collect();
-        let feed = self.feed(&search.flow, &RunFilter::default()).await;
+        let feed = Feed::new(&search.flow, RunFilter::default());
         let starts = |runs: &[Arc<SourceRun>]| {
             runs.iter().filter(|run| wanted.contains(&run.id)).map(|run| run.started).collect::<Vec<_>>()
         };

@@ -27,6 +27,12 @@ pub struct Feed {
 }
 
 impl Feed {
+    /// One that no cache holds.
+    pub fn new(flow: &Arc<FlowRef>, filter: RunFilter) -> Self {
+        let (paging, runs) = Default::default();
+        Self { flow: flow.clone(), as_of: time::now(), opened: Instant::now(), filter, paging, runs }
+    }
+
     pub fn runs(&self) -> RwLockReadGuard<'_, Vec<Arc<SourceRun>>> {
         self.runs.read().expect("no panic while locked")
     }
@@ -65,17 +71,7 @@ impl Feed {
 impl Desk {
     pub(in crate::runs) async fn feed(&self, flow: &Arc<FlowRef>, filter: &RunFilter) -> Arc<Feed> {
         let written = self.caches().written_flows.get(&self.ledger_key(flow)).await;
-        let open = async {
-            let (paging, runs) = Default::default();
-            Arc::new(Feed {
-                flow: flow.clone(),
-                as_of: time::now(),
-                opened: Instant::now(),
-                filter: filter.clone(),
-                paging,
-                runs,
-            })
-        };
+        let open = async { Arc::new(Feed::new(flow, filter.clone())) };
         let entry = self.caches().feeds.entry((self.user(), flow.clone(), filter.clone()));
         entry.or_insert_with_if(open, |feed| feed.is_stale(written)).await.into_value()
     }

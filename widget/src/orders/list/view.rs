@@ -89,7 +89,7 @@ fn order(screen: Orders, state: &State, order: &Order) -> Node {
                     .child(toggle.only_if(state.one.is_none())),
             ),
         )
-        .child(el("p error").text(&joined(", ", &names)).unless_empty().only_if(!is_open))
+        .child(el("p error").text(&dotted(&names)).unless_empty().only_if(!is_open))
         .child(lines.only_if(is_open && !order.items.is_empty()))
         .child(el("ol trail").children(order.approvals.iter().map(trail_entry)).unless_empty().only_if(is_open))
         .child(failure(&state.acting).only_if(state.acted_on == order.number))

@@ -19,40 +19,45 @@ pub fn view(runs: Runs, table: &Table, row: &Row) -> Node {
     let offer = offer(target).filter(|_| host::can_write() && !row.writing.busy);
     // With the target and the kind of action in the id, a question closes if either changes under it.
     let asker = keyed(offer.map_or("", |offer| offer.0.get()), &target.id).replace(' ', "-");
-    let question = offer.filter(|_| confirm::is_asking(&asker)).map(|offer| question(offer.1, row));
-    let is_asking = question.is_some();
+    let id = run.id.clone();
+    let asking = offer.filter(|_| confirm::is_asking(&asker)).map(|(_, text, act)| {
+        el("div asking").child(question(text, row)).child(confirm::answers(Box::new(move |_| act(runs, &id))))
+    });
+    let is_asking = asking.is_some();
+    let (started, duration) = (format::time(&run.started), format::duration(&run.started, or_empty(&run.ended)));
 
     let id = run.id.clone();
     let check = el("input").id(&keyed("select", &run.id)).attr("type", "checkbox").checked(row.is_selected);
     let check = check
-        .label(&Text::Select.with(&[&dotted(&[&run.flow, &format::time(&run.started)])]))
+        .label(&Text::Select.with(&[&dotted(&[&run.flow, &started])]))
         .on_click(move || runs.toggle_selected(&id))
         .only_if(run.can_run_again() && host::can_write() && table.rows.len() > 1);
+    // A question takes the room of the time columns.
     let main = el("td main")
+        .attr("colspan", if is_asking { "3" } else { "" })
         .child(el("p name").text(&run.flow))
+        .child(note(&dotted(&[&started, &duration])).only_if(is_asking))
         .child(el("p error").text(or_empty(&run.error)).unless_empty())
         .child(note(Text::IsResubmission.get()).only_if(run.resubmit_of.is_some()))
         .child(aftermath(table, row))
         .child(failure(&row.writing))
-        .child(question.unwrap_or_default());
+        .child(asking.unwrap_or_default());
 
     let id = run.id.clone();
-    let action = match offer {
-        Some((_, _, act)) if is_asking => confirm::answers(Box::new(move |_| act(runs, &id))),
-        Some((label, ..)) => button(&asker.clone(), label).on_click(move || {
+    let action = offer.filter(|_| !is_asking).map(|(label, ..)| {
+        button(&asker.clone(), label).on_click(move || {
             confirm::ask(&asker);
             runs.ensure_detail(&id);
-        }),
-        None => Node::default(),
-    };
+        })
+    });
     el("tr")
         .id(&keyed("run", &run.id))
         .class(if row.is_open { "open" } else { "" })
         .child(el("td state").child(labels::status(&run.status)))
         .child(main)
-        .child(el("td when").text(&format::time(&run.started)))
-        .child(el("td number when").text(&format::duration(&run.started, or_empty(&run.ended))))
-        .child(el("td tools").child(el("div actions").child(action).child(icons(runs, row, check))))
+        .child(el("td when").text(&started).only_if(!is_asking))
+        .child(el("td number when").text(&duration).only_if(!is_asking))
+        .child(el("td tools").child(el("div actions").child(action.unwrap_or_default()).child(icons(runs, row, check))))
 }
 
 fn offer(target: &Run) -> Option<Offer> {
@@ -75,7 +80,7 @@ fn question(text: Text, row: &Row) -> Node {
         true => Text::AllStepsRepeat.get().into(),
         false => Text::StepsRepeat.with(&[&joined(", ", &names.iter().map(String::as_str).collect::<Vec<_>>())]),
     };
-    el("p question").id(confirm::QUESTION).text(&joined(" ", &[text.get(), &repeats]))
+    el("p").id(confirm::QUESTION).text(&joined(" ", &[text.get(), &repeats]))
 }
 
 /// The resubmission of a run, as far as it is known.
