@@ -1,0 +1,32 @@
+# Sourced by run.sh: installs what the tests lack. System packages come from apt; the rest goes into a cache folder.
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/flowdesk"
+export PATH="$cache/conda/bin:$cache/cargo/bin:$PATH"
+
+has() { command -v "$1" >/dev/null; }
+
+need_package() {
+  "${@:2}" 2>/dev/null && return
+  has apt-get || { echo "Please install $1." >&2; exit 1; }
+  local sudo=; [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1" >/dev/null
+}
+
+has_postgres() { test -x "$(pg_config --bindir)/initdb"; }
+has_node() { node -e 'process.exit(process.features.typescript ? 0 : 1)' 2>/dev/null; }
+
+need_package chromium test -x "${CHROMIUM:-/usr/bin/chromium}"
+need_package postgresql has_postgres
+
+if ! { has_node && has trunk && has wasm2js; }; then
+  has micromamba || { echo "Please install micromamba, or else Node.js 22.18 or later, trunk and Binaryen." >&2; exit 1; }
+  micromamba create --yes --quiet --prefix "$cache/conda" --channel conda-forge nodejs=22 trunk binaryen
+fi
+
+rustup target add wasm32-unknown-unknown
+# Trunk would download it, which not every network allows.
+bindgen=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
+[ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $bindgen" ] ||
+  cargo install wasm-bindgen-cli --version "$bindgen" --debug --bin wasm-bindgen --root "$cache/cargo"
+
+[ tests/node_modules/.package-lock.json -nt tests/package-lock.json ] || npm --prefix tests ci --no-audit --no-fund
