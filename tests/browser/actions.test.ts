@@ -30,11 +30,13 @@ test("a run is resubmitted by keyboard, and the focus is never lost", async (t) 
   const { failed } = failedInvoice(cloud);
   const chat = await openChat(t, browser, server, "list_flow_runs");
   await chat.button("Run again").focus();
-  for (const [key, focus] of [["Enter", /^Confirm$/], ["Escape", /^Run again$/], ["Space", /^Confirm$/], ["Enter", /Rechnung/], ["Tab", /Open in Power Automate/]]) {
+  for (const [key, focus] of [["Enter", /^Confirm$/], ["Escape", /^Run again$/], ["Space", /^Confirm$/], ["Enter", /Rechnung/]]) {
     await chat.page.keyboard.press(key);
     await eventually(async () => assert.match(await chat.focused(), focus));
   }
   await chat.sees("New run");
+  await chat.page.keyboard.press("Tab");
+  assert.equal(await chat.focused(), "Open in Power Automate");
   assert.deepEqual(cloud.resubmits.map(({ run }) => run), [failed]);
 });
 

@@ -21,7 +21,7 @@ for (const delivery of ["early", "stripped", "lost"]) {
     const chat = await openChat(t, browser, demo, "list_flow_runs", { delivery, args: { status: "Failed" } });
     await chat.sees("Rechnung freigeben");
     await chat.button("Run again").first().waitFor();
-    assert.equal(await chat.widget.locator("tbody tr", { hasText: "Succeeded" }).count(), 0);
+    assert.equal(await chat.widget.locator("td.state", { hasText: "Succeeded" }).count(), 0);
   });
 }
 
@@ -35,7 +35,7 @@ test("a stripped form keeps its basket through a reload", async (t) => {
 
 test("the replayed result of a write is never written again", async (t) => {
   const { cloud, server } = await startTenant(t);
-  for (const [tool, args, text] of [["resubmit_flow_run", named(failedInvoice(cloud).failed), "New run: Succeeded"], ["place_order", paper, "PO-10001"]]) {
+  for (const [tool, args, text] of [["resubmit_flow_run", named(failedInvoice(cloud).failed), /New run: Succeeded|Recovered/], ["place_order", paper, "PO-10001"]]) {
     for (const delivery of ["normal", "stripped"]) {
       const chat = await openChat(t, browser, server, tool, { args, delivery });
       await chat.sees(text);

@@ -138,7 +138,8 @@ test("a full disk gives a clear error and loses no acknowledged order", async (t
   await office.program.signal("SIGTERM");
   const options = { dataDir: office.dataDir, env: { FLOWDESK_DATABASE: `sqlite://${office.dataDir}/office.db` } };
   const server = await startServer(t, { ...options, through: ["/bin/sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh"] });
-  let [placed, answer] = [-1];
+  let placed = -1;
+  let answer;
   do answer = await server.answer("place_order", { ...pens, requestId: `r${++placed}` });
   while (!answer.isError && placed < 5000);
   assert.match(answer.text, /database is not available/);

@@ -13,7 +13,7 @@ use crate::runs::resubmit::Sent;
 use crate::runs::source::FlowRef;
 use crate::runs::{Desk, IN_FLIGHT};
 use crate::store::ledger::{Attempt, AttemptState};
-use crate::store::plan_items::Item;
+use crate::store::plan_items::{Group, Item};
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
 
@@ -106,21 +106,19 @@ impl Desk {
 
     /// Reads the causes that were not known when the plan was made.
     async fn assign_groups(&self, plan: &StoredPlan, items: &[Item]) -> Result<()> {
-        let group = async |item: &Item| {
-            let flow = flow_of(plan, item);
-            let diagnosis = async { self.diagnose(&flow, &*self.known_run(&flow, &item.run_id).await?).await };
-            match diagnosis.await {
-                Err(error @ Error { kind: Kind::Credential | Kind::Throttled(_) | Kind::Unreachable, .. }) => {
-                    Err(error)
-                }
-                found => {
-                    Ok((item.position, group_of(&flow, found.ok().and_then(|found| found.cause.clone()).as_ref())))
-                }
-            }
-        };
-        let reads: Vec<_> = items.iter().filter(|item| item.group_id.is_none()).map(|item| group(item)).collect();
+        let reads: Vec<_> =
+            items.iter().filter(|item| item.group_id.is_none()).map(|item| self.find_group(plan, item)).collect();
         let groups: Vec<_> = join_all(reads).await.into_iter().collect::<Result<_>>()?;
         self.store().group_plan_items(&plan.id, &groups).await
+    }
+
+    async fn find_group(&self, plan: &StoredPlan, item: &Item) -> Result<(i64, Group)> {
+        let flow = flow_of(plan, item);
+        let diagnosis = async { self.diagnose(&flow, &*self.known_run(&flow, &item.run_id).await?).await };
+        match diagnosis.await {
+            Err(error @ Error { kind: Kind::Credential | Kind::Throttled(_) | Kind::Unreachable, .. }) => Err(error),
+            found => Ok((item.position, group_of(&flow, found.ok().and_then(|found| found.cause.clone()).as_ref()))),
+        }
     }
 
     /// An error means that nothing was sent.

@@ -32,12 +32,13 @@ pub const WATCHING: Duration = Duration::from_secs(120);
 const HOUR: Duration = Duration::from_secs(3600);
 
 type User = Arc<str>;
+type FlowList = Arc<Partial<Flow>>;
 pub type RunKey = (User, Arc<FlowRef>, String);
 
 pub struct Caches {
     pub permits: Cache<User, Arc<Semaphore>>,
     environments: Cache<User, Arc<Vec<Environment>>>,
-    flows: Cache<(User, String), (Instant, Arc<Partial<Flow>>)>,
+    flows: Cache<(User, String), (Instant, FlowList)>,
     feeds: Cache<(User, Arc<FlowRef>, RunFilter), Arc<Feed>>,
     histories: Cache<(User, FlowKey), Arc<Mutex<history::History>>>,
     listed: Cache<(User, String), Arc<ListedRun>>,
@@ -69,7 +70,7 @@ impl Default for Caches {
             permits: Cache::builder().time_to_idle(HOUR).build(),
             environments: cache(10_000, LIST_LIFETIME),
             flows: cache(10_000, LIST_LIFETIME),
-            feeds: cache(20_000, 4 * LIST_LIFETIME),
+            feeds: cache(5_000, 4 * LIST_LIFETIME),
             histories: cache(5_000, HOUR / 6),
             listed: cache(50_000, HOUR),
             finished_runs: cache(10_000, HOUR),

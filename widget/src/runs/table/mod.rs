@@ -6,6 +6,7 @@ mod state;
 mod view;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use flowdesk_shared::Run;
 use flowdesk_shared::plans::PlanArgs;
@@ -24,11 +25,13 @@ use crate::{answer, host};
 struct Runs(RwSignal<Table>);
 
 pub fn of_list(args: ListRunsArgs, hint: Json) -> Rc<dyn Screen> {
-    let mut table = Table::new(Subject::List(args));
+    let table = RwSignal::new(Table::new(Subject::List(args)));
     if let Ok(page) = answer::decode(hint) {
-        table.show(page, false);
+        table.write().show(page, false);
+        table.write().is_first_frame = true;
+        request_animation_frame(move || set_timeout(move || table.write().is_first_frame = false, Duration::ZERO));
     }
-    Rc::new(Runs(RwSignal::new(table)))
+    Rc::new(Runs(table))
 }
 
 /// The hint is a run's detail, or the runs of a resubmission or a cancellation.

@@ -31,6 +31,8 @@ pub struct Table {
     /// The last page, whose runs have moved to `rows`. `None` until there is one.
     pub page: Option<RunList>,
     pub rows: Vec<Row>,
+    /// Only the rows that can be seen are drawn, until the first frame is out.
+    pub is_first_frame: bool,
     /// Resubmissions that have no row of their own.
     followed: Vec<Run>,
     pub poll: Poll,
@@ -40,7 +42,7 @@ pub struct Table {
 impl Table {
     pub fn new(subject: Subject) -> Self {
         let (reading, page, rows, followed, poll, watch_turn) = Default::default();
-        Self { subject, reading, page, rows, followed, poll, watch_turn }
+        Self { subject, reading, page, rows, is_first_frame: false, followed, poll, watch_turn }
     }
 
     /// Rows that stay keep what the user has opened and selected.
@@ -58,7 +60,7 @@ impl Table {
         if append {
             self.rows.drain(..self.rows.len().saturating_sub(MAX_ROWS));
         }
-        self.page = Some(page);
+        (self.page, self.is_first_frame) = (Some(page), false);
     }
 
     pub fn row(&mut self, id: &str) -> Option<&mut Row> {
@@ -104,10 +106,11 @@ impl Table {
     /// A few of the runs whose end is awaited; the others get their turn next time.
     pub fn awaited(&mut self) -> Vec<RunArgs> {
         let mut awaited = Vec::<RunArgs>::new();
-        for row in self.rows.iter().filter(|row| !row.run.recovered) {
+        for row in &self.rows {
             let tip = self.tip(&row.run);
             let is_loading = row.detail.as_ref().is_some_and(|detail| detail.incomplete.iter().any(|gap| gap.loading));
             let args = match &tip.resubmitted_as {
+                Some(_) if row.run.recovered && tip.id == row.run.id => continue,
                 Some(unread) => RunArgs { run_id: unread.clone(), ..RunArgs::of(tip) },
                 None if tip.phase() == Phase::Running || tip.resubmission.is_some() => RunArgs::of(tip),
                 None if is_loading => RunArgs::of(&row.run),
@@ -164,6 +167,14 @@ mod tests {
         table.learn(run("b", "Failed", None));
         assert!(table.awaited().is_empty());
         assert!(table.target(&table.rows[0]).can_run_again());
+    }
+
+    #[test]
+    fn a_new_run_is_followed_to_its_end_even_if_the_old_one_tells_of_it_first() {
+        let mut table = table(vec![Run { recovered: true, ..run("a", "Failed", Some("b")) }]);
+        assert!(table.awaited().is_empty());
+        table.learn(run("b", "Running", None));
+        assert_eq!(table.awaited()[0].run_id, "b");
     }
 
     #[test]

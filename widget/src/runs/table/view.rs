@@ -9,6 +9,7 @@ use crate::runs::{environment, labels};
 use crate::ui::parts::{self, button, card, dotted, empty, gaps, option, or_empty, scroller, select};
 use crate::ui::{Node, Text, el, format};
 
+const ROWS_IN_SIGHT: usize = 12;
 const COLUMNS: [(Text, &str); 5] = [
     (Text::Status, ""),
     (Text::Flow, "main"),
@@ -29,7 +30,7 @@ pub fn table(runs: Runs, table: &Table) -> Node {
     let Some(page) = &table.page else { return card };
 
     let mut body = el("tbody");
-    for each in &table.rows {
+    for each in table.rows.iter().take(if table.is_first_frame { ROWS_IN_SIGHT } else { usize::MAX }) {
         body = body.child(row::view(runs, table, each)).child(detail::view(runs, each));
     }
     let selected = table.selected().len() as u32;
