@@ -3,7 +3,7 @@ repository=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # Only so that the dependencies are compiled once.
-export CARGO_TARGET_DIR="$repository/target/install"
+export CARGO_TARGET_DIR="$repository/target"
 
 journeys() { FLOWDESK_BIN=$1 node_tests --test-name-pattern="$2" "$repository/tests/browser/journeys.test.ts"; }
 

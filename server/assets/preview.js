@@ -6,7 +6,8 @@ const WIDGET = "ui://flow-runs/mcp-app.html";
 const POLICY = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">`;
 
 /** @param {string} id */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const element = (id) =>
+  /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} id */
 const choice = (id) => /** @type {HTMLSelectElement} */ (element(id));
 
@@ -19,14 +20,19 @@ let result = {};
  */
 async function server(method, params) {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-  const response = await fetch("/mcp", { method: "POST", headers: { "content-type": "application/json" }, body });
+  const response = await fetch("/mcp", {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+  });
   const answer = await response.json();
   if (answer.error) throw new Error(answer.error.message);
   return answer.result;
 }
 
 /** @param {object} message */
-const post = (message) => frame.contentWindow?.postMessage({ jsonrpc: "2.0", ...message }, "*");
+const post = (message) =>
+  frame.contentWindow?.postMessage({ jsonrpc: "2.0", ...message }, "*");
 
 /** @param {Params} params */
 function tell({ content = [] }) {
@@ -52,8 +58,10 @@ const handlers = {
     hostCapabilities: { serverTools: {}, openLinks: {} },
     hostContext: context(),
   }),
-  "ui/notifications/initialized": () => post({ method: "ui/notifications/tool-result", params: result }),
-  "ui/notifications/size-changed": ({ height }) => (frame.style.height = `${height}px`),
+  "ui/notifications/initialized": () =>
+    post({ method: "ui/notifications/tool-result", params: result }),
+  "ui/notifications/size-changed": ({ height }) =>
+    (frame.style.height = `${height}px`),
   "tools/call": (params) => server("tools/call", params),
   "ui/update-model-context": tell,
   "ui/message": (params) => {
@@ -71,15 +79,20 @@ const handlers = {
   },
 };
 
-window.addEventListener("message", async ({ source, data: { id, method, params } }) => {
-  if (source !== frame.contentWindow || !method) return;
-  const answer = Object.hasOwn(handlers, method)
-    ? await (async () => ({ result: await handlers[method](params) }))().catch((/** @type {Error} */ error) => ({
-        error: { code: -32603, message: error.message },
-      }))
-    : { error: { code: -32601, message: "Method not found" } };
-  if (id !== undefined) post({ id, ...answer });
-});
+window.addEventListener(
+  "message",
+  async ({ source, data: { id, method, params } }) => {
+    if (source !== frame.contentWindow || !method) return;
+    const answer = Object.hasOwn(handlers, method)
+      ? await (async () => ({
+          result: await handlers[method](params),
+        }))().catch((/** @type {Error} */ error) => ({
+          error: { code: -32603, message: error.message },
+        }))
+      : { error: { code: -32601, message: "Method not found" } };
+    if (id !== undefined) post({ id, ...answer });
+  },
+);
 
 const buttons = [...document.querySelectorAll("button")];
 
@@ -93,19 +106,27 @@ async function show(chosen) {
     ]);
     if (chosen.ariaPressed !== "true") return;
     tell((result = called));
-    frame = Object.assign(document.createElement("iframe"), { title: "Flowdesk" });
+    frame = Object.assign(document.createElement("iframe"), {
+      title: "Flowdesk",
+    });
     frame.sandbox.add("allow-scripts");
     frame.srcdoc = contents[0].text.replace("<head>", `<head>${POLICY}`);
     element("stage").replaceChildren(frame);
   } catch (error) {
-    element("stage").textContent = `The server did not answer: ${String(error)}`;
+    element("stage").textContent =
+      `The server did not answer: ${String(error)}`;
   }
 }
 
 for (const button of buttons) button.onclick = () => show(button);
 for (const id of ["theme", "locale"]) {
-  choice(id).onchange = () => post({ method: "ui/notifications/host-context-changed", params: context() });
+  choice(id).onchange = () =>
+    post({
+      method: "ui/notifications/host-context-changed",
+      params: context(),
+    });
 }
-if (matchMedia("(prefers-color-scheme: dark)").matches) choice("theme").value = "dark";
+if (matchMedia("(prefers-color-scheme: dark)").matches)
+  choice("theme").value = "dark";
 context();
 void show(buttons[0]);

@@ -62,21 +62,35 @@ await withScope(async (scope) => {
   await first.program.signal("SIGTERM");
   const script = bundle("view.ts", "browser").replaceAll("</script", "<\\/script");
   const html = `<!doctype html><html><head></head><body><table></table><script>${script}</script></body></html>`;
-  const files = [writeFile(scope, "peer.cjs", bundle("server.ts", "node")), writeFile(scope, "fixture.json", JSON.stringify({ html, result }))];
+  const files = [
+    writeFile(scope, "peer.cjs", bundle("server.ts", "node")),
+    writeFile(scope, "fixture.json", JSON.stringify({ html, result })),
+  ];
 
   row("Measure", "TypeScript", "Flowdesk", "Ratio");
   const both = (name: string, theirs: number, ours: number) => row(name, theirs, ours, ours / theirs);
   if (process.argv[2] !== "drawing") {
-    const ours = await serverFigures((scope, port) => launch(scope, ["--listen", `127.0.0.1:${port}`], { dataDir: first.dataDir, through: quietly }));
-    const theirs = await serverFigures(async (scope, port) => new Program(scope, process.execPath, [files[0], String(port), files[1]]));
+    const ours = await serverFigures((scope, port) =>
+      launch(scope, ["--listen", `127.0.0.1:${port}`], { dataDir: first.dataDir, through: quietly }),
+    );
+    const theirs = await serverFigures(
+      async (scope, port) => new Program(scope, process.execPath, [files[0], String(port), files[1]]),
+    );
     for (const [name, figure] of Object.entries(theirs)) both(name, figure, ours[name as keyof typeof ours]);
   }
 
-  const [browser, blank] = [await startBrowser(scope), await listen(scope, (_, response) => response.end("<!doctype html>"))];
+  const [browser, blank] = [
+    await startBrowser(scope),
+    await listen(scope, (_, response) => response.end("<!doctype html>")),
+  ];
   for (const engine of engines) {
     const draw = (page: string) => timeToFirstRow(browser, blank, page, engine, result);
     const pairs = await inTurn(15, async () => [await draw(html), await draw(ourHtml)]);
-    both(`First row, \`${engine}\`, ms`, median(pairs.map(([theirs]) => theirs)), median(pairs.map(([, ours]) => ours)));
+    both(
+      `First row, \`${engine}\`, ms`,
+      median(pairs.map(([theirs]) => theirs)),
+      median(pairs.map(([, ours]) => ours)),
+    );
   }
   both("Widget file, kB", Buffer.byteLength(html) / 1000, Buffer.byteLength(ourHtml) / 1000);
 });

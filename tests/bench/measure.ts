@@ -24,12 +24,18 @@ export async function inTurn<T>(count: number, work: (index: number) => Promise<
 }
 
 export function row(...cells: (string | number)[]): void {
-  const shown = (cell: string | number) => (typeof cell === "string" ? cell : cell.toLocaleString("en", { maximumSignificantDigits: 3 }));
+  const shown = (cell: string | number) =>
+    typeof cell === "string" ? cell : cell.toLocaleString("en", { maximumSignificantDigits: 3 });
   console.log(`| ${cells.map(shown).join(" | ")} |`);
 }
 
 /** One request, over and over, on 32 connections. */
-export function load(url: string, method: string, params: object, seconds: number): Promise<{ rate: number; p99: number }> {
+export function load(
+  url: string,
+  method: string,
+  params: object,
+  seconds: number,
+): Promise<{ rate: number; p99: number }> {
   const script = `wrk.method = "POST"
     wrk.body = [[${rpcBody(method, params)}]]
     wrk.headers["content-type"] = "application/json"
@@ -39,7 +45,15 @@ export function load(url: string, method: string, params: object, seconds: numbe
         latency:percentile(99) / 1e3, all.errors.status + all.errors.timeout + all.errors.read))
     end`;
   return withScope(async (scope) => {
-    const wrk = new Program(scope, "wrk", ["-t1", "-c32", `-d${seconds}`, "--timeout=10", "-s", writeFile(scope, "load.lua", script), url]);
+    const wrk = new Program(scope, "wrk", [
+      "-t1",
+      "-c32",
+      `-d${seconds}`,
+      "--timeout=10",
+      "-s",
+      writeFile(scope, "load.lua", script),
+      url,
+    ]);
     const { errors, ...figures } = JSON.parse(await wrk.printed(/\{.*\}/));
     assert.equal(errors, 0);
     return figures;

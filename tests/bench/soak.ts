@@ -21,7 +21,7 @@ await withScope(async (scope) => {
 
   row("Minute", "Sessions so far", "Memory, MiB");
   for (let minute = 1; minute <= 10; minute++) {
-    for (const end = Date.now() + 60_000; Date.now() < end; ) await Promise.all([sleep(50), ...times(10, visit)]);
+    for (const end = Date.now() + 60_000; Date.now() < end;) await Promise.all([sleep(50), ...times(10, visit)]);
     row(minute, sessions, program.memory.now);
   }
 });

@@ -30,14 +30,22 @@ test("a run is resubmitted by keyboard, and the focus is never lost", async (t) 
   const { failed } = failedInvoice(cloud);
   const chat = await openChat(t, browser, server, "list_flow_runs");
   await chat.button("Run again").focus();
-  for (const [key, focus] of [["Enter", /^Confirm$/], ["Escape", /^Run again$/], ["Space", /^Confirm$/], ["Enter", /Rechnung/]]) {
+  for (const [key, focus] of [
+    ["Enter", /^Confirm$/],
+    ["Escape", /^Run again$/],
+    ["Space", /^Confirm$/],
+    ["Enter", /Rechnung/],
+  ]) {
     await chat.page.keyboard.press(key);
     await eventually(async () => assert.match(await chat.focused(), focus));
   }
   await chat.sees("New run");
   await chat.page.keyboard.press("Tab");
   assert.equal(await chat.focused(), "Open in Power Automate");
-  assert.deepEqual(cloud.resubmits.map(({ run }) => run), [failed]);
+  assert.deepEqual(
+    cloud.resubmits.map(({ run }) => run),
+    [failed],
+  );
 });
 
 test("an unclear outcome is sent again only after its own question", async (t) => {
@@ -120,7 +128,12 @@ test("the card fills in what was still loading", async (t) => {
 });
 
 test("a big catalogue is searched and paged, and a bad quantity blocks the way", async (t) => {
-  const chat = await openChat(t, browser, await startOffice(t, { catalog: bigCatalog(20_000) }), "order_office_supplies");
+  const chat = await openChat(
+    t,
+    browser,
+    await startOffice(t, { catalog: bigCatalog(20_000) }),
+    "order_office_supplies",
+  );
   await chat.click("Show more");
   await chat.widget.getByLabel("Artikel 25 für").fill("1");
   await chat.widget.getByRole("searchbox").fill("19999");

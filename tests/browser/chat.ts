@@ -30,7 +30,10 @@ const scripts = { page: bundle("page.ts"), openai: bundle("openai.ts") };
 
 export async function startBrowser(scope: Scope): Promise<Browser> {
   const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-  const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"] });
+  const browser = await chromium.launch({
+    executablePath,
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+  });
   scope.after(() => browser.close());
   return browser;
 }
@@ -105,7 +108,9 @@ export class Chat {
   /** The frame's height, once the host has given it the height of its content. */
   height(): Promise<number> {
     return eventually(async () => {
-      const content = await this.widget.locator("html").evaluate((root) => Math.ceil(root.getBoundingClientRect().height));
+      const content = await this.widget
+        .locator("html")
+        .evaluate((root) => Math.ceil(root.getBoundingClientRect().height));
       assert.equal((await this.page.locator("iframe").boundingBox())?.height, content);
       return content;
     });
@@ -125,14 +130,24 @@ export class Chat {
   /** Saves a screenshot, and fails on an error, a request, an overflow or a serious finding of axe-core. */
   async inspect(name: string): Promise<void> {
     await this.height();
-    await this.page.locator("iframe").screenshot({ path: join(repository, "tests/output", `${name}.png`), animations: "disabled" });
+    await this.page
+      .locator("iframe")
+      .screenshot({ path: join(repository, "tests/output", `${name}.png`), animations: "disabled" });
     const frame = this.page.frames()[1];
     await frame.evaluate(axe.source);
-    const { violations } = await frame.evaluate(() => (window as unknown as { axe: typeof axe }).axe.run({ preload: false }));
+    const { violations } = await frame.evaluate(() =>
+      (window as unknown as { axe: typeof axe }).axe.run({ preload: false }),
+    );
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), [], name);
+    assert.deepEqual(
+      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+      [],
+      name,
+    );
     const overflowing = await frame.evaluate(() =>
-      [...document.querySelectorAll("html, .card, .scroller")].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className),
+      [...document.querySelectorAll("html, .card, .scroller")]
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .map((box) => box.className),
     );
     assert.deepEqual(overflowing, [], `${name} scrolls sideways`);
     assert.deepEqual(this.faults, []);
@@ -140,7 +155,13 @@ export class Chat {
 }
 
 /** Calls a tool as the model would, and shows its widget. */
-export async function openChat(scope: Scope, browser: Browser, server: User & { url: string }, tool: string, opening: Opening = {}): Promise<Chat> {
+export async function openChat(
+  scope: Scope,
+  browser: Browser,
+  server: User & { url: string },
+  tool: string,
+  opening: Opening = {},
+): Promise<Chat> {
   const { engine = "js", dialect = "mcp-apps", delivery = "normal", args: input = {}, width = 760 } = opening;
   const context = { theme: "light" as const, locale: "en-GB", ...opening.context };
   const result = opening.result ?? ((await server.client.callTool({ name: tool, arguments: input })) as CallToolResult);
@@ -151,9 +172,12 @@ export async function openChat(scope: Scope, browser: Browser, server: User & { 
     response.writeHead(200, { "content-type": "text/html", "content-security-policy": policy(engine) }).end(html);
   });
   const chatUrl = await listen(scope, (request, response) => {
-    if (request.url === "/chat.js") return response.writeHead(200, { "content-type": "text/javascript" }).end(scripts.page);
+    if (request.url === "/chat.js")
+      return response.writeHead(200, { "content-type": "text/javascript" }).end(scripts.page);
     const style = "body{margin:0}iframe{display:block;width:100%;height:100px;border:0}";
-    response.writeHead(200, { "content-type": "text/html" }).end(`<!doctype html><style>${style}</style><main></main><script src=/chat.js></script>`);
+    response
+      .writeHead(200, { "content-type": "text/html" })
+      .end(`<!doctype html><style>${style}</style><main></main><script src=/chat.js></script>`);
   });
   const page = await browser.newPage({ viewport: { width, height: 900 }, timezoneId: "Europe/Berlin" });
   scope.after(() => page.close());
@@ -168,6 +192,8 @@ export async function openChat(scope: Scope, browser: Browser, server: User & { 
 
 async function widgetOf({ client }: User, name: string, dialect: Showing["dialect"]): Promise<string> {
   const meta: Json = (await client.listTools()).tools.find((tool) => tool.name === name)?._meta;
-  const { contents } = await client.readResource({ uri: dialect === "openai" ? meta["openai/outputTemplate"] : meta.ui.resourceUri });
+  const { contents } = await client.readResource({
+    uri: dialect === "openai" ? meta["openai/outputTemplate"] : meta.ui.resourceUri,
+  });
   return "text" in contents[0] ? contents[0].text : assert.fail("the widget is not text");
 }

@@ -16,7 +16,11 @@ async function startDice(t) {
   const dice = new User();
   t.after(() => dice.client.close());
   await dice.client.connect(new StdioClientTransport({ command: join(repository, "target/debug/dice-server") }));
-  const hello = { protocolVersion: "2025-11-25", capabilities: dice.client.getServerCapabilities(), serverInfo: dice.client.getServerVersion() };
+  const hello = {
+    protocolVersion: "2025-11-25",
+    capabilities: dice.client.getServerCapabilities(),
+    serverInfo: dice.client.getServerVersion(),
+  };
   const headers = { "access-control-allow-origin": "*", "access-control-allow-headers": "*" };
   dice.url = await listen(t, async (request, response) => {
     if (request.method !== "POST") return respond(response, { status: request.method === "GET" ? 405 : 204, headers });
@@ -36,6 +40,11 @@ for (const engine of engines) {
     await chat.sees(/^Rolled [1-6], [1-6]$/);
     await chat.sees("The highest roll wins.");
     assert.deepEqual([await chat.engine(), chat.faults], [engine, []]);
-    assert.partialDeepStrictEqual(checkedMethods(await chat.messages()), ["notifications/message", "ping", "resources/read", "tools/call"]);
+    assert.partialDeepStrictEqual(checkedMethods(await chat.messages()), [
+      "notifications/message",
+      "ping",
+      "resources/read",
+      "tools/call",
+    ]);
   });
 }

@@ -35,7 +35,10 @@ test("a stripped form keeps its basket through a reload", async (t) => {
 
 test("the replayed result of a write is never written again", async (t) => {
   const { cloud, server } = await startTenant(t);
-  for (const [tool, args, text] of [["resubmit_flow_run", named(failedInvoice(cloud).failed), /New run: Succeeded|Recovered/], ["place_order", paper, "PO-10001"]]) {
+  for (const [tool, args, text] of [
+    ["resubmit_flow_run", named(failedInvoice(cloud).failed), /New run: Succeeded|Recovered/],
+    ["place_order", paper, "PO-10001"],
+  ]) {
     for (const delivery of ["normal", "stripped"]) {
       const chat = await openChat(t, browser, server, tool, { args, delivery });
       await chat.sees(text);
@@ -57,14 +60,25 @@ test("a cancelled or failed call says so, and offers a way on", async (t) => {
 });
 
 test("theme, variables, locale and time zone follow the host", async (t) => {
-  const result = { content: [], structuredContent: { runs: [{ flow: "A", status: "Failed", started: "2026-03-01T23:30:00Z" }] } };
+  const result = {
+    content: [],
+    structuredContent: { runs: [{ flow: "A", status: "Failed", started: "2026-03-01T23:30:00Z" }] },
+  };
   const chat = await openChat(t, browser, demo, "list_flow_runs", { result, dialect: "bare" });
   await chat.sees("2 Mar, 0:30");
   const styles = { variables: { "--color-background-primary": "light-dark(white, rgb(1, 2, 3))" } };
-  await chat.page.evaluate((context) => window.chat.changeContext(context), { theme: "dark", locale: "de-AT", timeZone: "America/Lima", styles });
+  await chat.page.evaluate((context) => window.chat.changeContext(context), {
+    theme: "dark",
+    locale: "de-AT",
+    timeZone: "America/Lima",
+    styles,
+  });
   await chat.sees("Fehlgeschlagen");
   await chat.sees("1. März, 18:30");
-  assert.equal(await chat.widget.locator("main").evaluate((card) => getComputedStyle(card).backgroundColor), "rgb(1, 2, 3)");
+  assert.equal(
+    await chat.widget.locator("main").evaluate((card) => getComputedStyle(card).backgroundColor),
+    "rgb(1, 2, 3)",
+  );
 });
 
 test("the widget's messages fit the official schema, and the host's requests are answered", async (t) => {
@@ -110,7 +124,9 @@ test("polling stops while the widget is out of sight", async (t) => {
 test("the exported widget shows the documented Power Apps data, without actions", async (t) => {
   await demo.cli("widget", "export", "--out", "widget.html");
   const html = readFileSync(`${demo.dataDir}/widget.html`, "utf8");
-  const samples = [...readFileSync(`${repository}/docs/hosts/power-apps.md`, "utf8").matchAll(/```json\n([^`]+)/g)].map(([, json]) => json);
+  const samples = [...readFileSync(`${repository}/docs/hosts/power-apps.md`, "utf8").matchAll(/```json\n([^`]+)/g)].map(
+    ([, json]) => json,
+  );
   for (const [index, text] of ["Approve invoice", "€12.50"].entries()) {
     const result = { content: [{ type: "text", text: samples[index] }] };
     const chat = await openChat(t, browser, demo, "custom", { html, result, dialect: "bare" });
@@ -121,8 +137,17 @@ test("the exported widget shows the documented Power Apps data, without actions"
 
 for (const engine of engines) {
   test(`memory grows for 3,000 rows, in a frame that stays bounded (${engine})`, async (t) => {
-    const runs = times(3000, (index) => ({ id: String(index), flow: `Flow ${index}`, status: "Failed", error: "x".repeat(300) }));
-    const chat = await openChat(t, browser, demo, "list_flow_runs", { engine, dialect: "bare", result: { content: [], structuredContent: { runs } } });
+    const runs = times(3000, (index) => ({
+      id: String(index),
+      flow: `Flow ${index}`,
+      status: "Failed",
+      error: "x".repeat(300),
+    }));
+    const chat = await openChat(t, browser, demo, "list_flow_runs", {
+      engine,
+      dialect: "bare",
+      result: { content: [], structuredContent: { runs } },
+    });
     await chat.widget.getByText("Flow 2999").waitFor();
     assert.ok((await chat.height()) < 700);
     assert.deepEqual(chat.faults, []);

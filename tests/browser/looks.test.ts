@@ -13,7 +13,13 @@ const looks = {
 
 for (const [look, opening] of Object.entries(looks)) {
   const open = async (t, tool, server) => {
-    const chat = await openChat(t, browser, server ?? (await startServer(t, { args: ["--resubmit-rate", "600"] })), tool, opening);
+    const chat = await openChat(
+      t,
+      browser,
+      server ?? (await startServer(t, { args: ["--resubmit-rate", "600"] })),
+      tool,
+      opening,
+    );
     const press = (id) => chat.widget.locator(`[id^="${id}"]`).first().click();
     return { chat, press, inspect: (view) => chat.inspect(`${view}-${look}`) };
   };
@@ -69,7 +75,13 @@ test("long names, markup and empty data at 320 px", async (t) => {
   const server = await startServer(t);
   const long = `<img src=x onerror=alert(1)> ${"Donaudampfschifffahrt".repeat(5)}`;
   const run = { id: "1", flow: long, status: "Unheard-of", started: "2026-03-01T08:00:00Z", error: long.repeat(3) };
-  const order = { number: "A-1", status: "Rejected", totalCents: 1e12, currency: "EUR", items: [{ name: long, qty: 1, priceCents: 1e9 }] };
+  const order = {
+    number: "A-1",
+    status: "Rejected",
+    totalCents: 1e12,
+    currency: "EUR",
+    items: [{ name: long, qty: 1, priceCents: 1e9 }],
+  };
   for (const [name, structuredContent, text] of [
     ["runs-long", { runs: [run] }, "<img src=x"],
     ["runs-empty", { runs: [] }, "No runs match."],

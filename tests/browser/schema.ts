@@ -22,7 +22,9 @@ export function checkedMethods(messages: Message[]): string[] {
   for (const { method, params } of messages) {
     if (!method) continue;
     const name = Object.keys($defs).find((name) => ($defs[name] as Json).properties?.method?.const === method);
-    const isValid = name ? ajv.validate(`apps#/$defs/${name}`, { method, params }) : borrowed[method]({ method, params });
+    const isValid = name
+      ? ajv.validate(`apps#/$defs/${name}`, { method, params })
+      : borrowed[method]({ method, params });
     assert.ok(isValid, `${method} ${JSON.stringify(params)}: ${ajv.errorsText()}`);
     methods.add(method);
   }

@@ -18,7 +18,11 @@ for (const method of ["browser", "device code"]) {
     const [cloud, dataDir] = [await startCloud(t), tempDir(t)];
     const issuer = await startIssuer(t, cloud);
     failedInvoice(cloud);
-    const login = await launch(t, ["login", method === "browser" ? "--no-browser" : "--device-code", ...issuer.app.args], { dataDir });
+    const login = await launch(
+      t,
+      ["login", method === "browser" ? "--no-browser" : "--device-code", ...issuer.app.args],
+      { dataDir },
+    );
     if (method === "browser") {
       assert.match(await (await fetch(await login.printed(/http:\S+authorize\S+(?=\n)/))).text(), /close this tab/);
     } else {
@@ -29,7 +33,8 @@ for (const method of ["browser", "device code"]) {
     assert.equal(statSync(`${dataDir}/login.json`).mode & 0o077, 0);
 
     const server = await startServer(t, { using: [cloud], dataDir, env: { FLOWDESK_FLOW_TOKEN: undefined } });
-    for (let start = 0; start < 2; start++, await server.restart()) assert.equal((await server.call("list_flow_runs")).runs.length, 2);
+    for (let start = 0; start < 2; start++, await server.restart())
+      assert.equal((await server.call("list_flow_runs")).runs.length, 2);
     await runCli(t, ["logout"], { dataDir });
     assert.match(await server.refusal("list_flow_runs"), /flowdesk login/);
   });
@@ -38,25 +43,46 @@ for (const method of ["browser", "device code"]) {
 test("a refused login shows Entra's reason and the remedy", async (t) => {
   const issuer = await startIssuer(t);
   issuer.grants.refusals.set("owner", entraError("invalid_client", 7000218, "A secret is required."));
-  assert.match((await runCli(t, ["login", "--device-code", ...issuer.app.args])).stderr, /public client flows.*AADSTS7000218/);
+  assert.match(
+    (await runCli(t, ["login", "--device-code", ...issuer.app.args])).stderr,
+    /public client flows.*AADSTS7000218/,
+  );
 });
 
 test("doctor passes a good set-up, and gives a remedy for each part of a bad one", async (t) => {
   const [cloud, issuer] = [await startCloud(t), await startIssuer(t)];
   failedInvoice(cloud);
-  const doctor = (args, env) => runCli(t, ["doctor", ...cloud.args, ...issuer.args, "--shared-credential", ...args], { env });
+  const doctor = (args, env) =>
+    runCli(t, ["doctor", ...cloud.args, ...issuer.args, "--shared-credential", ...args], { env });
   const good = await doctor(["--public-url", (await startServer(t)).origin], cloud.env);
   assert.deepEqual([good.code, good.stdout.match(/^ok /gm).length], [0, 6], good.output);
 
   const lost = await doctor(["--environment", "11111111-2222-3333-4444-555555555555"], cloud.env);
-  assert.match(lost.stdout, /FAIL +environment: .*Set --environment to one of: Default-.*\nFAIL +read: .*list_environments/);
+  assert.match(
+    lost.stdout,
+    /FAIL +environment: .*Set --environment to one of: Default-.*\nFAIL +read: .*list_environments/,
+  );
   issuer.down = true;
-  const bad = await doctor(["--database", "sqlite:///dev/null/x", "--public-url", `http://127.0.0.1:${await freePort()}`]);
+  const bad = await doctor([
+    "--database",
+    "sqlite:///dev/null/x",
+    "--public-url",
+    `http://127.0.0.1:${await freePort()}`,
+  ]);
   assert.equal(bad.code, 1);
-  for (const line of [/database: .*Check --database/, /credential: .*az login/, /public URL: .*tunnel/, /issuer: .*Check --oidc-issuer/]) assert.match(bad.stdout, line);
+  for (const line of [
+    /database: .*Check --database/,
+    /credential: .*az login/,
+    /public URL: .*tunnel/,
+    /issuer: .*Check --oidc-issuer/,
+  ])
+    assert.match(bad.stdout, line);
 });
 
-for (const [args, auth] of [[[], { type: "None" }], [["--oauth-reference", "ref-1"], { type: "OAuthPluginVault", reference_id: "ref-1" }]]) {
+for (const [args, auth] of [
+  [[], { type: "None" }],
+  [["--oauth-reference", "ref-1"], { type: "OAuthPluginVault", reference_id: "ref-1" }],
+]) {
   test(`the Microsoft 365 package fits Microsoft's schemas and pins the live tools (auth: ${auth.type})`, async (t) => {
     const out = `${tempDir(t)}/app.zip`;
     await runCli(t, ["package", "m365", "--public-url", "https://flowdesk.test/", "--out", out, ...args]);
@@ -75,11 +101,15 @@ for (const [args, auth] of [[[], { type: "None" }], [["--oauth-reference", "ref-
     const [{ spec, auth: given }] = json("ai-plugin.json").runtimes;
     const { tools } = await (await startServer(t)).client.listTools();
     assert.deepEqual([given, spec], [auth, { url: "https://flowdesk.test/mcp", mcp_tool_description: { tools } }]);
-    assert.deepEqual(["color.png", "outline.png"].map((name) => Buffer.from(files[name]).readUInt32BE(16)), [192, 32]);
+    assert.deepEqual(
+      ["color.png", "outline.png"].map((name) => Buffer.from(files[name]).readUInt32BE(16)),
+      [192, 32],
+    );
   });
 }
 
 test("the version and shell completions are printed", async (t) => {
   assert.match((await runCli(t, ["--version"])).stdout, /^flowdesk \d+\.\d+\.\d+/);
-  for (const shell of ["bash", "powershell"]) assert.match((await runCli(t, ["completions", shell])).stdout, /--resubmit-rate/);
+  for (const shell of ["bash", "powershell"])
+    assert.match((await runCli(t, ["completions", shell])).stdout, /--resubmit-rate/);
 });

@@ -11,8 +11,14 @@ test("an outage is one cause, plain in the timeline, and read eight requests at 
   failedInvoice(cloud);
   const health = await server.loaded("flow_health");
   assert.deepEqual(health.totals, { flows: 41, runs: 282, failed: 201, unrecovered: 201 });
-  assert.partialDeepStrictEqual(health.causes, [{ action: "Post_to_ERP", count: 200, flows: 40 }, { action: "Start_approval", count: 1 }]);
-  assert.equal(health.timeline.failed.slice(15, 18).reduce((a, b) => a + b), 200);
+  assert.partialDeepStrictEqual(health.causes, [
+    { action: "Post_to_ERP", count: 200, flows: 40 },
+    { action: "Start_approval", count: 1 },
+  ]);
+  assert.equal(
+    health.timeline.failed.slice(15, 18).reduce((a, b) => a + b),
+    200,
+  );
   assert.equal(cloud.mostInFlight, 8);
 
   const before = cloud.requests.length;
@@ -23,7 +29,9 @@ test("an outage is one cause, plain in the timeline, and read eight requests at 
 test("a chain counts once, and is recovered by a success here or in the portal", async (t) => {
   const { cloud, server } = await startTenant(t);
   const flow = cloud.addFlow({ name: "Chains" });
-  const [inPortal, here, twice] = [60, 50, 40].map((minutesAgo) => flow.addRun({ minutesAgo, actions: failures.unavailable() }));
+  const [inPortal, here, twice] = [60, 50, 40].map((minutesAgo) =>
+    flow.addRun({ minutesAgo, actions: failures.unavailable() }),
+  );
   flow.resubmit(inPortal, { status: "Succeeded" });
   flow.resubmit(twice, { status: "Failed" });
   assert.partialDeepStrictEqual((await server.loaded("flow_health")).totals, { runs: 5, failed: 3, unrecovered: 2 });

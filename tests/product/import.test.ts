@@ -14,7 +14,8 @@ const articles = [
   { sku: "T-9", name: "Tisch Größe L", priceCents: 129_900 },
 ];
 const english = 'sku,name,price\n00042,"Ordner, grün, 3""",2.85\nT-9,Tisch Größe L,1299.00\n';
-const german = 'Preisliste;;\n;;\nArtikel-Nr.;Bezeichnung;Preis (€)\n00042;Ordner, grün, 3";2,85 €\n\nT-9;Tisch Größe L;1.299,00 €\n;;\n';
+const german =
+  'Preisliste;;\n;;\nArtikel-Nr.;Bezeichnung;Preis (€)\n00042;Ordner, grün, 3";2,85 €\n\nT-9;Tisch Größe L;1.299,00 €\n;;\n';
 // Packed anew, since the writer sets a flag in only one of the two places that the zip format has for it.
 const workbook = async (rows) => zipSync(unzipSync(await writeExcel(rows).toBuffer()));
 
@@ -30,7 +31,10 @@ for (const [name, content] of Object.entries({
   "Excel's sep= line": `sep=,\n${english}`,
   "German Excel in Windows-1252": iconv.encode(german.replaceAll("\n", "\r\n"), "windows-1252"),
   "English Excel in Windows-1252": iconv.encode(english, "windows-1252"),
-  "Unicode text with other columns first": iconv.encode(' PRICE \tSupplier\tSKU\tName\n€2.85\tx\t="00042"\tOrdner, grün, 3"\n1,299.00\t\tT-9\t Tisch  Größe L', "utf-16"),
+  "Unicode text with other columns first": iconv.encode(
+    ' PRICE \tSupplier\tSKU\tName\n€2.85\tx\t="00042"\tOrdner, grün, 3"\n1,299.00\t\tT-9\t Tisch  Größe L',
+    "utf-16",
+  ),
   "xlsx with a title and a padded number": await workbook([
     ["Preisliste"],
     [],
@@ -63,7 +67,13 @@ for (const [content, cause] of [
   ["sku,name,Preis netto,Preis brutto\nA,Pen,1,2", /both "Preis netto" and "Preis brutto"/],
   ["", /empty/],
   ["PK\x03\x04 cut short", /damaged/],
-  [await workbook([["sku", "name", "price"], ["A", "Pen", { value: new Date(), type: Date, format: "dd.mm.yyyy" }]]), /line 2: the price is a date/],
+  [
+    await workbook([
+      ["sku", "name", "price"],
+      ["A", "Pen", { value: new Date(), type: Date, format: "dd.mm.yyyy" }],
+    ]),
+    /line 2: the price is a date/,
+  ],
   [bigCatalog(200_001), /at most 200,000 rows/],
 ]) {
   test(`refused, with nothing changed: ${cause.source}`, async (t) => {
@@ -80,7 +90,10 @@ test("a file above 50 MiB is refused", async (t) => {
 });
 
 test("a dry run reports what would change and changes nothing", async (t) => {
-  const { stdout, catalog } = await importing(t, rows("T-9,Tisch Größe L,1", "NEW,Lamp,2"), { dataDir, args: ["--dry-run"] });
+  const { stdout, catalog } = await importing(t, rows("T-9,Tisch Größe L,1", "NEW,Lamp,2"), {
+    dataDir,
+    args: ["--dry-run"],
+  });
   assert.match(stdout, /1 added, 1 changed, 1 removed.*\nAdded: NEW\nChanged: T-9\nRemoved: 00042/);
   assert.deepEqual(catalog, articles);
 });
@@ -92,8 +105,16 @@ test("a big file shows progress", async (t) => {
 test("German cost centres bring their limits, and a file without approvers is refused", async (t) => {
   const server = await startServer(t);
   const options = { dataDir: server.dataDir, list: "cost-centers" };
-  await importing(t, 'Kostenstelle;Bezeichnung;Genehmiger;Freigabegrenze\n0100;Einkauf;"a@x.test; b@x.test";10,00 €\n0200;Lager;a@x.test;\n', options);
-  const status = async (costCenter, qty) => (await server.call("place_order", { items: [{ sku: "PAP-A4", qty }], costCenter })).order.status;
-  assert.deepEqual([await status("0100", 1), await status("0100", 2), await status("0200", 1)], ["Approved", "PendingApproval", "PendingApproval"]);
+  await importing(
+    t,
+    'Kostenstelle;Bezeichnung;Genehmiger;Freigabegrenze\n0100;Einkauf;"a@x.test; b@x.test";10,00 €\n0200;Lager;a@x.test;\n',
+    options,
+  );
+  const status = async (costCenter, qty) =>
+    (await server.call("place_order", { items: [{ sku: "PAP-A4", qty }], costCenter })).order.status;
+  assert.deepEqual(
+    [await status("0100", 1), await status("0100", 2), await status("0200", 1)],
+    ["Approved", "PendingApproval", "PendingApproval"],
+  );
   assert.match((await importing(t, "id,name,aprovers\n1,Sales,a@x.test\n", options)).stderr, /no approvers column/);
 });

@@ -15,8 +15,17 @@ const renderer = "https://abc.widget-renderer.usercontent.microsoft.com";
 const order = { name: "place_order", arguments: { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" } };
 
 test("allowed origins are reflected, with MCP's headers", async () => {
-  for (const origin of ["https://m365.cloud.microsoft", "https://a.m365.cloud.microsoft", "http://localhost:8080", "https://a.example.com", renderer]) {
-    const preflight = await send(server.url, { method: "OPTIONS", headers: { origin, "access-control-request-method": "POST" } });
+  for (const origin of [
+    "https://m365.cloud.microsoft",
+    "https://a.m365.cloud.microsoft",
+    "http://localhost:8080",
+    "https://a.example.com",
+    renderer,
+  ]) {
+    const preflight = await send(server.url, {
+      method: "OPTIONS",
+      headers: { origin, "access-control-request-method": "POST" },
+    });
     assert.equal(preflight.headers["access-control-allow-origin"], origin);
     assert.match(preflight.headers["access-control-allow-headers"], /authorization.*mcp-session-id.*last-event-id/);
     const { headers } = await rpc(server.url, "ping", {}, { origin });
@@ -48,7 +57,11 @@ test("other publishers' widgets cannot reach real flows that have no sign-in", a
 });
 
 test("exposure without sign-in is refused at start", async (t) => {
-  for (const [args, env] of [[["--listen", "0.0.0.0:0"]], [["--public-url", "https://a.test"]], [[], { MCP_SERVER_DOMAIN: "a.test" }]]) {
+  for (const [args, env] of [
+    [["--listen", "0.0.0.0:0"]],
+    [["--public-url", "https://a.test"]],
+    [[], { MCP_SERVER_DOMAIN: "a.test" }],
+  ]) {
     const { code, stderr } = await runCli(t, args, { env });
     assert.equal(code, 1);
     assert.match(stderr, /needs sign-in/);
@@ -59,12 +72,17 @@ test("exposure without sign-in is refused at start", async (t) => {
 test("--insecure-no-auth makes real flows read-only unless writes are allowed too", async (t) => {
   const cloud = await startCloud(t);
   const { flow, failed } = failedInvoice(cloud);
-  const [args, run] = [["--insecure-no-auth", "--public-url", "https://a.test/mcp"], { runId: failed.id, flow: flow.id }];
+  const [args, run] = [
+    ["--insecure-no-auth", "--public-url", "https://a.test/mcp"],
+    { runId: failed.id, flow: flow.id },
+  ];
   const exposed = await startServer(t, { using: [cloud], args });
   assert.match(await exposed.refusal("resubmit_flow_run", run), /read-only/);
   assert.equal((await rpc(exposed.url, "ping", {}, { host: "a.test", "x-forwarded-proto": "https" })).status, 200);
   assert.equal((await send(exposed.origin, { headers: { "x-forwarded-host": "a.test" } })).status, 404);
-  await (await startServer(t, { using: [cloud], args: [...args, "--insecure-allow-writes"] })).call("resubmit_flow_run", run);
+  await (
+    await startServer(t, { using: [cloud], args: [...args, "--insecure-allow-writes"] })
+  ).call("resubmit_flow_run", run);
   assert.equal(cloud.resubmits.length, 1);
 });
 
@@ -111,15 +129,26 @@ test("logs carry request ids, metrics count calls, and shutdown finishes what is
   const own = await startServer(t, { using: [cloud], args: ["--log-format", "json"] });
   const { headers } = await rpc(own.url, "tools/call", order);
   const line = await until(() => own.program.stderr.split("\n").find((line) => line.includes("tool call")));
-  assert.partialDeepStrictEqual(JSON.parse(line), { tool: "place_order", span: { request_id: headers["x-request-id"] } });
-  assert.match((await send(`${own.origin}/metrics`)).text, /flowdesk_tool_call_seconds_count\{tool="place_order",outcome="ok"\} 1/);
+  assert.partialDeepStrictEqual(JSON.parse(line), {
+    tool: "place_order",
+    span: { request_id: headers["x-request-id"] },
+  });
+  assert.match(
+    (await send(`${own.origin}/metrics`)).text,
+    /flowdesk_tool_call_seconds_count\{tool="place_order",outcome="ok"\} 1/,
+  );
 
   const held = Promise.withResolvers();
   cloud.fault({ on: "resubmit", until: held.promise });
   const call = own.call("resubmit_flow_run", { runId: failed.id, flow: flow.id });
   await until(() => cloud.requestsTo("resubmit").length);
   const exit = own.program.signal("SIGTERM");
-  await until(() => send(`${own.origin}/healthz`).then(() => false, () => true));
+  await until(() =>
+    send(`${own.origin}/healthz`).then(
+      () => false,
+      () => true,
+    ),
+  );
   held.resolve();
   assert.equal((await call).resubmission.outcome, "started");
   assert.equal(await exit, 0);

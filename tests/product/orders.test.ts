@@ -14,20 +14,41 @@ const trail = (order) => order.approvals.map(({ step, state }) => `${step} ${sta
 
 test("an order is priced by the server and survives kill -9", async (t) => {
   const server = await startOffice(t, { args: ["--currency", "chf"] });
-  const items = [{ sku: "PEN", qty: 3, priceCents: 1 }, { sku: "PAD", qty: 1 }, { sku: "PEN", qty: 1 }];
-  const { order } = await server.call("place_order", { items, costCenter: "sales", requestId: "r1", expectedTotalCents: 840 });
-  assert.partialDeepStrictEqual(order, { status: "Approved", totalCents: 840, currency: "CHF", costCenter: "SALES", items: [{ sku: "PEN", qty: 4, priceCents: 125 }] });
+  const items = [
+    { sku: "PEN", qty: 3, priceCents: 1 },
+    { sku: "PAD", qty: 1 },
+    { sku: "PEN", qty: 1 },
+  ];
+  const { order } = await server.call("place_order", {
+    items,
+    costCenter: "sales",
+    requestId: "r1",
+    expectedTotalCents: 840,
+  });
+  assert.partialDeepStrictEqual(order, {
+    status: "Approved",
+    totalCents: 840,
+    currency: "CHF",
+    costCenter: "SALES",
+    items: [{ sku: "PEN", qty: 4, priceCents: 125 }],
+  });
   assert.deepEqual(trail(order), ["placed done", "automaticApproval approved"]);
   await server.restart();
-  for (const args of [{ requestId: "r1" }, { orderNumber: order.number.toLowerCase() }]) assert.deepEqual((await server.call("order_status", args)).order, order);
+  for (const args of [{ requestId: "r1" }, { orderNumber: order.number.toLowerCase() }])
+    assert.deepEqual((await server.call("order_status", args)).order, order);
   assert.deepEqual((await server.call("order_office_supplies", { draftId: "r1" })).order, order);
 });
 
 test("one request makes one order, with or without an id", async (t) => {
   const server = await startOffice(t);
-  const answers = await Promise.all(times(20, (index) => server.call("place_order", index % 2 ? desk : { ...pens, requestId: "r" })));
+  const answers = await Promise.all(
+    times(20, (index) => server.call("place_order", index % 2 ? desk : { ...pens, requestId: "r" })),
+  );
   assert.equal(answers.filter(({ duplicate }) => !duplicate).length, 2);
-  assert.match(await server.refusal("place_order", { ...desk, requestId: "r" }), /already placed order PO-.*other contents/);
+  assert.match(
+    await server.refusal("place_order", { ...desk, requestId: "r" }),
+    /already placed order PO-.*other contents/,
+  );
   await server.call("place_order", { ...pens, requestId: "another" });
   assert.equal((await orders(server)).length, 3);
 });
@@ -53,16 +74,26 @@ test("from the limit up an order waits, and two decisions at once have one winne
   const { order } = await server.call("place_order", { items: [{ sku: "PEN", qty: 80 }], costCenter: "SALES" });
   assert.deepEqual(trail(order), ["placed done", "approval pending"]);
   assert.equal((await server.call("list_orders", { scope: "toApprove" })).orders.length, 1);
-  const decide = (decision) => server.answer("decide_order", { orderNumber: order.number, decision, comment: decision });
-  const winners = (await Promise.all(times(10, (index) => decide(index % 2 ? "approve" : "reject")))).filter(({ isError }) => !isError);
+  const decide = (decision) =>
+    server.answer("decide_order", { orderNumber: order.number, decision, comment: decision });
+  const winners = (await Promise.all(times(10, (index) => decide(index % 2 ? "approve" : "reject")))).filter(
+    ({ isError }) => !isError,
+  );
   assert.equal(winners.length, 1);
   assert.deepEqual(await orders(server), [winners[0].data.order]);
-  assert.partialDeepStrictEqual(winners[0].data.order.approvals, [{ step: "placed" }, { step: "approval", by: "local user" }]);
+  assert.partialDeepStrictEqual(winners[0].data.order.approvals, [
+    { step: "placed" },
+    { step: "approval", by: "local user" },
+  ]);
 });
 
 test("an open order can be cancelled once, and a rejected one not at all", async (t) => {
   const server = await startOffice(t);
-  const [open, rejected] = await Promise.all(["a", "b"].map(async (requestId) => ({ orderNumber: (await server.call("place_order", { ...desk, requestId })).order.number })));
+  const [open, rejected] = await Promise.all(
+    ["a", "b"].map(async (requestId) => ({
+      orderNumber: (await server.call("place_order", { ...desk, requestId })).order.number,
+    })),
+  );
   await server.call("cancel_order", open);
   assert.deepEqual(trail((await server.call("cancel_order", open)).order), ["placed done", "cancelled done"]);
   assert.match(await server.refusal("decide_order", { ...open, decision: "approve" }), /already been cancelled/);
@@ -75,7 +106,9 @@ test("a running server sees an import, samples go, and placed orders keep their 
   const paper = { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000", requestId: "r" };
   const { order } = await server.call("place_order", paper);
   await server.cli("catalog", "import", writeFile(t, "new.csv", "sku,name,price\nPAP-A4,Paper,9.99\n"));
-  assert.deepEqual((await server.call("order_office_supplies")).catalog, [{ sku: "PAP-A4", name: "Paper", priceCents: 999 }]);
+  assert.deepEqual((await server.call("order_office_supplies")).catalog, [
+    { sku: "PAP-A4", name: "Paper", priceCents: 999 },
+  ]);
   await server.restart();
   assert.equal((await server.call("order_office_supplies")).catalog.length, 1);
   assert.deepEqual((await server.call("place_order", paper)).order, order);
@@ -104,7 +137,9 @@ test("events reach the webhook signed, in order, under one id, across failures a
   await server.kill();
   receiver.answer = () => 202;
   await server.start();
-  await eventually(() => assert.deepEqual(receiver.eventsOf(orderNumber), ["order.placed", "order.approved", "order.cancelled"]));
+  await eventually(() =>
+    assert.deepEqual(receiver.eventsOf(orderNumber), ["order.placed", "order.approved", "order.cancelled"]),
+  );
   assert.equal(new Set(receiver.deliveries.map(({ id }) => id)).size, 5);
 });
 
@@ -112,7 +147,10 @@ test("the export opens in Excel with users' text as text", async (t) => {
   const server = await startOffice(t, { catalog: 'sku,name,price\n007,"=HYPERLINK(""x""), Größe 2",1249.50\n' });
   const { order } = await server.call("place_order", { items: [{ sku: "007", qty: 2 }], costCenter: "LAB" });
   await server.call("decide_order", { orderNumber: order.number, decision: "approve", comment: "@SUM(1)\nfine" });
-  for (const [args, delimiter, total] of [[[], ",", "2499.00"], [["--separator", "semicolon"], ";", "2499,00"]]) {
+  for (const [args, delimiter, total] of [
+    [[], ",", "2499.00"],
+    [["--separator", "semicolon"], ";", "2499,00"],
+  ]) {
     const { stdout } = await server.cli("orders", "export", ...args);
     assert.match(stdout, /^\uFEFFnumber.*\r\n/);
     const row = { sku: "'007", name: `'=HYPERLINK("x"), Größe 2`, orderTotal: total, comment: "'@SUM(1)\nfine" };
@@ -137,7 +175,10 @@ test("a full disk gives a clear error and loses no acknowledged order", async (t
   const office = await startOffice(t);
   await office.program.signal("SIGTERM");
   const options = { dataDir: office.dataDir, env: { FLOWDESK_DATABASE: `sqlite://${office.dataDir}/office.db` } };
-  const server = await startServer(t, { ...options, through: ["/bin/sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh"] });
+  const server = await startServer(t, {
+    ...options,
+    through: ["/bin/sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh"],
+  });
   let placed = -1;
   let answer;
   do answer = await server.answer("place_order", { ...pens, requestId: `r${++placed}` });

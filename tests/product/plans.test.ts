@@ -16,7 +16,11 @@ test("a plan selects by cause, flow, time or id, says what it skips, and sends n
   flows[3].state = "Stopped";
   const report = await server.call("plan_resubmission");
   assert.partialDeepStrictEqual(report.plan, { state: "planned", count: 14, skipped: 7, flowCount: 4 });
-  assert.deepEqual(Object.fromEntries(report.skippedReasons.map(({ reason, count }) => [reason, count])), { recovered: 1, alreadyResubmitted: 1, flowOff: 5 });
+  assert.deepEqual(Object.fromEntries(report.skippedReasons.map(({ reason, count }) => [reason, count])), {
+    recovered: 1,
+    alreadyResubmitted: 1,
+    flowOff: 5,
+  });
 
   const [outageCause] = (await server.loaded("flow_health")).causes;
   const count = async (filter) => (await makePlan(server, filter)).count;
@@ -25,7 +29,13 @@ test("a plan selects by cause, flow, time or id, says what it skips, and sends n
   assert.equal(await count({ since: minutesAgo(60), until: minutesAgo(1) }), 1);
   const old = invoice.flow.addRun({ minutesAgo: 9000, actions: failures.missingApprover() });
   await server.call("list_flow_runs", { flow: invoice.flow.id });
-  assert.partialDeepStrictEqual(await makePlan(server, { runIds: [old.id, old.id, failed[6].id, invoice.succeeded.id, "none"], flow: invoice.flow.id }), { count: 1, skipped: 3 });
+  assert.partialDeepStrictEqual(
+    await makePlan(server, {
+      runIds: [old.id, old.id, failed[6].id, invoice.succeeded.id, "none"],
+      flow: invoice.flow.id,
+    }),
+    { count: 1, skipped: 3 },
+  );
   assert.equal(await count({ runIds: [invoice.failed.id, failed[7].id] }), 2);
   assert.deepEqual(cloud.requestsTo("resubmit"), []);
 });
@@ -35,7 +45,9 @@ test("a start needs the right count and a plan that has not expired", async (t) 
   failedInvoice(cloud);
   const plan = await makePlan(server);
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 2 }), /has 1 runs?, not 2/);
-  new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 }).exec("UPDATE plans SET created_at = created_at - 901000");
+  new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 }).exec(
+    "UPDATE plans SET created_at = created_at - 901000",
+  );
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 1 }), /expired/);
   await server.call("stop_resubmission", { planId: plan.id });
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 1 }), /expired/);
@@ -57,7 +69,10 @@ test("more than 10,000 runs are refused", async (t) => {
   const { cloud, server } = await startTenant(t);
   assert.match(await server.refusal("plan_resubmission", { runIds: times(10_001, String) }), /at most 10,000/);
   outage(cloud, { flows: 10, failuresEach: 1001 });
-  assert.match((await until(async () => [await server.answer("plan_resubmission")].find(({ isError }) => isError))).text, /at most 10,000/);
+  assert.match(
+    (await until(async () => [await server.answer("plan_resubmission")].find(({ isError }) => isError))).text,
+    /at most 10,000/,
+  );
 });
 
 test("runs go oldest first at the rate, wait out a 429, and leave a record", async (t) => {
@@ -68,11 +83,21 @@ test("runs go oldest first at the rate, wait out a 429, and leave a record", asy
   const plan = await startPlan(server);
   assert.equal((await server.call("flow_health")).activePlans[0].id, plan.id);
   const report = await planReaches(server, plan, { state: "done", accepted: 6, succeeded: 6 });
-  assert.deepEqual(cloud.resubmits.map(({ run }) => run.id), failed.map(({ id }) => id));
+  assert.deepEqual(
+    cloud.resubmits.map(({ run }) => run.id),
+    failed.map(({ id }) => id),
+  );
   const at = cloud.requestsTo("resubmit").map(({ at }) => at);
   assert.ok(at[3] - at[2] >= 1990 && at[6] - began >= 2000 + 5 * 200);
-  assert.deepEqual(report.outcomes.map(({ newRunId }) => newRunId), cloud.resubmits.map(({ newRun }) => newRun.id));
-  assert.partialDeepStrictEqual(report.history, [{ what: "planned" }, { what: "started", by: "local user" }, { what: "done" }]);
+  assert.deepEqual(
+    report.outcomes.map(({ newRunId }) => newRunId),
+    cloud.resubmits.map(({ newRun }) => newRun.id),
+  );
+  assert.partialDeepStrictEqual(report.history, [
+    { what: "planned" },
+    { what: "started", by: "local user" },
+    { what: "done" },
+  ]);
 });
 
 test("only a group whose trial fails or does not end is held, until it is released", async (t) => {
@@ -82,11 +107,21 @@ test("only a group whose trial fails or does not end is held, until it is releas
   slow.rerun = { status: "Running" };
   times(2, () => broken.addRun({ actions: failures.missingApprover() }));
   const plan = await startPlan(server);
-  const { heldGroups } = await planReaches(server, plan, { state: "running", pending: 0, held: 9, accepted: 8, succeeded: 5, failed: 2 });
+  const { heldGroups } = await planReaches(server, plan, {
+    state: "running",
+    pending: 0,
+    held: 9,
+    accepted: 8,
+    succeeded: 5,
+    failed: 2,
+  });
   assert.equal(cloud.resubmits.length, 8);
   await server.restart();
   await start(server, plan);
-  await server.call("release_resubmission", { planId: plan.id, group: heldGroups.find(({ trialFailed }) => !trialFailed).id });
+  await server.call("release_resubmission", {
+    planId: plan.id,
+    group: heldGroups.find(({ trialFailed }) => !trialFailed).id,
+  });
   await planReaches(server, plan, { held: 5, accepted: 12 });
   await server.call("release_resubmission", { planId: plan.id });
   await planReaches(server, plan, { state: "done", accepted: 17 });
@@ -119,7 +154,9 @@ test("a run that was retried elsewhere since, or that the service refuses, does 
   cloud.fault({ on: "run", flow: flows[2], reply: replies.serverError() });
   await start(server, plan);
   const { outcomes } = await planReaches(server, plan, { state: "done", accepted: 1, refused: 3 });
-  [/Already resubmitted/, /switched off/, /error of its own/].forEach((cause, index) => assert.match(outcomes[index].detail, cause));
+  [/Already resubmitted/, /switched off/, /error of its own/].forEach((cause, index) =>
+    assert.match(outcomes[index].detail, cause),
+  );
 });
 
 for (const seed of [1, 2]) {
@@ -137,7 +174,9 @@ for (const seed of [1, 2]) {
     await Promise.all([...plans, ...plans].map((plan) => start(server, plan)));
 
     for (const sentBeforeKill of [8, 25]) {
-      await Promise.all(times(3, () => server.answer("resubmit_flow_run", named(failed[Math.floor(random() * failed.length)]))));
+      await Promise.all(
+        times(3, () => server.answer("resubmit_flow_run", named(failed[Math.floor(random() * failed.length)]))),
+      );
       const killed = Promise.withResolvers();
       const when = () => cloud.resubmits.length >= sentBeforeKill && (killed.resolve(), true);
       const disarm = cloud.fault({ on: "resubmit", times: 1, when, afterEffect: random() < 0.5, reply: "hang" });
@@ -158,7 +197,10 @@ for (const seed of [1, 2]) {
     assert.equal(outcomes.length, failed.length);
     for (const { runId, outcome } of outcomes) {
       const { run } = await server.call("get_flow_run", { runId });
-      assert.ok(ran.has(runId) ? outcome !== "unknown" : outcome !== "accepted" && run.resubmission.outcome === "unknown", `${runId} is ${outcome}`);
+      assert.ok(
+        ran.has(runId) ? outcome !== "unknown" : outcome !== "accepted" && run.resubmission.outcome === "unknown",
+        `${runId} is ${outcome}`,
+      );
     }
     assert.ok(ran.size > 40);
   });

@@ -74,7 +74,10 @@ test("tools name the widget in each dialect, and deciding is app-only", async ()
     assert.deepEqual(meta.ui.visibility, name === "decide_order" ? ["app"] : ["model", "app"]);
   }
   const { resources } = await server.client.listResources();
-  assert.deepEqual(resources.map(({ mimeType }) => mimeType), ["text/html;profile=mcp-app", "text/html+skybridge"]);
+  assert.deepEqual(
+    resources.map(({ mimeType }) => mimeType),
+    ["text/html;profile=mcp-app", "text/html+skybridge"],
+  );
   assert.equal(resources[1].uri, tools[0]._meta["openai/outputTemplate"]);
   for (const { uri, mimeType, _meta } of resources) {
     const [contents] = (await server.client.readResource({ uri })).contents;
@@ -88,8 +91,14 @@ test("tools name the widget in each dialect, and deciding is app-only", async ()
 test("--read-only neither lists nor runs what writes", async (t) => {
   const readOnly = await startServer(t, { env: { FLOWDESK_READ_ONLY: "1" } });
   const names = (list) => list.map(({ name }) => name);
-  assert.deepEqual(names((await readOnly.client.listTools()).tools), names(tools.filter((tool) => tool.annotations.readOnlyHint)));
-  assert.match(await readOnly.refusal("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" }), /read-only/);
+  assert.deepEqual(
+    names((await readOnly.client.listTools()).tools),
+    names(tools.filter((tool) => tool.annotations.readOnlyHint)),
+  );
+  assert.match(
+    await readOnly.refusal("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" }),
+    /read-only/,
+  );
   assert.deepEqual((await readOnly.call("list_orders")).orders, []);
 });
 
@@ -135,7 +144,9 @@ for (const scenario of [
   "dns-rebinding-protection",
 ]) {
   test(`conformance: ${scenario}`, async (t) => {
-    const suite = new Program(t, conformance, ["server", "--url", server.url, "--scenario", scenario], { cwd: tempDir(t) });
+    const suite = new Program(t, conformance, ["server", "--url", server.url, "--scenario", scenario], {
+      cwd: tempDir(t),
+    });
     assert.equal(await suite.exited, 0, suite.output);
     assert.match(suite.output, /Passed: [1-9]\d*\/\d+, 0 failed/);
   });

@@ -26,7 +26,9 @@ async function startReplicas(t, ...using) {
 
 test("200 concurrent calls with 20 request ids make 20 orders", async (t) => {
   const { balanced } = await startReplicas(t);
-  const answers = await Promise.all(times(200, (index) => balanced.call("place_order", paper(`r${Math.floor(index / 10)}`))));
+  const answers = await Promise.all(
+    times(200, (index) => balanced.call("place_order", paper(`r${Math.floor(index / 10)}`))),
+  );
   assert.equal(new Set(answers.map(({ order }) => order.number)).size, 20);
   assert.equal((await balanced.all("list_orders", "orders")).length, 20);
 });
@@ -46,18 +48,32 @@ for (const victim of [0, 1]) {
     const { replicas, balanced } = await startReplicas(t, cloud, receiver);
     const survivor = replicas[1 - victim];
     const plan = await startPlan(replicas[0]);
-    const placing = Promise.all(times(8, async (lane) => {
-      const numbers = [];
-      for (let index = 0; index < 12; index++) numbers.push((await eventually(() => balanced.call("place_order", paper(`${lane}-${index}`)))).order.number);
-      return numbers;
-    }));
-    cloud.fault({ on: "resubmit", times: 1, afterEffect: true, reply: "hang", when: () => cloud.resubmits.length === 3 });
+    const placing = Promise.all(
+      times(8, async (lane) => {
+        const numbers = [];
+        for (let index = 0; index < 12; index++)
+          numbers.push((await eventually(() => balanced.call("place_order", paper(`${lane}-${index}`)))).order.number);
+        return numbers;
+      }),
+    );
+    cloud.fault({
+      on: "resubmit",
+      times: 1,
+      afterEffect: true,
+      reply: "hang",
+      when: () => cloud.resubmits.length === 3,
+    });
     await until(() => cloud.resubmits.length > 3 && receiver.deliveries.length > 0);
     await replicas[victim].kill();
 
     const acknowledged = (await placing).flat().sort();
-    assert.deepEqual((await survivor.all("list_orders", "orders", { limit: 100 })).map(({ number }) => number).sort(), acknowledged);
-    await eventually(() => acknowledged.forEach((number) => assert.deepEqual(receiver.eventsOf(number), ["order.placed", "order.approved"])));
+    assert.deepEqual(
+      (await survivor.all("list_orders", "orders", { limit: 100 })).map(({ number }) => number).sort(),
+      acknowledged,
+    );
+    await eventually(() =>
+      acknowledged.forEach((number) => assert.deepEqual(receiver.eventsOf(number), ["order.placed", "order.approved"])),
+    );
     await planReaches(survivor, plan, { pending: 0 });
     assertNothingRanTwice(cloud);
     assert.ok(cloud.resubmits.length >= 36);
@@ -76,14 +92,18 @@ test("readiness follows the database", async (t) => {
 });
 
 test("a database from a newer version is refused untouched, on both engines", async (t) => {
-  const newer = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) SELECT 9999, 'newer', success, checksum, 0 FROM _sqlx_migrations LIMIT 1";
+  const newer =
+    "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) SELECT 9999, 'newer', success, checksum, 0 FROM _sqlx_migrations LIMIT 1";
   const { url } = await newDatabase(t);
   const file = `${(await startServer(t)).dataDir}/demo.db`;
   await runCli(t, ["catalog", "list", "--database", url]);
   await sql(url, newer);
   new DatabaseSync(file, { timeout: 5000 }).exec(newer);
   for (const database of [url, `sqlite://${file}`]) {
-    assert.match((await runCli(t, ["--listen", "127.0.0.1:0", "--database", database])).stderr, /newer version.*left untouched/);
+    assert.match(
+      (await runCli(t, ["--listen", "127.0.0.1:0", "--database", database])).stderr,
+      /newer version.*left untouched/,
+    );
   }
   assert.equal(await sql(url, "SELECT max(version) FROM _sqlx_migrations"), "9999");
 });

@@ -8,7 +8,8 @@ import { until } from "../support/wait.ts";
 async function invoice(t, options) {
   const { cloud, server } = await startTenant(t, options);
   const { flow, failed, succeeded } = failedInvoice(cloud);
-  const resubmit = async (more, run = failed) => (await server.call("resubmit_flow_run", { ...named(run), ...more })).resubmission;
+  const resubmit = async (more, run = failed) =>
+    (await server.call("resubmit_flow_run", { ...named(run), ...more })).resubmission;
   return { cloud, server, flow, failed, succeeded, resubmit, sent: () => cloud.requestsTo("resubmit").length };
 }
 
@@ -20,8 +21,13 @@ for (const runIdHeader of [false, true]) {
     const newRunId = cloud.resubmits[0].newRun.id;
     assert.deepEqual(resubmission, { runId: failed.id, attempt: 1, outcome: "started", newRunId });
     const { runs } = await server.call("list_flow_runs");
-    assert.partialDeepStrictEqual(runs, [{ id: newRunId, resubmitOf: failed.id }, { id: failed.id, status: "Failed", resubmittedAs: newRunId }]);
-    assert.partialDeepStrictEqual((await server.call("get_flow_run", named(failed))).history, [{ what: "started", by: "local user" }]);
+    assert.partialDeepStrictEqual(runs, [
+      { id: newRunId, resubmitOf: failed.id },
+      { id: failed.id, status: "Failed", resubmittedAs: newRunId },
+    ]);
+    assert.partialDeepStrictEqual((await server.call("get_flow_run", named(failed))).history, [
+      { what: "started", by: "local user" },
+    ]);
   });
 }
 
@@ -57,7 +63,10 @@ for (const linkToFirstRun of [false, true]) {
     const { flow, failed, resubmit, sent } = await invoice(t, { linkToFirstRun });
     const second = flow.addRun({ ...failed.spec, source: failed, minutesAgo: 10 });
     const third = flow.addRun({ ...failed.spec, source: second, minutesAgo: 5 });
-    assert.deepEqual([(await resubmit()).outcome, (await resubmit({}, second)).outcome, sent()], ["duplicate", "duplicate", 0]);
+    assert.deepEqual(
+      [(await resubmit()).outcome, (await resubmit({}, second)).outcome, sent()],
+      ["duplicate", "duplicate", 0],
+    );
     assert.equal((await resubmit({}, third)).outcome, "started");
     assert.deepEqual([(await resubmit({}, third)).outcome, sent()], ["duplicate", 1]);
   });
@@ -69,13 +78,21 @@ test("a failed retry of work that has succeeded is refused", async (t) => {
   assert.match(await server.refusal("resubmit_flow_run", named(retry)), new RegExp(`succeeded as run ${succeeded.id}`));
 });
 
-for (const [name, reply] of Object.entries({ "a 503": replies.serverError(503), "a dropped line": "drop", "a timeout": "hang", "a web page": replies.html() })) {
+for (const [name, reply] of Object.entries({
+  "a 503": replies.serverError(503),
+  "a dropped line": "drop",
+  "a timeout": "hang",
+  "a web page": replies.html(),
+})) {
   test(`after ${name} nothing is sent again unless the caller names that attempt`, async (t) => {
     const { cloud, server, resubmit, sent } = await invoice(t);
     cloud.fault({ on: "resubmit", times: 1, reply });
     assert.partialDeepStrictEqual(await resubmit(), { outcome: "unknown", attempt: 1 });
     await server.restart();
-    assert.deepEqual([(await resubmit()).outcome, (await resubmit({ afterAttempt: 7 })).outcome, sent()], ["unknown", "unknown", 1]);
+    assert.deepEqual(
+      [(await resubmit()).outcome, (await resubmit({ afterAttempt: 7 })).outcome, sent()],
+      ["unknown", "unknown", 1],
+    );
     await Promise.all(times(5, () => resubmit({ afterAttempt: 1 })));
     assert.partialDeepStrictEqual(await resubmit({ afterAttempt: 1 }), { outcome: "duplicate", attempt: 2 });
     assert.equal(sent(), 2);
@@ -92,7 +109,10 @@ test("a 500 after acceptance is settled by finding the new run", async (t) => {
 test("a new run that is not listed yet is only accepted, and blocks a second", async (t) => {
   const { flow, resubmit, sent } = await invoice(t);
   flow.rerun = { status: "Succeeded", hidden: true };
-  assert.deepEqual([(await resubmit()).outcome, (await resubmit({ afterAttempt: 1 })).outcome, sent()], ["accepted", "duplicate", 1]);
+  assert.deepEqual(
+    [(await resubmit()).outcome, (await resubmit({ afterAttempt: 1 })).outcome, sent()],
+    ["accepted", "duplicate", 1],
+  );
 });
 
 test("kill -9 while the request is out leaves it unknown, not free", async (t) => {

@@ -13,7 +13,11 @@ test("the demo has a dozen flows, hundreds of runs, and the invoice near the top
   const runs = await server.all("list_flow_runs", "runs", { limit: 250 });
   assert.ok(runs.length > 300);
   assert.equal(new Set(runs.map(({ flow }) => flow)).size, 12);
-  assert.partialDeepStrictEqual(runs[0], { flow: "Rechnung freigeben", status: "Failed", error: "BadRequest: 'approverEmail' is required" });
+  assert.partialDeepStrictEqual(runs[0], {
+    flow: "Rechnung freigeben",
+    status: "Failed",
+    error: "BadRequest: 'approverEmail' is required",
+  });
 });
 
 test("own, shared and solution flows merge into pages, newest first, with none lost or repeated", async (t) => {
@@ -21,7 +25,10 @@ test("own, shared and solution flows merge into pages, newest first, with none l
   const { flows, failed } = outage(cloud, { flows: 7 });
   const all = flows.flatMap(({ runs }) => runs).sort((a, b) => b.started - a.started);
   assert.deepEqual(ids(await server.all("list_flow_runs", "runs", { limit: 8 })), ids(all));
-  assert.deepEqual(ids(await server.all("list_flow_runs", "runs", { status: "failed" })), ids(failed.toSorted((a, b) => b.started - a.started)));
+  assert.deepEqual(
+    ids(await server.all("list_flow_runs", "runs", { status: "failed" })),
+    ids(failed.toSorted((a, b) => b.started - a.started)),
+  );
   const [since, until] = [all[30], all[10]].map(({ started }) => new Date(started).toISOString());
   assert.deepEqual(ids(await server.all("list_flow_runs", "runs", { since, until })), ids(all.slice(11, 31)));
   assert.deepEqual(ids((await server.call("list_flow_runs", { flow: "SYNC 002" })).runs), ids(flows[1].runs));
@@ -34,7 +41,10 @@ test("a page reads no more than it needs, and a repeat reads nothing", async (t)
   const first = await server.call("list_flow_runs");
   await server.call("list_flow_runs", { cursor: first.nextCursor });
   assert.equal(cloud.requestsTo("runs").length, 1);
-  assert.equal(first.runs[0].url, `https://make.powerautomate.com/environments/${flow.environment}/flows/${flow.id}/runs/${flow.runs[0].id}`);
+  assert.equal(
+    first.runs[0].url,
+    `https://make.powerautomate.com/environments/${flow.environment}/flows/${flow.id}/runs/${flow.runs[0].id}`,
+  );
 });
 
 test("a running run has no end, and an unknown status is kept", async (t) => {
@@ -43,7 +53,10 @@ test("a running run has no end, and an unknown status is kept", async (t) => {
   ["Running", "Hibernating", "CANCELED"].forEach((status, index) => flow.addRun({ status, minutesAgo: index + 1 }));
   flow.addRun({ code: "Terminated" });
   const { runs } = await server.call("list_flow_runs");
-  assert.deepEqual(runs.map(({ status }) => status), ["Running", "Hibernating", "Cancelled", "Succeeded"]);
+  assert.deepEqual(
+    runs.map(({ status }) => status),
+    ["Running", "Hibernating", "Cancelled", "Succeeded"],
+  );
   assert.equal(runs[0].ended, undefined);
   assert.ok(runs.every((run) => !run.resubmitOf && !run.error));
 });
@@ -63,8 +76,16 @@ for (const [fault, reply, cause] of [
   ["throttles for long", () => replies.throttled(600), /throttling.*Try again in/],
   ["fails", () => replies.serverError(), /error of its own/],
   ["answers HTML", () => replies.html(), /not the JSON/],
-  ["loops its paging", () => (url) => ({ status: 200, body: { value: [], nextLink: url.href } }), /do not come to an end/],
-  ["pages to another host", () => ({ status: 200, body: { value: [], nextLink: "http://127.0.0.1:9/x" } }), /not one of this cloud's hosts/],
+  [
+    "loops its paging",
+    () => (url) => ({ status: 200, body: { value: [], nextLink: url.href } }),
+    /do not come to an end/,
+  ],
+  [
+    "pages to another host",
+    () => ({ status: 200, body: { value: [], nextLink: "http://127.0.0.1:9/x" } }),
+    /not one of this cloud's hosts/,
+  ],
   ["hangs", () => "hang", /Still loading/],
 ]) {
   test(`a flow whose list ${fault} is named, and the others are shown`, async (t) => {
@@ -75,8 +96,12 @@ for (const [fault, reply, cause] of [
     const [list, health] = await Promise.all([server.answer("list_flow_runs"), server.call("flow_health")]);
     assert.equal(list.data.runs.length, 2);
     assert.match(list.text, cause);
-    for (const { incomplete } of [list.data, health]) assert.match(incomplete.find(({ what }) => what === "Trouble").why, cause);
-    assert.deepEqual(health.flows.map(({ name }) => name), ["Rechnung freigeben"]);
+    for (const { incomplete } of [list.data, health])
+      assert.match(incomplete.find(({ what }) => what === "Trouble").why, cause);
+    assert.deepEqual(
+      health.flows.map(({ name }) => name),
+      ["Rechnung freigeben"],
+    );
     if (fault !== "hangs") assert.match(await server.refusal("list_flow_runs", { flow: "Trouble" }), cause);
   });
 }
@@ -85,7 +110,10 @@ test("a refused token or environment is an error, never an empty list", async (t
   const cloud = await startCloud(t);
   const stale = await startServer(t, { using: [cloud], env: { FLOWDESK_FLOW_TOKEN: "stale" } });
   assert.match(await stale.refusal("list_flow_runs"), /did not accept the token.*FLOWDESK_FLOW_TOKEN/);
-  const lost = await startServer(t, { using: [cloud], args: ["--environment", "11111111-2222-3333-4444-555555555555"] });
+  const lost = await startServer(t, {
+    using: [cloud],
+    args: ["--environment", "11111111-2222-3333-4444-555555555555"],
+  });
   assert.match(await lost.refusal("flow_health"), /environment does not exist/);
 });
 
@@ -94,7 +122,9 @@ test("the Azure CLI is asked once, for the pinned tenant, and its complaint is p
   failedInvoice(cloud);
   const az = fakeAz(t, { token: cloud.token });
   await (await startServer(t, { using: [cloud, az], args: ["--tenant", "contoso.example"] })).call("flow_health");
-  assert.deepEqual(az.calls(), ["account get-access-token --output json --resource https://service.flow.microsoft.com --tenant contoso.example"]);
+  assert.deepEqual(az.calls(), [
+    "account get-access-token --output json --resource https://service.flow.microsoft.com --tenant contoso.example",
+  ]);
   const signedOut = await startServer(t, { using: [cloud, fakeAz(t, { error: "Please run 'az login'" })] });
   assert.match(await signedOut.refusal("list_flow_runs"), /Please run 'az login'.*flowdesk login/);
 });
@@ -104,9 +134,14 @@ test("an environment is chosen by name, and its runs are found again by id alone
   const environment = "0b5c3a1e-77aa-4f0e-9d55-3c1f0e2d4b6a";
   cloud.environments.set(environment, "Sandbox");
   const run = cloud.addFlow({ name: "Trial", environment }).addRun();
-  assert.deepEqual((await server.call("list_environments")).environments.map(({ isDefault }) => isDefault), [true, false]);
+  assert.deepEqual(
+    (await server.call("list_environments")).environments.map(({ isDefault }) => isDefault),
+    [true, false],
+  );
   assert.match(await server.refusal("get_flow_run", { runId: run.id }), /Give its flow/);
-  assert.deepEqual(ids((await server.call("list_flow_runs", { environment: "sandbox", since: minutesAgo(60) })).runs), [run.id]);
+  assert.deepEqual(ids((await server.call("list_flow_runs", { environment: "sandbox", since: minutesAgo(60) })).runs), [
+    run.id,
+  ]);
   await server.restart();
   assert.equal((await server.call("get_flow_run", { runId: run.id })).run.environment, environment);
 });
@@ -122,9 +157,15 @@ test("a running run is cancelled, and a flow switched off and on", async (t) => 
   const { flow, failed } = failedInvoice(cloud);
   const running = flow.addRun({ status: "Running", minutesAgo: 1 });
   await server.call("flow_health");
-  assert.equal((await server.call("cancel_flow_run", { runId: running.id, flow: flow.name })).runs[0].status, "Cancelled");
+  assert.equal(
+    (await server.call("cancel_flow_run", { runId: running.id, flow: flow.name })).runs[0].status,
+    "Cancelled",
+  );
   assert.match(await server.refusal("cancel_flow_run", { runId: failed.id, flow: flow.name }), /already ended/);
-  for (const [on, state] of [[false, "Stopped"], [true, "Started"]]) {
+  for (const [on, state] of [
+    [false, "Stopped"],
+    [true, "Started"],
+  ]) {
     assert.equal((await server.call("set_flow_state", { flow: flow.name, on })).flow.state, state);
     assert.deepEqual([flow.state, (await server.call("flow_health")).flows[0].state], [state, state]);
   }

@@ -15,15 +15,29 @@ import { until } from "../support/wait.ts";
 
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 const issuer = await startIssuer({ after });
-const users = (server, from, ...names) => Promise.all(names.map(async (name) => server.as({ token: await from.token(name) })));
+const users = (server, from, ...names) =>
+  Promise.all(names.map(async (name) => server.as({ token: await from.token(name) })));
 
 test("a client without a token is told where to sign in", async (t) => {
-  const server = await startServer(t, { using: [issuer], args: ["--public-url", "https://flowdesk.test", "--oidc-scope", "access_as_user"] });
+  const server = await startServer(t, {
+    using: [issuer],
+    args: ["--public-url", "https://flowdesk.test", "--oidc-scope", "access_as_user"],
+  });
   const { status, headers } = await rpc(server.url, "tools/list");
-  assert.deepEqual([status, headers["www-authenticate"]], [401, 'Bearer resource_metadata="https://flowdesk.test/.well-known/oauth-protected-resource/mcp", scope="access_as_user"']);
+  assert.deepEqual(
+    [status, headers["www-authenticate"]],
+    [
+      401,
+      'Bearer resource_metadata="https://flowdesk.test/.well-known/oauth-protected-resource/mcp", scope="access_as_user"',
+    ],
+  );
   for (const path of ["", "/mcp"]) {
     const { json } = await send(`${server.origin}/.well-known/oauth-protected-resource${path}`);
-    assert.partialDeepStrictEqual(json, { resource: "https://flowdesk.test/mcp", authorization_servers: [issuer.url], scopes_supported: ["access_as_user"] });
+    assert.partialDeepStrictEqual(json, {
+      resource: "https://flowdesk.test/mcp",
+      authorization_servers: [issuer.url],
+      scopes_supported: ["access_as_user"],
+    });
   }
   const narrow = await rpc(server.url, "ping", {}, bearer(await issuer.token("ada", { scp: "other" })));
   assert.equal(narrow.status, 403);
@@ -41,7 +55,9 @@ test("every kind of bad token is refused, and none is logged", async (t) => {
     early: await issuer.token("ada", { nbf: now + 600 }),
     unsigned: new UnsecuredJWT(issuer.claims("ada")).encode(),
     forged: await issuer.token("ada", {}, await newKey("RS256", jwk.kid)),
-    symmetric: await new SignJWT(issuer.claims("ada")).setProtectedHeader({ alg: "HS256", kid: jwk.kid }).sign(Buffer.from(jwk.n)),
+    symmetric: await new SignJWT(issuer.claims("ada"))
+      .setProtectedHeader({ alg: "HS256", kid: jwk.kid })
+      .sign(Buffer.from(jwk.n)),
     audience: await issuer.token("ada", { aud: "another-app" }),
     issuer: await issuer.token("ada", { iss: "https://other.test" }),
     nobody: await issuer.token("ada", { oid: undefined, sub: undefined }),
@@ -69,7 +85,11 @@ test("a new key is taken up, the old one dropped, and known keys outlast an outa
 });
 
 test("sessions and the rate limit are each user's own, and metrics need their token", async (t) => {
-  const server = await startServer(t, { using: [issuer], args: ["--rate-limit", "5"], env: { FLOWDESK_METRICS_TOKEN: "scraper" } });
+  const server = await startServer(t, {
+    using: [issuer],
+    args: ["--rate-limit", "5"],
+    env: { FLOWDESK_METRICS_TOKEN: "scraper" },
+  });
   const [ada, bob] = [bearer(await issuer.token("ada")), bearer(await issuer.token("bob"))];
   const session = { "mcp-session-id": (await initialize(server.url, ada)).headers["mcp-session-id"] };
   assert.equal((await send(server.url, { method: "DELETE", headers: { ...bob, ...session } })).status, 404);
@@ -85,22 +105,36 @@ test("an order is seen by its owner and its approvers only, and nobody approves 
   const costCenters = `id,name,approvers\nSALES,Sales,GRACE@contoso.example;${objectId("alan")}\n`;
   const server = await startOffice(t, { using: [issuer], costCenters });
   const [ada, bob, grace, alan] = await users(server, issuer, "ada", "bob", "grace", "alan");
-  const place = async (user) => ({ orderNumber: (await user.call("place_order", { ...desk, requestId: "same" })).order.number });
+  const place = async (user) => ({
+    orderNumber: (await user.call("place_order", { ...desk, requestId: "same" })).order.number,
+  });
   const [adas, graces] = [await place(ada), await place(grace)];
-  const listed = async (user, scope) => (await user.call("list_orders", { scope })).orders.map(({ number }) => ({ orderNumber: number }));
-  assert.deepEqual([await listed(bob), await listed(ada), await listed(grace, "toApprove"), await listed(alan)], [[], [adas], [adas], [graces, adas]]);
-  for (const tool of ["order_status", "cancel_order", "decide_order"]) assert.match(await bob.refusal(tool, { ...adas, decision: "approve" }), /No order/);
+  const listed = async (user, scope) =>
+    (await user.call("list_orders", { scope })).orders.map(({ number }) => ({ orderNumber: number }));
+  assert.deepEqual(
+    [await listed(bob), await listed(ada), await listed(grace, "toApprove"), await listed(alan)],
+    [[], [adas], [adas], [graces, adas]],
+  );
+  for (const tool of ["order_status", "cancel_order", "decide_order"])
+    assert.match(await bob.refusal(tool, { ...adas, decision: "approve" }), /No order/);
   assert.match(await bob.refusal("order_status", { requestId: "same" }), /No order/);
   assert.match(await grace.refusal("decide_order", { ...graces, decision: "approve" }), /your own order/);
   assert.match(await grace.refusal("cancel_order", adas), /Only the person who placed/);
   const { order } = await grace.call("decide_order", { ...adas, decision: "approve", comment: "Fine" });
-  assert.partialDeepStrictEqual(order.approvals, [{ by: "ada@contoso.example" }, { by: "grace@contoso.example", comment: "Fine" }]);
+  assert.partialDeepStrictEqual(order.approvals, [
+    { by: "ada@contoso.example" },
+    { by: "grace@contoso.example", comment: "Fine" },
+  ]);
 });
 
 async function startCompany(t, args = []) {
   const cloud = await startCloud(t);
   const entra = await startIssuer(t, cloud);
-  return { cloud, entra, server: await startServer(t, { using: [cloud, entra.onBehalfOf], args, env: { RUST_LOG: "debug" } }) };
+  return {
+    cloud,
+    entra,
+    server: await startServer(t, { using: [cloud, entra.onBehalfOf], args, env: { RUST_LOG: "debug" } }),
+  };
 }
 
 test("each user acts with an exchanged token and reaches nothing of another's, but the guard holds for all", async (t) => {
@@ -125,7 +159,10 @@ test("each user acts with an exchanged token and reaches nothing of another's, b
 test("consent and Conditional Access errors say what to do", async (t) => {
   const { entra, server } = await startCompany(t);
   const [ada] = await users(server, entra, "ada");
-  for (const [code, remedy] of [[65001, /administrator must grant consent/], [53003, /Conditional Access policy/]]) {
+  for (const [code, remedy] of [
+    [65001, /administrator must grant consent/],
+    [53003, /Conditional Access policy/],
+  ]) {
     entra.grants.refusals.set("ada", entraError("invalid_grant", code, "No."));
     assert.match(await ada.refusal("list_flow_runs"), remedy);
   }
@@ -151,6 +188,10 @@ test("one credential for all users needs its flag", async (t) => {
   const cloud = await startCloud(t);
   failedInvoice(cloud);
   assert.match((await runCli(t, [...cloud.args, ...issuer.args], { env: cloud.env })).stderr, /--shared-credential/);
-  const shared = await startServer(t, { using: [cloud, issuer], args: ["--shared-credential"], token: await issuer.token("ada") });
+  const shared = await startServer(t, {
+    using: [cloud, issuer],
+    args: ["--shared-credential"],
+    token: await issuer.token("ada"),
+  });
   assert.equal((await shared.call("list_flow_runs")).runs.length, 2);
 });

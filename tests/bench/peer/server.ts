@@ -14,7 +14,9 @@ const tool = { inputSchema: z.object({ limit: z.number().optional() }), _meta: {
 createServer(async (request, response) => {
   const server = new McpServer({ name: "peer", version: "1" });
   registerAppTool(server, "list_flow_runs", tool, async () => result);
-  registerAppResource(server, "table", uri, {}, async () => ({ contents: [{ uri, mimeType: RESOURCE_MIME_TYPE, text: html }] }));
+  registerAppResource(server, "table", uri, {}, async () => ({
+    contents: [{ uri, mimeType: RESOURCE_MIME_TYPE, text: html }],
+  }));
   const transport = new NodeStreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
   response.on("close", () => void server.close());
   await server.connect(transport);

@@ -7,7 +7,8 @@ app.ontoolresult = ({ structuredContent }) => {
   const body = document.createElement("tbody");
   for (const run of (structuredContent as { runs: Record<string, string>[] }).runs) {
     const row = body.insertRow();
-    for (const text of [run.status, run.flow, run.error ?? "", time.format(Date.parse(run.started))]) row.insertCell().textContent = text;
+    for (const text of [run.status, run.flow, run.error ?? "", time.format(Date.parse(run.started))])
+      row.insertCell().textContent = text;
     if (run.status !== "Failed") continue;
     const onclick = () => app.callServerTool({ name: "resubmit_flow_run", arguments: { runId: run.id } });
     row.insertCell().append(Object.assign(document.createElement("button"), { textContent: "Run again", onclick }));

@@ -75,9 +75,16 @@ const chat = {
     chat.showing = showing;
     frame = Object.assign(document.createElement("iframe"), { title: "Widget" });
     // Without its own origin the frame has no localStorage, so only the host's widget state can keep a basket.
-    frame.sandbox.value = showing.dialect === "openai" ? "allow-scripts" : "allow-scripts allow-same-origin allow-forms";
+    frame.sandbox.value =
+      showing.dialect === "openai" ? "allow-scripts" : "allow-scripts allow-same-origin allow-forms";
     const { input: toolInput, result, context } = showing;
-    frame.name = JSON.stringify({ ...context, toolInput, toolOutput: result.structuredContent, widgetState, functions: Object.keys(openai) });
+    frame.name = JSON.stringify({
+      ...context,
+      toolInput,
+      toolOutput: result.structuredContent,
+      widgetState,
+      functions: Object.keys(openai),
+    });
     document.documentElement.style.colorScheme = context.theme ?? "light";
     document.querySelector("main")!.replaceChildren(frame);
     frame.src = showing.frameUrl;
