@@ -16,8 +16,10 @@ echo "== cargo package"
 git clone --quiet "$repository" clone
 (cd clone && cargo package --locked --no-verify -p flowdesk -p flowdesk-shared -p mcp-app-bridge -p mcp-app-bundle)
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do tar --extract --touch --file "$package"; done
-cargo install --debug --root from-package --path flowdesk-[0-9]* \
-  --config "patch.crates-io.flowdesk-shared.path='$(echo "$PWD"/flowdesk-shared-*)'"
+# The shared crate is in no registry yet. Only that entry of the package's lock file changes.
+patch="patch.crates-io.flowdesk-shared.path='$(echo "$PWD"/flowdesk-shared-*)'"
+(cd flowdesk-[0-9]* && cargo update --quiet --config "$patch" flowdesk-shared)
+cargo install --locked --debug --root from-package --path flowdesk-[0-9]* --config "$patch"
 journeys from-package/bin/flowdesk 'mcp-apps, js'
 (cd mcp-app-bridge-* && cargo check --all-features)
 (cd mcp-app-bundle-* && cargo check)
