@@ -29,7 +29,7 @@ case "${1:-test}" in
     need_package wrk has wrk
     need_package time test -x /usr/bin/time
     cargo build --locked --release
-    FLOWDESK_BIN=target/release/flowdesk node "tests/bench/${2:-compare}.ts" "${@:3}"
+    FLOWDESK_BIN=target/release/flowdesk node --no-warnings "tests/bench/${2:-compare}.ts" "${@:3}"
     ;;
   *)
     echo "usage: tests/run.sh [test | lint | install | bench [compare | scale | soak]]" >&2

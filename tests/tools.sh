@@ -21,6 +21,7 @@ need_package postgresql has_postgres
 if ! { has_node && has trunk && has wasm2js; }; then
   has micromamba || { echo "Please install micromamba, or else Node.js 22.18 or later, trunk and Binaryen." >&2; exit 1; }
   micromamba create --yes --quiet --prefix "$cache/conda" --channel conda-forge nodejs=22 trunk binaryen
+  hash -r # or the shell would keep to the older node that it has just run
 fi
 
 rustup target add wasm32-unknown-unknown
