@@ -27,7 +27,8 @@ test("the table shows more, filters, changes environment, and cancels a run", as
 
 test("a run is resubmitted by keyboard, and the focus is never lost", async (t) => {
   const { cloud, server } = await startTenant(t);
-  const { failed } = failedInvoice(cloud);
+  const { flow, failed } = failedInvoice(cloud);
+  flow.rerun = { status: "Running" };
   const chat = await openChat(t, browser, server, "list_flow_runs");
   await chat.button("Run again").focus();
   for (const [key, focus] of [
@@ -39,9 +40,9 @@ test("a run is resubmitted by keyboard, and the focus is never lost", async (t) 
     await chat.page.keyboard.press(key);
     await eventually(async () => assert.match(await chat.focused(), focus));
   }
-  await chat.sees("New run");
+  await chat.sees("New run: Running");
   await chat.page.keyboard.press("Tab");
-  assert.equal(await chat.focused(), "Open in Power Automate");
+  assert.equal(await chat.focused(), "Cancel run");
   assert.deepEqual(
     cloud.resubmits.map(({ run }) => run),
     [failed],

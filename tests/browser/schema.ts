@@ -6,7 +6,7 @@ import type { Json } from "../support/data.ts";
 import type { Message } from "./hosts/page.ts";
 
 const { $defs } = createRequire(import.meta.url)("@modelcontextprotocol/ext-apps/schema.json");
-const ajv = new Ajv2020({ strict: false }).addSchema({ $id: "apps", $defs });
+const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema({ $id: "apps", $defs });
 
 /** MCP Apps borrows these from MCP itself. */
 const borrowed: Record<string, (message: unknown) => boolean> = {

@@ -118,7 +118,8 @@ test("20,000 articles are searched and paged, with a search word taken as text",
   const server = await startOffice(t, { catalog: bigCatalog(20_000) });
   const found = (search) => server.all("order_office_supplies", "catalog", { search });
   assert.equal((await found("BÜRO 1999")).length, 12);
-  assert.equal((await found("00012")).length, 112);
+  // The SKUs of articles 12, 120 to 129, and 1200 to 1299.
+  assert.equal((await found("00012")).length, 111);
   assert.deepEqual([await found("%"), await found("_"), await found("' OR 1=1 --")], [[], [], []]);
 });
 
