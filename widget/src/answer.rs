@@ -19,10 +19,10 @@ const OPTIONAL: [(&[&str], &[&str], &[&str]); 3] = [
 ];
 
 /// The structured content, or else the text if that is JSON, as a Power Apps tool may send it.
-pub fn data(result: &ToolResult) -> Json {
-    match &result.structured {
+pub fn data(result: ToolResult) -> Json {
+    match result.structured {
         Json::Null => Json::parse(&result.text()).unwrap_or_default(),
-        structured => structured.clone(),
+        structured => structured,
     }
 }
 

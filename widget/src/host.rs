@@ -116,7 +116,7 @@ fn call_with_json(tool: &str, arguments: Json, done: Box<dyn FnOnce(Result<Json,
         done(match result {
             Ok(result) if result.is_error => Err(answer::error_text(&result)),
             Ok(result) => {
-                let data = answer::data(&result);
+                let data = answer::data(result);
                 abilities().write().learn(&data);
                 Ok(data)
             }

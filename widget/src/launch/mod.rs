@@ -57,22 +57,22 @@ pub fn handle(event: Event) {
             host::set_context(context);
         }
         Event::ToolInput(input) => call().write().input = input,
-        Event::ToolResult(result) => take_result(&result),
+        Event::ToolResult(result) => take_result(result),
         Event::ToolCancelled(_) => explain(Tone::Info, Text::CallCancelled.get()),
         Event::Teardown => page::stop(),
         _ => {}
     }
 }
 
-fn take_result(result: &ToolResult) {
+fn take_result(result: ToolResult) {
     // A replay must not undo what the user has done since.
     if call().read().has_result || nav::can_go_back() {
         return;
     }
     if result.is_error {
-        return explain(Tone::Bad, &answer::error_text(result));
+        return explain(Tone::Bad, &answer::error_text(&result));
     }
-    let (data, text) = (answer::data(result), result.text());
+    let (text, data) = (result.text(), answer::data(result));
     let refresh = data.get("refresh").as_str().or_else(|| refresh_in_text(&text));
     let named = refresh.and_then(|refresh| {
         let (tool, arguments) = refresh.split_once(' ')?;

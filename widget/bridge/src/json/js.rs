@@ -1,12 +1,19 @@
 //! Conversion to and from JavaScript's values and JSON text. Only works in a browser.
 
 use js_sys::{Array, JSON, Object};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
 
 use super::Json;
 
 /// Deeper values read as null, so that no message can overflow the stack.
 const MAX_DEPTH: u32 = 64;
+
+#[wasm_bindgen]
+extern "C" {
+    /// Unlike `JSON::parse`, this does not copy the text into the module and back.
+    #[wasm_bindgen(catch, js_namespace = JSON, js_name = parse)]
+    fn parse_in_place(text: &JsValue) -> Result<JsValue, JsValue>;
+}
 
 impl Json {
     /// Parses JSON text with the browser's parser. Returns `None` if it is not JSON.
@@ -16,12 +23,13 @@ impl Json {
 
     /// Prints JSON text with the browser's printer.
     pub fn stringify(&self) -> String {
-        print(&self.to_js()).unwrap_or_default()
+        JSON::stringify(&self.to_js()).ok().and_then(|text| text.as_string()).unwrap_or_default()
     }
 
     /// Goes through text, which turns away cycles and everything else that JSON cannot hold.
     pub(crate) fn from_js(value: &JsValue) -> Json {
-        print(value).and_then(|text| Json::parse(&text)).unwrap_or_default()
+        let copy = JSON::stringify(value).and_then(|text| parse_in_place(&text));
+        copy.map(|copy| read(&copy, MAX_DEPTH)).unwrap_or_default()
     }
 
     pub(crate) fn to_js(&self) -> JsValue {
@@ -37,10 +45,6 @@ impl Json {
             }
         }
     }
-}
-
-fn print(value: &JsValue) -> Option<String> {
-    JSON::stringify(value).ok()?.as_string()
 }
 
 fn read(value: &JsValue, depth_left: u32) -> Json {
@@ -60,10 +64,9 @@ fn read(value: &JsValue, depth_left: u32) -> Json {
         Json::Array(items)
     } else {
         let mut members = Vec::new();
-        for entry in Object::entries(value.unchecked_ref::<Object>()).iter() {
-            let entry: Array = entry.unchecked_into();
-            let key = entry.get(0).as_string().unwrap_or_default();
-            members.push((key, read(&entry.get(1), depth_left - 1)));
+        let object = value.unchecked_ref::<Object>();
+        for (key, member) in Object::keys(object).iter().zip(Object::values(object).iter()) {
+            members.push((key.as_string().unwrap_or_default(), read(&member, depth_left - 1)));
         }
         Json::Object(members)
     }

@@ -36,9 +36,12 @@ pub fn table(runs: Runs, table: &Table) -> Node {
     let selected = table.selected().len() as u32;
     let more =
         button("more", Text::ShowMore).class("quiet").inert_if(table.reading.busy).on_click(move || runs.load(true));
-    let resubmit = el("button primary").id("resubmit-selected").text(&Text::ResubmitSelected.count(selected));
+    let resubmit = (selected > 0).then(|| {
+        let label = Text::ResubmitSelected.count(selected);
+        el("button primary").id("resubmit-selected").text(&label).on_click(move || runs.plan_selected())
+    });
     let footer = el("div actions")
-        .child(resubmit.on_click(move || runs.plan_selected()).only_if(selected > 0))
+        .child(resubmit.unwrap_or_default())
         .child(more.only_if(page.next_cursor.is_some() && host::can_read()));
     card.child(gaps(&page.incomplete))
         .child(empty(Text::NoRuns).only_if(table.rows.is_empty() && page.incomplete.is_empty()))
