@@ -173,3 +173,24 @@ test("orders are approved with a comment, cancelled and ordered again", async (t
   await chat.click("Order again", "Next", "Next", "Place order");
   await chat.sees("PO-10002 · €640.00");
 });
+
+for (const dialect of ["mcp-apps", "openai"]) {
+  test(`a button leads back to its unfinished basket, until that is ordered (${dialect})`, async (t) => {
+    const server = await startOffice(t);
+    await server.call("place_order", pens);
+    const chat = await openChat(t, browser, server, "list_orders", { dialect });
+    await chat.click("Order again");
+    await chat.widget.getByLabel("Ballpoint pen").fill("8");
+    await chat.click("Return", "New order");
+    await chat.widget.getByLabel("Writing pad").fill("1");
+    await chat.reload();
+    await chat.click("Order again");
+    await chat.sees("1 article · €10.00");
+    await chat.click("Return", "New order");
+    await chat.sees("1 article · €3.40");
+    await chat.click("Next", "Next", "Place order");
+    await chat.sees("PO-10002 · €3.40");
+    await chat.click("Return", "New order");
+    assert.equal(await chat.widget.getByLabel("Writing pad").inputValue(), "");
+  });
+}

@@ -128,7 +128,7 @@ fn screen(view: View, arguments: &Json, hint: Json) -> Rc<dyn Screen> {
             for (name, value) in arguments.entries() {
                 all.set(name, value.clone());
             }
-            orders::form::open(all.decode().unwrap_or_default(), hint)
+            orders::form::of_call(all.decode().unwrap_or_default(), hint)
         }
     }
 }
@@ -154,7 +154,10 @@ impl Screen for Chooser {
             ("choose-form", Text::OrderSupplies, View::OrderForm),
             ("choose-orders", Text::Orders, View::Orders),
         ] {
-            let choose = move || nav::open(screen(view, &Json::Null, Json::Null));
+            let choose = move || match view {
+                View::OrderForm => nav::open(orders::form::blank()),
+                _ => nav::open(screen(view, &Json::Null, Json::Null)),
+            };
             choices = choices.child(button(id, label).on_click(choose));
         }
         card.child(notice(*tone, problem).child(look_again)).child(choices.only_if(host::may_have_tools()))

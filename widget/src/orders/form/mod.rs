@@ -24,6 +24,8 @@ const TYPING_PAUSE: Duration = Duration::from_millis(250);
 #[derive(Default)]
 struct State {
     args: OrderFormArgs,
+    /// The key under which the button that opened the form keeps its draft id.
+    button: Option<String>,
     form: Option<OrderForm>,
     basket: Basket,
     /// The basket is the user's now, and no longer to be filled from the arguments.
@@ -39,9 +41,24 @@ struct State {
 #[derive(Clone, Copy)]
 struct Form(RwSignal<State>);
 
-pub fn open(args: OrderFormArgs, hint: Json) -> Rc<dyn Screen> {
+pub fn of_call(args: OrderFormArgs, hint: Json) -> Rc<dyn Screen> {
+    open(args, hint, None)
+}
+
+/// No tool result names this form's draft, so the button leads back to it until its order has been shown.
+pub fn of_button(key: &str, args: OrderFormArgs) -> Rc<dyn Screen> {
+    let draft_id = Host.saved(key).as_str().map(Into::into);
+    open(OrderFormArgs { draft_id, ..args }, Json::Null, Some(key.into()))
+}
+
+pub fn blank() -> Rc<dyn Screen> {
+    of_button("new order", OrderFormArgs::default())
+}
+
+fn open(args: OrderFormArgs, hint: Json, button: Option<String>) -> Rc<dyn Screen> {
     let saved = args.draft_id.as_ref().and_then(|id| Host.saved(id).decode::<Basket>().ok());
-    let mut state = State { args, is_filled: saved.is_some(), basket: saved.unwrap_or_default(), ..State::default() };
+    let mut state =
+        State { args, button, is_filled: saved.is_some(), basket: saved.unwrap_or_default(), ..State::default() };
     if let Ok(form) = answer::decode(hint) {
         state.show(form);
     }
@@ -102,14 +119,19 @@ impl Screen for Form {
 impl Form {
     fn edit(self, change: impl FnOnce(&mut Basket)) {
         change(&mut self.0.write().basket);
-        self.save();
+        let basket = Json::encode(&self.0.read().basket).unwrap_or_default();
+        self.save(basket);
     }
 
-    fn save(self) {
+    /// Null forgets the draft.
+    fn save(self, basket: Json) {
         let state = self.0.read();
-        let (key, basket) = (state.draft_id().to_owned(), Json::encode(&state.basket).unwrap_or_default());
+        let (draft_id, button) = (state.draft_id().to_owned(), state.button.clone());
         drop(state);
-        Host.save(&key, basket);
+        if let Some(button) = button {
+            Host.save(&button, if basket.is_null() { Json::Null } else { draft_id.as_str().into() });
+        }
+        Host.save(&draft_id, basket);
     }
 
     fn go_to(self, step: Step) {
@@ -171,9 +193,8 @@ impl Form {
         let mut state = self.0.write();
         state.reading.abandon();
         state.placing.abandon();
-        let key = state.draft_id().to_owned();
         drop(state);
-        Host.save(&key, Json::Null);
+        self.save(Json::Null);
         nav::replace(list::of_placed(placed.order));
     }
 }

@@ -1,9 +1,8 @@
 //! An order's summary, lines, trail and buttons.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::{Approval, Decision, OrderFormArgs, OrderScope, OrderStatus, TrailState, TrailStep};
+use flowdesk_shared::orders::{Approval, Decision, OrderScope, OrderStatus, TrailState, TrailStep};
 use leptos::prelude::*;
-use mcp_app_bridge::Json;
 
 use super::{Orders, State};
 use crate::host;
@@ -33,8 +32,7 @@ pub fn orders(screen: Orders, state: &State) -> Node {
     );
     let Some(orders) = &state.orders else { return card };
     let list = el("div list").children(orders.iter().map(|each| order(screen, state, each)));
-    let new =
-        button("new-order", Text::NewOrder).on_click(|| nav::open(form::open(OrderFormArgs::default(), Json::Null)));
+    let new = button("new-order", Text::NewOrder).on_click(|| nav::open(form::blank()));
     card.child(empty(Text::NoOrders).only_if(orders.is_empty()))
         .child(if is_list {
             scroller(state.pages.number(), title).child(list).only_if(!orders.is_empty())
