@@ -88,11 +88,25 @@ export class Chat {
     return this.widget.locator(":focus").evaluate((element) => element.ariaLabel ?? element.textContent ?? "");
   }
 
-  reload(): Promise<void> {
-    return this.page.evaluate(() => window.chat.show(window.chat.showing!));
+  /** Waits until the host has all that the widget has posted. Messages keep their order, so a marker tells. */
+  async #delivered(): Promise<void> {
+    await this.widget.locator("html[data-engine]").evaluate(
+      () =>
+        new Promise((resolve) => {
+          const { port1, port2 } = new MessageChannel();
+          port1.onmessage = () => resolve(null);
+          parent.postMessage("marker", "*", [port2]);
+        }),
+    );
   }
 
-  messages(): Promise<Message[]> {
+  async reload(): Promise<void> {
+    await this.#delivered();
+    await this.page.evaluate(() => window.chat.show(window.chat.showing!));
+  }
+
+  async messages(): Promise<Message[]> {
+    await this.#delivered();
     return this.page.evaluate(() => window.chat.messages);
   }
 

@@ -96,8 +96,9 @@ const chat = {
   tearDown: () => bridge!.teardownResource({}),
 };
 
-window.addEventListener("message", async ({ source, data }) => {
+window.addEventListener("message", async ({ source, data, ports }) => {
   if (source !== frame.contentWindow) return;
+  if (data === "marker") return ports[0].postMessage("arrived");
   chat.messages.push(data);
   if (data.method === "ui/initialize" && chat.showing?.delivery === "early") {
     chat.post({ jsonrpc: "2.0", method: "ui/notifications/tool-result", params: chat.showing.result });
