@@ -33,6 +33,29 @@ test("a stripped form keeps its basket through a reload", async (t) => {
   await chat.sees("2 articles · €22.88");
 });
 
+for (const delivery of ["lost", "cancelled"]) {
+  test(`a form whose result is ${delivery} keeps its basket through a reload, and finds its order`, async (t) => {
+    const server = await startServer(t);
+    const args = { ...paper, search: "Stapler" };
+    const chat = await openChat(t, browser, server, "order_office_supplies", { delivery, args });
+    const reachForm = () => delivery === "cancelled" && chat.click("Show current state");
+    await reachForm();
+    await chat.widget.getByLabel("Stapler").fill("1");
+    await chat.reload();
+    await reachForm();
+    await chat.sees("2 articles · €22.88");
+
+    // The order is placed, but the widget hears nothing more before its next reload.
+    await chat.click("Next", "Next");
+    await chat.page.route("**/mcp", (route) => route.fetch(), { times: 1 });
+    await chat.click("Place order");
+    await until(async () => (await server.call("list_orders")).orders.length);
+    await chat.reload();
+    await reachForm();
+    await chat.sees("PO-10001 · €22.88");
+  });
+}
+
 test("the replayed result of a write is never written again", async (t) => {
   const { cloud, server } = await startTenant(t);
   for (const [tool, args, text] of [

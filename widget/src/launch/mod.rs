@@ -128,7 +128,7 @@ fn screen(view: View, arguments: &Json, hint: Json) -> Rc<dyn Screen> {
             for (name, value) in arguments.entries() {
                 all.set(name, value.clone());
             }
-            orders::form::of_call(all.decode().unwrap_or_default(), hint)
+            orders::form::open(all.decode().unwrap_or_default(), hint)
         }
     }
 }

@@ -24,8 +24,8 @@ const TYPING_PAUSE: Duration = Duration::from_millis(250);
 #[derive(Default)]
 struct State {
     args: OrderFormArgs,
-    /// The key under which the button that opened the form keeps its draft id.
-    button: Option<String>,
+    /// The key under which the draft id is saved, if the form was opened without one.
+    bookmark: Option<String>,
     form: Option<OrderForm>,
     basket: Basket,
     /// The basket is the user's now, and no longer to be filled from the arguments.
@@ -41,28 +41,23 @@ struct State {
 #[derive(Clone, Copy)]
 struct Form(RwSignal<State>);
 
-pub fn of_call(args: OrderFormArgs, hint: Json) -> Rc<dyn Screen> {
-    open(args, hint, None)
-}
-
-/// No tool result names this form's draft, so the button leads back to it until its order has been shown.
-pub fn of_button(key: &str, args: OrderFormArgs) -> Rc<dyn Screen> {
-    let draft_id = Host.saved(key).as_str().map(Into::into);
-    open(OrderFormArgs { draft_id, ..args }, Json::Null, Some(key.into()))
-}
-
-pub fn blank() -> Rc<dyn Screen> {
-    of_button("new order", OrderFormArgs::default())
-}
-
-fn open(args: OrderFormArgs, hint: Json, button: Option<String>) -> Rc<dyn Screen> {
+/// A form that no tool result names is found again by its arguments, until its order has been shown.
+pub fn open(mut args: OrderFormArgs, hint: Json) -> Rc<dyn Screen> {
+    let bookmark = args.draft_id.is_none().then(|| Json::encode(&args).unwrap_or_default().stringify());
+    if let Some(bookmark) = &bookmark {
+        args.draft_id = Host.saved(bookmark).as_str().map(Into::into);
+    }
     let saved = args.draft_id.as_ref().and_then(|id| Host.saved(id).decode::<Basket>().ok());
     let mut state =
-        State { args, button, is_filled: saved.is_some(), basket: saved.unwrap_or_default(), ..State::default() };
+        State { args, bookmark, is_filled: saved.is_some(), basket: saved.unwrap_or_default(), ..State::default() };
     if let Ok(form) = answer::decode(hint) {
         state.show(form);
     }
     Rc::new(Form(RwSignal::new(state)))
+}
+
+pub fn blank() -> Rc<dyn Screen> {
+    open(OrderFormArgs::default(), Json::Null)
 }
 
 impl State {
@@ -126,10 +121,10 @@ impl Form {
     /// Null forgets the draft.
     fn save(self, basket: Json) {
         let state = self.0.read();
-        let (draft_id, button) = (state.draft_id().to_owned(), state.button.clone());
+        let (draft_id, bookmark) = (state.draft_id().to_owned(), state.bookmark.clone());
         drop(state);
-        if let Some(button) = button {
-            Host.save(&button, if basket.is_null() { Json::Null } else { draft_id.as_str().into() });
+        if let Some(bookmark) = bookmark {
+            Host.save(&bookmark, if basket.is_null() { Json::Null } else { draft_id.as_str().into() });
         }
         Host.save(&draft_id, basket);
     }

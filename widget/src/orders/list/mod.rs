@@ -154,7 +154,7 @@ impl Orders {
     }
 
     fn order_again(self, number: &str) {
-        let (report, key) = (self.begin(number, ""), ["again ", number].concat());
+        let report = self.begin(number, "");
         host::call("order_status", &by_number(number), move |answer: Result<OrderAnswer, _>| {
             let args = answer.as_ref().ok().map(|OrderAnswer { order, .. }| OrderFormArgs {
                 items: Some(order.items.iter().map(|line| Item { sku: line.sku.clone(), qty: line.qty }).collect()),
@@ -162,7 +162,7 @@ impl Orders {
                 ..OrderFormArgs::default()
             });
             report(answer);
-            args.into_iter().for_each(|args| nav::open(form::of_button(&key, args)));
+            args.into_iter().for_each(|args| nav::open(form::open(args, Json::Null)));
         });
     }
 }
