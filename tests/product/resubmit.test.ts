@@ -78,6 +78,48 @@ test("a failed retry of work that has succeeded is refused", async (t) => {
   assert.match(await server.refusal("resubmit_flow_run", named(retry)), new RegExp(`succeeded as run ${succeeded.id}`));
 });
 
+test("a retry in the portal is seen though the flow had no runs when it was first read", async (t) => {
+  const { cloud, server } = await startTenant(t, { pageSize: 5 });
+  const flow = cloud.addFlow({ name: "Idle" });
+  await server.loaded("plan_resubmission");
+  const failed = flow.addRun({ status: "Failed", minutesAgo: 20 });
+  const retry = flow.addRun({ source: failed, minutesAgo: 15 });
+  times(30, () => flow.addRun({ minutesAgo: 10 }));
+  await server.call("resubmit_flow_run", named(flow.addRun({ status: "Failed", minutesAgo: 1 })));
+  const { resubmission } = await server.call("resubmit_flow_run", named(failed));
+  assert.deepEqual([resubmission.outcome, resubmission.newRunId, cloud.resubmits.length], ["duplicate", retry.id, 1]);
+});
+
+test("an earlier retry that succeeded is seen though the first run has expired", async (t) => {
+  const { server, flow, failed, sent } = await invoice(t);
+  const good = flow.addRun({ source: failed, minutesAgo: 10 });
+  const bad = flow.addRun({ ...failed.spec, source: failed, minutesAgo: 5 });
+  failed.hidden = true;
+  assert.match(await server.refusal("resubmit_flow_run", named(bad)), new RegExp(`succeeded as run ${good.id}`));
+  assert.equal(sent(), 0);
+});
+
+test("a named new run blocks the portal's failed retry until it is listed and has failed", async (t) => {
+  const { cloud, server, flow, failed, resubmit, sent } = await invoice(t, { runIdHeader: true });
+  flow.rerun = { status: "Running", hidden: true };
+  await resubmit();
+  const retry = flow.resubmit(failed, { status: "Failed" });
+  assert.match(await server.refusal("resubmit_flow_run", named(retry)), /not listed yet/);
+  Object.assign(cloud.resubmits[0].newRun, { status: "Failed", hidden: false });
+  await resubmit({}, retry);
+  assert.equal(sent(), 2);
+});
+
+test("a running retry that is pages away blocks only until it has failed", async (t) => {
+  const { server, flow, failed, resubmit } = await invoice(t, { pageSize: 5 });
+  const running = flow.addRun({ status: "Running", source: failed, minutesAgo: 10 });
+  const newest = flow.addRun({ ...failed.spec, source: failed, minutesAgo: 9 });
+  times(30, (index) => flow.addRun({ minutesAgo: index / 4 }));
+  assert.match(await server.refusal("resubmit_flow_run", named(newest)), /already running/);
+  running.status = "Failed";
+  assert.equal((await resubmit({}, newest)).outcome, "started");
+});
+
 for (const [name, reply] of Object.entries({
   "a 503": replies.serverError(503),
   "a dropped line": "drop",

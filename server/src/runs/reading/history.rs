@@ -45,9 +45,10 @@ impl Desk {
         // Another's read did not recheck what this caller wants rechecked, unless it is in no hurry.
         if !is_covered || !is_recent || (recheck_from.is_some() && max_age.is_zero()) {
             let newest = history.runs.values().map(|run| run.started).max().filter(|_| is_covered);
-            let known_until = newest.and_then(|newest| newest.checked_sub(OVERLAP).ok()).unwrap_or(since);
-            let stop = known_until.min(recheck_from.unwrap_or(Timestamp::MAX));
             let from = history.complete_from.map_or(since, |from| from.min(since));
+            // With no run to meet, the read must reach all that the history will claim to know.
+            let known_until = newest.and_then(|newest| newest.checked_sub(OVERLAP).ok()).unwrap_or(from);
+            let stop = known_until.min(recheck_from.unwrap_or(Timestamp::MAX));
             let began = Instant::now();
             let runs = self.read_back(flow, from, stop).await?;
             history.runs.extend(runs.into_iter().map(|run| (run.id.clone(), Arc::new(run))));

@@ -3,13 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::runs::Phase;
+
 use crate::error::{Error, Kind, Result};
 use crate::runs::Desk;
 use crate::runs::chains::{Chains, Standing};
 use crate::runs::source::{FlowRef, SourceRun};
 use crate::store::ledger::{Attempt, AttemptKey};
+use crate::time::{from_ms, now_ms};
 
 const MAX_GENERATIONS: usize = 50;
+/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
+const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
+const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
 
 pub struct Check {
     pub flow: Arc<FlowRef>,
@@ -17,6 +23,8 @@ pub struct Check {
     pub chains: Chains,
     /// The ledger's next row for this run. Whoever else has checked meanwhile wants the same one.
     pub next_attempt: AttemptKey,
+    /// A run of the chain that the service has named but does not list, so it may be running.
+    unlisted: Option<String>,
 }
 
 impl Check {
@@ -32,7 +40,11 @@ impl Check {
                     member.id
                 )
             }
-            Standing::Free | Standing::Superseded | Standing::Sent(_) => return None,
+            Standing::Free | Standing::Sent(_) => {
+                let id = self.unlisted.as_ref()?;
+                format!("The same work was already sent as run {id}, which is not listed yet, so nothing was sent.")
+            }
+            Standing::Superseded => return None,
         };
         Some(Kind::Refused.because(why))
     }
@@ -43,12 +55,30 @@ impl Desk {
         // The ledger comes first: any claim made after this read then collides with ours.
         let attempts = self.store().attempts_in_flow(&self.ledger_key(flow)).await?;
         let line = self.ancestry(flow, run_id, &attempts).await?;
-        let (run, since) = (line[0].clone(), line.iter().map(|run| run.started).min().unwrap_or_default());
-        let history = self.history(flow, since, None, Duration::ZERO).await?;
+        let run = line[0].clone();
+        let since = match line.last().and_then(|oldest| parent_of(oldest, &attempts)) {
+            // The first run is out of reach, so its other resubmissions may be anywhere.
+            Some(_) => from_ms(now_ms() - SURELY_GONE_MS),
+            None => line.iter().map(|run| run.started).min().unwrap_or_default(),
+        };
+        let mut history = self.history(flow, since, None, Duration::ZERO).await?;
+        let mut chains = Chains::new(line.iter().chain(&history), &attempts);
+        if let Standing::Blocked(member) = chains.standing(&run)
+            && member.phase() == Phase::Running
+        {
+            // An earlier check may have seen it running.
+            history = self.history(flow, since, Some(member.started), Duration::ZERO).await?;
+            chains = Chains::new(line.iter().chain(&history), &attempts);
+        }
+        let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - SURELY_KEPT_MS))
+            .filter_map(|attempt| attempt.new_run_id.as_ref())
+            .filter(|id| chains.root(id) == chains.root(&run.id))
+            .find(|id| !line.iter().chain(&history).any(|listed| listed.id == **id));
         let last = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(|attempt| attempt.attempt).max();
         Ok(Check {
             flow: flow.clone(),
-            chains: Chains::new(line.iter().chain(&history), &attempts),
+            unlisted: unlisted.cloned(),
+            chains,
             next_attempt: AttemptKey {
                 flow: self.ledger_key(flow),
                 run_id: run.id.clone(),
@@ -62,8 +92,7 @@ impl Desk {
     async fn ancestry(&self, flow: &FlowRef, run_id: &str, attempts: &[Attempt]) -> Result<Vec<Arc<SourceRun>>> {
         let mut line = vec![Arc::new(self.source().run(&self.access, flow, run_id).await?)];
         while let Some(oldest) = line.last().filter(|_| line.len() < MAX_GENERATIONS) {
-            let sent_here = attempts.iter().find(|attempt| attempt.new_run_id.as_ref() == Some(&oldest.id));
-            let Some(parent) = oldest.resubmit_of.as_ref().or(sent_here.map(|attempt| &attempt.run_id)) else { break };
+            let Some(parent) = parent_of(oldest, attempts) else { break };
             match self.source().run(&self.access, flow, parent).await {
                 Err(error) if error.kind == Kind::NotFound => break,
                 parent => line.push(Arc::new(parent?)),
@@ -71,4 +100,9 @@ impl Desk {
         }
         Ok(line)
     }
+}
+
+fn parent_of<'a>(run: &'a SourceRun, attempts: &'a [Attempt]) -> Option<&'a String> {
+    let sent_here = attempts.iter().find(|attempt| attempt.new_run_id.as_ref() == Some(&run.id));
+    run.resubmit_of.as_ref().or(sent_here.map(|attempt| &attempt.run_id))
 }
