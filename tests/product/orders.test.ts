@@ -53,6 +53,18 @@ test("one request makes one order, with or without an id", async (t) => {
   assert.equal((await orders(server)).length, 3);
 });
 
+test("a repeated call finds its order after its cost centre was renamed or removed", async (t) => {
+  const server = await startOffice(t);
+  const args = { ...pens, costCenter: "laboratory", requestId: "r" };
+  const { number } = (await server.call("place_order", args)).order;
+  for (const row of ["LAB,Research,", "NEW,Laboratory,"]) {
+    const { code } = await server.cli("cost-centers", "import", writeFile(t, "list.csv", `id,name,approvers\n${row}\n`));
+    assert.equal(code, 0);
+    assert.partialDeepStrictEqual(await server.call("place_order", args), { duplicate: true, order: { number } });
+  }
+  assert.match(await server.refusal("place_order", { ...args, costCenter: "NEW" }), /other contents/);
+});
+
 test("what is wrong with an order is named, and nothing is stored", async (t) => {
   const server = await startOffice(t);
   const qty = (...quantities) => ({ items: quantities.map((qty) => ({ sku: "PEN", qty })) });

@@ -13,7 +13,7 @@ use crate::error::{Result, refuse};
 use crate::identity::Caller;
 use crate::store::catalog::CostCenterRule;
 use crate::store::orders::{Repetition, StoredOrder};
-use crate::text::{amount, quoted};
+use crate::text::{amount, quoted, same_ignoring_case};
 use crate::time::now_ms;
 
 /// Without a request id, equal contents within this time are taken for a repeated call.
@@ -34,9 +34,24 @@ impl Orders {
             Some(id) => Repetition::RequestId(check_request_id(id)?),
             None => Repetition::Contents { hash: &hash, since: now_ms() - REPETITION_MS },
         };
+        let repeated = |earlier: &StoredOrder| {
+            // The cost centre may have been renamed or removed since.
+            let is_same_center = [&earlier.cost_center, &earlier.cost_center_name]
+                .iter()
+                .any(|then| same_ignoring_case(then, &args.cost_center));
+            if earlier.contents_hash
+                != contents_hash(&items, if is_same_center { &earlier.cost_center } else { &center_id })
+            {
+                refuse!(
+                    "This requestId has already placed order {}, with other contents. Use a new requestId only if the user wants a second order.",
+                    number(earlier)
+                );
+            }
+            Ok(OrderAnswer { order: Rights::of_owner(caller).show(earlier), duplicate: true })
+        };
         // Before pricing: a repeated call gets its order even if the catalogue has changed since.
         if let Some(earlier) = self.store.repeated_order(&caller.id, repetition).await? {
-            return repeated(caller, &earlier, &hash);
+            return repeated(&earlier);
         }
 
         let Some(rule) = self.store.cost_center_rule(&center_id).await? else {
@@ -62,7 +77,7 @@ impl Orders {
 
         let (mut write, id) = self.store.begin_order().await?;
         if let Some(earlier) = write.repeated_order(&caller.id, repetition).await? {
-            return repeated(caller, &earlier, &hash);
+            return repeated(&earlier);
         }
         let (status, approval) = first_approval(&rule, total);
         let order = StoredOrder {
@@ -93,16 +108,6 @@ fn first_approval(rule: &CostCenterRule, total: i64) -> (OrderStatus, Approval) 
         true => (OrderStatus::Approved, entry(TrailStep::AutomaticApproval, TrailState::Approved, None)),
         false => (OrderStatus::PendingApproval, pending_entry()),
     }
-}
-
-fn repeated(caller: &Caller, earlier: &StoredOrder, hash: &str) -> Result<OrderAnswer> {
-    if earlier.contents_hash != hash {
-        refuse!(
-            "This requestId has already placed order {}, with other contents. Use a new requestId for a new order.",
-            number(earlier)
-        );
-    }
-    Ok(OrderAnswer { order: Rights::of_owner(caller).show(earlier), duplicate: true })
 }
 
 pub fn check_request_id(id: &str) -> Result<&str> {
