@@ -131,7 +131,21 @@ test("bad arguments are named", async () => {
     assert.match(await server.refusal("list_flow_runs", args), cause);
   }
   assert.equal((await server.call("list_flow_runs", { flow: "", status: null })).runs.length, 20);
-  assert.match(await server.refusal("plan_resubmission", { flowName: "x" }), /unknown field `flowName`/);
+  assert.match(await server.refusal("plan_resubmission", { name: "x" }), /unknown field `name`/);
+  assert.match(await server.refusal("plan_resubmission", { cause: "ServiceUnavailable" }), /id from flow_health/);
+});
+
+test("a misspelt filter or guard is refused, and any other extra argument is ignored", async () => {
+  const order = { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" };
+  for (const [tool, args, meant] of [
+    ["list_flow_runs", { flowName: "x" }, "flow"],
+    ["place_order", { ...order, expectedTotal: 1 }, "expectedTotalCents"],
+    ["place_order", { ...order, requestID: "a" }, "requestId"],
+    ["place_order", { ...order, request_id: "a" }, "requestId"],
+  ]) {
+    assert.match(await server.refusal(tool, args), new RegExp(`Did you mean ${meant}\\?`));
+  }
+  assert.equal((await server.call("list_flow_runs", { reason: "asked", flowName: null })).runs.length, 20);
 });
 
 const conformance = join(repository, "tests/node_modules/.bin/conformance");

@@ -108,8 +108,8 @@ impl Definition {
         self.effect != Effect::Reads
     }
 
-    pub(super) fn run(&self, call: Call, arguments: JsonObject) -> BoxFuture<'static, Result<Answer>> {
-        (self.handler)(call, arguments)
+    pub(super) async fn run(&self, call: Call, arguments: JsonObject) -> Result<Answer> {
+        (self.handler)(call, arguments::given(arguments, &self.listing().input_schema)?).await
     }
 
     pub fn listing(&self) -> &Tool {

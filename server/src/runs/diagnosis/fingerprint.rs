@@ -3,6 +3,7 @@
 use flowdesk_shared::runs::Cause;
 use uuid::Uuid;
 
+const HASH_DIGITS: usize = 12;
 const DATE_WORDS: &str = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec am pm";
 
 /// The same on every replica and after a restart, since callers pass it back.
@@ -12,8 +13,12 @@ pub fn cause_id(cause: &Cause) -> String {
     short_hash(&format!("{action}\n{}\n{}", cause.code, pattern(&cause.message)))
 }
 
+pub fn is_cause_id(text: &str) -> bool {
+    text.len() == HASH_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 pub fn short_hash(text: &str) -> String {
-    Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()).simple().to_string()[..12].to_owned()
+    Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()).simple().to_string()[..HASH_DIGITS].to_owned()
 }
 
 fn pattern(message: &str) -> String {

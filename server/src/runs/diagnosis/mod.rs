@@ -16,7 +16,7 @@ use crate::error::{Error, Kind, Result};
 use crate::size::MAX_ITEMS;
 use crate::text::{counted, tidy};
 
-pub use fingerprint::{cause_id, short_hash};
+pub use fingerprint::{cause_id, is_cause_id, short_hash};
 
 #[derive(Default)]
 pub struct Diagnosis {

@@ -9,9 +9,11 @@ use jiff::Timestamp;
 
 use crate::error::{Error, Result, refuse};
 use crate::runs::Desk;
+use crate::runs::diagnosis::is_cause_id;
 use crate::runs::health::default_since;
 use crate::runs::reading::Feed;
 use crate::runs::source::{FlowRef, RunFilter, SourceRun};
+use crate::text::quoted;
 use crate::time;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,6 +54,9 @@ impl Selection {
                 refuse!("until is more than 24 hours ago, which is the default for since. Give since too.")
             }
             None => {}
+        }
+        if let Some(cause) = args.cause.as_ref().filter(|cause| !is_cause_id(cause.trim())) {
+            refuse!("cause must be a cause's id from flow_health, not {}.", quoted(cause));
         }
         Ok(Self { environment: args.environment, flow: args.flow, since, until, cause: args.cause, run_ids })
     }
