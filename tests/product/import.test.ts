@@ -24,6 +24,10 @@ async function importing(t, content, { dataDir = tempDir(t), args = [], list = "
   return { ...outcome, catalog: JSON.parse((await runCli(t, ["catalog", "list", "--json"], { dataDir })).stdout) };
 }
 
+// Before the first test, or the file's clean-up could begin while this is awaited.
+const dataDir = tempDir({ after });
+await importing({ after }, english, { dataDir });
+
 for (const [name, content] of Object.entries({
   "plain UTF-8": english,
   "UTF-8 with a mark and CRLF": "\uFEFF" + english.replaceAll("\n", "\r\n"),
@@ -49,8 +53,6 @@ for (const [name, content] of Object.entries({
   });
 }
 
-const dataDir = tempDir({ after });
-await importing({ after }, english, { dataDir });
 const rows = (...lines) => ["sku,name,price", ...lines].join("\r\n");
 
 for (const [content, cause] of [
@@ -117,4 +119,12 @@ test("German cost centres bring their limits, and a file without approvers is re
     ["Approved", "PendingApproval", "PendingApproval"],
   );
   assert.match((await importing(t, "id,name,aprovers\n1,Sales,a@x.test\n", options)).stderr, /no approvers column/);
+});
+
+test("an import names the columns that it ignored, and the cost centres that may be slips", async (t) => {
+  const file = "id,name,approvers,Auto approve under\n100,IT,Anna Schmidt,5\n200,HR,,5\n300,Lab,a@x.test,5\n";
+  const { stdout } = await importing(t, file, { list: "cost-centers" });
+  assert.match(stdout, /^Ignored columns: "Auto approve under"$/m);
+  assert.match(stdout, /every order passes: 200$/m);
+  assert.match(stdout, /nor an object id: anna, schmidt$/m);
 });

@@ -42,6 +42,8 @@ impl Column {
 pub struct HeaderSearch {
     columns: &'static [Column],
     nearest: Option<(u64, Vec<&'static str>)>,
+    /// The header's other headings.
+    pub ignored: Vec<String>,
 }
 
 impl HeaderSearch {
@@ -49,7 +51,7 @@ impl HeaderSearch {
     pub const ROWS: usize = 50;
 
     pub fn new(columns: &'static [Column]) -> Self {
-        Self { columns, nearest: None }
+        Self { columns, nearest: None, ignored: Vec::new() }
     }
 
     pub fn look_at(&mut self, line: u64, cells: &[&str]) -> anyhow::Result<Option<Layout>> {
@@ -74,12 +76,15 @@ impl HeaderSearch {
                 column.name
             );
         }
-        Ok(Some(found.into_iter().map(|(_, at)| at.first().copied()).collect()))
+        let layout: Layout = found.into_iter().map(|(_, at)| at.first().copied()).collect();
+        let others = (0..cells.len()).filter(|&index| !layout.contains(&Some(index))).map(|index| cells[index].trim());
+        self.ignored = others.filter(|heading| !heading.is_empty()).map(quoted).collect();
+        Ok(Some(layout))
     }
 
-    pub fn failure(self) -> anyhow::Error {
+    pub fn failure(&self) -> anyhow::Error {
         let names: Vec<_> = self.columns.iter().map(|column| column.name).collect();
-        let problem = self.nearest.map_or("no header row was found".into(), |(line, missing)| {
+        let problem = self.nearest.as_ref().map_or("no header row was found".into(), |(line, missing)| {
             format!("line {line}: the header has no {} column", missing.join(" and no "))
         });
         anyhow::anyhow!("{problem}. The columns are {}, in English or German.", names.join(", "))

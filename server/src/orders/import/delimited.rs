@@ -4,17 +4,16 @@ use anyhow::ensure;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use csv::StringRecord;
 
-use super::columns::{Column, HeaderSearch, Layout};
+use super::columns::{HeaderSearch, Layout};
 use super::sheet::{Cell, Rows};
 
-pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
+pub fn read(bytes: &[u8], search: &mut HeaderSearch) -> anyhow::Result<Rows> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     let text =
         detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
 
     // The separator is the one with which a row reads as the header.
-    let mut search = HeaderSearch::new(columns);
     for separator in [b';', b'\t', b','] {
         let mut records = records(&text, separator);
         for record in records.by_ref().take(HeaderSearch::ROWS) {

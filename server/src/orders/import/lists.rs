@@ -1,9 +1,10 @@
 //! The two lists that can be imported, and what makes a row of each right.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::bail;
 use flowdesk_shared::orders::Article;
+use uuid::Uuid;
 
 use super::columns::Column;
 use super::price::Prices;
@@ -24,6 +25,9 @@ pub trait Entry: Sized + PartialEq {
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String>;
     fn key(&self) -> &str;
+    fn doubts(_entries: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+        Vec::new()
+    }
     async fn stored(store: &Store) -> Result<Vec<Self>>;
     async fn add(write: &mut Write, first_position: usize, entries: &[Self]) -> Result<()>;
 }
@@ -189,6 +193,16 @@ impl Entry for CostCenterRule {
 
     fn key(&self) -> &str {
         &self.id
+    }
+
+    fn doubts(rules: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+        let unguarded = rules.iter().filter(|rule| rule.approvers.is_empty() && rule.auto_approve_below.is_none());
+        let approvers = rules.iter().flat_map(|rule| &rule.approvers);
+        let odd: BTreeSet<_> = approvers.filter(|name| !name.contains('@') && Uuid::try_parse(name).is_err()).collect();
+        vec![
+            ("No approvers and no limit, so every order passes", unguarded.map(|rule| rule.id.clone()).collect()),
+            ("Approvers that are neither an address nor an object id", odd.into_iter().cloned().collect()),
+        ]
     }
 
     async fn stored(store: &Store) -> Result<Vec<Self>> {

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use anyhow::Context;
 
+use self::columns::HeaderSearch;
 use crate::store::Store;
 use crate::store::catalog::Origin;
 
@@ -22,6 +23,7 @@ const ROWS_PER_STEP: usize = 5_000;
 
 pub struct Import<T> {
     entries: Vec<T>,
+    ignored_columns: Vec<String>,
 }
 
 /// How a file differs from the list in use.
@@ -31,14 +33,17 @@ pub struct Changes {
     changed: Vec<String>,
     removed: Vec<String>,
     replaces_samples: bool,
+    /// What is allowed but may be a slip, each with what it concerns.
+    doubts: Vec<(&'static str, Vec<String>)>,
 }
 
 impl<T: Entry> Import<T> {
     pub fn read(path: &Path, currency: &str) -> anyhow::Result<Self> {
-        let read = || lists::entries(sheet::read(path, T::COLUMNS)?, currency);
-        Ok(Self {
-            entries: read().with_context(|| format!("{} was not imported, and nothing has changed", path.display()))?,
-        })
+        let mut header = HeaderSearch::new(T::COLUMNS);
+        let entries = sheet::read(path, &mut header)
+            .and_then(|rows| lists::entries(rows, currency))
+            .with_context(|| format!("{} was not imported, and nothing has changed", path.display()))?;
+        Ok(Self { entries, ignored_columns: header.ignored })
     }
 
     pub async fn changes(&self, store: &Store) -> anyhow::Result<Changes> {
@@ -54,7 +59,9 @@ impl<T: Entry> Import<T> {
             }
         }
         let removed = stored.iter().map(T::key).filter(|key| old.contains_key(key)).map(Into::into).collect();
-        Ok(Changes { total: self.entries.len(), added, changed, removed, replaces_samples })
+        let mut doubts = vec![("Ignored columns", self.ignored_columns.clone())];
+        doubts.extend(T::doubts(&self.entries));
+        Ok(Changes { total: self.entries.len(), added, changed, removed, replaces_samples, doubts })
     }
 
     pub fn count(&self) -> usize {
@@ -84,7 +91,8 @@ impl fmt::Display for Changes {
             changed.len(),
             removed.len()
         )?;
-        for (label, keys) in [("Added", added), ("Changed", changed), ("Removed", removed)] {
+        let doubts = self.doubts.iter().map(|(label, keys)| (*label, keys));
+        for (label, keys) in [("Added", added), ("Changed", changed), ("Removed", removed)].into_iter().chain(doubts) {
             if !keys.is_empty() {
                 write!(
                     out,

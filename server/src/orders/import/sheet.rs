@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{bail, ensure};
 
-use super::columns::Column;
+use super::columns::HeaderSearch;
 use super::{delimited, workbook};
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
@@ -52,17 +52,17 @@ impl Rows {
     }
 }
 
-pub fn read(path: &Path, columns: &'static [Column]) -> anyhow::Result<Vec<Row>> {
+pub fn read(path: &Path, search: &mut HeaderSearch) -> anyhow::Result<Vec<Row>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "a file may be at most 50 MiB");
     let Rows(rows) = match bytes[..] {
         [] => bail!("the file is empty"),
-        [b'P', b'K', 3, 4, ..] => workbook::read(&bytes, columns)?,
+        [b'P', b'K', 3, 4, ..] => workbook::read(&bytes, search)?,
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
             bail!("it is an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV.")
         }
-        _ => delimited::read(&bytes, columns)?,
+        _ => delimited::read(&bytes, search)?,
     };
     ensure!(!rows.is_empty(), "there are no rows under the header, and an empty list would stop all orders");
     Ok(rows)

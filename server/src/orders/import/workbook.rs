@@ -5,7 +5,7 @@ use std::io::Cursor;
 use anyhow::{anyhow, bail, ensure};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::columns::{Column, HeaderSearch, Layout};
+use super::columns::{HeaderSearch, Layout};
 use super::sheet::{Cell, Rows};
 use crate::text::quoted;
 
@@ -13,16 +13,16 @@ const MAX_UNPACKED_BYTES: u128 = 250 << 20;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-pub fn read(bytes: &[u8], columns: &'static [Column]) -> anyhow::Result<Rows> {
+pub fn read(bytes: &[u8], search: &mut HeaderSearch) -> anyhow::Result<Rows> {
     let unpacked = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?.decompressed_size();
     ensure!(unpacked.is_none_or(|size| size <= MAX_UNPACKED_BYTES), "a workbook may unpack to at most 250 MiB");
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let sheets = workbook.sheets_metadata().to_vec();
-    let (mut search, mut found) = (HeaderSearch::new(columns), None::<(String, Rows)>);
+    let mut found = None::<(String, Rows)>;
     for sheet in
         sheets.into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
     {
-        match (read_sheet(&mut workbook, &sheet.name, &mut search)?, &found) {
+        match (read_sheet(&mut workbook, &sheet.name, search)?, &found) {
             (Some(_), Some((first, _))) => {
                 bail!("the sheets {} and {} both hold a list. Keep one.", quoted(first), quoted(&sheet.name))
             }
