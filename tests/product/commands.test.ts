@@ -113,3 +113,17 @@ test("the version and shell completions are printed", async (t) => {
   for (const shell of ["bash", "powershell"])
     assert.match((await runCli(t, ["completions", shell])).stdout, /--resubmit-rate/);
 });
+
+test("a package's version must be three numbers", async (t) => {
+  const args = ["package", "m365", "--public-url", "https://flowdesk.test/", "--out", "app.zip", "--app-version"];
+  for (const version of ["2", "1.0.", "1.0.x"])
+    assert.match((await runCli(t, [...args, version])).stderr, /three numbers/);
+  assert.equal((await runCli(t, [...args, "1.10.2"])).code, 0);
+});
+
+test("a command that reads names its database, since a mistyped one is merely empty", async (t) => {
+  for (const command of ["orders export", "catalog list"]) {
+    const { stderr } = await runCli(t, [...command.split(" "), "--database", "sqlite://typo.db"]);
+    assert.match(stderr, /Reading sqlite:.*typo\.db/);
+  }
+});

@@ -15,6 +15,7 @@ use crate::m365::Package;
 use crate::mcp::resources::WIDGET_HTML;
 use crate::orders::export::{self, Separator};
 use crate::orders::import::{Entry, Import};
+use crate::store::Store;
 use crate::text::amount;
 
 /// A smaller file is imported before a message could be read.
@@ -67,7 +68,7 @@ pub struct ListCatalog {
 
 impl ListCatalog {
     pub async fn run(self) -> anyhow::Result<()> {
-        let articles = self.data.open().await?.all_articles().await?;
+        let articles = open_named(&self.data).await?.all_articles().await?;
         let mut out = std::io::BufWriter::new(std::io::stdout());
         if self.json {
             writeln!(out, "{}", serde_json::to_string_pretty(&articles)?)?;
@@ -98,7 +99,7 @@ pub struct ExportOrders {
 
 impl ExportOrders {
     pub async fn run(self) -> anyhow::Result<()> {
-        export::write_csv(&self.data.open().await?, self.separator, std::io::stdout()).await
+        export::write_csv(&open_named(&self.data).await?, self.separator, std::io::stdout()).await
     }
 }
 
@@ -158,7 +159,7 @@ pub struct PackageM365 {
     #[arg(long, env = "FLOWDESK_TERMS_URL", value_name = "URL")]
     terms_url: Option<url::Url>,
     /// The package's version, which must rise with each upload
-    #[arg(long, env = "FLOWDESK_APP_VERSION", value_name = "X.Y.Z", default_value = "1.0.0")]
+    #[arg(long, env = "FLOWDESK_APP_VERSION", value_name = "X.Y.Z", default_value = "1.0.0", value_parser = version)]
     app_version: String,
     /// Leave out the tools that write, for a read-only server
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new())]
@@ -200,6 +201,18 @@ impl ExportWidget {
     pub fn run(self) -> anyhow::Result<()> {
         write(&self.out, WIDGET_HTML.as_bytes())
     }
+}
+
+/// A mistyped path makes a new, empty database, so the reader is told which one answered.
+async fn open_named(data: &DataFlags) -> anyhow::Result<Store> {
+    eprintln!("Reading {}.", data.location()?);
+    data.open().await
+}
+
+fn version(text: &str) -> anyhow::Result<String> {
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    ensure!(text.split('.').count() == 3 && text.split('.').all(is_number), "give three numbers, such as 1.0.2");
+    Ok(text.into())
 }
 
 fn write(path: &std::path::Path, contents: &[u8]) -> anyhow::Result<()> {
