@@ -109,10 +109,15 @@ async function everyTool(scope: Scope, scale: number): Promise<Figures> {
   figures["Peak memory, MiB"] = server.program.memory.peak;
 
   const chat = await openChat(scope, await startBrowser(scope), server, "list_flow_runs", { args: { limit: 250 } });
-  await chat.button("Details").first().waitFor();
-  await once("Widget (`js`), opening one of 250 rows", () =>
-    chat.click("Details").then(() => chat.widget.locator(".detail").waitFor()),
-  );
+  // Timed in the page, since the driver's search for the button takes long among 250 rows.
+  const openRow = async (button: HTMLElement) => {
+    const began = performance.now();
+    button.click();
+    do await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    while (!document.querySelector(".detail"));
+    return performance.now() - began;
+  };
+  figures["Widget (`js`), opening one of 250 rows"] = await chat.button("Details").first().evaluate(openRow);
   return { ...figures, "Widget's height, px": await chat.height() };
 }
 
