@@ -12,6 +12,7 @@ use super::LIFETIME_MS;
 use crate::error::Result;
 use crate::identity::Caller;
 use crate::runs::Runs;
+use crate::runs::source::SURELY_GONE_MS;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
 
@@ -20,8 +21,6 @@ use crate::time::{ms_after, now_ms};
 const LEASE: Duration = Duration::from_secs(6);
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const TIDY_INTERVAL: Duration = Duration::from_secs(3600);
-/// The service forgets a run after 30 days.
-const LISTED_RUN_MS: i64 = 31 * 24 * 3_600_000;
 
 impl Runs {
     /// Runs plans until `stop`, and then waits for the requests that are under way.
@@ -80,6 +79,6 @@ impl Runs {
 
     async fn tidy(&self) -> Result<()> {
         self.store.remove_unstarted_plans_before(now_ms() - 4 * LIFETIME_MS).await?;
-        self.store.forget_runs_listed_before(now_ms() - LISTED_RUN_MS).await
+        self.store.forget_runs_listed_before(now_ms() - SURELY_GONE_MS).await
     }
 }

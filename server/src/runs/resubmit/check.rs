@@ -8,14 +8,11 @@ use flowdesk_shared::runs::Phase;
 use crate::error::{Error, Kind, Result};
 use crate::runs::Desk;
 use crate::runs::chains::{Chains, Standing};
-use crate::runs::source::{FlowRef, SourceRun};
+use crate::runs::source::{FlowRef, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
 use crate::store::ledger::{Attempt, AttemptKey};
 use crate::time::{from_ms, now_ms};
 
 const MAX_GENERATIONS: usize = 50;
-/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
-const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
-const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
 
 pub struct Check {
     pub flow: Arc<FlowRef>,

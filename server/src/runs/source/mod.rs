@@ -18,6 +18,10 @@ pub use demo::Demo;
 pub use paging::{Page, Paging};
 pub use power_automate::PowerAutomate;
 
+/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
+pub const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
+pub const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
+
 /// A caller, with their share of the requests that may be under way.
 #[derive(Clone)]
 pub struct Access {
