@@ -139,6 +139,7 @@ test("a misspelt filter or guard is refused, and any other extra argument is ign
   const order = { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" };
   for (const [tool, args, meant] of [
     ["list_flow_runs", { flowName: "x" }, "flow"],
+    ["plan_resubmission", { flowName: "x" }, "flow"],
     ["place_order", { ...order, expectedTotal: 1 }, "expectedTotalCents"],
     ["place_order", { ...order, requestID: "a" }, "requestId"],
     ["place_order", { ...order, request_id: "a" }, "requestId"],
