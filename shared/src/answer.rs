@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::is_default;
+use crate::problem::Code;
 
 /// Starts the last line of an answer's text, which repeats [`Envelope::refresh`].
 pub const REFRESH_PREFIX: &str = "Refresh: ";
 
 /// Fields that stand beside each result's own in `structuredContent`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Envelope {
     /// The read-only call that shows the current state: a tool name, a space, JSON arguments.
@@ -16,17 +18,56 @@ pub struct Envelope {
     /// The server offers no writing tools.
     #[serde(skip_serializing_if = "is_default")]
     pub read_only: bool,
+    /// Arguments that the tool does not have. The answer is not filtered by them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignored_arguments: Vec<String>,
 }
 
 /// Something that is missing from an answer, and why.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-pub struct Gap {
+pub struct Omission {
     pub what: String,
     pub why: String,
     /// The server is still fetching it, so the same call will soon return more.
     #[serde(default, skip_serializing_if = "is_default")]
     pub loading: bool,
+    /// `what`, for programs.
+    #[serde(default)]
+    pub part: Part,
+    /// The flow concerned, if it is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// How many are missing, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// `why`, for programs. There is none while it is loading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+}
+
+#[deprecated(note = "use `Omission`")]
+pub type Gap = Omission;
+
+// As with `Code`, a schema lists none of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(rename_all = "camelCase")]
+pub enum Part {
+    Flows,
+    Runs,
+    Triggers,
+    Causes,
+    Resubmissions,
+    Steps,
+    /// A failing step's message or output.
+    StepOutput,
+    Plans,
+    /// Stands for `count` further omissions, or for a part of a later release.
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 /// Finds the refresh call in an answer's text, for hosts that drop `structuredContent`.

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Gap;
-use crate::is_default;
-use crate::plans::Plan;
+use crate::answer::Omission;
+use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
+use crate::status::FlowState;
+use crate::tool::tool;
+use crate::{Timestamp, is_default};
+
+tool!(GetHealth = "flow_health", Reads, HealthArgs => Health);
 
 /// How many equal slices of time a timeline has, from `since` to `asOf`.
 pub const TIMELINE_SLICES: usize = 24;
@@ -27,36 +31,51 @@ pub struct HealthArgs {
 
 /// The result of `flow_health`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Health {
     pub environment: String,
-    pub since: String,
-    pub as_of: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub since: Timestamp,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub as_of: Timestamp,
     pub totals: Totals,
     pub timeline: Timeline,
     /// Worst first. A flow that could not be read is under `incomplete` instead.
     pub flows: Vec<FlowHealth>,
     /// Failures not yet recovered, grouped by cause, most frequent first.
     pub causes: Vec<CauseGroup>,
+    /// Why some unrecovered failures would be left out of a plan.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left_out: Vec<Skipped>,
+    /// The caller's plans in this environment that are running, or are stopped with runs left. Newest first.
     pub active_plans: Vec<Plan>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Omission>,
 }
 
 /// A run and its resubmissions count once in `failed` and `unrecovered`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
     pub flows: u32,
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
+    /// How many runs a plan for the same period would send.
+    #[serde(default)]
+    pub resubmittable: u32,
+    /// How many of those an active plan has yet to send.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub in_plans: u32,
 }
 
 /// Runs started in each slice of time, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
     pub succeeded: Vec<u32>,
@@ -64,19 +83,23 @@ pub struct Timeline {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct FlowHealth {
     pub id: String,
     pub name: String,
-    /// As in [`crate::runs::Flow`].
-    pub state: String,
+    pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
+    /// How many runs a plan for this flow and period would send.
+    #[serde(default)]
+    pub resubmittable: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_success: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub last_success: Option<Timestamp>,
     /// Why the trigger's latest check failed. Such a failure makes no run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger_error: Option<String>,
@@ -85,6 +108,7 @@ pub struct FlowHealth {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CauseGroup {
     /// For `plan_resubmission`.
@@ -94,7 +118,16 @@ pub struct CauseGroup {
     /// The message of one of the failures.
     pub message: String,
     pub advice: Advice,
+    /// The evidence is thin, so the step or the advice may be wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncertain: bool,
     pub count: u32,
+    /// How many runs a plan for this cause and period would send.
+    #[serde(default)]
+    pub resubmittable: u32,
+    /// How many of those an active plan has yet to send.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub in_plans: u32,
     /// How many flows it hit.
     pub flows: u32,
 }

@@ -1,16 +1,22 @@
 //! What Flowdesk's server and widget say to each other, and the rules that both apply.
 //!
-//! Each tool has one argument type, which is also its input schema, and one result type.
-//! Times are RFC 3339 text in UTC and money is whole cents.
+//! Each feature's module has its tools, each a type that implements [`Tool`], with their arguments and results.
+//! In JSON, times are RFC 3339 text in UTC and money is whole cents.
 
 pub mod answer;
+pub mod flows;
 pub mod health;
 pub mod orders;
 pub mod plans;
+pub mod problem;
 pub mod runs;
+pub mod status;
+pub mod tool;
 
+pub use jiff::Timestamp;
 pub use orders::Order;
 pub use runs::Run;
+pub use tool::Tool;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

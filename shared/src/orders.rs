@@ -2,7 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
+use crate::tool::tool;
+use crate::{Timestamp, is_default};
+
+tool!(OrderOfficeSupplies = "order_office_supplies", Reads, OrderFormArgs => OrderForm);
+tool!(PlaceOrder = "place_order", Writes, PlaceOrderArgs => OrderAnswer);
+tool!(GetOrderStatus = "order_status", Reads, OrderStatusArgs => OrderAnswer);
+tool!(ListOrders = "list_orders", Reads, ListOrdersArgs => OrderList);
+tool!(DecideOrder = "decide_order", Writes, DecideOrderArgs => OrderAnswer);
+tool!(CancelOrder = "cancel_order", Destroys, CancelOrderArgs => OrderAnswer);
 
 pub const MAX_LINES: usize = 200;
 pub const MAX_QUANTITY: u32 = 10_000;
@@ -10,6 +18,7 @@ pub const MAX_QUANTITY: u32 = 10_000;
 pub const MAX_PRICE_CENTS: i64 = 1_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Article {
     pub sku: String,
@@ -18,6 +27,7 @@ pub struct Article {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CostCenter {
     pub id: String,
@@ -36,6 +46,7 @@ pub struct Item {
 
 /// An item with the name and the unit price that it had when it was ordered.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Line {
     pub sku: String,
@@ -84,6 +95,7 @@ pub struct OrderFormArgs {
 
 /// The result of `order_office_supplies`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct OrderForm {
     /// The `requestId` for placing this order.
@@ -131,6 +143,7 @@ pub struct PlaceOrderArgs {
 
 /// The result of `place_order`, `order_status`, `decide_order` and `cancel_order`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct OrderAnswer {
     pub order: Order,
@@ -140,6 +153,7 @@ pub struct OrderAnswer {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Order {
     pub number: String,
@@ -154,7 +168,8 @@ pub struct Order {
     pub cost_center: String,
     pub cost_center_name: String,
     pub placed_by: String,
-    pub placed_at: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub placed_at: Timestamp,
     pub approvals: Vec<Approval>,
     /// The caller may approve or reject it now.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -165,6 +180,7 @@ pub struct Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub enum OrderStatus {
     PendingApproval,
     Approved,
@@ -174,6 +190,7 @@ pub enum OrderStatus {
 
 /// One entry in an order's trail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Approval {
     pub step: TrailStep,
@@ -181,12 +198,14 @@ pub struct Approval {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub at: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum TrailStep {
     Placed,
@@ -197,6 +216,7 @@ pub enum TrailStep {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum TrailState {
     Done,
@@ -233,8 +253,8 @@ pub struct ListOrdersArgs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub enum OrderScope {
     Mine,
     ToApprove,
@@ -242,6 +262,7 @@ pub enum OrderScope {
 
 /// The result of `list_orders`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct OrderList {
     /// Newest first.
@@ -251,8 +272,8 @@ pub struct OrderList {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct DecideOrderArgs {
     /// The order's number.
     pub order_number: String,
@@ -264,8 +285,8 @@ pub struct DecideOrderArgs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub enum Decision {
     Approve,
     Reject,

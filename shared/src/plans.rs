@@ -2,9 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Gap;
-use crate::is_default;
-use crate::runs::Event;
+use crate::answer::Omission;
+use crate::problem::Code;
+use crate::runs::{Cause, Event, Status};
+use crate::tool::tool;
+use crate::{Timestamp, is_default};
+
+tool!(PlanResubmission = "plan_resubmission", Reads, PlanArgs => PlanReport);
+tool!(StartResubmission = "start_resubmission", Destroys, StartPlanArgs => PlanReport);
+tool!(StopResubmission = "stop_resubmission", Writes, StopPlanArgs => PlanReport);
+tool!(ReleaseResubmission = "release_resubmission", Destroys, ReleaseArgs => PlanReport);
+tool!(ResubmissionStatus = "resubmission_status", Reads, PlanStatusArgs => PlanReport);
 
 pub const MAX_PLAN_RUNS: usize = 10_000;
 
@@ -29,6 +37,9 @@ pub struct PlanArgs {
     /// Only these runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_ids: Option<Vec<String>>,
+    /// The id of an earlier plan, such as an expired one, to make afresh. Give it alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_plan: Option<String>,
     /// Environment id or name, from list_environments. Default: the user's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
@@ -50,6 +61,12 @@ pub struct StartPlanArgs {
 pub struct StopPlanArgs {
     /// The id from plan_resubmission.
     pub plan_id: String,
+    /// True gives the plan up for good; what it has not sent is free again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discard: Option<bool>,
+    /// With discard: gives up only this one of the plan's heldGroups, and the plan goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +93,7 @@ pub struct PlanStatusArgs {
 
 /// The result of every tool that makes, changes or shows a plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct PlanReport {
     pub plan: Plan,
@@ -86,6 +104,9 @@ pub struct PlanReport {
     pub skipped_reasons: Vec<Skipped>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub held_groups: Vec<HeldGroup>,
+    /// Other active plans that have yet to send some of these runs. No run is sent by both.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overlaps: Vec<Overlap>,
     /// One page, oldest run first.
     pub outcomes: Vec<RunOutcome>,
     pub history: Vec<Event>,
@@ -93,14 +114,23 @@ pub struct PlanReport {
     pub next_cursor: Option<String>,
     /// Flows whose runs are not in the plan because they could not be read.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Omission>,
 }
 
 /// `pending`, `held`, `accepted`, `refused` and `unknown` add up to `count`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     pub id: String,
+    /// Names its main flows, in no particular language.
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub environment: String,
+    #[serde(default)]
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub created_at: Timestamp,
     pub state: PlanState,
     pub count: u32,
     pub flow_count: u32,
@@ -116,22 +146,33 @@ pub struct Plan {
     pub failed: u32,
     /// Until when a plan that has not started can be started.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub expires_at: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub expires_at: Option<Timestamp>,
+    /// It was not started in time; `fromPlan` makes it afresh.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expired: bool,
     /// Why a running plan is not sending at the moment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting: Option<String>,
+    /// `waiting`, for programs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_code: Option<Code>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum PlanState {
     Planned,
     Running,
     Stopped,
     Done,
+    /// Given up. What it counts as `pending` or `held` is never sent by it.
+    Discarded,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct PlannedFlow {
     pub id: String,
@@ -140,13 +181,29 @@ pub struct PlannedFlow {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Skipped {
     pub reason: SkipReason,
     pub count: u32,
+    /// The few flows with the most such runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flows: Vec<PlannedFlow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Overlap {
+    pub plan_id: String,
+    pub name: String,
+    pub count: u32,
+    /// How many of them that plan holds back.
+    pub held: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum SkipReason {
     /// A run of the same chain has succeeded.
@@ -164,6 +221,7 @@ pub enum SkipReason {
 
 /// Runs of one flow and cause that wait because their trial run did not succeed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HeldGroup {
     pub id: String,
@@ -172,29 +230,39 @@ pub struct HeldGroup {
     pub count: u32,
     /// True if the trial run failed; false if it had not ended in time.
     pub trial_failed: bool,
+    /// Why the trial run failed, which need not be why the first runs did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial_cause: Option<Cause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunOutcome {
     pub run_id: String,
     pub flow: String,
-    pub started: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub started: Timestamp,
     pub outcome: ItemState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new_run_id: Option<String>,
     /// The new run's status, once it has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub result: Option<String>,
+    pub result: Option<Status>,
     /// Why the run was refused, or its outcome is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// `detail`, for programs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
     /// When it was sent or refused.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub at: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum ItemState {
     Pending,

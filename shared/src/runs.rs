@@ -2,13 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Gap;
-use crate::is_default;
+use crate::answer::Omission;
+pub use crate::flows::{Environment, EnvironmentList, Flow, FlowChanged, ListEnvironmentsArgs, SetFlowStateArgs};
+pub use crate::status::{Phase, Status};
+use crate::tool::tool;
+use crate::{Timestamp, is_default};
+
+tool!(ListFlowRuns = "list_flow_runs", Reads, ListRunsArgs => RunList);
+tool!(GetFlowRun = "get_flow_run", Reads, RunArgs => RunDetail);
+tool!(ResubmitFlowRun = "resubmit_flow_run", Destroys, ResubmitArgs => Resubmitted);
+tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 
 /// The code of a run or container that failed only because a step inside it did.
 pub const GENERIC_FAILURE: &str = "ActionFailed";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     pub id: String,
@@ -16,11 +25,12 @@ pub struct Run {
     /// The flow's display name.
     pub flow: String,
     pub flow_id: String,
-    /// `Failed`, `Succeeded`, `Running`, `Cancelled` or whatever else the service said.
-    pub status: String,
-    pub started: String,
+    pub status: Status,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub started: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ended: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub ended: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,11 +45,26 @@ pub struct Run {
     /// A resubmission, `accepted` or `unknown`, whose new run has not been seen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resubmission: Option<Resubmission>,
+    /// This run failed and its flow is off or suspended, so it cannot be resubmitted for now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flow_off: bool,
+    /// One of the caller's active plans has yet to send this run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_plan: Option<InPlan>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct InPlan {
+    pub plan_id: String,
+    /// The plan holds it back, since its group's trial run did not succeed.
+    pub held: bool,
 }
 
 impl Run {
     pub fn phase(&self) -> Phase {
-        Phase::of(&self.status)
+        self.status.phase()
     }
 
     /// Whether the run failed and nothing says that it has been tried again.
@@ -53,28 +78,6 @@ impl Run {
     }
 }
 
-/// What the status of a run or step means for the work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    Running,
-    Succeeded,
-    Failed,
-    Cancelled,
-    Other,
-}
-
-impl Phase {
-    pub fn of(status: &str) -> Self {
-        match status {
-            "Succeeded" => Self::Succeeded,
-            "Failed" | "Faulted" | "TimedOut" => Self::Failed,
-            "Running" | "Waiting" | "Paused" | "Suspended" | "Cancelling" => Self::Running,
-            "Cancelled" | "Aborted" => Self::Cancelled,
-            _ => Self::Other,
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -82,9 +85,9 @@ pub struct ListRunsArgs {
     /// Flow id, or its name in any letter case. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Failed, Succeeded, Running or Cancelled.
+    /// Failed (also timed out), Succeeded, Running (also waiting) or Cancelled.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub status: Option<String>,
+    pub status: Option<Status>,
     /// Earliest start, such as 2026-03-01T08:00:00Z.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
@@ -104,6 +107,7 @@ pub struct ListRunsArgs {
 
 /// The result of `list_flow_runs` and `cancel_flow_run`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunList {
     /// Newest first.
@@ -112,9 +116,10 @@ pub struct RunList {
     pub next_cursor: Option<String>,
     /// When the oldest data behind this answer was read.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub as_of: Option<String>,
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub as_of: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Omission>,
 }
 
 /// The arguments of `get_flow_run` and `cancel_flow_run`.
@@ -141,6 +146,7 @@ impl RunArgs {
 
 /// The result of `get_flow_run`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunDetail {
     pub run: Run,
@@ -152,10 +158,11 @@ pub struct RunDetail {
     #[serde(default, skip_serializing_if = "is_default")]
     pub history: Vec<Event>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Omission>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Cause {
     /// The failing step; empty when only the run itself names an error.
@@ -166,35 +173,48 @@ pub struct Cause {
     /// The failing loop iteration, such as `Apply_to_each[3]`, counted from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iteration: Option<String>,
+    /// The evidence is thin, so the step or the advice may be wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncertain: bool,
 }
 
 /// What is likely to mend a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum Advice {
     Retry,
+    /// A quota or a lock has to pass first.
+    WaitThenRetry,
     FixFlow,
     FixConnection,
+    /// Nothing: the work was done and only its answer was late, so a resubmission repeats it.
+    WorkDone,
+    /// The cause is in the runs of a child flow.
+    CheckChildFlow,
     Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     pub name: String,
-    pub status: String,
+    pub status: Status,
 }
 
 /// Who did what, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     /// For a run, an [`Outcome`] or `refused`. For a plan: `planned`, `started`, `stopped`,
-    /// `released` or `done`.
+    /// `released`, `discarded` or `done`.
     pub what: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
-    pub at: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -217,6 +237,7 @@ pub struct ResubmitArgs {
 
 /// The result of `resubmit_flow_run`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Resubmitted {
     /// The new run if it was seen, then the old one.
@@ -225,6 +246,7 @@ pub struct Resubmitted {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Resubmission {
     pub run_id: String,
@@ -236,6 +258,7 @@ pub struct Resubmission {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     /// The new run was seen.
@@ -246,61 +269,4 @@ pub enum Outcome {
     Duplicate,
     /// No clear answer: the run may or may not have started.
     Unknown,
-}
-
-/// The result of `list_environments`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EnvironmentList {
-    pub environments: Vec<Environment>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_cursor: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct ListEnvironmentsArgs {
-    /// nextCursor of the previous page.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cursor: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Environment {
-    pub id: String,
-    pub name: String,
-    pub is_default: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct SetFlowStateArgs {
-    /// Flow id, or its name in any letter case.
-    pub flow: String,
-    /// True switches the flow on, false off.
-    pub on: bool,
-    /// Environment id or name, from list_environments. Default: the user's default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub environment: Option<String>,
-}
-
-/// The result of `set_flow_state`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FlowChanged {
-    pub flow: Flow,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Flow {
-    pub id: String,
-    pub name: String,
-    /// `Started`, `Stopped`, `Suspended` or whatever else the service said.
-    pub state: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub suspension_reason: Option<String>,
 }

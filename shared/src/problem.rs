@@ -1,0 +1,98 @@
+//! Why something was refused or is missing, as a code that the widget words in the person's language.
+
+use serde::{Deserialize, Serialize};
+
+/// Where in the `_meta` of a result with `isError` its [`Problem`] stands.
+pub const META_KEY: &str = "flowdesk/problem";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Problem {
+    pub code: Code,
+    /// The name or id concerned, or the service's own words. Never Flowdesk's prose, nor the operating system's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl From<Code> for Problem {
+    fn from(code: Code) -> Self {
+        Self { code, detail: None }
+    }
+}
+
+// A schema lists none of these, so that a client that has cached it accepts the codes of a later release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(rename_all = "camelCase")]
+pub enum Code {
+    InvalidArguments,
+    /// The period ends before it begins, or has not begun.
+    InvalidPeriod,
+    ReadOnly,
+    DatabaseUnavailable,
+
+    /// There is no token for the service, or it was turned down.
+    SignInRequired,
+    AccessDenied,
+    Throttled,
+    /// The service has not answered in time. Nothing was changed.
+    Slow,
+    /// The request never left.
+    Unreachable,
+    /// The service failed, or its answer was of no use.
+    ServiceError,
+    /// A write got no clear answer, and may have had its effect.
+    OutcomeUnclear,
+    /// The service said no; `detail` has its words.
+    ServiceRefused,
+    /// Somebody else is changing the same thing, or its state forbids the change (409).
+    Conflict,
+    /// The service does not have this part, or no longer hands it out.
+    NotAvailable,
+    /// Cut to keep the answer small.
+    TooMany,
+
+    EnvironmentNotFound,
+    FlowNotFound,
+    RunNotFound,
+    /// Several flows or environments go by the name.
+    AmbiguousName,
+    FlowOff,
+    /// It cannot be cancelled.
+    RunEnded,
+    /// The run, or another of its chain, has succeeded.
+    AlreadySucceeded,
+    /// The run, or another of its chain, has not ended.
+    StillRunning,
+    AlreadyResubmitted,
+
+    PlanNotFound,
+    PlanCollecting,
+    /// The plan's count is not the one that was confirmed.
+    PlanChanged,
+    PlanExpired,
+    PlanTooLarge,
+    /// The plan, or this group of it, was given up.
+    Discarded,
+    GroupNotFound,
+    /// No failure of the period has the cause.
+    CauseNotFound,
+
+    OrderNotFound,
+    OwnOrder,
+    NotApprover,
+    NotOwnOrder,
+    /// It has been decided or cancelled.
+    OrderClosed,
+    /// The `requestId` has placed another order, whose number is the `detail`.
+    RequestUsed,
+    UnknownCostCenter,
+    UnknownArticle,
+    PricesChanged,
+
+    /// Also stands for a code of a later release.
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
