@@ -3,13 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::problem::{Code, Problem};
+
+use crate::text::tidy;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: Kind,
+    /// For the model, and for the log.
     pub message: String,
+    /// For the widget, which words it in the person's language.
+    pub problem: Problem,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +38,36 @@ pub enum Kind {
 
 impl Kind {
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into() }
+        let code = match self {
+            Self::Refused => Code::InvalidArguments,
+            Self::NotFound => Code::NotAvailable,
+            Self::Credential => Code::SignInRequired,
+            Self::Throttled(_) => Code::Throttled,
+            Self::Slow => Code::Slow,
+            Self::Unreachable => Code::Unreachable,
+            Self::Unclear => Code::ServiceError,
+            Self::Database => Code::DatabaseUnavailable,
+        };
+        Error { kind: self, message: message.into(), problem: code.into() }
+    }
+}
+
+impl Error {
+    /// Replaces the code that the error has from its kind.
+    pub fn coded(mut self, code: Code) -> Self {
+        self.problem.code = code;
+        self
+    }
+
+    /// Adds the name or id concerned, or the service's own words.
+    pub fn about(mut self, detail: impl AsRef<str>) -> Self {
+        self.problem.detail = Some(tidy(detail.as_ref(), 300)).filter(|detail| !detail.is_empty());
+        self
+    }
+
+    /// Adds a sentence to the message.
+    pub fn and(self, sentence: impl std::fmt::Display) -> Self {
+        Self { message: format!("{} {sentence}", self.message), ..self }
     }
 }
 
@@ -42,8 +78,15 @@ impl From<Arc<Error>> for Error {
     }
 }
 
-/// Returns early with a refusal; the arguments are those of `format!`.
+/// Returns early with a refusal. The arguments are those of `format!`, after a [`Code`] and its detail if there are
+/// any: `refuse!(FlowOff, "…")`, `refuse!(UnknownArticle(sku), "…")`. With none, the code is `InvalidArguments`.
 macro_rules! refuse {
+    ($code:ident $(($detail:expr))?, $($message:tt)+) => {
+        return Err($crate::error::Kind::Refused
+            .because(format!($($message)+))
+            .coded(flowdesk_shared::problem::Code::$code)
+            $(.about($detail))?)
+    };
     ($($message:tt)+) => {
         return Err($crate::error::Kind::Refused.because(format!($($message)+)))
     };

@@ -5,15 +5,20 @@
 pub mod cli;
 
 mod cursor;
+mod diagnosis;
 mod error;
+mod health;
 mod http;
 mod identity;
 mod m365;
 mod mcp;
 mod net;
+mod omission;
 mod orders;
+mod recovery;
 mod runs;
 mod size;
+mod sources;
 mod store;
 mod text;
 mod time;

@@ -38,7 +38,7 @@ pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
 pub fn window(since: Option<&str>, until: Option<&str>) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
     match (argument("since", since)?, argument("until", until)?) {
         (Some(since), Some(until)) if since >= until => {
-            refuse!("since ({since}) must be earlier than until ({until}).")
+            refuse!(InvalidPeriod, "since ({since}) must be earlier than until ({until}).")
         }
         window => Ok(window),
     }

@@ -13,8 +13,8 @@ use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
 use crate::mcp::Flowdesk;
 use crate::net::secure_url;
 use crate::orders::{Orders, Webhook};
-use crate::runs::source::{Demo, PowerAutomate, RunSource};
 use crate::runs::{Runs, Settings};
+use crate::sources::{Demo, PowerAutomate, RunSource};
 use crate::store::{Location, Store};
 
 fn data_folder() -> anyhow::Result<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use flowdesk_shared::problem::Code;
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::sync::OnceCell;
 
@@ -42,7 +43,7 @@ impl Issuer {
                 return Err(Kind::Refused.because(format!(
                     "The issuer calls itself {}. Give exactly that as --oidc-issuer; for Entra ID it names one tenant.",
                     metadata.issuer
-                )));
+                )).coded(Code::SignInRequired));
             }
             Ok(metadata)
         };

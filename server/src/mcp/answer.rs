@@ -25,7 +25,7 @@ impl Answer {
 
     pub fn into_result(mut self, read_only: bool) -> CallToolResult {
         let text = self.text.ending_with(&[REFRESH_PREFIX, &self.refresh].concat());
-        let envelope = serde_json::to_value(Envelope { refresh: self.refresh, read_only });
+        let envelope = serde_json::to_value(Envelope { refresh: self.refresh, read_only, ..Envelope::default() });
         if let (Value::Object(data), Ok(Value::Object(envelope))) = (&mut self.data, envelope) {
             data.extend(envelope);
         }

@@ -63,7 +63,7 @@ impl Flowdesk {
         caller: Caller,
     ) -> Result<CallToolResult> {
         if self.read_only && tool.writes() {
-            refuse!("{} is not available: this server is read-only.", request.name);
+            refuse!(ReadOnly, "{} is not available: this server is read-only.", request.name);
         }
         let call = Call { runs: self.runs.clone(), orders: self.orders.clone(), caller };
         let answer = tool.run(call, request.arguments.unwrap_or_default()).await?;

@@ -14,7 +14,7 @@ use crate::time;
 const MAX_COMMENT_CHARS: usize = 500;
 
 pub fn entry(step: TrailStep, state: TrailState, by: Option<&Caller>) -> Approval {
-    Approval { step, state, by: by.map(|caller| caller.name.clone()), at: Some(time::now().to_string()), comment: None }
+    Approval { step, state, by: by.map(|caller| caller.name.clone()), at: Some(time::now()), comment: None }
 }
 
 pub fn pending_entry() -> Approval {
@@ -36,11 +36,11 @@ impl Orders {
             let mut order = self.visible_order(&rights, &args.order_number).await?;
             match (rights.approves(&order), rights.owns(&order)) {
                 (false, true) => {
-                    refuse!("You cannot decide on your own order. Another approver of the cost centre must.")
+                    refuse!(OwnOrder, "You cannot decide on your own order. Another approver of the cost centre must.")
                 }
-                (false, false) => refuse!("You are not an approver of this order's cost centre."),
+                (false, false) => refuse!(NotApprover, "You are not an approver of this order's cost centre."),
                 _ if order.status != OrderStatus::PendingApproval => {
-                    refuse!("{}, so nothing was changed.", closed(&order))
+                    refuse!(OrderClosed, "{}, so nothing was changed.", closed(&order))
                 }
                 _ => order.decided_by = Some(caller.id.to_string()),
             }
@@ -57,9 +57,9 @@ impl Orders {
             let mut order = self.visible_order(&rights, &args.order_number).await?;
             let duplicate = order.status == OrderStatus::Cancelled;
             if !rights.owns(&order) {
-                refuse!("Only the person who placed an order can cancel it. An approver can reject it.");
+                refuse!(NotOwnOrder, "Only the person who placed an order can cancel it. An approver can reject it.");
             } else if !is_open(order.status) && !duplicate {
-                refuse!("{}, so it cannot be cancelled.", closed(&order));
+                refuse!(OrderClosed, "{}, so it cannot be cancelled.", closed(&order));
             }
             let cancellation = entry(TrailStep::Cancelled, TrailState::Done, Some(caller));
             if duplicate || self.change(&mut order, OrderStatus::Cancelled, cancellation, "cancelled").await? {

@@ -1,6 +1,7 @@
 //! Looking up one order, or listing them.
 
 use flowdesk_shared::orders::{ListOrdersArgs, OrderAnswer, OrderList, OrderScope, OrderStatusArgs};
+use flowdesk_shared::problem::Code;
 
 use super::Orders;
 use crate::error::{Kind, Result, refuse};
@@ -19,7 +20,9 @@ impl Orders {
             (Some(number), _) => self.visible_order(&rights, number).await?,
             (None, Some(id)) => {
                 self.store.repeated_order(&caller.id, Repetition::RequestId(id)).await?.ok_or_else(|| {
-                    Kind::NotFound.because(format!("No order has been placed with the requestId {}.", quoted(id)))
+                    Kind::NotFound
+                        .because(format!("No order has been placed with the requestId {}.", quoted(id)))
+                        .coded(Code::OrderNotFound)
                 })?
             }
             (None, None) => refuse!("Give orderNumber or requestId. list_orders shows the numbers."),

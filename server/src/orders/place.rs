@@ -43,6 +43,7 @@ impl Orders {
                 != contents_hash(&items, if is_same_center { &earlier.cost_center } else { &center_id })
             {
                 refuse!(
+                    RequestUsed(number(earlier)),
                     "This requestId has already placed order {}, with other contents. Use a new requestId only if the user wants a second order.",
                     number(earlier)
                 );
@@ -56,6 +57,7 @@ impl Orders {
 
         let Some(rule) = self.store.cost_center_rule(&center_id).await? else {
             refuse!(
+                UnknownCostCenter(&center_id),
                 "There is no cost centre {}. Nothing was ordered; order_office_supplies lists them.",
                 quoted(&center_id)
             );
@@ -63,6 +65,7 @@ impl Orders {
         let (lines, unknown) = self.price(&items).await?;
         if let Some(sku) = unknown.first() {
             refuse!(
+                UnknownArticle(sku),
                 "The catalogue has no SKU {}. Nothing was ordered; order_office_supplies lists the articles.",
                 quoted(sku)
             );
@@ -71,6 +74,7 @@ impl Orders {
         if let Some(expected) = args.expected_total_cents.filter(|&expected| expected != total) {
             let (currency, total, expected) = (&self.currency, amount(total), amount(expected));
             refuse!(
+                PricesChanged,
                 "The total is {total} {currency} at today's prices, not {expected} {currency}. Nothing was ordered; review the order again."
             );
         }

@@ -2,6 +2,7 @@
 
 use flowdesk_shared::Order;
 use flowdesk_shared::orders::OrderStatus;
+use flowdesk_shared::problem::Code;
 
 use super::Orders;
 use crate::error::{Kind, Result};
@@ -28,7 +29,7 @@ pub fn plain(order: &StoredOrder) -> Order {
         cost_center: order.cost_center.clone(),
         cost_center_name: order.cost_center_name.clone(),
         placed_by: order.placed_by.clone(),
-        placed_at: from_ms(order.placed_at).to_string(),
+        placed_at: from_ms(order.placed_at),
         approvals: order.trail.clone(),
         can_decide: false,
         can_cancel: false,
@@ -82,7 +83,10 @@ impl Orders {
         let id = number.trim().to_uppercase().trim_start_matches(NUMBER_PREFIX).parse().unwrap_or(0);
         let order = self.store.order(id).await?.filter(|order| rights.sees(order));
         order.ok_or_else(|| {
-            Kind::NotFound.because(format!("No order {} was found. list_orders shows yours.", quoted(number)))
+            Kind::NotFound
+                .because(format!("No order {} was found. list_orders shows yours.", quoted(number)))
+                .coded(Code::OrderNotFound)
+                .about(number)
         })
     }
 }

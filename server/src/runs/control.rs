@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{
-    EnvironmentList, FlowChanged, ListEnvironmentsArgs, Phase, RunArgs, RunList, SetFlowStateArgs,
+    EnvironmentList, FlowChanged, ListEnvironmentsArgs, Phase, RunArgs, RunList, SetFlowStateArgs, Status,
 };
 use tokio::time::timeout_at;
 
 use super::Desk;
-use super::chains::Chains;
-use super::source::FlowRef;
 use crate::cursor;
 use crate::error::{Kind, Result, refuse};
+use crate::recovery::chains::Chains;
 use crate::size::MAX_ITEMS;
+use crate::sources::FlowRef;
 
 const TIME_LIMIT: Duration = Duration::from_millis(9500);
 
@@ -45,14 +46,14 @@ impl Desk {
         match run.phase() {
             Phase::Cancelled => {}
             Phase::Succeeded | Phase::Failed => {
-                refuse!("This run has already ended ({}), so it cannot be cancelled.", run.status)
+                refuse!(RunEnded, "This run has already ended ({}), so it cannot be cancelled.", run.status)
             }
             Phase::Running | Phase::Other => {
                 self.write(&flow, self.source().cancel(&self.access, &flow, &run.id)).await?;
                 let after = timeout_at(self.deadline(), self.source().run(&self.access, &flow, &run.id)).await;
                 run = after.ok().and_then(Result::ok).unwrap_or(run);
                 if run.phase() == Phase::Running {
-                    run.status = "Cancelling".into();
+                    run.status = Status::Cancelling;
                 }
             }
         }
@@ -83,7 +84,7 @@ impl Desk {
         self.note_write(flow).await;
         match answer.unwrap_or_else(|_| Err(Kind::Unclear.because("Power Automate has not answered in time."))) {
             Err(error) if error.kind == Kind::Unclear => {
-                Err(error.kind.because(format!("{error} It may have taken effect; look before you repeat it.")))
+                Err(error.and("It may have taken effect; look before you repeat it.").coded(Code::OutcomeUnclear))
             }
             answer => answer,
         }

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use flowdesk_shared::Run;
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::runs::{Event, Phase, RunArgs, RunDetail};
 use jiff::Timestamp;
 
-use super::chains::Chains;
-use super::source::{Failure, FlowRef, RunFilter, SourceRun};
-use super::{Desk, gap};
+use super::Desk;
 use crate::error::Result;
+use crate::omission::Missing;
+use crate::recovery::chains::Chains;
+use crate::sources::{Failure, FlowRef, RunFilter, SourceRun};
 use crate::store::ledger::{Attempt, AttemptState};
 use crate::time::from_ms;
 
@@ -35,9 +37,14 @@ impl Desk {
         );
 
         let mut incomplete = Vec::new();
-        let newer =
-            newer.map_err(|error| incomplete.push(gap("Resubmissions in the portal", &error))).unwrap_or_default();
-        let diagnosis = diagnosis.map_err(|error| incomplete.push(gap("The run's steps", &error))).unwrap_or_default();
+        let newer = newer
+            .map_err(|error| {
+                incomplete.push(Missing::new(Part::Resubmissions, "Resubmissions in the portal").after(&error))
+            })
+            .unwrap_or_default();
+        let diagnosis = diagnosis
+            .map_err(|error| incomplete.push(Missing::new(Part::Steps, "The run's steps").after(&error)))
+            .unwrap_or_default();
         incomplete.extend(diagnosis.gaps.iter().cloned());
         let attempts = self.store().attempts_in_flow(&self.ledger_key(&flow)).await?;
         let chains = Chains::new([&run].into_iter().chain(&newer), &attempts);
@@ -67,14 +74,14 @@ impl Desk {
     }
 
     /// The flow's cached runs back to `time`, among which are those that repeat a run of that time.
-    pub(super) async fn newer_runs(&self, flow: &Arc<FlowRef>, time: Timestamp) -> Result<Vec<Arc<SourceRun>>> {
+    pub async fn newer_runs(&self, flow: &Arc<FlowRef>, time: Timestamp) -> Result<Vec<Arc<SourceRun>>> {
         let feed = self.feed(flow, &RunFilter::default()).await;
         feed.read_until(self, |feed| feed.reaches(time) || feed.runs().len() >= LINK_SEARCH_RUNS).await?;
         Ok(feed.runs().clone())
     }
 
     /// Its error is the real cause, if that has been read.
-    pub(super) async fn shown(&self, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
+    pub async fn shown(&self, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
         let cause = if run.phase() == Phase::Failed { self.known_cause(flow, &run.id).await } else { None };
         let cause = cause.map(|cause| Failure { code: cause.code, message: cause.message });
         Run {
@@ -83,14 +90,15 @@ impl Desk {
             flow: flow.name.clone(),
             flow_id: flow.id.clone(),
             status: run.status.clone(),
-            started: run.started.to_string(),
-            ended: run.ended.map(|ended| ended.to_string()),
+            started: run.started,
+            ended: run.ended,
             error: cause.as_ref().or(run.error.as_ref()).map(Failure::line),
             url: self.source().portal_url(flow, &run.id),
             resubmit_of: chains.parent(&run.id).or(run.resubmit_of.as_deref()).map(Into::into),
             resubmitted_as: chains.successor_id(&run.id).map(Into::into),
             recovered: run.phase() != Phase::Succeeded && chains.has_succeeded(&run.id),
             resubmission: chains.open_resubmission(&run.id),
+            ..Run::default()
         }
     }
 }
@@ -102,5 +110,5 @@ fn event(attempt: &Attempt) -> Event {
         AttemptState::Sending | AttemptState::Unknown => "unknown",
         AttemptState::Refused => "refused",
     };
-    Event { what: what.into(), by: Some(attempt.by_name.clone()), at: from_ms(attempt.at).to_string() }
+    Event { what: what.into(), by: Some(attempt.by_name.clone()), at: from_ms(attempt.at) }
 }

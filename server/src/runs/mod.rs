@@ -1,37 +1,28 @@
 //! Flow runs: listing, diagnosis, health and resubmission.
 
-mod chains;
 mod control;
 mod detail;
-mod diagnosis;
-mod health;
 mod list;
-mod plans;
-mod reading;
-mod resubmit;
-pub mod source;
+pub mod reading;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::answer::Gap;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
 use self::reading::Caches;
-use self::source::{Access, FlowRef, RunSource};
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
+use crate::sources::{Access, FlowRef, RunSource};
 use crate::store::Store;
 use crate::store::ledger::FlowKey;
-use crate::text::{clip, counted};
 
 /// Requests that one user may have under way.
-const IN_FLIGHT: usize = 8;
+pub const IN_FLIGHT: usize = 8;
 /// How long a tool waits for the service, so that it answers within a host's 10 s.
-const PATIENCE: Duration = Duration::from_secs(8);
-const MAX_GAPS: usize = 12;
+pub const PATIENCE: Duration = Duration::from_secs(8);
 
 pub struct Settings {
     /// Used where a call names none. Default: each user's own default.
@@ -42,21 +33,21 @@ pub struct Settings {
 }
 
 pub struct Runs {
-    source: Box<dyn RunSource>,
-    store: Store,
-    settings: Settings,
+    pub source: Box<dyn RunSource>,
+    pub store: Store,
+    pub settings: Settings,
     caches: Caches,
     /// Writes that must be recorded before the process ends.
-    writes: TaskTracker,
-    plan_started: Notify,
+    pub writes: TaskTracker,
+    pub plan_started: Notify,
 }
 
 /// The runs as one caller may see and change them, for the length of one call.
 #[derive(Clone)]
 pub struct Desk {
-    runs: Arc<Runs>,
-    access: Access,
-    opened: Instant,
+    pub runs: Arc<Runs>,
+    pub access: Access,
+    pub opened: Instant,
 }
 
 impl Runs {
@@ -73,32 +64,32 @@ impl Runs {
 }
 
 impl Desk {
-    fn source(&self) -> &dyn RunSource {
+    pub fn source(&self) -> &dyn RunSource {
         &*self.runs.source
     }
 
-    fn store(&self) -> &Store {
+    pub fn store(&self) -> &Store {
         &self.runs.store
     }
 
-    fn caches(&self) -> &Caches {
+    pub fn caches(&self) -> &Caches {
         &self.runs.caches
     }
 
-    fn user(&self) -> Arc<str> {
+    pub fn user(&self) -> Arc<str> {
         self.access.caller.id.clone()
     }
 
-    fn ledger_key(&self, flow: &FlowRef) -> FlowKey {
+    pub fn ledger_key(&self, flow: &FlowRef) -> FlowKey {
         FlowKey::new(self.source().name(), &flow.environment, &flow.id)
     }
 
-    fn deadline(&self) -> Instant {
+    pub fn deadline(&self) -> Instant {
         self.opened + PATIENCE
     }
 
     /// Waits for a read until the deadline. The read goes on after that, and fills the caches for the next call.
-    async fn in_time<T, F>(&self, read: impl FnOnce(Desk) -> F) -> Result<T>
+    pub async fn in_time<T, F>(&self, read: impl FnOnce(Desk) -> F) -> Result<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -108,29 +99,6 @@ impl Desk {
     }
 }
 
-fn too_slow() -> Error {
+pub fn too_slow() -> Error {
     Kind::Slow.because("Power Automate has not answered in time. Nothing was changed; try again.")
-}
-
-fn loading(what: impl Into<String>) -> Gap {
-    Gap { what: what.into(), why: "Still loading; call again for the rest.".into(), loading: true }
-}
-
-fn gap(what: &str, error: &Error) -> Gap {
-    match error.kind {
-        Kind::Slow => loading(clip(what, 60)),
-        _ => Gap { what: clip(what, 60), why: clip(&error.message, 200), loading: false },
-    }
-}
-
-/// Keeps a long list of gaps short. Failures come before what is still loading.
-fn few(mut gaps: Vec<Gap>) -> Vec<Gap> {
-    gaps.sort_by_key(|gap| gap.loading);
-    if gaps.len() > MAX_GAPS {
-        let rest = gaps.split_off(MAX_GAPS - 1);
-        let still_loading = rest.iter().filter(|gap| gap.loading).count();
-        let why = format!("{} could not be read and {still_loading} still loading.", rest.len() - still_loading);
-        gaps.push(Gap { what: counted(rest.len(), "more item"), why, loading: still_loading > 0 });
-    }
-    gaps
 }

@@ -140,6 +140,7 @@ impl Store {
             cause,
             count: count as u32,
             trial_failed: state == Named(GroupState::TrialFailed),
+            trial_cause: None,
         };
         Ok(rows.map(group).collect())
     }

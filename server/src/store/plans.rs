@@ -1,6 +1,6 @@
 //! Resubmission plans: their state, history and lease.
 
-use flowdesk_shared::answer::Gap;
+use flowdesk_shared::answer::Omission;
 use flowdesk_shared::plans::{PlanState, PlannedFlow, Skipped};
 use flowdesk_shared::runs::Event;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ pub struct PlanSummary {
     pub flow_count: u32,
     pub flows: Vec<PlannedFlow>,
     pub skipped: Vec<Skipped>,
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Omission>,
 }
 
 impl StoredPlan {
@@ -131,7 +131,7 @@ impl Store {
     pub async fn plan_history(&self, id: &str, limit: usize) -> Result<Vec<Event>> {
         let select = query_as("SELECT what, by_name, at FROM plan_events WHERE plan_id = $1 ORDER BY at DESC LIMIT $2");
         let rows = select.bind(id).bind(limit as i64).fetch_all(&self.pool).await?.into_iter().rev();
-        Ok(rows.map(|(what, by, at)| Event { what, by, at: from_ms(at).to_string() }).collect())
+        Ok(rows.map(|(what, by, at)| Event { what, by, at: from_ms(at) }).collect())
     }
 
     pub async fn remove_unstarted_plans_before(&self, time: i64) -> Result<()> {

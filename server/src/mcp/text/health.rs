@@ -7,7 +7,7 @@ use crate::text::counted;
 
 pub fn overview(health: &Health) -> Lines {
     let mut lines = Lines::default();
-    let Totals { flows, runs, failed, unrecovered } = health.totals;
+    let Totals { flows, runs, failed, unrecovered, .. } = health.totals;
     let (flows, runs) = (counted(flows, "flow"), counted(runs, "run"));
     say!(
         lines,

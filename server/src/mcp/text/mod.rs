@@ -7,7 +7,7 @@ pub mod runs;
 
 use std::fmt::{self, Display, Write};
 
-use flowdesk_shared::answer::Gap;
+use flowdesk_shared::answer::Omission;
 use flowdesk_shared::runs::{Advice, Event};
 
 /// Text in which a line begins only where we begin one, whatever the values in it hold.
@@ -58,7 +58,7 @@ impl Lines {
         }
     }
 
-    fn gaps(&mut self, gaps: &[Gap]) {
+    fn gaps(&mut self, gaps: &[Omission]) {
         for gap in gaps {
             say!(self, "Incomplete: {}: {}", Quoted(&gap.what), gap.why);
         }
@@ -92,6 +92,9 @@ fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
 fn advice(advice: Advice) -> &'static str {
     match advice {
         Advice::Retry => "A retry is likely to help.",
+        Advice::WaitThenRetry => "A quota or a lock has to pass first; a retry after that is likely to help.",
+        Advice::WorkDone => "The work was done and only its answer was late; a retry would repeat it.",
+        Advice::CheckChildFlow => "The cause is in the runs of a child flow; look there first.",
         Advice::FixFlow => "Fix the flow or its data first; a retry is likely to fail again.",
         Advice::FixConnection => "Fix the flow's connection first; a retry is likely to fail again.",
         Advice::Unknown => "It is not clear whether a retry will help.",

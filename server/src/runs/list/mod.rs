@@ -7,17 +7,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::Run;
-use flowdesk_shared::answer::Gap;
+use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::runs::{ListRunsArgs, Phase, RunList};
 use futures_util::{StreamExt, stream};
 
 use self::query::{Anchor, Row};
-use super::chains::Chains;
 use super::reading::{Feed, Job, WATCHED_LIFETIME};
-use super::source::{FlowRef, SourceRun};
-use super::{Desk, IN_FLIGHT, few, gap, loading, too_slow};
+use super::{Desk, IN_FLIGHT, too_slow};
 use crate::error::Result;
+use crate::omission::{Missing, few};
+use crate::recovery::chains::Chains;
 use crate::size;
+use crate::sources::{FlowRef, SourceRun};
 use crate::text::clip;
 
 pub use query::Query;
@@ -32,7 +33,7 @@ pub struct Listing {
     outcomes: HashMap<String, Result<()>>,
     /// By flow id: the runs that may repeat one on the page.
     newer: HashMap<String, Vec<Arc<SourceRun>>>,
-    gaps: Vec<Gap>,
+    gaps: Vec<Omission>,
     page: Option<Arc<RunList>>,
 }
 
@@ -50,7 +51,7 @@ impl Desk {
             Ok(page) => Ok(page),
             Err(mut unfinished) => {
                 if unfinished.outcomes.len() == unfinished.feeds.len() {
-                    unfinished.gaps.push(loading("Resubmissions in the portal"));
+                    unfinished.gaps.push(Missing::new(Part::Resubmissions, "Resubmissions in the portal").loading());
                 }
                 self.page(&query, &unfinished).await.map(Arc::new)
             }
@@ -68,7 +69,7 @@ impl Desk {
         }
         job.update(|listing| {
             (listing.anchor, listing.feeds) = (Some(anchor), feeds.clone());
-            listing.gaps.extend(flows.error.iter().map(|error| gap("Some flows", error)));
+            listing.gaps.extend(flows.error.iter().map(|error| Missing::flows().after(error)));
         });
 
         let all = &feeds;
@@ -85,7 +86,11 @@ impl Desk {
             job.update(|listing| match newer {
                 Ok(newer) => drop(listing.newer.insert(flow.id.clone(), newer)),
                 Err(_) if listing.outcomes[&flow.id].is_err() => {}
-                Err(error) => listing.gaps.push(gap(&format!("Resubmissions of {}", flow.name), &error)),
+                Err(error) => listing.gaps.push(
+                    Missing::new(Part::Resubmissions, format!("Resubmissions of {}", flow.name))
+                        .in_flow(&flow.name)
+                        .after(&error),
+                ),
             });
         };
         stream::iter(oldest_failures).for_each_concurrent(IN_FLIGHT, link).await;
@@ -105,12 +110,12 @@ impl Desk {
         }
         let mut gaps = listing.gaps.clone();
         gaps.extend(listing.feeds.iter().filter_map(|feed| match listing.outcomes.get(&feed.flow.id) {
-            None => Some(loading(clip(&feed.flow.name, 60))),
-            Some(outcome) => outcome.as_ref().err().map(|error| gap(&feed.flow.name, error)),
+            None => Some(Missing::runs_of(&feed.flow.name).loading()),
+            Some(outcome) => outcome.as_ref().err().map(|error| Missing::runs_of(&feed.flow.name).after(error)),
         }));
         let mut runs = self.shown_rows(&rows[..rows.len().min(query.limit)], listing, &mut gaps).await;
         let as_of = listing.feeds.iter().map(|feed| feed.as_of).min().unwrap_or_else(crate::time::now);
-        let mut page = RunList { as_of: Some(as_of.to_string()), incomplete: few(gaps), ..RunList::default() };
+        let mut page = RunList { as_of: Some(as_of), incomplete: few(gaps), ..RunList::default() };
         if query.has_default_limit {
             shrink(&mut runs, size::room_beside(&page));
         }
@@ -119,7 +124,7 @@ impl Desk {
         Ok(RunList { runs, ..page })
     }
 
-    async fn shown_rows(&self, rows: &[Row], listing: &Listing, gaps: &mut Vec<Gap>) -> Vec<Run> {
+    async fn shown_rows(&self, rows: &[Row], listing: &Listing, gaps: &mut Vec<Omission>) -> Vec<Run> {
         let (mut chains, mut runs, mut ledger_error) = (HashMap::new(), Vec::new(), None);
         for (flow, run) in rows {
             if !chains.contains_key(&flow.id) {
@@ -134,7 +139,9 @@ impl Desk {
             }
             runs.push(self.shown(flow, run, &chains[&flow.id]).await);
         }
-        gaps.extend(ledger_error.map(|error| gap("Resubmissions made here", &error)));
+        gaps.extend(
+            ledger_error.map(|error| Missing::new(Part::Resubmissions, "Resubmissions made here").after(&error)),
+        );
         runs
     }
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use flowdesk_shared::runs::ListRunsArgs;
+use flowdesk_shared::runs::{ListRunsArgs, Status};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, refuse};
 use crate::runs::reading::{Feed, LIST_LIFETIME};
-use crate::runs::source::{FlowRef, RunFilter, SourceRun, known_status};
+use crate::sources::{FlowRef, RunFilter, SourceRun};
 use crate::text::quoted;
 use crate::{cursor, size, time};
 
@@ -20,7 +20,7 @@ pub struct Query {
     pub flow: Option<String>,
     pub limit: usize,
     pub has_default_limit: bool,
-    status: Option<&'static str>,
+    status: Option<Status>,
     since: Option<Timestamp>,
     until: Option<Timestamp>,
     after: Option<Position>,
@@ -37,12 +37,9 @@ pub type Row = (Arc<FlowRef>, Arc<SourceRun>);
 
 impl Query {
     pub fn read(args: ListRunsArgs) -> Result<Self> {
-        let status = match args.status.as_deref().map(|given| (given, known_status(given))) {
-            Some((given, None)) => {
-                refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given))
-            }
-            known => known.and_then(|(_, status)| status),
-        };
+        if let Some(Status::Other(given)) = &args.status {
+            refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given));
+        }
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         Ok(Self {
             limit: size::limit(args.limit, 20, 250)?,
@@ -50,7 +47,7 @@ impl Query {
             after: cursor::decode(LIST, args.cursor.as_deref())?,
             environment: args.environment,
             flow: args.flow,
-            status,
+            status: args.status,
             since,
             until,
         })
@@ -71,7 +68,7 @@ impl Query {
     }
 
     pub fn filter(&self, anchor: Anchor) -> RunFilter {
-        RunFilter { status: self.status, since: None, until: anchor.0 }
+        RunFilter { status: self.status.clone(), since: None, until: anchor.0 }
     }
 
     pub fn cursor_after(run: &SourceRun, anchor: Anchor) -> String {
@@ -87,7 +84,7 @@ impl Query {
         runs[runs.partition_point(is_before_page)..]
             .iter()
             .take_while(|run| self.since.is_none_or(|since| run.started >= since))
-            .filter(|run| self.status.is_none_or(|status| run.status == status))
+            .filter(|run| self.status.as_ref().is_none_or(|status| run.status == *status))
             .take(self.limit + 1)
     }
 

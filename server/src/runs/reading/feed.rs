@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::{LIST_LIFETIME, WATCHED_LIFETIME};
 use crate::error::Result;
 use crate::runs::Desk;
-use crate::runs::source::{FlowRef, Paging, RunFilter, SourceRun};
+use crate::sources::{FlowRef, Paging, RunFilter, SourceRun};
 use crate::time;
 
 /// A list with a run under way is out of date sooner.
@@ -69,7 +69,7 @@ impl Feed {
 }
 
 impl Desk {
-    pub(in crate::runs) async fn feed(&self, flow: &Arc<FlowRef>, filter: &RunFilter) -> Arc<Feed> {
+    pub async fn feed(&self, flow: &Arc<FlowRef>, filter: &RunFilter) -> Arc<Feed> {
         let written = self.caches().written_flows.get(&self.ledger_key(flow)).await;
         let open = async { Arc::new(Feed::new(flow, filter.clone())) };
         let entry = self.caches().feeds.entry((self.user(), flow.clone(), filter.clone()));

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use crate::error::Result;
 use crate::runs::Desk;
-use crate::runs::source::{FlowRef, Paging, RunFilter, SourceRun};
+use crate::sources::{FlowRef, Paging, RunFilter, SourceRun};
 
 /// The service may list a run only some time after later ones.
 const OVERLAP: SignedDuration = SignedDuration::from_secs(120);
@@ -29,7 +29,7 @@ pub struct History {
 impl Desk {
     /// All runs from `since` on, by a read that began at most `max_age` ago. The status of a
     /// run is that fresh if it is on the first page, or started at `recheck_from` or later.
-    pub(in crate::runs) async fn history(
+    pub async fn history(
         &self,
         flow: &FlowRef,
         since: Timestamp,
@@ -58,7 +58,7 @@ impl Desk {
     }
 
     /// A run that a history holds, else the source's.
-    pub(in crate::runs) async fn known_run(&self, flow: &FlowRef, id: &str) -> Result<Arc<SourceRun>> {
+    pub async fn known_run(&self, flow: &FlowRef, id: &str) -> Result<Arc<SourceRun>> {
         if let Some(history) = self.caches().histories.get(&(self.user(), self.ledger_key(flow))).await
             && let Some(run) = history.lock().await.runs.get(id)
         {

@@ -10,7 +10,7 @@ use crate::runs::Desk;
 use crate::store::listed_runs::ListedRun;
 
 impl Desk {
-    pub(in crate::runs) async fn remember(&self, runs: &[Run]) {
+    pub async fn remember(&self, runs: &[Run]) {
         let listed = |run: &Run| ListedRun {
             run_id: run.id.clone(),
             environment: run.environment.clone(),
@@ -19,7 +19,7 @@ impl Desk {
         self.remember_listed(runs.iter().map(listed).collect()).await;
     }
 
-    pub(in crate::runs) async fn remember_listed(&self, mut runs: Vec<ListedRun>) {
+    pub async fn remember_listed(&self, mut runs: Vec<ListedRun>) {
         let (known, user) = (&self.caches().listed, self.user());
         runs.retain(|run| !known.contains_key(&(user.clone(), run.run_id.clone())));
         if runs.is_empty() {
@@ -35,7 +35,7 @@ impl Desk {
     }
 
     /// The environment and flow ids of a run that is given without its flow.
-    pub(in crate::runs) async fn home_of(&self, run_id: &str) -> Result<Option<(String, String)>> {
+    pub async fn home_of(&self, run_id: &str) -> Result<Option<(String, String)>> {
         let listed = match self.caches().listed.get(&(self.user(), run_id.into())).await {
             Some(listed) => Some(Arc::unwrap_or_clone(listed)),
             None => self.store().listed_run(&self.user(), run_id).await?,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow};
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -9,7 +10,7 @@ use uuid::Uuid;
 use super::WATCHED_LIFETIME;
 use crate::error::{Kind, Result, refuse};
 use crate::runs::Desk;
-use crate::runs::source::{FlowRef, Partial};
+use crate::sources::{FlowRef, Partial};
 use crate::text::{quoted, same_ignoring_case};
 
 const SUGGESTIONS: usize = 8;
@@ -20,13 +21,13 @@ fn looks_like_id(text: &str) -> bool {
 }
 
 impl Desk {
-    pub(in crate::runs) async fn all_environments(&self) -> Result<Arc<Vec<Environment>>> {
+    pub async fn all_environments(&self) -> Result<Arc<Vec<Environment>>> {
         let read = async { self.source().environments(&self.access).await.map(Arc::new) };
         Ok(self.caches().environments.try_get_with(self.user(), read).await?)
     }
 
     /// The id for an `environment` argument.
-    pub(in crate::runs) async fn environment(&self, given: Option<&str>) -> Result<String> {
+    pub async fn environment(&self, given: Option<&str>) -> Result<String> {
         let given = given.or(self.runs.settings.environment.as_deref()).map(str::trim);
         // The service's alias must not reach the ledger, where it would be a second key for one environment.
         let Some(given) = given.filter(|given| !given.eq_ignore_ascii_case("~default")) else {
@@ -35,7 +36,10 @@ impl Desk {
             return match all.iter().find(|environment| environment.is_default).or(only) {
                 Some(default) => Ok(default.id.clone()),
                 None => {
-                    refuse!("This account has no default environment. Give environment; list_environments shows them.")
+                    refuse!(
+                        EnvironmentNotFound,
+                        "This account has no default environment. Give environment; list_environments shows them."
+                    )
                 }
             };
         };
@@ -48,14 +52,19 @@ impl Desk {
         match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
             [found] => Ok(found.id.clone()),
             [] => refuse!(
+                EnvironmentNotFound(given),
                 "There is no environment {}, or this account has no access to it. list_environments shows those that it has.",
                 quoted(given)
             ),
-            _ => refuse!("Several environments are called {}. Give an id from list_environments.", quoted(given)),
+            _ => refuse!(
+                AmbiguousName(given),
+                "Several environments are called {}. Give an id from list_environments.",
+                quoted(given)
+            ),
         }
     }
 
-    pub(in crate::runs) async fn flows(&self, environment: &str) -> Result<Arc<Partial<Flow>>> {
+    pub async fn flows(&self, environment: &str) -> Result<Arc<Partial<Flow>>> {
         let key = (self.user(), environment.to_owned());
         let read = async { Ok((Instant::now(), Arc::new(self.source().flows(&self.access, environment).await?))) };
         let (_, flows) = self.caches().flows.try_get_with(key.clone(), read).await?;
@@ -65,12 +74,12 @@ impl Desk {
         Ok(flows)
     }
 
-    pub(in crate::runs) async fn forget_flows(&self, environment: &str) {
+    pub async fn forget_flows(&self, environment: &str) {
         self.caches().flows.invalidate(&(self.user(), environment.to_owned())).await;
     }
 
     /// The flow for a `flow` argument.
-    pub(in crate::runs) async fn flow(&self, environment: &str, given: &str) -> Result<Flow> {
+    pub async fn flow(&self, environment: &str, given: &str) -> Result<Flow> {
         // The flow may have been made or renamed since the list was read.
         if let Some((read, flows)) = self.caches().flows.get(&(self.user(), environment.to_owned())).await
             && read.elapsed() > WATCHED_LIFETIME
@@ -83,24 +92,25 @@ impl Desk {
             (&[found], _) => Ok(found.clone()),
             ([], _) if looks_like_id(given.trim()) => self.source().flow(&self.access, environment, given.trim()).await,
             ([], Some(error)) => Err(error.clone()),
-            ([], None) => Err(Kind::NotFound.because(format!(
-                "There is no flow {}. {}",
-                quoted(given),
-                suggest(&flows.items, given)
-            ))),
+            ([], None) => Err(Kind::NotFound
+                .because(format!("There is no flow {}. {}", quoted(given), suggest(&flows.items, given)))
+                .coded(Code::FlowNotFound)
+                .about(given)),
             (several, _) => {
                 let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(|flow| &*flow.id).collect();
-                refuse!("{} flows are called {}. Give the id of one: {}.", several.len(), quoted(given), ids.join(", "))
+                refuse!(
+                    AmbiguousName(given),
+                    "{} flows are called {}. Give the id of one: {}.",
+                    several.len(),
+                    quoted(given),
+                    ids.join(", ")
+                )
             }
         }
     }
 
     /// The one flow that is named, or all.
-    pub(in crate::runs) async fn chosen_flows(
-        &self,
-        environment: &str,
-        given: Option<&str>,
-    ) -> Result<Arc<Partial<Flow>>> {
+    pub async fn chosen_flows(&self, environment: &str, given: Option<&str>) -> Result<Arc<Partial<Flow>>> {
         match given {
             Some(given) => Ok(Arc::new(vec![self.flow(environment, given).await?].into())),
             None => self.flows(environment).await,
@@ -108,17 +118,13 @@ impl Desk {
     }
 
     /// The flow of a run, from a tool's arguments.
-    pub(in crate::runs) async fn locate(
-        &self,
-        run_id: &str,
-        flow: Option<&str>,
-        environment: Option<&str>,
-    ) -> Result<Arc<FlowRef>> {
+    pub async fn locate(&self, run_id: &str, flow: Option<&str>, environment: Option<&str>) -> Result<Arc<FlowRef>> {
         let (environment, flow) = match (flow, environment, self.home_of(run_id).await?) {
             (None, _, Some(home)) => home,
             (Some(flow), None, Some((environment, _))) => (environment, flow.into()),
             (Some(flow), environment, _) => (self.environment(environment).await?, flow.into()),
             (None, ..) => refuse!(
+                RunNotFound(run_id),
                 "The run {} is unknown here. Give its flow (name or id) too, or find it with list_flow_runs.",
                 quoted(run_id)
             ),

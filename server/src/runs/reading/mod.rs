@@ -15,9 +15,11 @@ use moka::future::Cache;
 use tokio::sync::{Mutex, Semaphore, watch};
 use tokio::time::Instant;
 
-use super::diagnosis::Diagnosis;
-use super::source::{Failure, FlowRef, Partial, RunFilter, SourceRun};
-use super::{Desk, health, list, plans};
+use super::{Desk, list};
+use crate::diagnosis::Diagnosis;
+use crate::health;
+use crate::recovery::plans;
+use crate::sources::{Failure, FlowRef, Partial, RunFilter, SourceRun};
 use crate::store::ledger::FlowKey;
 use crate::store::listed_runs::ListedRun;
 
@@ -87,12 +89,12 @@ impl Default for Caches {
 
 impl Desk {
     /// Makes what was read of a flow before now count as stale, for every user.
-    pub(super) async fn note_write(&self, flow: &FlowRef) {
+    pub async fn note_write(&self, flow: &FlowRef) {
         self.caches().written_flows.insert(self.ledger_key(flow), Instant::now()).await;
         self.caches().last_write.send_replace(Some(Instant::now()));
     }
 
-    pub(super) fn last_write(&self) -> Option<Instant> {
+    pub fn last_write(&self) -> Option<Instant> {
         *self.caches().last_write.borrow()
     }
 }

@@ -1,0 +1,109 @@
+//! Reads, on fresh data, everything that decides whether a run may be sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Phase;
+
+use crate::error::{Error, Kind, Result};
+use crate::recovery::chains::{Chains, Standing};
+use crate::runs::Desk;
+use crate::sources::{FlowRef, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
+use crate::store::ledger::{Attempt, AttemptKey};
+use crate::time::{from_ms, now_ms};
+
+const MAX_GENERATIONS: usize = 50;
+
+pub struct Check {
+    pub flow: Arc<FlowRef>,
+    pub run: Arc<SourceRun>,
+    pub chains: Chains,
+    /// The ledger's next row for this run. Whoever else has checked meanwhile wants the same one.
+    pub next_attempt: AttemptKey,
+    /// A run of the chain that the service has named but does not list, so it may be running.
+    unlisted: Option<String>,
+}
+
+impl Check {
+    /// Why the run must not be sent, where that is not an earlier resubmission of it.
+    pub fn objection(&self) -> Option<Error> {
+        let (code, why) = match self.chains.standing(&self.run) {
+            Standing::Succeeded => (Code::AlreadySucceeded, "This run succeeded, so it is not run again.".into()),
+            Standing::Running => {
+                (Code::StillRunning, "This run is still running. Wait for its end, or cancel it first.".into())
+            }
+            Standing::Blocked(member) => {
+                let code = if member.phase() == Phase::Succeeded { Code::AlreadySucceeded } else { Code::StillRunning };
+                let status = member.status.as_ref().to_lowercase();
+                (code, format!("The same work is already {status} as run {}, so nothing was sent.", member.id))
+            }
+            Standing::Free | Standing::Sent(_) => {
+                let id = self.unlisted.as_ref()?;
+                let why = format!(
+                    "The same work was already sent as run {id}, which is not listed yet, so nothing was sent."
+                );
+                (Code::AlreadyResubmitted, why)
+            }
+            Standing::Superseded => return None,
+        };
+        Some(Kind::Refused.because(why).coded(code))
+    }
+}
+
+impl Desk {
+    pub async fn check(&self, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
+        // The ledger comes first: any claim made after this read then collides with ours.
+        let attempts = self.store().attempts_in_flow(&self.ledger_key(flow)).await?;
+        let line = self.ancestry(flow, run_id, &attempts).await?;
+        let run = line[0].clone();
+        let since = match line.last().and_then(|oldest| parent_of(oldest, &attempts)) {
+            // The first run is out of reach, so its other resubmissions may be anywhere.
+            Some(_) => from_ms(now_ms() - SURELY_GONE_MS),
+            None => line.iter().map(|run| run.started).min().unwrap_or_default(),
+        };
+        let mut history = self.history(flow, since, None, Duration::ZERO).await?;
+        let mut chains = Chains::new(line.iter().chain(&history), &attempts);
+        if let Standing::Blocked(member) = chains.standing(&run)
+            && member.phase() == Phase::Running
+        {
+            // An earlier check may have seen it running.
+            history = self.history(flow, since, Some(member.started), Duration::ZERO).await?;
+            chains = Chains::new(line.iter().chain(&history), &attempts);
+        }
+        let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - SURELY_KEPT_MS))
+            .filter_map(|attempt| attempt.new_run_id.as_ref())
+            .filter(|id| chains.root(id) == chains.root(&run.id))
+            .find(|id| !line.iter().chain(&history).any(|listed| listed.id == **id));
+        let last = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(|attempt| attempt.attempt).max();
+        Ok(Check {
+            flow: flow.clone(),
+            unlisted: unlisted.cloned(),
+            chains,
+            next_attempt: AttemptKey {
+                flow: self.ledger_key(flow),
+                run_id: run.id.clone(),
+                attempt: last.unwrap_or(0) + 1,
+            },
+            run,
+        })
+    }
+
+    /// The run, then the one that it repeats, and so on as far as the service still has them.
+    async fn ancestry(&self, flow: &FlowRef, run_id: &str, attempts: &[Attempt]) -> Result<Vec<Arc<SourceRun>>> {
+        let mut line = vec![Arc::new(self.source().run(&self.access, flow, run_id).await?)];
+        while let Some(oldest) = line.last().filter(|_| line.len() < MAX_GENERATIONS) {
+            let Some(parent) = parent_of(oldest, attempts) else { break };
+            match self.source().run(&self.access, flow, parent).await {
+                Err(error) if error.kind == Kind::NotFound => break,
+                parent => line.push(Arc::new(parent?)),
+            }
+        }
+        Ok(line)
+    }
+}
+
+fn parent_of<'a>(run: &'a SourceRun, attempts: &'a [Attempt]) -> Option<&'a String> {
+    let sent_here = attempts.iter().find(|attempt| attempt.new_run_id.as_ref() == Some(&run.id));
+    run.resubmit_of.as_ref().or(sent_here.map(|attempt| &attempt.run_id))
+}

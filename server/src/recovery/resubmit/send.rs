@@ -1,0 +1,70 @@
+//! The one place from which a resubmission leaves.
+//!
+//! The service has no idempotency key, so the ledger's row is committed first, and only its owner sends.
+
+use std::time::Duration;
+
+use super::Check;
+use crate::error::{Error, Kind, Result};
+use crate::runs::Desk;
+use crate::store::ledger::{AttemptKey, AttemptState};
+use crate::time::ms_after;
+
+/// Outlasts the request. A claim that is not settled by then counts as unknown.
+const CLAIM: Duration = Duration::from_secs(8);
+/// A user who clicked sits out a pause of this length.
+const SHORT_PAUSE: Duration = Duration::from_secs(5);
+
+pub enum Sent {
+    Accepted {
+        new_run_id: Option<String>,
+    },
+    Unknown(Error),
+    /// Somebody else claimed the attempt first.
+    Overtaken,
+}
+
+impl Desk {
+    /// An error means that nothing happened. It runs as a task of its own, so that a caller who
+    /// goes away cannot leave a claim unsent or an answer unrecorded.
+    pub async fn send(&self, check: &Check, plan_id: Option<&str>) -> Result<Sent> {
+        let (desk, plan_id) = (self.clone(), plan_id.map(str::to_owned));
+        let (flow, run, key) = (check.flow.clone(), check.run.clone(), check.next_attempt.clone());
+        let task = self.runs.writes.spawn(async move {
+            desk.source().ready_to_write(&desk.access).await?;
+            if !desk.store().claim_attempt(&key, &desk.access.caller, plan_id.as_deref(), ms_after(CLAIM)).await? {
+                return Ok(Sent::Overtaken);
+            }
+            let mut answer = desk.source().resubmit(&desk.access, &flow, &run).await;
+            // A 429 is a clear no, so asking once more cannot run anything twice.
+            if let (Err(Error { kind: Kind::Throttled(pause), .. }), None) = (&answer, &plan_id)
+                && *pause <= SHORT_PAUSE
+                && desk.store().extend_claim(&key, ms_after(*pause + CLAIM)).await.is_ok()
+            {
+                tokio::time::sleep(*pause).await;
+                answer = desk.source().resubmit(&desk.access, &flow, &run).await;
+            }
+            desk.note_write(&flow).await;
+            desk.record(&key, answer).await
+        });
+        task.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    }
+
+    async fn record(&self, key: &AttemptKey, answer: Result<Option<String>>) -> Result<Sent> {
+        let state = match &answer {
+            Ok(_) => AttemptState::Accepted,
+            Err(error) if error.kind == Kind::Unclear => AttemptState::Unknown,
+            Err(_) => AttemptState::Refused,
+        };
+        tracing::info!(run = key.run_id, attempt = key.attempt, ?state, "resubmission");
+        metrics::counter!("flowdesk_resubmissions_total", "state" => format!("{state:?}").to_lowercase()).increment(1);
+        let (new_run_id, detail) = (answer.as_ref().ok().and_then(Option::as_deref), answer.as_ref().err());
+        // If this fails, the claim runs out and counts as unknown, which is safe.
+        self.store().settle_attempt(key, state, new_run_id, detail.map(|error| &*error.message)).await.ok();
+        match answer {
+            Ok(new_run_id) => Ok(Sent::Accepted { new_run_id }),
+            Err(error) if state == AttemptState::Unknown => Ok(Sent::Unknown(error)),
+            Err(error) => Err(error),
+        }
+    }
+}

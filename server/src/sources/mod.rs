@@ -1,0 +1,188 @@
+//! Where runs come from: Power Automate, or the demo.
+
+mod demo;
+mod paging;
+mod power_automate;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use flowdesk_shared::runs::{Environment, Flow, GENERIC_FAILURE, Phase, Status};
+use jiff::Timestamp;
+use tokio::sync::Semaphore;
+
+use crate::error::{Error, Result};
+use crate::identity::Caller;
+
+pub use demo::Demo;
+pub use paging::{Page, Paging};
+pub use power_automate::PowerAutomate;
+
+/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
+pub const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
+pub const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
+
+/// A caller, with their share of the requests that may be under way.
+#[derive(Clone)]
+pub struct Access {
+    pub caller: Caller,
+    pub permits: Arc<Semaphore>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FlowRef {
+    pub environment: String,
+    pub id: String,
+    pub name: String,
+}
+
+impl FlowRef {
+    pub fn new(environment: &str, id: &str, name: &str) -> Arc<Self> {
+        Arc::new(Self { environment: environment.into(), id: id.into(), name: name.into() })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub code: String,
+    pub message: String,
+}
+
+impl Failure {
+    /// False for the stock sentence of a run or container that failed because a step inside it did.
+    pub fn is_specific(&self) -> bool {
+        self.code != GENERIC_FAILURE && !self.message.is_empty()
+    }
+
+    pub fn line(&self) -> String {
+        match (&*self.code, &*self.message) {
+            (only, "") | ("", only) => only.into(),
+            (code, message) => format!("{code}: {message}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SourceRun {
+    pub id: String,
+    pub status: Status,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub error: Option<Failure>,
+    pub trigger: Option<String>,
+    pub resubmit_of: Option<String>,
+}
+
+impl SourceRun {
+    pub fn phase(&self) -> Phase {
+        self.status.phase()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.phase(), Phase::Succeeded | Phase::Failed | Phase::Cancelled)
+    }
+
+    /// Orders runs by age, the same way every time.
+    pub fn position(&self) -> (Timestamp, &str) {
+        (self.started, &self.id)
+    }
+}
+
+/// A hint to the source, which may return more.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RunFilter {
+    pub status: Option<Status>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}
+
+/// A step of a run, or one iteration of a step in a loop. Not `Debug`, since its link is a credential.
+#[derive(Clone, Default)]
+pub struct Action {
+    pub name: String,
+    pub status: Status,
+    pub code: String,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub error: Option<Failure>,
+    pub output_link: Option<String>,
+    pub iteration: Option<String>,
+}
+
+pub struct Output {
+    pub text: String,
+    pub is_whole: bool,
+}
+
+/// As much of a list as could be read.
+pub struct Partial<T> {
+    pub items: Vec<T>,
+    pub error: Option<Error>,
+}
+
+impl<T> From<Vec<T>> for Partial<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, error: None }
+    }
+}
+
+#[async_trait]
+pub trait RunSource: Send + Sync {
+    /// Part of the ledger's key.
+    fn name(&self) -> &'static str;
+
+    fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String>;
+
+    /// The environment and flow ids of a run, if the source can tell from the run's id alone.
+    fn home_of(&self, _run_id: &str) -> Option<(String, String)> {
+        None
+    }
+
+    /// Fails if a write would be turned down before it left: for want of a token, or in a pause that the service asked for.
+    async fn ready_to_write(&self, access: &Access) -> Result<()>;
+
+    async fn environments(&self, access: &Access) -> Result<Vec<Environment>>;
+
+    async fn flows(&self, access: &Access, environment: &str) -> Result<Partial<Flow>>;
+
+    async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow>;
+
+    /// Newest first. `page` is an earlier page's `next`.
+    async fn runs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>>;
+
+    async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun>;
+
+    async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>>;
+
+    /// The first failed iteration of an action in a loop.
+    async fn failed_iteration(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+    ) -> Result<Option<Action>>;
+
+    async fn output(&self, access: &Access, link: &str) -> Result<Output>;
+
+    /// Why the trigger's latest check failed, if it did. `likely_name` saves a request.
+    async fn trigger_failure(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        likely_name: Option<&str>,
+    ) -> Result<Option<Failure>>;
+
+    /// Sends one request and never repeats it. Gives the new run's id if the service names it.
+    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>>;
+
+    async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()>;
+
+    async fn switch(&self, access: &Access, flow: &FlowRef, on: bool) -> Result<()>;
+}

@@ -1,0 +1,180 @@
+//! Requests to the service: reads are repeated, writes never.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use flowdesk_shared::problem::Code;
+use moka::future::Cache;
+use reqwest::header::{CONTENT_LENGTH, HeaderMap, RETRY_AFTER};
+use reqwest::{RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use super::errors::{explain, throttled};
+use crate::error::{Error, Kind, Result};
+use crate::identity::Credential;
+use crate::net;
+use crate::sources::{Access, Output};
+
+const MAX_ANSWER_BYTES: usize = 16 << 20;
+const MAX_OUTPUT_BYTES: usize = 2 << 20;
+/// Shorter than a claim in the ledger.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
+/// A longer pause is reported, not sat out.
+const MAX_WAIT: Duration = Duration::from_secs(20);
+const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
+const MAX_PAUSE: Duration = Duration::from_secs(3600);
+/// A pause holds for one path's reads, or for all writes.
+const WRITES: &str = "";
+
+pub struct Client {
+    credential: Credential,
+    /// Until when the service has asked a user to wait.
+    pauses: Cache<(Arc<str>, String), Instant>,
+}
+
+struct Answer {
+    headers: HeaderMap,
+    body: Vec<u8>,
+    is_whole: bool,
+}
+
+impl Client {
+    pub fn new(credential: Credential) -> Self {
+        Self { credential, pauses: Cache::builder().max_capacity(10_000).time_to_live(MAX_PAUSE).build() }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, access: &Access, url: Url) -> Result<T> {
+        let request = net::CLIENT.get(url.clone()).bearer_auth(self.credential.token(&access.caller).await?);
+        let answer = match self.read(access, url.path(), request, MAX_ANSWER_BYTES).await {
+            Ok(answer) => answer,
+            Err(error) => return Err(self.with_remedy(access, error).await),
+        };
+        serde_json::from_str(&text_of(&answer)).map_err(|_| {
+            Kind::Unclear.because(match answer.is_whole {
+                true => "Power Automate's answer was not the JSON that was expected. A proxy or a sign-in page may be in the way.",
+                false => "Power Automate's answer is larger than 16 MiB.",
+            })
+        })
+    }
+
+    /// Reads a signed link, which must get no token.
+    pub async fn content(&self, access: &Access, url: Url) -> Result<Output> {
+        let answer = self.read(access, url.path(), net::CLIENT.get(url.clone()), MAX_OUTPUT_BYTES).await;
+        let answer = answer.map_err(|error| match error.kind {
+            Kind::Credential => Kind::Refused
+                .because("The link to the step's output has expired or was refused.")
+                .coded(Code::NotAvailable),
+            _ => error,
+        })?;
+        Ok(Output { text: text_of(&answer), is_whole: answer.is_whole })
+    }
+
+    pub async fn ready_to_write(&self, access: &Access) -> Result<()> {
+        self.credential.token(&access.caller).await?;
+        self.check_pause(access, WRITES).await
+    }
+
+    pub async fn post(&self, access: &Access, url: Url) -> Result<HeaderMap> {
+        let token = self.credential.token(&access.caller).await?;
+        let request = net::CLIENT.post(url).bearer_auth(token).header(CONTENT_LENGTH, 0).timeout(WRITE_TIMEOUT);
+        match self.send(access, WRITES, request, MAX_OUTPUT_BYTES).await {
+            Ok(answer) if text_of(&answer).trim_start().starts_with('<') => Err(Kind::Unclear
+                .because("A web page came back in place of Power Automate's answer.")
+                .coded(Code::OutcomeUnclear)),
+            Ok(answer) => Ok(answer.headers),
+            Err(error) if error.kind == Kind::Unclear => Err(error.coded(Code::OutcomeUnclear)),
+            Err(error) => Err(self.with_remedy(access, error).await),
+        }
+    }
+
+    async fn read(&self, access: &Access, path: &str, request: RequestBuilder, max_bytes: usize) -> Result<Answer> {
+        let (mut failures, mut pauses) = (0, 0);
+        loop {
+            let request = request
+                .try_clone()
+                .ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
+            let permit = access.permits.acquire().await;
+            let began = Instant::now();
+            let answer = self.send(access, path, request, max_bytes).await;
+            drop(permit);
+            let wait = match answer.as_ref().map_err(|error| error.kind) {
+                Err(Kind::Throttled(wait)) if wait <= MAX_WAIT && pauses < 5 => {
+                    pauses += 1;
+                    wait
+                }
+                // Repeating a request that hung would only hang again.
+                Err(Kind::Unclear | Kind::Unreachable) if failures < 2 && began.elapsed() < Duration::from_secs(3) => {
+                    failures += 1;
+                    Duration::from_millis(150) * failures
+                }
+                _ => return answer,
+            };
+            sleep(wait).await;
+        }
+    }
+
+    async fn send(
+        &self,
+        access: &Access,
+        pause_key: &str,
+        request: RequestBuilder,
+        max_bytes: usize,
+    ) -> Result<Answer> {
+        self.check_pause(access, pause_key).await?;
+        let response = request.send().await.map_err(lost)?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        metrics::counter!("flowdesk_upstream_requests_total", "status" => status.as_str().to_owned()).increment(1);
+        let is_throttled = status == StatusCode::TOO_MANY_REQUESTS;
+        if let Some(pause) =
+            retry_after(&headers).filter(|_| !status.is_success()).or(is_throttled.then_some(DEFAULT_PAUSE))
+        {
+            self.pauses.insert((access.caller.id.clone(), pause_key.into()), Instant::now() + pause).await;
+            if is_throttled {
+                return Err(throttled(pause));
+            }
+        }
+        let (body, is_whole) = net::read_up_to(response, max_bytes).await.map_err(lost)?;
+        if !status.is_success() {
+            return Err(explain(status, &body));
+        }
+        Ok(Answer { headers, body, is_whole })
+    }
+
+    async fn check_pause(&self, access: &Access, key: &str) -> Result<()> {
+        match self.pauses.get(&(access.caller.id.clone(), key.into())).await {
+            Some(until) if until > Instant::now() => Err(throttled(until - Instant::now())),
+            _ => Ok(()),
+        }
+    }
+
+    async fn with_remedy(&self, access: &Access, error: Error) -> Error {
+        match error.kind {
+            Kind::Credential => error.and(self.credential.refused(&access.caller).await),
+            _ => error,
+        }
+    }
+}
+
+fn text_of(answer: &Answer) -> String {
+    encoding_rs::UTF_8.decode(&answer.body).0.into_owned()
+}
+
+fn lost(error: reqwest::Error) -> Error {
+    if error.is_connect() || error.is_builder() {
+        Kind::Unreachable
+            .because(format!("Power Automate cannot be reached: {}. Check the network.", net::describe(error)))
+    } else {
+        Kind::Unclear.because(format!("Power Automate gave no answer: {}.", net::describe(error)))
+    }
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    };
+    Some(text.parse().map(Duration::from_secs).ok().or_else(until_date)?.min(MAX_PAUSE))
+}

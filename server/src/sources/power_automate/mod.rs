@@ -1,0 +1,221 @@
+//! The classic Power Automate API, which Microsoft does not support.
+
+mod addresses;
+mod client;
+mod errors;
+mod wire;
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use url::Url;
+
+use self::addresses::Addresses;
+use self::client::Client;
+use self::wire::{Item, List};
+use super::{Access, Action, Failure, FlowRef, Output, Page, Paging, Partial, RunFilter, RunSource, SourceRun};
+use crate::error::{Kind, Result};
+use crate::identity::{Cloud, Credential};
+
+/// The service is not known to take other statuses in a filter.
+const FILTERABLE: [Status; 4] = [Status::Succeeded, Status::Running, Status::Failed, Status::Cancelled];
+
+pub struct PowerAutomate {
+    addresses: Addresses,
+    client: Client,
+}
+
+impl PowerAutomate {
+    pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential) -> Self {
+        Self { addresses: Addresses::new(cloud, api), client: Client::new(credential) }
+    }
+
+    async fn page<P: DeserializeOwned>(
+        &self,
+        access: &Access,
+        first: Url,
+        link: Option<&str>,
+    ) -> Result<Page<Item<P>>> {
+        let url = link.map_or(Ok(first), |link| self.addresses.paging_link(link))?;
+        let list: List<P> = self.client.get(access, url).await?;
+        Ok(Page { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) })
+    }
+
+    /// Reads pages until the last, or until one has an item that `is_enough`. Fails only if the first does.
+    async fn pages<P: DeserializeOwned, T>(
+        &self,
+        access: &Access,
+        first: Url,
+        read: fn(Item<P>) -> T,
+        is_enough: fn(&T) -> bool,
+    ) -> Result<Partial<T>> {
+        let (mut paging, mut items) = (Paging::default(), Vec::new());
+        while !paging.has_ended() && !items.iter().any(is_enough) {
+            match async { self.page(access, first.clone(), paging.link()?.as_deref()).await }.await {
+                Ok(page) => items.extend(paging.take(page, |item| &item.name).into_iter().map(read)),
+                Err(error) if items.is_empty() => return Err(error),
+                Err(error) => return Ok(Partial { items, error: Some(error) }),
+            }
+        }
+        Ok(items.into())
+    }
+
+    async fn current_trigger(&self, access: &Access, flow: &FlowRef) -> Result<String> {
+        let page = self.page::<IgnoredAny>(access, self.addresses.in_flow(flow, &["triggers"])?, None).await?;
+        let first = page.items.into_iter().next();
+        first.map(|trigger| trigger.name).ok_or_else(|| Kind::NotFound.because("The flow has no trigger."))
+    }
+
+    async fn latest_check(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Option<Action>> {
+        let page = self.page(access, self.addresses.in_flow(flow, &["triggers", trigger, "histories"])?, None).await?;
+        Ok(page.items.into_iter().map(Item::into_action).rev().max_by_key(|check| check.started))
+    }
+}
+
+/// Form encoding would write a space as `+`, which the service is not known to take.
+fn with_filter(mut url: Url, filter: &str, more: &str) -> Url {
+    let filter = if filter.is_empty() { String::new() } else { format!("&$filter={filter}") };
+    let query = format!("{}{filter}{more}", url.query().unwrap_or_default());
+    url.set_query(Some(&query));
+    url
+}
+
+#[async_trait]
+impl RunSource for PowerAutomate {
+    fn name(&self) -> &'static str {
+        "power-automate"
+    }
+
+    fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String> {
+        self.addresses.portal(flow, run_id).map(Into::into)
+    }
+
+    async fn ready_to_write(&self, access: &Access) -> Result<()> {
+        self.client.ready_to_write(access).await
+    }
+
+    async fn environments(&self, access: &Access) -> Result<Vec<Environment>> {
+        let all = self.pages(access, self.addresses.of(&[])?, Item::into_environment, |_| false).await?;
+        all.error.map_or(Ok(all.items), Err)
+    }
+
+    async fn flows(&self, access: &Access, environment: &str) -> Result<Partial<Flow>> {
+        let url = self.addresses.of(&[environment, "flows"])?;
+        let list = |filter| {
+            let url = with_filter(url.clone(), filter, "&include=includeSolutionCloudFlows");
+            self.pages(access, url, Item::into_flow, |_| false)
+        };
+        let mut all = match tokio::join!(list("search('personal')"), list("search('team')")) {
+            (Ok(own), Ok(shared)) => {
+                Partial { items: [own.items, shared.items].concat(), error: own.error.or(shared.error) }
+            }
+            (Ok(some), Err(error)) | (Err(error), Ok(some)) => Partial { items: some.items, error: Some(error) },
+            (Err(error), Err(_)) => return Err(error),
+        };
+        let mut ids = HashSet::new();
+        all.items.retain(|flow| flow.state.as_ref() != "Deleted" && ids.insert(flow.id.clone()));
+        Ok(all)
+    }
+
+    async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow> {
+        self.client.get(access, self.addresses.of(&[environment, "flows", id])?).await.map(Item::into_flow)
+    }
+
+    async fn runs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>> {
+        // Whole seconds, rounded outwards.
+        let second =
+            |time: jiff::Timestamp, more: i64| jiff::Timestamp::from_second(time.as_second() + more).unwrap_or(time);
+        let clauses = [
+            filter
+                .status
+                .as_ref()
+                .filter(|status| FILTERABLE.contains(status))
+                .map(|status| format!("status eq '{status}'")),
+            filter.since.map(|since| format!("startTime ge {}", second(since, 0))),
+            filter
+                .until
+                .map(|until| format!("startTime lt {}", second(until, until.subsec_nanosecond().signum().into()))),
+        ];
+        let clauses: Vec<_> = clauses.into_iter().flatten().collect();
+        // Whoever names a start wants every page, so larger ones save time.
+        let size = if filter.since.is_some() { "&$top=100" } else { "" };
+        let url = with_filter(self.addresses.in_flow(flow, &["runs"])?, &clauses.join(" and "), size);
+        let Page { items, next } = self.page(access, url, page).await?;
+        Ok(Page { items: items.into_iter().map(Item::into_run).collect(), next })
+    }
+
+    async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        self.client.get(access, self.addresses.in_flow(flow, &["runs", id])?).await.map(Item::into_run)
+    }
+
+    async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
+        self.pages(access, self.addresses.in_flow(flow, &["runs", run_id, "actions"])?, Item::into_action, |_| false)
+            .await
+    }
+
+    async fn failed_iteration(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+    ) -> Result<Option<Action>> {
+        let url = self.addresses.in_flow(flow, &["runs", run_id, "actions", action, "repetitions"])?;
+        let has_failed = |iteration: &Action| iteration.status.phase() == Phase::Failed;
+        let read = self.pages(access, url, Item::into_action, has_failed).await?;
+        read.error.map_or_else(|| Ok(read.items.into_iter().find(has_failed)), Err)
+    }
+
+    async fn output(&self, access: &Access, link: &str) -> Result<Output> {
+        self.client.content(access, self.addresses.content_link(link)?).await
+    }
+
+    async fn trigger_failure(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        likely_name: Option<&str>,
+    ) -> Result<Option<Failure>> {
+        let is_missing = |check: &Result<_>| check.as_ref().is_err_and(|error| error.kind == Kind::NotFound);
+        let by_likely_name = async { Some(self.latest_check(access, flow, likely_name?).await) };
+        let check = match by_likely_name.await.filter(|check| !is_missing(check)) {
+            Some(check) => check,
+            None => async { self.latest_check(access, flow, &self.current_trigger(access, flow).await?).await }.await,
+        };
+        if is_missing(&check) {
+            return Ok(None);
+        }
+        let failed = check?.filter(|check| check.status.phase() == Phase::Failed);
+        Ok(failed.map(|check| {
+            check.error.unwrap_or(Failure { code: check.code, message: "The trigger's latest check failed.".into() })
+        }))
+    }
+
+    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
+        let trigger = run
+            .trigger
+            .as_deref()
+            .ok_or_else(|| Kind::Refused.because("The run names no trigger to repeat.").coded(Code::NotAvailable))?;
+        let url = self.addresses.in_flow(flow, &["triggers", trigger, "histories", &run.id, "resubmit"])?;
+        let headers = self.client.post(access, url).await?;
+        let named = headers.get("x-ms-workflow-run-id").and_then(|id| id.to_str().ok());
+        Ok(named.filter(|id| !id.is_empty() && *id != run.id).map(Into::into))
+    }
+
+    async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()> {
+        self.client.post(access, self.addresses.in_flow(flow, &["runs", run_id, "cancel"])?).await.map(drop)
+    }
+
+    async fn switch(&self, access: &Access, flow: &FlowRef, on: bool) -> Result<()> {
+        self.client.post(access, self.addresses.in_flow(flow, &[if on { "start" } else { "stop" }])?).await.map(drop)
+    }
+}
