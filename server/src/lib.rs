@@ -4,12 +4,14 @@
 
 pub mod cli;
 
+mod cache;
 mod cursor;
 mod diagnosis;
 mod error;
 mod health;
 mod http;
 mod identity;
+mod jobs;
 mod m365;
 mod mcp;
 mod net;

@@ -5,6 +5,7 @@ use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
 use super::flags::{AppFlags, HttpFlags, Source};
 use crate::identity::{Caller, Credential};
+use crate::jobs::Jobs;
 use crate::net;
 use crate::runs::Desk;
 use crate::store::Store;
@@ -35,7 +36,7 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     let store = report.note("database", database(&app).await);
     match (store, report.note("credential", credential(&app, &http).await)) {
         (Some(store), Some(true)) => {
-            let runs = app.runs(&store, Some(&http))?;
+            let runs = app.runs(&store, &Jobs::default(), Some(&http))?;
             report.note("environment", environment(runs.desk(Caller::local()).await).await);
             report.note("read", read(runs.desk(Caller::local()).await).await);
         }

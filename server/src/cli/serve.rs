@@ -13,6 +13,7 @@ use tracing_subscriber::EnvFilter;
 use super::flags::{AppFlags, HttpFlags, LogFormat, Source, variable};
 use crate::http::{self, Guard, Metrics, Origins, SignIn, Site};
 use crate::identity::{Issuer, Verifier};
+use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::store::Store;
 
@@ -39,8 +40,8 @@ impl HttpFlags {
 pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     start_logging(app.log_format);
     let (address, public_url) = (flags.address()?, flags.public.read()?);
-    let store = app.data.open().await?;
-    let mut flowdesk = app.flowdesk(&store, Some(&flags))?;
+    let (store, jobs) = (app.data.open().await?, Jobs::default());
+    let mut flowdesk = app.flowdesk(&store, &jobs, Some(&flags))?;
     flowdesk.public_url = public_url.as_deref().map(Into::into);
     let sign_in = flags.verifier().map(|verifier| SignIn::new(verifier, flags.rate_limit));
     let has_preview = sign_in.is_none();
@@ -54,8 +55,8 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         public_url: public_url.as_deref().map(str::parse).transpose()?,
         listens_on_loopback: address.ip().is_loopback(),
     };
-    let metrics = Metrics::install(variable("FLOWDESK_METRICS_TOKEN"))?;
-    let stop = stop_on_signal()?;
+    let metrics = Metrics::install(variable("FLOWDESK_METRICS_TOKEN"), &jobs)?;
+    let stop = stop_on_signal(&jobs)?;
     let site = Site {
         flowdesk: flowdesk.clone(),
         store: store.clone(),
@@ -79,41 +80,36 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         println!("Preview:  http://{shown}/");
     }
     tracing::info!(database = %app.data.location()?, read_only = flowdesk.read_only, "serving");
-    with_background_work(&flowdesk, &store, &stop, http::serve(listener, http::router(site), &stop)).await;
+    with_background_work(&flowdesk, &store, &jobs, http::serve(listener, http::router(site), &stop)).await;
     Ok(())
 }
 
 pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
     start_logging(app.log_format);
-    let store = app.data.open().await?;
-    let (flowdesk, stop) = (app.flowdesk(&store, None)?, stop_on_signal()?);
+    let (store, jobs) = (app.data.open().await?, Jobs::default());
+    let (flowdesk, stop) = (app.flowdesk(&store, &jobs, None)?, stop_on_signal(&jobs)?);
     let session = async { anyhow::Ok(flowdesk.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
-    with_background_work(&flowdesk, &store, &stop, stop.run_until_cancelled(session)).await.transpose().map(drop)
+    with_background_work(&flowdesk, &store, &jobs, stop.run_until_cancelled(session)).await.transpose().map(drop)
 }
 
-async fn with_background_work<T>(
-    flowdesk: &Flowdesk,
-    store: &Store,
-    stop: &CancellationToken,
-    serve: impl Future<Output = T>,
-) -> T {
-    let plans = (!flowdesk.read_only).then(|| tokio::spawn(flowdesk.runs.clone().work(stop.clone())));
-    let webhook = tokio::spawn(flowdesk.orders.clone().work(stop.clone()));
+async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, jobs: &Jobs, serve: impl Future<Output = T>) -> T {
+    if !flowdesk.read_only {
+        jobs.repeat(Arc::new(crate::recovery::plans::Dispatcher::new(flowdesk.runs.clone())));
+    }
+    jobs.repeat(flowdesk.orders.clone());
     let served = serve.await;
-    stop.cancel();
-    futures_util::future::join_all(plans.into_iter().chain([webhook])).await;
-    flowdesk.runs.finish_writes().await;
+    jobs.shut_down().await;
     store.close().await;
     tracing::info!("stopped");
     served
 }
 
-fn stop_on_signal() -> std::io::Result<CancellationToken> {
+fn stop_on_signal(jobs: &Jobs) -> std::io::Result<CancellationToken> {
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]
     let mut terminate = tokio::signal::windows::ctrl_close()?;
-    let stop = CancellationToken::new();
+    let stop = jobs.stopping().clone();
     let stop_on_exit = stop.clone().drop_guard();
     tokio::spawn(async move {
         tokio::select! {

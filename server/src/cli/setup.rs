@@ -10,6 +10,7 @@ use url::Url;
 use super::flags::{AppFlags, DataFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
 use crate::identity::login::SavedLogin;
 use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
+use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::net::secure_url;
 use crate::orders::{Orders, Webhook};
@@ -95,11 +96,11 @@ impl AppFlags {
         }
     }
 
-    pub fn runs(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Arc<Runs>> {
-        let source: Box<dyn RunSource> = match self.data.source {
-            Source::Demo => Box::new(Demo::new(store.clone())),
+    pub fn runs(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Arc<Runs>> {
+        let source: Arc<dyn RunSource> = match self.data.source {
+            Source::Demo => Arc::new(Demo::new(store.clone())),
             Source::PowerAutomate => {
-                Box::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?))
+                Arc::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?))
             }
         };
         let settings = Settings {
@@ -107,12 +108,12 @@ impl AppFlags {
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate.get(),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
-        Ok(Runs::new(source, store.clone(), settings))
+        Ok(Runs::new(source, store.clone(), jobs, settings))
     }
 
-    pub fn flowdesk(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
+    pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
         let orders = Orders::new(store.clone(), self.data.currency.clone(), self.webhook()?);
-        Ok(Flowdesk { runs: self.runs(store, http)?, orders, read_only: self.read_only, public_url: None })
+        Ok(Flowdesk { runs: self.runs(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
     }
 
     fn webhook(&self) -> anyhow::Result<Option<Webhook>> {

@@ -11,11 +11,11 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, GENERIC_FAILURE, Phase, Status, Step};
 
 use self::output::Finding;
+use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Error, Kind, Result};
 use crate::omission::Missing;
-use crate::runs::Desk;
 use crate::size::MAX_ITEMS;
-use crate::sources::{Action, Failure, FlowRef, Partial, SourceRun};
+use crate::sources::{Access, Action, Failure, FlowRef, Partial, RunSource, SourceRun};
 use crate::text::{counted, tidy};
 
 pub use fingerprint::{cause_id, is_cause_id, short_hash};
@@ -29,24 +29,34 @@ pub struct Diagnosis {
     pub is_final: bool,
 }
 
-impl Desk {
-    pub async fn diagnose(&self, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
-        let key = (self.user(), flow.clone(), run.id.clone());
-        let read = async { self.examine(flow, run).await.map(Arc::new) };
-        let diagnosis = self.caches().diagnoses.try_get_with(key.clone(), read).await?;
+/// Fetches what a diagnosis needs, and keeps the result for each user.
+pub struct Diagnoses {
+    source: Arc<dyn RunSource>,
+    known: Cache<(Arc<str>, Arc<FlowRef>, String), Arc<Diagnosis>>,
+}
+
+impl Diagnoses {
+    pub fn new(source: Arc<dyn RunSource>) -> Self {
+        Self { source, known: cache(50_000, 12 * HOUR) }
+    }
+
+    pub async fn diagnose(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
+        let key = (access.user(), flow.clone(), run.id.clone());
+        let read = async { self.examine(access, flow, run).await.map(Arc::new) };
+        let diagnosis = self.known.try_get_with(key.clone(), read).await?;
         if !diagnosis.is_final {
-            self.caches().diagnoses.invalidate(&key).await;
+            self.known.invalidate(&key).await;
         }
         Ok(diagnosis)
     }
 
-    pub async fn known_cause(&self, flow: &Arc<FlowRef>, run_id: &str) -> Option<Cause> {
-        self.caches().diagnoses.get(&(self.user(), flow.clone(), run_id.into())).await?.cause.clone()
+    pub async fn known_cause(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Option<Cause> {
+        self.known.get(&(access.user(), flow.clone(), run_id.into())).await?.cause.clone()
     }
 
-    async fn examine(&self, flow: &FlowRef, run: &SourceRun) -> Result<Diagnosis> {
+    async fn examine(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Diagnosis> {
         let own_error = run.error.clone().filter(Failure::is_specific);
-        let Partial { items: mut actions, error } = match self.source().actions(&self.access, flow, &run.id).await {
+        let Partial { items: mut actions, error } = match self.source.actions(access, flow, &run.id).await {
             Err(error) if own_error.is_some() => Partial { items: Vec::new(), error: Some(error) },
             actions => actions?,
         };
@@ -66,7 +76,7 @@ impl Desk {
                     culprit.filter(|action| action.code == failure.code || action.error.as_ref() == Some(&failure));
                 Some(cause(action.map_or("", |action| &action.name), failure.into(), None))
             }
-            (None, Some(action)) => Some(self.cause_in(flow, run, action, &mut diagnosis).await),
+            (None, Some(action)) => Some(self.cause_in(access, flow, run, action, &mut diagnosis).await),
             (None, None) => {
                 diagnosis.lacks(
                     Missing::new(Part::Causes, "The cause"),
@@ -79,11 +89,18 @@ impl Desk {
         Ok(diagnosis)
     }
 
-    async fn cause_in(&self, flow: &FlowRef, run: &SourceRun, action: &Action, diagnosis: &mut Diagnosis) -> Cause {
+    async fn cause_in(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run: &SourceRun,
+        action: &Action,
+        diagnosis: &mut Diagnosis,
+    ) -> Cause {
         let mut failed = action.clone();
         let find = async {
             if failed.error.is_none() && failed.output_link.is_none() {
-                let iteration = self.source().failed_iteration(&self.access, flow, &run.id, &action.name).await;
+                let iteration = self.source.failed_iteration(access, flow, &run.id, &action.name).await;
                 match iteration {
                     Ok(Some(iteration)) => failed = iteration,
                     Err(error) if error.kind != Kind::NotFound => return Err(error),
@@ -93,7 +110,7 @@ impl Desk {
             match (failed.error.clone().filter(Failure::is_specific), &failed.output_link) {
                 (Some(failure), _) => Ok(Some(failure.into())),
                 (None, Some(link)) => {
-                    let output = self.source().output(&self.access, link).await?;
+                    let output = self.source.output(access, link).await?;
                     if !output.is_whole {
                         diagnosis.lacks(
                             Missing::new(Part::StepOutput, "The rest of the step's output"),

@@ -55,7 +55,7 @@ pub fn router(site: Site) -> Router {
         .route("/", get(pages::preview))
         .route("/preview.js", get(pages::preview_script))
         .route("/widgets/{file}", get(pages::widget))
-        .route("/healthz", get(operations::readiness))
+        .route("/healthz", get(operations::readiness).with_state((site.store.clone(), Arc::default())))
         .route("/metrics", get(operations::metrics))
         .route(sign_in::METADATA_PATH, get(sign_in::metadata))
         .route(&format!("{}/mcp", sign_in::METADATA_PATH), get(sign_in::metadata))

@@ -13,7 +13,6 @@ mod webhook;
 use std::sync::Arc;
 
 use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
 
 use crate::store::Store;
 
@@ -29,12 +28,5 @@ pub struct Orders {
 impl Orders {
     pub fn new(store: Store, currency: String, webhook: Option<Webhook>) -> Arc<Self> {
         Arc::new(Self { store, currency, webhook, samples: OnceCell::new() })
-    }
-
-    /// Delivers order events until `stop`.
-    pub async fn work(self: Arc<Self>, stop: CancellationToken) {
-        if let Some(webhook) = &self.webhook {
-            stop.run_until_cancelled(webhook.deliver_all(&self.store)).await;
-        }
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use async_trait::async_trait;
 use aws_lc_rs::hmac;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::join_all;
@@ -11,6 +12,7 @@ use url::Url;
 
 use super::{Orders, view};
 use crate::error::Result;
+use crate::jobs::Job;
 use crate::store::orders::StoredOrder;
 use crate::store::outbox::OutboxEvent;
 use crate::store::{Store, Write};
@@ -49,22 +51,31 @@ impl Orders {
     }
 }
 
+#[async_trait]
+impl Job for Orders {
+    const NAME: &'static str = "outbox";
+
+    async fn round(&self) -> Result<Duration> {
+        let Some(webhook) = &self.webhook else { return Ok(Duration::MAX) };
+        let events = self.store.claim_events(BATCH, time::ms_after(CLAIM)).await?;
+        // If the outcome cannot be stored, the claim runs out and the event is sent again.
+        join_all(events.iter().map(|event| webhook.deliver(&self.store, event))).await;
+        Ok(if events.is_empty() { LOOK_INTERVAL } else { Duration::ZERO })
+    }
+
+    async fn woken(&self) {
+        match &self.webhook {
+            Some(webhook) => webhook.queued.notified().await,
+            None => std::future::pending().await,
+        }
+    }
+}
+
 impl Webhook {
     pub fn new(url: Url, secret: &str) -> anyhow::Result<Self> {
         let key = BASE64_STANDARD.decode(secret.trim().trim_start_matches("whsec_")).ok().filter(|key| !key.is_empty());
         let key = key.context("FLOWDESK_WEBHOOK_SECRET must be whsec_ followed by 24 to 64 random bytes in base64")?;
         Ok(Self { url, key: hmac::Key::new(hmac::HMAC_SHA256, &key), queued: Notify::new() })
-    }
-
-    pub(super) async fn deliver_all(&self, store: &Store) {
-        loop {
-            let events = store.claim_events(BATCH, time::ms_after(CLAIM)).await.unwrap_or_default();
-            if events.is_empty() {
-                drop(tokio::time::timeout(LOOK_INTERVAL, self.queued.notified()).await);
-            }
-            // If the outcome cannot be stored, the claim runs out and the event is sent again.
-            join_all(events.iter().map(|event| self.deliver(store, event))).await;
-        }
     }
 
     async fn deliver(&self, store: &Store, event: &OutboxEvent) -> Result<()> {

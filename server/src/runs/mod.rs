@@ -8,21 +8,19 @@ pub mod reading;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Notify, Semaphore};
+use flowdesk_shared::runs::Cause;
+use tokio::sync::Notify;
 use tokio::time::Instant;
-use tokio_util::task::TaskTracker;
 
 use self::reading::Caches;
-use crate::error::{Error, Kind, Result};
+use crate::diagnosis::{Diagnoses, Diagnosis};
+use crate::error::Result;
 use crate::identity::Caller;
-use crate::sources::{Access, FlowRef, RunSource};
+use crate::jobs::Jobs;
+use crate::sources::{Access, FlowRef, RunSource, SourceRun};
+pub use crate::sources::{IN_FLIGHT, PATIENCE, too_slow};
 use crate::store::Store;
 use crate::store::ledger::FlowKey;
-
-/// Requests that one user may have under way.
-pub const IN_FLIGHT: usize = 8;
-/// How long a tool waits for the service, so that it answers within a host's 10 s.
-pub const PATIENCE: Duration = Duration::from_secs(8);
 
 pub struct Settings {
     /// Used where a call names none. Default: each user's own default.
@@ -33,12 +31,12 @@ pub struct Settings {
 }
 
 pub struct Runs {
-    pub source: Box<dyn RunSource>,
+    pub source: Arc<dyn RunSource>,
     pub store: Store,
     pub settings: Settings,
     caches: Caches,
-    /// Writes that must be recorded before the process ends.
-    pub writes: TaskTracker,
+    pub jobs: Jobs,
+    diagnoses: Diagnoses,
     pub plan_started: Notify,
 }
 
@@ -51,15 +49,13 @@ pub struct Desk {
 }
 
 impl Runs {
-    pub fn new(source: Box<dyn RunSource>, store: Store, settings: Settings) -> Arc<Self> {
-        let (caches, writes, plan_started) = Default::default();
-        Arc::new(Self { source, store, settings, caches, writes, plan_started })
+    pub fn new(source: Arc<dyn RunSource>, store: Store, jobs: &Jobs, settings: Settings) -> Arc<Self> {
+        let (caches, diagnoses) = (Caches::new(jobs), Diagnoses::new(source.clone()));
+        Arc::new(Self { source, store, settings, caches, jobs: jobs.clone(), diagnoses, plan_started: Notify::new() })
     }
 
     pub async fn desk(self: &Arc<Self>, caller: Caller) -> Desk {
-        let permits =
-            self.caches.permits.get_with_by_ref(&caller.id, async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
-        Desk { runs: self.clone(), access: Access { caller, permits }, opened: Instant::now() }
+        Desk { runs: self.clone(), access: Access::new(&caller), opened: Instant::now() }
     }
 }
 
@@ -94,11 +90,14 @@ impl Desk {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let outcome = tokio::time::timeout_at(self.deadline(), tokio::spawn(read(self.clone()))).await;
-        outcome.map_err(|_| too_slow())?.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+        self.access.in_time(self.runs.jobs.spawn("read", read(self.clone()))).await
     }
-}
 
-pub fn too_slow() -> Error {
-    Kind::Slow.because("Power Automate has not answered in time. Nothing was changed; try again.")
+    pub async fn diagnose(&self, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
+        self.runs.diagnoses.diagnose(&self.access, flow, run).await
+    }
+
+    pub async fn known_cause(&self, flow: &Arc<FlowRef>, run_id: &str) -> Option<Cause> {
+        self.runs.diagnoses.known_cause(&self.access, flow, run_id).await
+    }
 }

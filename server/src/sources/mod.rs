@@ -1,5 +1,6 @@
 //! Where runs come from: Power Automate, or the demo.
 
+mod access;
 mod demo;
 mod paging;
 mod power_automate;
@@ -9,11 +10,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use flowdesk_shared::runs::{Environment, Flow, GENERIC_FAILURE, Phase, Status};
 use jiff::Timestamp;
-use tokio::sync::Semaphore;
 
 use crate::error::{Error, Result};
-use crate::identity::Caller;
 
+pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
 pub use paging::{Page, Paging};
 pub use power_automate::PowerAutomate;
@@ -21,13 +21,6 @@ pub use power_automate::PowerAutomate;
 /// Microsoft documents both 28 and 30 days as the time that it keeps a run.
 pub const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
 pub const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
-
-/// A caller, with their share of the requests that may be under way.
-#[derive(Clone)]
-pub struct Access {
-    pub caller: Caller,
-    pub permits: Arc<Semaphore>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowRef {

@@ -1,6 +1,7 @@
 //! All SQL: one set of queries for SQLite and PostgreSQL.
 
 pub mod catalog;
+mod deadline;
 pub mod demo;
 pub mod ledger;
 pub mod listed_runs;
@@ -20,6 +21,7 @@ use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use self::deadline::{Timed, in_time};
 use crate::error::{Error, Kind, Result};
 
 pub use open::Location;
@@ -32,7 +34,7 @@ type Statement<'q> = Query<'q, Any, AnyArguments>;
 
 #[derive(Clone)]
 pub struct Store {
-    pool: AnyPool,
+    pool: Timed<AnyPool>,
     /// SQLite has one writer. Queueing here is fair and quick; its own waiting is neither.
     sqlite_writer: Option<Arc<Mutex<()>>>,
 }
@@ -46,41 +48,43 @@ pub struct Write {
 
 impl Store {
     async fn write(&self) -> Result<Write> {
-        let turn = match &self.sqlite_writer {
-            Some(writer) => {
-                let turn = tokio::time::timeout(PATIENCE, writer.clone().lock_owned()).await;
-                Some(turn.map_err(|_| unavailable("it is locked"))?)
-            }
-            None => None,
-        };
-        Ok(Write { transaction: self.pool.begin().await?, _turn: turn })
+        let turn = self.turn_to_write().await?;
+        Ok(Write { transaction: in_time(self.pool.0.begin()).await?, _turn: turn })
+    }
+
+    async fn turn_to_write(&self) -> Result<Option<OwnedMutexGuard<()>>> {
+        let Some(writer) = &self.sqlite_writer else { return Ok(None) };
+        let turn = tokio::time::timeout(PATIENCE, writer.clone().lock_owned()).await;
+        turn.map(Some).map_err(|_| unavailable("it is locked"))
     }
 
     /// Commits one statement, and says whether it changed a row.
     async fn change(&self, statement: Statement<'_>) -> Result<bool> {
-        let mut write = self.write().await?;
-        let changed = write.change(statement).await?;
-        write.commit().await?;
-        Ok(changed)
+        let _turn = self.turn_to_write().await?;
+        Ok(statement.execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT value FROM counters").fetch_one(&self.pool).await?;
-        Ok(())
+    /// Writes a row, since a database that is full, locked or read-only still answers a read.
+    pub async fn probe(&self) -> Result<()> {
+        let upsert = sqlx::query(
+            "INSERT INTO counters (name, value) VALUES ('probe', 0)
+             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1",
+        );
+        self.change(upsert).await.map(drop)
     }
 
     pub async fn close(&self) {
-        self.pool.close().await;
+        tokio::time::timeout(PATIENCE, self.pool.0.close()).await.ok();
     }
 }
 
 impl Write {
     pub async fn commit(self) -> Result<()> {
-        Ok(self.transaction.commit().await?)
+        Ok(in_time(self.transaction.commit()).await?)
     }
 
-    fn connection(&mut self) -> &mut AnyConnection {
-        &mut self.transaction
+    fn connection(&mut self) -> Timed<&mut AnyConnection> {
+        Timed(&mut self.transaction)
     }
 
     async fn change(&mut self, statement: Statement<'_>) -> Result<bool> {

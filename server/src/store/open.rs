@@ -11,6 +11,7 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, AssertSqlSafe};
 use url::Url;
 
+use super::deadline::{Timed, answers};
 use super::{PATIENCE, Store};
 
 static MIGRATIONS: Migrator = sqlx::migrate!();
@@ -53,7 +54,7 @@ impl Store {
         let pool = connect(location).await.with_context(|| format!("cannot open the database {location}"))?;
         migrate(&pool).await.with_context(|| format!("cannot use the database {location}"))?;
         let sqlite_writer = matches!(location, Location::Sqlite(_)).then(Default::default);
-        Ok(Self { pool, sqlite_writer })
+        Ok(Self { pool: Timed(pool), sqlite_writer })
     }
 }
 
@@ -71,18 +72,23 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
         }
         Location::Postgres(url) => {
             // A replica that freezes in a transaction must not hold its locks for ever.
-            let settings = format!("SET lock_timeout = {patience}; SET idle_in_transaction_session_timeout = 30000");
+            let settings = format!("SET lock_timeout = {patience}; SET idle_in_transaction_session_timeout = 10000");
             (url.to_string(), 10, settings)
         }
     };
-    let options = AnyPoolOptions::new()
+    let mut options = AnyPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(PATIENCE)
-        .test_before_acquire(matches!(location, Location::Postgres(_)))
+        .test_before_acquire(false)
         .after_connect(move |connection, _| {
             let settings = sqlx::raw_sql(AssertSqlSafe(settings.clone()));
             Box::pin(async move { settings.execute(connection).await.map(drop) })
         });
+    if matches!(location, Location::Postgres(_)) {
+        options = options
+            .before_acquire(|connection, _| answers(connection))
+            .after_release(|connection, _| answers(connection));
+    }
     options.connect(&url).await.map_err(|error| match error {
         sqlx::Error::PoolTimedOut => anyhow::anyhow!("it does not answer, is locked, or is not a database"),
         other => other.into(),

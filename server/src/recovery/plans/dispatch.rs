@@ -1,16 +1,18 @@
 //! Finds running plans that nobody is working on, and works on them under a lease.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::JoinSet;
+use async_trait::async_trait;
+use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::LIFETIME_MS;
 use crate::error::Result;
 use crate::identity::Caller;
+use crate::jobs::{Job, Task};
 use crate::runs::Runs;
 use crate::sources::SURELY_GONE_MS;
 use crate::store::plans::StoredPlan;
@@ -22,42 +24,47 @@ const LEASE: Duration = Duration::from_secs(6);
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const TIDY_INTERVAL: Duration = Duration::from_secs(3600);
 
-impl Runs {
-    /// Runs plans until `stop`, and then waits for the requests that are under way.
-    pub async fn work(self: Arc<Self>, stop: CancellationToken) {
-        let worker: Arc<str> = uuid::Uuid::new_v4().to_string().into();
-        let (mut runners, mut attended) = (JoinSet::new(), HashSet::new());
-        let mut tidy_at = Instant::now() + LOOK_INTERVAL * 60;
-        while !stop.is_cancelled() {
-            while let Some(ended) = runners.try_join_next() {
-                attended.remove(&ended.unwrap_or_default());
-            }
-            for plan in self.store.unattended_plans(self.source.name()).await.unwrap_or_default() {
-                if attended.insert(plan.id.clone()) {
-                    runners.spawn(self.clone().attend(plan, worker.clone(), stop.clone()));
-                }
-            }
-            if tidy_at <= Instant::now() {
-                tidy_at += TIDY_INTERVAL;
-                self.tidy().await.ok();
-            }
-            tokio::select! {
-                () = self.plan_started.notified() => {}
-                () = sleep(LOOK_INTERVAL) => {}
-                () = stop.cancelled() => {}
-            }
+pub struct Dispatcher {
+    runs: Arc<Runs>,
+    worker: Arc<str>,
+    attended: Mutex<HashMap<String, Task<()>>>,
+    tidy_at: Mutex<Instant>,
+}
+
+impl Dispatcher {
+    pub fn new(runs: Arc<Runs>) -> Self {
+        let (worker, tidy_at) = (uuid::Uuid::new_v4().to_string().into(), Instant::now() + LOOK_INTERVAL * 60);
+        Self { runs, worker, attended: Mutex::default(), tidy_at: tidy_at.into() }
+    }
+}
+
+#[async_trait]
+impl Job for Dispatcher {
+    const NAME: &'static str = "plans";
+
+    async fn round(&self) -> Result<Duration> {
+        let (runs, mut attended, mut tidy_at) = (&self.runs, self.attended.lock().await, self.tidy_at.lock().await);
+        attended.retain(|_, task| !task.has_ended());
+        for plan in runs.store.unattended_plans(runs.source.name()).await? {
+            attended.entry(plan.id.clone()).or_insert_with(|| {
+                runs.jobs
+                    .spawn_to_end("plan", runs.clone().attend(plan, self.worker.clone(), runs.jobs.stopping().clone()))
+            });
         }
-        runners.join_all().await;
+        if *tidy_at <= Instant::now() {
+            *tidy_at += TIDY_INTERVAL;
+            runs.tidy().await?;
+        }
+        Ok(LOOK_INTERVAL)
     }
 
-    /// Waits until every resubmission that has been claimed is recorded.
-    pub async fn finish_writes(&self) {
-        self.writes.close();
-        self.writes.wait().await;
+    async fn woken(&self) {
+        self.runs.plan_started.notified().await
     }
+}
 
-    /// Returns the plan's id.
-    async fn attend(self: Arc<Self>, plan: StoredPlan, worker: Arc<str>, stop: CancellationToken) -> String {
+impl Runs {
+    async fn attend(self: Arc<Self>, plan: StoredPlan, worker: Arc<str>, stop: CancellationToken) -> Result<()> {
         let lease = async || self.store.lease_plan(&plan.id, &worker, ms_after(LEASE)).await.unwrap_or(false);
         if lease().await {
             let desk = self.desk(Caller::absent(&plan.owner, &plan.owner_name)).await;
@@ -74,7 +81,7 @@ impl Runs {
             }
             self.store.lease_plan(&plan.id, &worker, 0).await.ok();
         }
-        plan.id
+        Ok(())
     }
 
     async fn tidy(&self) -> Result<()> {

@@ -21,6 +21,7 @@ use crate::store::plans::StoredPlan;
 use crate::text::quoted;
 use crate::time::now_ms;
 
+pub use dispatch::Dispatcher;
 pub use selection::Selection;
 
 /// How long a plan waits to be started.

@@ -30,7 +30,7 @@ impl Desk {
     pub async fn send(&self, check: &Check, plan_id: Option<&str>) -> Result<Sent> {
         let (desk, plan_id) = (self.clone(), plan_id.map(str::to_owned));
         let (flow, run, key) = (check.flow.clone(), check.run.clone(), check.next_attempt.clone());
-        let task = self.runs.writes.spawn(async move {
+        let task = self.runs.jobs.spawn_to_end("resubmission", async move {
             desk.source().ready_to_write(&desk.access).await?;
             if !desk.store().claim_attempt(&key, &desk.access.caller, plan_id.as_deref(), ms_after(CLAIM)).await? {
                 return Ok(Sent::Overtaken);
@@ -47,7 +47,7 @@ impl Desk {
             desk.note_write(&flow).await;
             desk.record(&key, answer).await
         });
-        task.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+        task.result().await
     }
 
     async fn record(&self, key: &AttemptKey, answer: Result<Option<String>>) -> Result<Sent> {

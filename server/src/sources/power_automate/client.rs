@@ -1,5 +1,6 @@
 //! Requests to the service: reads are repeated, writes never.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,19 +9,22 @@ use moka::future::Cache;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, RETRY_AFTER};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::errors::{explain, throttled};
 use crate::error::{Error, Kind, Result};
 use crate::identity::Credential;
 use crate::net;
-use crate::sources::{Access, Output};
+use crate::sources::{Access, IN_FLIGHT, Output};
 
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
 /// Shorter than a claim in the ledger.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
+/// A read that takes longer gives up its place, so that flows that hang do not hold up the others.
+const OVERDUE: Duration = Duration::from_secs(2);
 /// A longer pause is reported, not sat out.
 const MAX_WAIT: Duration = Duration::from_secs(20);
 const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
@@ -30,6 +34,8 @@ const WRITES: &str = "";
 
 pub struct Client {
     credential: Credential,
+    /// Each user's places for reads.
+    places: Cache<Arc<str>, Arc<Semaphore>>,
     /// Until when the service has asked a user to wait.
     pauses: Cache<(Arc<str>, String), Instant>,
 }
@@ -42,7 +48,11 @@ struct Answer {
 
 impl Client {
     pub fn new(credential: Credential) -> Self {
-        Self { credential, pauses: Cache::builder().max_capacity(10_000).time_to_live(MAX_PAUSE).build() }
+        Self {
+            credential,
+            places: Cache::builder().time_to_idle(MAX_PAUSE).build(),
+            pauses: Cache::builder().max_capacity(10_000).time_to_live(MAX_PAUSE).build(),
+        }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, access: &Access, url: Url) -> Result<T> {
@@ -90,15 +100,21 @@ impl Client {
     }
 
     async fn read(&self, access: &Access, path: &str, request: RequestBuilder, max_bytes: usize) -> Result<Answer> {
+        let users_places = self.places.get_with(access.user(), async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
         let (mut failures, mut pauses) = (0, 0);
         loop {
             let request = request
                 .try_clone()
                 .ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
-            let permit = access.permits.acquire().await;
+            let place = (access.places.acquire().await, users_places.acquire().await);
             let began = Instant::now();
-            let answer = self.send(access, path, request, max_bytes).await;
-            drop(permit);
+            let mut sending = pin!(self.send(access, path, request, max_bytes));
+            let prompt = timeout(OVERDUE, &mut sending).await;
+            drop(place);
+            let answer = match prompt {
+                Ok(answer) => answer,
+                Err(_) => sending.await,
+            };
             let wait = match answer.as_ref().map_err(|error| error.kind) {
                 Err(Kind::Throttled(wait)) if wait <= MAX_WAIT && pauses < 5 => {
                     pauses += 1;

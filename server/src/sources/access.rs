@@ -1,0 +1,49 @@
+//! On whose behalf a source is asked, and how long they wait.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use crate::error::{Error, Kind, Result};
+use crate::identity::Caller;
+use crate::jobs::Task;
+
+/// Requests that one user may have under way.
+pub const IN_FLIGHT: usize = 8;
+/// How long a tool waits for the service, so that it answers within a host's 10 s.
+pub const PATIENCE: Duration = Duration::from_secs(8);
+
+/// One call, or one piece of background work.
+#[derive(Clone)]
+pub struct Access {
+    pub caller: Caller,
+    pub began: Instant,
+    /// Its places in the user's queue, so that a call never waits behind all the requests of another.
+    pub(super) places: Arc<Semaphore>,
+}
+
+impl Access {
+    pub fn new(caller: &Caller) -> Self {
+        Self { caller: caller.clone(), began: Instant::now(), places: Arc::new(Semaphore::new(IN_FLIGHT)) }
+    }
+
+    /// Part of the key of whatever is kept of a tenant's data.
+    pub fn user(&self) -> Arc<str> {
+        self.caller.id.clone()
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.began + PATIENCE
+    }
+
+    /// Waits for a read until the deadline. The read goes on after that, and fills the caches for the next call.
+    pub async fn in_time<T>(&self, read: Task<T>) -> Result<T> {
+        tokio::time::timeout_at(self.deadline(), read.result()).await.map_err(|_| too_slow())?
+    }
+}
+
+pub fn too_slow() -> Error {
+    Kind::Slow.because("Power Automate has not answered in time. Nothing was changed; try again.")
+}
