@@ -12,6 +12,7 @@ mod health;
 mod http;
 mod identity;
 mod jobs;
+mod link;
 mod m365;
 mod mcp;
 mod net;

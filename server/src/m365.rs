@@ -74,7 +74,7 @@ impl Package<'_> {
 
     /// The tools stand inline: the schema rejects both a separate file and discovery.
     fn plugin(&self) -> Value {
-        let tools = tools::list(self.read_only);
+        let tools = tools::router(self.read_only).list_all();
         let functions: Vec<_> =
             tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
         let auth = self

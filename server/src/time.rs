@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil::DateTime, tz::TimeZone};
 
 use crate::error::{Result, refuse};
 use crate::text::quoted;
@@ -28,10 +28,25 @@ pub fn now() -> Timestamp {
 pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     let Some(value) = value.map(str::trim) else { return Ok(None) };
     let in_utc = |_| TimeZone::UTC.to_timestamp(value.parse::<DateTime>()?);
-    match value.parse().or_else(in_utc) {
-        Ok(time) => Ok(Some(time)),
-        Err(_) => refuse!("{name} must be a time such as 2026-03-01T08:00:00Z, not {}.", quoted(value)),
+    // To the minute, so that a repeated call finds the work that the first began.
+    let ago = || from_ms(now_ms() / 60_000 * 60_000).checked_sub(duration(value)?).ok();
+    match value.parse().or_else(in_utc).ok().or_else(ago) {
+        Some(time) => Ok(Some(time)),
+        None => refuse!(
+            "{name} must be a time such as 2026-03-01T08:00:00Z, or how long ago, such as 90m, 24h or 7d, not {}.",
+            quoted(value)
+        ),
     }
+}
+
+/// `90m`, `7d`, `2 hours ago`, `-24h`, `PT6H`.
+fn duration(text: &str) -> Option<SignedDuration> {
+    // jiff would read a time of day as a duration. `M` stays as it is, and is refused: it may mean months.
+    if text.contains([':', '+']) {
+        return None;
+    }
+    let span: Span = text.replace('H', "h").replace('D', "d").parse().ok()?;
+    span.abs().to_duration(SpanRelativeTo::days_are_24_hours()).ok()
 }
 
 /// Reads the arguments `since` and `until`.
@@ -55,5 +70,17 @@ mod tests {
             assert_eq!(time.to_string(), "2026-03-01T00:00:00Z");
         }
         assert!(argument("since", Some("yesterday")).unwrap_err().message.starts_with("since must"));
+    }
+
+    #[test]
+    fn a_duration_is_read_only_if_its_length_is_certain() {
+        for (text, minutes) in
+            [("90m", 90), ("24H", 1440), ("7d", 10_080), ("-1h30m", 90), ("2 days ago", 2880), ("P1D", 1440)]
+        {
+            assert_eq!(duration(text), Some(SignedDuration::from_mins(minutes)), "{text}");
+        }
+        for text in ["24", "1M", "1mo", "08:00:00", "+1h", "99999999999d"] {
+            assert_eq!(duration(text), None, "{text}");
+        }
     }
 }

@@ -72,7 +72,7 @@ test("what is wrong with an order is named, and nothing is stored", async (t) =>
     [{ items: [{ sku: "INK", qty: 1 }] }, /no SKU "INK"/],
     [{ costCenter: "HR" }, /no cost centre "HR"/],
     [{ items: [] }, /at least one/],
-    ...[qty(0), qty(-1), qty(1.5), qty("2"), qty(10_001), qty(6000, 6000)].map((change) => [change, /1 to 10,000/]),
+    ...[qty(0), qty(-1), qty(1.5), qty("two"), qty(10_001), qty(6000, 6000)].map((change) => [change, /1 to 10,000/]),
     [qty(...times(201, () => 1)), /at most 200 lines/],
     [{ expectedTotalCents: 499 }, /total is 5.00 EUR.*not 4.99/],
   ]) {

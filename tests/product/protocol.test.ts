@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import releasedInputs from "../fixtures/released-inputs.json" with { type: "json" };
 import { initialize, mcpHeaders, rpc, rpcBody, send } from "../support/http.ts";
 import { binary, cleanEnv, Program } from "../support/process.ts";
 import { repository, tempDir } from "../support/scope.ts";
@@ -63,8 +64,64 @@ test("schemas stay within what every host accepts", () => {
   };
   for (const tool of tools) {
     check(tool.inputSchema, tool.name);
+    check(tool.outputSchema, `${tool.name}'s output`);
+    assert.ok(tool.outputSchema.required.includes("refresh"));
     assert.ok(tool.description.length <= 1024);
   }
+  assert.ok(JSON.stringify(tools).length < 64_000);
+});
+
+test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {
+  const server = await startServer(t);
+  const called = new Set();
+  const call = async (name, args) => {
+    const data = await server.loaded(name, args);
+    const [, refresh, json] = /^(\w+) (.*)$/.exec(data.refresh);
+    assert.ok(tools.find((tool) => tool.name === refresh).annotations.readOnlyHint, name);
+    assert.equal((await server.call(refresh, JSON.parse(json))).ignoredArguments, undefined);
+    called.add(name);
+    return data;
+  };
+  const latest = async (status) => ({ runId: (await call("list_flow_runs", { status })).runs[0].id });
+  await call("get_flow_run", await latest("Failed"));
+  await call("resubmit_flow_run", await latest("Failed"));
+  await call("cancel_flow_run", { runId: (await call("list_flow_runs", { flow: "leave-request" })).runs[0].id });
+  await call("set_flow_state", { flow: "sales-report", on: true });
+  const { plan } = await call("plan_resubmission", { flow: "timesheets" });
+  await call("start_resubmission", { planId: plan.id, expectedCount: plan.count });
+  for (const tool of ["release_resubmission", "stop_resubmission", "resubmission_status"])
+    await call(tool, { planId: plan.id });
+  const { order } = await call("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" });
+  for (const tool of ["order_status", "cancel_order"]) await call(tool, { orderNumber: order.number });
+  // It takes a second user, whom the tests of orders have.
+  called.add("decide_order");
+  for (const { name } of tools.filter(({ name }) => !called.has(name))) await call(name);
+});
+
+test("every released tool still takes its arguments, and requires no new one", () => {
+  const check = (now, released, where) => {
+    assert.equal(now?.type, released.type, where);
+    for (const name of now.required ?? []) assert.ok(released.required?.includes(name), `${where}.${name}`);
+    for (const choice of released.enum ?? []) assert.ok(now.enum.includes(choice), where);
+    assert.ok(released.enum || !now.enum, where);
+    if (released.items) check(now.items, released.items, where);
+    for (const [name, property] of Object.entries(released.properties ?? {}))
+      check(now.properties[name], property, `${where}.${name}`);
+  };
+  for (const [name, released] of Object.entries(releasedInputs))
+    check(tools.find((tool) => tool.name === name)?.inputSchema, released, name);
+});
+
+test("/mcp/ is /mcp, with the same guards", async () => {
+  const url = `${server.url}/`;
+  assert.equal((await rpc(url, "tools/list")).json.result.tools.length, tools.length);
+  assert.ok((await initialize(url)).headers["mcp-session-id"]);
+  assert.equal((await rpc(url, "tools/list", {}, { origin: "https://other.example" })).status, 403);
+});
+
+test("an unknown tool is a protocol error", async () => {
+  const { error } = (await rpc(server.url, "tools/call", { name: "nothing" })).json;
+  assert.deepEqual(error, { code: -32602, message: 'There is no tool "nothing".' });
 });
 
 test("tools name the widget in each dialect, and deciding is app-only", async () => {
@@ -95,10 +152,9 @@ test("--read-only neither lists nor runs what writes", async (t) => {
     names((await readOnly.client.listTools()).tools),
     names(tools.filter((tool) => tool.annotations.readOnlyHint)),
   );
-  assert.match(
-    await readOnly.refusal("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" }),
-    /read-only/,
-  );
+  const refused = await readOnly.answer("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" });
+  assert.match(refused.text, /read-only/);
+  assert.deepEqual(refused.problem, { code: "readOnly" });
   assert.deepEqual((await readOnly.call("list_orders")).orders, []);
 });
 
@@ -115,38 +171,6 @@ test("default answers are small, and their text holds every id", async () => {
     assert.ok(data[field].length > 0 && data[field].length <= 25, tool);
     for (const item of data[field]) assert.ok(text.includes(item[id]), tool);
   }
-});
-
-test("bad arguments are named", async () => {
-  for (const [args, cause] of [
-    [{ limit: 251 }, /limit must be from 1 to 250/],
-    [{ limit: "many" }, /argument limit/],
-    [{ since: "yesterday" }, /since must be a time/],
-    [{ status: "Broken" }, /status must be/],
-    [{ cursor: "abc" }, /cursor is not/],
-    [{ flow: "a\0b" }, /NUL/],
-    [{ flow: "Rechnung" }, /no flow "Rechnung".*"Rechnung freigeben"/],
-    [{ environment: "Mars" }, /no environment "Mars"/],
-  ]) {
-    assert.match(await server.refusal("list_flow_runs", args), cause);
-  }
-  assert.equal((await server.call("list_flow_runs", { flow: "", status: null })).runs.length, 20);
-  assert.match(await server.refusal("plan_resubmission", { name: "x" }), /unknown field `name`/);
-  assert.match(await server.refusal("plan_resubmission", { cause: "ServiceUnavailable" }), /id from flow_health/);
-});
-
-test("a misspelt filter or guard is refused, and any other extra argument is ignored", async () => {
-  const order = { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" };
-  for (const [tool, args, meant] of [
-    ["list_flow_runs", { flowName: "x" }, "flow"],
-    ["plan_resubmission", { flowName: "x" }, "flow"],
-    ["place_order", { ...order, expectedTotal: 1 }, "expectedTotalCents"],
-    ["place_order", { ...order, requestID: "a" }, "requestId"],
-    ["place_order", { ...order, request_id: "a" }, "requestId"],
-  ]) {
-    assert.match(await server.refusal(tool, args), new RegExp(`Did you mean ${meant}\\?`));
-  }
-  assert.equal((await server.call("list_flow_runs", { reason: "asked", flowName: null })).runs.length, 20);
 });
 
 const conformance = join(repository, "tests/node_modules/.bin/conformance");

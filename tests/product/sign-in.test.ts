@@ -115,8 +115,8 @@ test("an order is seen by its owner and its approvers only, and nobody approves 
     [await listed(bob), await listed(ada), await listed(grace, "toApprove"), await listed(alan)],
     [[], [adas], [adas], [graces, adas]],
   );
-  for (const tool of ["order_status", "cancel_order", "decide_order"])
-    assert.match(await bob.refusal(tool, { ...adas, decision: "approve" }), /No order/);
+  for (const tool of ["order_status", "cancel_order"]) assert.match(await bob.refusal(tool, adas), /No order/);
+  assert.match(await bob.refusal("decide_order", { ...adas, decision: "approve" }), /No order/);
   assert.match(await bob.refusal("order_status", { requestId: "same" }), /No order/);
   assert.match(await grace.refusal("decide_order", { ...graces, decision: "approve" }), /your own order/);
   assert.match(await grace.refusal("cancel_order", adas), /Only the person who placed/);
@@ -147,9 +147,10 @@ test("each user acts with an exchanged token and reaches nothing of another's, b
   assert.doesNotMatch(JSON.stringify([await bob.call("list_flow_runs"), await bob.call("flow_health")]), /Payroll/);
   assert.match(await bob.refusal("get_flow_run", named(secret)), /no access/);
   assert.match(await bob.refusal("get_flow_run", { runId: secret.id }), /unknown here/);
-  for (const tool of ["resubmission_status", "start_resubmission", "stop_resubmission", "release_resubmission"]) {
-    assert.match(await bob.refusal(tool, { planId: plan.id, expectedCount: plan.count }), /no plan/);
+  for (const tool of ["resubmission_status", "stop_resubmission", "release_resubmission"]) {
+    assert.match(await bob.refusal(tool, { planId: plan.id }), /no plan/);
   }
+  assert.match(await bob.refusal("start_resubmission", { planId: plan.id, expectedCount: plan.count }), /no plan/);
   await Promise.all([ada, bob, ada, bob].map((user) => user.call("resubmit_flow_run", named(failed))));
   assert.equal(cloud.resubmits.length, 1);
   assert.ok(cloud.requests.every(({ route, token }) => route === "content" || entra.grants.secrets.includes(token)));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Client, StreamableHTTPClientTransport, type ClientOptions } from "@modelcontextprotocol/client";
 import type { Json } from "./data.ts";
+import { checkResult, learnSchemas, problemOf } from "./results.ts";
 import type { Scope } from "./scope.ts";
 import { eventually } from "./wait.ts";
 
@@ -10,6 +11,7 @@ export interface ToolAnswer {
   isError: boolean;
   text: string;
   data: Json;
+  problem: Json;
 }
 
 /** Somebody who calls tools through the official MCP client. */
@@ -17,9 +19,16 @@ export class User {
   client = new Client({ name: "tests", version: "1" });
 
   async answer(name: string, args: Args = {}): Promise<ToolAnswer> {
+    await learnSchemas(this.client, name);
     const result = await this.client.callTool({ name, arguments: args });
+    checkResult(name, result);
     const texts = result.content.map((block) => (block.type === "text" ? block.text : assert.fail(block.type)));
-    return { isError: result.isError === true, text: texts.join("\n"), data: result.structuredContent };
+    return {
+      isError: result.isError === true,
+      text: texts.join("\n"),
+      data: result.structuredContent,
+      problem: problemOf(result),
+    };
   }
 
   /** The `structuredContent` of a call that must succeed. */

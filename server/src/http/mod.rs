@@ -51,7 +51,9 @@ pub fn router(site: Site) -> Router {
         .delete(endpoint::delete)
         .with_state(Arc::new(Endpoint::new(site.clone())));
     Router::new()
-        .route("/mcp", mcp)
+        .route("/mcp", mcp.clone())
+        // Some clients add the slash, and follow no redirect.
+        .route("/mcp/", mcp)
         .route("/", get(pages::preview))
         .route("/preview.js", get(pages::preview_script))
         .route("/widgets/{file}", get(pages::widget))

@@ -1,36 +1,68 @@
 //! A tool's answer in both channels, each of which stands alone.
 
+use std::sync::Arc;
+
+use flowdesk_shared::Tool;
 use flowdesk_shared::answer::{Envelope, REFRESH_PREFIX};
-use rmcp::model::{CallToolResult, ContentBlock};
+use flowdesk_shared::problem::META_KEY;
+use flowdesk_shared::tool::Effect;
+use rmcp::ErrorData;
+use rmcp::handler::server::tool::IntoCallToolResult;
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::json;
 
+use super::arguments::Ignored;
+use super::from_json;
 use super::text::Lines;
+use crate::error::Error;
 
-pub struct Answer {
-    data: Value,
+pub struct Answer<T> {
+    output: Arc<T>,
     text: Lines,
-    refresh: String,
+    refresh: Refresh,
+}
+
+/// An answer's `structuredContent`, and so the tool's output schema.
+#[derive(Serialize, JsonSchema)]
+pub struct Structured<T> {
+    #[serde(flatten)]
+    output: T,
+    #[serde(flatten)]
+    envelope: Envelope,
 }
 
 /// The read-only call with which a widget gets the current state of what an answer shows.
-pub fn refresh(tool: &str, arguments: &impl Serialize) -> String {
-    format!("{tool} {}", serde_json::to_string(arguments).expect("arguments have only string keys"))
+pub struct Refresh(String);
+
+impl Refresh {
+    pub fn with<T: Tool>(args: &T::Args) -> Self {
+        const { assert!(matches!(T::EFFECT, Effect::Reads), "a widget refreshes without asking") };
+        Self(format!("{} {}", T::NAME, serde_json::to_string(args).expect("arguments have only string keys")))
+    }
 }
 
-impl Answer {
-    pub fn new(data: &impl Serialize, text: Lines, refresh: String) -> Self {
-        Self { data: serde_json::to_value(data).expect("results have only string keys"), text, refresh }
+impl<T: Serialize> Answer<T> {
+    pub fn new(refresh: Refresh, output: impl Into<Arc<T>>, as_text: fn(&T) -> Lines) -> Self {
+        let output = output.into();
+        Self { text: as_text(&output), output, refresh }
     }
 
-    pub fn into_result(mut self, read_only: bool) -> CallToolResult {
-        let text = self.text.ending_with(&[REFRESH_PREFIX, &self.refresh].concat());
-        let envelope = serde_json::to_value(Envelope { refresh: self.refresh, read_only, ..Envelope::default() });
-        if let (Value::Object(data), Ok(Value::Object(envelope))) = (&mut self.data, envelope) {
-            data.extend(envelope);
-        }
+    pub fn into_result(self, read_only: bool, ignored: &Ignored) -> CallToolResult {
+        let Self { output, text, refresh: Refresh(refresh) } = self;
+        let text = ignored.noted_above(text.ending_with(&[REFRESH_PREFIX, &refresh].concat()));
+        let envelope = Envelope { refresh, read_only, ignored_arguments: ignored.names() };
         let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-        result.structured_content = Some(self.data);
+        result.structured_content = Some(json!(Structured { output, envelope }));
         result
+    }
+}
+
+/// The text is for the model, and the problem for the widget, which words it itself.
+impl IntoCallToolResult for Error {
+    fn into_call_tool_result(self) -> Result<CallToolResponse, ErrorData> {
+        let meta = from_json(json!({META_KEY: self.problem}));
+        Ok(CallToolResult::error(vec![ContentBlock::text(self.message)]).with_meta(Some(meta)).into())
     }
 }

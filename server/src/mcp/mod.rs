@@ -3,6 +3,7 @@
 mod answer;
 mod arguments;
 pub mod resources;
+mod route;
 mod schema;
 mod text;
 pub mod tools;
@@ -11,17 +12,18 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::http::request::Parts;
+use flowdesk_shared::problem::Code;
+use rmcp::handler::server::tool::{IntoCallToolResult, ToolCallContext, ToolRoute, ToolRouter};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use tracing::Instrument;
 
-use self::tools::Call;
-use crate::error::{Result, refuse};
+use crate::error::Kind;
 use crate::identity::Caller;
 use crate::orders::Orders;
 use crate::runs::Runs;
@@ -56,18 +58,17 @@ fn from_json<T: serde::de::DeserializeOwned>(json: serde_json::Value) -> T {
 }
 
 impl Flowdesk {
-    async fn call(
-        &self,
-        tool: &tools::Definition,
-        request: CallToolRequestParams,
-        caller: Caller,
-    ) -> Result<CallToolResult> {
-        if self.read_only && tool.writes() {
-            refuse!(ReadOnly, "{} is not available: this server is read-only.", request.name);
+    fn tools(&self) -> &'static ToolRouter<Self> {
+        tools::router(self.read_only)
+    }
+
+    /// The router alone would call a tool that is switched off unknown.
+    async fn call(&self, call: ToolCallContext<'_, Self>) -> Result<CallToolResponse, ErrorData> {
+        if self.tools().is_disabled(call.name()) {
+            let message = format!("{} is not available: this server is read-only.", call.name());
+            return Kind::Refused.because(message).coded(Code::ReadOnly).into_call_tool_result();
         }
-        let call = Call { runs: self.runs.clone(), orders: self.orders.clone(), caller };
-        let answer = tool.run(call, request.arguments.unwrap_or_default()).await?;
-        Ok(answer.into_result(self.read_only).with_meta(tool.result_meta()))
+        self.tools().call(call).await
     }
 }
 
@@ -80,7 +81,7 @@ impl ServerHandler for Flowdesk {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        tools::find(name).map(|tool| tool.listing().clone())
+        self.tools().get(name).cloned()
     }
 
     async fn list_tools(
@@ -88,7 +89,7 @@ impl ServerHandler for Flowdesk {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::list(self.read_only)))
+        Ok(ListToolsResult::with_all_items(self.tools().list_all()))
     }
 
     async fn call_tool(
@@ -96,20 +97,23 @@ impl ServerHandler for Flowdesk {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = tools::find(&request.name)
-            .ok_or_else(|| ErrorData::invalid_params(format!("There is no tool {}.", quoted(&request.name)), None))?;
+        let Some(tool) = self.tools().map.get(&request.name).map(ToolRoute::name) else {
+            return Err(ErrorData::invalid_params(format!("There is no tool {}.", quoted(&request.name)), None));
+        };
         let Visitor { caller, span } = match context.extensions.get_mut::<Parts>() {
             Some(http) => {
                 http.extensions.remove().ok_or_else(|| ErrorData::internal_error("The caller is unknown.", None))?
             }
             None => Visitor { caller: Caller::local(), span: tracing::Span::none() },
         };
+        context.extensions.insert(caller);
         let began = Instant::now();
-        let result = self.call(tool, request, caller).instrument(span.clone()).await;
-        let (outcome, took) = (if result.is_ok() { "ok" } else { "error" }, began.elapsed());
-        span.in_scope(|| tracing::info!(tool = tool.name, outcome, ms = took.as_millis() as u64, "tool call"));
-        metrics::histogram!("flowdesk_tool_call_seconds", "tool" => tool.name, "outcome" => outcome).record(took);
-        Ok(result.unwrap_or_else(|error| CallToolResult::error(vec![ContentBlock::text(error.message)])).into())
+        let response = self.call(ToolCallContext::new(self, request, context)).instrument(span.clone()).await;
+        let is_ok = matches!(&response, Ok(CallToolResponse::Complete(result)) if result.is_error != Some(true));
+        let (outcome, took) = (if is_ok { "ok" } else { "error" }, began.elapsed());
+        span.in_scope(|| tracing::info!(tool, outcome, ms = took.as_millis() as u64, "tool call"));
+        metrics::histogram!("flowdesk_tool_call_seconds", "tool" => tool, "outcome" => outcome).record(took);
+        response
     }
 
     async fn list_resources(

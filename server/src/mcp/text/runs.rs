@@ -1,7 +1,7 @@
 //! Runs, flows and environments as text.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{EnvironmentList, Flow, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
+use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
 
 use super::{Lines, Quoted, advice, quote, say};
 use crate::text::counted;
@@ -81,7 +81,7 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
     lines
 }
 
-pub fn switched(flow: &Flow) -> Lines {
+pub fn switched(FlowChanged { flow }: &FlowChanged) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
         .and("", quote(&flow.suspension_reason));

@@ -1,88 +1,78 @@
 //! The tools for office supplies.
 
 use flowdesk_shared::orders::{
-    CancelOrderArgs, DecideOrderArgs, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderStatusArgs, PlaceOrderArgs,
+    CancelOrder, CancelOrderArgs, DecideOrder, DecideOrderArgs, GetOrderStatus, ListOrders, ListOrdersArgs,
+    OrderAnswer, OrderFormArgs, OrderOfficeSupplies, OrderStatusArgs, PlaceOrder, PlaceOrderArgs,
 };
 
-use super::Effect::{Destroys, Reads, Writes};
-use super::{Call, Definition, Showing, tool};
-use crate::error::Result;
-use crate::mcp::answer::{Answer, refresh};
-use crate::mcp::text;
+use crate::identity::Caller;
+use crate::mcp::answer::{Answer, Refresh};
+use crate::mcp::route::{Answered, Serve, Showing};
+use crate::mcp::{Flowdesk, text};
 use crate::text::clip;
 
-pub fn all() -> Vec<Definition> {
-    vec![
-        tool(
-            "order_office_supplies",
-            "Order office supplies",
-            Reads,
-            form,
-            "Opens the order form with the catalogue and the cost centres, optionally searched or filled in. Orders nothing: the user reviews and places the order in the form.",
-        ),
-        tool(
-            "place_order",
-            "Place an order",
-            Writes,
-            place,
-            "Places a binding order at the catalogue's prices. Use it only where the form cannot be shown, after the user has confirmed articles, quantities, cost centre and total.",
-        ),
-        tool("order_status", "Show an order", Reads, status, "Shows one order with its status and approval trail."),
-        tool(
-            "list_orders",
-            "List orders",
-            Reads,
-            list,
-            "Shows the user's orders and those that wait for the user's approval, newest first.",
-        ),
-        tool(
-            "decide_order",
-            "Approve or reject an order",
-            Writes,
-            decide,
-            "Approves or rejects a pending order. Only a person's click in the app may call it.",
-        )
-        .showing(Showing::WidgetOnly),
-        tool(
-            "cancel_order",
-            "Cancel an order",
-            Destroys,
-            cancel,
-            "Cancels one of the user's own pending or approved orders. Ask the user first.",
-        ),
-    ]
+impl Serve for OrderOfficeSupplies {
+    const TITLE: &str = "Order office supplies";
+    const DESCRIPTION: &str = "Opens the order form with the catalogue and the cost centres, optionally searched or \
+        filled in. Orders nothing: the user reviews and places the order in the form.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: OrderFormArgs) -> Answered<Self> {
+        let search = args.search.as_ref().map(|search| clip(search, 200));
+        let form = server.orders.form(&caller, args).await?;
+        let again = OrderFormArgs { draft_id: Some(form.draft_id.clone()), search, ..OrderFormArgs::default() };
+        Ok(Answer::new(Refresh::with::<Self>(&again), form, text::orders::form))
+    }
 }
 
-async fn form(call: Call, args: OrderFormArgs) -> Result<Answer> {
-    let search = args.search.as_ref().map(|search| clip(search, 200));
-    let form = call.orders.form(&call.caller, args).await?;
-    let again = OrderFormArgs { draft_id: Some(form.draft_id.clone()), search, ..OrderFormArgs::default() };
-    Ok(Answer::new(&form, text::orders::form(&form), refresh("order_office_supplies", &again)))
+impl Serve for PlaceOrder {
+    const TITLE: &str = "Place an order";
+    const DESCRIPTION: &str = "Places a binding order at the catalogue's prices. Use it only where the form cannot \
+        be shown, after the user has confirmed articles, quantities, cost centre and total.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: PlaceOrderArgs) -> Answered<Self> {
+        server.orders.place(&caller, args).await.map(showing)
+    }
 }
 
-async fn place(call: Call, args: PlaceOrderArgs) -> Result<Answer> {
-    call.orders.place(&call.caller, args).await.map(answer)
+impl Serve for GetOrderStatus {
+    const TITLE: &str = "Show an order";
+    const DESCRIPTION: &str = "Shows one order with its status and approval trail.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: OrderStatusArgs) -> Answered<Self> {
+        server.orders.status(&caller, args).await.map(showing)
+    }
 }
 
-async fn status(call: Call, args: OrderStatusArgs) -> Result<Answer> {
-    call.orders.status(&call.caller, args).await.map(answer)
+impl Serve for ListOrders {
+    const TITLE: &str = "List orders";
+    const DESCRIPTION: &str = "Shows the user's orders and those that wait for the user's approval, newest first.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: ListOrdersArgs) -> Answered<Self> {
+        let refresh = Refresh::with::<Self>(&args);
+        Ok(Answer::new(refresh, server.orders.list(&caller, args).await?, text::orders::list))
+    }
 }
 
-async fn list(call: Call, args: ListOrdersArgs) -> Result<Answer> {
-    let again = refresh("list_orders", &args);
-    let list = call.orders.list(&call.caller, args).await?;
-    Ok(Answer::new(&list, text::orders::list(&list), again))
+impl Serve for DecideOrder {
+    const TITLE: &str = "Approve or reject an order";
+    const DESCRIPTION: &str = "Approves or rejects a pending order. Only a person's click in the app may call it.";
+    const SHOWING: Showing = Showing::WidgetOnly;
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: DecideOrderArgs) -> Answered<Self> {
+        server.orders.decide(&caller, args).await.map(showing)
+    }
 }
 
-async fn decide(call: Call, args: DecideOrderArgs) -> Result<Answer> {
-    call.orders.decide(&call.caller, args).await.map(answer)
+impl Serve for CancelOrder {
+    const TITLE: &str = "Cancel an order";
+    const DESCRIPTION: &str = "Cancels one of the user's own pending or approved orders. Ask the user first.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: CancelOrderArgs) -> Answered<Self> {
+        server.orders.cancel(&caller, args).await.map(showing)
+    }
 }
 
-async fn cancel(call: Call, args: CancelOrderArgs) -> Result<Answer> {
-    call.orders.cancel(&call.caller, args).await.map(answer)
-}
-
-fn answer(answer: OrderAnswer) -> Answer {
-    let again = OrderStatusArgs { order_number: Some(answer.order.number.clone()), request_id: None };
-    Answer::new(&answer, text::orders::one(&answer), refresh("order_status", &again))
+fn showing(answer: OrderAnswer) -> Answer<OrderAnswer> {
+    let status = OrderStatusArgs { order_number: Some(answer.order.number.clone()), request_id: None };
+    Answer::new(Refresh::with::<GetOrderStatus>(&status), answer, text::orders::one)
 }

@@ -1,0 +1,71 @@
+//! The ids in a link to Power Automate's portal. Such a link is only read, never fetched.
+
+use percent_encoding::percent_decode_str;
+use uuid::Uuid;
+
+#[derive(Debug, PartialEq)]
+pub struct PortalLink {
+    pub environment: Option<String>,
+    pub flow: Option<String>,
+    pub run: Option<String>,
+}
+
+impl PortalLink {
+    /// The portal has had many hosts, and puts a language, `manage` or a solution between the ids.
+    pub fn read(text: &str) -> Option<Self> {
+        let text = text.trim().trim_start_matches(['<', '(']).trim_end_matches(['>', ')', '.', ',']);
+        let path = text.split(['?', '#']).next()?;
+        let is_link = (path.contains("://") || path.contains("/environments/")) && !path.contains(char::is_whitespace);
+        if !is_link {
+            return None;
+        }
+        // `flows/shared/ID` is a flow that somebody else owns.
+        let segments: Vec<_> = path.split('/').filter(|segment| !matches!(*segment, "" | "shared")).collect();
+        let after = |names: &[&str]| {
+            let pair = segments.windows(2).find(|pair| names.iter().any(|name| name.eq_ignore_ascii_case(pair[0])))?;
+            Some(percent_decode_str(pair[1]).decode_utf8_lossy().into_owned())
+                .filter(|id| !id.contains(char::is_control))
+        };
+        Some(Self {
+            environment: after(&["environments"]),
+            flow: after(&["flows", "cloudflows"]),
+            run: after(&["runs"]),
+        })
+    }
+}
+
+/// An id is a GUID, perhaps after a prefix such as `Default-`.
+pub fn looks_like_id(text: &str) -> bool {
+    text.len().checked_sub(36).and_then(|start| text.get(start..)).is_some_and(|end| Uuid::try_parse(end).is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ids(text: &str) -> Option<String> {
+        let link = PortalLink::read(text)?;
+        Some([link.environment, link.flow, link.run].map(Option::unwrap_or_default).join(","))
+    }
+
+    #[test]
+    fn every_form_of_a_runs_link_gives_the_same_ids() {
+        for link in [
+            "https://make.powerautomate.com/environments/E/flows/F/runs/R",
+            "https://emea.flow.microsoft.com/de-de/manage/environments/E/flows/F/runs/R/",
+            "https://make.powerautomate.com/environments/E/solutions/S/flows/F/runs/R?v3=false&next=/runs/X#top",
+            " <https://make.gov.powerautomate.us/environments/%45/flows/shared/F/runs/R> ",
+            "make.powerautomate.com/environments/E/flows/F/runs/R.",
+        ] {
+            assert_eq!(ids(link).unwrap(), "E,F,R", "{link}");
+        }
+    }
+
+    #[test]
+    fn a_flows_link_has_no_run_and_a_name_is_no_link() {
+        assert_eq!(ids("https://make.powerautomate.com/environments/E/flows/F/details").unwrap(), "E,F,");
+        assert_eq!(ids("https://make.powerautomate.com/environments/E/flows/F/runs/").unwrap(), "E,F,");
+        assert_eq!(ids("Sync flows/runs/daily"), None);
+        assert_eq!(ids("Watch https://example.test/flows/F"), None);
+    }
+}

@@ -1,0 +1,32 @@
+//! The tools for environments and flows.
+
+use flowdesk_shared::flows::{ListEnvironments, ListEnvironmentsArgs, SetFlowState, SetFlowStateArgs};
+use flowdesk_shared::health::{GetHealth, HealthArgs};
+
+use crate::identity::Caller;
+use crate::mcp::answer::{Answer, Refresh};
+use crate::mcp::route::{Answered, Serve, Showing};
+use crate::mcp::{Flowdesk, text};
+
+impl Serve for ListEnvironments {
+    const TITLE: &str = "List environments";
+    const DESCRIPTION: &str = "Lists the Power Automate environments that the user can give as environment to the \
+        other tools.";
+    const SHOWING: Showing = Showing::TextOnly;
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: ListEnvironmentsArgs) -> Answered<Self> {
+        let refresh = Refresh::with::<Self>(&args);
+        Ok(Answer::new(refresh, server.runs.desk(caller).await.environments(args).await?, text::runs::environments))
+    }
+}
+
+impl Serve for SetFlowState {
+    const TITLE: &str = "Switch a flow on or off";
+    const DESCRIPTION: &str = "Switches a flow on or off. Ask the user first.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: SetFlowStateArgs) -> Answered<Self> {
+        let health = HealthArgs { environment: args.environment.clone(), ..HealthArgs::default() };
+        let changed = server.runs.desk(caller).await.switch(args).await?;
+        Ok(Answer::new(Refresh::with::<GetHealth>(&health), changed, text::runs::switched))
+    }
+}
