@@ -18,6 +18,7 @@ mod mcp;
 mod net;
 mod omission;
 mod orders;
+mod outbox;
 mod recovery;
 mod runs;
 mod size;

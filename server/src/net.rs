@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use url::{Host, Url};
 
 /// Follows no redirect, which could carry a token or a signed link to another host.
@@ -42,6 +43,16 @@ pub fn describe(error: reqwest::Error) -> String {
         return "timed out".into();
     }
     anyhow::Error::new(error.without_url()).root_cause().to_string()
+}
+
+/// The header holds seconds or a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    };
+    text.parse().map(Duration::from_secs).ok().or_else(until_date)
 }
 
 /// The first `max_bytes` of a body, and whether that is all of it.

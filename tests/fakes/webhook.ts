@@ -28,7 +28,7 @@ export async function startReceiver(scope: Scope) {
     }
     const status = receiver.answer(event);
     deliveries.push({ id: headers["webhook-id"], event, status, at: Date.now() });
-    if (status !== "hang") response.writeHead(status).end();
+    if (status !== "hang") response.writeHead(status, receiver.headers).end();
   });
 
   const receiver = {
@@ -36,6 +36,7 @@ export async function startReceiver(scope: Scope) {
     args: ["--webhook-url", `${origin}/invoke?sig=SecretTriggerKey`],
     env: { FLOWDESK_WEBHOOK_SECRET: secret },
     deliveries,
+    headers: {} as Record<string, string>,
     answer: (() => 202) as (event: Json) => Delivery["status"],
     /** The types of one order's events that were taken, without repeats. */
     eventsOf(orderNumber: string): string[] {

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import { strFromU8, unzipSync } from "fflate";
-import { failedInvoice, startCloud } from "../fakes/cloud/index.ts";
+import { failedInvoice, replies, startCloud } from "../fakes/cloud/index.ts";
 import { entraError } from "../fakes/issuer/grants.ts";
 import { startIssuer } from "../fakes/issuer/index.ts";
 import { freePort } from "../support/http.ts";
@@ -35,6 +35,10 @@ for (const method of ["browser", "device code"]) {
     const server = await startServer(t, { using: [cloud], dataDir, env: { FLOWDESK_FLOW_TOKEN: undefined } });
     for (let start = 0; start < 2; start++, await server.restart())
       assert.equal((await server.call("list_flow_runs")).runs.length, 2);
+    cloud.fault({ times: 1, reply: replies.error(401, "ExpiredAuthenticationToken", "It has expired.") });
+    assert.match(await server.refusal("list_environments"), /did not accept the token/);
+    await server.call("list_environments");
+    await server.restart();
     await runCli(t, ["logout"], { dataDir });
     assert.match(await server.refusal("list_flow_runs"), /flowdesk login/);
   });
@@ -72,7 +76,7 @@ test("doctor passes a good set-up, and gives a remedy for each part of a bad one
   assert.equal(bad.code, 1);
   for (const line of [
     /database: .*Check --database/,
-    /credential: .*az login/,
+    /credential: .*az login --allow-no-subscriptions/,
     /public URL: .*tunnel/,
     /issuer: .*Check --oidc-issuer/,
   ])

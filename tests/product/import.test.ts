@@ -8,6 +8,7 @@ import { bigCatalog, writeFile } from "../support/files.ts";
 import { runCli } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
+import { until } from "../support/wait.ts";
 
 const articles = [
   { sku: "00042", name: 'Ordner, grün, 3"', priceCents: 285 },
@@ -39,11 +40,19 @@ for (const [name, content] of Object.entries({
     ' PRICE \tSupplier\tSKU\tName\n€2.85\tx\t="00042"\tOrdner, grün, 3"\n1,299.00\t\tT-9\t Tisch  Größe L',
     "utf-16",
   ),
+  "prices in cents": 'sku,name,priceCents\n00042,"Ordner, grün, 3""",285\nT-9,Tisch Größe L,129900\n',
+  "a currency and a price unit in each row":
+    'Art.-Nr.;Bezeichnung;Preis;Währung;PE\n00042;Ordner, grün, 3";285,00;EUR;100\nT-9;Tisch Größe L;1299;€;1\n;;;EUR;1\n',
   "xlsx with a title and a padded number": await workbook([
     ["Preisliste"],
     [],
     [null, "Preis", "Artikelnummer", "Name"],
-    [null, 2.85, { value: 42, type: Number, format: "00000" }, articles[0].name],
+    [
+      null,
+      { value: 2.85, type: Number, format: '_-* #,##0.00\\ [$€-407]_-;\\-* #,##0.00\\ [$€-407]_-;_-* "-"??_-;_-@_-' },
+      { value: 42, type: Number, format: "00000" },
+      articles[0].name,
+    ],
     [null, "1.299,00 €", "T-9", articles[1].name, "a note"],
   ]),
 })) {
@@ -63,6 +72,30 @@ for (const [content, cause] of [
   [rows('A,"Pen,1', "B,Pad,2"), /line 2: a quotation mark is not closed/],
   [rows('A,"Two\nlines",1', "B,,2", "C,Ink,"), /line 4: the name is missing.\nline 5: the price is missing/],
   [rows("A,Pen,$1.20"), /line 2: .*not an amount in EUR/],
+  ["sku,name,Preis in CHF\nA,Pen,1", /line 1: the heading "Preis in CHF" says CHF.*--currency/],
+  ["All prices in GBP\nsku,name,price\nA,Pen,1", /line 2: the title .* says GBP/],
+  ["sku,name,price,Whg.\nA,Pen,1,EUR\nB,Pad,2,SEK", /line 3: the currency is "SEK"/],
+  ["sku,name,price,Preiseinheit\nA,Pen,4.15,100", /line 2: .*is for 100, so that one has fractions of a cent/],
+  ["sku,name,price,Price unit\nA,Pen,4,M", /line 2: the price unit "M" is not a number.*--column priceUnit=/],
+  ["sku,name,Preis (Cent)\nA,Pen,64.5", /line 2: the price "64.5" has fractions of a cent/],
+  [
+    "Stock #,Text,Cost\nA,Pen,1",
+    /no header row was found; line 1 has "Stock #", "Text", "Cost".*--column FIELD=HEADING/,
+  ],
+  [
+    await workbook([
+      ["sku", "name", "price"],
+      ["A", "Pen", { value: 1.2, type: Number, format: "[$$-409]#,##0.00" }],
+    ]),
+    /line 2: the price "\$1.20" is not an amount in EUR/,
+  ],
+  [
+    await workbook([
+      ["sku", "name", "price"],
+      ["A", "Pen", { value: 120, type: Number, format: '0 "ct"' }],
+    ]),
+    /line 2: the price "120 ct" is in cents/,
+  ],
   [rows("4.00638E+12,Pen,1"), /line 2: .*lost digits in Excel/],
   [rows(), /no rows/],
   ["sku,name,weight\nA,Pen,1", /line 1: the header has no price column/],
@@ -84,6 +117,89 @@ for (const [content, cause] of [
     assert.deepEqual([code, catalog], [1, articles]);
   });
 }
+
+test("--column says which column is which, and can leave one out", async (t) => {
+  const file = 'Item,Text,"Cost, net (USD)",Price,PE\nA-1,Pens,4.15,9,100\n';
+  const columns = (...choices) => ({ args: choices.flatMap((choice) => ["--column", choice]) });
+  const { args } = columns("sku=item", "name=Text", "price=Cost, net (USD)", "priceUnit=");
+  assert.match((await importing(t, file, { args })).stderr, /says USD/);
+  const { catalog, output } = await importing(t, file, { args: [...args, "--currency", "USD"] });
+  assert.deepEqual(catalog, [{ sku: "A-1", name: "Pens", priceCents: 415 }], output);
+  for (const [choices, cause] of [
+    [["cost=Price"], /must be FIELD=HEADING with one of the fields SKU, name, price/],
+    [["sku=Item", "name=Text", "currency=Ccy"], /the header has no "Ccy" column among "Item"/],
+    [["price=Price", "price=Text"], /names price twice/],
+    [["price="], /needs a heading/],
+  ])
+    assert.match((await importing(t, file, columns(...choices))).stderr, cause);
+  assert.match((await runCli(t, ["catalog", "import", "--help"])).stdout, /--column <FIELD=HEADING>\s+Says which/);
+});
+
+test("an id in a workbook is what its cell shows", async (t) => {
+  const ids = [
+    [4711.1, "0.00", "4711.10"],
+    [1234, "00-000", "01-234"],
+    [1234, "00\\-00", "12-34"],
+    [7, '"A-"000', "A-007"],
+    [123456, '000"."000', "123.456"],
+    [55.5, "@", "55.5"],
+    [4006381333931, undefined, "4006381333931"],
+  ];
+  const lines = ids.map(([value, format]) => [{ value, type: Number, format }, "Pen", 1]);
+  const { catalog, output } = await importing(t, await workbook([["sku", "name", "price"], ...lines]));
+  assert.deepEqual(
+    catalog.map(({ sku }) => sku),
+    ids.map(([, , shown]) => shown),
+    output,
+  );
+});
+
+test("a catalogue is sold in the currency of its import, and limits in another let no order pass", async (t) => {
+  const server = await startServer(t, { args: ["--currency", "EUR"] });
+  const [{ dataDir }, usd] = [server, ["--currency", "USD"]];
+  const limits = (amount, args) =>
+    importing(t, `id,name,approvers,limit\n1,IT,a@x.test,${amount}\n`, { dataDir, args, list: "cost-centers" });
+  const order = async (qty) =>
+    (await server.call("place_order", { items: [{ sku: "A", qty }], costCenter: "1" })).order;
+  await limits("50 €");
+  assert.match((await importing(t, rows("A,Pen,1"), { dataDir, args: usd })).stdout, /limits are in EUR/);
+  assert.partialDeepStrictEqual(await order(1), { currency: "USD", status: "PendingApproval" });
+  assert.match((await limits("50", ["--currency", "EUR"])).stderr, /the catalogue is in USD/);
+
+  await limits("50");
+  assert.match((await importing(t, rows("A,Pen,2"), { dataDir })).stdout, /Amounts are in USD/);
+  assert.partialDeepStrictEqual(await order(2), { currency: "USD", totalCents: 400, status: "Approved" });
+  assert.equal((await server.call("order_office_supplies")).currency, "USD");
+  assert.match((await server.cli("catalog", "list")).stdout, /2.00 USD/);
+  await server.restart();
+  await until(() => /WARN.*imported in USD/.test(server.program.stderr));
+});
+
+test("cells that are merged down a workbook hold for each of their rows", async (t) => {
+  const options = { dataDir: tempDir(t), list: "cost-centers" };
+  const down = (value, rowSpan) => ({ value, rowSpan });
+  const merged = await workbook([
+    [{ value: "Kostenstellen", columnSpan: 4 }, null, null, null],
+    ["id", "name", "approvers", "limit"].map((heading) => down(heading, 2)),
+    [null, null, null, null],
+    ["1", "Sales", down("Berg, Ann <Ann@x.test>; Bo Lind <bo@x.test>", 4), down(250, 3)],
+    [down("2", 2), down("Export", 2), null, null],
+    [null, null, null, null],
+    ["3", "Lab", null, null],
+    ["4", "Kitchen", null, null],
+  ]);
+  assert.equal((await importing(t, merged, options)).code, 0);
+  const both = "ann@x.test bo@x.test";
+  const plain = `id,name,approvers,limit\n1,Sales,${both},250\n2,Export,${both},250\n3,Lab,${both},\n4,Kitchen,,\n`;
+  assert.match((await importing(t, plain, options)).stdout, /0 added, 0 changed, 0 removed, 4 unchanged/);
+});
+
+test("cost centres whose orders nobody could decide are refused", async (t) => {
+  const file = "id,name,approvers,limit\n1,IT,,0\n2,HR,Ann Berg,\n3,Lab,a@x.test,5\n";
+  const { code, stderr } = await importing(t, file, { list: "cost-centers" });
+  assert.match(stderr, /line 2: it has a limit but no approvers.*\nline 3: nobody can sign in as "Ann Berg".*\n$/);
+  assert.equal(code, 1);
+});
 
 test("a file above 50 MiB is refused", async (t) => {
   const file = writeFile(t, "huge.csv", english);
@@ -122,9 +238,9 @@ test("German cost centres bring their limits, and a file without approvers is re
 });
 
 test("an import names the columns that it ignored, and the cost centres that may be slips", async (t) => {
-  const file = "id,name,approvers,Auto approve under\n100,IT,Anna Schmidt,5\n200,HR,,5\n300,Lab,a@x.test,5\n";
+  const file = "id,name,approvers,Auto approve under\n100,IT,anna,5\n200,HR,,5\n300,Lab,a@x.test,5\n";
   const { stdout } = await importing(t, file, { list: "cost-centers" });
   assert.match(stdout, /^Ignored columns: "Auto approve under"$/m);
   assert.match(stdout, /every order passes: 200$/m);
-  assert.match(stdout, /nor an object id: anna, schmidt$/m);
+  assert.match(stdout, /nor an object id: anna$/m);
 });

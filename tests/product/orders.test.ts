@@ -2,12 +2,10 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { parse } from "csv-parse/sync";
-import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
 import { bigCatalog, writeFile } from "../support/files.ts";
 import { desk, pens, startOffice } from "../support/office.ts";
 import { startServer } from "../support/server.ts";
-import { eventually, until } from "../support/wait.ts";
 
 const orders = (server) => server.all("list_orders", "orders", { limit: 100 });
 const trail = (order) => order.approvals.map(({ step, state }) => `${step} ${state}`);
@@ -58,7 +56,11 @@ test("a repeated call finds its order after its cost centre was renamed or remov
   const args = { ...pens, costCenter: "laboratory", requestId: "r" };
   const { number } = (await server.call("place_order", args)).order;
   for (const row of ["LAB,Research,", "NEW,Laboratory,"]) {
-    const { code } = await server.cli("cost-centers", "import", writeFile(t, "list.csv", `id,name,approvers\n${row}\n`));
+    const { code } = await server.cli(
+      "cost-centers",
+      "import",
+      writeFile(t, "list.csv", `id,name,approvers\n${row}\n`),
+    );
     assert.equal(code, 0);
     assert.partialDeepStrictEqual(await server.call("place_order", args), { duplicate: true, order: { number } });
   }
@@ -133,27 +135,6 @@ test("20,000 articles are searched and paged, with a search word taken as text",
   // The SKUs of articles 12, 120 to 129, and 1200 to 1299.
   assert.equal((await found("00012")).length, 111);
   assert.deepEqual([await found("%"), await found("_"), await found("' OR 1=1 --")], [[], [], []]);
-});
-
-test("events reach the webhook signed, in order, under one id, across failures and a restart", async (t) => {
-  const receiver = await startReceiver(t);
-  receiver.answer = (event) => (event.data.number === "PO-10001" ? 503 : 202);
-  const server = await startOffice(t, { using: [receiver] });
-  const orderNumber = (await server.call("place_order", desk)).order.number;
-  await server.call("decide_order", { orderNumber, decision: "approve" });
-  await server.call("cancel_order", { orderNumber });
-  await server.call("place_order", pens);
-  const refused = () => receiver.deliveries.filter(({ status }) => status === 503);
-  await until(() => refused().length >= 3 && receiver.eventsOf("PO-10002").length === 2);
-  assert.ok(refused()[2].at - refused()[1].at >= 1900);
-  assert.doesNotMatch(server.program.output, /SecretTriggerKey/);
-  await server.kill();
-  receiver.answer = () => 202;
-  await server.start();
-  await eventually(() =>
-    assert.deepEqual(receiver.eventsOf(orderNumber), ["order.placed", "order.approved", "order.cancelled"]),
-  );
-  assert.equal(new Set(receiver.deliveries.map(({ id }) => id)).size, 5);
 });
 
 test("the export opens in Excel with users' text as text", async (t) => {

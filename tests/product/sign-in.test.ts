@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { SignJWT, UnsecuredJWT } from "jose";
-import { failedInvoice, outage, startCloud } from "../fakes/cloud/index.ts";
+import { failedInvoice, outage, replies, startCloud } from "../fakes/cloud/index.ts";
 import { entraError } from "../fakes/issuer/grants.ts";
-import { newKey, objectId, startIssuer } from "../fakes/issuer/index.ts";
+import { newKey, objectId, startIssuer, tenant } from "../fakes/issuer/index.ts";
 import { times } from "../support/data.ts";
+import { writeFile } from "../support/files.ts";
 import { initialize, rpc, send } from "../support/http.ts";
-import { desk, startOffice } from "../support/office.ts";
-import { makePlan, planReaches, startPlan } from "../support/plans.ts";
+import { costCenters, desk, startOffice } from "../support/office.ts";
+import { makePlan, planReaches, start, startPlan, unhurried } from "../support/plans.ts";
 import { runCli } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import { named } from "../support/tenant.ts";
@@ -60,6 +61,8 @@ test("every kind of bad token is refused, and none is logged", async (t) => {
       .sign(Buffer.from(jwk.n)),
     audience: await issuer.token("ada", { aud: "another-app" }),
     issuer: await issuer.token("ada", { iss: "https://other.test" }),
+    idToken: await issuer.token("ada", { scp: undefined, nonce: "n" }),
+    appOnly: await issuer.token("robot", { scp: undefined, preferred_username: undefined, roles: ["Orders.All"] }),
     nobody: await issuer.token("ada", { oid: undefined, sub: undefined }),
   };
   for (const [kind, token] of Object.entries(tokens)) {
@@ -81,7 +84,8 @@ test("a new key is taken up, the old one dropped, and known keys outlast an outa
   rotating.keys = [await newKey("ES256")];
   assert.deepEqual([await status(await rotating.token("ada")), await status(old)], [200, 401]);
   rotating.down = true;
-  assert.equal(await status(await rotating.token("ada")), 200);
+  // Only a token with an unknown key makes the server meet the outage.
+  assert.deepEqual([await status(old), await status(await rotating.token("ada"))], [503, 200]);
 });
 
 test("sessions and the rate limit are each user's own, and metrics need their token", async (t) => {
@@ -127,6 +131,39 @@ test("an order is seen by its owner and its approvers only, and nobody approves 
   ]);
 });
 
+test("an approver's name belongs to the first member who signs in with it, until it is unbound", async (t) => {
+  const server = await startOffice(t, { using: [issuer] });
+  const signIn = async (user, claims) => server.as({ token: await issuer.token(user, claims) });
+  const asGrace = { preferred_username: "grace@contoso.example" };
+  const waiting = async (user) => (await user.call("list_orders", { scope: "toApprove" })).orders.length;
+  const { order } = await (await signIn("ada")).call("place_order", desk);
+  const decision = { orderNumber: order.number, decision: "approve" };
+
+  for (const mark of [{ acct: 1 }, { idp: `https://sts.windows.net/${objectId("another tenant")}/` }])
+    assert.equal(await waiting(await signIn("guest", { ...asGrace, ...mark })), 0);
+  await signIn("grace");
+  await server.cli("cost-centers", "import", writeFile(t, "list.csv", costCenters));
+  await server.restart();
+  const successor = await signIn("successor", asGrace);
+  const renamed = await signIn("grace", { preferred_username: "g.hopper@contoso.example" });
+  assert.deepEqual([await waiting(successor), await waiting(renamed)], [0, 1]);
+  assert.match(await successor.refusal("decide_order", decision), /No order/);
+  assert.match(
+    (await server.cli("approvers", "list")).stdout,
+    new RegExp(`^grace@contoso.example\ttenant ${tenant}\tobject id ${objectId("grace")}\t.*\nalan@.*not bound yet`),
+  );
+
+  assert.match((await server.cli("approvers", "unbind", "alan@contoso.example")).stderr, /is not bound/);
+  assert.equal((await server.cli("approvers", "unbind", "Grace@contoso.example")).code, 0);
+  assert.equal(await waiting(renamed), 0);
+  assert.equal((await successor.call("decide_order", decision)).order.status, "Approved");
+});
+
+test("with sign-in, a start warns that nobody can decide for the sample cost centres", async (t) => {
+  const server = await startServer(t, { using: [issuer] });
+  await until(() => /WARN.*sample cost centres have no approvers/.test(server.program.stderr));
+});
+
 async function startCompany(t, args = []) {
   const cloud = await startCloud(t);
   const entra = await startIssuer(t, cloud);
@@ -167,6 +204,42 @@ test("consent and Conditional Access errors say what to do", async (t) => {
     entra.grants.refusals.set("ada", entraError("invalid_grant", code, "No."));
     assert.match(await ada.refusal("list_flow_runs"), remedy);
   }
+});
+
+test("a claims challenge reaches the client as a 401, and only for a call that needs Power Automate", async (t) => {
+  const { cloud, entra, server } = await startCompany(t);
+  const { failed } = failedInvoice(cloud);
+  const claims = JSON.stringify({ access_token: { polids: { essential: true, values: [objectId("policy")] } } });
+  const call = async (name, args = {}) =>
+    rpc(server.url, "tools/call", { name, arguments: args }, bearer(await entra.token("ada")));
+  entra.grants.refusals.set("ada", entraError("interaction_required", 50079, "Enrol in MFA.", { claims }));
+  for (const [name, args] of [["list_flow_runs"], ["flow_health"], ["resubmit_flow_run", named(failed)]]) {
+    const { status, headers } = await call(name, args);
+    assert.equal(status, 401, name);
+    const parameters = [...headers["www-authenticate"].matchAll(/(\w+)="([^"]*)"/g)].map((match) => match.slice(1));
+    assert.partialDeepStrictEqual(Object.fromEntries(parameters), {
+      resource_metadata: `${server.origin}/.well-known/oauth-protected-resource/mcp`,
+      authorization_uri: `${entra.origin}/${tenant}/oauth2/v2.0/authorize`,
+      error: "insufficient_claims",
+      claims: btoa(claims),
+    });
+  }
+  assert.equal((await call("list_orders")).status, 200);
+  entra.grants.refusals.clear();
+  assert.ok(!(await call("resubmit_flow_run", named(failed))).json.result.isError);
+  assert.equal(cloud.resubmits.length, 1);
+});
+
+test("a plan whose owner has left outlasts a 401 from the service", async (t) => {
+  const { cloud, entra, server } = await startCompany(t, unhurried);
+  outage(cloud, { flows: 3, failuresEach: 1 });
+  const [ada] = await users(server, entra, "ada");
+  const plan = await makePlan(ada);
+  entra.grants.assertionsExpired = true;
+  cloud.fault({ on: "resubmit", times: 1, reply: replies.error(401, "ExpiredAuthenticationToken", "It has expired.") });
+  await start(ada, plan);
+  await planReaches(ada, plan, { state: "done", accepted: 3 });
+  assert.ok(entra.grants.requested.includes("refresh_token") && cloud.resubmits.every(({ user }) => user === "ada"));
 });
 
 test("after a restart a plan waits visibly for its owner, and goes on when she returns", async (t) => {

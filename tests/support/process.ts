@@ -64,10 +64,10 @@ export interface Launch {
   through?: string[];
 }
 
-/** Nothing of the developer's reaches the binary: no settings, no Azure CLI, and no way out over https. */
+/** Nothing of the developer's reaches the binary: no settings, no Azure CLI, no key store, and no way out over https. */
 export async function cleanEnv(scope: Scope, dataDir: string): Promise<Record<string, string>> {
   const deadEnd = await listen(scope, (_, response) => response.writeHead(502).end());
-  return { HOME: dataDir, PATH: dataDir, FLOWDESK_DATA_DIR: dataDir, HTTPS_PROXY: deadEnd };
+  return { HOME: dataDir, PATH: dataDir, FLOWDESK_DATA_DIR: dataDir, FLOWDESK_KEY_STORE: "off", HTTPS_PROXY: deadEnd };
 }
 
 /** Starts `flowdesk ARGS…` without waiting for it. */

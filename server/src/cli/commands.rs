@@ -13,9 +13,9 @@ use super::setup::saved_login;
 use crate::identity::login;
 use crate::m365::Package;
 use crate::mcp::resources::WIDGET_HTML;
+use crate::orders::currency::sold_in;
 use crate::orders::export::{self, Separator};
 use crate::orders::import::{Entry, Import};
-use crate::store::Store;
 use crate::text::amount;
 
 /// A smaller file is imported before a message could be read.
@@ -25,6 +25,11 @@ const ROWS_WORTH_PROGRESS: usize = 10_000;
 pub struct ImportList {
     /// A CSV, text or xlsx file with a header row in English or German
     file: PathBuf,
+    /// Says which column is which, such as price="Your Cost"; repeatable. The fields of a catalogue are sku, name,
+    /// price, currency and priceUnit; those of cost centres id, name, approvers, autoApproveBelow and currency.
+    /// With an empty HEADING, an optional column is ignored
+    #[arg(long, env = "FLOWDESK_COLUMN", value_name = "FIELD=HEADING")]
+    column: Vec<String>,
     /// Check the file and say what would change, but change nothing
     #[arg(long, env = "FLOWDESK_DRY_RUN", value_parser = BoolishValueParser::new())]
     dry_run: bool,
@@ -34,8 +39,9 @@ pub struct ImportList {
 
 impl ImportList {
     pub async fn run<T: Entry>(self) -> anyhow::Result<()> {
-        let import = Import::<T>::read(&self.file, &self.data.currency)?;
         let (store, location) = (self.data.open().await?, self.data.location()?);
+        let import =
+            Import::<T>::read(&store, &self.file, &self.column.join(","), self.data.currency.as_deref()).await?;
         let changes = import.changes(&store).await?;
         if self.dry_run {
             println!("Dry run; nothing was changed in {location}.\n{changes}");
@@ -68,20 +74,15 @@ pub struct ListCatalog {
 
 impl ListCatalog {
     pub async fn run(self) -> anyhow::Result<()> {
-        let articles = open_named(&self.data).await?.all_articles().await?;
+        let store = self.data.open_named().await?;
+        let articles = store.all_articles().await?;
+        let currency = sold_in(store.list_currencies().await?.prices.as_deref(), self.data.currency.as_deref());
         let mut out = std::io::BufWriter::new(std::io::stdout());
         if self.json {
             writeln!(out, "{}", serde_json::to_string_pretty(&articles)?)?;
         } else {
             for article in &articles {
-                writeln!(
-                    out,
-                    "{}\t{}\t{} {}",
-                    article.sku,
-                    article.name,
-                    amount(article.price_cents),
-                    self.data.currency
-                )?;
+                writeln!(out, "{}\t{}\t{} {currency}", article.sku, article.name, amount(article.price_cents))?;
             }
         }
         Ok(out.flush()?)
@@ -99,7 +100,7 @@ pub struct ExportOrders {
 
 impl ExportOrders {
     pub async fn run(self) -> anyhow::Result<()> {
-        export::write_csv(&open_named(&self.data).await?, self.separator, std::io::stdout()).await
+        export::write_csv(&self.data.open_named().await?, self.separator, std::io::stdout()).await
     }
 }
 
@@ -121,8 +122,8 @@ pub struct Login {
 impl Login {
     pub async fn run(self) -> anyhow::Result<()> {
         let (app, saved) = (self.tenant.app(self.oidc_issuer.as_deref())?, saved_login()?);
-        if self.device_code {
-            login::by_device_code(&app, &saved, |url, code| println!("Open {url} and enter the code {code}")).await?;
+        let guard = if self.device_code {
+            login::by_device_code(&app, &saved, |url, code| println!("Open {url} and enter the code {code}")).await?
         } else {
             let show = |url: &url::Url| {
                 println!("Sign in at {url}");
@@ -130,9 +131,9 @@ impl Login {
                     println!("No browser could be started. Open that address yourself, or use --device-code.");
                 }
             };
-            login::by_browser(&app, &saved, show).await?;
-        }
-        println!("Signed in. The refresh token is in {}.", saved.path().display());
+            login::by_browser(&app, &saved, show).await?
+        };
+        println!("Signed in. The refresh token is in {}, {guard}.", saved.path().display());
         Ok(())
     }
 }
@@ -201,12 +202,6 @@ impl ExportWidget {
     pub fn run(self) -> anyhow::Result<()> {
         write(&self.out, WIDGET_HTML.as_bytes())
     }
-}
-
-/// A mistyped path makes a new, empty database, so the reader is told which one answered.
-async fn open_named(data: &DataFlags) -> anyhow::Result<Store> {
-    eprintln!("Reading {}.", data.location()?);
-    data.open().await
 }
 
 fn version(text: &str) -> anyhow::Result<String> {

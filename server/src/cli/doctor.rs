@@ -9,6 +9,7 @@ use crate::jobs::Jobs;
 use crate::net;
 use crate::runs::Desk;
 use crate::store::Store;
+use crate::store::outbox::Backlog;
 use crate::text::counted;
 
 #[derive(Default)]
@@ -34,6 +35,22 @@ impl Report {
 pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     let mut report = Report::default();
     let store = report.note("database", database(&app).await);
+    if let Some(store) = &store {
+        app.doubts(store, Some(&http)).await?.iter().for_each(|doubt| println!("warn  {doubt}"));
+        match app.webhook().transpose() {
+            Some(set_up) => drop(
+                report.note(
+                    "webhook",
+                    async {
+                        set_up?;
+                        deliveries(store).await
+                    }
+                    .await,
+                ),
+            ),
+            None => Report::skip("webhook", "none is set"),
+        }
+    }
     match (store, report.note("credential", credential(&app, &http).await)) {
         (Some(store), Some(true)) => {
             let runs = app.runs(&store, &Jobs::default(), Some(&http))?;
@@ -71,6 +88,21 @@ async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
         .await
         .map_err(|error| anyhow!("{error:#}. Check --database, and that this account may write to it."))?;
     Ok((store, app.data.location()?.to_string()))
+}
+
+async fn deliveries(store: &Store) -> anyhow::Result<((), String)> {
+    let Backlog { waiting, given_up, stopped } = store.outbox_backlog().await?;
+    let waiting = counted(waiting, "event");
+    ensure!(
+        stopped == 0,
+        "it answered 410 Gone, so nothing is sent; {waiting} waiting. Set a new --webhook-url, or run `flowdesk webhooks resend`."
+    );
+    ensure!(
+        given_up == 0,
+        "{} given up. `flowdesk webhooks list` says why, and `flowdesk webhooks resend` tries again.",
+        counted(given_up, "event")
+    );
+    Ok(((), format!("{waiting} waiting")))
 }
 
 /// Also says whether the server itself can read runs.

@@ -34,9 +34,9 @@ pub struct DataFlags {
     /// Where runs come from
     #[arg(long, env = "FLOWDESK_SOURCE", value_name = "NAME", default_value = "demo")]
     pub source: Source,
-    /// The currency of the catalogue's prices
-    #[arg(long, env = "FLOWDESK_CURRENCY", value_name = "CODE", default_value = "EUR", value_parser = currency)]
-    pub currency: String,
+    /// The currency of a list's amounts, which an import stores with it [default: the catalogue's, else EUR]
+    #[arg(long, env = "FLOWDESK_CURRENCY", value_name = "CODE", value_parser = currency)]
+    pub currency: Option<String>,
 }
 
 #[derive(Args)]

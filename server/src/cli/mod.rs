@@ -1,18 +1,22 @@
 //! The command line.
 
+mod approvers;
 mod commands;
 mod doctor;
 mod flags;
 mod serve;
 mod setup;
+mod webhooks;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use flowdesk_shared::orders::Article;
 
+use self::approvers::Approvers;
 use self::commands::{ExportOrders, ExportWidget, ImportList, ListCatalog, Login, PackageM365};
 use self::flags::{AppFlags, HttpFlags};
+use self::webhooks::Webhooks;
 use crate::store::catalog::CostCenterRule;
 
 const VARIABLES: &str = "\
@@ -22,10 +26,11 @@ Variables without a flag:
   FLOWDESK_WEBHOOK_SECRET  whsec_ and the base64 key that signs order events
   FLOWDESK_METRICS_TOKEN   The bearer token for /metrics
   FLOWDESK_DATA_DIR        The folder for the default databases and the saved sign-in
+  FLOWDESK_KEY_STORE       off keeps the saved sign-in away from the system's key store
 
 Examples:
   flowdesk                          Serve the demo on http://127.0.0.1:3001/mcp
-  flowdesk --source power-automate  Serve your own flows, after `az login`";
+  flowdesk --source power-automate  Serve your own flows, after `az login --allow-no-subscriptions`";
 
 /// Power Automate runs and office orders as small working apps in Copilot Chat. With no subcommand, serves MCP over HTTP.
 #[derive(Parser)]
@@ -60,9 +65,15 @@ enum Command {
     /// Import cost centres and their approvers
     #[command(subcommand)]
     CostCenters(CostCenters),
+    /// List or undo the bindings of approvers' names to accounts
+    #[command(subcommand)]
+    Approvers(Approvers),
     /// Export orders
     #[command(subcommand)]
     Orders(Orders),
+    /// List undelivered events, or send them again
+    #[command(subcommand)]
+    Webhooks(Webhooks),
     /// Write an app package
     #[command(subcommand)]
     Package(Package),
@@ -132,7 +143,9 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Catalog(Catalog::Import(import)) => import.run::<Article>().await,
         Command::Catalog(Catalog::List(list)) => list.run().await,
         Command::CostCenters(CostCenters::Import(import)) => import.run::<CostCenterRule>().await,
+        Command::Approvers(command) => command.run().await,
         Command::Orders(Orders::Export(export)) => export.run().await,
+        Command::Webhooks(command) => command.run().await,
         Command::Package(Package::M365(package)) => package.run(),
         Command::Widget(Widget::Export(export)) => export.run(),
         Command::Completions { shell } => {

@@ -15,6 +15,7 @@ use crate::http::{self, Guard, Metrics, Origins, SignIn, Site};
 use crate::identity::{Issuer, Verifier};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
+use crate::outbox::BacklogGauges;
 use crate::store::Store;
 
 impl HttpFlags {
@@ -44,6 +45,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     let mut flowdesk = app.flowdesk(&store, &jobs, Some(&flags))?;
     flowdesk.public_url = public_url.as_deref().map(Into::into);
     let sign_in = flags.verifier().map(|verifier| SignIn::new(verifier, flags.rate_limit));
+    app.doubts(&store, Some(&flags)).await?.iter().for_each(|doubt| tracing::warn!("{doubt}"));
     let has_preview = sign_in.is_none();
     let lends_credential = app.data.source != Source::Demo && sign_in.is_none();
     if lends_credential && flags.insecure_no_auth && !flags.insecure_allow_writes {
@@ -88,6 +90,7 @@ pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
     start_logging(app.log_format);
     let (store, jobs) = (app.data.open().await?, Jobs::default());
     let (flowdesk, stop) = (app.flowdesk(&store, &jobs, None)?, stop_on_signal(&jobs)?);
+    app.doubts(&store, None).await?.iter().for_each(|doubt| tracing::warn!("{doubt}"));
     let session = async { anyhow::Ok(flowdesk.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
     with_background_work(&flowdesk, &store, &jobs, stop.run_until_cancelled(session)).await.transpose().map(drop)
 }
@@ -96,7 +99,10 @@ async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, jobs: &Jobs
     if !flowdesk.read_only {
         jobs.repeat(Arc::new(crate::recovery::plans::Dispatcher::new(flowdesk.runs.clone())));
     }
-    jobs.repeat(flowdesk.orders.clone());
+    if let Some(outbox) = flowdesk.orders.outbox() {
+        jobs.repeat(outbox);
+        jobs.repeat(Arc::new(BacklogGauges(store.clone())));
+    }
     let served = serve.await;
     jobs.shut_down().await;
     store.close().await;

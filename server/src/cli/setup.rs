@@ -8,12 +8,13 @@ use anyhow::{Context, anyhow, bail, ensure};
 use url::Url;
 
 use super::flags::{AppFlags, DataFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
-use crate::identity::login::SavedLogin;
+use crate::identity::login::{SavedLogin, system_key_store};
 use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::net::secure_url;
-use crate::orders::{Orders, Webhook};
+use crate::orders::{self, Orders};
+use crate::outbox::{Outbox, Webhook};
 use crate::runs::{Runs, Settings};
 use crate::sources::{Demo, PowerAutomate, RunSource};
 use crate::store::{Location, Store};
@@ -25,7 +26,12 @@ fn data_folder() -> anyhow::Result<PathBuf> {
 }
 
 pub fn saved_login() -> anyhow::Result<SavedLogin> {
-    Ok(SavedLogin::in_folder(&data_folder()?))
+    let key_store = match variable("FLOWDESK_KEY_STORE").as_deref() {
+        None | Some("system") => system_key_store()?,
+        Some("off") => None,
+        Some(_) => bail!("FLOWDESK_KEY_STORE must be system or off"),
+    };
+    SavedLogin::in_folder(&data_folder()?, key_store.as_deref())
 }
 
 impl DataFlags {
@@ -36,6 +42,12 @@ impl DataFlags {
 
     pub async fn open(&self) -> anyhow::Result<Store> {
         Store::open(&self.location()?).await
+    }
+
+    /// A mistyped path makes a new, empty database, so the reader is told which one answered.
+    pub async fn open_named(&self) -> anyhow::Result<Store> {
+        eprintln!("Reading {}.", self.location()?);
+        self.open().await
     }
 }
 
@@ -112,11 +124,20 @@ impl AppFlags {
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
-        let orders = Orders::new(store.clone(), self.data.currency.clone(), self.webhook()?);
+        let outbox = self.webhook()?.map(|webhook| Outbox::new(store.clone(), orders::DESTINATION, webhook));
+        let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox);
         Ok(Flowdesk { runs: self.runs(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
     }
 
-    fn webhook(&self) -> anyhow::Result<Option<Webhook>> {
+    /// What is allowed, but may be a slip. Each has its remedy.
+    pub async fn doubts(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Vec<String>> {
+        let has_sign_in = http.is_some_and(|http| http.oidc_issuer.is_some());
+        let mut doubts = orders::doubts(store, self.data.currency.as_deref(), has_sign_in).await?;
+        doubts.extend(self.webhook().ok().flatten().and_then(|webhook| webhook.doubt()));
+        Ok(doubts)
+    }
+
+    pub fn webhook(&self) -> anyhow::Result<Option<Webhook>> {
         let Some(url) = &self.webhook_url else { return Ok(None) };
         let url = secure_url(url).map_err(|why| anyhow!("--webhook-url: {why}"))?;
         let secret = variable("FLOWDESK_WEBHOOK_SECRET")

@@ -74,7 +74,11 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
     parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     parts.extensions.insert(Visitor { caller: caller.clone(), span: tracing::Span::current() });
 
+    let base_url = endpoint.site.base_url(&parts.headers);
     let mut response = endpoint.service.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
+    if let Some(challenge) = endpoint.site.claims_challenge(&base_url, &caller).await {
+        return Err(challenge);
+    }
     if opens_session && response.status().is_success() {
         let id = endpoint.sessions.open(&caller).await;
         response.headers_mut().extend(HeaderValue::try_from(id.to_string()).map(|id| (SESSION_ID, id)));

@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::http::header::{AUTHORIZATION, HOST, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use moka::future::Cache;
@@ -47,17 +48,18 @@ impl SignIn {
         Err(([(RETRY_AFTER, seconds)], refusal(StatusCode::TOO_MANY_REQUESTS, &message)).into_response())
     }
 
-    fn challenge(&self, base_url: &str, status: StatusCode, error: Option<&str>, message: &str) -> Response {
+    /// What every `WWW-Authenticate` header begins with.
+    fn challenge(&self, base_url: &str, error: Option<&str>, message: &str) -> String {
         let mut challenge = format!("Bearer resource_metadata=\"{base_url}{METADATA_PATH}/mcp\"");
         challenge.extend(self.verifier.scope.iter().map(|scope| format!(", scope=\"{scope}\"")));
         challenge.extend(error.map(|error| format!(", error=\"{error}\", error_description=\"{message}\"")));
-        ([(WWW_AUTHENTICATE, challenge)], refusal(status, message)).into_response()
+        challenge
     }
 }
 
 impl Site {
     /// The guard has checked the Host.
-    fn base_url(&self, headers: &HeaderMap) -> String {
+    pub(super) fn base_url(&self, headers: &HeaderMap) -> String {
         let by_host =
             || format!("http://{}", headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default());
         self.flowdesk.public_url.as_deref().map_or_else(by_host, Into::into)
@@ -65,12 +67,18 @@ impl Site {
 
     pub(super) async fn caller(&self, headers: &HeaderMap) -> Result<Caller, Response> {
         let Some(sign_in) = &self.sign_in else { return Ok(Caller::local()) };
-        let challenge =
-            |status, error, message: &str| sign_in.challenge(&self.base_url(headers), status, error, message);
+        let challenge = |status, error, message: &str| {
+            let challenge = sign_in.challenge(&self.base_url(headers), error, message);
+            ([(WWW_AUTHENTICATE, challenge)], refusal(status, message)).into_response()
+        };
         let token = bearer_token(headers)
             .ok_or_else(|| challenge(StatusCode::UNAUTHORIZED, None, "Sign in to use Flowdesk"))?;
         match sign_in.verifier.verify(token).await {
-            Ok(caller) => sign_in.within_limit(caller).await,
+            Ok(caller) => {
+                let caller = sign_in.within_limit(caller).await?;
+                self.flowdesk.orders.note_sign_in(&caller).await;
+                Ok(caller)
+            }
             Err(Rejection::Invalid(why)) => Err(challenge(StatusCode::UNAUTHORIZED, Some("invalid_token"), why)),
             // After a 401, Microsoft 365 would send the same token again for ever.
             Err(Rejection::MissingScope) => Err(challenge(
@@ -82,6 +90,19 @@ impl Site {
                 Err(refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("The token cannot be checked now. {error}")))
             }
         }
+    }
+
+    /// The answer to a call for which Conditional Access wanted more than the caller's token proves. The client may
+    /// repeat the call with a better token: no tool does anything twice for that.
+    pub(super) async fn claims_challenge(&self, base_url: &str, caller: &Caller) -> Option<Response> {
+        let (sign_in, claims) = self.sign_in.as_ref().zip(caller.claims_challenge())?;
+        let message =
+            "Conditional Access asks for more, such as multi-factor authentication. Sign out, and sign in again";
+        let mut challenge = sign_in.challenge(base_url, Some("insufficient_claims"), message);
+        let endpoints = &sign_in.verifier.issuer.metadata().await.ok()?.endpoints;
+        challenge.extend(endpoints.authorization_endpoint.iter().map(|url| format!(", authorization_uri=\"{url}\"")));
+        challenge.push_str(&format!(", claims=\"{}\"", BASE64_STANDARD.encode(claims)));
+        Some(([(WWW_AUTHENTICATE, challenge)], refusal(StatusCode::UNAUTHORIZED, message)).into_response())
     }
 }
 

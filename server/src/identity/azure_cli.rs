@@ -10,7 +10,9 @@ use super::entra::Token;
 use crate::error::{Kind, Result};
 use crate::text::tidy;
 
-const WAYS_TO_SIGN_IN: &str = "Run `az login` or `flowdesk login`, or set FLOWDESK_FLOW_TOKEN.";
+/// Plain `az login` fails for an account without an Azure subscription, as most Microsoft 365 users are.
+const WAYS_TO_SIGN_IN: &str =
+    "Run `az login --allow-no-subscriptions` or `flowdesk login`, or set FLOWDESK_FLOW_TOKEN.";
 
 #[derive(Deserialize)]
 struct Output {

@@ -35,28 +35,28 @@ impl Cloud {
                 resource: "https://gov.service.flow.microsoft.us/",
                 login: "login.microsoftonline.com",
                 portal: "make.gov.powerautomate.us",
-                content: &["logic.azure.us"],
+                content: &["environment.api.gov.powerplatformusercontent.microsoft.us", "logic.azure.us"],
             },
             Self::GccHigh => &Hosts {
                 api: "high.api.flow.microsoft.us",
                 resource: "https://high.service.flow.microsoft.us/",
                 login: "login.microsoftonline.us",
                 portal: "make.high.powerautomate.us",
-                content: &["logic.azure.us"],
+                content: &["environment.api.high.powerplatformusercontent.microsoft.us", "logic.azure.us"],
             },
             Self::Dod => &Hosts {
                 api: "api.flow.appsplatform.us",
                 resource: "https://service.flow.appsplatform.us/",
                 login: "login.microsoftonline.us",
                 portal: "make.powerautomate.appsplatform.us",
-                content: &["logic.azure.us"],
+                content: &["environment.api.appsplatformusercontent.us", "logic.azure.us"],
             },
             Self::China => &Hosts {
                 api: "api.powerautomate.cn",
                 resource: "https://service.powerautomate.cn/",
                 login: "login.chinacloudapi.cn",
                 portal: "make.powerautomate.cn",
-                content: &["logic.azure.cn"],
+                content: &["environment.api.powerplatformusercontent.partner.microsoftonline.cn", "logic.azure.cn"],
             },
         }
     }

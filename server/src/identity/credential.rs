@@ -34,16 +34,16 @@ impl Credential {
         }
     }
 
-    /// Drops a token that the service refused, and says how to get a better one.
+    /// Drops an access token that the service refused, and says how to get a better one.
     pub async fn refused(&self, caller: &Caller) -> &'static str {
         match self {
             Self::Fixed(_) => "Set FLOWDESK_FLOW_TOKEN to a new token, and restart Flowdesk.",
             Self::Desk(desk) => {
                 *desk.token.lock().await = None;
-                "Sign in again with `flowdesk login` or `az login`."
+                "Sign in again with `flowdesk login` or `az login --allow-no-subscriptions`."
             }
             Self::OnBehalfOf(exchange) => {
-                exchange.forget(caller).await;
+                exchange.expire(caller).await;
                 "Sign in again."
             }
         }

@@ -68,10 +68,28 @@ impl Token {
     pub fn is_fresh(&self) -> bool {
         Instant::now() < self.renew_at
     }
+
+    /// Gives up the access token, but not the refresh token.
+    pub fn expire(&mut self) {
+        self.renew_at = Instant::now();
+    }
+}
+
+/// Why a grant gave no token.
+pub(super) struct Denial {
+    pub error: Error,
+    /// What Conditional Access wants a new sign-in to prove, as JSON.
+    pub claims: Option<String>,
+}
+
+impl From<Error> for Denial {
+    fn from(error: Error) -> Self {
+        Self { error, claims: None }
+    }
 }
 
 /// Posts a grant to a token endpoint.
-pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token> {
+pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token, Denial> {
     #[derive(Deserialize)]
     struct Answer {
         access_token: Option<String>,
@@ -79,6 +97,7 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
         expires_in: Option<Value>,
         error: Option<String>,
         error_description: Option<String>,
+        claims: Option<String>,
     }
     let post = async { net::CLIENT.post(endpoint).form(form).send().await?.json::<Answer>().await };
     let answer = post.await.map_err(|error| {
@@ -87,7 +106,10 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
     })?;
     let Some(access) = answer.access_token else {
         let words: Vec<_> = [answer.error, answer.error_description].into_iter().flatten().collect();
-        return Err(explain(&words.join(": ")));
+        return Err(Denial {
+            error: explain(&words.join(": ")),
+            claims: answer.claims.filter(|claims| !claims.is_empty()),
+        });
     };
     let seconds = answer.expires_in.and_then(|value| value.as_u64()).unwrap_or(600);
     Ok(Token::new(access, answer.refresh_token, Duration::from_secs(seconds)))
@@ -123,4 +145,31 @@ pub(super) fn explain(error: &str) -> Error {
     let first_part = error.split("Trace ID").next().unwrap_or(error);
     Kind::Credential
         .because(format!("No token for Power Automate. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_is_renewed_early_and_expires_without_its_refresh_token() {
+        assert!(!Token::new("access".into(), None, RENEWAL_MARGIN).is_fresh());
+        let mut token = Token::new("access".into(), Some("refresh".into()), Duration::MAX);
+        assert!(token.is_fresh());
+        token.expire();
+        assert_eq!((token.is_fresh(), token.refresh.as_deref()), (false, Some("refresh")));
+    }
+
+    #[test]
+    fn the_remedy_follows_the_whole_code() {
+        assert!(explain("invalid_grant: AADSTS65001: No.").message.contains("grant consent"));
+        assert!(explain("invalid_grant: AADSTS650010: No.").message.contains("Sign in again"));
+        assert!(!explain("AADSTS50076: No.\r\nTrace ID: 1").message.contains("Trace"));
+    }
+
+    #[test]
+    fn no_grant_goes_to_a_plain_http_endpoint() {
+        assert!(endpoint(Some("http://login.test/token".into()), "token").is_err());
+        assert!(endpoint(Some("https://login.test/token".into()), "token").is_ok());
+    }
 }

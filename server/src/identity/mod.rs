@@ -1,6 +1,7 @@
 //! Who is calling, and the tokens with which Flowdesk acts for them.
 
 mod azure_cli;
+mod claims;
 mod cloud;
 mod credential;
 mod entra;
@@ -9,7 +10,7 @@ pub mod login;
 mod on_behalf_of;
 mod verifier;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use cloud::Cloud;
 pub use credential::Credential;
@@ -27,10 +28,22 @@ pub struct Caller {
     pub id: Arc<str>,
     /// For trails and histories.
     pub name: String,
-    /// How a list of approvers may name this user, in lower case.
-    pub approver_names: Vec<String>,
+    /// `None` without sign-in, and for the owner of background work.
+    pub account: Option<Arc<Account>>,
     /// Only ever sent back to its issuer, to be exchanged.
     token: Option<Arc<str>>,
+    /// Shared by the copies made for one request.
+    claims_challenge: Arc<OnceLock<String>>,
+}
+
+/// A user as their directory knows them.
+pub struct Account {
+    /// Entra ID's tenant id; for another issuer, its URL.
+    pub tenant: String,
+    /// Entra ID's object id; for another issuer, the subject.
+    pub object_id: String,
+    /// The sign-in names, in lower case. A guest has none that could be trusted.
+    pub member_names: Vec<String>,
 }
 
 impl Caller {
@@ -41,7 +54,12 @@ impl Caller {
 
     /// The owner of background work, of whom only the stored id and name are known.
     pub fn absent(id: &str, name: &str) -> Self {
-        Self { id: id.into(), name: name.into(), approver_names: Vec::new(), token: None }
+        Self { id: id.into(), name: name.into(), account: None, token: None, claims_challenge: Arc::default() }
+    }
+
+    /// The claims, as JSON, that this request's token turned out to lack for Power Automate.
+    pub fn claims_challenge(&self) -> Option<&str> {
+        self.claims_challenge.get().map(String::as_str)
     }
 
     pub fn is_local(&self) -> bool {

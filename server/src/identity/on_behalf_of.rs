@@ -7,7 +7,7 @@ use moka::future::Cache;
 use tokio::sync::Mutex;
 
 use super::Caller;
-use super::entra::{App, Token, endpoint, redeem};
+use super::entra::{App, Denial, Token, endpoint, redeem};
 use crate::error::{Kind, Result};
 
 pub struct OnBehalfOf {
@@ -29,21 +29,37 @@ impl OnBehalfOf {
         if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
             return Ok(token.access.clone());
         }
+        let refresh = slot.as_ref().and_then(|token| token.refresh.clone());
         let mut exchanged = self.exchange(caller).await;
         // A long plan outlives the token that started it.
-        if let (Err(_), Some(refresh)) = (&exchanged, slot.as_ref().and_then(|token| token.refresh.as_deref())) {
+        if let (Err(_), Some(refresh)) = (&exchanged, &refresh) {
             exchanged = self.grant(&[("grant_type", "refresh_token"), ("refresh_token", refresh)]).await.or(exchanged);
         }
-        Ok(slot.insert(exchanged?).access.clone())
+        match exchanged {
+            Ok(mut token) => {
+                token.refresh = token.refresh.or(refresh);
+                Ok(slot.insert(token).access.clone())
+            }
+            Err(Denial { error, claims }) => {
+                // Only the client can sign the user in again.
+                if let Some(claims) = claims {
+                    caller.claims_challenge.get_or_init(|| claims);
+                }
+                Err(error)
+            }
+        }
     }
 
-    pub(super) async fn forget(&self, caller: &Caller) {
-        self.tokens.invalidate(&caller.id).await;
+    /// The refresh token stays: a plan whose owner has left has no other way to a new token.
+    pub(super) async fn expire(&self, caller: &Caller) {
+        if let Some(slot) = self.tokens.get(&caller.id).await {
+            slot.lock().await.iter_mut().for_each(Token::expire);
+        }
     }
 
-    async fn exchange(&self, caller: &Caller) -> Result<Token> {
+    async fn exchange(&self, caller: &Caller) -> Result<Token, Denial> {
         let Some(assertion) = &caller.token else {
-            return Err(Kind::Credential.because("The server holds no sign-in of this user."));
+            return Err(Kind::Credential.because("The server holds no sign-in of this user.").into());
         };
         self.grant(&[
             ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
@@ -53,7 +69,7 @@ impl OnBehalfOf {
         .await
     }
 
-    async fn grant(&self, grant: &[(&str, &str)]) -> Result<Token> {
+    async fn grant(&self, grant: &[(&str, &str)]) -> Result<Token, Denial> {
         let url = endpoint(self.app.authority.endpoints().await?.token_endpoint, "token")?;
         let client =
             [("client_id", &*self.app.client_id), ("client_secret", &self.secret), ("scope", &self.app.scopes)];

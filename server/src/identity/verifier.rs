@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::Caller;
+use super::claims::Claims;
 use super::issuer::{Issuer, fetch};
 use crate::error::{Error, Result};
-use crate::text::tidy;
 
 /// After this long, a key that the issuer has withdrawn stops working.
 const KEY_LIFETIME: Duration = Duration::from_secs(600);
@@ -52,22 +52,6 @@ impl Keys {
     }
 }
 
-#[derive(Deserialize)]
-struct Claims {
-    iss: String,
-    oid: Option<String>,
-    sub: Option<String>,
-    name: Option<String>,
-    preferred_username: Option<String>,
-    upn: Option<String>,
-    #[serde(default)]
-    scp: Value,
-    #[serde(default)]
-    scope: Value,
-    #[serde(default)]
-    roles: Value,
-}
-
 impl Verifier {
     pub fn new(issuer: Arc<Issuer>, audiences: Vec<String>, scope: Option<String>) -> Self {
         Self { issuer, scope, audiences, keys: RwLock::default(), last_fetch: Mutex::default() }
@@ -94,6 +78,10 @@ impl Verifier {
 
         if self.scope.as_deref().is_some_and(|scope| !claims.grants(scope)) {
             return Err(Rejection::MissingScope);
+        } else if !claims.is_users_access_token() {
+            return Err(Rejection::Invalid(
+                "The token is an ID token or an application's own; send an access token for a user",
+            ));
         }
         claims.into_caller(token).ok_or(Rejection::Invalid("The token names no user"))
     }
@@ -165,27 +153,52 @@ fn invalid(kind: &ErrorKind) -> Rejection {
     })
 }
 
-impl Claims {
-    /// Entra ID is asked for `https://host/mcp/access`, but writes only `access` into the token.
-    fn grants(&self, scope: &str) -> bool {
-        let short = scope.rsplit('/').next().unwrap_or(scope);
-        [&self.scp, &self.scope, &self.roles]
-            .into_iter()
-            .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice))
-            .filter_map(Value::as_str)
-            .flat_map(str::split_whitespace)
-            .any(|granted| granted == scope || granted == short)
+#[cfg(test)]
+mod tests {
+    use axum::http::StatusCode;
+    use axum::routing::get;
+    use axum::{Json, Router};
+    use serde_json::json;
+    use tokio::net::TcpListener;
+    use tokio::sync::watch;
+
+    use super::*;
+
+    /// An issuer on loopback that publishes the key with the id last sent, and is down after `None`.
+    async fn start_issuer() -> (Verifier, watch::Sender<Option<&'static str>>) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let metadata = Json(json!({"issuer": url, "jwks_uri": format!("{url}/keys")}));
+        let (publish, published) = watch::channel(Some("first"));
+        let keys = move || {
+            let key =
+                published.borrow().map(|id| json!({"kid": id, "kty": "OKP", "crv": "Ed25519", "x": "A".repeat(43)}));
+            std::future::ready(key.map(|key| Json(json!({"keys": [key]}))).ok_or(StatusCode::SERVICE_UNAVAILABLE))
+        };
+        let routes = Router::new().route("/.well-known/openid-configuration", get(metadata)).route("/keys", get(keys));
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        (Verifier::new(Arc::new(Issuer::new(&url)), Vec::new(), None), publish)
     }
 
-    fn into_caller(self, token: &str) -> Option<Caller> {
-        let user = [&self.oid, &self.sub].into_iter().flatten().find(|id| !id.is_empty())?;
-        let shown = [&self.preferred_username, &self.upn, &self.name].into_iter().flatten().next();
-        let names = [&self.preferred_username, &self.upn, &self.oid].into_iter().flatten();
-        Some(Caller {
-            id: format!("{}#{user}", self.iss).into(),
-            name: tidy(shown.unwrap_or(user), 100),
-            approver_names: names.map(|name| name.to_lowercase()).collect(),
-            token: Some(token.into()),
-        })
+    async fn let_keys_age() {
+        tokio::time::pause();
+        tokio::time::advance(KEY_LIFETIME).await;
+        tokio::time::resume();
+    }
+
+    #[tokio::test]
+    async fn an_old_key_outlasts_an_outage_but_not_its_withdrawal() {
+        let (verifier, publish) = start_issuer().await;
+        let knows_first = async || verifier.keys_with(Some("first")).await.unwrap().find(Some("first")).is_some();
+        assert!(knows_first().await);
+
+        publish.send_replace(None);
+        let_keys_age().await;
+        assert!(knows_first().await);
+
+        publish.send_replace(Some("second"));
+        assert!(knows_first().await);
+        let_keys_age().await;
+        assert!(!knows_first().await);
     }
 }

@@ -28,7 +28,7 @@ impl Orders {
         let (items, unknown_skus) = self.price(&merged(&args.items.unwrap_or_default())?).await?;
         let mut form = OrderForm {
             draft_id: format!("draft-{}", uuid::Uuid::new_v4().simple()),
-            currency: self.currency.clone(),
+            currency: self.pricing().await?.currency,
             sample: self.store.list_origin(List::Articles).await? == Origin::Sample,
             items,
             unknown_skus,

@@ -33,11 +33,12 @@ impl Orders {
     pub async fn list(&self, caller: &Caller, args: ListOrdersArgs) -> Result<OrderList> {
         let limit = size::limit(args.limit, 10, 100)?;
         let before = cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(i64::MAX);
+        let rights = self.rights(caller).await?;
         let (mine, waiting) = match caller.is_local() {
             true => (Selection::All, Selection::AllPending),
             false => (
                 Selection::OwnedBy(&caller.id),
-                Selection::PendingFor { user: &caller.id, approver_names: &caller.approver_names },
+                Selection::PendingFor { user: &caller.id, approver_names: &rights.approver_names },
             ),
         };
         let mut stored = Vec::new();
@@ -49,7 +50,6 @@ impl Orders {
         stored.sort_by_key(|order| -order.id);
         stored.dedup_by_key(|order| order.id);
 
-        let rights = self.rights(caller).await?;
         let mut orders: Vec<_> = stored.iter().take(limit).map(|order| rights.show(order)).collect();
         for order in &mut orders {
             order.more_items = order.items.drain(order.items.len().min(LINES_LISTED)..).count() as u32;

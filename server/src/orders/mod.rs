@@ -1,6 +1,10 @@
 //! Office supplies: the catalogue, placing and approving orders, and telling purchasing.
 
 mod approval;
+mod approvers;
+pub mod currency;
+mod doubts;
+mod events;
 pub mod export;
 mod form;
 pub mod import;
@@ -8,25 +12,37 @@ mod list;
 mod place;
 mod samples;
 mod view;
-mod webhook;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use moka::future::Cache;
 use tokio::sync::OnceCell;
 
+use crate::outbox::Outbox;
 use crate::store::Store;
 
-pub use webhook::Webhook;
+pub use doubts::doubts;
+pub use events::DESTINATION;
 
 pub struct Orders {
     store: Store,
-    currency: String,
-    webhook: Option<Webhook>,
+    /// What `--currency` says.
+    currency: Option<String>,
+    outbox: Option<Arc<Outbox>>,
     samples: OnceCell<()>,
+    /// Spares most requests a look at the approvers.
+    recent_sign_ins: Cache<Arc<str>, ()>,
 }
 
 impl Orders {
-    pub fn new(store: Store, currency: String, webhook: Option<Webhook>) -> Arc<Self> {
-        Arc::new(Self { store, currency, webhook, samples: OnceCell::new() })
+    pub fn new(store: Store, currency: Option<String>, outbox: Option<Arc<Outbox>>) -> Arc<Self> {
+        let recent_sign_ins = Cache::builder().time_to_live(Duration::from_secs(60)).build();
+        Arc::new(Self { store, currency, outbox, samples: OnceCell::new(), recent_sign_ins })
+    }
+
+    /// Holds the events for purchasing, if there is a webhook.
+    pub fn outbox(&self) -> Option<Arc<Outbox>> {
+        self.outbox.clone()
     }
 }

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::Orders;
 use super::approval::{entry, pending_entry};
+use super::currency::Pricing;
 use super::view::{Rights, number};
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
@@ -62,7 +63,14 @@ impl Orders {
                 quoted(&center_id)
             );
         };
+        let Pricing { currency, limits_apply } = self.pricing().await?;
         let (lines, unknown) = self.price(&items).await?;
+        if self.pricing().await?.currency != currency {
+            refuse!(
+                PricesChanged,
+                "The catalogue has just been replaced. Nothing was ordered; review the order again."
+            );
+        }
         if let Some(sku) = unknown.first() {
             refuse!(
                 UnknownArticle(sku),
@@ -72,7 +80,7 @@ impl Orders {
         }
         let total = total_cents(&lines);
         if let Some(expected) = args.expected_total_cents.filter(|&expected| expected != total) {
-            let (currency, total, expected) = (&self.currency, amount(total), amount(expected));
+            let (total, expected) = (amount(total), amount(expected));
             refuse!(
                 PricesChanged,
                 "The total is {total} {currency} at today's prices, not {expected} {currency}. Nothing was ordered; review the order again."
@@ -83,7 +91,7 @@ impl Orders {
         if let Some(earlier) = write.repeated_order(&caller.id, repetition).await? {
             return repeated(&earlier);
         }
-        let (status, approval) = first_approval(&rule, total);
+        let (status, approval) = first_approval(&rule, total, limits_apply);
         let order = StoredOrder {
             id,
             owner: caller.id.to_string(),
@@ -94,7 +102,7 @@ impl Orders {
             status,
             cost_center: rule.id,
             cost_center_name: rule.name,
-            currency: self.currency.clone(),
+            currency,
             total_cents: total,
             lines,
             trail: vec![entry(TrailStep::Placed, TrailState::Done, Some(caller)), approval],
@@ -107,8 +115,8 @@ impl Orders {
     }
 }
 
-fn first_approval(rule: &CostCenterRule, total: i64) -> (OrderStatus, Approval) {
-    match rule.auto_approve_below.map_or(rule.approvers.is_empty(), |limit| total < limit) {
+fn first_approval(rule: &CostCenterRule, total: i64, limits_apply: bool) -> (OrderStatus, Approval) {
+    match rule.auto_approve_below.map_or(rule.approvers.is_empty(), |limit| limits_apply && total < limit) {
         true => (OrderStatus::Approved, entry(TrailStep::AutomaticApproval, TrailState::Approved, None)),
         false => (OrderStatus::PendingApproval, pending_entry()),
     }

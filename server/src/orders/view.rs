@@ -38,6 +38,8 @@ pub fn plain(order: &StoredOrder) -> Order {
 
 pub struct Rights<'a> {
     caller: &'a Caller,
+    /// How lists of approvers name the caller.
+    pub approver_names: Vec<String>,
     /// The ids of the cost centres that the caller approves today.
     approved: Vec<String>,
 }
@@ -45,7 +47,7 @@ pub struct Rights<'a> {
 impl<'a> Rights<'a> {
     /// Enough for the caller's own orders.
     pub fn of_owner(caller: &'a Caller) -> Self {
-        Self { caller, approved: Vec::new() }
+        Self { caller, approver_names: Vec::new(), approved: Vec::new() }
     }
 
     pub fn owns(&self, order: &StoredOrder) -> bool {
@@ -75,7 +77,8 @@ pub fn is_open(status: OrderStatus) -> bool {
 
 impl Orders {
     pub(super) async fn rights<'a>(&self, caller: &'a Caller) -> Result<Rights<'a>> {
-        Ok(Rights { caller, approved: self.store.cost_centers_approved_by(&caller.approver_names).await? })
+        let approver_names = self.approver_names(caller).await?;
+        Ok(Rights { caller, approved: self.store.cost_centers_approved_by(&approver_names).await?, approver_names })
     }
 
     /// Another's order is as unknown as one that does not exist.

@@ -33,7 +33,24 @@ pub struct CostCenterRule {
     pub auto_approve_below: Option<i64>,
 }
 
+/// `None` where the import named none.
+#[derive(Debug, PartialEq, sqlx::FromRow)]
+pub struct Currencies {
+    pub prices: Option<String>,
+    /// Also `None` if no cost centre has a limit.
+    pub limits: Option<String>,
+}
+
 impl Store {
+    pub async fn list_currencies(&self) -> Result<Currencies> {
+        let select = query_as(
+            "SELECT (SELECT currency FROM lists WHERE name = 'articles') AS prices,
+                    (SELECT currency FROM lists WHERE name = 'cost_centers'
+                     AND EXISTS (SELECT 1 FROM cost_centers WHERE auto_approve_below IS NOT NULL)) AS limits",
+        );
+        Ok(select.fetch_one(&self.pool).await?)
+    }
+
     pub async fn list_origin(&self, list: List) -> Result<Origin> {
         let origin = query_scalar("SELECT origin FROM lists WHERE name = $1").bind(name_of(list));
         let Named(origin) = origin.fetch_one(&self.pool).await?;
@@ -118,6 +135,15 @@ impl Store {
         Ok(rules(select.fetch_all(&self.pool).await?))
     }
 
+    /// The ids of those that have a limit but no approvers.
+    pub async fn cost_centers_with_only_a_limit(&self) -> Result<Vec<String>> {
+        let select = query_scalar(
+            "SELECT id FROM cost_centers WHERE auto_approve_below IS NOT NULL
+             AND NOT EXISTS (SELECT 1 FROM approvers WHERE cost_center = id) ORDER BY position",
+        );
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
     /// The ids of the cost centres that have one of `names` among their approvers.
     pub async fn cost_centers_approved_by(&self, names: &[String]) -> Result<Vec<String>> {
         if names.is_empty() {
@@ -133,6 +159,11 @@ impl Store {
 }
 
 impl Write {
+    pub async fn set_currency(&mut self, list: List, currency: Option<&str>) -> Result<()> {
+        let update = query("UPDATE lists SET currency = $1 WHERE name = $2");
+        self.change(update.bind(currency.map(String::from)).bind(name_of(list))).await.map(drop)
+    }
+
     /// Adds articles, numbered from `first_position`.
     pub async fn add_articles(&mut self, first_position: usize, articles: &[Article]) -> Result<()> {
         let columns = ["position", "sku", "name", "price_cents", "search"];

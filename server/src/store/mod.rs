@@ -1,5 +1,6 @@
 //! All SQL: one set of queries for SQLite and PostgreSQL.
 
+pub mod approvers;
 pub mod catalog;
 mod deadline;
 pub mod demo;

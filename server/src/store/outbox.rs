@@ -1,39 +1,65 @@
-//! Order events that the webhook has not acknowledged yet.
+//! Events that their receiver has not acknowledged yet.
 
-use sqlx::{query, query_as};
+use sqlx::{query, query_as, query_scalar};
 
 use super::{Store, Write};
 use crate::error::Result;
 use crate::time::now_ms;
 
+/// The end of a pause that only a person ends.
+pub const FOR_EVER: i64 = i64::MAX;
+
+pub struct Destination {
+    pub name: String,
+    /// Tells one URL from the next. The URL itself is a secret.
+    pub url_hash: String,
+}
+
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct OutboxEvent {
+    pub destination: String,
+    pub subject: String,
     pub id: String,
     pub body: String,
+    /// In an event that was just claimed, those before this one.
     pub attempts: i64,
+    pub last_failure: Option<String>,
+    pub given_up_at: Option<i64>,
+}
+
+#[derive(Debug, PartialEq, sqlx::FromRow)]
+pub struct Backlog {
+    pub waiting: i64,
+    pub given_up: i64,
+    /// Destinations that have answered 410.
+    pub stopped: i64,
 }
 
 impl Write {
-    /// Queues an event behind the order's earlier ones. The caller holds the order's row.
-    pub async fn queue_event(&mut self, order_id: i64, id: &str, body: &str) -> Result<()> {
+    /// Queues an event behind its subject's earlier ones. The caller holds the subject's row.
+    pub async fn queue_event(&mut self, destination: &Destination, subject: &str, id: &str, body: &str) -> Result<()> {
         let insert = query(
-            "INSERT INTO outbox (order_id, position, id, body, attempts, due_at)
-             SELECT $1, COALESCE(MAX(position), 0) + 1, $2, $3, 0, $4 FROM outbox WHERE order_id = $1",
+            "INSERT INTO outbox_events (destination, subject, position, id, body, attempts, due_at)
+             SELECT $1, $2, COALESCE(MAX(position), 0) + 1, $3, $4, 0, $5 FROM outbox_events
+             WHERE destination = $1 AND subject = $2",
         );
-        self.change(insert.bind(order_id).bind(id).bind(body).bind(now_ms())).await.map(drop)
+        self.change(insert.bind(&destination.name).bind(subject).bind(id).bind(body).bind(now_ms())).await.map(drop)
     }
 }
 
 impl Store {
-    /// Takes events that are due and first in line for their order. Nobody else gets them
+    /// Takes events that are due and first in line for their subject. Nobody else gets them
     /// before `until`, when a dead replica's events fall due again.
-    pub async fn claim_events(&self, limit: usize, until: i64) -> Result<Vec<OutboxEvent>> {
+    pub async fn claim_events(&self, destination: &Destination, limit: usize, until: i64) -> Result<Vec<OutboxEvent>> {
         let due = query_as(
-            "SELECT id, body, attempts FROM outbox event WHERE due_at <= $1 AND NOT EXISTS
-                 (SELECT 1 FROM outbox WHERE order_id = event.order_id AND position < event.position)
-             ORDER BY due_at LIMIT $2",
+            "SELECT * FROM outbox_events event WHERE destination = $1 AND due_at <= $3 AND given_up_at IS NULL
+             AND NOT EXISTS (SELECT 1 FROM outbox_pauses WHERE destination = $1 AND url_hash = $2 AND paused_until > $3)
+             AND NOT EXISTS
+                 (SELECT 1 FROM outbox_events WHERE destination = $1 AND subject = event.subject AND position < event.position)
+             ORDER BY due_at LIMIT $4",
         );
-        let mut due: Vec<OutboxEvent> = due.bind(now_ms()).bind(limit as i64).fetch_all(&self.pool).await?;
+        let due = due.bind(&destination.name).bind(&destination.url_hash).bind(now_ms()).bind(limit as i64);
+        let mut due: Vec<OutboxEvent> = due.fetch_all(&self.pool).await?;
         if due.is_empty() {
             return Ok(due);
         }
@@ -42,7 +68,8 @@ impl Store {
         let mut write = self.write().await?;
         let mut claimed = Vec::new();
         for event in due {
-            let claim = query("UPDATE outbox SET due_at = $1, attempts = attempts + 1 WHERE id = $2 AND attempts = $3");
+            let claim =
+                query("UPDATE outbox_events SET due_at = $1, attempts = attempts + 1 WHERE id = $2 AND attempts = $3");
             if write.change(claim.bind(until).bind(&event.id).bind(event.attempts)).await? {
                 claimed.push(event);
             }
@@ -51,11 +78,67 @@ impl Store {
         Ok(claimed)
     }
 
-    pub async fn postpone_event(&self, id: &str, due_at: i64) -> Result<()> {
-        self.change(query("UPDATE outbox SET due_at = $1 WHERE id = $2").bind(due_at).bind(id)).await.map(drop)
+    /// Also forgets what an earlier URL of the destination has answered.
+    pub async fn remove_delivered_event(&self, destination: &Destination, id: &str) -> Result<()> {
+        let mut write = self.write().await?;
+        write.change(query("DELETE FROM outbox_events WHERE id = $1").bind(id)).await?;
+        let forget = query("DELETE FROM outbox_pauses WHERE destination = $1 AND url_hash <> $2");
+        write.change(forget.bind(&destination.name).bind(&destination.url_hash)).await?;
+        write.commit().await
     }
 
-    pub async fn remove_event(&self, id: &str) -> Result<()> {
-        self.change(query("DELETE FROM outbox WHERE id = $1").bind(id)).await.map(drop)
+    pub async fn postpone_event(&self, id: &str, failure: &str, due_at: i64) -> Result<()> {
+        let update = query("UPDATE outbox_events SET last_failure = $1, due_at = $2 WHERE id = $3");
+        self.change(update.bind(failure).bind(due_at).bind(id)).await.map(drop)
+    }
+
+    pub async fn give_up_event(&self, id: &str, failure: &str) -> Result<()> {
+        let update = query("UPDATE outbox_events SET last_failure = $1, given_up_at = $2 WHERE id = $3");
+        self.change(update.bind(failure).bind(now_ms()).bind(id)).await.map(drop)
+    }
+
+    /// Never shortens the same URL's pause.
+    pub async fn pause_destination(&self, destination: &Destination, until: i64) -> Result<()> {
+        let upsert = query(
+            "INSERT INTO outbox_pauses (destination, url_hash, paused_until) VALUES ($1, $2, $3)
+             ON CONFLICT (destination) DO UPDATE SET url_hash = $2, paused_until = $3
+             WHERE outbox_pauses.url_hash <> $2 OR outbox_pauses.paused_until < $3",
+        );
+        self.change(upsert.bind(&destination.name).bind(&destination.url_hash).bind(until)).await.map(drop)
+    }
+
+    /// Ends every pause, and lets the events that were given up begin afresh.
+    pub async fn resend_events(&self) -> Result<()> {
+        let mut write = self.write().await?;
+        let afresh = query(
+            "UPDATE outbox_events SET given_up_at = NULL, attempts = 0, due_at = $1 WHERE given_up_at IS NOT NULL",
+        );
+        write.change(afresh.bind(now_ms())).await?;
+        write.change(query("DELETE FROM outbox_pauses")).await?;
+        write.commit().await
+    }
+
+    /// False unless the event had been given up.
+    pub async fn discard_event(&self, id: &str) -> Result<bool> {
+        self.change(query("DELETE FROM outbox_events WHERE id = $1 AND given_up_at IS NOT NULL").bind(id)).await
+    }
+
+    pub async fn undelivered_events(&self) -> Result<Vec<OutboxEvent>> {
+        let select = query_as("SELECT * FROM outbox_events ORDER BY destination, subject, position");
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn stopped_destinations(&self) -> Result<Vec<String>> {
+        let select = query_scalar("SELECT destination FROM outbox_pauses WHERE paused_until = $1");
+        Ok(select.bind(FOR_EVER).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn outbox_backlog(&self) -> Result<Backlog> {
+        let select = query_as(
+            "SELECT COUNT(*) - COUNT(given_up_at) AS waiting, COUNT(given_up_at) AS given_up,
+                    (SELECT COUNT(*) FROM outbox_pauses WHERE paused_until = $1) AS stopped
+             FROM outbox_events",
+        );
+        Ok(select.bind(FOR_EVER).fetch_one(&self.pool).await?)
     }
 }

@@ -5,13 +5,14 @@ use flowdesk_shared::plans::{ItemState, PlanState};
 use futures_util::future::join_all;
 use sqlx::Connection;
 
-use super::catalog::{CostCenterRule, List, Origin};
+use super::catalog::{CostCenterRule, Currencies, List, Origin};
 use super::ledger::{AttemptKey, AttemptState, FlowKey};
 use super::orders::{Repetition, Selection, StoredOrder};
+use super::outbox::{Backlog, Destination, FOR_EVER};
 use super::plan_items::{Group, GroupState, NewItem};
 use super::plans::{NewPlan, PlanSummary};
 use super::*;
-use crate::identity::Caller;
+use crate::identity::{Account, Caller};
 use crate::time::now_ms;
 
 async fn new_postgres() -> Location {
@@ -48,6 +49,9 @@ on_both_engines!(
     approvers_find_their_orders,
     an_order_returns_as_it_was_stored_and_changes_once,
     events_leave_in_order_and_to_one_taker,
+    a_given_up_event_holds_back_its_subject_until_it_is_resent,
+    a_pause_holds_for_one_url_of_one_destination,
+    a_name_is_bound_once_and_outlives_imports,
     one_of_many_claims_wins_and_an_abandoned_one_is_unknown,
     a_trial_holds_its_group_until_it_is_released,
     a_lease_has_one_holder
@@ -72,12 +76,21 @@ fn order(id: i64) -> StoredOrder {
     }
 }
 
+fn destination(name: &str, url_hash: &str) -> Destination {
+    Destination { name: name.into(), url_hash: url_hash.into() }
+}
+
+/// The ids of the events that are due, which stay claimed.
+async fn claim_events(store: &Store, destination: &Destination) -> Vec<String> {
+    store.claim_events(destination, 10, i64::MAX).await.unwrap().into_iter().map(|event| event.id).collect()
+}
+
 async fn add_order(store: &Store, events: &[&str]) -> StoredOrder {
     let (mut write, id) = store.begin_order().await.unwrap();
     let order = order(id);
     write.add_order(&order).await.unwrap();
     for event in events {
-        write.queue_event(id, event, "{}").await.unwrap();
+        write.queue_event(&destination("orders", "url"), &id.to_string(), event, "{}").await.unwrap();
     }
     write.commit().await.map(|()| order).unwrap()
 }
@@ -95,12 +108,35 @@ async fn a_list_is_replaced_whole_and_never_by_samples(store: Store) {
     assert_eq!(found, [(149, articles[149].clone()), (249, articles[249].clone())]);
 }
 
-async fn approvers_find_their_orders(store: Store) {
+async fn import_lab(store: &Store) -> CostCenterRule {
     let approvers = vec!["ada".into(), "grace".into()];
     let rule = CostCenterRule { id: "LAB".into(), name: "Lab".into(), approvers, auto_approve_below: None };
     let mut write = store.replace_list(List::CostCenters, Origin::Import).await.unwrap().unwrap();
     write.add_cost_centers(0, std::slice::from_ref(&rule)).await.unwrap();
     write.commit().await.unwrap();
+    rule
+}
+
+async fn a_name_is_bound_once_and_outlives_imports(store: Store) {
+    let account =
+        |tenant: &str, id: &str| Account { tenant: tenant.into(), object_id: id.into(), member_names: Vec::new() };
+    let accounts = [account("home", "1"), account("home", "2"), account("other", "1")];
+    assert!(!store.bind_approver("grace", &accounts[0]).await.unwrap());
+    import_lab(&store).await;
+    let won = join_all(accounts.iter().map(async |account| store.bind_approver("grace", account).await.unwrap())).await;
+    assert_eq!(won.iter().filter(|won| **won).count(), 1);
+    import_lab(&store).await;
+    for (account, won) in accounts.iter().zip(won) {
+        assert_eq!(store.approver_names_of(account).await.unwrap(), if won { &["grace"][..] } else { &[] });
+    }
+    assert_eq!(store.unbound_approvers().await.unwrap(), ["ada"]);
+    assert!(store.unbind_approver("grace").await.unwrap());
+    assert!(store.bind_approver("grace", &account("home", "3")).await.unwrap());
+    assert_eq!(store.approver_bindings().await.unwrap()[0].object_id, "3");
+}
+
+async fn approvers_find_their_orders(store: Store) {
+    let rule = import_lab(&store).await;
     assert_eq!(store.cost_center_rule("LAB").await.unwrap(), Some(rule));
     add_order(&store, &[]).await;
     for (user, count) in [("grace", 1), ("ada", 0), ("bob", 0)] {
@@ -129,13 +165,45 @@ async fn an_order_returns_as_it_was_stored_and_changes_once(store: Store) {
 
 async fn events_leave_in_order_and_to_one_taker(store: Store) {
     add_order(&store, &["z-first", "a-second"]).await;
-    let claim =
-        async || store.claim_events(10, i64::MAX).await.unwrap().into_iter().map(|event| event.id).collect::<Vec<_>>();
+    let orders = destination("orders", "url");
+    let claim = async || claim_events(&store, &orders).await;
     assert_eq!(join_all((0..4).map(|_| claim())).await.concat(), ["z-first"]);
-    store.postpone_event("z-first", 0).await.unwrap();
+    store.postpone_event("z-first", "HTTP 503", 0).await.unwrap();
     assert_eq!(claim().await, ["z-first"]);
-    store.remove_event("z-first").await.unwrap();
+    store.remove_delivered_event(&orders, "z-first").await.unwrap();
     assert_eq!(claim().await, ["a-second"]);
+}
+
+async fn a_given_up_event_holds_back_its_subject_until_it_is_resent(store: Store) {
+    add_order(&store, &["first", "second"]).await;
+    add_order(&store, &["other"]).await;
+    let orders = destination("orders", "url");
+    store.give_up_event("first", "HTTP 500").await.unwrap();
+    assert_eq!(claim_events(&store, &orders).await, ["other"]);
+    assert_eq!(store.outbox_backlog().await.unwrap(), Backlog { waiting: 2, given_up: 1, stopped: 0 });
+    store.resend_events().await.unwrap();
+    assert!(!store.discard_event("first").await.unwrap());
+    assert_eq!(claim_events(&store, &orders).await, ["first"]);
+    store.give_up_event("first", "HTTP 500").await.unwrap();
+    assert!(store.discard_event("first").await.unwrap());
+    assert_eq!(claim_events(&store, &orders).await, ["second"]);
+}
+
+async fn a_pause_holds_for_one_url_of_one_destination(store: Store) {
+    let [orders, moved, other] =
+        [destination("orders", "url"), destination("orders", "new"), destination("other", "url")];
+    let subject = add_order(&store, &["order"]).await.id.to_string();
+    let mut write = store.write().await.unwrap();
+    write.queue_event(&other, &subject, "other", "{}").await.unwrap();
+    write.commit().await.unwrap();
+    for until in [FOR_EVER, 0] {
+        store.pause_destination(&orders, until).await.unwrap();
+    }
+    assert_eq!(store.stopped_destinations().await.unwrap(), ["orders"]);
+    assert!(claim_events(&store, &orders).await.is_empty());
+    assert_eq!([claim_events(&store, &other).await, claim_events(&store, &moved).await], [["other"], ["order"]]);
+    store.remove_delivered_event(&moved, "order").await.unwrap();
+    assert_eq!(store.outbox_backlog().await.unwrap(), Backlog { waiting: 1, given_up: 0, stopped: 0 });
 }
 
 async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {
@@ -196,4 +264,46 @@ async fn a_lease_has_one_holder(store: Store) {
         [lease("a", i64::MAX).await, lease("b", i64::MAX).await, lease("a", 0).await, lease("b", i64::MAX).await],
         [true, false, true, true]
     );
+}
+
+/// What version 0.1 stored for orders: an approver in Outlook's brackets, and events that are not delivered yet.
+async fn the_first_formats_lists_and_events_are_kept(location: Location, url: &str) {
+    sqlx::any::install_default_drivers();
+    let mut connection = AnyConnection::connect(url).await.unwrap();
+    sqlx::migrate!().run_to(1, &mut connection).await.unwrap();
+    let rows = "INSERT INTO cost_centers VALUES (0, 'LAB', 'Lab', 500, 'lab'), (1, 'HR', 'HR', 500, 'hr');
+        INSERT INTO approvers VALUES ('LAB', '<ada@x.test>'), ('LAB', '<bo@x.test>'), ('LAB', 'bo@x.test');
+        INSERT INTO outbox VALUES (10001, 2, 'second', '{}', 0, 0), (10001, 1, 'first', '{}', 400, 0)";
+    sqlx::raw_sql(rows).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+
+    let store = Store::open(&location).await.unwrap();
+    assert_eq!(store.cost_center_rule("LAB").await.unwrap().unwrap().approvers, ["ada@x.test", "bo@x.test"]);
+    assert_eq!(store.cost_centers_with_only_a_limit().await.unwrap(), ["HR"]);
+    assert_eq!(store.list_currencies().await.unwrap(), Currencies { prices: None, limits: None });
+    let orders = destination(crate::orders::DESTINATION, "url");
+    let mut write = store.write().await.unwrap();
+    write.queue_event(&orders, "PO-10001", "third", "{}").await.unwrap();
+    write.set_currency(List::Articles, None).await.unwrap();
+    write.set_currency(List::CostCenters, Some("USD")).await.unwrap();
+    write.commit().await.unwrap();
+    assert_eq!(store.list_currencies().await.unwrap(), Currencies { prices: None, limits: Some("USD".into()) });
+    for id in ["first", "second", "third"] {
+        assert_eq!(claim_events(&store, &orders).await, [id]);
+        store.remove_delivered_event(&orders, id).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn sqlite_keeps_the_first_formats_lists_and_events() {
+    let folder = tempfile::tempdir().unwrap();
+    let url = format!("sqlite://{}?mode=rwc", folder.path().join("old.db").display());
+    the_first_formats_lists_and_events_are_kept(url.parse().unwrap(), &url).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; tests/run.sh runs it"]
+async fn postgres_keeps_the_first_formats_lists_and_events() {
+    let Location::Postgres(url) = new_postgres().await else { unreachable!() };
+    the_first_formats_lists_and_events_are_kept(Location::Postgres(url.clone()), url.as_str()).await;
 }

@@ -19,11 +19,15 @@ export class Grants {
   readonly userCode = "FQK7HW3D2";
   /** Answers in place of a token or a device code, by user. */
   readonly refusals = new Map<string, Reply>();
+  /** Callers' tokens are turned down, as they are once they have expired. */
+  assertionsExpired = false;
   /** The `grant_type` of each request for a token. */
   readonly requested: string[] = [];
   /** Every access and refresh token granted. */
   readonly secrets: string[] = [];
   readonly #requests = new Map<string, URLSearchParams>();
+  /** Whose each refresh token is. */
+  readonly #refreshes = new Map<string, string>();
   readonly #issuer: Issuer;
   readonly #cloud?: Cloud;
 
@@ -77,7 +81,7 @@ export class Grants {
     }
     // Single use, so that a client which forgets to keep the next refresh token is found out.
     this.#requests.delete(secret);
-    return this.#grant("owner", request);
+    return this.#grant(this.#refreshes.get(secret) ?? "owner", request);
   }
 
   async #onBehalfOf(form: URLSearchParams): Promise<Reply> {
@@ -87,6 +91,7 @@ export class Grants {
       return entraError("invalid_request", 900144, "No token use.");
     const keys = createLocalJWKSet({ keys: this.#issuer.keys.map(({ jwk }) => jwk) });
     const verified = await jwtVerify(form.get("assertion") ?? "", keys, { audience: clientId }).catch(() => undefined);
+    if (this.assertionsExpired) return entraError("invalid_grant", 500133, "The assertion has expired.");
     if (!verified) return entraError("invalid_grant", 50013, "The assertion is not valid.");
     return this.#grant(String(verified.payload.preferred_username).split("@")[0], form);
   }
@@ -98,6 +103,7 @@ export class Grants {
     if (refusal) return refusal;
     const access_token = `flow-token-of-${user}-${randomUUID()}`;
     const refresh_token = scope.includes("offline_access") ? this.#remember(request) : undefined;
+    if (refresh_token) this.#refreshes.set(refresh_token, user);
     this.secrets.push(access_token, ...(refresh_token ? [refresh_token] : []));
     this.#cloud?.users.set(access_token, user);
     return {

@@ -1,5 +1,6 @@
 //! Signs one person in, by browser or by device code.
 
+mod key_store;
 mod redirect;
 mod saved;
 
@@ -14,11 +15,12 @@ use url::Url;
 use super::entra::{App, endpoint, explain};
 use crate::net;
 
+pub use key_store::system_key_store;
 use redirect::Redirect;
-pub use saved::SavedLogin;
+pub use saved::{Guard, SavedLogin};
 
 /// The code flow with PKCE. `show` gets the address that the user must open.
-pub async fn by_browser(app: &App, saved: &SavedLogin, show: impl FnOnce(&Url)) -> anyhow::Result<()> {
+pub async fn by_browser(app: &App, saved: &SavedLogin, show: impl FnOnce(&Url)) -> anyhow::Result<Guard> {
     let endpoints = app.authority.endpoints().await?;
     let token_url = endpoint(endpoints.token_endpoint, "token")?;
     let redirect = Redirect::listen().await?;
@@ -37,7 +39,7 @@ pub async fn by_browser(app: &App, saved: &SavedLogin, show: impl FnOnce(&Url)) 
 }
 
 /// The device code flow. `show` gets the address and the code to type there.
-pub async fn by_device_code(app: &App, saved: &SavedLogin, show: impl FnOnce(&str, &str)) -> anyhow::Result<()> {
+pub async fn by_device_code(app: &App, saved: &SavedLogin, show: impl FnOnce(&str, &str)) -> anyhow::Result<Guard> {
     let endpoints = app.authority.endpoints().await?;
     let token_url = endpoint(endpoints.token_endpoint, "token")?;
     let device_url = endpoint(endpoints.device_authorization_endpoint, "device code")?;
@@ -56,7 +58,7 @@ fn scopes(app: &App) -> impl Iterator<Item = Scope> {
     app.scopes.split(' ').map(|scope| Scope::new(scope.into()))
 }
 
-fn save(app: &App, saved: &SavedLogin, token_url: &Url, tokens: &BasicTokenResponse) -> anyhow::Result<()> {
+fn save(app: &App, saved: &SavedLogin, token_url: &Url, tokens: &BasicTokenResponse) -> anyhow::Result<Guard> {
     let refresh_token =
         tokens.refresh_token().context("the sign-in gave no refresh token; allow the app offline_access")?;
     saved.create(app, token_url, refresh_token.secret())

@@ -15,6 +15,7 @@ pub fn read(bytes: &[u8], search: &mut HeaderSearch) -> anyhow::Result<Rows> {
 
     // The separator is the one with which a row reads as the header.
     for separator in [b';', b'\t', b','] {
+        search.restart();
         let mut records = records(&text, separator);
         for record in records.by_ref().take(HeaderSearch::ROWS) {
             let Record { line, cells, .. } = record?;

@@ -1,27 +1,33 @@
 //! The two lists that can be imported, and what makes a row of each right.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use anyhow::bail;
 use flowdesk_shared::orders::Article;
-use uuid::Uuid;
 
+use super::approvers;
 use super::columns::Column;
 use super::price::Prices;
-use super::sheet::{Cell, Row};
+use super::sheet::Cell;
+use super::values::{MAX_NAME_CHARS, check_currency, key, price_unit, text};
 use crate::error::Result;
 use crate::store::catalog::{CostCenterRule, List};
 use crate::store::{Store, Write};
-use crate::text::{one_line, quoted};
 
-const MAX_KEY_CHARS: usize = 64;
-const MAX_NAME_CHARS: usize = 300;
-const PROBLEMS_SHOWN: usize = 10;
+const CURRENCY: Column = Column {
+    name: "currency",
+    headings: [
+        "currency währung waehrung currencycode währungscode pricecurrency preiswährung",
+        "curr cur ccy whg wkz währ isocurrency currencyiso currencykey ordercurrency währungsschlüssel währungskennzeichen",
+    ],
+    is_required: false,
+};
 
 pub trait Entry: Sized + PartialEq {
     const LIST: List;
-    /// The first is the key, and the last holds money.
+    /// The first is the key.
     const COLUMNS: &[Column];
+    /// The index of the column that holds money. Its currency comes next; that and all later ones only qualify it.
+    const MONEY: usize;
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String>;
     fn key(&self) -> &str;
@@ -32,66 +38,9 @@ pub trait Entry: Sized + PartialEq {
     async fn add(write: &mut Write, first_position: usize, entries: &[Self]) -> Result<()>;
 }
 
-pub fn entries<T: Entry>(rows: Vec<Row>, currency: &str) -> anyhow::Result<Vec<T>> {
-    let prices = Prices::of_column(rows.iter().filter_map(|row| row.cells.last()), currency);
-    let (mut entries, mut lines, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
-    for Row { line, cells } in rows {
-        let entry =
-            T::read(&cells, &prices).and_then(|entry| match *lines.entry(entry.key().to_owned()).or_insert(line) {
-                first if first == line => Ok(entry),
-                first => {
-                    Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key())))
-                }
-            });
-        match entry {
-            Ok(entry) => entries.push(entry),
-            Err(problem) => problems.push(format!("line {line}: {problem}.")),
-        }
-    }
-    if problems.len() > PROBLEMS_SHOWN {
-        let more = problems.drain(PROBLEMS_SHOWN..).count();
-        problems.push(format!("and {more} more lines."));
-    }
-    if !problems.is_empty() {
-        bail!("{}", problems.join("\n"));
-    }
-    Ok(entries)
-}
-
-fn text(cell: &Cell, name: &str, max_chars: usize) -> Result<String, String> {
-    let text = match cell {
-        Cell::Empty => String::new(),
-        Cell::Text(text) => one_line(text),
-        Cell::Number(number, padding) => format!("{number:0padding$}"),
-        Cell::Unusable(what) => return Err(format!("the {name} is {what}. Format the column as text")),
-    };
-    match text.chars().count() {
-        0 => Err(format!("the {name} is missing")),
-        length if length > max_chars => Err(format!("the {name} is longer than {max_chars} characters")),
-        _ if text.contains(char::REPLACEMENT_CHARACTER) => {
-            Err(format!("the {name} has a damaged character. Save the file as UTF-8 again"))
-        }
-        _ => Ok(text),
-    }
-}
-
-fn key(cell: &Cell, name: &str) -> Result<String, String> {
-    let key = text(cell, name, MAX_KEY_CHARS)?;
-    let is_rounded = match cell {
-        Cell::Number(number, _) => number.abs() >= 1e15,
-        _ => key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok(),
-    };
-    if is_rounded {
-        return Err(format!(
-            "the {name} {} has lost digits in Excel. Format the column as text and enter it again",
-            quoted(&key)
-        ));
-    }
-    Ok(key)
-}
-
 impl Entry for Article {
     const LIST: List = List::Articles;
+    const MONEY: usize = 2;
     const COLUMNS: &[Column] = &[
         Column {
             name: "SKU",
@@ -112,18 +61,30 @@ impl Entry for Article {
         Column {
             name: "price",
             headings: [
-                "price preis unitprice einzelpreis stückpreis stueckpreis",
+                "price preis unitprice einzelpreis stückpreis stueckpreis priceperunit preisprostück preisjestück",
                 "netprice nettopreis preisnetto netto grossprice bruttopreis preisbrutto brutto listprice listenpreis",
             ],
             is_required: true,
         },
+        CURRENCY,
+        Column {
+            name: "priceUnit",
+            headings: [
+                "priceunit priceunits pricingunit preiseinheit preiseinh pe pricequantity priceqty priceunitquantity priceunitqty unitsperprice preismenge pricebasis preisbasis",
+                "per pro je priceper preisper preispro preisje",
+            ],
+            is_required: false,
+        },
     ];
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String> {
+        check_currency(&cells[3], prices.currency)?;
         Ok(Self {
             sku: key(&cells[0], "SKU")?,
             name: text(&cells[1], "name", MAX_NAME_CHARS)?,
-            price_cents: prices.cents(&cells[2]).map_err(|problem| format!("the price {problem}"))?,
+            price_cents: prices
+                .cents(&cells[2], price_unit(&cells[4])?)
+                .map_err(|problem| format!("the price {problem}"))?,
         })
     }
 
@@ -142,6 +103,7 @@ impl Entry for Article {
 
 impl Entry for CostCenterRule {
     const LIST: List = List::CostCenters;
+    const MONEY: usize = 3;
     const COLUMNS: &[Column] = &[
         Column {
             name: "id",
@@ -173,22 +135,30 @@ impl Entry for CostCenterRule {
             ],
             is_required: false,
         },
+        CURRENCY,
     ];
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String> {
-        let names =
-            if matches!(cells[2], Cell::Empty) { String::new() } else { text(&cells[2], "list of approvers", 5_000)? };
-        let mut approvers: Vec<_> =
-            names.split([',', ';', '|', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
-        approvers.sort();
-        approvers.dedup();
-        let limit = Some(&cells[3]).filter(|cell| !matches!(cell, Cell::Empty)).map(|cell| prices.cents(cell));
-        Ok(Self {
-            id: key(&cells[0], "id")?,
-            name: text(&cells[1], "name", MAX_NAME_CHARS)?,
-            approvers,
-            auto_approve_below: limit.transpose().map_err(|problem| format!("autoApproveBelow {problem}"))?,
-        })
+        let (id, name) = (key(&cells[0], "id")?, text(&cells[1], "name", MAX_NAME_CHARS)?);
+        let approvers = match &cells[2] {
+            Cell::Empty => Vec::new(),
+            cell => {
+                let one_line = text(cell, "list of approvers", 5_000)?;
+                // A line break ends a name.
+                approvers::read(if let Cell::Text(lines) = cell { lines } else { &one_line })?
+            }
+        };
+        if cells[3].is_empty() {
+            return Ok(Self { id, name, approvers, auto_approve_below: None });
+        }
+        check_currency(&cells[4], prices.currency)?;
+        let limit = prices.cents(&cells[3], None).map_err(|problem| format!("autoApproveBelow {problem}"))?;
+        if approvers.is_empty() {
+            return Err("it has a limit but no approvers, so nobody could decide an order from the limit up. \
+                        Name an approver, or remove the limit"
+                .into());
+        }
+        Ok(Self { id, name, approvers, auto_approve_below: Some(limit) })
     }
 
     fn key(&self) -> &str {
@@ -198,7 +168,7 @@ impl Entry for CostCenterRule {
     fn doubts(rules: &[Self]) -> Vec<(&'static str, Vec<String>)> {
         let unguarded = rules.iter().filter(|rule| rule.approvers.is_empty() && rule.auto_approve_below.is_none());
         let approvers = rules.iter().flat_map(|rule| &rule.approvers);
-        let odd: BTreeSet<_> = approvers.filter(|name| !name.contains('@') && Uuid::try_parse(name).is_err()).collect();
+        let odd: BTreeSet<_> = approvers.filter(|name| !approvers::is_address_or_id(name)).collect();
         vec![
             ("No approvers and no limit, so every order passes", unguarded.map(|rule| rule.id.clone()).collect()),
             ("Approvers that are neither an address nor an object id", odd.into_iter().cloned().collect()),

@@ -1,28 +1,40 @@
 //! Replacing the catalogue or the cost centres from a file, whole or not at all.
 
+mod approvers;
 mod columns;
+mod currency;
 mod delimited;
+mod heading;
 mod lists;
 mod price;
 mod sheet;
+mod values;
 mod workbook;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow, bail, ensure};
 
-use self::columns::HeaderSearch;
+use self::columns::{Header, HeaderSearch};
+use self::heading::Unit;
+use self::price::Prices;
+use self::sheet::{Cell, Row};
+use super::currency::DEFAULT_CURRENCY;
 use crate::store::Store;
-use crate::store::catalog::Origin;
+use crate::store::catalog::{List, Origin};
+use crate::text::quoted;
 
 pub use lists::Entry;
 
 const ROWS_PER_STEP: usize = 5_000;
+const PROBLEMS_SHOWN: usize = 10;
 
 pub struct Import<T> {
     entries: Vec<T>,
+    /// `None` if neither the user, the file nor the catalogue in use names one.
+    currency: Option<String>,
     ignored_columns: Vec<String>,
 }
 
@@ -32,18 +44,42 @@ pub struct Changes {
     added: Vec<String>,
     changed: Vec<String>,
     removed: Vec<String>,
-    replaces_samples: bool,
+    /// Whole sentences.
+    notes: Vec<String>,
     /// What is allowed but may be a slip, each with what it concerns.
     doubts: Vec<(&'static str, Vec<String>)>,
 }
 
 impl<T: Entry> Import<T> {
-    pub fn read(path: &Path, currency: &str) -> anyhow::Result<Self> {
-        let mut header = HeaderSearch::new(T::COLUMNS);
-        let entries = sheet::read(path, &mut header)
-            .and_then(|rows| lists::entries(rows, currency))
-            .with_context(|| format!("{} was not imported, and nothing has changed", path.display()))?;
-        Ok(Self { entries, ignored_columns: header.ignored })
+    /// `columns` and `currency` are what `--column` and `--currency` say.
+    pub async fn read(store: &Store, path: &Path, columns: &str, currency: Option<&str>) -> anyhow::Result<Self> {
+        let sold_in = store.list_currencies().await?.prices;
+        let read = || {
+            if let (List::CostCenters, Some(limits), Some(prices)) = (T::LIST, currency, &sold_in) {
+                ensure!(
+                    limits == prices,
+                    "the catalogue is in {prices}, so limits in {limits} could not be compared with an order's total. \
+                     To change the currency, import the catalogue first"
+                );
+            }
+            let mut search = HeaderSearch::new(T::COLUMNS, columns)?;
+            let rows = sheet::read(path, &mut search)?;
+            Self::of_rows(rows, search.header, currency.or(sold_in.as_deref()))
+        };
+        read().with_context(|| format!("{} was not imported, and nothing has changed", path.display()))
+    }
+
+    fn of_rows(mut rows: Vec<Row>, header: Header, known_currency: Option<&str>) -> anyhow::Result<Self> {
+        rows.retain(|row| !row.cells[..=T::MONEY].iter().all(Cell::is_empty));
+        ensure!(!rows.is_empty(), "there are no rows under the header, and an empty list would stop all orders");
+        let currency = known_currency.unwrap_or(DEFAULT_CURRENCY);
+        let unit = Unit::read(&header.headings[T::MONEY], &header.title, currency)
+            .map_err(|problem| anyhow!("line {}: {problem}.", header.line))?;
+        let prices = Prices::of_column(rows.iter().map(|row| &row.cells[T::MONEY]), currency, unit);
+        let names_currency =
+            |row: &Row| prices.names_currency(&row.cells[T::MONEY]) || !row.cells[T::MONEY + 1].is_empty();
+        let currency = (known_currency.is_some() || rows.iter().any(names_currency)).then(|| currency.into());
+        Ok(Self { entries: entries(rows, &prices)?, currency, ignored_columns: header.ignored })
     }
 
     pub async fn changes(&self, store: &Store) -> anyhow::Result<Changes> {
@@ -61,7 +97,14 @@ impl<T: Entry> Import<T> {
         let removed = stored.iter().map(T::key).filter(|key| old.contains_key(key)).map(Into::into).collect();
         let mut doubts = vec![("Ignored columns", self.ignored_columns.clone())];
         doubts.extend(T::doubts(&self.entries));
-        Ok(Changes { total: self.entries.len(), added, changed, removed, replaces_samples, doubts })
+        let mut notes = Vec::from_iter(self.currency.iter().map(|currency| format!("Amounts are in {currency}.")));
+        if let (List::Articles, Some(prices)) = (T::LIST, &self.currency) {
+            notes.extend(super::currency::limits_note(prices, store.list_currencies().await?.limits.as_deref()));
+        }
+        if replaces_samples {
+            notes.push("This list takes the place of the samples.".into());
+        }
+        Ok(Changes { total: self.entries.len(), added, changed, removed, notes, doubts })
     }
 
     pub fn count(&self) -> usize {
@@ -71,12 +114,38 @@ impl<T: Entry> Import<T> {
     /// `progress` is told how many rows have been written.
     pub async fn apply(&self, store: &Store, progress: impl Fn(usize)) -> anyhow::Result<()> {
         let mut write = store.replace_list(T::LIST, Origin::Import).await?.context("the database has no such list")?;
+        write.set_currency(T::LIST, self.currency.as_deref()).await?;
         for (step, entries) in self.entries.chunks(ROWS_PER_STEP).enumerate() {
             T::add(&mut write, step * ROWS_PER_STEP, entries).await?;
             progress(step * ROWS_PER_STEP + entries.len());
         }
         Ok(write.commit().await?)
     }
+}
+
+fn entries<T: Entry>(rows: Vec<Row>, prices: &Prices) -> anyhow::Result<Vec<T>> {
+    let (mut entries, mut lines, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
+    for Row { line, cells } in rows {
+        let entry =
+            T::read(&cells, prices).and_then(|entry| match *lines.entry(entry.key().to_owned()).or_insert(line) {
+                first if first == line => Ok(entry),
+                first => {
+                    Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key())))
+                }
+            });
+        match entry {
+            Ok(entry) => entries.push(entry),
+            Err(problem) => problems.push(format!("line {line}: {problem}.")),
+        }
+    }
+    if problems.len() > PROBLEMS_SHOWN {
+        let more = problems.drain(PROBLEMS_SHOWN..).count();
+        problems.push(format!("and {more} more lines."));
+    }
+    if !problems.is_empty() {
+        bail!("{}", problems.join("\n"));
+    }
+    Ok(entries)
 }
 
 impl fmt::Display for Changes {
@@ -102,6 +171,6 @@ impl fmt::Display for Changes {
                 )?;
             }
         }
-        write!(out, "{}", if self.replaces_samples { "\nThis list takes the place of the samples." } else { "" })
+        self.notes.iter().try_for_each(|note| write!(out, "\n{note}"))
     }
 }

@@ -2,61 +2,91 @@
 
 use flowdesk_shared::orders::MAX_PRICE_CENTS;
 
+use super::currency;
+use super::heading::{Unit, is_cents, words};
 use super::sheet::Cell;
 use crate::text::quoted;
 
-const SIGNS: [(&str, &str); 7] = [
-    ("€", "EUR"),
-    ("EURO", "EUR"),
-    ("$", "USD CAD AUD NZD SGD HKD MXN"),
-    ("£", "GBP"),
-    ("FR", "CHF"),
-    ("KR", "SEK NOK DKK"),
-    ("¥", "JPY CNY"),
-];
 const NOT_AN_AMOUNT: &str = "is not an amount";
 const FRACTION_OF_A_CENT: &str = "has fractions of a cent";
 
 /// Reads the amounts of one column.
 pub struct Prices<'a> {
-    currency: &'a str,
+    pub currency: &'a str,
+    unit: Unit,
     /// The decimal mark, if the amounts that show one agree on it.
     mark: Option<char>,
 }
 
 impl<'a> Prices<'a> {
-    pub fn of_column<'c>(cells: impl Iterator<Item = &'c Cell>, currency: &'a str) -> Self {
+    pub fn of_column<'c>(cells: impl Iterator<Item = &'c Cell>, currency: &'a str, unit: Unit) -> Self {
         let mut marks =
             cells.filter_map(|cell| if let Cell::Text(text) = cell { evident_mark(split(text).0) } else { None });
         let mark = marks.next().filter(|&first| marks.all(|mark| mark == first));
-        Self { currency, mark }
+        Self { currency, unit, mark }
     }
 
-    /// The error goes on a sentence that begins with the column's name.
-    pub fn cents(&self, cell: &Cell) -> Result<i64, String> {
-        let (shown, cents) = match cell {
+    /// Whether the heading or this cell says that the amount is in our currency.
+    pub fn names_currency(&self, cell: &Cell) -> bool {
+        self.unit.names_currency || self.has_our_sign(cell) == Some(true)
+    }
+
+    /// `None` if it has no sign. In a workbook, the sign is part of the number's format.
+    fn has_our_sign(&self, cell: &Cell) -> Option<bool> {
+        match cell {
+            Cell::Text(text) => currency::means(&split(text).1, self.currency),
+            Cell::Number(number) => currency::all_mean(&words(&number.shown()), self.currency),
+            _ => None,
+        }
+    }
+
+    /// The cents for one article, where the row says that the amount is for `per`. The error goes on a sentence that
+    /// begins with the column's name.
+    pub fn cents(&self, cell: &Cell, per: Option<i64>) -> Result<i64, String> {
+        let (shown, hundredths) = match cell {
             Cell::Empty => return Err("is missing".into()),
             Cell::Unusable(what) => return Err(format!("is {what}")),
-            Cell::Number(number, _) => (&number.to_string(), of_number(*number)),
+            Cell::Number(number) if !self.unit.is_cents && words(&number.shown()).into_iter().any(is_cents) => {
+                (&number.shown(), Err("is in cents, which the heading must say".into()))
+            }
+            Cell::Number(number) if self.has_our_sign(cell).is_some() => (&number.shown(), of_number(number.value)),
+            Cell::Number(number) => (&number.value.to_string(), of_number(number.value)),
             Cell::Text(text) => (text, self.of_text(text)),
         };
-        let within_limit = |cents| if cents <= MAX_PRICE_CENTS { Ok(cents) } else { Err("is above 10,000,000".into()) };
-        cents.and_then(within_limit).map_err(|problem| format!("{} {problem}", quoted(shown)))
+        let cents = match self.has_our_sign(cell) {
+            Some(false) => Err(currency::other_than(self.currency)),
+            Some(true) if self.unit.is_cents => Err("has a currency sign, though the heading says cents".into()),
+            _ => hundredths.and_then(|hundredths| self.for_one(hundredths, per)),
+        };
+        cents.map_err(|problem| format!("{} {problem}", quoted(shown)))
+    }
+
+    fn for_one(&self, hundredths: i64, per: Option<i64>) -> Result<i64, String> {
+        let per = match (per, self.unit.per) {
+            (Some(row), heading) if heading > 1 && row != heading => {
+                return Err(format!("is for {row} by its price unit, but for {heading} by its heading"));
+            }
+            (row, heading) => row.unwrap_or(heading),
+        };
+        let divisor = per * if self.unit.is_cents { 100 } else { 1 };
+        match (hundredths / divisor, hundredths % divisor) {
+            (cents, _) if cents > MAX_PRICE_CENTS => Err("is above 10,000,000".into()),
+            (cents, 0) => Ok(cents),
+            _ if per == 1 => Err(FRACTION_OF_A_CENT.into()),
+            _ if self.unit.per > 1 => Err(format!("is for {per}, so that one {FRACTION_OF_A_CENT}")),
+            _ => Err(format!(
+                "is for {per}, so that one {FRACTION_OF_A_CENT}. To sell whole price units, add \"--column priceUnit=\""
+            )),
+        }
     }
 
     fn of_text(&self, text: &str) -> Result<i64, String> {
         let (number, unit) = split(text);
-        let is_ours = |(sign, codes): &(&str, &str)| *sign == unit && codes.contains(self.currency);
         match &*unit {
             _ if number.is_empty() => return Err(NOT_AN_AMOUNT.into()),
             unit if unit.contains(['-', '−', '(']) => return Err("is negative".into()),
-            unit if unit.is_empty() || unit == self.currency || SIGNS.iter().any(is_ours) => {}
-            _ => {
-                return Err(format!(
-                    "is not an amount in {}. If the list is in another currency, set --currency",
-                    self.currency
-                ));
-            }
+            unit if unit.is_empty() || currency::means(unit, self.currency).is_some() && !is_cents(unit) => {}
+            _ => return Err(currency::other_than(self.currency)),
         }
         let mark = match (evident_mark(number).or(self.mark), number.contains(['.', ','])) {
             (Some(mark), _) => mark,
@@ -124,7 +154,7 @@ mod tests {
     /// Reads the first amount of a column.
     fn read(column: &[&str]) -> Result<i64, String> {
         let cells: Vec<_> = column.iter().map(|text| Cell::text(text)).collect();
-        Prices::of_column(cells.iter(), "EUR").cents(&cells[0])
+        Prices::of_column(cells.iter(), "EUR", Unit::read("Price", "", "EUR")?).cents(&cells[0], None)
     }
 
     #[test]
@@ -156,6 +186,7 @@ mod tests {
             ("-1.00", "negative"),
             ("(1.00)", "negative"),
             ("$1.00", "--currency"),
+            ("1.00 pence", "--currency"),
             ("on request", "not an amount"),
             ("1.2.3", "not an amount"),
             ("12 34", "not an amount"),

@@ -2,8 +2,10 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{bail, ensure};
+use ssfmt::{FormatOptions, NumberFormat};
 
 use super::columns::HeaderSearch;
 use super::{delimited, workbook};
@@ -16,13 +18,31 @@ pub enum Cell {
     #[default]
     Empty,
     Text(String),
-    /// A workbook's number, and the digits to which its format pads it with zeros.
-    Number(f64, usize),
+    Number(Number),
     /// Something that no column takes, such as "a date".
     Unusable(&'static str),
 }
 
+/// A number in a workbook.
+#[derive(Clone)]
+pub struct Number {
+    pub value: f64,
+    pub format: Option<Rc<NumberFormat>>,
+}
+
+impl Number {
+    /// As Excel shows it in English, but with all digits where Excel would show `4.00638E+12`.
+    pub fn shown(&self) -> String {
+        let shown = self.format.as_ref().map(|format| format.format(self.value, &FormatOptions::default()));
+        shown.filter(|shown| !shown.contains("E+")).unwrap_or_else(|| self.value.to_string())
+    }
+}
+
 impl Cell {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Empty)
+    }
+
     pub fn text(text: &str) -> Self {
         // ="007" is how programs keep Excel from dropping zeros.
         match text.trim().strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text.trim()) {
@@ -44,7 +64,7 @@ pub struct Rows(pub Vec<Row>);
 
 impl Rows {
     pub fn push(&mut self, line: u64, cells: Vec<Cell>) -> anyhow::Result<()> {
-        if cells.iter().any(|cell| !matches!(cell, Cell::Empty)) {
+        if !cells.iter().all(Cell::is_empty) {
             ensure!(self.0.len() < MAX_ROWS, "line {line}: a file may have at most 200,000 rows");
             self.0.push(Row { line, cells });
         }
@@ -64,6 +84,5 @@ pub fn read(path: &Path, search: &mut HeaderSearch) -> anyhow::Result<Vec<Row>> 
         }
         _ => delimited::read(&bytes, search)?,
     };
-    ensure!(!rows.is_empty(), "there are no rows under the header, and an empty list would stop all orders");
     Ok(rows)
 }

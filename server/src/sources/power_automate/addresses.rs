@@ -104,6 +104,24 @@ mod tests {
     }
 
     #[test]
+    fn a_sovereign_cloud_has_its_own_content_hosts_and_no_others() {
+        let clouds = [
+            (Cloud::Public, "powerplatformusercontent.com"),
+            (Cloud::Gcc, "gov.powerplatformusercontent.microsoft.us"),
+            (Cloud::GccHigh, "high.powerplatformusercontent.microsoft.us"),
+            (Cloud::Dod, "appsplatformusercontent.us"),
+            (Cloud::China, "powerplatformusercontent.partner.microsoftonline.cn"),
+        ];
+        for (cloud, _) in clouds {
+            for (owner, suffix) in clouds {
+                let link =
+                    Addresses::new(cloud, None).content_link(&format!("https://ab.c.environment.api.{suffix}/x"));
+                assert_eq!(link.is_ok(), cloud == owner, "{cloud:?} {suffix}");
+            }
+        }
+    }
+
+    #[test]
     fn an_id_stays_one_path_segment() {
         let addresses = Addresses::new(Cloud::Public, None);
         assert!(addresses.of(&["a/../b?c#d"]).unwrap().path().ends_with("/environments/a%2F..%2Fb%3Fc%23d"));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use flowdesk_shared::problem::Code;
 use moka::future::Cache;
-use reqwest::header::{CONTENT_LENGTH, HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_LENGTH, HeaderMap};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
@@ -143,8 +143,10 @@ impl Client {
         let (status, headers) = (response.status(), response.headers().clone());
         metrics::counter!("flowdesk_upstream_requests_total", "status" => status.as_str().to_owned()).increment(1);
         let is_throttled = status == StatusCode::TOO_MANY_REQUESTS;
-        if let Some(pause) =
-            retry_after(&headers).filter(|_| !status.is_success()).or(is_throttled.then_some(DEFAULT_PAUSE))
+        if let Some(pause) = net::retry_after(&headers)
+            .map(|pause| pause.min(MAX_PAUSE))
+            .filter(|_| !status.is_success())
+            .or(is_throttled.then_some(DEFAULT_PAUSE))
         {
             self.pauses.insert((access.caller.id.clone(), pause_key.into()), Instant::now() + pause).await;
             if is_throttled {
@@ -184,13 +186,4 @@ fn lost(error: reqwest::Error) -> Error {
     } else {
         Kind::Unclear.because(format!("Power Automate gave no answer: {}.", net::describe(error)))
     }
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-    };
-    Some(text.parse().map(Duration::from_secs).ok().or_else(until_date)?.min(MAX_PAUSE))
 }

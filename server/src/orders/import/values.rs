@@ -1,0 +1,67 @@
+//! A cell as a name, a key, a currency or a price unit. Each error is a whole sentence but for its full stop.
+
+use super::sheet::Cell;
+use super::{currency, heading};
+use crate::text::{one_line, quoted};
+
+const MAX_KEY_CHARS: usize = 64;
+pub const MAX_NAME_CHARS: usize = 300;
+
+pub fn text(cell: &Cell, name: &str, max_chars: usize) -> Result<String, String> {
+    let text = match cell {
+        Cell::Empty => String::new(),
+        Cell::Text(text) => one_line(text),
+        Cell::Number(number) => one_line(&number.shown()),
+        Cell::Unusable(what) => return Err(format!("the {name} is {what}. Format the column as text")),
+    };
+    match text.chars().count() {
+        0 => Err(format!("the {name} is missing")),
+        length if length > max_chars => Err(format!("the {name} is longer than {max_chars} characters")),
+        _ if text.contains(char::REPLACEMENT_CHARACTER) => {
+            Err(format!("the {name} has a damaged character. Save the file as UTF-8 again"))
+        }
+        _ => Ok(text),
+    }
+}
+
+pub fn key(cell: &Cell, name: &str) -> Result<String, String> {
+    let key = text(cell, name, MAX_KEY_CHARS)?;
+    let is_rounded = match cell {
+        Cell::Number(number) => number.value.abs() >= 1e15,
+        _ => key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok(),
+    };
+    if is_rounded {
+        return Err(format!(
+            "the {name} {} has lost digits in Excel. Format the column as text and enter it again",
+            quoted(&key)
+        ));
+    }
+    Ok(key)
+}
+
+pub fn check_currency(cell: &Cell, currency: &str) -> Result<(), String> {
+    if cell.is_empty() {
+        return Ok(());
+    }
+    let named = text(cell, "currency", MAX_KEY_CHARS)?;
+    match currency::all_mean(&heading::words(&named), currency) {
+        Some(true) => Ok(()),
+        _ => Err(format!(
+            "the currency is {}, but the list is read as {currency}. If all of it is in another currency, set --currency",
+            quoted(&named)
+        )),
+    }
+}
+
+pub fn price_unit(cell: &Cell) -> Result<Option<i64>, String> {
+    if cell.is_empty() {
+        return Ok(None);
+    }
+    let unit = text(cell, "price unit", MAX_KEY_CHARS)?;
+    heading::price_unit(&unit).map(Some).ok_or_else(|| {
+        format!(
+            "the price unit {} is not a number of articles. If each price is for one article as it is ordered, add \"--column priceUnit=\"",
+            quoted(&unit)
+        )
+    })
+}

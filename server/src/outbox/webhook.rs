@@ -1,0 +1,81 @@
+//! One request to a receiver, as Standard Webhooks specifies.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use aws_lc_rs::{digest, hmac};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::StatusCode;
+use url::Url;
+
+use crate::{net, time};
+
+pub const TIMEOUT: Duration = Duration::from_secs(20);
+const SHORTEST_GOOD_KEY: usize = 24;
+/// After a 429 that names no time.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
+
+/// Not `Debug`: the URL of a Power Automate trigger holds its key.
+pub struct Webhook {
+    url: Url,
+    key: hmac::Key,
+    key_bytes: usize,
+}
+
+pub(super) struct Failure {
+    pub cause: String,
+    pub wish: Option<Wish>,
+}
+
+/// What the receiver asks of all deliveries, not only of the one that failed.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Wish {
+    Pause(Duration),
+    Stop,
+}
+
+impl Webhook {
+    pub fn new(url: Url, secret: &str) -> anyhow::Result<Self> {
+        let key = BASE64_STANDARD.decode(secret.trim().trim_start_matches("whsec_")).ok().filter(|key| !key.is_empty());
+        let key = key.context("FLOWDESK_WEBHOOK_SECRET must be whsec_ followed by 24 to 64 random bytes in base64")?;
+        Ok(Self { url, key: hmac::Key::new(hmac::HMAC_SHA256, &key), key_bytes: key.len() })
+    }
+
+    /// A short secret works, but could be guessed.
+    pub fn doubt(&self) -> Option<String> {
+        (self.key_bytes < SHORTEST_GOOD_KEY).then(|| {
+            format!(
+                "FLOWDESK_WEBHOOK_SECRET is too short: its key has {} bytes, and should have {SHORTEST_GOOD_KEY} to 64. \
+                 `openssl rand -base64 32` makes one.",
+                self.key_bytes
+            )
+        })
+    }
+
+    pub(super) fn url_hash(&self) -> String {
+        BASE64_STANDARD.encode(digest::digest(&digest::SHA256, self.url.as_str().as_bytes()))
+    }
+
+    pub(super) async fn send(&self, id: &str, body: &str) -> Result<(), Failure> {
+        let timestamp = time::now().as_second();
+        let signature = hmac::sign(&self.key, format!("{id}.{timestamp}.{body}").as_bytes());
+        let request = net::CLIENT
+            .post(self.url.clone())
+            .timeout(TIMEOUT)
+            .header("content-type", "application/json")
+            .header("webhook-id", id)
+            .header("webhook-timestamp", timestamp)
+            .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
+        let response = request.body(body.to_owned()).send().await;
+        let response = response.map_err(|error| Failure { cause: net::describe(error), wish: None })?;
+        let pause = net::retry_after(response.headers()).map(|pause| pause.min(LONGEST_PAUSE));
+        let wish = match response.status() {
+            status if status.is_success() => return Ok(()),
+            StatusCode::GONE => Some(Wish::Stop),
+            StatusCode::TOO_MANY_REQUESTS => Some(Wish::Pause(pause.unwrap_or(DEFAULT_PAUSE))),
+            _ => pause.map(Wish::Pause),
+        };
+        Err(Failure { cause: format!("HTTP {}", response.status()), wish })
+    }
+}
