@@ -21,6 +21,7 @@ mod orders;
 mod outbox;
 mod recovery;
 mod runs;
+mod secrets;
 mod size;
 mod sources;
 mod store;

@@ -184,7 +184,7 @@ pub struct Cause {
 #[serde(rename_all = "camelCase")]
 pub enum Advice {
     Retry,
-    /// A quota or a lock has to pass first.
+    /// A quota has to be refilled first.
     WaitThenRetry,
     FixFlow,
     FixConnection,

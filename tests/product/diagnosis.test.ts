@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { around, connector, failures, outage, replies, startCloud, succeeded } from "../fakes/cloud/index.ts";
 import { times } from "../support/data.ts";
+import { makePlan, planReaches, startPlan, unhurried } from "../support/plans.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
 
@@ -10,6 +11,28 @@ async function diagnose(t, spec, options) {
   const run = cloud.addFlow({ name: "Invoices" }).addRun(spec);
   return { cloud, server, run, ...(await server.answer("get_flow_run", named(run))) };
 }
+
+/** A connector's step that got this answer. */
+function answered(name, statusCode, code, body, headers = {}) {
+  return { name, status: "Failed", code, outputs: { statusCode, headers, body } };
+}
+
+function failedWith(name, code, message, outputs) {
+  return { name, status: "Failed", code: "BadRequest", error: { code, message }, outputs };
+}
+
+/** A run that a Terminate step ended. */
+function terminated(...failed) {
+  const actions = [...(failed.length ? around(...failed) : []), succeeded("Stop_here")];
+  return { actions, code: "Terminated", error: { code: "503", message: "Booking stopped" } };
+}
+
+function inLoop(name, iteration) {
+  const loop = { name: "Each_line", iterations: [succeeded(""), iteration] };
+  return { name, status: "Failed", code: "NotSpecified", loop };
+}
+
+const shared = await startTenant({ after });
 
 for (const [name, spec, cause] of [
   [
@@ -45,15 +68,136 @@ for (const [name, spec, cause] of [
   [
     "on the run itself",
     { actions: [succeeded("Terminate")], error: { code: "Budget", message: "Over the limit" } },
-    { code: "Budget", message: "Over the limit" },
+    { code: "Budget", message: "Over the limit", uncertain: true },
+  ],
+  [
+    "behind a Terminate",
+    terminated(connector("Book", 422, "UnprocessableEntity", "The account is closed")),
+    { action: "Book", message: "The account is closed", advice: "fixFlow" },
+  ],
+  [
+    "in a Terminate with no failed step, whose code is no status",
+    terminated(),
+    { action: "", message: "Booking stopped", advice: "unknown" },
+  ],
+  [
+    "before a catch that failed too",
+    { actions: around(connector("Book", 503, "503", "Down"), connector("Mail_the_error", 401, "401", "Expired")) },
+    { action: "Book", advice: "retry" },
+  ],
+  [
+    "inside a condition inside a loop",
+    {
+      actions: around(
+        inLoop("Book", connector("", 400, "BadRequest", "No such account")),
+        inLoop("If_open", { status: "Failed", code: "ActionFailed" }),
+      ),
+    },
+    { action: "Book", iteration: "Each_line[1]", message: "No such account" },
+  ],
+  [
+    "in an answer that came after the work",
+    { actions: [succeeded("Book"), failedWith("Respond", "ActionResponseTimedOut", "The caller got a 504.")] },
+    { action: "Respond", advice: "workDone" },
+  ],
+  [
+    "in a child flow",
+    { actions: [connector("Price_it", 502, "NoResponse", "Silence")] },
+    { advice: "checkChildFlow", uncertain: true },
+  ],
+  [
+    "among a schema's complaints",
+    {
+      actions: [
+        failedWith("Read_reply", "ValidationFailed", "The schema is not met.", {
+          body: { message: "The flow's own data" },
+          errors: [{ message: "Expected Integer.", path: "lines[0].qty" }],
+        }),
+      ],
+    },
+    { message: "The schema is not met. Property 'lines[0].qty': Expected Integer.", advice: "fixFlow" },
+  ],
+  [
+    "in a quota",
+    { actions: [answered("Translate", 403, "Forbidden", { message: "The call volume quota is used up." })] },
+    { advice: "waitThenRetry" },
+  ],
+  [
+    "in the token exchange",
+    {
+      actions: [
+        answered("Query", 404, "NotFound", { message: "Weg." }, { "X-Ms-Failure-Cause": "apihub-token-exchange" }),
+      ],
+    },
+    { advice: "fixConnection" },
+  ],
+  [
+    "in JSON inside a connector's message",
+    {
+      actions: [
+        answered("Get_items", 502, "BadGateway", {
+          error: {
+            message: "BadGateway",
+            innerError: { status: 400, message: '{"error":{"message":"No column Due"}}' },
+          },
+        }),
+      ],
+    },
+    { message: "No column Due", advice: "fixFlow" },
   ],
 ]) {
-  test(`the cause is found ${name}`, async (t) => {
-    const { data, text } = await diagnose(t, spec);
+  test(`the cause is found ${name}`, async () => {
+    const run = shared.cloud.addFlow({ name }).addRun(spec);
+    const { data, text } = await shared.server.answer("get_flow_run", named(run));
     assert.partialDeepStrictEqual(data.cause, cause);
+    assert.deepEqual([data.cause.uncertain, /evidence is thin/.test(text)], [cause.uncertain, "uncertain" in cause]);
     assert.ok(text.includes(data.cause.message) && data.steps.length <= 25);
   });
 }
+
+test("one cause is one group, whatever its message carries, and other causes stay apart", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const flow = cloud.addFlow({ name: "Files" });
+  const add = (status, code, message) => flow.addRun({ actions: [answered("Save", status, code, { message })] });
+  for (const file of ["Plan.xlsx", "Open items north.xlsx", "Anna's notes.docx"])
+    add(423, "Locked", `The file '/sites/a/All Files/${file}' is locked for shared use by ${file.length}@x.test.`);
+  add(423, "Locked", "The file 'Plan.xlsx' is on legal hold.");
+  for (const status of [500, 500, 404]) add(status, "NotSpecified", "The request failed.");
+  const { causes } = await server.loaded("flow_health");
+  assert.deepEqual(causes.map(({ count, advice }) => `${count} ${advice}`).sort(), [
+    "1 fixFlow",
+    "1 retry",
+    "2 retry",
+    "3 retry",
+  ]);
+  assert.equal((await makePlan(server, { cause: causes[0].id })).count, 3);
+});
+
+test("trials follow the step that failed, not the Terminate behind it", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, unhurried);
+  const flow = cloud.addFlow({ name: "Bookings", rerun: { status: "Failed" } });
+  const [late, closed] = [connector("Fetch", 504, "504", "Late"), connector("Book", 422, "422", "Closed")];
+  const runs = [late, closed, closed].map((step, index) => flow.addRun({ ...terminated(step), minutesAgo: 9 - index }));
+  await planReaches(server, await startPlan(server), { failed: 2, held: 1 });
+  assert.deepEqual(
+    cloud.resubmits.map(({ run }) => run.id),
+    [runs[0].id, runs[1].id],
+  );
+});
+
+test("a credential that a service echoes reaches no answer", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const flow = cloud.addFlow({ name: "Echo" });
+  const runs = [
+    { actions: [answered("Query", 500, "500", { message: "No route: Server=db;Password=hush;" }, { cookie: "hush" })] },
+    { actions: [answered("Call", 400, "400", { sent: { headers: { "x-key": "hush" }, apiKey: "hush", page: 2 } })] },
+    { ...terminated(), error: { code: "1", message: 'Got {"access_token":"hush"}' } },
+  ].map((spec) => flow.addRun(spec));
+  const answers = [await server.answer("list_flow_runs")];
+  for (const run of runs) answers.push(await server.answer("get_flow_run", named(run)));
+  assert.match(JSON.stringify(answers), /No route.*page: 2.*access_token/);
+  assert.doesNotMatch(JSON.stringify(answers), /hush/);
+});
 
 test("steps come in the order in which they ran, and a finished run is read once", async (t) => {
   const { cloud, server, run, data } = await diagnose(t, { actions: failures.missingApprover() });

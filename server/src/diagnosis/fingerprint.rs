@@ -1,16 +1,20 @@
-//! Gives failures that differ only in ids, times and numbers one id.
+//! Gives failures that differ only in their runs' own data one id.
 
 use flowdesk_shared::runs::Cause;
 use uuid::Uuid;
 
+use super::gist::gist;
+
 const HASH_DIGITS: usize = 12;
-const DATE_WORDS: &str = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec am pm";
+/// Where a long message is clipped depends on the length of its ids, so only its start counts.
+const MAX_WORDS: usize = 50;
 
 /// The same on every replica and after a restart, since callers pass it back.
 pub fn cause_id(cause: &Cause) -> String {
     // The designer numbers a second step of the same kind.
     let action = cause.action.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    short_hash(&format!("{action}\n{}\n{}", cause.code, pattern(&cause.message)))
+    let words: Vec<_> = gist(&cause.message).into_iter().take(MAX_WORDS).collect();
+    short_hash(&format!("{action}\n{}\n{:?}\n{}", cause.code, cause.advice, words.join(" ")))
 }
 
 pub fn is_cause_id(text: &str) -> bool {
@@ -19,17 +23,6 @@ pub fn is_cause_id(text: &str) -> bool {
 
 pub fn short_hash(text: &str) -> String {
     Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()).simple().to_string()[..HASH_DIGITS].to_owned()
-}
-
-fn pattern(message: &str) -> String {
-    // Where a long message is clipped depends on the length of its ids.
-    let words = message.split(|c: char| c.is_whitespace() || "\"',;()[]{}=/".contains(c));
-    let varies = |word: &&str| {
-        word.contains(|c: char| c.is_ascii_digit() || c == '@')
-            || DATE_WORDS.split(' ').any(|date| date.eq_ignore_ascii_case(word))
-    };
-    let fixed = words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty() && !varies(word));
-    fixed.take(40).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -62,6 +62,8 @@ pub struct SourceRun {
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
     pub error: Option<Failure>,
+    /// A Terminate step ended it, so `error` is what the flow's maker wrote.
+    pub is_terminated: bool,
     pub trigger: Option<String>,
     pub resubmit_of: Option<String>,
 }

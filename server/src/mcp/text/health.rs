@@ -27,7 +27,7 @@ pub fn overview(health: &Health) -> Lines {
             Quoted(&cause.code),
             Quoted(&cause.message)
         )
-        .and("", Some(advice(cause.advice)));
+        .and("", Some(advice(cause.advice, cause.uncertain)));
     }
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
     say!(lines, "Flows, worst first (id | name | state | runs, failed, unrecovered)");

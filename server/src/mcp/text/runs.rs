@@ -50,7 +50,7 @@ pub fn detail(detail: &RunDetail) -> Lines {
         say!(lines, "Cause: {} {}", Quoted(&cause.code), Quoted(&cause.message))
             .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
             .and("iteration ", quote(&cause.iteration));
-        say!(lines, "{}", advice(cause.advice));
+        say!(lines, "{}", advice(cause.advice, cause.uncertain));
     }
     if !detail.steps.is_empty() {
         say!(lines, "Steps in order; a resubmission repeats those that succeeded:");

@@ -75,6 +75,7 @@ impl World {
             started: from_ms(started),
             ended: ended.map(from_ms),
             error,
+            is_terminated: false,
             trigger: Some("manual".into()),
             resubmit_of: None,
         }

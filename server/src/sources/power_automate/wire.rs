@@ -4,6 +4,7 @@ use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use crate::secrets;
 use crate::sources::{Action, Failure, SourceRun};
 use crate::text::tidy;
 
@@ -58,6 +59,7 @@ pub struct RunProperties {
     start_time: Timestamp,
     end_time: Option<String>,
     status: Option<String>,
+    code: Option<serde_json::Value>,
     error: Option<Problem>,
     trigger: Option<Trigger>,
 }
@@ -71,12 +73,13 @@ struct Trigger {
 
 impl Item<RunProperties> {
     pub fn into_run(self) -> SourceRun {
-        let RunProperties { start_time, end_time, status, error, trigger } = self.properties;
+        let RunProperties { start_time, end_time, status, code, error, trigger } = self.properties;
         let (status, trigger) = (read_status(status), trigger.unwrap_or_default());
         SourceRun {
             started: start_time,
             ended: read_time(end_time),
             error: error.filter(|_| status.phase() != Phase::Succeeded).map(Problem::into_failure),
+            is_terminated: code.is_some_and(|code| code == "Terminated"),
             trigger: trigger.name,
             resubmit_of: trigger.source_history_name.filter(|source| !source.is_empty() && *source != self.name),
             status,
@@ -140,7 +143,10 @@ pub struct Problem {
 impl Problem {
     fn into_failure(self) -> Failure {
         let code = self.code.map(|code| code.as_str().map_or_else(|| code.to_string(), str::to_owned));
-        Failure { code: tidy(&code.unwrap_or_default(), 80), message: tidy(&self.message.unwrap_or_default(), 600) }
+        Failure {
+            code: tidy(&code.unwrap_or_default(), 80),
+            message: secrets::showable(&self.message.unwrap_or_default()),
+        }
     }
 }
 

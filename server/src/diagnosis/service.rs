@@ -1,0 +1,161 @@
+//! Fetches what a diagnosis needs, and keeps the result for each user.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Cause, Phase, Status, Step};
+
+use super::culprit::{self, Culprit};
+use super::finding::needs_output;
+use super::{StepOutput, cause_in_step, cause_on_run};
+use crate::cache::{Cache, HOUR, cache};
+use crate::error::{Error, Kind, Result};
+use crate::omission::Missing;
+use crate::size::MAX_ITEMS;
+use crate::sources::{Access, Action, FlowRef, Partial, RunSource, SourceRun};
+use crate::text::{counted, tidy};
+
+/// Each costs a request. The loops and conditions around a failed step in a loop are among them.
+const MAX_LOOP_STEPS: usize = 8;
+
+#[derive(Default)]
+pub struct Diagnosis {
+    pub cause: Option<Cause>,
+    pub steps: Vec<Step>,
+    pub gaps: Vec<Omission>,
+    /// Reading again would give the same.
+    pub is_final: bool,
+}
+
+pub struct Diagnoses {
+    source: Arc<dyn RunSource>,
+    known: Cache<(Arc<str>, Arc<FlowRef>, String), Arc<Diagnosis>>,
+}
+
+impl Diagnoses {
+    pub fn new(source: Arc<dyn RunSource>) -> Self {
+        Self { source, known: cache(50_000, 12 * HOUR) }
+    }
+
+    pub async fn diagnose(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
+        let key = (access.user(), flow.clone(), run.id.clone());
+        let read = async { self.examine(access, flow, run).await.map(Arc::new) };
+        let diagnosis = self.known.try_get_with(key.clone(), read).await?;
+        if !diagnosis.is_final {
+            self.known.invalidate(&key).await;
+        }
+        Ok(diagnosis)
+    }
+
+    pub async fn known_cause(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Option<Cause> {
+        self.known.get(&(access.user(), flow.clone(), run_id.into())).await?.cause.clone()
+    }
+
+    async fn examine(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Diagnosis> {
+        let Partial { items: mut steps, error } = match self.source.actions(access, flow, &run.id).await {
+            Err(error) if cause_on_run(run).is_some() => Partial { items: Vec::new(), error: Some(error) },
+            steps => steps?,
+        };
+        steps.sort_by_key(|step| step.started);
+        let mut diagnosis = Diagnosis { is_final: run.has_ended(), ..Diagnosis::default() };
+        if let Some(error) = &error {
+            diagnosis.could_not_read(Missing::new(Part::Steps, "Some of the run's steps"), error);
+        }
+        if run.phase() != Phase::Failed {
+            diagnosis.list_steps(&steps, None);
+            return Ok(diagnosis);
+        }
+
+        let loop_error = self.look_into_loops(access, flow, run, &mut steps).await.err();
+        let culprit = culprit::find(run, &steps);
+        diagnosis.list_steps(&steps, culprit.as_ref().map(|culprit| culprit.step));
+        if let Some(error) = &loop_error {
+            diagnosis.could_not_read(Missing::new(Part::StepOutput, "A loop's failed iteration"), error);
+        }
+        let cause = match &culprit {
+            Some(culprit) if loop_error.is_some() && culprit::may_be_in_loop(culprit.step) => {
+                Some(cause_in_step(run, culprit, StepOutput::Unreadable))
+            }
+            Some(culprit) => Some(self.read_cause(access, run, culprit, &mut diagnosis).await),
+            None => cause_on_run(run),
+        };
+        diagnosis.cause = cause.map(|cause| Cause { uncertain: cause.uncertain || !diagnosis.is_final, ..cause });
+        if diagnosis.cause.is_none() {
+            let why = "Power Automate names no failing step. Open the run in the portal.";
+            diagnosis.gaps.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
+        }
+        Ok(diagnosis)
+    }
+
+    /// Gives failed steps in loops the result of their first failed iteration. The innermost start last.
+    async fn look_into_loops(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run: &SourceRun,
+        steps: &mut [Action],
+    ) -> Result<()> {
+        let mut in_loops: Vec<_> = steps.iter_mut().filter(|step| culprit::may_be_in_loop(step)).collect();
+        in_loops.sort_by_key(|step| Reverse(step.started));
+        for step in in_loops.into_iter().take(MAX_LOOP_STEPS) {
+            match self.source.failed_iteration(access, flow, &run.id, &step.name).await {
+                Ok(Some(Action { code, error, output_link, iteration, .. })) => {
+                    *step = Action { code, error, output_link, iteration, ..step.clone() }
+                }
+                Err(error) if error.kind != Kind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_cause(
+        &self,
+        access: &Access,
+        run: &SourceRun,
+        culprit: &Culprit<'_>,
+        diagnosis: &mut Diagnosis,
+    ) -> Cause {
+        let Some(link) = culprit.step.output_link.as_ref().filter(|_| needs_output(culprit.step)) else {
+            return cause_in_step(run, culprit, StepOutput::None);
+        };
+        match self.source.output(access, link).await {
+            Ok(output) => {
+                if !output.is_whole {
+                    let rest = Missing::new(Part::StepOutput, "The rest of the step's output");
+                    diagnosis.gaps.push(rest.because(Code::TooMany, "Only its first 2 MiB are read."));
+                }
+                cause_in_step(run, culprit, StepOutput::Read(&output.text))
+            }
+            Err(error) => {
+                diagnosis.could_not_read(Missing::new(Part::StepOutput, "The failing step's message"), &error);
+                cause_in_step(run, culprit, StepOutput::Unreadable)
+            }
+        }
+    }
+}
+
+impl Diagnosis {
+    fn could_not_read(&mut self, missing: Missing, error: &Error) {
+        self.gaps.push(missing.after(error));
+        self.is_final = false;
+    }
+
+    /// A long run is cut to the steps that lead up to the failure.
+    fn list_steps(&mut self, steps: &[Action], culprit: Option<&Action>) {
+        let ran: Vec<_> = steps.iter().filter(|step| step.status != Status::Skipped).collect();
+        let failed_at = culprit.and_then(|culprit| ran.iter().position(|step| step.name == culprit.name));
+        let first = failed_at.map_or(0, |index| (index + 1).saturating_sub(MAX_ITEMS));
+        let shown = |step: &&Action| Step { name: tidy(&step.name, 80), status: step.status.clone() };
+        self.steps = ran.iter().skip(first).take(MAX_ITEMS).map(shown).collect();
+        if ran.len() > MAX_ITEMS {
+            let succeeded = ran.iter().filter(|step| step.status == Status::Succeeded).count();
+            let why = format!("The run has {} steps, of which {succeeded} succeeded. The portal shows all.", ran.len());
+            let more = ran.len() - MAX_ITEMS;
+            self.gaps
+                .push(Missing::new(Part::Steps, counted(more, "more step")).count(more).because(Code::TooMany, why));
+        }
+    }
+}

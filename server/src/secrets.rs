@@ -1,0 +1,94 @@
+//! Hides the credentials that services echo in their error messages.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+use crate::text::{clip, tidy};
+
+pub const MESSAGE_CHARS: usize = 600;
+
+const SECRET_NAMES: [&str; 12] = [
+    "header",
+    "token",
+    "secret",
+    "passw",
+    "passphrase",
+    "pwd",
+    "key",
+    "auth",
+    "cookie",
+    "credential",
+    "signature",
+    "session",
+];
+
+/// Each alternative's one group is the secret.
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"(?:token|secret|pass(?:word|wd|phrase)|pwd|(?:api|access|account|subscription|functions|private)[-_ ]?key|signature)";
+    let alternatives = [
+        // `tidy` hides a signed link whole.
+        r#"://[^\s/@'"]*:([^\s/@'"]+)@"#.to_owned(),
+        r#"[?&](?:code|key|tempauth|auth|sas)=([^\s&'"]+)"#.to_owned(),
+        r#"(?:webhookb2|hooks\.slack\.com/services)/([^\s'"]+)"#.to_owned(),
+        r#"(?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?((?:basic |bearer |digest )?[^\s"']{8,}(?: [^\s"'=]+=[^\s"']+)*)"#.to_owned(),
+        format!(r#"{name}(?:\s*=\s*["']?|\\?["']\s*:\s*\\?["'])([^\s;&"']+)"#),
+        r#"(?:password|secret):\s*["']?([^\s"']+)"#.to_owned(),
+        format!(r#"(?:{name}(?: provided| is)?:?|basic) ["']?([\w+/~.=-]{{16,}})"#),
+    ];
+    Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
+});
+
+/// A service's message: on one line, short, and without credentials.
+pub fn showable(message: &str) -> String {
+    tidy(&hide(&clip(message, 8 * MESSAGE_CHARS)), MESSAGE_CHARS)
+}
+
+fn hide(text: &str) -> Cow<'_, str> {
+    // Every failed run and skipped step has a message, and few are worth the pattern's time.
+    if !text.contains(['=', '/']) && !is_secret_name(text) && !text.contains("Basic ") {
+        return text.into();
+    }
+    SECRET.replace_all(text, |found: &Captures| {
+        let mut groups = found.iter().flatten();
+        let (whole, secret) = groups.next().zip(groups.next()).expect("each alternative has a group");
+        [&text[whole.start()..secret.start()], "[hidden]", &text[secret.end()..whole.end()]].concat()
+    })
+}
+
+/// Whether a member of this name may hold a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.to_lowercase();
+    SECRET_NAMES.iter().any(|secret| name.contains(secret))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn echoed_credentials_are_hidden() {
+        for text in [
+            "GET https://app:hush@x.test/a failed",
+            "GET https://x.test/api?a=1&code=hush failed",
+            "GET https://x.test/api?access_token=hush&a=1 failed",
+            "Server=db;User Id=app;Password=hush;",
+            "AccountName=a;AccountKey=hush==",
+            r#"Sent {"client_secret": "hush"}"#,
+            r#"Sent {\"apiKey\":\"hush\"}"#,
+            "Authorization: Basic aGVsbG8hush",
+            "Cookie: theme=dark; session=hush",
+            "Incorrect API key provided: sk-0123456789-hush.",
+        ] {
+            assert!(!hide(text).contains("hush"), "{text}");
+        }
+    }
+
+    #[test]
+    fn talk_of_credentials_stays() {
+        for text in ["Error from token exchange: not found", "Invalid token: expired", "The password has expired."] {
+            assert_eq!(hide(text), text);
+        }
+    }
+}
