@@ -12,15 +12,18 @@ const BLANK: &str = "0";
 const KEPT: char = '§';
 
 const SCHEMA_NOUNS: &str = "property field column parameter argument attribute function action operation variable type \
-    header table object constraint procedure expression privilege permission feld spalte eigenschaft";
+    header table entity object constraint procedure expression privilege permission feld spalte \
+    eigenschaft";
 const SCHEMA_CLAIMS: [&str; 7] =
     ["is required", "is missing", "is mandatory", "must ", "cannot be null", "cannot be empty", "ist erforderlich"];
 const FILE_NOUNS: &str = "file document workbook attachment datei dokument";
 /// Followed by the name of somebody or something in the flow's data.
-const NAMING: &str = "by for from user customer supplier vendor employee contact account company owner approver \
-    recipient manager mailbox folder site team project item value id name named called title subject key von für kunde \
-    kunden lieferant benutzer mitarbeiter ordner";
-const VERBS: &str = "is was are were has have not cannot could failed ist wurde nicht kann konnte";
+const NAMING: &str = "by user customer supplier vendor employee contact account company owner approver recipient \
+    manager mailbox folder site team project item resource invoice order article product value id name named called \
+    title subject key von kunde kunden lieferant benutzer mitarbeiter ordner";
+/// The same, but only for a capitalised name without quotes.
+const NAMING_WEAKLY: &str = "for from of to für";
+const VERBS: &str = "is was are were has have does not cannot could failed ist wurde nicht kann konnte";
 const PREPOSITIONS: &str = "to on at in of for from while open read write";
 const EXTENSIONS: &str =
     "xlsx xlsm xlsb xls docx doc pptx ppt pdf csv txt json xml zip png jpg jpeg gif tif msg eml html";
@@ -33,6 +36,8 @@ const TIME_WORDS: &str = "mon tue wed thu fri sat sun monday tuesday wednesday t
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\B'((?:[^']|\b'\b)*)'\B|\B"([^"]*)"\B|[‘“„«`]([^’”“»`]*)[’”“»`]"#).expect("a valid pattern")
 });
+/// SQL Server puts it in brackets.
+static DUPLICATE_VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"value is \(.*\)").expect("a valid pattern"));
 static ERROR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let status = r"(?:http(?:/[\d.]+)?|status(?: ?code)?|response code)\W{1,3}([45]\d\d)";
     let likely_status = r"(?:returned|answered|(?:failed|responded) with|error)\W{1,3}(40\d|41[0-5]|42[239]|50[0-4])";
@@ -44,9 +49,10 @@ static ERROR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// In lower case.
 pub fn gist(message: &str) -> Vec<String> {
-    let unquoted = unquote(message);
+    let unquoted = unquote(&DUPLICATE_VALUE.replace_all(message, BLANK));
     let mut words: Vec<_> = unquoted.split_whitespace().collect();
     blank_files(&mut words);
+    blank_ids(&mut words);
     blank_names(&mut words);
     let parts =
         words.iter().filter(|word| !is_address(word)).flat_map(|word| word.split(|c| "\"',;:()[]{}<>=/".contains(c)));
@@ -69,7 +75,9 @@ fn unquote(message: &str) -> String {
     let replace = |found: &Captures| {
         let (whole, inside) = (found.get(0).expect("a match has its whole"), group(found));
         let (before, after) = (message[..whole.start()].trim_end(), message[whole.end()..].trim_start());
-        let is_sentence = inside.split(' ').count() > 2 && (inside.ends_with('.') || before.ends_with(':'));
+        let is_sentence = inside.split(' ').count() > 2
+            && (inside.ends_with('.') || before.ends_with(':'))
+            && !introduces_data(before);
         if is_sentence && !is_file(inside) {
             format!(" {} ", unquote(inside))
         } else if names_schema(before, inside, after) {
@@ -94,12 +102,15 @@ fn names_schema(before: &str, name: &str, after: &str) -> bool {
     let is_identifier = !name.contains([' ', '.'])
         && name.starts_with(char::is_lowercase)
         && name.contains(|c: char| c.is_uppercase() || c == '_' || c == '/');
-    let is_data_noun =
-        before.rsplit(' ').next().is_some_and(|word| is_among(word, NAMING) || is_among(word, FILE_NOUNS));
+    let is_data_noun = introduces_data(before);
     is_among(noun, SCHEMA_NOUNS)
         || after.split(' ').next().is_some_and(|word| is_among(word, SCHEMA_NOUNS))
-        || is_claim(after) && (!is_data_noun || noun == "for")
+        || is_claim(after) && !is_data_noun
         || is_identifier && !is_data_noun
+}
+
+fn introduces_data(text: &str) -> bool {
+    text.rsplit(' ').next().is_some_and(|word| is_among(word, NAMING) || is_among(word, FILE_NOUNS))
 }
 
 /// A file's name may have spaces. It begins at its path, after the word "file", or with a capital letter.
@@ -128,7 +139,18 @@ fn blank_names(words: &mut [&str]) {
         if is_name && !is_claim(&words[at + 1..words.len().min(at + 4)].join(" ")) {
             words[at] = BLANK;
         }
-        is_naming = (is_name || is_among(word, NAMING) || is_address(word)) && !word.ends_with('.');
+        let introduces = is_among(word, NAMING) || is_among(word, NAMING_WEAKLY) || is_address(word);
+        is_naming = (is_name || introduces) && !word.ends_with('.');
+    }
+}
+
+/// An id or a login need have neither a digit nor a capital letter.
+fn blank_ids(words: &mut [&str]) {
+    for at in 1..words.len() {
+        let is_subject = words.get(at + 1).is_some_and(|next| is_among(next, VERBS)) && !is_among(words[at], VERBS);
+        if is_subject && is_among(words[at - 1], "id user") {
+            words[at] = BLANK;
+        }
     }
 }
 
@@ -187,6 +209,10 @@ mod tests {
             ("Invoice {} was refused on {}.", ["404", "Monday, 2 March 2026"]),
             ("Item {} not found.", ["404", "412"]),
             ("The limit is '200', and got '{}'.", ["342", "500"]),
+            ("The duplicate key value is ({}).", ["Contoso", "a, b"]),
+            ("Truncated value: '{}'.", ["A rather long name", "Some other text here"]),
+            ("The user {} could not be found.", ["i:0#.f|membership|bo@x.test", "anna"]),
+            ("Could not post the order of {}: it is blocked.", ["Contoso Ltd", "Fabrikam"]),
             ("At line '1' and column '{}'.", ["7", "11293"]),
         ] {
             let [a, b] = both(template, values);
@@ -202,6 +228,8 @@ mod tests {
             ("{} Plan.xlsx", ["Access denied to", "Timeout on"]),
             ("'{}' is required", ["Title", "Amount"]),
             ("A value for {} is missing", ["Title", "Amount"]),
+            ("Entity '{}' does not exist.", ["account", "contact"]),
+            ("The user is {}.", ["disabled", "unlicensed"]),
             ("Invalid column name '{}'.", ["Address1", "Address2"]),
             ("The limit of '{}' is '200'.", ["item/fin_remark", "item/fin_name"]),
             ("Failed: 'The function '{}' got null.'.", ["split", "trim"]),
