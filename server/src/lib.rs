@@ -1,14 +1,18 @@
 //! Flowdesk: an MCP server whose answers in chat are small working apps.
 //!
-//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `orders` → `store`, `identity`.
+//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `health`, `flows`, `orders` → `recovery` → `history`,
+//! `diagnosis` → `sources` → `store`, `identity`, `jobs`.
 
 pub mod cli;
 
+mod automation;
 mod cache;
 mod cursor;
 mod diagnosis;
 mod error;
+mod flows;
 mod health;
+mod history;
 mod http;
 mod identity;
 mod jobs;

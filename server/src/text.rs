@@ -4,7 +4,7 @@
 pub fn tidy(raw: &str, max_chars: usize) -> String {
     let mut line = String::new();
     let mut after_bearer = false;
-    for word in raw.split(is_gap).filter(|word| !word.is_empty()) {
+    for word in raw.split(is_space).filter(|word| !word.is_empty()) {
         if line.len() > max_chars * 4 {
             break;
         }
@@ -22,11 +22,11 @@ pub fn tidy(raw: &str, max_chars: usize) -> String {
 
 /// The text on one line, and otherwise as it is.
 pub fn one_line(raw: &str) -> String {
-    raw.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    raw.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// White space, and the invisible characters that could break a line or turn it around.
-fn is_gap(c: char) -> bool {
+fn is_space(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
 }
 
@@ -89,7 +89,7 @@ mod tests {
         fn tidy_text_is_one_short_line(raw in any::<Vec<char>>(), max in 1usize..40) {
             let line = tidy(&String::from_iter(raw), max);
             prop_assert!(line.chars().count() <= max);
-            prop_assert!(line.chars().all(|c| c == ' ' || !is_gap(c)));
+            prop_assert!(line.chars().all(|c| c == ' ' || !is_space(c)));
         }
     }
 }

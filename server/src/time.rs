@@ -24,6 +24,23 @@ pub fn now() -> Timestamp {
     from_ms(now_ms())
 }
 
+/// Where a period begins unless the caller says so.
+pub fn default_since() -> Timestamp {
+    now() - SignedDuration::from_hours(24)
+}
+
+pub fn check_has_begun(since: Option<Timestamp>) -> Result<()> {
+    if since.is_some_and(|since| since >= now()) {
+        refuse!(InvalidPeriod, "since must be in the past. It is now {}.", now());
+    }
+    Ok(())
+}
+
+/// Zero for a time that has passed.
+pub fn until_ms(time: i64) -> Duration {
+    Duration::from_millis((time - now_ms()).try_into().unwrap_or(0))
+}
+
 /// Reads the argument `name`. A date, or a time with no offset, is taken as UTC.
 pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     let Some(value) = value.map(str::trim) else { return Ok(None) };

@@ -73,7 +73,7 @@ pub struct Totals {
     pub in_plans: u32,
 }
 
-/// Runs started in each slice of time, oldest first.
+/// The runs in each slice of time, oldest first: failed ones by their end, the others by their start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]

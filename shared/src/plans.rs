@@ -25,7 +25,7 @@ pub struct PlanArgs {
     /// Only this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Earliest start, such as 2026-03-01T08:00:00Z. Default without runIds: 24 hours ago.
+    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z. Default without runIds: 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.

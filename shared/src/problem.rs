@@ -22,7 +22,7 @@ impl From<Code> for Problem {
 }
 
 // A schema lists none of these, so that a client that has cached it accepts the codes of a later release.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(rename_all = "camelCase")]
 pub enum Code {

@@ -125,7 +125,7 @@ test("an unknown tool is a protocol error", async () => {
 });
 
 test("tools name the widget in each dialect, and deciding is app-only", async () => {
-  for (const { name, _meta: meta } of tools.filter(({ name }) => name !== "list_environments")) {
+  for (const { name, _meta: meta } of tools.filter(({ name }) => !["list_environments", "list_flows"].includes(name))) {
     assert.equal(meta.ui.resourceUri, "ui://flow-runs/mcp-app.html");
     assert.equal(meta["ui/resourceUri"], meta.ui.resourceUri);
     assert.deepEqual(meta.ui.visibility, name === "decide_order" ? ["app"] : ["model", "app"]);

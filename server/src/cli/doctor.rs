@@ -4,10 +4,10 @@ use anyhow::{Context, anyhow, ensure};
 use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
 use super::flags::{AppFlags, HttpFlags, Source};
+use crate::automation::Automation;
 use crate::identity::{Caller, Credential};
 use crate::jobs::Jobs;
 use crate::net;
-use crate::runs::Desk;
 use crate::store::Store;
 use crate::store::outbox::Backlog;
 use crate::text::counted;
@@ -53,9 +53,9 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     }
     match (store, report.note("credential", credential(&app, &http).await)) {
         (Some(store), Some(true)) => {
-            let runs = app.runs(&store, &Jobs::default(), Some(&http))?;
-            report.note("environment", environment(runs.desk(Caller::local()).await).await);
-            report.note("read", read(runs.desk(Caller::local()).await).await);
+            let automation = app.automation(&store, &Jobs::default(), Some(&http))?;
+            report.note("environment", environment(&automation).await);
+            report.note("read", read(&automation).await);
         }
         (Some(_), Some(false)) => Report::skip("environment and read", "only a signed-in user's call can try them"),
         _ => Report::skip("environment and read", "they need the database and the credential"),
@@ -118,8 +118,8 @@ async fn credential(app: &AppFlags, http: &HttpFlags) -> anyhow::Result<(bool, S
     Ok((is_own, format!("from {}", credential.describe())))
 }
 
-async fn environment(desk: Desk) -> anyhow::Result<((), String)> {
-    let list = desk.environments(ListEnvironmentsArgs::default()).await?;
+async fn environment(automation: &Automation) -> anyhow::Result<((), String)> {
+    let list = automation.flows.environments(&Caller::local(), ListEnvironmentsArgs::default()).await?;
     let chosen = list.environments.iter().find(|environment| environment.is_default);
     let ids: Vec<_> = list.environments.iter().map(|environment| &*environment.id).collect();
     let chosen = chosen
@@ -127,12 +127,13 @@ async fn environment(desk: Desk) -> anyhow::Result<((), String)> {
     Ok(((), format!("{} ({})", chosen.name, chosen.id)))
 }
 
-async fn read(desk: Desk) -> anyhow::Result<((), String)> {
-    let list = desk.list(ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() }).await?;
+async fn read(automation: &Automation) -> anyhow::Result<((), String)> {
+    let list =
+        automation.lists.list(&Caller::local(), ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() }).await?;
     let found =
         list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
-    let gaps = list.incomplete.iter().map(|gap| format!("; not read: {} ({})", gap.what, gap.why));
-    Ok(((), found + &gaps.collect::<String>()))
+    let unread = list.incomplete.iter().map(|omission| format!("; not read: {} ({})", omission.what, omission.why));
+    Ok(((), found + &unread.collect::<String>()))
 }
 
 async fn public_url(url: &str) -> anyhow::Result<((), String)> {

@@ -97,7 +97,7 @@ pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
 
 async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, jobs: &Jobs, serve: impl Future<Output = T>) -> T {
     if !flowdesk.read_only {
-        jobs.repeat(Arc::new(crate::recovery::plans::Dispatcher::new(flowdesk.runs.clone())));
+        jobs.repeat(flowdesk.automation.dispatcher.clone());
     }
     if let Some(outbox) = flowdesk.orders.outbox() {
         jobs.repeat(outbox);

@@ -8,6 +8,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use url::Url;
 
 use super::flags::{AppFlags, DataFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
+use crate::automation::Automation;
 use crate::identity::login::{SavedLogin, system_key_store};
 use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
 use crate::jobs::Jobs;
@@ -15,7 +16,7 @@ use crate::mcp::Flowdesk;
 use crate::net::secure_url;
 use crate::orders::{self, Orders};
 use crate::outbox::{Outbox, Webhook};
-use crate::runs::{Runs, Settings};
+use crate::recovery::plans::Settings;
 use crate::sources::{Demo, PowerAutomate, RunSource};
 use crate::store::{Location, Store};
 
@@ -108,7 +109,7 @@ impl AppFlags {
         }
     }
 
-    pub fn runs(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Arc<Runs>> {
+    pub fn automation(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Automation> {
         let source: Arc<dyn RunSource> = match self.data.source {
             Source::Demo => Arc::new(Demo::new(store.clone())),
             Source::PowerAutomate => {
@@ -116,17 +117,21 @@ impl AppFlags {
             }
         };
         let settings = Settings {
-            environment: self.environment.clone(),
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate.get(),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
-        Ok(Runs::new(source, store.clone(), jobs, settings))
+        Ok(Automation::new(source, store, jobs, self.environment.clone(), settings))
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
         let outbox = self.webhook()?.map(|webhook| Outbox::new(store.clone(), orders::DESTINATION, webhook));
         let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox);
-        Ok(Flowdesk { runs: self.runs(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
+        Ok(Flowdesk {
+            automation: self.automation(store, jobs, http)?,
+            orders,
+            read_only: self.read_only,
+            public_url: None,
+        })
     }
 
     /// What is allowed, but may be a slip. Each has its remedy.

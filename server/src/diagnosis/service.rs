@@ -24,7 +24,7 @@ const MAX_LOOP_STEPS: usize = 8;
 pub struct Diagnosis {
     pub cause: Option<Cause>,
     pub steps: Vec<Step>,
-    pub gaps: Vec<Omission>,
+    pub omissions: Vec<Omission>,
     /// Reading again would give the same.
     pub is_final: bool,
 }
@@ -84,7 +84,7 @@ impl Diagnoses {
         diagnosis.cause = cause.map(|cause| Cause { uncertain: cause.uncertain || !diagnosis.is_final, ..cause });
         if diagnosis.cause.is_none() {
             let why = "Power Automate names no failing step. Open the run in the portal.";
-            diagnosis.gaps.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
+            diagnosis.omissions.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
         }
         Ok(diagnosis)
     }
@@ -125,7 +125,7 @@ impl Diagnoses {
             Ok(output) => {
                 if !output.is_whole {
                     let rest = Missing::new(Part::StepOutput, "The rest of the step's output");
-                    diagnosis.gaps.push(rest.because(Code::TooMany, "Only its first 2 MiB are read."));
+                    diagnosis.omissions.push(rest.because(Code::TooMany, "Only its first 2 MiB are read."));
                 }
                 cause_in_step(run, culprit, StepOutput::Read(&output.text))
             }
@@ -139,7 +139,7 @@ impl Diagnoses {
 
 impl Diagnosis {
     fn could_not_read(&mut self, missing: Missing, error: &Error) {
-        self.gaps.push(missing.after(error));
+        self.omissions.push(missing.after(error));
         self.is_final = false;
     }
 
@@ -154,7 +154,7 @@ impl Diagnosis {
             let succeeded = ran.iter().filter(|step| step.status == Status::Succeeded).count();
             let why = format!("The run has {} steps, of which {succeeded} succeeded. The portal shows all.", ran.len());
             let more = ran.len() - MAX_ITEMS;
-            self.gaps
+            self.omissions
                 .push(Missing::new(Part::Steps, counted(more, "more step")).count(more).because(Code::TooMany, why));
         }
     }

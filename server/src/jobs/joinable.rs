@@ -9,7 +9,7 @@ use moka::future::Cache;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::{Jobs, contained};
+use super::runner::{Jobs, contained};
 use crate::error::{Error, Result};
 
 /// How long a result that nobody has seen waits for its caller to come back.
@@ -42,6 +42,10 @@ impl<S> Progress<S> {
         let mut stand = self.stand.subscribe();
         let enough = stand.wait_for(|stand| stand.finished.is_some() || is_enough(&stand.state));
         drop(tokio::time::timeout_at(deadline, enough).await);
+    }
+
+    pub fn peek<T>(&self, look: impl FnOnce(&S) -> T) -> T {
+        look(&self.stand.borrow().state)
     }
 
     /// Looks at the state so far, for an answer.

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::problem::Code;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
-use crate::jobs::Task;
+use crate::jobs::Jobs;
 
 /// Requests that one user may have under way.
 pub const IN_FLIGHT: usize = 8;
 /// How long a tool waits for the service, so that it answers within a host's 10 s.
 pub const PATIENCE: Duration = Duration::from_secs(8);
+const WRITE_PATIENCE: Duration = Duration::from_millis(9500);
 
 /// One call, or one piece of background work.
 #[derive(Clone)]
@@ -39,8 +41,24 @@ impl Access {
     }
 
     /// Waits for a read until the deadline. The read goes on after that, and fills the caches for the next call.
-    pub async fn in_time<T>(&self, read: Task<T>) -> Result<T> {
+    pub async fn in_time<T, F>(&self, jobs: &Jobs, read: impl FnOnce(Self) -> F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let read = jobs.spawn("read", read(self.clone()));
         tokio::time::timeout_at(self.deadline(), read.result()).await.map_err(|_| too_slow())?
+    }
+
+    /// Waits for a write that may be repeated, such as cancelling a run.
+    pub async fn write(&self, request: impl Future<Output = Result<()>>) -> Result<()> {
+        let answer = tokio::time::timeout_at(self.began + WRITE_PATIENCE, request).await;
+        match answer.unwrap_or_else(|_| Err(Kind::Unclear.because("Power Automate has not answered in time."))) {
+            Err(error) if error.kind == Kind::Unclear => {
+                Err(error.and("It may have taken effect; look before you repeat it.").coded(Code::OutcomeUnclear))
+            }
+            answer => answer,
+        }
     }
 }
 

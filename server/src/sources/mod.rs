@@ -2,6 +2,8 @@
 
 mod access;
 mod demo;
+#[cfg(test)]
+pub mod memory;
 mod paging;
 mod power_automate;
 
@@ -12,6 +14,7 @@ use flowdesk_shared::runs::{Environment, Flow, GENERIC_FAILURE, Phase, Status};
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
+use crate::store::ledger::FlowKey;
 
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
@@ -75,6 +78,11 @@ impl SourceRun {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.phase(), Phase::Succeeded | Phase::Failed | Phase::Cancelled)
+    }
+
+    /// A failure belongs to the period in which the run ended, which for an approval can be weeks after its start.
+    pub fn failed_at(&self) -> Option<Timestamp> {
+        (self.phase() == Phase::Failed).then(|| self.ended.map_or(self.started, |ended| ended.max(self.started)))
     }
 
     /// Orders runs by age, the same way every time.
@@ -180,4 +188,10 @@ pub trait RunSource: Send + Sync {
     async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()>;
 
     async fn switch(&self, access: &Access, flow: &FlowRef, on: bool) -> Result<()>;
+}
+
+impl dyn RunSource {
+    pub fn key_of(&self, flow: &FlowRef) -> FlowKey {
+        FlowKey::new(self.name(), &flow.environment, &flow.id)
+    }
 }

@@ -28,23 +28,26 @@ pub struct DemoChange {
     pub at: i64,
 }
 
-impl Store {
+/// Only the demo has one, so nothing else reads or writes its table.
+pub struct DemoStore(pub Store);
+
+impl DemoStore {
     /// Oldest first.
-    pub async fn demo_changes(&self) -> Result<Vec<DemoChange>> {
-        Ok(query_as("SELECT * FROM demo_changes ORDER BY at").fetch_all(&self.pool).await?)
+    pub async fn changes(&self) -> Result<Vec<DemoChange>> {
+        Ok(query_as("SELECT * FROM demo_changes ORDER BY at").fetch_all(&self.0.pool).await?)
     }
 
-    pub async fn add_demo_change(&self, kind: ChangeKind, subject: &str, value: &str) -> Result<()> {
+    pub async fn add_change(&self, kind: ChangeKind, subject: &str, value: &str) -> Result<()> {
         let upsert = query(
             "INSERT INTO demo_changes (kind, subject, value, at) VALUES ($1, $2, $3, $4)
              ON CONFLICT (kind, subject) DO UPDATE SET value = $3, at = $4",
         );
-        self.change(upsert.bind(name_of(kind)).bind(subject).bind(value).bind(now_ms())).await.map(drop)
+        self.0.change(upsert.bind(name_of(kind)).bind(subject).bind(value).bind(now_ms())).await.map(drop)
     }
 
     /// Starts the demo afresh, unless its epoch is later than `stale_before`.
-    pub async fn renew_demo(&self, stale_before: i64) -> Result<()> {
-        let mut write = self.write().await?;
+    pub async fn renew(&self, stale_before: i64) -> Result<()> {
+        let mut write = self.0.write().await?;
         let renew = query(
             "INSERT INTO demo_changes (kind, subject, value, at) VALUES ('epoch', '', '', $1)
              ON CONFLICT (kind, subject) DO UPDATE SET at = $1 WHERE demo_changes.at < $2",

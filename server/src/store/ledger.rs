@@ -13,9 +13,9 @@ const RELEVANT_MS: i64 = 60 * 24 * 3_600_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowKey {
-    source: &'static str,
-    environment: String,
-    flow_id: String,
+    pub(super) source: &'static str,
+    pub(super) environment: String,
+    pub(super) flow_id: String,
 }
 
 impl FlowKey {

@@ -1,6 +1,7 @@
 //! All SQL: one set of queries for SQLite and PostgreSQL.
 
 pub mod approvers;
+mod cancellations;
 pub mod catalog;
 mod deadline;
 pub mod demo;
@@ -9,10 +10,14 @@ pub mod listed_runs;
 mod open;
 pub mod orders;
 pub mod outbox;
+mod pace;
+mod plan_events;
+pub mod plan_groups;
 pub mod plan_items;
 pub mod plans;
 #[cfg(test)]
 mod tests;
+pub mod unsent;
 
 use std::sync::Arc;
 use std::time::Duration;

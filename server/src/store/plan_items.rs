@@ -1,11 +1,13 @@
-//! The runs in a plan, and the groups that share a trial run.
+//! The runs in a plan.
 
-use flowdesk_shared::plans::{HeldGroup, ItemState};
-use serde::{Deserialize, Serialize};
-use sqlx::{query, query_as};
+use flowdesk_shared::plans::ItemState;
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Status;
+use sqlx::{AssertSqlSafe, query, query_as};
 
-use super::{Named, Store, Write, name_of};
-use crate::error::Result;
+use super::plan_groups::{Group, GroupState};
+use super::{Named, Store, Write, name_of, placeholders};
+use crate::error::{Error, Result};
 use crate::time::now_ms;
 
 /// Items with their group's state; `$1` is the plan.
@@ -34,24 +36,6 @@ pub struct NewItem {
     pub group: Option<Group>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Group {
-    pub id: String,
-    pub flow_name: String,
-    pub cause: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum GroupState {
-    Untried,
-    OnTrial,
-    /// The trial succeeded, or the user released the group.
-    Open,
-    TrialFailed,
-    TrialSlow,
-}
-
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Item {
     pub position: i64,
@@ -64,6 +48,7 @@ pub struct Item {
     pub new_run_id: Option<String>,
     pub result: Option<String>,
     pub detail: Option<String>,
+    pub code: Option<Named<Code>>,
     pub at: Option<i64>,
     group_state: Option<Named<GroupState>>,
     trial_position: Option<i64>,
@@ -74,6 +59,10 @@ impl Item {
         shown_state(self.state, self.group_state)
     }
 
+    pub fn is_discarded(&self) -> bool {
+        self.group_state == Some(Named(GroupState::Discarded))
+    }
+
     pub fn is_awaited_trial(&self) -> bool {
         self.trial_position == Some(self.position) && self.group_state == Some(Named(GroupState::OnTrial))
     }
@@ -81,9 +70,9 @@ impl Item {
 
 /// An item is held through its group, so that releasing it is one update.
 fn shown_state(item: Named<ItemState>, group: Option<Named<GroupState>>) -> ItemState {
-    match (item.0, group.map(|state| state.0)) {
-        (ItemState::Pending, Some(GroupState::TrialFailed | GroupState::TrialSlow)) => ItemState::Held,
-        (state, _) => state,
+    match item.0 {
+        ItemState::Pending if group.is_some_and(|state| state.0.holds()) => ItemState::Held,
+        state => state,
     }
 }
 
@@ -111,12 +100,29 @@ impl Store {
         Ok(select.bind(plan_id).bind(after).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
-    /// The oldest items that wait for no trial: those free to be sent, and those with no group yet.
-    pub async fn next_plan_items(&self, plan_id: &str, limit: usize) -> Result<Vec<Item>> {
+    /// The oldest item outside `busy_flows` that waits for no trial.
+    pub async fn next_plan_item(
+        &self,
+        plan_id: &str,
+        only_released: bool,
+        busy_flows: &[&str],
+    ) -> Result<Option<Item>> {
+        let states = if only_released { "'released'" } else { "'untried', 'open', 'released', 'discarded'" };
+        let mut sql =
+            format!("{} IN ({states})", items_where!("AND item.state = 'pending' AND COALESCE(g.state, 'untried')"));
+        if !busy_flows.is_empty() {
+            sql += &format!(" AND flow_id NOT IN ({})", placeholders(2, busy_flows.len()));
+        }
+        let select = query_as(AssertSqlSafe(sql + " ORDER BY position LIMIT 1")).bind(plan_id);
+        Ok(busy_flows.iter().fold(select, |select, id| select.bind(*id)).fetch_optional(&self.pool).await?)
+    }
+
+    /// A flow's oldest items whose cause has not been read.
+    pub async fn ungrouped_plan_items(&self, plan_id: &str, flow_id: &str, limit: usize) -> Result<Vec<Item>> {
         let select = query_as(items_where!(
-            "AND item.state = 'pending' AND COALESCE(g.state, 'untried') IN ('untried', 'open') ORDER BY position LIMIT $2"
+            "AND item.state = 'pending' AND flow_id = $2 AND group_id IS NULL ORDER BY position LIMIT $3"
         ));
-        Ok(select.bind(plan_id).bind(limit as i64).fetch_all(&self.pool).await?)
+        Ok(select.bind(plan_id).bind(flow_id).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
     /// Items that were sent and whose new run has not been seen to end.
@@ -126,36 +132,6 @@ impl Store {
         Ok(select.bind(plan_id).fetch_all(&self.pool).await?)
     }
 
-    /// The largest first.
-    pub async fn held_groups(&self, plan_id: &str, limit: usize) -> Result<Vec<HeldGroup>> {
-        let select = query_as::<_, (_, _, _, Named<GroupState>, i64)>(items_where!(
-            "g.id, g.flow_name, g.cause, g.state, COUNT(*)",
-            "AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow')
-             GROUP BY g.id, g.flow_name, g.cause, g.state ORDER BY COUNT(*) DESC, g.id LIMIT $2"
-        ));
-        let rows = select.bind(plan_id).bind(limit as i64).fetch_all(&self.pool).await?.into_iter();
-        let group = |(id, flow, cause, state, count)| HeldGroup {
-            id,
-            flow,
-            cause,
-            count: count as u32,
-            trial_failed: state == Named(GroupState::TrialFailed),
-            trial_cause: None,
-        };
-        Ok(rows.map(group).collect())
-    }
-
-    pub async fn group_plan_items(&self, plan_id: &str, groups: &[(i64, Group)]) -> Result<()> {
-        let mut write = self.write().await?;
-        for (position, group) in groups {
-            write.add_groups(plan_id, std::slice::from_ref(group)).await?;
-            let update =
-                query("UPDATE plan_items SET group_id = $1 WHERE plan_id = $2 AND position = $3 AND group_id IS NULL");
-            write.change(update.bind(&group.id).bind(plan_id).bind(position)).await?;
-        }
-        write.commit().await
-    }
-
     /// Records what became of a pending item. If it went out as its group's first, it is the trial.
     pub async fn record_plan_item(
         &self,
@@ -163,14 +139,15 @@ impl Store {
         item: &Item,
         state: ItemState,
         new_run_id: Option<&str>,
-        detail: Option<&str>,
+        why: Option<&Error>,
     ) -> Result<()> {
         let mut write = self.write().await?;
         let update = query(
-            "UPDATE plan_items SET state = $1, new_run_id = $2, detail = $3, at = $4
-             WHERE plan_id = $5 AND position = $6 AND state = 'pending'",
+            "UPDATE plan_items SET state = $1, new_run_id = $2, detail = $3, code = $4, at = $5
+             WHERE plan_id = $6 AND position = $7 AND state = 'pending'",
         );
-        let update = update.bind(name_of(state)).bind(new_run_id).bind(detail).bind(now_ms());
+        let (detail, code) = why.map(|why| (&why.message, name_of(why.problem.code))).unzip();
+        let update = update.bind(name_of(state)).bind(new_run_id).bind(detail.cloned()).bind(code).bind(now_ms());
         if write.change(update.bind(plan_id).bind(item.position)).await? && state != ItemState::Refused {
             let trial = query(
                 "UPDATE plan_groups SET state = 'onTrial', trial_position = $1
@@ -191,22 +168,23 @@ impl Store {
     }
 
     /// Records an item's new run and, if that has ended, its status. A result also ends the
-    /// group's trial, with `verdict`, in the same commit: nothing looks at the item again.
+    /// group's trial, in the same commit: nothing looks at the item again.
     pub async fn record_new_run(
         &self,
         plan_id: &str,
         item: &Item,
         new_run_id: &str,
-        result: Option<(&str, GroupState)>,
+        result: Option<&Status>,
     ) -> Result<()> {
         let mut write = self.write().await?;
         let update = query(
-            "UPDATE plan_items SET state = 'accepted', new_run_id = $1, result = $2, detail = NULL
+            "UPDATE plan_items SET state = 'accepted', new_run_id = $1, result = $2, detail = NULL, code = NULL
              WHERE plan_id = $3 AND position = $4 AND result IS NULL",
         );
-        let status = result.map(|(status, _)| status);
+        let status = result.map(Status::to_string);
         write.change(update.bind(new_run_id).bind(status).bind(plan_id).bind(item.position)).await?;
-        if let Some((_, verdict)) = result {
+        if let Some(status) = result {
+            let verdict = if *status == Status::Succeeded { GroupState::Open } else { GroupState::TrialFailed };
             write.change(end_trial(plan_id, item, verdict)).await?;
         }
         write.commit().await
@@ -215,28 +193,15 @@ impl Store {
     pub async fn give_up_on_trial(&self, plan_id: &str, item: &Item) -> Result<()> {
         self.change(end_trial(plan_id, item, GroupState::TrialSlow)).await.map(drop)
     }
-
-    /// Opens one held group, or all. False if none was held.
-    pub async fn release_groups(&self, plan_id: &str, group_id: Option<&str>, by: &str) -> Result<bool> {
-        let mut write = self.write().await?;
-        let update = query(
-            "UPDATE plan_groups SET state = 'open'
-             WHERE plan_id = $1 AND id = COALESCE($2, id) AND state IN ('trialFailed', 'trialSlow')",
-        );
-        if !write.change(update.bind(plan_id).bind(group_id)).await? {
-            return Ok(false);
-        }
-        write.add_plan_event(plan_id, "released", Some(by)).await?;
-        write.commit().await.map(|()| true)
-    }
 }
 
+/// A slow trial can still end, unless its group has been released or discarded meanwhile.
 fn end_trial(plan_id: &str, item: &Item, verdict: GroupState) -> super::Statement<'static> {
-    query("UPDATE plan_groups SET state = $1 WHERE plan_id = $2 AND id = $3 AND trial_position = $4 AND state = 'onTrial'")
-        .bind(name_of(verdict))
-        .bind(plan_id)
-        .bind(&item.group_id)
-        .bind(item.position)
+    let update = query(
+        "UPDATE plan_groups SET state = $1
+         WHERE plan_id = $2 AND id = $3 AND trial_position = $4 AND state IN ('onTrial', 'trialSlow')",
+    );
+    update.bind(name_of(verdict)).bind(plan_id).bind(&item.group_id).bind(item.position)
 }
 
 impl Write {
@@ -253,15 +218,6 @@ impl Write {
                 .bind(item.started.to_string())
                 .bind(item.group.as_ref().map(|group| group.id.clone()))
                 .bind("pending")
-        })
-        .await
-    }
-
-    /// A group that exists stays as it is.
-    async fn add_groups(&mut self, plan_id: &str, groups: &[Group]) -> Result<()> {
-        let columns = ["plan_id", "id", "flow_name", "cause", "state"];
-        self.insert_all("plan_groups", &columns, groups, |row, _, group| {
-            row.bind(plan_id).bind(&group.id).bind(&group.flow_name).bind(&group.cause).bind("untried")
         })
         .await
     }

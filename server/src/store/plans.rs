@@ -1,16 +1,20 @@
-//! Resubmission plans: their state, history and lease.
+//! Resubmission plans: their state and lease.
 
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::plans::{PlanState, PlannedFlow, Skipped};
-use flowdesk_shared::runs::Event;
+use flowdesk_shared::problem::Code;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
 
 use super::plan_items::NewItem;
 use super::{Named, Store, Write, from_json, name_of, to_json};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::identity::Caller;
-use crate::time::{from_ms, now_ms};
+use crate::time::now_ms;
+
+/// How long a plan waits to be started.
+pub const LIFETIME_MS: i64 = 15 * 60_000;
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct StoredPlan {
@@ -20,9 +24,14 @@ pub struct StoredPlan {
     pub environment: String,
     pub state: Named<PlanState>,
     pub created_at: i64,
+    pub started_at: Option<i64>,
     summary_json: String,
+    selection_json: Option<String>,
     pub next_send_at: i64,
     pub waiting: Option<String>,
+    pub waiting_code: Option<Named<Code>>,
+    pub releases_while_stopped: i64,
+    pub leased_until: i64,
 }
 
 /// What was found when the plan was made.
@@ -38,6 +47,32 @@ impl StoredPlan {
     pub fn summary(&self) -> Result<PlanSummary> {
         from_json(&self.summary_json)
     }
+
+    /// What was asked for. The first release did not store that.
+    pub fn selection<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.selection_json.as_deref().map(from_json).transpose()
+    }
+
+    /// Only a plan that has never started expires.
+    pub fn expires_at(&self) -> Option<i64> {
+        let can_start = matches!(self.state.0, PlanState::Planned | PlanState::Stopped);
+        (can_start && self.started_at.is_none()).then_some(self.created_at + LIFETIME_MS)
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.expires_at().is_some_and(|expiry| expiry < now_ms())
+    }
+
+    pub fn sends_only_released(&self) -> bool {
+        self.releases_while_stopped > 0
+    }
+}
+
+/// A user, as the owner of plans for one source.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub source: &'a str,
+    pub id: &'a str,
 }
 
 pub struct NewPlan<'a> {
@@ -49,11 +84,11 @@ pub struct NewPlan<'a> {
 }
 
 impl Store {
-    pub async fn add_plan(&self, plan: NewPlan<'_>) -> Result<()> {
+    pub async fn add_plan(&self, plan: NewPlan<'_>, selection: &(impl Serialize + Sync)) -> Result<()> {
         let mut write = self.write().await?;
         let insert = query(
-            "INSERT INTO plans (id, owner, owner_name, source, environment, state, created_at, summary_json)
-             VALUES ($1, $2, $3, $4, $5, 'planned', $6, $7)",
+            "INSERT INTO plans (id, owner, owner_name, source, environment, state, created_at, summary_json, selection_json)
+             VALUES ($1, $2, $3, $4, $5, 'planned', $6, $7, $8)",
         )
         .bind(plan.id)
         .bind(&*plan.owner.id)
@@ -61,7 +96,7 @@ impl Store {
         .bind(plan.source)
         .bind(plan.environment)
         .bind(now_ms())
-        .bind(to_json(plan.summary));
+        .bind(to_json(plan.summary)).bind(to_json(selection));
         write.change(insert).await?;
         write.add_plan_event(plan.id, "planned", Some(&plan.owner.name)).await?;
         write.commit().await
@@ -80,24 +115,29 @@ impl Store {
         Ok(select.bind(id).bind(source).fetch_optional(&self.pool).await?)
     }
 
-    /// Newest first.
-    pub async fn running_plans_of(&self, source: &str, owner: &str, limit: usize) -> Result<Vec<StoredPlan>> {
+    /// Those that are running, or are stopped with runs left and can be resumed. Newest first.
+    pub async fn active_plans(&self, owner: Owner<'_>, environment: &str) -> Result<Vec<StoredPlan>> {
         let select = query_as(
-            "SELECT * FROM plans WHERE state = 'running' AND owner = $1 AND source = $2
-             ORDER BY created_at DESC LIMIT $3",
+            "SELECT * FROM plans WHERE owner = $1 AND source = $2 AND LOWER(environment) = LOWER($3) AND (
+                 state = 'running' OR state = 'stopped' AND (started_at IS NOT NULL OR created_at >= $4)
+                 AND EXISTS (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND state = 'pending'))
+             ORDER BY created_at DESC, id",
         );
-        Ok(select.bind(owner).bind(source).bind(limit as i64).fetch_all(&self.pool).await?)
+        let select = select.bind(owner.id).bind(owner.source).bind(environment).bind(now_ms() - LIFETIME_MS);
+        Ok(select.fetch_all(&self.pool).await?)
     }
 
-    /// Running plans that no replica is working on, except those with only held runs left.
+    /// Running plans that no replica is working on, except those that wait for a person or for their next look.
     pub async fn unattended_plans(&self, source: &str) -> Result<Vec<StoredPlan>> {
         let select = query_as(
             "SELECT * FROM plans WHERE state = 'running' AND source = $1 AND leased_until < $2 AND (
-                 NOT EXISTS (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND state = 'pending')
+                 releases_while_stopped > 0
+                 OR NOT EXISTS (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND state = 'pending')
                  OR EXISTS (SELECT 1 FROM plan_items item
                             LEFT JOIN plan_groups g ON g.plan_id = item.plan_id AND g.id = item.group_id
                             WHERE item.plan_id = plans.id AND item.state = 'pending'
-                            AND COALESCE(g.state, '') NOT IN ('trialFailed', 'trialSlow')))",
+                            AND (COALESCE(g.state, '') NOT IN ('trialFailed', 'trialSlow')
+                                 OR g.state = 'trialSlow' AND plans.look_at < $2)))",
         );
         Ok(select.bind(source).bind(now_ms()).fetch_all(&self.pool).await?)
     }
@@ -105,13 +145,18 @@ impl Store {
     /// Changes the state and notes who did it. False if the state was no longer `from`.
     pub async fn move_plan(&self, id: &str, from: PlanState, to: PlanState, by: Option<&str>) -> Result<bool> {
         let mut write = self.write().await?;
-        let update = query("UPDATE plans SET state = $1, waiting = NULL WHERE id = $2 AND state = $3");
-        if !write.change(update.bind(name_of(to)).bind(id).bind(name_of(from))).await? {
-            return Ok(false);
+        let moved = write.move_plan(id, from, to, by).await?;
+        write.commit().await.map(|()| moved)
+    }
+
+    /// Stops a plan that has sent its released groups, unless more were released or it was resumed since it was read.
+    pub async fn stop_plan_again(&self, plan: &StoredPlan) -> Result<()> {
+        let mut write = self.write().await?;
+        let is_unchanged = query("UPDATE plans SET state = state WHERE id = $1 AND releases_while_stopped = $2");
+        if write.change(is_unchanged.bind(&plan.id).bind(plan.releases_while_stopped)).await? {
+            write.move_plan(&plan.id, PlanState::Running, PlanState::Stopped, None).await?;
         }
-        let what = if to == PlanState::Running { "started".to_owned() } else { name_of(to) };
-        write.add_plan_event(id, &what, by).await?;
-        write.commit().await.map(|()| true)
+        write.commit().await
     }
 
     /// Takes, renews or (with `until` 0) gives up the lease. False if another worker has it.
@@ -122,30 +167,43 @@ impl Store {
         self.change(update.bind(worker).bind(until).bind(id).bind(now_ms())).await
     }
 
-    pub async fn pace_plan(&self, id: &str, next_send_at: i64, waiting: Option<&str>) -> Result<()> {
-        let update = query("UPDATE plans SET next_send_at = $1, waiting = $2 WHERE id = $3");
-        self.change(update.bind(next_send_at).bind(waiting).bind(id)).await.map(drop)
+    /// Says when the plan may send next, and what it is waiting for.
+    pub async fn pace_plan(&self, id: &str, next_send_at: i64, waiting: Option<&Error>) -> Result<()> {
+        let (why, code) = waiting.map(|error| (error.message.clone(), name_of(error.problem.code))).unzip();
+        let update = query("UPDATE plans SET next_send_at = $1, waiting = $2, waiting_code = $3 WHERE id = $4");
+        self.change(update.bind(next_send_at).bind(why).bind(code).bind(id)).await.map(drop)
     }
 
-    /// The latest events, oldest first.
-    pub async fn plan_history(&self, id: &str, limit: usize) -> Result<Vec<Event>> {
-        let select = query_as("SELECT what, by_name, at FROM plan_events WHERE plan_id = $1 ORDER BY at DESC LIMIT $2");
-        let rows = select.bind(id).bind(limit as i64).fetch_all(&self.pool).await?.into_iter().rev();
-        Ok(rows.map(|(what, by, at)| Event { what, by, at: from_ms(at) }).collect())
+    pub async fn look_at_plan_again(&self, id: &str, time: i64) -> Result<()> {
+        self.change(query("UPDATE plans SET look_at = $1 WHERE id = $2").bind(time).bind(id)).await.map(drop)
     }
 
     pub async fn remove_unstarted_plans_before(&self, time: i64) -> Result<()> {
-        self.change(query("DELETE FROM plans WHERE state = 'planned' AND created_at < $1").bind(time)).await.map(drop)
+        self.change(query("DELETE FROM plans WHERE started_at IS NULL AND created_at < $1").bind(time)).await.map(drop)
     }
 }
 
 impl Write {
-    /// An event is always later than the one before it, so that the time alone orders them.
-    pub(super) async fn add_plan_event(&mut self, id: &str, what: &str, by: Option<&str>) -> Result<()> {
-        let insert = query(
-            "INSERT INTO plan_events (plan_id, what, by_name, at)
-             SELECT $1, $2, $3, COALESCE(MAX(at) + 1, $4) FROM plan_events WHERE plan_id = $1 AND at >= $4",
+    async fn move_plan(&mut self, id: &str, from: PlanState, to: PlanState, by: Option<&str>) -> Result<bool> {
+        let update = query(
+            "UPDATE plans SET state = $1, waiting = NULL, waiting_code = NULL, releases_while_stopped = 0
+             WHERE id = $2 AND state = $3",
         );
-        self.change(insert.bind(id).bind(what).bind(by).bind(now_ms())).await.map(drop)
+        if !self.change(update.bind(name_of(to)).bind(id).bind(name_of(from))).await? {
+            return Ok(false);
+        }
+        let (what, consequence) = match to {
+            PlanState::Running => {
+                let note = query("UPDATE plans SET started_at = $2 WHERE id = $1 AND started_at IS NULL");
+                ("started".to_owned(), note.bind(id).bind(now_ms()))
+            }
+            // A later release must not set these going too.
+            _ => (
+                name_of(to),
+                query("UPDATE plan_groups SET state = 'open' WHERE plan_id = $1 AND state = 'released'").bind(id),
+            ),
+        };
+        self.change(consequence).await?;
+        self.add_plan_event(id, &what, by).await.map(|()| true)
     }
 }

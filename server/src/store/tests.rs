@@ -9,8 +9,9 @@ use super::catalog::{CostCenterRule, Currencies, List, Origin};
 use super::ledger::{AttemptKey, AttemptState, FlowKey};
 use super::orders::{Repetition, Selection, StoredOrder};
 use super::outbox::{Backlog, Destination, FOR_EVER};
-use super::plan_items::{Group, GroupState, NewItem};
-use super::plans::{NewPlan, PlanSummary};
+use super::plan_groups::Group;
+use super::plan_items::NewItem;
+use super::plans::{NewPlan, Owner, PlanSummary};
 use super::*;
 use crate::identity::{Account, Caller};
 use crate::time::now_ms;
@@ -54,7 +55,9 @@ on_both_engines!(
     a_name_is_bound_once_and_outlives_imports,
     one_of_many_claims_wins_and_an_abandoned_one_is_unknown,
     a_trial_holds_its_group_until_it_is_released,
-    a_lease_has_one_holder
+    a_lease_has_one_holder,
+    a_stopped_plan_runs_for_its_releases_only,
+    no_two_plans_get_the_same_turn
 );
 
 fn order(id: i64) -> StoredOrder {
@@ -235,7 +238,7 @@ async fn add_running_plan(store: &Store) {
     };
     let summary = &PlanSummary::default();
     store
-        .add_plan(NewPlan { id: "plan", owner: &Caller::local(), source: "demo", environment: "env", summary })
+        .add_plan(NewPlan { id: "plan", owner: &Caller::local(), source: "demo", environment: "env", summary }, &())
         .await
         .unwrap();
     store.fill_plan("plan", summary, &["a", "b", "c"].map(item)).await.unwrap();
@@ -244,15 +247,16 @@ async fn add_running_plan(store: &Store) {
 
 async fn a_trial_holds_its_group_until_it_is_released(store: Store) {
     add_running_plan(&store).await;
-    let next = async || store.next_plan_items("plan", 10).await.unwrap();
-    let trial = next().await.remove(0);
+    let next = async || store.next_plan_item("plan", false, &[]).await.unwrap();
+    let trial = next().await.unwrap();
+    assert!(store.next_plan_item("plan", false, &["other", "flow"]).await.unwrap().is_none());
     store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
-    assert!(next().await.is_empty());
-    store.record_new_run("plan", &trial, "new", Some(("Failed", GroupState::TrialFailed))).await.unwrap();
+    assert!(next().await.is_none());
+    store.record_new_run("plan", &trial, "new", Some(&"Failed".into())).await.unwrap();
     assert_eq!(store.held_groups("plan", 10).await.unwrap()[0].count, 2);
     assert!(store.unattended_plans("demo").await.unwrap().is_empty());
     assert!(store.release_groups("plan", None, "Ada").await.unwrap());
-    assert_eq!(next().await.len(), 2);
+    assert_eq!(next().await.unwrap().run_id, "b");
     let history: Vec<_> = store.plan_history("plan", 10).await.unwrap().into_iter().map(|event| event.what).collect();
     assert_eq!(history, ["planned", "started", "released"]);
 }
@@ -306,4 +310,43 @@ async fn sqlite_keeps_the_first_formats_lists_and_events() {
 async fn postgres_keeps_the_first_formats_lists_and_events() {
     let Location::Postgres(url) = new_postgres().await else { unreachable!() };
     the_first_formats_lists_and_events_are_kept(Location::Postgres(url.clone()), url.as_str()).await;
+}
+
+async fn a_stopped_plan_runs_for_its_releases_only(store: Store) {
+    add_running_plan(&store).await;
+    let trial = store.next_plan_item("plan", false, &[]).await.unwrap().unwrap();
+    store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
+    store.give_up_on_trial("plan", &trial).await.unwrap();
+    assert!(store.move_plan("plan", PlanState::Running, PlanState::Stopped, None).await.unwrap());
+    let owner = Owner { source: "demo", id: "local" };
+    assert_eq!(store.active_plans(owner, "ENV").await.unwrap().len(), 1);
+    assert!(store.active_plans(owner, "other").await.unwrap().is_empty());
+    assert!(
+        store
+            .unsent_among(owner, &["a", "b"])
+            .await
+            .unwrap()
+            .iter()
+            .map(|item| (&*item.run_id, item.is_held()))
+            .eq([("b", true)])
+    );
+    assert!(store.unsent_in(Owner { id: "bob", ..owner }, "env").await.unwrap().is_empty());
+
+    let plan = async || store.plan("demo", "plan").await.unwrap().unwrap();
+    assert!(!store.release_groups("plan", Some("other"), "Ada").await.unwrap());
+    assert_eq!(plan().await.state.0, PlanState::Stopped);
+    assert!(store.release_groups("plan", None, "Ada").await.unwrap());
+    assert!(store.next_plan_item("plan", true, &[]).await.unwrap().is_some());
+    store.stop_plan_again(&plan().await).await.unwrap();
+    assert!(store.next_plan_item("plan", true, &[]).await.unwrap().is_none());
+    store.remove_unstarted_plans_before(i64::MAX).await.unwrap();
+    assert_eq!(plan().await.state.0, PlanState::Stopped);
+}
+
+async fn no_two_plans_get_the_same_turn(store: Store) {
+    let (hour, latest) = (3_600_000, now_ms() + 3 * 3_600_000 - 1);
+    let turns = join_all((0..6).map(|_| store.take_turn("demo", hour, latest))).await;
+    let mut turns: Vec<_> = turns.into_iter().filter_map(Result::unwrap).collect();
+    turns.sort();
+    assert_eq!(turns, [turns[0], turns[0] + hour, turns[0] + 2 * hour]);
 }

@@ -58,9 +58,9 @@ impl Lines {
         }
     }
 
-    fn gaps(&mut self, gaps: &[Omission]) {
-        for gap in gaps {
-            say!(self, "Incomplete: {}: {}", Quoted(&gap.what), gap.why);
+    fn omissions(&mut self, omissions: &[Omission]) {
+        for omission in omissions {
+            say!(self, "Incomplete: {}: {}", Quoted(&omission.what), omission.why);
         }
     }
 

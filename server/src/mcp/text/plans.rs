@@ -1,8 +1,8 @@
 //! Plans as text.
 
-use flowdesk_shared::plans::{Plan, PlanReport, SkipReason};
+use flowdesk_shared::plans::{Plan, PlanReport, PlanState, SkipReason, Skipped};
 
-use super::{Lines, Quoted, quote, say};
+use super::{Lines, Quoted, advice, quote, say};
 use crate::text::counted;
 
 pub fn counts(lines: &mut Lines, plan: &Plan) {
@@ -14,34 +14,67 @@ pub fn counts(lines: &mut Lines, plan: &Plan) {
         "Plan {id} is {state}: {runs} in {flows} | {pending} pending, {held} held, {accepted} accepted \
          ({succeeded} succeeded, {failed} failed again), {refused} refused, {unknown} unknown"
     )
-    .and("", plan.waiting.as_ref());
+    .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
+    .and("made at ", Some(plan.created_at))
+    .and("waiting: ", plan.waiting.as_ref());
+}
+
+pub fn skipped(lines: &mut Lines, label: &str, skipped: &[Skipped]) {
+    for Skipped { reason: why, count, flows } in skipped {
+        let flows: Vec<_> = flows.iter().map(|flow| format!("{} ({})", Quoted(&flow.name), flow.count)).collect();
+        say!(lines, "{label} {}: {}", counted(*count, "run"), reason(*why))
+            .and("most in ", Some(flows.join(", ")).filter(|flows| !flows.is_empty()));
+    }
+}
+
+fn next_step(lines: &mut Lines, plan: &Plan) {
+    let (count, has_runs_left) = (plan.count, plan.pending + plan.held > 0);
+    match (plan.state, plan.expires_at) {
+        _ if plan.expired => {
+            say!(lines, "It has expired. plan_resubmission with fromPlan: {} makes it afresh.", plan.id)
+        }
+        (_, Some(expiry)) if has_runs_left => say!(
+            lines,
+            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {count} before {expiry}."
+        ),
+        (PlanState::Stopped, _) if has_runs_left => say!(
+            lines,
+            "start_resubmission with expectedCount: {count} resumes it at any time; stop_resubmission with discard gives it up."
+        ),
+        (PlanState::Discarded, _) => {
+            say!(lines, "It sends nothing more. What it has not sent is free for another plan.")
+        }
+        _ => lines,
+    };
 }
 
 pub fn report(report: &PlanReport) -> Lines {
     let (mut lines, plan) = (Lines::default(), &report.plan);
     counts(&mut lines, plan);
-    lines.gaps(&report.incomplete);
-    if let Some(expiry) = plan.expires_at.as_ref().filter(|_| plan.count > 0) {
-        say!(
-            lines,
-            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {} before {expiry}.",
-            plan.count
-        );
-    }
+    lines.omissions(&report.incomplete);
+    next_step(&mut lines, plan);
     for flow in &report.flows {
         say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"));
     }
-    for skipped in &report.skipped_reasons {
-        say!(lines, "Skipped {}: {}", counted(skipped.count, "run"), reason(skipped.reason));
+    skipped(&mut lines, "Skipped", &report.skipped_reasons);
+    for overlap in &report.overlaps {
+        let (runs, id, name) = (counted(overlap.count, "run"), &overlap.plan_id, Quoted(&overlap.name));
+        say!(lines, "Also in plan {id} {name}: {runs}, {} held there. No run is sent by both.", overlap.held);
     }
     for group in &report.held_groups {
         let why = if group.trial_failed { "failed again" } else { "has not ended in time" };
         let (runs, flow, cause) = (counted(group.count, "run"), Quoted(&group.flow), Quoted(&group.cause));
         say!(
             lines,
-            "Held group {}: {runs} of {flow} with {cause}, whose trial run {why}. release_resubmission sends them.",
+            "Held group {}: {runs} of {flow} with {cause}, whose trial run {why}. release_resubmission sends them; \
+             stop_resubmission with discard and group gives them up.",
             group.id
         );
+        if let Some(cause) = &group.trial_cause {
+            say!(lines, "  The trial failed with {} {}", Quoted(&cause.code), Quoted(&cause.message))
+                .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
+                .and("", Some(advice(cause.advice, cause.uncertain)));
+        }
     }
     for run in &report.outcomes {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())
@@ -57,10 +90,12 @@ pub fn report(report: &PlanReport) -> Lines {
 fn reason(reason: SkipReason) -> &'static str {
     match reason {
         SkipReason::Recovered => "already recovered",
-        SkipReason::AlreadyResubmitted => "already resubmitted",
-        SkipReason::StillRunning => "still running",
-        SkipReason::OutcomeUnknown => "an earlier resubmission's outcome is unknown",
-        SkipReason::FlowOff => "the flow is switched off or suspended",
+        SkipReason::AlreadyResubmitted => "already resubmitted; get_flow_run names the newer run",
+        SkipReason::StillRunning => "still running; wait for the end",
+        SkipReason::OutcomeUnknown => "an earlier resubmission's outcome is unknown; look at each with get_flow_run",
+        SkipReason::FlowOff => {
+            "the flow is switched off or suspended; switch it on with set_flow_state, then plan again"
+        }
         SkipReason::NotFailed => "did not fail",
         SkipReason::NotFound => "not found; give their flow too",
     }

@@ -1,7 +1,9 @@
 //! Runs, flows and environments as text.
 
 use flowdesk_shared::Run;
+use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
+use flowdesk_shared::status::FlowState;
 
 use super::{Lines, Quoted, advice, quote, say};
 use crate::text::counted;
@@ -12,6 +14,11 @@ fn row(lines: &mut Lines, run: &Run) {
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
+        .and("", run.flow_off.then_some("its flow is off"))
+        .and(
+            "",
+            run.in_plan.as_ref().map(|it| format!("{} in {}", if it.held { "held" } else { "pending" }, it.plan_id)),
+        )
         .and(
             "resubmission ",
             run.resubmission
@@ -37,7 +44,7 @@ pub fn list(list: &RunList) -> Lines {
     if list.runs.iter().any(Run::needs_diagnosis) {
         say!(lines, "get_flow_run finds the real cause behind an ActionFailed.");
     }
-    lines.gaps(&list.incomplete);
+    lines.omissions(&list.incomplete);
     lines.more(&list.next_cursor);
     lines
 }
@@ -59,7 +66,7 @@ pub fn detail(detail: &RunDetail) -> Lines {
         say!(lines, "  {} {}", Quoted(&step.name), step.status);
     }
     lines.history(&detail.history);
-    lines.gaps(&detail.incomplete);
+    lines.omissions(&detail.incomplete);
     lines
 }
 
@@ -85,6 +92,33 @@ pub fn switched(FlowChanged { flow }: &FlowChanged) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
         .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
+    let mut lines = Lines::default();
+    let (name, id) = (Quoted(&flow.name), &flow.id);
+    match &flow.state {
+        FlowState::Started => return switched(changed),
+        FlowState::Suspended => say!(
+            lines,
+            "The flow {name} ({id}) is still Suspended and does not run, though Power Automate took the request. \
+             The reason must be removed first, in the portal or by an administrator."
+        ),
+        state => say!(lines, "The flow {name} ({id}) is still {state}, though Power Automate took the request."),
+    }
+    .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn flows(list: &FlowList) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow"));
+    for flow in &list.flows {
+        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state).and("", quote(&flow.suspension_reason));
+    }
+    lines.omissions(&list.incomplete);
+    lines.more(&list.next_cursor);
     lines
 }
 

@@ -1,6 +1,8 @@
 //! The tools for environments and flows.
 
-use flowdesk_shared::flows::{ListEnvironments, ListEnvironmentsArgs, SetFlowState, SetFlowStateArgs};
+use flowdesk_shared::flows::{
+    ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs, SetFlowState, SetFlowStateArgs,
+};
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 
 use crate::identity::Caller;
@@ -16,7 +18,19 @@ impl Serve for ListEnvironments {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListEnvironmentsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.runs.desk(caller).await.environments(args).await?, text::runs::environments))
+        Ok(Answer::new(refresh, server.automation.flows.environments(&caller, args).await?, text::runs::environments))
+    }
+}
+
+impl Serve for ListFlows {
+    const TITLE: &str = "List flows";
+    const DESCRIPTION: &str = "Lists an environment's flows by name, with their ids and states. For how they are \
+        doing, use flow_health.";
+    const SHOWING: Showing = Showing::TextOnly;
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: ListFlowsArgs) -> Answered<Self> {
+        let refresh = Refresh::with::<Self>(&args);
+        Ok(Answer::new(refresh, server.automation.flows.list(&caller, args).await?, text::runs::flows))
     }
 }
 
@@ -26,7 +40,8 @@ impl Serve for SetFlowState {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: SetFlowStateArgs) -> Answered<Self> {
         let health = HealthArgs { environment: args.environment.clone(), ..HealthArgs::default() };
-        let changed = server.runs.desk(caller).await.switch(args).await?;
-        Ok(Answer::new(Refresh::with::<GetHealth>(&health), changed, text::runs::switched))
+        let text = if args.on { text::runs::switched_on } else { text::runs::switched };
+        let changed = server.automation.flows.switch(&caller, args).await?;
+        Ok(Answer::new(Refresh::with::<GetHealth>(&health), changed, text))
     }
 }

@@ -14,6 +14,6 @@ impl Serve for GetHealth {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: HealthArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.runs.desk(caller).await.health(args).await?, text::health::overview))
+        Ok(Answer::new(refresh, server.automation.health.report(&caller, args).await?, text::health::overview))
     }
 }

@@ -13,10 +13,11 @@ use crate::mcp::{Flowdesk, text};
 impl Serve for PlanResubmission {
     const TITLE: &str = "Plan a resubmission";
     const DESCRIPTION: &str = "Collects failed runs by flow, cause, time or id into a plan, and shows how many \
-        there are and what is skipped. Starts nothing. The plan expires after 15 minutes unless it is started.";
+        there are and what is skipped. Starts nothing. The plan expires after 15 minutes unless it is started; \
+        fromPlan makes it afresh.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: PlanArgs) -> Answered<Self> {
-        server.runs.desk(caller).await.plan(args).await.map(showing)
+        server.automation.plans.make(&caller, args).await.map(showing)
     }
 }
 
@@ -26,26 +27,27 @@ impl Serve for StartResubmission {
         server then sends the runs, oldest first, with one trial run for each flow and cause.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StartPlanArgs) -> Answered<Self> {
-        server.runs.desk(caller).await.start_plan(args).await.map(showing)
+        server.automation.plans.start(&caller, args).await.map(showing)
     }
 }
 
 impl Serve for StopResubmission {
     const TITLE: &str = "Stop a resubmission plan";
-    const DESCRIPTION: &str = "Stops a plan. Runs that it has already sent go on.";
+    const DESCRIPTION: &str = "Stops a plan, which can be resumed at any time. With discard it gives up the plan, or \
+        one held group, for good. Runs that it has already sent go on.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StopPlanArgs) -> Answered<Self> {
-        server.runs.desk(caller).await.stop_plan(args).await.map(showing)
+        server.automation.plans.stop(&caller, args).await.map(showing)
     }
 }
 
 impl Serve for ReleaseResubmission {
     const TITLE: &str = "Release held runs";
     const DESCRIPTION: &str = "Sends the runs that a plan holds back because their trial run failed or did not end. \
-        Ask the user first: the flow may still be broken.";
+        Ask the user first: the flow may still be broken. A stopped plan sends these runs only.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ReleaseArgs) -> Answered<Self> {
-        server.runs.desk(caller).await.release_plan(args).await.map(showing)
+        server.automation.plans.release(&caller, args).await.map(showing)
     }
 }
 
@@ -54,7 +56,7 @@ impl Serve for ResubmissionStatus {
     const DESCRIPTION: &str = "Shows a plan's progress and the outcome of each run.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: PlanStatusArgs) -> Answered<Self> {
-        server.runs.desk(caller).await.plan_status(args).await.map(showing)
+        server.automation.plans.status(&caller, args).await.map(showing)
     }
 }
 

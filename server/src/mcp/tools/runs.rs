@@ -17,7 +17,7 @@ impl Serve for ListFlowRuns {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListRunsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.runs.desk(caller).await.list(args).await?, text::runs::list))
+        Ok(Answer::new(refresh, server.automation.lists.list(&caller, args).await?, text::runs::list))
     }
 }
 
@@ -27,7 +27,7 @@ impl Serve for GetFlowRun {
         retry is likely to help, and the steps that a resubmission would repeat.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
-        let detail = server.runs.desk(caller).await.detail(args).await?;
+        let detail = server.automation.runs.detail(&caller, args).await?;
         Ok(Answer::new(showing(Some(&detail.run)), detail, text::runs::detail))
     }
 }
@@ -38,7 +38,7 @@ impl Serve for ResubmitFlowRun {
         repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ResubmitArgs) -> Answered<Self> {
-        let done = server.runs.desk(caller).await.resubmit(args).await?;
+        let done = server.automation.resubmits.resubmit(&caller, args).await?;
         Ok(Answer::new(showing(done.runs.last()), done, text::runs::resubmitted))
     }
 }
@@ -48,7 +48,7 @@ impl Serve for CancelFlowRun {
     const DESCRIPTION: &str = "Cancels a run that is still running. Ask the user first.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
-        let list = server.runs.desk(caller).await.cancel(args).await?;
+        let list = server.automation.runs.cancel(&caller, args).await?;
         Ok(Answer::new(showing(list.runs.first()), list, text::runs::list))
     }
 }

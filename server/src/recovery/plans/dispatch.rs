@@ -5,16 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
-use super::LIFETIME_MS;
-use crate::error::Result;
-use crate::identity::Caller;
-use crate::jobs::{Job, Task};
-use crate::runs::Runs;
-use crate::sources::SURELY_GONE_MS;
+use super::runner::PlanRunner;
+use crate::error::{Error, Kind, Result};
+use crate::jobs::{Job, Jobs, Task};
+use crate::sources::{RunSource, SURELY_GONE_MS};
+use crate::store::Store;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
 
@@ -22,19 +20,43 @@ use crate::time::{ms_after, now_ms};
 /// ledger that keeps two runners from sending one run.
 const LEASE: Duration = Duration::from_secs(6);
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+/// After a plan's work has failed. Meanwhile another replica, which may hold the owner's token, can take over.
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
 const TIDY_INTERVAL: Duration = Duration::from_secs(3600);
+/// For so long, a plan that was never started can be made afresh.
+const UNSTARTED_KEPT_MS: i64 = 7 * 24 * 3_600_000;
 
 pub struct Dispatcher {
-    runs: Arc<Runs>,
-    worker: Arc<str>,
+    source: &'static str,
+    worker: Arc<Worker>,
+    /// By plan id.
     attended: Mutex<HashMap<String, Task<()>>>,
     tidy_at: Mutex<Instant>,
+    new_work: Notify,
+}
+
+/// This replica, as the holder of leases.
+struct Worker {
+    id: String,
+    store: Store,
+    runner: PlanRunner,
+    jobs: Jobs,
 }
 
 impl Dispatcher {
-    pub fn new(runs: Arc<Runs>) -> Self {
-        let (worker, tidy_at) = (uuid::Uuid::new_v4().to_string().into(), Instant::now() + LOOK_INTERVAL * 60);
-        Self { runs, worker, attended: Mutex::default(), tidy_at: tidy_at.into() }
+    pub fn new(source: &Arc<dyn RunSource>, store: &Store, runner: PlanRunner, jobs: &Jobs) -> Self {
+        let worker = Worker { id: uuid::Uuid::new_v4().to_string(), store: store.clone(), runner, jobs: jobs.clone() };
+        Self {
+            source: source.name(),
+            worker: Arc::new(worker),
+            attended: Mutex::default(),
+            tidy_at: Mutex::new(Instant::now() + Duration::from_secs(60)),
+            new_work: Notify::new(),
+        }
+    }
+
+    pub(super) fn wake(&self) {
+        self.new_work.notify_one();
     }
 }
 
@@ -43,49 +65,63 @@ impl Job for Dispatcher {
     const NAME: &'static str = "plans";
 
     async fn round(&self) -> Result<Duration> {
-        let (runs, mut attended, mut tidy_at) = (&self.runs, self.attended.lock().await, self.tidy_at.lock().await);
+        let (store, mut attended, mut tidy_at) =
+            (&self.worker.store, self.attended.lock().await, self.tidy_at.lock().await);
         attended.retain(|_, task| !task.has_ended());
-        for plan in runs.store.unattended_plans(runs.source.name()).await? {
-            attended.entry(plan.id.clone()).or_insert_with(|| {
-                runs.jobs
-                    .spawn_to_end("plan", runs.clone().attend(plan, self.worker.clone(), runs.jobs.stopping().clone()))
-            });
+        for plan in store.unattended_plans(self.source).await? {
+            let entry = attended.entry(plan.id.clone());
+            entry.or_insert_with(|| self.worker.jobs.spawn_to_end("plan", self.worker.clone().attend(plan)));
         }
         if *tidy_at <= Instant::now() {
             *tidy_at += TIDY_INTERVAL;
-            runs.tidy().await?;
+            store.remove_unstarted_plans_before(now_ms() - UNSTARTED_KEPT_MS).await?;
+            store.forget_runs_listed_before(now_ms() - SURELY_GONE_MS).await?;
+            store.forget_cancellations_before(now_ms() - SURELY_GONE_MS).await?;
         }
         Ok(LOOK_INTERVAL)
     }
 
     async fn woken(&self) {
-        self.runs.plan_started.notified().await
+        self.new_work.notified().await
     }
 }
 
-impl Runs {
-    async fn attend(self: Arc<Self>, plan: StoredPlan, worker: Arc<str>, stop: CancellationToken) -> Result<()> {
-        let lease = async || self.store.lease_plan(&plan.id, &worker, ms_after(LEASE)).await.unwrap_or(false);
-        if lease().await {
-            let desk = self.desk(Caller::absent(&plan.owner, &plan.owner_name)).await;
-            let keep_lease = async {
-                sleep(LEASE / 3).await;
-                while lease().await {
-                    sleep(LEASE / 3).await;
-                }
-            };
-            tokio::select! {
-                outcome = desk.run_plan(&plan) => drop(outcome.inspect_err(|error| tracing::warn!(plan = plan.id, %error, "plan interrupted"))),
-                () = keep_lease => {}
-                () = stop.cancelled() => {}
-            }
-            self.store.lease_plan(&plan.id, &worker, 0).await.ok();
+impl Worker {
+    async fn attend(self: Arc<Self>, plan: StoredPlan) -> Result<()> {
+        if !self.store.lease_plan(&plan.id, &self.id, ms_after(LEASE)).await? {
+            return Ok(());
+        }
+        let outcome = tokio::select! {
+            outcome = self.runner.run(&plan) => outcome,
+            lost = self.keep_lease(&plan) => lost,
+            () = self.jobs.stopping().cancelled() => Ok(()),
+        };
+        if let Err(error) = &outcome {
+            self.say_why(&plan, error).await.ok();
+        }
+        self.store.lease_plan(&plan.id, &self.id, 0).await.ok();
+        if outcome.is_err() {
+            self.jobs.stopping().run_until_cancelled(sleep(RETRY_PAUSE)).await;
+        }
+        outcome
+    }
+
+    async fn keep_lease(&self, plan: &StoredPlan) -> Result<()> {
+        sleep(LEASE / 3).await;
+        while self.store.lease_plan(&plan.id, &self.id, ms_after(LEASE)).await? {
+            sleep(LEASE / 3).await;
         }
         Ok(())
     }
 
-    async fn tidy(&self) -> Result<()> {
-        self.store.remove_unstarted_plans_before(now_ms() - 4 * LIFETIME_MS).await?;
-        self.store.forget_runs_listed_before(now_ms() - SURELY_GONE_MS).await
+    async fn say_why(&self, plan: &StoredPlan, error: &Error) -> Result<()> {
+        let message = match error.kind {
+            Kind::Credential => format!("Waiting for {} to open this plan. {error}", plan.owner_name),
+            _ => {
+                tracing::warn!(plan = plan.id, %error, "plan interrupted");
+                error.message.clone()
+            }
+        };
+        self.store.pace_plan(&plan.id, now_ms(), Some(&Error { message, ..error.clone() })).await
     }
 }

@@ -1,69 +1,133 @@
 //! Follows the runs that a plan has started: settles doubtful ones, and ends trials.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::runs::Phase;
-use futures_util::{StreamExt, stream};
+use futures_util::future::join_all;
+use tokio::time::sleep;
 
-use super::runner::flow_of;
-use crate::error::Result;
+use super::item::{adopt, flow_of};
+use crate::error::{Kind, Result};
+use crate::history::History;
+use crate::jobs::SideBySide;
 use crate::recovery::chains::Chains;
-use crate::runs::{Desk, IN_FLIGHT};
+use crate::recovery::live::LiveRuns;
+use crate::sources::{Access, RunSource};
+use crate::store::Store;
 use crate::store::ledger::{AttemptKey, AttemptState};
-use crate::store::plan_items::{GroupState, Item};
+use crate::store::plan_items::Item;
 use crate::store::plans::StoredPlan;
 use crate::time::{from_ms, now_ms};
 
 /// Between our clock and the service's.
 const CLOCK_MARGIN_MS: i64 = 120_000;
+const TICK: Duration = Duration::from_millis(200);
+/// For a flow that could not be read.
+const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
-impl Desk {
-    /// Fails only if the database does. What the service does not tell now is asked again later.
-    pub(super) async fn observe(&self, plan: &StoredPlan) -> Result<()> {
-        for item in self.store().unrecorded_plan_items(&plan.id).await? {
-            self.adopt(plan, &item).await?;
+pub struct Observer {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    live: Arc<LiveRuns>,
+    history: Arc<History>,
+    trial_timeout: Duration,
+}
+
+impl Observer {
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        live: &Arc<LiveRuns>,
+        history: &Arc<History>,
+        trial_timeout: Duration,
+    ) -> Self {
+        Self {
+            source: source.clone(),
+            store: store.clone(),
+            live: live.clone(),
+            history: history.clone(),
+            trial_timeout,
         }
-        let mut by_flow = HashMap::<String, Vec<Item>>::new();
-        for item in self.store().unfinished_plan_items(&plan.id).await? {
-            by_flow.entry(item.flow_id.clone()).or_default().push(item);
-        }
-        let looks: Vec<_> = by_flow.values().map(|items| self.observe_flow(plan, items)).collect();
-        // Half of the requests stay free for sending.
-        stream::iter(looks).buffer_unordered(IN_FLIGHT / 2).collect::<Vec<_>>().await.into_iter().collect()
     }
 
-    /// `items` are of one flow, oldest run first.
-    async fn observe_flow(&self, plan: &StoredPlan, items: &[Item]) -> Result<()> {
+    /// Looks once. What the service does not tell now is asked again later.
+    pub(super) async fn observe(&self, access: &Access, plan: &StoredPlan) -> Result<()> {
+        let by_flow = self.unfinished(plan).await?;
+        let looks: Vec<_> = by_flow.values().map(|items| self.observe_flow(access, plan, items)).collect();
+        join_all(looks).await.into_iter().collect()
+    }
+
+    /// Each flow at its own pace. Ends only if the database fails.
+    pub(super) async fn keep_observing(self: &Arc<Self>, access: &Access, plan: &StoredPlan) -> Result<()> {
+        let mut looks = SideBySide::new("plan observation");
+        loop {
+            for (flow_id, items) in self.unfinished(plan).await? {
+                let (this, access, plan) = (self.clone(), access.clone(), plan.clone());
+                looks.begin(flow_id, async move {
+                    match this.observe_flow(&access, &plan, &items).await {
+                        Err(error) if error.kind != Kind::Database => sleep(RETRY_PAUSE).await,
+                        outcome => outcome?,
+                    }
+                    Ok(())
+                });
+            }
+            sleep(TICK).await;
+            looks.ended_within(Duration::ZERO).await.into_iter().try_for_each(|(_, outcome)| outcome)?;
+        }
+    }
+
+    /// By flow id, oldest run first.
+    async fn unfinished(&self, plan: &StoredPlan) -> Result<HashMap<String, Vec<Item>>> {
+        for item in self.store.unrecorded_plan_items(&plan.id).await? {
+            adopt(&*self.source, &self.store, plan, &item).await?;
+        }
+        let mut by_flow = HashMap::<String, Vec<Item>>::new();
+        for item in self.store.unfinished_plan_items(&plan.id).await? {
+            by_flow.entry(item.flow_id.clone()).or_default().push(item);
+        }
+        Ok(by_flow)
+    }
+
+    async fn observe_flow(&self, access: &Access, plan: &StoredPlan, items: &[Item]) -> Result<()> {
         let flow = flow_of(plan, &items[0]);
         let sent = || items.iter().filter_map(|item| item.at);
         // The longer nothing has ended, the less often we ask.
         let quiet_ms = now_ms() - sent().max().unwrap_or_default();
         let max_age = Duration::from_millis((quiet_ms / 5).clamp(400, 15_000) as u64);
         let recheck_from = from_ms(sent().min().unwrap_or_default() - CLOCK_MARGIN_MS);
-        let runs = self.history(&flow, items[0].started.0, Some(recheck_from), max_age).await.unwrap_or_default();
-        let key = self.ledger_key(&flow);
-        let chains = Chains::new(&runs, &self.store().attempts_in_flow(&key).await?);
+        let runs = match self.live.since(access, &flow, items[0].started.0, Some(recheck_from), max_age).await {
+            // An outage says nothing about a trial, but a flow that is gone will never show its end.
+            Err(error) if matches!(error.kind, Kind::Refused | Kind::NotFound) => {
+                self.give_up_on_slow_trials(plan, items.iter().collect()).await?;
+                return Err(error);
+            }
+            runs => runs?,
+        };
+        let key = self.source.key_of(&flow);
+        let chains = Chains::new(&runs, &self.store.attempts_in_flow(&key).await?);
 
         for item in items {
-            let new_run = chains.successor(&item.run_id);
-            let result = new_run.filter(|run| run.has_ended()).map(|run| {
-                (
-                    run.status.as_ref(),
-                    if run.phase() == Phase::Succeeded { GroupState::Open } else { GroupState::TrialFailed },
-                )
-            });
-            if let Some(new_run) = new_run.filter(|_| result.is_some() || item.new_run_id.is_none()) {
+            let Some(new_run) = chains.successor(&item.run_id) else { continue };
+            if new_run.has_ended() || item.new_run_id.is_none() {
                 if let Some(attempt) = chains.attempt(&item.run_id).filter(|attempt| attempt.new_run_id.is_none()) {
                     let key = AttemptKey { flow: key.clone(), run_id: item.run_id.clone(), attempt: attempt.attempt };
-                    self.store().settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None).await?;
+                    self.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None).await?;
                 }
-                self.store().record_new_run(&plan.id, item, &new_run.id, result).await?;
-                self.note_write(&flow).await;
+                let result = new_run.has_ended().then_some(&new_run.status);
+                self.store.record_new_run(&plan.id, item, &new_run.id, result).await?;
+                self.history.note_write(&flow).await;
             }
+        }
+        let goes_on = |item: &&Item| chains.successor(&item.run_id).is_none_or(|run| !run.has_ended());
+        self.give_up_on_slow_trials(plan, items.iter().filter(goes_on).collect()).await
+    }
+
+    async fn give_up_on_slow_trials(&self, plan: &StoredPlan, items: Vec<&Item>) -> Result<()> {
+        for item in items {
             let waited = Duration::from_millis((now_ms() - item.at.unwrap_or_default()).try_into().unwrap_or(0));
-            if result.is_none() && item.is_awaited_trial() && waited > self.runs.settings.trial_timeout {
-                self.store().give_up_on_trial(&plan.id, item).await?;
+            if item.is_awaited_trial() && waited > self.trial_timeout {
+                self.store.give_up_on_trial(&plan.id, item).await?;
             }
         }
         Ok(())

@@ -1,34 +1,95 @@
 //! How a plan stands.
 
-use flowdesk_shared::plans::{ItemState, Plan, PlanReport, PlanState, RunOutcome};
-use flowdesk_shared::runs::Phase;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::LIFETIME_MS;
-use crate::error::Result;
-use crate::runs::Desk;
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::plans::{HeldGroup, ItemState, Overlap, Plan, PlanReport, PlanState, RunOutcome};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Cause, Phase};
+use futures_util::future::join_all;
+use tokio::time::timeout;
+
+use crate::diagnosis::Diagnoses;
+use crate::error::{Kind, Result};
+use crate::history::{History, ListedRuns};
+use crate::jobs::Jobs;
+use crate::omission::{Missing, few};
+use crate::sources::{Access, FlowRef, RunSource, too_slow};
+use crate::store::Store;
 use crate::store::listed_runs::ListedRun;
+use crate::store::plan_groups::{GroupState, Held};
 use crate::store::plan_items::Item;
-use crate::store::plans::StoredPlan;
-use crate::text::clip;
-use crate::time::from_ms;
+use crate::store::plans::{Owner, PlanSummary, StoredPlan};
+use crate::text::{clip, quoted};
+use crate::time::{from_ms, now_ms};
 use crate::{cursor, size};
 
 const LIST: &str = "outcomes";
-const ACTIVE_PLANS_SHOWN: usize = 3;
 const HELD_GROUPS_SHOWN: usize = 8;
+const HELD_GROUPS_BYTES: usize = 4_500;
+const OVERLAPS_SHOWN: usize = 5;
 const EVENTS_SHOWN: usize = 10;
+const FLOWS_IN_NAME: usize = 2;
+const CAUSE_PATIENCE: Duration = Duration::from_secs(3);
 
-impl Desk {
-    pub async fn active_plans(&self) -> Result<Vec<Plan>> {
-        let mut plans = Vec::new();
-        for plan in self.store().running_plans_of(self.source().name(), &self.user(), ACTIVE_PLANS_SHOWN).await? {
-            plans.push(self.counts(&plan).await?);
+pub struct PlanReports {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    listed: Arc<ListedRuns>,
+    history: Arc<History>,
+    diagnoses: Arc<Diagnoses>,
+    jobs: Jobs,
+}
+
+impl PlanReports {
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        listed: &Arc<ListedRuns>,
+        history: &Arc<History>,
+        diagnoses: &Arc<Diagnoses>,
+        jobs: &Jobs,
+    ) -> Self {
+        Self {
+            source: source.clone(),
+            store: store.clone(),
+            listed: listed.clone(),
+            history: history.clone(),
+            diagnoses: diagnoses.clone(),
+            jobs: jobs.clone(),
         }
-        Ok(plans)
+    }
+
+    /// The caller's first few active plans, and how many there are.
+    pub async fn active(&self, access: &Access, environment: &str) -> Result<(Vec<Plan>, usize)> {
+        let (stored, mut plans) = (self.store.active_plans(self.owner(access), environment).await?, Vec::new());
+        for plan in stored.iter().take(size::MAX_ITEMS) {
+            plans.push(self.counts(plan).await?);
+        }
+        Ok((plans, stored.len()))
+    }
+
+    /// The ids of the runs that those have yet to send.
+    pub async fn unsent(&self, access: &Access, environment: &str) -> Result<HashSet<String>> {
+        Ok(self.store.unsent_in(self.owner(access), environment).await?.into_iter().map(|item| item.run_id).collect())
+    }
+
+    /// Another's plan is as unknown as one that does not exist.
+    pub(super) async fn own_plan(&self, access: &Access, id: &str) -> Result<StoredPlan> {
+        let plan = self.store.plan(self.source.name(), id.trim()).await?.filter(|plan| *plan.owner == *access.user());
+        plan.ok_or_else(|| {
+            let why = format!(
+                "There is no plan {}. flow_health lists the active ones, and plan_resubmission makes a new one.",
+                quoted(id)
+            );
+            Kind::NotFound.because(why).coded(Code::PlanNotFound)
+        })
     }
 
     pub(super) async fn counts(&self, stored: &StoredPlan) -> Result<Plan> {
-        let tallies = self.store().plan_tallies(&stored.id).await?;
+        let tallies = self.store.plan_tallies(&stored.id).await?;
         let in_state = |state| tallies.iter().filter(|tally| tally.state == state).map(|tally| tally.count).sum();
         let ended = |well: bool| {
             let ended = tallies.iter().filter(|tally| {
@@ -36,14 +97,12 @@ impl Desk {
             });
             ended.map(|tally| tally.count).sum()
         };
-        let summary = stored.summary()?;
+        let (summary, (waiting, waiting_code)) = (stored.summary()?, waiting(stored).unzip());
         Ok(Plan {
             id: stored.id.clone(),
-            name: String::new(),
+            name: name(&summary),
             environment: stored.environment.clone(),
             created_at: from_ms(stored.created_at),
-            expired: false,
-            waiting_code: None,
             state: stored.state.0,
             count: tallies.iter().map(|tally| tally.count).sum(),
             flow_count: summary.flow_count,
@@ -55,44 +114,142 @@ impl Desk {
             unknown: in_state(ItemState::Unknown),
             succeeded: ended(true),
             failed: ended(false),
-            expires_at: (stored.state.0 == PlanState::Planned).then(|| from_ms(stored.created_at + LIFETIME_MS)),
-            waiting: stored.waiting.clone().filter(|_| stored.state.0 == PlanState::Running),
+            expires_at: stored.expires_at().map(from_ms),
+            expired: stored.has_expired(),
+            waiting,
+            waiting_code,
         })
     }
 
-    pub(super) async fn plan_report(&self, id: &str, page: Option<&str>) -> Result<PlanReport> {
+    /// Lists say which runs are in a plan, so they are out of date too.
+    pub(super) async fn report_change(&self, access: &Access, id: &str) -> Result<PlanReport> {
+        self.history.note_change();
+        self.report(access, id, None).await
+    }
+
+    pub(super) async fn report(&self, access: &Access, id: &str, page: Option<&str>) -> Result<PlanReport> {
         let after = cursor::decode(LIST, page)?.unwrap_or(-1);
-        let stored = self.own_plan(id).await?;
-        let summary = stored.summary()?;
+        let stored = self.own_plan(access, id).await?;
+        let mut summary = stored.summary()?;
+        // The server that was collecting it has ended.
+        if stored.has_expired() {
+            summary.incomplete.retain(|omission| !omission.loading);
+        }
+        let plan = self.counts(&stored).await?;
+        let (mut held_groups, mut overlaps) = Default::default();
+        if plan.state != PlanState::Discarded && plan.pending + plan.held > 0 {
+            held_groups = self.held_groups(access, &stored, &mut summary.incomplete).await?;
+            overlaps = self.overlaps(access, &stored).await?;
+        }
         let report = PlanReport {
-            plan: self.counts(&stored).await?,
+            plan,
             flows: summary.flows,
             skipped_reasons: summary.skipped,
-            held_groups: self.store().held_groups(id, HELD_GROUPS_SHOWN).await?,
-            history: self.store().plan_history(id, EVENTS_SHOWN).await?,
-            incomplete: summary.incomplete,
-            overlaps: Vec::new(),
+            held_groups,
+            overlaps,
+            history: self.store.plan_history(id, EVENTS_SHOWN).await?,
+            incomplete: few(summary.incomplete),
             outcomes: Vec::new(),
             next_cursor: None,
         };
-        let items = self.store().plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
+        let items = self.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
         let mut outcomes: Vec<_> = items.iter().take(size::MAX_ITEMS).map(outcome).collect();
         outcomes.truncate(size::fitting(&outcomes, size::room_beside(&report)));
         let next_cursor = items.get(outcomes.len()).map(|_| cursor::encode(LIST, items[outcomes.len() - 1].position));
 
         let mut listed = Vec::new();
         for item in &items {
-            let (environment, flow_id) = (&stored.environment, &item.flow_id);
-            let ids = [&item.run_id].into_iter().chain(&item.new_run_id);
-            listed.extend(ids.map(|id| ListedRun {
+            listed.extend([&item.run_id].into_iter().chain(&item.new_run_id).map(|id| ListedRun {
                 run_id: id.clone(),
-                environment: environment.clone(),
-                flow_id: flow_id.clone(),
+                environment: stored.environment.clone(),
+                flow_id: item.flow_id.clone(),
             }));
         }
-        self.remember_listed(listed).await;
+        self.listed.remember(access, listed).await;
         Ok(PlanReport { outcomes, next_cursor, ..report })
     }
+
+    async fn held_groups(
+        &self,
+        access: &Access,
+        plan: &StoredPlan,
+        omissions: &mut Vec<Omission>,
+    ) -> Result<Vec<HeldGroup>> {
+        let held = self.store.held_groups(&plan.id, HELD_GROUPS_SHOWN).await?;
+        let reads: Vec<_> = held.iter().map(|group| self.trial_cause(access, plan, group)).collect();
+        let (causes, mut groups) = (join_all(reads).await, Vec::new());
+        for (group, cause) in held.into_iter().zip(causes) {
+            let missing = Missing::new(Part::Causes, format!("Why the trial of {} failed", group.flow_name));
+            groups.push(HeldGroup {
+                trial_cause: cause
+                    .map_err(|error| omissions.push(missing.in_flow(&group.flow_name).after(&error)))
+                    .unwrap_or_default(),
+                id: group.id,
+                flow: group.flow_name,
+                cause: group.cause,
+                count: group.count as u32,
+                trial_failed: group.state.0 == GroupState::TrialFailed,
+            });
+        }
+        groups.truncate(size::fitting(&groups, HELD_GROUPS_BYTES));
+        Ok(groups)
+    }
+
+    async fn trial_cause(&self, access: &Access, plan: &StoredPlan, group: &Held) -> Result<Option<Cause>> {
+        let Some(run_id) = group.trial_run_id.clone().filter(|_| group.state.0 == GroupState::TrialFailed) else {
+            return Ok(None);
+        };
+        let flow = FlowRef::new(&plan.environment, &group.flow_id, &group.flow_name);
+        let (history, diagnoses, access) = (self.history.clone(), self.diagnoses.clone(), access.clone());
+        let read = self.jobs.spawn("read", async move {
+            diagnoses.diagnose(&access, &flow, &*history.run(&access, &flow, &run_id).await?).await
+        });
+        let diagnosis = timeout(CAUSE_PATIENCE, read.result()).await.map_err(|_| too_slow())??;
+        Ok(diagnosis.cause.clone().map(|cause| Cause { message: clip(&cause.message, 200), ..cause }))
+    }
+
+    /// The largest first.
+    async fn overlaps(&self, access: &Access, plan: &StoredPlan) -> Result<Vec<Overlap>> {
+        let mut by_plan = HashMap::<_, (u32, u32)>::new();
+        for item in self.store.unsent_beside(self.owner(access), &plan.id).await? {
+            let (count, held) = by_plan.entry(item.plan_id.clone()).or_default();
+            (*count, *held) = (*count + 1, *held + u32::from(item.is_held()));
+        }
+        let mut by_plan: Vec<_> = by_plan.into_iter().collect();
+        by_plan.sort_by(|(a, a_counts), (b, b_counts)| (b_counts, a).cmp(&(a_counts, b)));
+        let mut overlaps = Vec::new();
+        for (plan_id, (count, held)) in by_plan.into_iter().take(OVERLAPS_SHOWN) {
+            let name = name(&self.own_plan(access, &plan_id).await?.summary()?);
+            overlaps.push(Overlap { plan_id, name, count, held });
+        }
+        Ok(overlaps)
+    }
+
+    fn owner<'a>(&self, access: &'a Access) -> Owner<'a> {
+        Owner { source: self.source.name(), id: &access.caller.id }
+    }
+}
+
+/// `Orders, Invoices +3`.
+fn name(summary: &PlanSummary) -> String {
+    let names: Vec<_> = summary.flows.iter().take(FLOWS_IN_NAME).map(|flow| clip(&flow.name, 40)).collect();
+    match (summary.flow_count as usize).saturating_sub(names.len()) {
+        0 => names.join(", "),
+        more => format!("{} +{more}", names.join(", ")),
+    }
+}
+
+fn waiting(plan: &StoredPlan) -> Option<(String, Code)> {
+    if plan.state.0 != PlanState::Running {
+        return None;
+    }
+    // A lease that is given up is set to 0. This one has run out, so its holder could not even say why.
+    if (1..now_ms()).contains(&plan.leased_until) {
+        let why =
+            "The server that was sending has ended or lost its database. The plan goes on when a server takes it over.";
+        return Some((why.into(), Code::DatabaseUnavailable));
+    }
+    Some((plan.waiting.clone()?, plan.waiting_code.map(|code| code.0).unwrap_or_default()))
 }
 
 fn outcome(item: &Item) -> RunOutcome {
@@ -104,7 +261,7 @@ fn outcome(item: &Item) -> RunOutcome {
         new_run_id: item.new_run_id.clone(),
         result: item.result.clone().map(Into::into),
         detail: item.detail.as_ref().map(|detail| clip(detail, 200)),
-        code: None,
+        code: item.detail.as_ref().map(|_| item.code.map(|code| code.0).unwrap_or_default()),
         at: item.at.map(from_ms),
     }
 }

@@ -1,188 +1,187 @@
-//! Sends a plan's runs, oldest first, one at a time.
+//! Decides which of a plan's runs goes next: the oldest, unless its flow is slow or cannot be read.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::plans::{ItemState, PlanState};
-use futures_util::future::join_all;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-use super::collect::group_of;
+use super::item::{ItemSender, Step};
+use super::observe::Observer;
+use super::setbacks::{Setbacks, backoff};
 use crate::error::{Error, Kind, Result};
-use crate::recovery::chains::Standing;
-use crate::recovery::resubmit::Sent;
-use crate::runs::{Desk, IN_FLIGHT};
-use crate::sources::FlowRef;
-use crate::store::ledger::{Attempt, AttemptState};
-use crate::store::plan_items::{Group, Item};
+use crate::identity::Caller;
+use crate::jobs::SideBySide;
+use crate::sources::{Access, RunSource};
+use crate::store::Store;
 use crate::store::plans::StoredPlan;
-use crate::time::{ms_after, now_ms};
+use crate::time::{ms_after, now_ms, until_ms};
 
 const TICK: Duration = Duration::from_millis(200);
-const RETRY_PAUSE: Duration = Duration::from_secs(2);
-/// A run whose chain cannot be read this often is refused, so that one flow does not stop the plan.
-const MAX_FAILED_CHECKS: u32 = 4;
+/// How long the other flows wait for one run.
+const HEAD_START: Duration = Duration::from_secs(1);
+/// A run's check begins this long before its turn.
+const CHECK_AHEAD_MS: i64 = 300;
+/// A plan that is this much behind its rate says why.
+const STALL: Duration = Duration::from_secs(3);
+/// After this many unclear answers in a row the plan pauses, since each leaves a run that it cannot send again.
+const UNCLEAR_IN_A_ROW: u32 = 3;
 /// With everything sent, a plan waits this long for results before it is done.
 const RESULT_GRACE: Duration = Duration::from_secs(10);
 
-impl Desk {
+/// What one replica knows of a plan while it works on it.
+struct Session {
+    /// By flow id.
+    steps: SideBySide<Step>,
+    setbacks: Setbacks,
+    last_settled: Option<Instant>,
+    began: Instant,
+    unclear_in_a_row: u32,
+}
+
+pub struct PlanRunner {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    items: Arc<ItemSender>,
+    observer: Arc<Observer>,
+    interval: Duration,
+}
+
+impl PlanRunner {
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        items: Arc<ItemSender>,
+        observer: &Arc<Observer>,
+        interval: Duration,
+    ) -> Self {
+        Self { source: source.clone(), store: store.clone(), items, observer: observer.clone(), interval }
+    }
+
     /// Returns when the plan has no more work for this replica.
-    pub(super) async fn run_plan(&self, plan: &StoredPlan) -> Result<()> {
-        let keep_observing = async {
-            loop {
-                self.observe(plan).await?;
-                sleep(TICK).await;
-            }
-        };
+    pub(super) async fn run(&self, plan: &StoredPlan) -> Result<()> {
+        let owner = Caller::absent(&plan.owner, &plan.owner_name);
+        let (sending, observing) = (Access::new(&owner), Access::new(&owner));
         tokio::select! {
-            sent = self.send_all(&plan.id) => sent,
-            failed = keep_observing => failed,
+            sent = self.send_all(&sending, &plan.id) => sent,
+            failed = self.observer.keep_observing(&observing, plan) => failed,
         }
     }
 
-    async fn send_all(&self, id: &str) -> Result<()> {
-        let (mut failed_checks, mut last_work) = (0, Instant::now());
-        while let Some(plan) = self.running_plan(id).await? {
-            let pause = Duration::from_millis((plan.next_send_at - now_ms()).try_into().unwrap_or(0));
-            if !pause.is_zero() {
-                sleep(pause.min(5 * TICK)).await;
-                continue;
-            }
-            let items = self.store().next_plan_items(id, IN_FLIGHT).await?;
-            let Some(item) = items.first() else {
-                if self.wind_up(&plan, last_work).await? {
-                    break;
-                }
-                sleep(TICK).await;
-                continue;
+    async fn send_all(&self, access: &Access, id: &str) -> Result<()> {
+        let mut session = Session {
+            steps: SideBySide::new("plan step"),
+            setbacks: Setbacks::default(),
+            last_settled: None,
+            began: Instant::now(),
+            unclear_in_a_row: 0,
+        };
+        while let Some(plan) =
+            self.store.plan(self.source.name(), id).await?.filter(|plan| plan.state.0 == PlanState::Running)
+        {
+            let wait = match until_ms(plan.next_send_at) {
+                Duration::ZERO => self.begin_next(access, &plan, &mut session).await?,
+                pause => Some(pause),
             };
-            let outcome = if item.group_id.is_none() {
-                self.assign_groups(&plan, &items).await
-            } else {
-                self.send_item(&plan, item).await
-            };
-            last_work = Instant::now();
-            let Err(error) = outcome else {
-                failed_checks = 0;
-                continue;
-            };
-            match error.kind {
-                Kind::Database => return Err(error),
-                // Another replica may hold the owner's token, so the lease is given up.
-                Kind::Credential => {
-                    let why = format!("Waiting for {} to open this plan. {error}", plan.owner_name);
-                    return self.store().pace_plan(id, ms_after(RETRY_PAUSE), Some(&why)).await;
-                }
-                Kind::Throttled(pause) => self.store().pace_plan(id, ms_after(pause), Some(&error.message)).await?,
-                Kind::Unclear | Kind::Slow | Kind::Unreachable if failed_checks < MAX_FAILED_CHECKS => {
-                    failed_checks += u32::from(error.kind != Kind::Unreachable);
-                    self.store().pace_plan(id, ms_after(RETRY_PAUSE), Some(&error.message)).await?;
-                }
-                _ => {
-                    failed_checks = 0;
-                    self.refuse_item(&plan, item, &error.message).await?;
+            let Some(wait) = wait else { break };
+            for (flow_id, step) in session.steps.ended_within(wait.min(HEAD_START)).await {
+                if let Some((pause, why)) = session.note(flow_id, step)? {
+                    self.store.pace_plan(id, ms_after(pause), Some(&why)).await?;
                 }
             }
         }
         Ok(())
     }
 
-    async fn running_plan(&self, id: &str) -> Result<Option<StoredPlan>> {
-        Ok(self.store().plan(self.source().name(), id).await?.filter(|plan| plan.state.0 == PlanState::Running))
+    /// Says how long to wait before the next, or `None` if nothing is left to do.
+    async fn begin_next(&self, access: &Access, plan: &StoredPlan, session: &mut Session) -> Result<Option<Duration>> {
+        let busy: Vec<_> =
+            session.steps.under_way().keys().map(String::as_str).chain(session.setbacks.resting()).collect();
+        let next = self.store.next_plan_item(&plan.id, plan.sends_only_released(), &busy).await?;
+        let is_idle = next.is_none() && session.steps.under_way().is_empty();
+        let hindrance = session.hindrance(is_idle, self.interval);
+        // What an earlier session waited for stands until this one knows better.
+        let has_news = hindrance.is_some() || is_idle || session.last_settled.is_some();
+        if has_news && hindrance.as_ref().map(|error| &error.message) != plan.waiting.as_ref() {
+            self.store.pace_plan(&plan.id, plan.next_send_at, hindrance.as_ref()).await?;
+        }
+        let Some(item) = next else {
+            return Ok(if is_idle && self.wind_up(plan, session).await? { None } else { Some(TICK) });
+        };
+        let until_turn = until_ms(self.store.next_turn(self.source.name()).await? - CHECK_AHEAD_MS);
+        if item.group_id.is_some() && !until_turn.is_zero() {
+            return Ok(Some(until_turn));
+        }
+        let retry = session.setbacks.retry(&item.flow_id);
+        let flow_id = item.flow_id.clone();
+        session
+            .steps
+            .begin(flow_id, self.items.clone().advance(access.clone(), plan.clone(), item, retry == Some(true)));
+        Ok(Some(if retry.is_some() { Duration::ZERO } else { HEAD_START }))
     }
 
     /// With nothing to send now: whether the runner can leave. Held runs keep the plan running for their release.
-    async fn wind_up(&self, plan: &StoredPlan, last_work: Instant) -> Result<bool> {
-        let counts = self.counts(plan).await?;
-        let awaits_results =
-            counts.accepted + counts.unknown > counts.succeeded + counts.failed && last_work.elapsed() < RESULT_GRACE;
-        if counts.pending > 0 || awaits_results {
+    async fn wind_up(&self, plan: &StoredPlan, session: &Session) -> Result<bool> {
+        if self.store.next_plan_item(&plan.id, plan.sends_only_released(), &[]).await?.is_some() {
             return Ok(false);
         }
-        if counts.held == 0 {
-            self.store().move_plan(&plan.id, PlanState::Running, PlanState::Done, None).await?;
+        let tallies = self.store.plan_tallies(&plan.id).await?;
+        let has = |state| tallies.iter().any(|tally| tally.state == state);
+        if plan.sends_only_released() && (has(ItemState::Pending) || has(ItemState::Held)) {
+            return self.store.stop_plan_again(plan).await.map(|()| true);
+        }
+        if has(ItemState::Pending) {
+            return Ok(false);
+        }
+        let unfinished = self.store.unfinished_plan_items(&plan.id).await?;
+        let last_sent = unfinished.iter().filter_map(|item| item.at).max();
+        let quiet = last_sent.map_or(Duration::MAX, |at| Duration::from_millis((now_ms() - at).max(0) as u64));
+        if last_sent.is_some() && session.since_last_settled() < RESULT_GRACE {
+            return Ok(false);
+        }
+        if has(ItemState::Held) {
+            // The longer a trial has been under way, the less often it is looked at.
+            let rest = (quiet / 5).clamp(TICK, Duration::from_secs(900));
+            self.store.look_at_plan_again(&plan.id, ms_after(rest)).await?;
+        } else {
+            self.store.move_plan(&plan.id, PlanState::Running, PlanState::Done, None).await?;
         }
         Ok(true)
     }
+}
 
-    /// Reads the causes that were not known when the plan was made.
-    async fn assign_groups(&self, plan: &StoredPlan, items: &[Item]) -> Result<()> {
-        let reads: Vec<_> =
-            items.iter().filter(|item| item.group_id.is_none()).map(|item| self.find_group(plan, item)).collect();
-        let groups: Vec<_> = join_all(reads).await.into_iter().collect::<Result<_>>()?;
-        self.store().group_plan_items(&plan.id, &groups).await
-    }
-
-    async fn find_group(&self, plan: &StoredPlan, item: &Item) -> Result<(i64, Group)> {
-        let flow = flow_of(plan, item);
-        let diagnosis = async { self.diagnose(&flow, &*self.known_run(&flow, &item.run_id).await?).await };
-        match diagnosis.await {
-            Err(error @ Error { kind: Kind::Credential | Kind::Throttled(_) | Kind::Unreachable, .. }) => Err(error),
-            found => Ok((item.position, group_of(&flow, found.ok().and_then(|found| found.cause.clone()).as_ref()))),
-        }
-    }
-
-    /// An error means that nothing was sent.
-    async fn send_item(&self, plan: &StoredPlan, item: &Item) -> Result<()> {
-        let next_send_at = ms_after(self.runs.settings.resubmit_interval);
-        if self.adopt(plan, item).await? {
-            return Ok(());
-        }
-        let check = self.check(&flow_of(plan, item), &item.run_id).await?;
-        if let Some(objection) = check.objection() {
-            return Err(objection);
-        }
-        match (check.chains.standing(&check.run), check.chains.attempt(&item.run_id)) {
-            (Standing::Free, _) => {}
-            // How another's request ends decides this item, and one of this plan's own is adopted.
-            (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => {
-                return pause().await;
+impl Session {
+    /// Gives a pause for the whole plan, and its reason, if the step calls for one.
+    fn note(&mut self, flow_id: String, step: Result<Step>) -> Result<Option<(Duration, Error)>> {
+        match step {
+            Ok(Step::Unfinished) => self.setbacks.clear(&flow_id),
+            Ok(Step::Settled) => {
+                self.setbacks.clear(&flow_id);
+                (self.last_settled, self.unclear_in_a_row) = (Some(Instant::now()), 0);
             }
-            _ => return self.refuse_item(plan, item, "Already resubmitted, so nothing was sent.").await,
+            Ok(Step::Unclear(error)) => {
+                self.setbacks.clear(&flow_id);
+                (self.last_settled, self.unclear_in_a_row) = (Some(Instant::now()), self.unclear_in_a_row + 1);
+                return Ok(self.unclear_in_a_row.checked_sub(UNCLEAR_IN_A_ROW).map(|more| (backoff(more + 1), error)));
+            }
+            Err(error @ Error { kind: Kind::Throttled(pause), .. }) => return Ok(Some((pause, error))),
+            Err(error @ Error { kind: Kind::Database | Kind::Credential, .. }) => return Err(error),
+            Ok(Step::SetBack(error)) | Err(error) => self.setbacks.add(flow_id, error),
         }
-        if self.running_plan(&plan.id).await?.is_none() {
-            return Ok(());
-        }
-        self.store().pace_plan(&plan.id, next_send_at, None).await?;
-        let (state, new_run_id, detail) = match self.send(&check, Some(&plan.id)).await? {
-            Sent::Accepted { new_run_id } => (ItemState::Accepted, new_run_id, None),
-            Sent::Unknown(error) => (ItemState::Unknown, None, Some(error.message)),
-            Sent::Overtaken => return Ok(()),
-        };
-        self.store().record_plan_item(&plan.id, item, state, new_run_id.as_deref(), detail.as_deref()).await
+        Ok(None)
     }
 
-    /// Records a run that this plan has sent, by a process that ended before it could. False if there is none.
-    pub(super) async fn adopt(&self, plan: &StoredPlan, item: &Item) -> Result<bool> {
-        let attempts = self.store().attempts_for_run(&self.ledger_key(&flow_of(plan, item)), &item.run_id).await?;
-        let Some(attempt) = attempts.iter().rfind(|attempt| is_own(plan, attempt)) else { return Ok(false) };
-        let (state, detail) = match attempt.state() {
-            AttemptState::Sending => return pause().await.map(|()| true),
-            AttemptState::Accepted => (ItemState::Accepted, None),
-            _ => (
-                ItemState::Unknown,
-                Some(attempt.detail.as_deref().unwrap_or("The server ended before the answer came.")),
-            ),
-        };
-        self.store().record_plan_item(&plan.id, item, state, attempt.new_run_id.as_deref(), detail).await.map(|()| true)
+    fn since_last_settled(&self) -> Duration {
+        self.last_settled.unwrap_or(self.began).elapsed()
     }
 
-    async fn refuse_item(&self, plan: &StoredPlan, item: &Item, why: &str) -> Result<()> {
-        if plan.waiting.is_some() {
-            self.store().pace_plan(&plan.id, plan.next_send_at, None).await?;
+    /// Why nothing is being sent, if that is not the rate or a trial.
+    fn hindrance(&self, is_idle: bool, interval: Duration) -> Option<Error> {
+        if !is_idle && self.since_last_settled() < interval + STALL {
+            return None;
         }
-        self.store().record_plan_item(&plan.id, item, ItemState::Refused, None, Some(why)).await
+        let hangs = self.steps.under_way().values().any(|began| began.elapsed() > STALL);
+        let slow = || hangs.then(|| Kind::Slow.because("Power Automate is slow to answer."));
+        Some(self.setbacks.latest().cloned().or_else(slow)?.and("The plan keeps trying."))
     }
-}
-
-pub(super) fn flow_of(plan: &StoredPlan, item: &Item) -> std::sync::Arc<FlowRef> {
-    FlowRef::new(&plan.environment, &item.flow_id, &item.flow_name)
-}
-
-fn is_own(plan: &StoredPlan, attempt: &Attempt) -> bool {
-    attempt.plan_id.as_ref() == Some(&plan.id) && attempt.state() != AttemptState::Refused
-}
-
-async fn pause() -> Result<()> {
-    sleep(TICK).await;
-    Ok(())
 }

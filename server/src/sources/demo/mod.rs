@@ -13,7 +13,7 @@ use self::world::World;
 use super::{Access, Action, Failure, FlowRef, Output, Page, Partial, RunFilter, RunSource, SourceRun};
 use crate::error::{Kind, Result, refuse};
 use crate::store::Store;
-use crate::store::demo::ChangeKind;
+use crate::store::demo::{ChangeKind, DemoStore};
 use crate::text::quoted;
 use crate::time::now_ms;
 
@@ -21,22 +21,22 @@ use crate::time::now_ms;
 const LIFETIME_MS: i64 = 12 * 3_600_000;
 
 pub struct Demo {
-    store: Store,
+    store: DemoStore,
 }
 
 impl Demo {
     pub fn new(store: Store) -> Self {
-        Self { store }
+        Self { store: DemoStore(store) }
     }
 
     async fn world(&self) -> Result<World> {
         let stale_before = now_ms() - LIFETIME_MS;
-        let changes = self.store.demo_changes().await?;
+        let changes = self.store.changes().await?;
         if changes.iter().any(|change| change.kind.0 == ChangeKind::Epoch && change.at >= stale_before) {
             return Ok(World(changes));
         }
-        self.store.renew_demo(stale_before).await?;
-        Ok(World(self.store.demo_changes().await?))
+        self.store.renew(stale_before).await?;
+        Ok(World(self.store.changes().await?))
     }
 }
 
@@ -140,15 +140,15 @@ impl RunSource for Demo {
             refuse!(FlowOff(flow.name), "The flow is switched off. Switch it on first.");
         }
         let id = world::run_id(flow, uuid::Uuid::new_v4().as_u64_pair().1);
-        self.store.add_demo_change(ChangeKind::Resubmit, &id, &run.id).await?;
+        self.store.add_change(ChangeKind::Resubmit, &id, &run.id).await?;
         Ok(Some(id))
     }
 
     async fn cancel(&self, _: &Access, _: &FlowRef, run_id: &str) -> Result<()> {
-        self.store.add_demo_change(ChangeKind::Cancel, run_id, "").await
+        self.store.add_change(ChangeKind::Cancel, run_id, "").await
     }
 
     async fn switch(&self, _: &Access, flow: &FlowRef, on: bool) -> Result<()> {
-        self.store.add_demo_change(ChangeKind::State, &flow.id, if on { "Started" } else { "Stopped" }).await
+        self.store.add_change(ChangeKind::State, &flow.id, if on { "Started" } else { "Stopped" }).await
     }
 }

@@ -6,8 +6,9 @@ use flowdesk_shared::runs::{ListRunsArgs, Status};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::missed::Missed;
 use crate::error::{Result, refuse};
-use crate::runs::reading::{Feed, LIST_LIFETIME};
+use crate::history::{LIST_LIFETIME, RunPages, Search};
 use crate::sources::{FlowRef, RunFilter, SourceRun};
 use crate::text::quoted;
 use crate::{cursor, size, time};
@@ -24,12 +25,13 @@ pub struct Query {
     since: Option<Timestamp>,
     until: Option<Timestamp>,
     after: Option<Position>,
+    pub missed: Missed,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Position(Timestamp, String, Anchor);
 
-/// The end of the feeds that the previous page came from, and when they were opened.
+/// Where the reading behind the previous page began, and when.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Anchor(Option<Timestamp>, i64);
 
@@ -41,10 +43,12 @@ impl Query {
             refuse!("status must be Failed, Succeeded, Running or Cancelled, not {}.", quoted(given));
         }
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
+        let (after, missed) = cursor::decode::<(Position, Missed)>(LIST, args.cursor.as_deref())?.unzip();
         Ok(Self {
             limit: size::limit(args.limit, 20, 250)?,
             has_default_limit: args.limit.is_none(),
-            after: cursor::decode(LIST, args.cursor.as_deref())?,
+            after,
+            missed: missed.unwrap_or_default(),
             environment: args.environment,
             flow: args.flow,
             status: args.status,
@@ -53,7 +57,7 @@ impl Query {
         })
     }
 
-    /// The next page shares the last one's feeds while they are cached. After that it opens its own
+    /// The next page shares the last one's reading while that is cached. After that it begins its own
     /// at the cursor, so that a page deep in the list never reads all those above it again.
     pub fn anchor(&self) -> Anchor {
         match &self.after {
@@ -68,14 +72,14 @@ impl Query {
     }
 
     pub fn filter(&self, anchor: Anchor) -> RunFilter {
-        RunFilter { status: self.status.clone(), since: None, until: anchor.0 }
+        RunFilter { status: self.status.clone(), since: self.since, until: anchor.0 }
     }
 
-    pub fn cursor_after(run: &SourceRun, anchor: Anchor) -> String {
-        cursor::encode(LIST, Position(run.started, run.id.clone(), anchor))
+    pub fn cursor_after(run: &SourceRun, anchor: Anchor, missed: &Missed) -> String {
+        cursor::encode(LIST, (Position(run.started, run.id.clone(), anchor), missed))
     }
 
-    /// A feed's first runs that belong on the page, and one more.
+    /// A flow's first runs that belong on the page, and one more.
     fn matches<'a>(&self, runs: &'a [Arc<SourceRun>]) -> impl Iterator<Item = &'a Arc<SourceRun>> {
         let is_before_page = |run: &Arc<SourceRun>| {
             self.until.is_some_and(|until| run.started >= until)
@@ -84,29 +88,30 @@ impl Query {
         runs[runs.partition_point(is_before_page)..]
             .iter()
             .take_while(|run| self.since.is_none_or(|since| run.started >= since))
-            .filter(|run| self.status.as_ref().is_none_or(|status| run.status == *status))
+            .filter(|run| self.status.as_ref().is_none_or(|status| status.includes(&run.status)))
             .take(self.limit + 1)
     }
 
-    /// The page as far as the feeds have been read, and one more run if there is one.
-    pub fn rows(&self, feeds: &[Arc<Feed>]) -> Vec<Row> {
+    /// The page as far as the flows have been read, and one more run if there is one.
+    pub fn rows(&self, searches: &[Search]) -> Vec<Row> {
         let mut rows = Vec::new();
-        for feed in feeds {
-            rows.extend(self.matches(&feed.runs()).map(|run| (feed.flow.clone(), run.clone())));
+        for pages in searches.iter().flat_map(Search::pages) {
+            rows.extend(self.matches(&pages.runs()).map(|run| (pages.flow.clone(), run.clone())));
         }
         rows.sort_by(|(_, a): &Row, (_, b)| b.position().cmp(&a.position()));
+        rows.dedup_by(|(_, a), (_, b)| a.id == b.id);
         rows.truncate(self.limit + 1);
         rows
     }
 
-    /// Whether nothing further down in `feed` can be on the page.
-    pub fn has_enough_of(&self, feed: &Feed, all: &[Arc<Feed>]) -> bool {
-        if feed.runs().is_empty() {
+    /// Whether nothing further down in `pages` can be on the page.
+    pub fn has_enough_of(&self, pages: &RunPages, all: &[Search]) -> bool {
+        if pages.runs().is_empty() {
             return false;
         }
-        let is_full = self.matches(&feed.runs()).count() > self.limit;
+        let is_full = self.matches(&pages.runs()).count() > self.limit;
         is_full
-            || self.since.is_some_and(|since| feed.reaches(since))
-            || self.rows(all).get(self.limit).is_some_and(|(_, last)| feed.reaches(last.started))
+            || self.since.is_some_and(|since| pages.reaches(since))
+            || self.rows(all).get(self.limit).is_some_and(|(_, last)| pages.reaches(last.started))
     }
 }

@@ -1,42 +1,74 @@
 //! Running one failed run again, at most once.
 
-mod check;
-mod send;
-
 use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Outcome, Resubmission, ResubmitArgs, Resubmitted};
+use flowdesk_shared::runs::{Outcome, Phase, Resubmission, ResubmitArgs, Resubmitted};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::chains::{Chains, Standing};
+use super::check::{Check, Checks};
+use super::live::LiveRuns;
+use super::send::{Sender, Sent};
+use super::view::RunViews;
 use crate::error::{Kind, Result};
-use crate::recovery::chains::{Chains, Standing};
-use crate::runs::Desk;
-use crate::sources::SourceRun;
+use crate::history::Directory;
+use crate::identity::Caller;
+use crate::jobs::Jobs;
+use crate::sources::{Access, SourceRun};
+use crate::store::Store;
 use crate::store::ledger::{AttemptKey, AttemptState};
-
-pub use check::Check;
-pub use send::Sent;
 
 /// The whole call's time. What is not known by then is `unknown`.
 const TIME_LIMIT: Duration = Duration::from_secs(9);
 /// The waits before each look for the new run.
 const LOOKS_MS: [u64; 4] = [0, 300, 700, 1000];
 
-impl Desk {
-    pub async fn resubmit(&self, args: ResubmitArgs) -> Result<Resubmitted> {
+pub struct Resubmits {
+    store: Store,
+    directory: Arc<Directory>,
+    live: Arc<LiveRuns>,
+    checks: Arc<Checks>,
+    sender: Arc<Sender>,
+    views: Arc<RunViews>,
+    jobs: Jobs,
+}
+
+impl Resubmits {
+    pub fn new(
+        store: &Store,
+        directory: &Arc<Directory>,
+        live: &Arc<LiveRuns>,
+        checks: &Arc<Checks>,
+        sender: &Arc<Sender>,
+        views: &Arc<RunViews>,
+        jobs: &Jobs,
+    ) -> Self {
+        Self {
+            store: store.clone(),
+            directory: directory.clone(),
+            live: live.clone(),
+            checks: checks.clone(),
+            sender: sender.clone(),
+            views: views.clone(),
+            jobs: jobs.clone(),
+        }
+    }
+
+    pub async fn resubmit(&self, caller: &Caller, args: ResubmitArgs) -> Result<Resubmitted> {
         let after_attempt = args.after_attempt.map(i64::from);
-        let check = self
-            .in_time(|desk| async move {
-                let flow = desk.locate(&args.run_id, args.flow.as_deref(), args.environment.as_deref()).await?;
-                desk.check(&flow, args.run_id.trim()).await
-            })
-            .await?;
+        let (access, directory, checks) = (&Access::new(caller), self.directory.clone(), self.checks.clone());
+        let check = |access: Access| async move {
+            let flow =
+                directory.locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref()).await?;
+            checks.check(&access, &flow, args.run_id.trim()).await
+        };
+        let check = access.in_time(&self.jobs, check).await?;
         if let Some(objection) = check.objection() {
             return Err(objection);
         }
-        let limit = self.opened + TIME_LIMIT;
+        let limit = access.began + TIME_LIMIT;
         let mut key = check.next_attempt.clone();
         let act = async {
             match check.chains.standing(&check.run) {
@@ -50,7 +82,7 @@ impl Desk {
                     key.attempt = check.chains.attempt(&check.run.id).map_or(0, |earlier| earlier.attempt);
                     Ok((Outcome::Duplicate, None))
                 }
-                _ => match self.send(&check, None).await? {
+                _ => match self.sender.send(access, &check, None).await? {
                     Sent::Accepted { new_run_id } => Ok((Outcome::Accepted, new_run_id)),
                     Sent::Unknown(_) => Ok((Outcome::Unknown, None)),
                     Sent::Overtaken => self.outcome_of_other(&key).await,
@@ -58,13 +90,13 @@ impl Desk {
             }
         };
         let (outcome, named) = timeout_at(limit, act).await.unwrap_or(Ok((Outcome::Unknown, None)))?;
-        self.report(check, key, outcome, named, limit).await
+        self.report(access, check, key, outcome, named, limit).await
     }
 
     /// Waits for the attempt that another call has claimed.
     async fn outcome_of_other(&self, key: &AttemptKey) -> Result<(Outcome, Option<String>)> {
         loop {
-            let attempts = self.store().attempts_for_run(&key.flow, &key.run_id).await?;
+            let attempts = self.store.attempts_for_run(&key.flow, &key.run_id).await?;
             let Some(attempt) = attempts.into_iter().find(|attempt| attempt.attempt == key.attempt) else {
                 return Ok((Outcome::Unknown, None));
             };
@@ -82,6 +114,7 @@ impl Desk {
     /// Nothing in here may fail the call, since a request may have gone out.
     async fn report(
         &self,
+        access: &Access,
         check: Check,
         key: AttemptKey,
         outcome: Outcome,
@@ -92,7 +125,9 @@ impl Desk {
         let named = named.or(chains.successor_id(&run.id).map(Into::into));
         let new_run = match chains.successor(&run.id) {
             Some(known) => Some(known.clone()),
-            None => timeout_at(limit, self.look_for_new_run(&check, named.as_deref())).await.unwrap_or_default(),
+            None => {
+                timeout_at(limit, self.look_for_new_run(access, &check, named.as_deref())).await.unwrap_or_default()
+            }
         };
         let new_run_id = new_run.as_ref().map(|new_run| new_run.id.clone()).or(named);
         let outcome = match outcome {
@@ -101,33 +136,33 @@ impl Desk {
         };
         let resubmission = Resubmission { run_id: run.id.clone(), attempt: key.attempt as u32, outcome, new_run_id };
 
-        let mut old = self.shown(flow, run, chains).await;
+        let mut old = self.views.show(access, flow, run, chains).await;
         old.resubmitted_as.clone_from(&resubmission.new_run_id);
         let open = if outcome == Outcome::Unknown { outcome } else { Outcome::Accepted };
         old.resubmission = old.resubmitted_as.is_none().then(|| Resubmission { outcome: open, ..resubmission.clone() });
         let mut runs = vec![old];
         if let Some(new_run) = new_run {
-            let settle = self.store().settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None);
+            let settle = self.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None);
             drop(timeout_at(limit, settle).await);
-            let mut new = self.shown(flow, &new_run, chains).await;
+            let mut new = self.views.show(access, flow, &new_run, chains).await;
             new.resubmit_of = Some(run.id.clone());
-            runs[0].recovered |= new.phase() == flowdesk_shared::runs::Phase::Succeeded;
+            runs[0].recovered |= new.phase() == Phase::Succeeded;
             runs.insert(0, new);
         }
-        self.remember(&runs).await;
+        drop(timeout_at(limit, self.views.complete(access, &mut runs)).await);
         Ok(Resubmitted { runs, resubmission })
     }
 
-    async fn look_for_new_run(&self, check: &Check, named: Option<&str>) -> Option<Arc<SourceRun>> {
+    async fn look_for_new_run(&self, access: &Access, check: &Check, named: Option<&str>) -> Option<Arc<SourceRun>> {
         let Check { flow, run, .. } = check;
         for wait in LOOKS_MS {
             sleep(Duration::from_millis(wait)).await;
-            let history = self.history(flow, run.started, None, Duration::ZERO).await.unwrap_or_default();
-            let by_name = history.iter().find(|run| Some(&*run.id) == named).cloned();
+            let runs = self.live.since(access, flow, run.started, None, Duration::ZERO).await.unwrap_or_default();
+            let by_name = runs.iter().find(|run| Some(&*run.id) == named).cloned();
             let found =
-                by_name.or_else(|| Chains::new([run].into_iter().chain(&history), &[]).successor(&run.id).cloned());
+                by_name.or_else(|| Chains::new([run].into_iter().chain(&runs), &[]).successor(&run.id).cloned());
             if found.is_some() {
-                self.note_write(flow).await;
+                self.sender.note_new_run(flow).await;
                 return found;
             }
         }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow};
+use flowdesk_shared::status::FlowState;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::WATCHED_LIFETIME;
+use super::listed::ListedRuns;
+use super::{LIST_LIFETIME, WATCHED_LIFETIME};
+use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result, refuse};
-use crate::runs::Desk;
-use crate::sources::{FlowRef, Partial};
+use crate::sources::{Access, FlowRef, Partial, RunSource};
 use crate::text::{quoted, same_ignoring_case};
 
 const SUGGESTIONS: usize = 8;
@@ -20,18 +22,55 @@ fn looks_like_id(text: &str) -> bool {
     text.len().checked_sub(36).and_then(|start| text.get(start..)).is_some_and(|end| Uuid::try_parse(end).is_ok())
 }
 
-impl Desk {
-    pub async fn all_environments(&self) -> Result<Arc<Vec<Environment>>> {
-        let read = async { self.source().environments(&self.access).await.map(Arc::new) };
-        Ok(self.caches().environments.try_get_with(self.user(), read).await?)
+type FlowList = Arc<Partial<Flow>>;
+
+pub struct Directory {
+    source: Arc<dyn RunSource>,
+    listed: Arc<ListedRuns>,
+    default_environment: Option<String>,
+    environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
+    /// By user and environment.
+    flows: Cache<(Arc<str>, String), (Instant, FlowList)>,
+    /// By user and flow id.
+    flows_off: Cache<(Arc<str>, String), ()>,
+}
+
+impl Directory {
+    pub fn new(source: Arc<dyn RunSource>, listed: &Arc<ListedRuns>, default_environment: Option<String>) -> Self {
+        Self {
+            source,
+            listed: listed.clone(),
+            default_environment,
+            environments: cache(10_000, LIST_LIFETIME),
+            flows: cache(10_000, LIST_LIFETIME),
+            flows_off: cache(50_000, HOUR),
+        }
+    }
+
+    /// Whether the flow was off or suspended when it was last read.
+    pub fn is_off(&self, access: &Access, flow_id: &str) -> bool {
+        self.flows_off.contains_key(&(access.user(), flow_id.to_owned()))
+    }
+
+    async fn note_state(&self, access: &Access, flow: &Flow) {
+        let key = (access.user(), flow.id.clone());
+        match flow.state {
+            FlowState::Started => self.flows_off.invalidate(&key).await,
+            _ => self.flows_off.insert(key, ()).await,
+        }
+    }
+
+    pub async fn all_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
+        let read = async { self.source.environments(access).await.map(Arc::new) };
+        Ok(self.environments.try_get_with(access.user(), read).await?)
     }
 
     /// The id for an `environment` argument.
-    pub async fn environment(&self, given: Option<&str>) -> Result<String> {
-        let given = given.or(self.runs.settings.environment.as_deref()).map(str::trim);
+    pub async fn environment(&self, access: &Access, given: Option<&str>) -> Result<String> {
+        let given = given.or(self.default_environment.as_deref()).map(str::trim);
         // The service's alias must not reach the ledger, where it would be a second key for one environment.
         let Some(given) = given.filter(|given| !given.eq_ignore_ascii_case("~default")) else {
-            let all = self.all_environments().await?;
+            let all = self.all_environments(access).await?;
             let only = all.first().filter(|_| all.len() == 1);
             return match all.iter().find(|environment| environment.is_default).or(only) {
                 Some(default) => Ok(default.id.clone()),
@@ -46,7 +85,7 @@ impl Desk {
         if looks_like_id(given) {
             return Ok(given.into());
         }
-        let all = self.all_environments().await?;
+        let all = self.all_environments(access).await?;
         let is_named =
             |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
         match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
@@ -64,33 +103,43 @@ impl Desk {
         }
     }
 
-    pub async fn flows(&self, environment: &str) -> Result<Arc<Partial<Flow>>> {
-        let key = (self.user(), environment.to_owned());
-        let read = async { Ok((Instant::now(), Arc::new(self.source().flows(&self.access, environment).await?))) };
-        let (_, flows) = self.caches().flows.try_get_with(key.clone(), read).await?;
+    pub async fn flows(&self, access: &Access, environment: &str) -> Result<Arc<Partial<Flow>>> {
+        let key = (access.user(), environment.to_owned());
+        let read = async {
+            let (began, flows) = (Instant::now(), self.source.flows(access, environment).await?);
+            for flow in &flows.items {
+                self.note_state(access, flow).await;
+            }
+            Ok((began, Arc::new(flows)))
+        };
+        let (_, flows) = self.flows.try_get_with(key.clone(), read).await?;
         if flows.error.is_some() {
-            self.caches().flows.invalidate(&key).await;
+            self.flows.invalidate(&key).await;
         }
         Ok(flows)
     }
 
-    pub async fn forget_flows(&self, environment: &str) {
-        self.caches().flows.invalidate(&(self.user(), environment.to_owned())).await;
+    pub async fn forget_flows(&self, access: &Access, environment: &str) {
+        self.flows.invalidate(&(access.user(), environment.to_owned())).await;
     }
 
     /// The flow for a `flow` argument.
-    pub async fn flow(&self, environment: &str, given: &str) -> Result<Flow> {
+    pub async fn flow(&self, access: &Access, environment: &str, given: &str) -> Result<Flow> {
         // The flow may have been made or renamed since the list was read.
-        if let Some((read, flows)) = self.caches().flows.get(&(self.user(), environment.to_owned())).await
+        if let Some((read, flows)) = self.flows.get(&(access.user(), environment.to_owned())).await
             && read.elapsed() > WATCHED_LIFETIME
             && named(&flows.items, given).is_empty()
         {
-            self.forget_flows(environment).await;
+            self.forget_flows(access, environment).await;
         }
-        let flows = self.flows(environment).await?;
+        let flows = self.flows(access, environment).await?;
         match (&named(&flows.items, given)[..], &flows.error) {
             (&[found], _) => Ok(found.clone()),
-            ([], _) if looks_like_id(given.trim()) => self.source().flow(&self.access, environment, given.trim()).await,
+            ([], _) if looks_like_id(given.trim()) => {
+                let flow = self.source.flow(access, environment, given.trim()).await?;
+                self.note_state(access, &flow).await;
+                Ok(flow)
+            }
             ([], Some(error)) => Err(error.clone()),
             ([], None) => Err(Kind::NotFound
                 .because(format!("There is no flow {}. {}", quoted(given), suggest(&flows.items, given)))
@@ -110,26 +159,37 @@ impl Desk {
     }
 
     /// The one flow that is named, or all.
-    pub async fn chosen_flows(&self, environment: &str, given: Option<&str>) -> Result<Arc<Partial<Flow>>> {
+    pub async fn chosen_flows(
+        &self,
+        access: &Access,
+        environment: &str,
+        given: Option<&str>,
+    ) -> Result<Arc<Partial<Flow>>> {
         match given {
-            Some(given) => Ok(Arc::new(vec![self.flow(environment, given).await?].into())),
-            None => self.flows(environment).await,
+            Some(given) => Ok(Arc::new(vec![self.flow(access, environment, given).await?].into())),
+            None => self.flows(access, environment).await,
         }
     }
 
     /// The flow of a run, from a tool's arguments.
-    pub async fn locate(&self, run_id: &str, flow: Option<&str>, environment: Option<&str>) -> Result<Arc<FlowRef>> {
-        let (environment, flow) = match (flow, environment, self.home_of(run_id).await?) {
+    pub async fn locate(
+        &self,
+        access: &Access,
+        run_id: &str,
+        flow: Option<&str>,
+        environment: Option<&str>,
+    ) -> Result<Arc<FlowRef>> {
+        let (environment, flow) = match (flow, environment, self.listed.home_of(access, run_id).await?) {
             (None, _, Some(home)) => home,
             (Some(flow), None, Some((environment, _))) => (environment, flow.into()),
-            (Some(flow), environment, _) => (self.environment(environment).await?, flow.into()),
+            (Some(flow), environment, _) => (self.environment(access, environment).await?, flow.into()),
             (None, ..) => refuse!(
                 RunNotFound(run_id),
                 "The run {} is unknown here. Give its flow (name or id) too, or find it with list_flow_runs.",
                 quoted(run_id)
             ),
         };
-        let flow = self.flow(&environment, &flow).await?;
+        let flow = self.flow(access, &environment, &flow).await?;
         Ok(FlowRef::new(&environment, &flow.id, &flow.name))
     }
 }

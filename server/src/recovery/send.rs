@@ -2,11 +2,15 @@
 //!
 //! The service has no idempotency key, so the ledger's row is committed first, and only its owner sends.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Check;
+use super::check::Check;
 use crate::error::{Error, Kind, Result};
-use crate::runs::Desk;
+use crate::history::History;
+use crate::jobs::Jobs;
+use crate::sources::{Access, FlowRef, RunSource};
+use crate::store::Store;
 use crate::store::ledger::{AttemptKey, AttemptState};
 use crate::time::ms_after;
 
@@ -24,30 +28,46 @@ pub enum Sent {
     Overtaken,
 }
 
-impl Desk {
+pub struct Sender {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    history: Arc<History>,
+    jobs: Jobs,
+}
+
+impl Sender {
+    pub fn new(source: &Arc<dyn RunSource>, store: &Store, history: &Arc<History>, jobs: &Jobs) -> Self {
+        Self { source: source.clone(), store: store.clone(), history: history.clone(), jobs: jobs.clone() }
+    }
+
     /// An error means that nothing happened. It runs as a task of its own, so that a caller who
     /// goes away cannot leave a claim unsent or an answer unrecorded.
-    pub async fn send(&self, check: &Check, plan_id: Option<&str>) -> Result<Sent> {
-        let (desk, plan_id) = (self.clone(), plan_id.map(str::to_owned));
+    pub async fn send(self: &Arc<Self>, access: &Access, check: &Check, plan_id: Option<&str>) -> Result<Sent> {
+        let (this, access, plan_id) = (self.clone(), access.clone(), plan_id.map(str::to_owned));
         let (flow, run, key) = (check.flow.clone(), check.run.clone(), check.next_attempt.clone());
-        let task = self.runs.jobs.spawn_to_end("resubmission", async move {
-            desk.source().ready_to_write(&desk.access).await?;
-            if !desk.store().claim_attempt(&key, &desk.access.caller, plan_id.as_deref(), ms_after(CLAIM)).await? {
+        let task = self.jobs.spawn_to_end("resubmission", async move {
+            this.source.ready_to_write(&access).await?;
+            if !this.store.claim_attempt(&key, &access.caller, plan_id.as_deref(), ms_after(CLAIM)).await? {
                 return Ok(Sent::Overtaken);
             }
-            let mut answer = desk.source().resubmit(&desk.access, &flow, &run).await;
+            let mut answer = this.source.resubmit(&access, &flow, &run).await;
             // A 429 is a clear no, so asking once more cannot run anything twice.
             if let (Err(Error { kind: Kind::Throttled(pause), .. }), None) = (&answer, &plan_id)
                 && *pause <= SHORT_PAUSE
-                && desk.store().extend_claim(&key, ms_after(*pause + CLAIM)).await.is_ok()
+                && this.store.extend_claim(&key, ms_after(*pause + CLAIM)).await.is_ok()
             {
                 tokio::time::sleep(*pause).await;
-                answer = desk.source().resubmit(&desk.access, &flow, &run).await;
+                answer = this.source.resubmit(&access, &flow, &run).await;
             }
-            desk.note_write(&flow).await;
-            desk.record(&key, answer).await
+            this.history.note_write(&flow).await;
+            this.record(&key, answer).await
         });
         task.result().await
+    }
+
+    /// To be called when a request's new run has been seen, so that lists show it too.
+    pub async fn note_new_run(&self, flow: &FlowRef) {
+        self.history.note_write(flow).await;
     }
 
     async fn record(&self, key: &AttemptKey, answer: Result<Option<String>>) -> Result<Sent> {
@@ -60,7 +80,7 @@ impl Desk {
         metrics::counter!("flowdesk_resubmissions_total", "state" => format!("{state:?}").to_lowercase()).increment(1);
         let (new_run_id, detail) = (answer.as_ref().ok().and_then(Option::as_deref), answer.as_ref().err());
         // If this fails, the claim runs out and counts as unknown, which is safe.
-        self.store().settle_attempt(key, state, new_run_id, detail.map(|error| &*error.message)).await.ok();
+        self.store.settle_attempt(key, state, new_run_id, detail.map(|error| &*error.message)).await.ok();
         match answer {
             Ok(new_run_id) => Ok(Sent::Accepted { new_run_id }),
             Err(error) if state == AttemptState::Unknown => Ok(Sent::Unknown(error)),

@@ -6,10 +6,11 @@ use std::time::Duration;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Phase;
 
+use super::chains::{Chains, Standing};
+use super::live::LiveRuns;
 use crate::error::{Error, Kind, Result};
-use crate::recovery::chains::{Chains, Standing};
-use crate::runs::Desk;
-use crate::sources::{FlowRef, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
+use crate::sources::{Access, FlowRef, RunSource, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
+use crate::store::Store;
 use crate::store::ledger::{Attempt, AttemptKey};
 use crate::time::{from_ms, now_ms};
 
@@ -51,37 +52,47 @@ impl Check {
     }
 }
 
-impl Desk {
-    pub async fn check(&self, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
+pub struct Checks {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    live: Arc<LiveRuns>,
+}
+
+impl Checks {
+    pub fn new(source: &Arc<dyn RunSource>, store: &Store, live: &Arc<LiveRuns>) -> Self {
+        Self { source: source.clone(), store: store.clone(), live: live.clone() }
+    }
+
+    pub async fn check(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
         // The ledger comes first: any claim made after this read then collides with ours.
-        let attempts = self.store().attempts_in_flow(&self.ledger_key(flow)).await?;
-        let line = self.ancestry(flow, run_id, &attempts).await?;
+        let attempts = self.store.attempts_in_flow(&self.source.key_of(flow)).await?;
+        let line = self.ancestry(access, flow, run_id, &attempts).await?;
         let run = line[0].clone();
         let since = match line.last().and_then(|oldest| parent_of(oldest, &attempts)) {
             // The first run is out of reach, so its other resubmissions may be anywhere.
             Some(_) => from_ms(now_ms() - SURELY_GONE_MS),
             None => line.iter().map(|run| run.started).min().unwrap_or_default(),
         };
-        let mut history = self.history(flow, since, None, Duration::ZERO).await?;
-        let mut chains = Chains::new(line.iter().chain(&history), &attempts);
+        let mut others = self.live.since(access, flow, since, None, Duration::ZERO).await?;
+        let mut chains = Chains::new(line.iter().chain(&others), &attempts);
         if let Standing::Blocked(member) = chains.standing(&run)
             && member.phase() == Phase::Running
         {
             // An earlier check may have seen it running.
-            history = self.history(flow, since, Some(member.started), Duration::ZERO).await?;
-            chains = Chains::new(line.iter().chain(&history), &attempts);
+            others = self.live.since(access, flow, since, Some(member.started), Duration::ZERO).await?;
+            chains = Chains::new(line.iter().chain(&others), &attempts);
         }
         let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - SURELY_KEPT_MS))
             .filter_map(|attempt| attempt.new_run_id.as_ref())
             .filter(|id| chains.root(id) == chains.root(&run.id))
-            .find(|id| !line.iter().chain(&history).any(|listed| listed.id == **id));
+            .find(|id| !line.iter().chain(&others).any(|listed| listed.id == **id));
         let last = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(|attempt| attempt.attempt).max();
         Ok(Check {
             flow: flow.clone(),
             unlisted: unlisted.cloned(),
             chains,
             next_attempt: AttemptKey {
-                flow: self.ledger_key(flow),
+                flow: self.source.key_of(flow),
                 run_id: run.id.clone(),
                 attempt: last.unwrap_or(0) + 1,
             },
@@ -90,11 +101,17 @@ impl Desk {
     }
 
     /// The run, then the one that it repeats, and so on as far as the service still has them.
-    async fn ancestry(&self, flow: &FlowRef, run_id: &str, attempts: &[Attempt]) -> Result<Vec<Arc<SourceRun>>> {
-        let mut line = vec![Arc::new(self.source().run(&self.access, flow, run_id).await?)];
+    async fn ancestry(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        attempts: &[Attempt],
+    ) -> Result<Vec<Arc<SourceRun>>> {
+        let mut line = vec![Arc::new(self.source.run(access, flow, run_id).await?)];
         while let Some(oldest) = line.last().filter(|_| line.len() < MAX_GENERATIONS) {
             let Some(parent) = parent_of(oldest, attempts) else { break };
-            match self.source().run(&self.access, flow, parent).await {
+            match self.source.run(access, flow, parent).await {
                 Err(error) if error.kind == Kind::NotFound => break,
                 parent => line.push(Arc::new(parent?)),
             }

@@ -1,0 +1,72 @@
+//! Puts together the services for flows and their runs.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::diagnosis::Diagnoses;
+use crate::flows::Flows;
+use crate::health::HealthReports;
+use crate::history::{Directory, History, ListedRuns};
+use crate::jobs::Jobs;
+use crate::recovery::plans::{
+    Collector, Dispatcher, Grouper, ItemSender, Observer, PlanReports, PlanRunner, Plans, Settings,
+};
+use crate::recovery::{Checks, LiveRuns, Resubmits, RunViews, Sender};
+use crate::runs::{RunLists, SingleRuns};
+use crate::sources::RunSource;
+use crate::store::Store;
+
+#[derive(Clone)]
+pub struct Automation {
+    pub flows: Arc<Flows>,
+    pub lists: Arc<RunLists>,
+    pub runs: Arc<SingleRuns>,
+    pub health: Arc<HealthReports>,
+    pub resubmits: Arc<Resubmits>,
+    pub plans: Arc<Plans>,
+    /// Plans are sent only by a server that repeats this job.
+    pub dispatcher: Arc<Dispatcher>,
+}
+
+impl Automation {
+    /// `environment` is used where a call names none; without it, each user's own default is.
+    pub fn new(
+        source: Arc<dyn RunSource>,
+        store: &Store,
+        jobs: &Jobs,
+        environment: Option<String>,
+        settings: Settings,
+    ) -> Self {
+        let listed = Arc::new(ListedRuns::new(source.clone(), store, jobs));
+        let directory = Arc::new(Directory::new(source.clone(), &listed, environment));
+        let history = Arc::new(History::new(source.clone()));
+        let diagnoses = Arc::new(Diagnoses::new(source.clone()));
+        let views = Arc::new(RunViews::new(&source, store, &directory, &listed, &diagnoses));
+
+        let live = Arc::new(LiveRuns::new(&source));
+        let checks = Arc::new(Checks::new(&source, store, &live));
+        let sender = Arc::new(Sender::new(&source, store, &history, jobs));
+        let resubmits = Arc::new(Resubmits::new(store, &directory, &live, &checks, &sender, &views, jobs));
+
+        let collector = Arc::new(Collector::new(&source, store, &directory, &listed, &history, &diagnoses, jobs));
+        let reports = Arc::new(PlanReports::new(&source, store, &listed, &history, &diagnoses, jobs));
+        let observer = Arc::new(Observer::new(&source, store, &live, &history, settings.trial_timeout));
+        let grouper = Grouper::new(store, &live, &history, &diagnoses);
+        let items =
+            Arc::new(ItemSender::new(&source, store, grouper, &checks, &sender, jobs, settings.resubmit_interval));
+        let runner = PlanRunner::new(&source, store, items, &observer, settings.resubmit_interval);
+        let dispatcher = Arc::new(Dispatcher::new(&source, store, runner, jobs));
+
+        Self {
+            flows: Arc::new(Flows::new(&source, &directory, &history, jobs)),
+            lists: Arc::new(RunLists::new(&directory, &history, &views, jobs)),
+            runs: Arc::new(SingleRuns::new(&source, store, &directory, &history, &diagnoses, &views, jobs)),
+            health: Arc::new(HealthReports::new(&directory, &history, &diagnoses, &views, &reports, jobs)),
+            plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
+            resubmits,
+            dispatcher,
+        }
+    }
+}

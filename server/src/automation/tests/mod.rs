@@ -1,0 +1,75 @@
+//! The rules of resubmitting, plans and health, through the services, with a source in memory and a real database.
+
+mod health;
+mod plans;
+mod runs;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use flowdesk_shared::plans::{Plan, PlanArgs, PlanReport, PlanStatusArgs, StartPlanArgs};
+use tokio::time::{Instant, sleep};
+
+use super::Automation;
+use crate::identity::Caller;
+use crate::jobs::Jobs;
+use crate::recovery::plans::Settings;
+use crate::sources::memory::{Memory, Tenant};
+use crate::store::{Location, Store};
+
+const SETTINGS: Settings =
+    Settings { resubmit_interval: Duration::from_millis(1), trial_timeout: Duration::from_secs(3600) };
+
+struct Bench {
+    source: Arc<Memory>,
+    services: Automation,
+    me: Caller,
+    _folder: tempfile::TempDir,
+}
+
+impl Bench {
+    async fn new(fill: impl FnOnce(&mut Tenant)) -> Self {
+        Self::with(SETTINGS, fill).await
+    }
+
+    async fn with(settings: Settings, fill: impl FnOnce(&mut Tenant)) -> Self {
+        let (source, folder, jobs) = (Arc::new(Memory::default()), tempfile::tempdir().unwrap(), Jobs::default());
+        fill(&mut source.tenant());
+        let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
+        let services = Automation::new(source.clone(), &store, &jobs, None, settings);
+        jobs.repeat(services.dispatcher.clone());
+        Self { source, services, me: Caller::local(), _folder: folder }
+    }
+
+    fn sent(&self) -> Vec<String> {
+        self.source.tenant().sent.clone()
+    }
+
+    async fn plan(&self, args: PlanArgs) -> PlanReport {
+        self.services.plans.make(&self.me, args).await.unwrap()
+    }
+
+    async fn start(&self, plan: &Plan) -> crate::error::Result<PlanReport> {
+        self.services
+            .plans
+            .start(&self.me, StartPlanArgs { plan_id: plan.id.clone(), expected_count: plan.count })
+            .await
+    }
+
+    async fn started_plan(&self) -> Plan {
+        self.start(&self.plan(PlanArgs::default()).await.plan).await.unwrap().plan
+    }
+
+    async fn reaches(&self, plan: &Plan, is_there: impl Fn(&Plan) -> bool) -> PlanReport {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        loop {
+            let status = PlanStatusArgs { plan_id: plan.id.clone(), cursor: None };
+            let report = self.services.plans.status(&self.me, status).await.unwrap();
+            if is_there(&report.plan) {
+                return report;
+            }
+            assert!(Instant::now() < deadline, "the plan has stayed at {:?}", report.plan);
+            sleep(Duration::from_millis(20)).await;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Listing environments and flows, and switching a flow on or off.
+
+use std::sync::Arc;
+
+use flowdesk_shared::flows::{
+    EnvironmentList, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
+};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::status::FlowState;
+use tokio::time::timeout_at;
+
+use crate::cursor;
+use crate::error::{Kind, Result};
+use crate::history::{Directory, History};
+use crate::identity::Caller;
+use crate::jobs::Jobs;
+use crate::omission::Missing;
+use crate::size::{self, MAX_ITEMS};
+use crate::sources::{Access, FlowRef, RunSource};
+
+pub struct Flows {
+    source: Arc<dyn RunSource>,
+    directory: Arc<Directory>,
+    history: Arc<History>,
+    jobs: Jobs,
+}
+
+impl Flows {
+    pub fn new(source: &Arc<dyn RunSource>, directory: &Arc<Directory>, history: &Arc<History>, jobs: &Jobs) -> Self {
+        Self { source: source.clone(), directory: directory.clone(), history: history.clone(), jobs: jobs.clone() }
+    }
+
+    pub async fn environments(&self, caller: &Caller, args: ListEnvironmentsArgs) -> Result<EnvironmentList> {
+        let first: usize = cursor::decode("environments", args.cursor.as_deref())?.unwrap_or(0);
+        let directory = self.directory.clone();
+        let read = |access: Access| async move {
+            Ok((directory.all_environments(&access).await?.to_vec(), directory.environment(&access, None).await.ok()))
+        };
+        let (mut all, default) = Access::new(caller).in_time(&self.jobs, read).await?;
+        // The default is what a call without `environment` gets, which the server's setting may have changed.
+        for environment in &mut all {
+            environment.is_default = default.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&environment.id));
+        }
+        all.sort_by_key(|environment| !environment.is_default);
+        let next = first.saturating_add(MAX_ITEMS);
+        let next_cursor = (next < all.len()).then(|| cursor::encode("environments", next));
+        Ok(EnvironmentList { environments: all.into_iter().skip(first).take(MAX_ITEMS).collect(), next_cursor })
+    }
+
+    pub async fn list(&self, caller: &Caller, args: ListFlowsArgs) -> Result<FlowList> {
+        let limit = size::limit(args.limit, MAX_ITEMS, 1000)?;
+        let first: usize = cursor::decode("flows", args.cursor.as_deref())?.unwrap_or(0);
+        let directory = self.directory.clone();
+        let read = |access: Access| async move {
+            directory.flows(&access, &directory.environment(&access, args.environment.as_deref()).await?).await
+        };
+        let all = Access::new(caller).in_time(&self.jobs, read).await?;
+        let mut flows = all.items.clone();
+        flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone()));
+        let mut flows: Vec<_> = flows.into_iter().skip(first).take(limit).collect();
+        let incomplete: Vec<_> = all.error.iter().map(|error| Missing::flows().after(error)).collect();
+        if args.limit.is_none() {
+            flows.truncate(size::fitting(&flows, size::room_beside(&incomplete)));
+        }
+        let next = first.saturating_add(flows.len());
+        Ok(FlowList { flows, next_cursor: (next < all.items.len()).then(|| cursor::encode("flows", next)), incomplete })
+    }
+
+    pub async fn switch(&self, caller: &Caller, args: SetFlowStateArgs) -> Result<FlowChanged> {
+        let (access, directory) = (&Access::new(caller), self.directory.clone());
+        let read = |access: Access| async move {
+            let environment = directory.environment(&access, args.environment.as_deref()).await?;
+            Ok((directory.flow(&access, &environment, &args.flow).await?, environment))
+        };
+        let (mut flow, environment) = access.in_time(&self.jobs, read).await?;
+        let target = FlowRef::new(&environment, &flow.id, &flow.name);
+        let written = access.write(self.source.switch(access, &target, args.on)).await;
+        self.directory.forget_flows(access, &environment).await;
+        self.history.note_write(&target).await;
+        written?;
+        // A suspended flow may stay so, whatever the service answered.
+        match timeout_at(access.deadline(), self.source.flow(access, &environment, &flow.id)).await {
+            Ok(Ok(after)) => flow = after,
+            _ if flow.state == FlowState::Suspended => {
+                let why = "Power Automate took the request, but has not said whether the flow is still suspended. \
+                           list_flows shows its state.";
+                return Err(Kind::Unclear.because(why).coded(Code::OutcomeUnclear));
+            }
+            _ => flow.state = if args.on { FlowState::Started } else { FlowState::Stopped },
+        }
+        Ok(FlowChanged { flow })
+    }
+}

@@ -1,0 +1,55 @@
+//! Which runs a plan leaves out. Health counts by the same rule, so that its numbers are the plan's.
+
+use std::collections::HashMap;
+
+use flowdesk_shared::plans::{PlannedFlow, SkipReason, Skipped};
+use flowdesk_shared::runs::Phase;
+
+use super::chains::{Chains, Standing};
+use crate::sources::{FlowRef, SourceRun};
+use crate::store::ledger::AttemptState;
+use crate::text::clip;
+
+const FLOWS_SHOWN: usize = 3;
+
+/// `None` if a plan would send the run.
+pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<SkipReason> {
+    match chains.standing(run) {
+        Standing::Succeeded => Some(SkipReason::NotFailed),
+        _ if chains.has_succeeded(&run.id) => Some(SkipReason::Recovered),
+        Standing::Running | Standing::Blocked(_) => Some(SkipReason::StillRunning),
+        Standing::Sent(attempt) if attempt.state() == AttemptState::Unknown => Some(SkipReason::OutcomeUnknown),
+        Standing::Sent(_) | Standing::Superseded => Some(SkipReason::AlreadyResubmitted),
+        Standing::Free if run.phase() != Phase::Failed => Some(SkipReason::NotFailed),
+        Standing::Free => (!flow_is_on).then_some(SkipReason::FlowOff),
+    }
+}
+
+/// From the reason and the flow of each run.
+pub fn summary(runs: Vec<(SkipReason, &FlowRef)>) -> Vec<Skipped> {
+    let mut by_reason = Vec::<(SkipReason, Vec<_>)>::new();
+    for (reason, flow) in runs {
+        match by_reason.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, flows)) => flows.push(flow),
+            None => by_reason.push((reason, vec![flow])),
+        }
+    }
+    let skipped = |(reason, runs): (_, Vec<_>)| Skipped {
+        reason,
+        count: runs.len() as u32,
+        flows: by_flow(runs).into_iter().take(FLOWS_SHOWN).collect(),
+    };
+    by_reason.into_iter().map(skipped).collect()
+}
+
+/// From the flow of each run. Those with the most runs come first.
+pub fn by_flow(runs: Vec<&FlowRef>) -> Vec<PlannedFlow> {
+    let mut flows = HashMap::new();
+    for flow in runs {
+        let new = || PlannedFlow { id: flow.id.clone(), name: clip(&flow.name, 60), count: 0 };
+        flows.entry(&flow.id).or_insert_with(new).count += 1;
+    }
+    let mut flows: Vec<_> = flows.into_values().collect();
+    flows.sort_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
+    flows
+}

@@ -1,0 +1,106 @@
+//! A run as callers see it: with its real cause, and with what has been done about it.
+
+use std::sync::Arc;
+
+use flowdesk_shared::Run;
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::runs::{InPlan, Phase, Status};
+
+use super::chains::Chains;
+use crate::diagnosis::Diagnoses;
+use crate::error::Result;
+use crate::history::{Directory, ListedRuns};
+use crate::omission::Missing;
+use crate::sources::{Access, Failure, FlowRef, RunSource, SourceRun};
+use crate::store::Store;
+use crate::store::ledger::Attempt;
+use crate::store::listed_runs::ListedRun;
+use crate::store::plans::Owner;
+use crate::time::now_ms;
+
+/// A run that still goes on this long after it was cancelled shows as running again.
+const CANCELLING_MS: i64 = 3_600_000;
+
+pub struct RunViews {
+    source: Arc<dyn RunSource>,
+    store: Store,
+    directory: Arc<Directory>,
+    listed: Arc<ListedRuns>,
+    diagnoses: Arc<Diagnoses>,
+}
+
+impl RunViews {
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        directory: &Arc<Directory>,
+        listed: &Arc<ListedRuns>,
+        diagnoses: &Arc<Diagnoses>,
+    ) -> Self {
+        Self {
+            source: source.clone(),
+            store: store.clone(),
+            directory: directory.clone(),
+            listed: listed.clone(),
+            diagnoses: diagnoses.clone(),
+        }
+    }
+
+    /// The ledger's part of a flow's chains.
+    pub async fn attempts(&self, flow: &FlowRef) -> Result<Vec<Attempt>> {
+        self.store.attempts_in_flow(&self.source.key_of(flow)).await
+    }
+
+    /// Its error is the real cause, if that has been read.
+    pub async fn show(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
+        let has_failed = run.phase() == Phase::Failed;
+        let cause = if has_failed { self.diagnoses.known_cause(access, flow, &run.id).await } else { None };
+        let cause = cause.map(|cause| Failure { code: cause.code, message: cause.message });
+        Run {
+            id: run.id.clone(),
+            environment: flow.environment.clone(),
+            flow: flow.name.clone(),
+            flow_id: flow.id.clone(),
+            status: run.status.clone(),
+            started: run.started,
+            ended: run.ended,
+            error: cause.as_ref().or(run.error.as_ref()).map(Failure::line),
+            url: self.source.portal_url(flow, &run.id),
+            resubmit_of: chains.parent(&run.id).or(run.resubmit_of.as_deref()).map(Into::into),
+            resubmitted_as: chains.successor_id(&run.id).map(Into::into),
+            recovered: run.phase() != Phase::Succeeded && chains.has_succeeded(&run.id),
+            resubmission: chains.open_resubmission(&run.id),
+            flow_off: has_failed && self.directory.is_off(access, &flow.id),
+            in_plan: None,
+        }
+    }
+
+    /// Adds what the database knows of the runs of one answer, and remembers their flows.
+    pub async fn complete(&self, access: &Access, runs: &mut [Run]) -> Option<Omission> {
+        let listed = |run: &Run| ListedRun {
+            run_id: run.id.clone(),
+            environment: run.environment.clone(),
+            flow_id: run.flow_id.clone(),
+        };
+        self.listed.remember(access, runs.iter().map(listed).collect()).await;
+        let error = self.mark(access, runs).await.err()?;
+        Some(Missing::new(Part::Plans, "Plans and cancellations").after(&error))
+    }
+
+    async fn mark(&self, access: &Access, runs: &mut [Run]) -> Result<()> {
+        let ids =
+            |keep: fn(&Run) -> bool| -> Vec<_> { runs.iter().filter(|run| keep(run)).map(|run| &*run.id).collect() };
+        let (running, free) = (ids(|run| run.phase() == Phase::Running), ids(Run::can_run_again));
+        let cancelled = self.store.cancelled_among(self.source.name(), &running, now_ms() - CANCELLING_MS).await?;
+        let planned =
+            self.store.unsent_among(Owner { source: self.source.name(), id: &access.caller.id }, &free).await?;
+        for run in runs {
+            if cancelled.contains(&run.id) {
+                run.status = Status::Cancelling;
+            }
+            let item = planned.iter().find(|item| item.run_id == run.id);
+            run.in_plan = item.map(|item| InPlan { plan_id: item.plan_id.clone(), held: item.is_held() });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! The turns in which plans send, shared by all plans and replicas.
+
+use sqlx::query_scalar;
+
+use super::Store;
+use crate::error::Result;
+use crate::time::now_ms;
+
+impl Store {
+    pub async fn next_turn(&self, source: &str) -> Result<i64> {
+        let select = query_scalar("SELECT next_at FROM send_paces WHERE source = $1");
+        Ok(select.bind(source).fetch_optional(&self.pool).await?.unwrap_or(0))
+    }
+
+    /// Takes the next turn and gives its time, unless that is after `latest`.
+    pub async fn take_turn(&self, source: &str, interval_ms: i64, latest: i64) -> Result<Option<i64>> {
+        let _turn = self.turn_to_write().await?;
+        let upsert = query_scalar::<_, i64>(
+            "INSERT INTO send_paces (source, next_at) VALUES ($1, CAST($2 AS BIGINT) + $3) ON CONFLICT (source) DO UPDATE
+             SET next_at = CASE WHEN send_paces.next_at > $2 THEN send_paces.next_at ELSE $2 END + $3
+             WHERE send_paces.next_at <= $4 RETURNING next_at",
+        );
+        let next = upsert.bind(source).bind(now_ms()).bind(interval_ms).bind(latest).fetch_all(&self.pool).await?;
+        Ok(next.first().map(|next| next - interval_ms))
+    }
+}
