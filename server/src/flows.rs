@@ -11,7 +11,7 @@ use tokio::time::timeout_at;
 
 use crate::cursor;
 use crate::error::{Kind, Result};
-use crate::history::{Directory, History};
+use crate::history::{Directory, History, Naming};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::omission::Missing;
@@ -70,7 +70,7 @@ impl Flows {
         let (access, directory) = (&Access::new(caller), self.directory.clone());
         let read = |access: Access| async move {
             let environment = directory.environment(&access, args.environment.as_deref()).await?;
-            Ok((directory.flow(&access, &environment, &args.flow).await?, environment))
+            Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
         };
         let (mut flow, environment) = access.in_time(&self.jobs, read).await?;
         let target = FlowRef::new(&environment, &flow.id, &flow.name);

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{RoundMode, SignedDuration, Span, SpanRelativeTo, Timestamp, TimestampRound, Unit};
 
 use crate::error::{Result, refuse};
 use crate::text::quoted;
@@ -22,6 +24,13 @@ pub fn from_ms(ms: i64) -> Timestamp {
 /// The present, without the nanoseconds that would only lengthen an answer.
 pub fn now() -> Timestamp {
     from_ms(now_ms())
+}
+
+/// The whole minutes before and after a time. A period such as `24h` moves with each call; widened to these, its
+/// calls can share what was read.
+pub fn minutes_around(time: Timestamp) -> [Timestamp; 2] {
+    [RoundMode::Floor, RoundMode::Ceil]
+        .map(|mode| time.round(TimestampRound::new().smallest(Unit::Minute).mode(mode)).unwrap_or(time))
 }
 
 /// Where a period begins unless the caller says so.
@@ -45,8 +54,7 @@ pub fn until_ms(time: i64) -> Duration {
 pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     let Some(value) = value.map(str::trim) else { return Ok(None) };
     let in_utc = |_| TimeZone::UTC.to_timestamp(value.parse::<DateTime>()?);
-    // To the minute, so that a repeated call finds the work that the first began.
-    let ago = || from_ms(now_ms() / 60_000 * 60_000).checked_sub(duration(value)?).ok();
+    let ago = || now().checked_sub(duration(value)?).ok();
     match value.parse().or_else(in_utc).ok().or_else(ago) {
         Some(time) => Ok(Some(time)),
         None => refuse!(

@@ -18,7 +18,7 @@ pub const TIMELINE_SLICES: usize = 24;
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HealthArgs {
-    /// Start of the period, such as 2026-03-01T08:00:00Z. Default: 24 hours ago.
+    /// Start of the period, such as 2026-03-01T08:00:00Z, or how long ago: 90m, 24h, 7d. Default: 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// nextCursor of the previous page of flows.

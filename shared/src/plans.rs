@@ -25,7 +25,7 @@ pub struct PlanArgs {
     /// Only this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z. Default without runIds: 24 hours ago.
+    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, or how long ago: 7d. Default without runIds: 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.
@@ -34,7 +34,7 @@ pub struct PlanArgs {
     /// Only failures with this cause: an id from flow_health.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
-    /// Only these runs.
+    /// Only these runs: ids or portal links.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_ids: Option<Vec<String>>,
     /// The id of an earlier plan, such as an expired one, to make afresh. Give it alone.

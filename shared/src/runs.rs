@@ -82,13 +82,13 @@ impl Run {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ListRunsArgs {
-    /// Flow id, or its name in any letter case. Default: all flows.
+    /// Flow id, portal link, name or part of its name. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
     /// Failed (also timed out), Succeeded, Running (also waiting) or Cancelled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
-    /// Earliest start, such as 2026-03-01T08:00:00Z.
+    /// Earliest start, such as 2026-03-01T08:00:00Z, or how long ago: 90m, 24h, 7d.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.
@@ -127,7 +127,7 @@ pub struct RunList {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunArgs {
-    /// The run's id, from list_flow_runs.
+    /// The run's id, from list_flow_runs, or its portal link.
     pub run_id: String,
     /// Flow id or name. Needed unless this server has listed the run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -221,7 +221,7 @@ pub struct Event {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ResubmitArgs {
-    /// The failed run's id, from list_flow_runs.
+    /// The failed run's id, from list_flow_runs, or its portal link.
     pub run_id: String,
     /// Flow id or name. Needed unless this server has listed the run.
     #[serde(skip_serializing_if = "Option::is_none")]

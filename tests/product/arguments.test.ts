@@ -115,3 +115,47 @@ test("a portal link gives environment, flow and run", async (t) => {
   await server.call("cancel_flow_run", { runId: linkTo(running) });
   assert.equal(running.status, "Cancelled");
 });
+
+test("a plan takes links to old runs of several flows, in one environment", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const environment = randomUUID();
+  cloud.environments.set(environment, "Test");
+  const failedIn = (flow) => cloud.addFlow(flow).addRun({ minutesAgo: 5000, actions: failures.unavailable() });
+  const runs = ["A", "B"].map((name) => failedIn({ name, environment }));
+  const planned = async (args) => (await server.loaded("plan_resubmission", args)).outcomes.map(({ runId }) => runId);
+  assert.deepEqual((await planned({ runIds: runs.map(linkTo) })).sort(), runs.map(({ id }) => id).sort());
+  assert.deepEqual(await planned({ flow: linkTo(runs[1]) }), [runs[1].id]);
+  const runIds = [runs[0], failedIn({ name: "C" })].map(linkTo);
+  assert.match(await server.refusal("plan_resubmission", { runIds }), /two environments/);
+});
+
+test("part of a flow's name is enough to read, if only one has it, and never to write", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const [orders, archive] = ["Sync orders", "Sync orders archive"].map((name) =>
+    cloud.addFlow({ name }).addRun({ actions: failures.unavailable() }),
+  );
+  const listed = async (flow) => (await server.call("list_flow_runs", { flow })).runs.map(({ id }) => id);
+  assert.deepEqual([await listed("ARCHIVE"), await listed("sync orders")], [[archive.id], [orders.id]]);
+  const part = { runId: archive.id, flow: "archive" };
+  assert.equal((await server.call("get_flow_run", part)).run.flow, "Sync orders archive");
+  assert.equal((await server.loaded("plan_resubmission", { flow: "archive" })).flows[0].id, archive.flow.id);
+
+  const { text, problem } = await server.answer("list_flow_runs", { flow: "orders" });
+  assert.deepEqual(problem, { code: "ambiguousName", detail: "orders" });
+  for (const { flow } of [orders, archive]) assert.ok(text.includes(`"${flow.name}" (${flow.id})`));
+  for (const [tool, args] of [
+    ["resubmit_flow_run", part],
+    ["cancel_flow_run", part],
+    ["set_flow_state", { flow: "archive", on: false }],
+  ]) {
+    assert.match(await server.refusal(tool, args), /needs the whole name or the id: "Sync orders archive"/);
+  }
+  assert.deepEqual([cloud.resubmits, archive.flow.state], [[], "Started"]);
+});
+
+test("calls with one duration share what was read", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  cloud.addFlow({ name: "Invoices" }).addRun();
+  const first = await server.loaded("flow_health", { since: "7d" });
+  assert.equal((await server.loaded("flow_health", { since: "7d" })).since, first.since);
+});

@@ -31,7 +31,7 @@ const REPEAT_PATIENCE: Duration = Duration::from_millis(600);
 /// With no new count for this long, the flows that are missing no longer hold up the others' details.
 const COUNT_STALL: Duration = Duration::from_secs(2);
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 struct Query {
     environment: Option<String>,
     since: Option<Timestamp>,
@@ -43,7 +43,8 @@ pub struct HealthReports {
     diagnoses: Arc<Diagnoses>,
     views: Arc<RunViews>,
     reports: Arc<PlanReports>,
-    surveys: Joinable<(Arc<str>, Query), Survey>,
+    /// By user, and by environment and `since` as given, because `24h` is another time at each call.
+    surveys: Joinable<(Arc<str>, [Option<String>; 2]), Survey>,
 }
 
 impl HealthReports {
@@ -77,7 +78,10 @@ impl HealthReports {
             false => LIST_LIFETIME,
         };
         let work = |progress| self.clone().survey(access.clone(), query.clone(), progress);
-        let progress = self.surveys.join((access.user(), query.clone()), last_write, lifetime, work).await;
+        let progress = self
+            .surveys
+            .join((access.user(), [query.environment.clone(), args.since]), last_write, lifetime, work)
+            .await;
 
         let at_least = (Instant::now() + REPEAT_PATIENCE).min(access.deadline());
         progress.wait((progress.began() + PATIENCE).clamp(at_least, access.deadline()), Survey::has_all_counts).await;

@@ -6,20 +6,24 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow};
 use flowdesk_shared::status::FlowState;
 use tokio::time::Instant;
-use uuid::Uuid;
 
 use super::listed::ListedRuns;
 use super::{LIST_LIFETIME, WATCHED_LIFETIME};
 use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result, refuse};
+use crate::link::looks_like_id;
 use crate::sources::{Access, FlowRef, Partial, RunSource};
 use crate::text::{quoted, same_ignoring_case};
 
 const SUGGESTIONS: usize = 8;
 
-/// An id is a GUID, perhaps after a prefix such as `Default-`.
-fn looks_like_id(text: &str) -> bool {
-    text.len().checked_sub(36).and_then(|start| text.get(start..)).is_some_and(|end| Uuid::try_parse(end).is_ok())
+/// How a `flow` argument may name its flow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    /// By its id or its whole name, as a change needs.
+    Whole,
+    /// Also by a part of its name that no other flow's has.
+    Part,
 }
 
 type FlowList = Arc<Partial<Flow>>;
@@ -124,7 +128,7 @@ impl Directory {
     }
 
     /// The flow for a `flow` argument.
-    pub async fn flow(&self, access: &Access, environment: &str, given: &str) -> Result<Flow> {
+    pub async fn flow(&self, access: &Access, environment: &str, given: &str, naming: Naming) -> Result<Flow> {
         // The flow may have been made or renamed since the list was read.
         if let Some((read, flows)) = self.flows.get(&(access.user(), environment.to_owned())).await
             && read.elapsed() > WATCHED_LIFETIME
@@ -141,10 +145,7 @@ impl Directory {
                 Ok(flow)
             }
             ([], Some(error)) => Err(error.clone()),
-            ([], None) => Err(Kind::NotFound
-                .because(format!("There is no flow {}. {}", quoted(given), suggest(&flows.items, given)))
-                .coded(Code::FlowNotFound)
-                .about(given)),
+            ([], None) => partly_named(&flows.items, given, naming).cloned(),
             (several, _) => {
                 let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(|flow| &*flow.id).collect();
                 refuse!(
@@ -166,7 +167,7 @@ impl Directory {
         given: Option<&str>,
     ) -> Result<Arc<Partial<Flow>>> {
         match given {
-            Some(given) => Ok(Arc::new(vec![self.flow(access, environment, given).await?].into())),
+            Some(given) => Ok(Arc::new(vec![self.flow(access, environment, given, Naming::Part).await?].into())),
             None => self.flows(access, environment).await,
         }
     }
@@ -178,6 +179,7 @@ impl Directory {
         run_id: &str,
         flow: Option<&str>,
         environment: Option<&str>,
+        naming: Naming,
     ) -> Result<Arc<FlowRef>> {
         let (environment, flow) = match (flow, environment, self.listed.home_of(access, run_id).await?) {
             (None, _, Some(home)) => home,
@@ -189,7 +191,7 @@ impl Directory {
                 quoted(run_id)
             ),
         };
-        let flow = self.flow(access, &environment, &flow).await?;
+        let flow = self.flow(access, &environment, &flow, naming).await?;
         Ok(FlowRef::new(&environment, &flow.id, &flow.name))
     }
 }
@@ -205,12 +207,28 @@ fn named<'a>(flows: &'a [Flow], given: &str) -> Vec<&'a Flow> {
     }
 }
 
-fn suggest(flows: &[Flow], given: &str) -> String {
-    let mut flows: Vec<_> = flows.iter().collect();
-    flows.sort_by_key(|flow| !flow.name.to_lowercase().contains(&given.trim().to_lowercase()));
-    let names: Vec<_> = flows.iter().take(SUGGESTIONS).map(|flow| quoted(&flow.name)).collect();
-    match names.is_empty() {
-        true => "This account has no flows in the environment.".into(),
-        false => format!("Among this environment's flows are {}.", names.join(", ")),
-    }
+fn partly_named<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Result<&'a Flow> {
+    let part = crate::text::tidy(given, 120).to_lowercase();
+    let matches: Vec<_> = flows.iter().filter(|flow| flow.name.to_lowercase().contains(&part)).collect();
+    let some = |flows: &[&Flow]| {
+        let names = flows.iter().take(SUGGESTIONS).map(|flow| format!("{} ({})", quoted(&flow.name), flow.id));
+        names.collect::<Vec<_>>().join(", ")
+    };
+    let remedy = match (&matches[..], naming) {
+        (&[only], Naming::Part) => return Ok(only),
+        ([], _) if flows.is_empty() => "This account has no flows in the environment.".into(),
+        ([], _) => format!("Among this environment's flows are {}.", some(&Vec::from_iter(flows))),
+        (_, Naming::Whole) => format!("A change needs the whole name or the id: {}.", some(&matches)),
+        (_, Naming::Part) => refuse!(
+            AmbiguousName(given),
+            "{} flows have {} in their names. Give the whole name or the id of one: {}.",
+            matches.len(),
+            quoted(given),
+            some(&matches)
+        ),
+    };
+    Err(Kind::NotFound
+        .because(format!("There is no flow {}. {remedy}", quoted(given)))
+        .coded(Code::FlowNotFound)
+        .about(given))
 }

@@ -8,7 +8,7 @@ mod search;
 
 use std::time::Duration;
 
-pub use directory::Directory;
+pub use directory::{Directory, Naming};
 pub use listed::ListedRuns;
 pub use pages::RunPages;
 pub use recent::History;

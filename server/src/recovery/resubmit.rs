@@ -13,7 +13,7 @@ use super::live::LiveRuns;
 use super::send::{Sender, Sent};
 use super::view::RunViews;
 use crate::error::{Kind, Result};
-use crate::history::Directory;
+use crate::history::{Directory, Naming};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::sources::{Access, SourceRun};
@@ -60,8 +60,9 @@ impl Resubmits {
         let after_attempt = args.after_attempt.map(i64::from);
         let (access, directory, checks) = (&Access::new(caller), self.directory.clone(), self.checks.clone());
         let check = |access: Access| async move {
-            let flow =
-                directory.locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref()).await?;
+            let flow = directory
+                .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Whole)
+                .await?;
             checks.check(&access, &flow, args.run_id.trim()).await
         };
         let check = access.in_time(&self.jobs, check).await?;

@@ -61,7 +61,7 @@ impl Query {
     /// at the cursor, so that a page deep in the list never reads all those above it again.
     pub fn anchor(&self) -> Anchor {
         match &self.after {
-            None => Anchor(self.until, time::now_ms()),
+            None => Anchor(self.until.map(|until| time::minutes_around(until)[1]), time::now_ms()),
             Some(Position(.., anchor)) if time::now_ms().abs_diff(anchor.1) < LIST_LIFETIME.as_millis() as u64 => {
                 *anchor
             }
@@ -72,7 +72,11 @@ impl Query {
     }
 
     pub fn filter(&self, anchor: Anchor) -> RunFilter {
-        RunFilter { status: self.status.clone(), since: self.since, until: anchor.0 }
+        RunFilter {
+            status: self.status.clone(),
+            since: self.since.map(|since| time::minutes_around(since)[0]),
+            until: anchor.0,
+        }
     }
 
     pub fn cursor_after(run: &SourceRun, anchor: Anchor, missed: &Missed) -> String {

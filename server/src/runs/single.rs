@@ -8,7 +8,7 @@ use tokio::time::timeout_at;
 
 use crate::diagnosis::Diagnoses;
 use crate::error::{Result, refuse};
-use crate::history::{Directory, History};
+use crate::history::{Directory, History, Naming};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::omission::Missing;
@@ -54,8 +54,9 @@ impl SingleRuns {
     pub async fn detail(&self, caller: &Caller, args: RunArgs) -> Result<RunDetail> {
         let (access, directory, history) = (&Access::new(caller), self.directory.clone(), self.history.clone());
         let find = |access: Access| async move {
-            let flow =
-                directory.locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref()).await?;
+            let flow = directory
+                .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Part)
+                .await?;
             Ok((history.run(&access, &flow, args.run_id.trim()).await?, flow))
         };
         let (run, flow) = access.in_time(&self.jobs, find).await?;
@@ -89,8 +90,9 @@ impl SingleRuns {
     pub async fn cancel(&self, caller: &Caller, args: RunArgs) -> Result<RunList> {
         let (access, directory, source) = (&Access::new(caller), self.directory.clone(), self.source.clone());
         let find = |access: Access| async move {
-            let flow =
-                directory.locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref()).await?;
+            let flow = directory
+                .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Whole)
+                .await?;
             Ok((source.run(&access, &flow, args.run_id.trim()).await?, flow))
         };
         let (mut run, flow) = access.in_time(&self.jobs, find).await?;

@@ -56,7 +56,8 @@ pub struct Collector {
     listed: Arc<ListedRuns>,
     history: Arc<History>,
     diagnoses: Arc<Diagnoses>,
-    collections: Joinable<(Arc<str>, Selection), Option<String>>,
+    /// By user and by the arguments as given, because `24h` is another time at each call.
+    collections: Joinable<(Arc<str>, String), Option<String>>,
 }
 
 impl Collector {
@@ -81,9 +82,9 @@ impl Collector {
     }
 
     /// Gives the plan's id once it has its runs, or at the deadline.
-    pub(super) async fn plan(self: &Arc<Self>, access: &Access, selection: Selection) -> Result<String> {
+    pub(super) async fn plan(self: &Arc<Self>, access: &Access, given: String, selection: Selection) -> Result<String> {
         let work = |progress| self.clone().make_plan(access.clone(), selection.clone(), progress);
-        let key = (access.user(), selection.clone());
+        let key = (access.user(), given);
         let progress = self.collections.join(key, self.history.last_write(), |_| Duration::ZERO, work).await;
         progress.wait(access.deadline(), |_| false).await;
         progress.deliver(Clone::clone)?.ok_or_else(too_slow)
@@ -137,6 +138,10 @@ impl Collector {
     async fn places(&self, access: &Access, selection: &mut Selection) -> Result<(Vec<Place>, Option<Error>)> {
         let (mut homes, mut has_strays) = (HashMap::<String, BTreeSet<String>>::new(), selection.run_ids.is_none());
         for id in selection.run_ids.iter().flatten() {
+            if let Some(flow_id) = selection.linked_flows.get(id) {
+                homes.entry(flow_id.clone()).or_default().insert(id.clone());
+                continue;
+            }
             match self.listed.home_of(access, id).await? {
                 Some((environment, flow_id)) => {
                     selection.environment.get_or_insert(environment);

@@ -1,6 +1,6 @@
 //! Which runs a caller wants in a plan. It is stored with the plan.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flowdesk_shared::plans::{MAX_PLAN_RUNS, PlanArgs};
 use jiff::Timestamp;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::is_cause_id;
 use crate::error::{Result, refuse};
+use crate::link::PortalLink;
 use crate::sources::SourceRun;
 use crate::text::quoted;
 use crate::time::{self, default_since};
@@ -20,13 +21,25 @@ pub struct Selection {
     pub until: Option<Timestamp>,
     pub cause: Option<String>,
     pub run_ids: Option<BTreeSet<String>>,
+    /// The flow id of each run that was given as a link.
+    #[serde(default)]
+    pub linked_flows: BTreeMap<String, String>,
 }
 
 impl Selection {
     pub fn read(args: PlanArgs) -> Result<Self> {
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         time::check_has_begun(since)?;
-        let run_ids: Option<BTreeSet<_>> = args.run_ids.map(|ids| ids.iter().map(|id| id.trim().to_owned()).collect());
+        let mut linked_flows = BTreeMap::new();
+        let id_of = |given: &String| match PortalLink::read(given) {
+            None => Ok(given.trim().to_owned()),
+            Some(PortalLink { flow: Some(flow), run: Some(run), .. }) => {
+                linked_flows.insert(run.clone(), flow.to_lowercase());
+                Ok(run)
+            }
+            Some(_) => refuse!("A link in runIds names no run. Give a flow's link as flow."),
+        };
+        let run_ids = args.run_ids.map(|ids| ids.iter().map(id_of).collect::<Result<BTreeSet<_>>>()).transpose()?;
         match run_ids.as_ref().map(BTreeSet::len) {
             Some(0) => refuse!("runIds is empty. Name some runs, or leave it out to plan by flow, cause or time."),
             Some(count) => check_size(count)?,
@@ -48,6 +61,7 @@ impl Selection {
             until,
             cause: args.cause.map(|cause| cause.trim().to_lowercase()),
             run_ids,
+            linked_flows,
         })
     }
 

@@ -60,6 +60,7 @@ impl Plans {
 
     pub async fn make(&self, caller: &Caller, mut args: PlanArgs) -> Result<PlanReport> {
         let access = &Access::new(caller);
+        let given = serde_json::json!(args).to_string();
         let selection = match args.from_plan.take() {
             None => Selection::read(args)?,
             Some(id) => {
@@ -71,7 +72,7 @@ impl Plans {
                 self.collector.selection_of(access, &earlier).await?
             }
         };
-        let id = self.collector.plan(access, selection).await?;
+        let id = self.collector.plan(access, given, selection).await?;
         self.reports.report(access, &id, None).await
     }
 
