@@ -4,6 +4,7 @@ import { after, test } from "node:test";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import releasedInputs from "../fixtures/released-inputs.json" with { type: "json" };
 import { initialize, mcpHeaders, rpc, rpcBody, send } from "../support/http.ts";
+import { planReaches } from "../support/plans.ts";
 import { binary, cleanEnv, Program } from "../support/process.ts";
 import { repository, tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
@@ -87,8 +88,9 @@ test("every tool answers as its output schema says, and its refresh call only re
   await call("resubmit_flow_run", await latest("Failed"));
   await call("cancel_flow_run", { runId: (await call("list_flow_runs", { flow: "leave-request" })).runs[0].id });
   await call("set_flow_state", { flow: "sales-report", on: true });
-  const { plan } = await call("plan_resubmission", { flow: "timesheets" });
+  const { plan } = await call("plan_resubmission", { flow: "ticket-mail" });
   await call("start_resubmission", { planId: plan.id, expectedCount: plan.count });
+  await planReaches(server, plan, { held: plan.count - 1 });
   for (const tool of ["release_resubmission", "stop_resubmission", "resubmission_status"])
     await call(tool, { planId: plan.id });
   const { order } = await call("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" });
