@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { failedInvoice, failures, outage } from "../fakes/cloud/index.ts";
-import { minutesAgo } from "../support/data.ts";
+import { minutesAgo, times } from "../support/data.ts";
 import { named, startTenant } from "../support/tenant.ts";
 import { eventually } from "../support/wait.ts";
 
@@ -69,4 +69,35 @@ test("what does not fit in the time limit goes on loading", async (t) => {
   slow.resolve();
   assert.equal((await server.loaded("flow_health")).causes[0].count, 15);
   assert.equal(cloud.requestsTo("runs").filter(({ params }) => params.flow === flows[0].id).length, 1);
+});
+
+test("an approval that failed today counts today, in health and in a plan, behind pages of newer runs", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const flow = cloud.addFlow({ name: "Approvals" });
+  const actions = failures.missingApprover();
+  const long = flow.addRun({ minutesAgo: 20 * 1440, endedMinutesAgo: 10, actions });
+  flow.addRun({ minutesAgo: 19 * 1440, endedMinutesAgo: 2000, actions });
+  times(400, (index) => flow.addRun({ minutesAgo: 2000 + index }));
+  const { totals, causes } = await server.loaded("flow_health");
+  assert.partialDeepStrictEqual(totals, { runs: 1, failed: 1, unrecovered: 1, resubmittable: 1 });
+  const { outcomes } = await server.loaded("plan_resubmission", { cause: causes[0].id });
+  assert.deepEqual(
+    outcomes.map(({ runId }) => runId),
+    [long.id],
+  );
+});
+
+test("with 30 failing flows, the text still names those that cannot run, and what a plan leaves out", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  outage(cloud, { flows: 30, failuresEach: 1 }).flows[0].state = "Stopped";
+  cloud.addFlow({ name: "Blocked", state: "Suspended" });
+  cloud.addFlow({ name: "Deaf", triggerError: { code: "Unauthorized", message: "Expired" } });
+  assert.partialDeepStrictEqual(await server.loaded("flow_health"), {
+    totals: { unrecovered: 30, resubmittable: 29 },
+    leftOut: [{ reason: "flowOff", count: 1, flows: [{ name: "Sync 001" }] }],
+    flows: [{ name: "Blocked" }, { name: "Deaf" }],
+  });
+  const { text } = await server.answer("flow_health");
+  for (const part of [/"Blocked" \| Suspended/, /"Deaf".*trigger fails/, /prepares 29 runs/]) assert.match(text, part);
+  assert.match(text, /leave out 1 run: .*set_flow_state.*"Sync 001"/);
 });

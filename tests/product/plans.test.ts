@@ -7,6 +7,12 @@ import { assertNothingRanTwice, makePlan, planReaches, start, startPlan, unhurri
 import { named, startTenant } from "../support/tenant.ts";
 import { sleep, until } from "../support/wait.ts";
 
+function age(server, minutes) {
+  const database = new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 });
+  database.prepare("UPDATE plans SET created_at = created_at - ?").run(minutes * 60_000);
+  database.close();
+}
+
 test("a plan selects by cause, flow, time or id, says what it skips, and sends nothing", async (t) => {
   const { cloud, server } = await startTenant(t, { pageSize: 2 });
   const { flows, failed } = outage(cloud, { flows: 4 });
@@ -45,12 +51,14 @@ test("a start needs the right count and a plan that has not expired", async (t) 
   failedInvoice(cloud);
   const plan = await makePlan(server);
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 2 }), /has 1 runs?, not 2/);
-  new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 }).exec(
-    "UPDATE plans SET created_at = created_at - 901000",
-  );
+  age(server, 16);
+  assert.match((await server.answer("resubmission_status", { planId: plan.id })).text, /expired.*fromPlan/);
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 1 }), /expired/);
   await server.call("stop_resubmission", { planId: plan.id });
   assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 1 }), /expired/);
+  const afresh = await makePlan(server, { fromPlan: plan.id });
+  await start(server, afresh);
+  await planReaches(server, afresh, { accepted: 1 });
 });
 
 test("a plan that is still collecting cannot be started", async (t) => {
@@ -177,11 +185,10 @@ for (const seed of [1, 2]) {
       await Promise.all(
         times(3, () => server.answer("resubmit_flow_run", named(failed[Math.floor(random() * failed.length)]))),
       );
-      const killed = Promise.withResolvers();
-      const when = () => cloud.resubmits.length >= sentBeforeKill && (killed.resolve(), true);
-      const disarm = cloud.fault({ on: "resubmit", times: 1, when, afterEffect: random() < 0.5, reply: "hang" });
-      await Promise.race([killed.promise, sleep(20_000, null, { ref: false })]);
-      disarm();
+      let isInFlight = false;
+      const when = () => (isInFlight = cloud.resubmits.length >= sentBeforeKill);
+      cloud.fault({ on: "resubmit", times: 1, when, afterEffect: random() < 0.5, reply: "hang" });
+      await until(() => isInFlight, 120_000);
       await server.restart();
     }
     for (const plan of plans) {
@@ -205,3 +212,51 @@ for (const seed of [1, 2]) {
     assert.ok(ran.size > 40);
   });
 }
+
+test("next day, stopped plans are found by name in their environment, and are finished or discarded", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, unhurried);
+  const { flows } = outage(cloud, { flows: 4, failuresEach: 2 });
+  cloud.environments.set("0b5c3a1e-77aa-4f0e-9d55-3c1f0e2d4b6a", "Sandbox");
+  const plans = [];
+  for (const flow of flows) {
+    flow.rerun = { status: "Running" };
+    const plan = await startPlan(server, { flow: flow.id });
+    await planReaches(server, plan, { accepted: 1 });
+    await server.call("stop_resubmission", { planId: plan.id });
+    flow.runs[0].status = "Succeeded";
+    flow.rerun = { status: "Succeeded" };
+    plans.push(plan);
+  }
+  await server.kill();
+  age(server, 24 * 60);
+  await server.start();
+
+  const { activePlans, totals } = await server.loaded("flow_health");
+  assert.deepEqual(
+    activePlans.map(({ name, state, pending }) => [name, state, pending]),
+    flows.map(({ name }) => [name, "stopped", 1]).reverse(),
+  );
+  assert.partialDeepStrictEqual(totals, { resubmittable: 4, inPlans: 4 });
+  assert.deepEqual((await server.call("flow_health", { environment: "Sandbox" })).activePlans, []);
+
+  await start(server, plans[0]);
+  await planReaches(server, plans[0], { state: "done", succeeded: 2 });
+  const { plan } = await server.call("stop_resubmission", { planId: plans[1].id, discard: true });
+  assert.equal(plan.state, "discarded");
+  const health = await server.loaded("flow_health");
+  assert.deepEqual([health.activePlans.length, health.totals.resubmittable, health.totals.inPlans], [2, 3, 2]);
+  assert.equal(cloud.resubmits.length, 5);
+  assertNothingRanTwice(cloud);
+});
+
+test("a cause that the period does not have, and a period that is none, are explained", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  cloud.addFlow({ name: "Old" }).addRun({ minutesAgo: 3000, actions: failures.missingApprover() });
+  const [{ id: cause }] = (await server.loaded("flow_health", { since: "3d" })).causes;
+  const { text, data } = await server.answer("plan_resubmission", { cause });
+  assert.partialDeepStrictEqual(data, { plan: { count: 0 }, incomplete: [{ code: "causeNotFound" }] });
+  assert.match(text, /No failure of this period has it/);
+  assert.equal((await makePlan(server, { cause, since: "3d" })).count, 1);
+  for (const period of [{ since: "1h", until: "2h" }, { since: minutesAgo(-60) }])
+    assert.equal((await server.answer("plan_resubmission", period)).problem?.code, "invalidPeriod");
+});

@@ -4,7 +4,8 @@ import { fakeAz } from "../fakes/az.ts";
 import { failedInvoice, outage, replies, startCloud } from "../fakes/cloud/index.ts";
 import { minutesAgo, times } from "../support/data.ts";
 import { startServer } from "../support/server.ts";
-import { startTenant } from "../support/tenant.ts";
+import { named, startTenant } from "../support/tenant.ts";
+import { eventually } from "../support/wait.ts";
 
 const ids = (runs) => runs.map(({ id }) => id);
 
@@ -169,4 +170,75 @@ test("a running run is cancelled, and a flow switched off and on", async (t) => 
     assert.equal((await server.call("set_flow_state", { flow: flow.name, on })).flow.state, state);
     assert.deepEqual([flow.state, (await server.call("flow_health")).flows[0].state], [state, state]);
   }
+});
+
+test("Failed includes timed-out runs and Running waiting ones, which the service's filter does not", async (t) => {
+  const { cloud, server } = await startTenant(t, { pageSize: 3 });
+  const flow = cloud.addFlow({ name: "Mixed" });
+  const statuses = [...times(7, () => "Succeeded"), "TimedOut", "Waiting", "Failed", "Running", "Faulted"];
+  statuses.forEach((status, index) => flow.addRun({ status, minutesAgo: index + 1 }));
+  const found = async (status) =>
+    (await server.all("list_flow_runs", "runs", { status, limit: 2 })).map((run) => run.status);
+  assert.deepEqual(await found("Failed"), ["TimedOut", "Failed", "Faulted"]);
+  assert.deepEqual(await found("Running"), ["Waiting", "Running"]);
+  assert.deepEqual(await found("TimedOut"), ["TimedOut"]);
+});
+
+test("a run that is slow to be cancelled does not show as running again", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const run = cloud.addFlow({ name: "Slow" }).addRun({ status: "Running" });
+  const shown = async () => [
+    (await server.call("list_flow_runs")).runs[0].status,
+    (await server.call("get_flow_run", named(run))).run.status,
+  ];
+  assert.deepEqual(await shown(), ["Running", "Running"]);
+  cloud.fault({ on: "cancel", reply: { status: 200 } });
+  await server.call("cancel_flow_run", named(run));
+  assert.deepEqual(await shown(), ["Cancelling", "Cancelling"]);
+  await server.restart();
+  assert.deepEqual(await shown(), ["Cancelling", "Cancelling"]);
+  run.status = "Cancelled";
+  await eventually(async () => assert.deepEqual(await shown(), ["Cancelled", "Cancelled"]));
+});
+
+test("a flow that stays suspended is not reported as on, and a conflict is explained", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const flow = cloud.addFlow({ name: "Blocked", state: "Suspended", suspensionReason: "CompanyDlpViolation" });
+  const switchOn = () => server.answer("set_flow_state", { flow: flow.name, on: true });
+  cloud.fault({ on: "start", times: 2, reply: { status: 200 } });
+  const { text, data } = await switchOn();
+  assert.match(text, /still Suspended and does not run.*CompanyDlpViolation/);
+  assert.equal(data.flow.state, "Suspended");
+  cloud.fault({ on: "flow", reply: replies.serverError() });
+  assert.equal((await switchOn()).problem?.code, "outcomeUnclear");
+  cloud.fault({ on: "start", reply: replies.error(409, "Conflict", "Another update is under way.") });
+  const conflict = await switchOn();
+  assert.deepEqual(conflict.problem, { code: "conflict", detail: "Another update is under way." });
+  assert.match(conflict.text, /Somebody else is changing/);
+});
+
+test("a failed run says whether its flow is off", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const { flow } = failedInvoice(cloud);
+  for (const on of [false, true]) {
+    await server.call("set_flow_state", { flow: flow.id, on });
+    const { runs } = await server.call("list_flow_runs");
+    assert.deepEqual(
+      runs.map(({ flowOff }) => flowOff),
+      [on ? undefined : true, undefined],
+    );
+  }
+});
+
+test("flows are listed by name, in pages, and a part that cannot be read is named", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  cloud.addFlow({ name: "zulu", state: "Stopped" });
+  const { flows } = outage(cloud, { flows: 30 });
+  cloud.fault({ on: "flows", times: 1, reply: replies.error(403, "Forbidden", "No.") });
+  assert.partialDeepStrictEqual((await server.call("list_flows")).incomplete, [{ part: "flows" }]);
+  assert.equal((await server.call("list_flows")).flows.length, 25);
+  assert.deepEqual(
+    (await server.all("list_flows", "flows")).map(({ name, state }) => `${name} ${state}`),
+    [...flows.map(({ name }) => `${name} Started`), "zulu Stopped"],
+  );
 });

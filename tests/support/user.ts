@@ -49,7 +49,7 @@ export class User {
   loaded(name: string, args: Args = {}): Promise<Json> {
     return eventually(async () => {
       const data = await this.call(name, args);
-      assert.deepEqual(data.incomplete?.filter((gap: Json) => gap.loading) ?? [], []);
+      assert.deepEqual(data.incomplete?.filter((omission: Json) => omission.loading) ?? [], []);
       return data;
     }, 180_000);
   }

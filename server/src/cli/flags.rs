@@ -72,7 +72,7 @@ pub struct AppFlags {
     /// Neither list nor run the tools that write
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub read_only: bool,
-    /// Resubmissions a minute in a plan
+    /// Resubmissions a minute, of all plans and replicas together
     #[arg(
         long,
         env = "FLOWDESK_RESUBMIT_RATE",

@@ -17,9 +17,12 @@ export interface Action {
 }
 
 export interface RunSpec {
+  id?: string;
   /** Default: Failed if there are `actions`, else Succeeded. */
   status?: string;
   minutesAgo?: number;
+  /** Default: a moment after its start. */
+  endedMinutesAgo?: number;
   /** In the order in which they ran; see `failures`. */
   actions?: Action[];
   /** Default for a failed run: the stock `ActionFailed`. */
@@ -35,6 +38,7 @@ export class Run {
   readonly id: string;
   readonly flow: Flow;
   readonly started: number;
+  readonly ended: number;
   readonly spec: RunSpec;
   status: string;
   /** Reads do not show it yet, as can happen just after a resubmit. */
@@ -44,9 +48,11 @@ export class Run {
     this.flow = flow;
     this.spec = spec;
     this.started = Date.now() - Math.round((spec.minutesAgo ?? 30) * 60_000);
+    const took = spec.source ? 50 : 2700;
+    this.ended = spec.endedMinutesAgo ? Date.now() - spec.endedMinutesAgo * 60_000 : this.started + took;
     this.status = spec.status ?? (spec.actions ? "Failed" : "Succeeded");
     const serial = String(++runsMade).padStart(11, "0");
-    this.id = `08584${9e12 - this.started}${serial}${runsMade % 7 ? "CU" : "cU"}14`;
+    this.id = spec.id ?? `08584${9e12 - this.started}${serial}${runsMade % 7 ? "CU" : "cU"}14`;
   }
 
   get first(): Run {
@@ -61,6 +67,7 @@ export class Run {
 }
 
 export interface FlowSpec {
+  id?: string;
   name: string;
   environment?: string;
   /** Decides which list request shows it. */
@@ -78,7 +85,7 @@ export interface FlowSpec {
 export const defaultEnvironment = "Default-7d1c52a4-30be-4f6a-9c11-5be0a7e3d902";
 
 export class Flow {
-  readonly id = randomUUID();
+  readonly id: string;
   /** The parentheses, `=` and `#` catch a client that does not encode path segments. */
   readonly trigger = "When_an_item_arrives_(V3)_#=1";
   /** Newest first. */
@@ -91,6 +98,7 @@ export class Flow {
 
   constructor(spec: FlowSpec) {
     this.spec = spec;
+    this.id = spec.id ?? randomUUID();
     this.name = spec.name;
     this.environment = spec.environment ?? defaultEnvironment;
     this.state = spec.state ?? "Started";
@@ -106,7 +114,8 @@ export class Flow {
 
   /** Starts a new run with the old one's data. A test calls this to act as the portal. */
   resubmit(source: Run, { status, afterMs = 0, hidden = false } = this.rerun): Run {
-    const run = this.addRun({ ...source.spec, status: afterMs ? "Running" : status, minutesAgo: 0, source });
+    const { actions, error, code } = source.spec;
+    const run = this.addRun({ actions, error, code, status: afterMs ? "Running" : status, minutesAgo: 0, source });
     run.hidden = hidden;
     if (afterMs) setTimeout(() => run.status === "Running" && (run.status = status), afterMs).unref();
     return run;

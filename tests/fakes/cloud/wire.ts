@@ -74,7 +74,7 @@ export function runJson(run: Run, sign: Sign, source: Run | undefined) {
   const correlation = { clientTrackingId: originHistoryName };
   return item(runPath(run), "environments/flows/runs", {
     startTime,
-    endTime: run.status === "Running" ? undefined : timestamp(run.started + (source ? 50 : 2700)),
+    endTime: ["Running", "Waiting"].includes(run.status) ? undefined : timestamp(run.ended),
     status: run.status,
     code: run.spec.code ?? error?.code,
     error,

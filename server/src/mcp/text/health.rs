@@ -10,7 +10,7 @@ pub fn overview(health: &Health) -> Lines {
     let Totals { flows, runs, failed, unrecovered, resubmittable, in_plans } = health.totals;
     let (flows, runs) = (counted(flows, "flow"), counted(runs, "run"));
     if health.flows.is_empty() && health.totals.runs == 0 && !health.incomplete.is_empty() {
-        say!(lines, "None of the {flows} in environment {} has been read yet.", health.environment);
+        say!(lines, "No runs have been read yet, of {flows} in environment {}.", health.environment);
         lines.omissions(&health.incomplete);
         health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
         return lines;

@@ -7,7 +7,7 @@ use flowdesk_shared::runs::Cause;
 use futures_util::future::join_all;
 
 use crate::diagnosis::{Diagnoses, cause_id, short_hash};
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::history::History;
 use crate::recovery::live::LiveRuns;
 use crate::sources::{Access, Failure, FlowRef, IN_FLIGHT, SourceRun};
@@ -45,6 +45,10 @@ impl Grouper {
         let listed = self.live.since(access, flow, oldest.started.0, None, Duration::from_secs(600)).await?;
         let reads: Vec<_> = items.iter().map(|item| self.cause(access, flow, item, &listed)).collect();
         let causes = join_all(reads).await;
+        let mut errors = causes.iter().filter_map(|cause| cause.as_ref().err());
+        if let Some(throttled) = errors.find(|error| matches!(error.kind, Kind::Throttled(_))) {
+            return Err(throttled.clone());
+        }
         // A cause that cannot be read does not keep a run from being sent. In an outage, it is read later instead.
         if causes.iter().any(Result::is_err) {
             self.live.since(access, flow, oldest.started.0, None, Duration::ZERO).await?;
