@@ -78,7 +78,8 @@ impl Store {
                  CASE WHEN state = 'stopped' OR releases_while_stopped > 0 THEN releases_while_stopped + 1 ELSE 0 END
              WHERE id = $1 AND state IN ('running', 'stopped')",
         );
-        if !write.change(resume.bind(plan_id)).await? || !write.end_hold(plan_id, group_id, "released").await? {
+        write.change(resume.bind(plan_id)).await?;
+        if !write.end_hold(plan_id, group_id, "released").await? {
             return Ok(false);
         }
         write.add_plan_event(plan_id, "released", Some(by)).await?;
