@@ -16,9 +16,16 @@ function closed(schema: Json): Json {
   return { ...schema, properties: Object.fromEntries(properties), additionalProperties: false };
 }
 
-export async function learnSchemas(client: Client, tool: string): Promise<void> {
-  if (schemas.has(tool)) return;
-  for (const { name, outputSchema } of (await client.listTools()).tools) schemas.set(name, closed(outputSchema));
+let learning: Promise<unknown> = Promise.resolve();
+
+/** Calls take turns, so that many at once fetch one list. */
+export function learnSchemas(client: Client, tool: string): Promise<void> {
+  const learnt = learning.then(async () => {
+    if (schemas.has(tool)) return;
+    for (const { name, outputSchema } of (await client.listTools()).tools) schemas.set(name, closed(outputSchema));
+  });
+  learning = learnt.catch(() => {});
+  return learnt;
 }
 
 export function problemOf(result: CallToolResult): Json {
