@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { failedInvoice, replies } from "../fakes/cloud/index.ts";
 import { times } from "../support/data.ts";
@@ -181,4 +182,15 @@ test("nothing is sent while the chain cannot be read", async (t) => {
   cloud.fault({ on: "runs", reply: replies.serverError() });
   assert.match(await server.refusal("resubmit_flow_run", named(failed)), /error of its own/);
   assert.equal(sent(), 0);
+});
+
+test("a password that a refusal echoes is neither shown nor stored", async (t) => {
+  const { cloud, server, failed } = await invoice(t);
+  const reply = replies.error(400, "InvalidTemplate", "Cannot use 'Server=erp;Password=hush;' as an address.");
+  cloud.fault({ on: "resubmit", reply });
+  const { text, problem } = await server.answer("resubmit_flow_run", named(failed));
+  const database = new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 });
+  const stored = database.prepare("SELECT detail FROM resubmissions").get();
+  database.close();
+  for (const said of [text, problem.detail, stored.detail]) assert.match(said, /Server=erp;Password=\[hidden\];/);
 });

@@ -7,6 +7,7 @@ use reqwest::StatusCode;
 use serde_json::Value;
 
 use crate::error::{Error, Kind};
+use crate::secrets::showable;
 use crate::text::tidy;
 
 pub fn throttled(wait: Duration) -> Error {
@@ -68,6 +69,7 @@ pub fn explain(status: StatusCode, body: &[u8]) -> Error {
             ),
         },
     };
+    let message = showable(&message);
     let said = tidy(&format!("HTTP {} {code} {message}", status.as_u16()), 300);
     let error = kind.because(format!("{meaning} ({said})")).coded(problem);
     match problem {
