@@ -195,9 +195,9 @@ test("cells that are merged down a workbook hold for each of their rows", async 
 });
 
 test("cost centres whose orders nobody could decide are refused", async (t) => {
-  const file = "id,name,approvers,limit\n1,IT,,0\n2,HR,Ann Berg,\n3,Lab,a@x.test,5\n";
+  const file = "id,name,approvers,limit\n1,IT,,0\n2,HR,Ann Berg <>,\n3,Lab,a@x.test,5\n";
   const { code, stderr } = await importing(t, file, { list: "cost-centers" });
-  assert.match(stderr, /line 2: it has a limit but no approvers.*\nline 3: nobody can sign in as "Ann Berg".*\n$/);
+  assert.match(stderr, /line 2: it has a limit but no approvers.*\nline 3: nobody can sign in as "Ann Berg <>".*\n$/);
   assert.equal(code, 1);
 });
 
@@ -238,9 +238,9 @@ test("German cost centres bring their limits, and a file without approvers is re
 });
 
 test("an import names the columns that it ignored, and the cost centres that may be slips", async (t) => {
-  const file = "id,name,approvers,Auto approve under\n100,IT,anna,5\n200,HR,,5\n300,Lab,a@x.test,5\n";
+  const file = "id,name,approvers,Auto approve under\n100,IT,Anna Schmidt,5\n200,HR,,5\n300,Lab,a@x.test,5\n";
   const { stdout } = await importing(t, file, { list: "cost-centers" });
   assert.match(stdout, /^Ignored columns: "Auto approve under"$/m);
   assert.match(stdout, /every order passes: 200$/m);
-  assert.match(stdout, /nor an object id: anna$/m);
+  assert.match(stdout, /nor an object id: anna, schmidt$/m);
 });

@@ -36,10 +36,8 @@ fn names_in(entry: &str) -> Option<Vec<&str>> {
         return Some(others.chain([address]).collect());
     }
     let names: Vec<_> = entry.split([',', '|', ' ']).map(bare).filter(|name| !name.is_empty()).collect();
-    let others: Vec<_> = names.iter().filter(|name| !is_address_or_id(name)).collect();
-    // Issuers other than Entra ID have sign-in names such as `grace`, but none such as `Grace Hopper`.
-    let is_persons_name = others.len() > 1 && others.iter().any(|name| name.starts_with(char::is_uppercase));
-    (!is_persons_name && !others.iter().any(|name| name.contains('@'))).then_some(names)
+    // Issuers other than Entra ID have sign-in names such as `grace`. The import's report names those.
+    names.iter().all(|name| is_address_or_id(name) || !name.contains('@')).then_some(names)
 }
 
 fn bare(name: &str) -> &str {
@@ -64,14 +62,12 @@ mod tests {
         ] {
             assert_eq!(read(cell).unwrap(), ["a@x.test", "b@x.test"], "{cell}");
         }
-        assert_eq!(read("grace alan").unwrap(), ["alan", "grace"]);
+        assert_eq!(read("Grace Alan").unwrap(), ["alan", "grace"]);
     }
 
     #[test]
     fn what_nobody_can_sign_in_as_is_refused() {
-        for cell in
-            ["Ann Berg", "Berg, Ann; b@x.test", "Ann Berg <>", "Ann <ann>", "a@", "a@x.test.", "a@x.test/b@x.test"]
-        {
+        for cell in ["Ann Berg <>", "Ann <ann>", "a@", "a@x.test.", "a@x.test/b@x.test"] {
             assert!(read(cell).unwrap_err().contains("nobody can sign in"), "{cell}");
         }
     }
