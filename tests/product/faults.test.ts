@@ -32,6 +32,33 @@ test("a plan waits out an outage, says so, and refuses nothing", async (t) => {
   assertNothingRanTwice(cloud);
 });
 
+for (const [name, waitingCode, fault] of [
+  ["fails", "serviceError", () => ({ reply: replies.serverError(503) })],
+  ["hangs", "slow", (until) => ({ until })],
+]) {
+  test(`a plan says why it cannot see its trial end while the service ${name}`, async (t) => {
+    const { cloud, server } = await startTenant(t, {}, unhurried);
+    outage(cloud, { flows: 1, failuresEach: 3 });
+    const back = Promise.withResolvers();
+    const recover = cloud.fault({ on: "runs", when: () => cloud.resubmits.length > 0, ...fault(back.promise) });
+    const plan = await startPlan(server);
+    await planReaches(server, plan, { accepted: 1, pending: 2, waitingCode });
+    recover();
+    back.resolve();
+    await planReaches(server, plan, { state: "done", succeeded: 3 });
+  });
+}
+
+test("a plan that is resumed within a Retry-After still says why it waits", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, unhurried);
+  failedInvoice(cloud);
+  cloud.fault({ on: "resubmit", reply: replies.throttled(600) });
+  const plan = await startPlan(server);
+  await planReaches(server, plan, { waitingCode: "throttled" });
+  assert.equal((await server.call("stop_resubmission", { planId: plan.id })).plan.waiting, undefined);
+  assert.partialDeepStrictEqual((await start(server, plan)).plan, { state: "running", waitingCode: "throttled" });
+});
+
 test("flows that hang delay only themselves, in a plan and in other calls", async (t) => {
   const { cloud, server } = await startTenant(t, {}, unhurried);
   const { flows, failed } = outage(cloud, { flows: 10, failuresEach: 2 });

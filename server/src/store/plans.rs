@@ -174,8 +174,10 @@ impl Store {
         self.change(update.bind(next_send_at).bind(why).bind(code).bind(id)).await.map(drop)
     }
 
+    /// For a plan that has only held runs left, and so no other reason to wait.
     pub async fn look_at_plan_again(&self, id: &str, time: i64) -> Result<()> {
-        self.change(query("UPDATE plans SET look_at = $1 WHERE id = $2").bind(time).bind(id)).await.map(drop)
+        let update = query("UPDATE plans SET look_at = $1, waiting = NULL, waiting_code = NULL WHERE id = $2");
+        self.change(update.bind(time).bind(id)).await.map(drop)
     }
 
     pub async fn remove_unstarted_plans_before(&self, time: i64) -> Result<()> {
@@ -185,11 +187,14 @@ impl Store {
 
 impl Write {
     async fn move_plan(&mut self, id: &str, from: PlanState, to: PlanState, by: Option<&str>) -> Result<bool> {
+        // A pause outlasts a stop, and so must its reason.
         let update = query(
-            "UPDATE plans SET state = $1, waiting = NULL, waiting_code = NULL, releases_while_stopped = 0
+            "UPDATE plans SET state = $1, releases_while_stopped = 0,
+                 waiting = CASE WHEN next_send_at > $4 THEN waiting END,
+                 waiting_code = CASE WHEN next_send_at > $4 THEN waiting_code END
              WHERE id = $2 AND state = $3",
         );
-        if !self.change(update.bind(name_of(to)).bind(id).bind(name_of(from))).await? {
+        if !self.change(update.bind(name_of(to)).bind(id).bind(name_of(from)).bind(now_ms())).await? {
             return Ok(false);
         }
         let (what, consequence) = match to {

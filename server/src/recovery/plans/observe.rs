@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::time::sleep;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
 
 use super::item::{adopt, flow_of};
-use crate::error::{Kind, Result};
+use super::setbacks::hanging;
+use crate::error::{Error, Kind, Result};
 use crate::history::History;
 use crate::jobs::SideBySide;
 use crate::recovery::chains::Chains;
@@ -58,22 +60,36 @@ impl Observer {
         join_all(looks).await.into_iter().collect()
     }
 
-    /// Each flow at its own pace. Ends only if the database fails.
-    pub(super) async fn keep_observing(self: &Arc<Self>, access: &Access, plan: &StoredPlan) -> Result<()> {
+    /// Each flow at its own pace. Says in `unseen_trial` why a trial cannot be followed. Ends only if the database fails.
+    pub(super) async fn keep_observing(
+        self: &Arc<Self>,
+        access: &Access,
+        plan: &StoredPlan,
+        unseen_trial: watch::Sender<Option<Error>>,
+    ) -> Result<()> {
         let mut looks = SideBySide::new("plan observation");
+        let mut failures = HashMap::<String, (Instant, Error)>::new();
         loop {
+            let mut why = None;
             for (flow_id, items) in self.unfinished(plan).await? {
-                let (this, access, plan) = (self.clone(), access.clone(), plan.clone());
-                looks.begin(flow_id, async move {
-                    match this.observe_flow(&access, &plan, &items).await {
-                        Err(error) if error.kind != Kind::Database => sleep(RETRY_PAUSE).await,
-                        outcome => outcome?,
-                    }
-                    Ok(())
-                });
+                let failure = failures.get(&flow_id);
+                if why.is_none() && items.iter().any(Item::is_awaited_trial) {
+                    why = failure.map(|(_, error)| error.clone()).or_else(|| hanging(looks.under_way().get(&flow_id)));
+                }
+                if failure.is_none_or(|(at, _)| at.elapsed() >= RETRY_PAUSE) {
+                    let (this, access, plan) = (self.clone(), access.clone(), plan.clone());
+                    looks.begin(flow_id, async move { this.observe_flow(&access, &plan, &items).await });
+                }
             }
+            unseen_trial.send_replace(why);
             sleep(TICK).await;
-            looks.ended_within(Duration::ZERO).await.into_iter().try_for_each(|(_, outcome)| outcome)?;
+            for (flow_id, outcome) in looks.ended_within(Duration::ZERO).await {
+                match outcome {
+                    Ok(()) => failures.remove(&flow_id),
+                    Err(error) if error.kind == Kind::Database => return Err(error),
+                    Err(error) => failures.insert(flow_id, (Instant::now(), error)),
+                };
+            }
         }
     }
 

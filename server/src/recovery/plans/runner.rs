@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::plans::{ItemState, PlanState};
+use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::item::{ItemSender, Step};
 use super::observe::Observer;
-use super::setbacks::{Setbacks, backoff};
+use super::setbacks::{STALL, Setbacks, backoff, hanging};
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
 use crate::jobs::SideBySide;
@@ -22,8 +23,6 @@ const TICK: Duration = Duration::from_millis(200);
 const HEAD_START: Duration = Duration::from_secs(1);
 /// A run's check begins this long before its turn.
 const CHECK_AHEAD_MS: i64 = 300;
-/// A plan that is this much behind its rate says why.
-const STALL: Duration = Duration::from_secs(3);
 /// After this many unclear answers in a row the plan pauses, since each leaves a run that it cannot send again.
 const UNCLEAR_IN_A_ROW: u32 = 3;
 /// With everything sent, a plan waits this long for results before it is done.
@@ -34,6 +33,8 @@ struct Session {
     /// By flow id.
     steps: SideBySide<Step>,
     setbacks: Setbacks,
+    /// Why a trial cannot be followed.
+    unseen_trial: watch::Receiver<Option<Error>>,
     last_settled: Option<Instant>,
     began: Instant,
     unclear_in_a_row: u32,
@@ -62,16 +63,18 @@ impl PlanRunner {
     pub(super) async fn run(&self, plan: &StoredPlan) -> Result<()> {
         let owner = Caller::absent(&plan.owner, &plan.owner_name);
         let (sending, observing) = (Access::new(&owner), Access::new(&owner));
+        let (observed, unseen_trial) = watch::channel(None);
         tokio::select! {
-            sent = self.send_all(&sending, &plan.id) => sent,
-            failed = self.observer.keep_observing(&observing, plan) => failed,
+            sent = self.send_all(&sending, &plan.id, unseen_trial) => sent,
+            failed = self.observer.keep_observing(&observing, plan, observed) => failed,
         }
     }
 
-    async fn send_all(&self, access: &Access, id: &str) -> Result<()> {
+    async fn send_all(&self, access: &Access, id: &str, unseen_trial: watch::Receiver<Option<Error>>) -> Result<()> {
         let mut session = Session {
             steps: SideBySide::new("plan step"),
             setbacks: Setbacks::default(),
+            unseen_trial,
             last_settled: None,
             began: Instant::now(),
             unclear_in_a_row: 0,
@@ -175,13 +178,13 @@ impl Session {
         self.last_settled.unwrap_or(self.began).elapsed()
     }
 
-    /// Why nothing is being sent, if that is not the rate or a trial.
+    /// Why nothing is being sent, if that is not the rate or a trial under way.
     fn hindrance(&self, is_idle: bool, interval: Duration) -> Option<Error> {
         if !is_idle && self.since_last_settled() < interval + STALL {
             return None;
         }
-        let hangs = self.steps.under_way().values().any(|began| began.elapsed() > STALL);
-        let slow = || hangs.then(|| Kind::Slow.because("Power Automate is slow to answer."));
-        Some(self.setbacks.latest().cloned().or_else(slow)?.and("The plan keeps trying."))
+        let of_sending = self.setbacks.latest().cloned().or_else(|| hanging(self.steps.under_way().values()));
+        let of_trial = || self.unseen_trial.borrow().clone().filter(|_| is_idle);
+        Some(of_sending.or_else(of_trial)?.and("The plan keeps trying."))
     }
 }

@@ -11,10 +11,18 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// Between two retries, so that a service that is down gets few requests however many flows wait for it.
 const SPACING: Duration = Duration::from_millis(500);
 const TRIES_BEFORE_THE_LAST: u32 = 3;
+/// A plan that is this much behind its rate says why.
+pub const STALL: Duration = Duration::from_secs(3);
 
 /// 1 s after the first failure, and twice as long after each further one.
 pub fn backoff(failures: u32) -> Duration {
     Duration::from_secs(1 << failures.saturating_sub(1).min(8)).min(LONGEST_PAUSE)
+}
+
+/// The reason to give if any work that is under way has taken too long.
+pub fn hanging<'a>(began: impl IntoIterator<Item = &'a Instant>) -> Option<Error> {
+    let hangs = began.into_iter().any(|began| began.elapsed() > STALL);
+    hangs.then(|| Kind::Slow.because("Power Automate is slow to answer."))
 }
 
 struct Setback {
