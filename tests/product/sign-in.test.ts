@@ -194,6 +194,27 @@ test("each user acts with an exchanged token and reaches nothing of another's, b
   assert.ok(entra.grants.secrets.every((token) => !server.program.output.includes(token)));
 });
 
+test("a started plan shows in nothing that another user asks for", async (t) => {
+  const { cloud, entra, server } = await startCompany(t, unhurried);
+  const [flow] = outage(cloud, { flows: 1, failuresEach: 3 }).flows;
+  flow.rerun = { status: "Failed" };
+  cloud.addFlow({ name: "Payroll", users: ["ada"] });
+  const [ada, bob] = await users(server, entra, "ada", "bob");
+  const plan = await startPlan(ada);
+  await planReaches(ada, plan, { held: 2 });
+  for (const [tool, trace] of [
+    ["list_flow_runs", plan.id],
+    ["flow_health", plan.id],
+    ["flow_health", "inPlans"],
+    ["plan_resubmission", plan.id],
+    ["list_flows", "Payroll"],
+  ]) {
+    const sees = async (user) => JSON.stringify(await user.loaded(tool)).includes(trace);
+    assert.deepEqual([await sees(ada), await sees(bob)], [true, false], `${trace} in ${tool}`);
+  }
+  assert.match(await bob.refusal("plan_resubmission", { fromPlan: plan.id }), /no plan/);
+});
+
 test("consent and Conditional Access errors say what to do", async (t) => {
   const { entra, server } = await startCompany(t);
   const [ada] = await users(server, entra, "ada");
