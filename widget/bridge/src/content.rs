@@ -1,6 +1,10 @@
 //! What tools, resources and messages carry.
 
+use serde::Deserialize;
+use serde_json::{Value, json};
+
 use crate::Json;
+use crate::message::take;
 
 /// One content block.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,22 +18,22 @@ pub enum Content {
 impl Content {
     /// An image block, from base64 data.
     pub fn image(data: &str, mime_type: &str) -> Content {
-        Content::Other(Json::object([("type", "image".into()), ("data", data.into()), ("mimeType", mime_type.into())]))
+        Content::Other(json!({"type": "image", "data": data, "mimeType": mime_type}).into())
     }
 
-    fn read(block: &Json) -> Content {
-        match block.text("type") {
-            "text" => Content::Text(block.text("text").to_owned()),
-            _ => Content::Other(block.clone()),
+    fn read(block: &Value) -> Content {
+        match block["text"].as_str() {
+            Some(text) if block["type"] == "text" => Content::Text(text.to_owned()),
+            _ => Content::Other(block.clone().into()),
         }
     }
 
-    pub(crate) fn write(blocks: &[Content]) -> Json {
+    pub(crate) fn write(blocks: &[Content]) -> Value {
         let blocks = blocks.iter().map(|block| match block {
-            Content::Text(text) => Json::object([("type", "text".into()), ("text", text.as_str().into())]),
-            Content::Other(block) => block.clone(),
+            Content::Text(text) => json!({"type": "text", "text": text}),
+            Content::Other(block) => block.clone().into(),
         });
-        Json::Array(blocks.collect())
+        blocks.collect()
     }
 }
 
@@ -49,32 +53,29 @@ pub struct ToolResult {
 impl ToolResult {
     /// The text blocks, joined by line breaks.
     pub fn text(&self) -> String {
-        let mut joined = String::new();
-        for block in &self.content {
-            if let Content::Text(text) = block {
-                if !joined.is_empty() {
-                    joined.push('\n');
-                }
-                joined.push_str(text);
-            }
-        }
-        joined
+        let texts = self.content.iter().filter_map(|block| match block {
+            Content::Text(text) => Some(text.as_str()),
+            Content::Other(_) => None,
+        });
+        texts.collect::<Vec<_>>().join("\n")
     }
 
-    pub(crate) fn read(mut result: Json) -> ToolResult {
+    pub(crate) fn read(mut result: Value) -> ToolResult {
         ToolResult {
-            content: result.get("content").items().iter().map(Content::read).collect(),
-            is_error: result.get("isError").is_true(),
-            structured: result.take("structuredContent"),
-            meta: result.take("_meta"),
+            content: result["content"].as_array().into_iter().flatten().map(Content::read).collect(),
+            is_error: result["isError"] == true,
+            structured: take(&mut result, "structuredContent").into(),
+            meta: take(&mut result, "_meta").into(),
         }
     }
 }
 
 /// One item of a resource that was read.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Resource {
     /// Its address.
+    #[serde(default)]
     pub uri: String,
     /// Its media type, if the server gave one.
     pub mime_type: Option<String>,
@@ -82,16 +83,4 @@ pub struct Resource {
     pub text: Option<String>,
     /// Its contents in base64, if they are binary.
     pub blob: Option<String>,
-}
-
-impl Resource {
-    pub(crate) fn read(item: &Json) -> Resource {
-        let optional = |key| item.get(key).as_str().map(str::to_owned);
-        Resource {
-            uri: item.text("uri").to_owned(),
-            mime_type: optional("mimeType"),
-            text: optional("text"),
-            blob: optional("blob"),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::Json;
+use serde_json::Value;
 
 pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
 pub(crate) const INTERNAL_ERROR: i32 = -32603;
@@ -34,10 +34,13 @@ impl Error {
         }
     }
 
-    pub(crate) fn read(error: &Json) -> Error {
-        match error.get("code").as_f64().map(|code| code as i32) {
+    pub(crate) fn read(error: &Value) -> Error {
+        match error["code"].as_i64().map(|code| code as i32) {
             Some(METHOD_NOT_FOUND) => Error::Unsupported,
-            code => Error::Failed { code: code.unwrap_or(INTERNAL_ERROR), message: error.text("message").to_owned() },
+            code => Error::Failed {
+                code: code.unwrap_or(INTERNAL_ERROR),
+                message: error["message"].as_str().unwrap_or_default().to_owned(),
+            },
         }
     }
 }

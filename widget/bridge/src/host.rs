@@ -1,4 +1,8 @@
+use serde::Deserialize;
+use serde_json::{Value, json};
+
 use crate::browser::{self, saved};
+use crate::message::without_nulls;
 use crate::{App, Content, DisplayMode, Error, Event, Json, Reply, Resource, ToolResult, method};
 
 /// How much a log entry matters, from least to most.
@@ -35,22 +39,22 @@ impl Host {
     /// A tool that fails still gives `Ok`, with [`ToolResult::is_error`] set.
     ///
     /// ```no_run
-    /// # use mcp_app_bridge::{Error, Host, Json};
-    /// # async fn roll(host: Host) -> Result<(), Error> {
-    /// let result = host.call_tool("roll", Json::object([("sides", 6.into())])).await?;
-    /// let pips = result.structured.get("pips").as_f64();
+    /// # use {mcp_app_bridge::Host, serde_json::json};
+    /// # #[derive(serde::Deserialize)] struct Roll { pips: u8 }
+    /// # async fn roll(host: Host) -> Result<(), Box<dyn std::error::Error>> {
+    /// let result = host.call_tool("roll", json!({"sides": 6}).into()).await?;
+    /// let Roll { pips } = result.structured.read()?;
     /// # Ok(()) }
     /// ```
     pub fn call_tool(self, name: &str, arguments: Json) -> Reply<ToolResult> {
-        let params = Json::object([("name", name.into()), ("arguments", arguments)]);
+        let params = without_nulls(json!({"name": name, "arguments": Value::from(arguments)}));
         request(method::CALL_TOOL, params, |result| Ok(ToolResult::read(result)))
     }
 
     /// Reads a resource of the view's own server. `window.openai` does not support it.
     pub fn read_resource(self, uri: &str) -> Reply<Vec<Resource>> {
-        let params = Json::object([("uri", uri.into())]);
-        request(method::READ_RESOURCE, params, |result| {
-            Ok(result.get("contents").items().iter().map(Resource::read).collect())
+        request(method::READ_RESOURCE, json!({"uri": uri}), |result| {
+            Ok(Vec::deserialize(&result["contents"]).unwrap_or_default())
         })
     }
 
@@ -63,7 +67,7 @@ impl Host {
 
     /// Like [`send_message`](Self::send_message), with any blocks. `window.openai` takes only text.
     pub fn send_content(self, content: &[Content]) -> Reply<()> {
-        let params = Json::object([("role", "user".into()), ("content", Content::write(content))]);
+        let params = json!({"role": "user", "content": Content::write(content)});
         request(method::MESSAGE, params, done)
     }
 
@@ -76,30 +80,30 @@ impl Host {
 
     /// Like [`update_model_context`](Self::update_model_context), with any blocks.
     pub fn update_model_content(self, content: &[Content], structured: Json) -> Reply<()> {
-        let params = Json::object([("content", Content::write(content)), ("structuredContent", structured)]);
-        request(method::UPDATE_MODEL_CONTEXT, params, done)
+        let params = json!({"content": Content::write(content), "structuredContent": Value::from(structured)});
+        request(method::UPDATE_MODEL_CONTEXT, without_nulls(params), done)
     }
 
     /// Opens a web page; a plain `<a>` does nothing in most hosts.
     ///
     /// Ends in [`Error::Declined`] if the host or the user will not.
     pub fn open_link(self, url: &str) -> Reply<()> {
-        request(method::OPEN_LINK, Json::object([("url", url.into())]), done)
+        request(method::OPEN_LINK, json!({"url": url}), done)
     }
 
     /// Asks for a mode and gives the one that the host chose, also as an [`Event::Context`].
     ///
     /// Ends in [`Error::Declined`] if the answer names no mode.
     pub fn request_display_mode(self, mode: DisplayMode) -> Reply<DisplayMode> {
-        let params = Json::object([("mode", mode.name().into())]);
+        let params = json!({"mode": mode.name()});
         request(method::REQUEST_DISPLAY_MODE, params, |result| {
-            DisplayMode::read(result.get("mode")).ok_or(Error::Declined)
+            DisplayMode::read(&result["mode"]).ok_or(Error::Declined)
         })
     }
 
     /// Checks that the host still answers.
     pub fn ping(self) -> Reply<()> {
-        request(method::PING, Json::Null, done)
+        request(method::PING, Value::Null, done)
     }
 
     /// Writes to the host's log, if it keeps one.
@@ -114,40 +118,43 @@ impl Host {
             LogLevel::Alert => "alert",
             LogLevel::Emergency => "emergency",
         };
-        // `data` is required, even when it is null.
-        let params = vec![("level".to_owned(), level.into()), ("data".to_owned(), data)];
-        browser::notify(method::LOG, Json::Object(params));
+        browser::notify(method::LOG, json!({"level": level, "data": Value::from(data)}));
     }
 
     /// What was last [saved](Self::save) under `key`, or null. Valid from the first event on.
     pub fn saved(self, key: &str) -> Json {
-        saved::load(key)
+        saved::with_host(key).or_else(|| saved::locally(key)).into()
+    }
+
+    /// Like [`saved`](Self::saved), but never from `localStorage`, so never what another view has saved.
+    pub fn saved_with_host(self, key: &str) -> Json {
+        saved::with_host(key).into()
     }
 
     /// Keeps `value` across reloads of the view. Null forgets it.
     ///
     /// It goes to the host's view state or widget state, where there is one with room, and to
     /// `localStorage`, where that is allowed. All views of a server may share `localStorage`,
-    /// which keeps the 50 latest keys, so use an id that the server made as the key.
+    /// which keeps the 100 latest keys, so use an id that the server made as the key.
     ///
     /// ```no_run
     /// # use mcp_app_bridge::Host;
     /// # let (host, draft_id) = (Host, "d-17");
     /// host.save(draft_id, 3.into());
-    /// assert_eq!(host.saved(draft_id).as_f64(), Some(3.0));
+    /// assert_eq!(host.saved(draft_id).read().ok(), Some(3));
     /// ```
     pub fn save(self, key: &str, value: Json) {
-        saved::store(key, value);
+        saved::store(key, value.into());
     }
 }
 
-fn request<T>(method: &'static str, params: Json, read: fn(Json) -> Result<T, Error>) -> Reply<T> {
+fn request<T>(method: &'static str, params: Value, read: fn(Value) -> Result<T, Error>) -> Reply<T> {
     let slot = browser::request(method, params);
     Reply { slot, read }
 }
 
-fn done(result: Json) -> Result<(), Error> {
-    if result.get("isError").is_true() {
+fn done(result: Value) -> Result<(), Error> {
+    if result["isError"] == true {
         return Err(Error::Declined);
     }
     Ok(())

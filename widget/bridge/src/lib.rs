@@ -7,6 +7,7 @@ mod context;
 mod error;
 mod host;
 mod json;
+mod message;
 mod method;
 mod reply;
 mod session;
@@ -18,7 +19,7 @@ pub use context::{DisplayMode, HostContext, Insets, Theme};
 pub use error::Error;
 pub use host::{Host, LogLevel};
 pub use json::Json;
-#[cfg(feature = "serde")]
+#[expect(deprecated)]
 pub use json::ShapeError;
 pub use reply::Reply;
 pub use session::{App, Event};

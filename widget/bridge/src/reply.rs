@@ -3,24 +3,26 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::{Error, Json};
+use serde_json::Value;
+
+use crate::Error;
 
 /// Where an answer waits for its [`Reply`].
 #[derive(Default)]
 pub(crate) struct Slot {
-    answer: Cell<Option<Result<Json, Error>>>,
+    answer: Cell<Option<Result<Value, Error>>>,
     waker: Cell<Option<Waker>>,
 }
 
 impl Slot {
-    pub fn fill(&self, answer: Result<Json, Error>) {
+    pub fn fill(&self, answer: Result<Value, Error>) {
         self.answer.set(Some(answer));
         if let Some(waker) = self.waker.take() {
             waker.wake();
         }
     }
 
-    pub fn take(&self) -> Option<Result<Json, Error>> {
+    pub fn take(&self) -> Option<Result<Value, Error>> {
         self.answer.take()
     }
 }
@@ -32,7 +34,7 @@ impl Slot {
 /// Every reply can end in [`Error::Unsupported`], [`Error::Timeout`] or [`Error::Failed`].
 pub struct Reply<T> {
     pub(crate) slot: Rc<Slot>,
-    pub(crate) read: fn(Json) -> Result<T, Error>,
+    pub(crate) read: fn(Value) -> Result<T, Error>,
 }
 
 impl<T> Future for Reply<T> {

@@ -1,6 +1,6 @@
 //! Runs the [`Session`] in a page: carries its messages, keeps its time and delivers its events.
 
-mod dom;
+mod js;
 mod openai;
 mod page;
 pub mod saved;
@@ -8,9 +8,16 @@ pub mod saved;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use gloo::events::EventListener;
+use gloo::timers::callback::Timeout;
+use gloo::utils::window;
+use serde_json::Value;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::MessageEvent;
+
 use crate::reply::Slot;
 use crate::session::{HANDSHAKE_ID, Session, Step};
-use crate::{App, Event, Json};
+use crate::{App, Event};
 
 const HANDSHAKE_TIMEOUT_MS: u32 = 5_000;
 const REQUEST_TIMEOUT_MS: u32 = 60_000;
@@ -24,13 +31,15 @@ thread_local! {
 
 pub fn connect(app: App, on_event: Handler) {
     saved::open(app.name);
-    // VS Code gets `source` right only for listeners that are added this way.
-    let on_message = dom::function(|event| {
-        if *event.get("source") == *dom::window().get("parent") && !openai::is_active() {
-            receive(Json::from_js(&event.get("data")));
+    // VS Code gets `source` right only for listeners that are added this way. Its events are proxies, so no cast checks.
+    let listener = EventListener::new(&window(), "message", |event| {
+        let event: &MessageEvent = event.unchecked_ref();
+        let is_from_host = event.source().map(JsValue::from) == window().parent().ok().flatten().map(JsValue::from);
+        if is_from_host && !openai::is_active() {
+            receive(js::read(&event.data()));
         }
     });
-    dom::window().listen("message", &on_message);
+    listener.forget();
     openai::watch();
     page::report_height();
     expire_after(HANDSHAKE_ID, HANDSHAKE_TIMEOUT_MS);
@@ -39,29 +48,35 @@ pub fn connect(app: App, on_event: Handler) {
     run_steps();
 }
 
-pub fn request(method: &'static str, params: Json) -> Rc<Slot> {
+pub fn request(method: &'static str, params: Value) -> Rc<Slot> {
     let (id, slot) = SESSION.with_borrow_mut(|session| session.request(method, params));
     expire_after(id, REQUEST_TIMEOUT_MS);
     run_steps();
     slot
 }
 
-pub fn notify(method: &str, params: Json) {
+pub fn notify(method: &str, params: Value) {
     SESSION.with_borrow_mut(|session| session.notify(method, params));
     run_steps();
 }
 
-fn receive(message: Json) {
+fn receive(message: Value) {
     SESSION.with_borrow_mut(|session| session.receive(message));
     run_steps();
 }
 
 fn expire_after(id: u32, milliseconds: u32) {
-    let expire = dom::function(move |_| {
+    let timeout = Timeout::new(milliseconds, move || {
         SESSION.with_borrow_mut(|session| session.expire(id));
         run_steps();
     });
-    dom::window().set_timeout(&expire, milliseconds);
+    timeout.forget();
+}
+
+fn post(message: &Value) {
+    if let Ok(Some(host)) = window().parent() {
+        host.post_message(&js::write(message), "*").ok();
+    }
 }
 
 fn run_steps() {
@@ -72,7 +87,7 @@ fn run_steps() {
     while let Some(step) = SESSION.with_borrow_mut(Session::next_step) {
         match step {
             Step::Send(message) if openai::is_active() => openai::send(message),
-            Step::Send(message) => dom::window().get("parent").post(&message.to_js(), "*"),
+            Step::Send(message) => post(&message),
             Step::Settle(slot, answer) => slot.fill(answer),
             Step::Emit(event) => {
                 if let Event::Context(context) = &event {

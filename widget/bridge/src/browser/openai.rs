@@ -2,14 +2,18 @@
 
 use std::cell::{Cell, RefCell};
 
-use js_sys::Function;
+use gloo::events::EventListener;
+use gloo::utils::window;
+use js_sys::{Function, Promise};
+use serde_json::{Value, json};
 use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use super::dom::{self, Object};
-use super::{SESSION, receive};
+use super::{SESSION, js, receive};
 use crate::error::{INTERNAL_ERROR, METHOD_NOT_FOUND};
-use crate::session::{HANDSHAKE_ID, call, response};
-use crate::{Json, ToolResult, method};
+use crate::message::{call, response, take, without_nulls};
+use crate::session::HANDSHAKE_ID;
+use crate::{ToolResult, method};
 
 /// `window.openai` names no limit, so this is only a bound.
 const MAX_STATE_BYTES: u32 = 65_536;
@@ -27,17 +31,21 @@ const FUNCTIONS: [(&str, &str); 7] = [
 thread_local! {
     static ACTIVE: Cell<bool> = const { Cell::new(false) };
     /// The last message of each kind, since `openai:set_globals` also fires for other changes.
-    static ANNOUNCED: RefCell<Json> = const { RefCell::new(Json::Null) };
+    static ANNOUNCED: RefCell<Value> = const { RefCell::new(Value::Null) };
     /// `modelContent` for the model and `privateContent` for the view, which share one setter.
-    static WIDGET_STATE: RefCell<Json> = const { RefCell::new(Json::Null) };
+    static WIDGET_STATE: RefCell<Value> = const { RefCell::new(Value::Null) };
 }
 
-fn api() -> Object {
-    dom::window().get("openai")
+fn api() -> JsValue {
+    js::property(&window(), "openai")
 }
 
-fn global(name: &str) -> Json {
-    Json::from_js(&api().get(name))
+fn global(name: &str) -> Value {
+    js::read(&js::property(&api(), name))
+}
+
+fn function(name: &str) -> Option<Function> {
+    js::property(&api(), name).dyn_into().ok()
 }
 
 pub fn is_active() -> bool {
@@ -46,14 +54,8 @@ pub fn is_active() -> bool {
 
 /// Takes over if `window.openai` is there now, or appears before an MCP Apps host has answered.
 pub fn watch() {
-    let on_globals = dom::function(|_| {
-        if is_active() {
-            announce_changes();
-        } else {
-            activate();
-        }
-    });
-    dom::window().listen("openai:set_globals", &on_globals);
+    let on_globals = |_: &_| if is_active() { announce_changes() } else { activate() };
+    EventListener::new(&window(), "openai:set_globals", on_globals).forget();
     activate();
 }
 
@@ -62,122 +64,102 @@ fn activate() {
         return;
     }
     ACTIVE.set(true);
-    for (method, function) in FUNCTIONS {
-        if !api().get(function).is_function() {
-            SESSION.with_borrow_mut(|session| session.context.unsupported.push(method));
-        }
-    }
+    let lacking = FUNCTIONS.into_iter().filter(|(_, name)| function(name).is_none()).map(|(method, _)| method);
+    SESSION.with_borrow_mut(|session| session.host.unsupported.extend(lacking));
     announce_changes();
     let state = global("widgetState");
-    let limits = Json::object([("maxBytes", MAX_STATE_BYTES.into())]);
-    let saved = state.get("privateContent").clone();
-    let result = Json::object([
-        ("hostCapabilities", Json::object([("viewState", limits)])),
-        ("hostContext", Json::object([("viewState", saved)])),
-    ]);
-    WIDGET_STATE.set(state);
-    answer_when(dom::resolved(&result.to_js()), HANDSHAKE_ID.into(), |result| result);
+    let result = json!({
+        "hostCapabilities": {"viewState": {"maxBytes": MAX_STATE_BYTES}},
+        "hostContext": {"viewState": state["privateContent"]},
+    });
+    if state.is_object() {
+        WIDGET_STATE.set(state);
+    }
+    spawn_local(async { receive(response(HANDSHAKE_ID.into(), Ok(result))) });
 }
 
 fn announce_changes() {
-    let size = Json::object([("maxHeight", global("maxHeight"))]);
-    let context = Json::object([
-        ("theme", global("theme")),
-        ("locale", global("locale")),
-        ("displayMode", global("displayMode")),
-        ("containerDimensions", size),
-        ("safeAreaInsets", global("safeArea").take("insets")),
-    ]);
+    let context = json!({
+        "theme": global("theme"),
+        "locale": global("locale"),
+        "displayMode": global("displayMode"),
+        "containerDimensions": without_nulls(json!({"maxHeight": global("maxHeight")})),
+        "safeAreaInsets": global("safeArea")["insets"],
+    });
     announce(method::CONTEXT_CHANGED, context);
-    announce(method::TOOL_INPUT, Json::object([("arguments", global("toolInput"))]));
+    announce(method::TOOL_INPUT, json!({"arguments": global("toolInput")}));
     let output = global("toolOutput");
     if !output.is_null() {
-        let meta = global("toolResponseMetadata");
-        let result = Json::object([("structuredContent", output), ("_meta", meta)]);
-        announce(method::TOOL_RESULT, result);
+        announce(method::TOOL_RESULT, json!({"structuredContent": output, "_meta": global("toolResponseMetadata")}));
     }
 }
 
-fn announce(method: &str, params: Json) {
-    let is_news = ANNOUNCED.with_borrow(|announced| *announced.get(method) != params);
-    if is_news && !params.entries().is_empty() {
-        ANNOUNCED.with_borrow_mut(|announced| announced.set(method, params.clone()));
-        receive(call(Json::Null, method, params));
+fn announce(method: &str, params: Value) {
+    let params = without_nulls(params);
+    let is_news = ANNOUNCED.with_borrow(|announced| announced[method] != params);
+    if is_news && params != json!({}) {
+        ANNOUNCED.with_borrow_mut(|announced| announced[method] = params.clone());
+        receive(call(Value::Null, method, params));
     }
 }
 
-pub fn send(mut message: Json) {
-    let id = message.take("id");
-    let mut params = message.take("params");
-    let method = message.text("method");
-    let function = FUNCTIONS.iter().find(|(name, _)| *name == method);
-    let function = function.map(|(_, function)| api().get(function));
-    let Some(function) = function.filter(|function| function.is_function()) else {
+pub fn send(mut message: Value) {
+    let id = take(&mut message, "id");
+    let params = take(&mut message, "params");
+    let method = message["method"].as_str().unwrap_or_default();
+    let Some(function) = FUNCTIONS.iter().find(|known| known.0 == method).and_then(|known| function(known.1)) else {
         return match method {
             method::INITIALIZE => {}
-            method::PING => receive(response(id, Ok(Json::object([])))),
+            method::PING => receive(response(id, Ok(json!({})))),
             _ => receive(response(id, Err((METHOD_NOT_FOUND, "")))),
         };
     };
-    let function: Function = function.unchecked_into();
-    let call_with = |argument: Json| function.call1(&api(), &argument.to_js());
-    let mut read: fn(Json) -> Json = |result| result;
-    let outcome = match method {
+    let is_tool_call = method == method::CALL_TOOL;
+    let returned = function.apply(&api(), &arguments(method, params).iter().map(js::write).collect());
+    spawn_local(async move {
+        match async { JsFuture::from(Promise::resolve(&returned?)).await }.await {
+            Ok(value) if is_tool_call => receive(response(id, Ok(tool_result(js::read(&value))))),
+            Ok(value) => receive(response(id, Ok(js::read(&value)))),
+            Err(thrown) => {
+                let message = thrown.as_string().or_else(|| js::property(&thrown, "message").as_string());
+                receive(response(id, Err((INTERNAL_ERROR, &message.unwrap_or_default()))));
+            }
+        }
+    });
+}
+
+fn arguments(method: &str, mut params: Value) -> Vec<Value> {
+    let only = match method {
         method::CALL_TOOL => {
-            read = tool_result;
-            let arguments = match params.take("arguments") {
-                Json::Null => Json::object([]),
-                arguments => arguments,
-            };
-            function.call2(&api(), &params.get("name").to_js(), &arguments.to_js())
+            return vec![take(&mut params, "name"), params.get_mut("arguments").map_or(json!({}), Value::take)];
         }
-        method::MESSAGE => call_with(Json::object([("prompt", text_of(params))])),
-        method::OPEN_LINK => call_with(Json::object([("href", params.take("url"))])),
-        method::SIZE_CHANGED => call_with(params.take("height")),
-        method::SET_VIEW_STATE => call_with(widget_state("privateContent", params.take("state"))),
+        method::MESSAGE => json!({"prompt": ToolResult::read(params).text()}),
+        method::OPEN_LINK => json!({"href": params["url"]}),
+        method::SIZE_CHANGED => take(&mut params, "height"),
+        method::SET_VIEW_STATE => widget_state("privateContent", take(&mut params, "state")),
         method::UPDATE_MODEL_CONTEXT => {
-            let data = params.take("structuredContent");
-            let content = Json::object([("text", text_of(params)), ("data", data)]);
-            call_with(widget_state("modelContent", content))
+            let data = take(&mut params, "structuredContent");
+            widget_state("modelContent", without_nulls(json!({"text": ToolResult::read(params).text(), "data": data})))
         }
-        _ => call_with(params),
+        _ => params,
     };
-    let promise = match outcome {
-        Ok(value) => dom::resolved(&value),
-        Err(thrown) => dom::rejected(&thrown),
-    };
-    answer_when(promise, id, read);
+    vec![only]
 }
 
-fn answer_when(promise: Object, id: Json, read: fn(Json) -> Json) {
-    let failed_id = id.clone();
-    let on_value = dom::function(move |value| {
-        receive(response(id.clone(), Ok(read(Json::from_js(&value)))));
-    });
-    let on_error = dom::function(move |error| {
-        let message = JsValue::as_string(&error).or_else(|| error.get("message").as_string());
-        let error = (INTERNAL_ERROR, message.as_deref().unwrap_or_default());
-        receive(response(failed_id.clone(), Err(error)));
-    });
-    promise.then(&on_value, &on_error);
-}
-
-/// Some hosts give the text as `result`, in place of content blocks.
-fn tool_result(mut result: Json) -> Json {
-    if let (Json::Null, Some(text)) = (result.get("content"), result.get("result").as_str()) {
-        let block = Json::object([("type", "text".into()), ("text", text.into())]);
-        result.set("content", vec![block].into());
+/// Some hosts give the text as `result`, in place of content blocks, and `_meta` as `meta`.
+fn tool_result(mut result: Value) -> Value {
+    if let (Value::Null, Some(text)) = (&result["content"], result["result"].as_str()) {
+        result["content"] = json!([{"type": "text", "text": text}]);
+    }
+    if result["_meta"].is_null() && result["meta"].is_object() {
+        result["_meta"] = result["meta"].take();
     }
     result
 }
 
-fn text_of(params: Json) -> Json {
-    ToolResult::read(params).text().into()
-}
-
-fn widget_state(part: &str, value: Json) -> Json {
+fn widget_state(part: &str, value: Value) -> Value {
     WIDGET_STATE.with_borrow_mut(|state| {
-        state.set(part, value);
+        state[part] = value;
         state.clone()
     })
 }

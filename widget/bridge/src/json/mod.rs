@@ -1,27 +1,27 @@
-//! A JSON value that costs little code, since the browser does the parsing and printing.
+//! JSON where it enters and leaves this crate. All reading and writing is `serde_json`'s.
 
-#[cfg(feature = "serde")]
-mod decode;
-#[cfg(feature = "serde")]
-mod encode;
-mod js;
-#[cfg(feature = "serde")]
-mod shape_error;
+mod deprecated;
 
-#[cfg(feature = "serde")]
-pub use shape_error::ShapeError;
+#[expect(deprecated)]
+pub use deprecated::ShapeError;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
-/// A JSON value.
-///
-/// Reading never fails: what is absent or of another type reads as null, `None` or empty.
+/// JSON that is yet to be read as a type. It converts to and from [`serde_json::Value`].
 ///
 /// ```
 /// use mcp_app_bridge::Json;
 ///
-/// let order = Json::object([("qty", 2.into()), ("note", None::<&str>.into())]);
-/// assert_eq!(order.get("qty").as_f64(), Some(2.0));
-/// assert_eq!(order.entries().len(), 1);
-/// assert!(order.get("no").get("such").is_null());
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Roll {
+///     pips: u8,
+/// }
+///
+/// let json = Json::of(&Roll { pips: 4 })?;
+/// assert_eq!(json, serde_json::json!({"pips": 4}).into());
+/// assert_eq!(json.read::<Roll>()?.pips, 4);
+/// # Ok::<(), serde_json::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json {
@@ -40,106 +40,51 @@ pub enum Json {
     Object(Vec<(String, Json)>),
 }
 
-static NULL: Json = Json::Null;
-
 impl Json {
-    /// Builds an object, leaving out the members that are null.
-    pub fn object<const N: usize>(mut members: [(&str, Json); N]) -> Json {
-        fn build(members: &mut [(&str, Json)]) -> Json {
-            let mut object = Json::Object(Vec::new());
-            for (key, value) in members {
-                object.set(key, std::mem::take(value));
-            }
-            object
-        }
-        let object = build(&mut members);
-        // Only nulls are left; forgetting them saves a drop function for each length.
-        std::mem::forget(members);
-        object
-    }
-
-    /// The member with this key, or null.
-    pub fn get(&self, key: &str) -> &Json {
-        let member = self.entries().iter().find(|(name, _)| name == key);
-        member.map_or(&NULL, |(_, value)| value)
-    }
-
-    /// Removes the member with this key and returns it, or null.
-    pub fn take(&mut self, key: &str) -> Json {
-        if let Json::Object(members) = self
-            && let Some(index) = members.iter().position(|(name, _)| name == key)
-        {
-            return members.remove(index).1;
-        }
-        Json::Null
-    }
-
-    /// Makes `value` the last member, or removes the member if `value` is null.
+    /// Writes a value as JSON.
     ///
-    /// Anything but an object becomes an empty object first.
-    pub fn set(&mut self, key: &str, value: Json) {
-        self.take(key);
-        if !matches!(self, Json::Object(_)) {
-            *self = Json::Object(Vec::new());
-        }
-        if let Json::Object(members) = self
-            && !value.is_null()
-        {
-            members.push((key.to_owned(), value));
-        }
+    /// # Errors
+    ///
+    /// As [`serde_json::to_value`].
+    pub fn of<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Json> {
+        serde_json::to_value(value).map(Json::from)
     }
 
-    /// Whether this is null.
-    pub fn is_null(&self) -> bool {
-        matches!(self, Json::Null)
+    /// Reads this as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// As [`serde_json::from_value`].
+    pub fn read<T: DeserializeOwned>(self) -> serde_json::Result<T> {
+        serde_json::from_value(self.into())
     }
+}
 
-    /// The value of a boolean.
-    pub fn as_bool(&self) -> Option<bool> {
-        match self {
-            Json::Bool(value) => Some(*value),
-            _ => None,
-        }
-    }
-
-    /// The value of a number.
-    pub fn as_f64(&self) -> Option<f64> {
-        match self {
-            Json::Number(value) => Some(*value),
-            _ => None,
+impl From<Value> for Json {
+    fn from(value: Value) -> Json {
+        match value {
+            Value::Null => Json::Null,
+            Value::Bool(flag) => Json::Bool(flag),
+            Value::Number(number) => number.as_f64().into(),
+            Value::String(text) => Json::String(text),
+            Value::Array(items) => Json::Array(items.into_iter().map(Json::from).collect()),
+            Value::Object(members) => Json::Object(members.into_iter().map(|(key, value)| (key, value.into())).collect()),
         }
     }
+}
 
-    /// The text of a string.
-    pub fn as_str(&self) -> Option<&str> {
-        match self {
-            Json::String(value) => Some(value),
-            _ => None,
+impl From<Json> for Value {
+    fn from(json: Json) -> Value {
+        match json {
+            Json::Null => Value::Null,
+            Json::Bool(flag) => flag.into(),
+            // serde reads no integer from a float.
+            Json::Number(number) if number as i64 as f64 == number => json!(number as i64),
+            Json::Number(number) => number.into(),
+            Json::String(text) => text.into(),
+            Json::Array(items) => items.into_iter().collect(),
+            Json::Object(members) => members.into_iter().collect(),
         }
-    }
-
-    /// The items of an array.
-    pub fn items(&self) -> &[Json] {
-        match self {
-            Json::Array(items) => items,
-            _ => &[],
-        }
-    }
-
-    /// The members of an object.
-    pub fn entries(&self) -> &[(String, Json)] {
-        match self {
-            Json::Object(members) => members,
-            _ => &[],
-        }
-    }
-
-    pub(crate) fn is_true(&self) -> bool {
-        matches!(self, Json::Bool(true))
-    }
-
-    pub(crate) fn text(&self, key: &str) -> &str {
-        self.get(key).as_str().unwrap_or_default()
     }
 }
 

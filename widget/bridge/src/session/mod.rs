@@ -3,7 +3,11 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use serde_json::{Value, json};
+
+use crate::context::KnownHost;
 use crate::error::METHOD_NOT_FOUND;
+use crate::message::{call, response, take};
 use crate::reply::Slot;
 use crate::{DisplayMode, Error, HostContext, Json, ToolResult, method};
 
@@ -44,9 +48,9 @@ pub enum Event {
 }
 
 pub(crate) enum Step {
-    Send(Json),
+    Send(Value),
     Emit(Event),
-    Settle(Rc<Slot>, Result<Json, Error>),
+    Settle(Rc<Slot>, Result<Value, Error>),
 }
 
 struct Pending {
@@ -57,7 +61,7 @@ struct Pending {
 
 #[derive(Default)]
 pub(crate) struct Session {
-    pub context: HostContext,
+    pub host: KnownHost,
     pub handshake_answered: bool,
     ready: bool,
     last_id: u32,
@@ -71,14 +75,12 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn start(&mut self, app: App) {
-        let modes = app.display_modes.iter().map(|mode| mode.name().into());
-        let capabilities = Json::object([("availableDisplayModes", Json::Array(modes.collect()))]);
-        let info = Json::object([("name", app.name.into()), ("version", app.version.into())]);
-        let params = Json::object([
-            ("appInfo", info),
-            ("appCapabilities", capabilities),
-            ("protocolVersion", PROTOCOL_VERSION.into()),
-        ]);
+        let modes: Vec<_> = app.display_modes.iter().map(|mode| mode.name()).collect();
+        let params = json!({
+            "appInfo": {"name": app.name, "version": app.version},
+            "appCapabilities": {"availableDisplayModes": modes},
+            "protocolVersion": PROTOCOL_VERSION,
+        });
         let hello = call(HANDSHAKE_ID.into(), method::INITIALIZE, params);
         self.outbox.push_back(Step::Send(hello));
     }
@@ -87,7 +89,7 @@ impl Session {
         self.outbox.pop_front().or_else(|| self.steps.pop_front())
     }
 
-    pub fn request(&mut self, method: &'static str, params: Json) -> (u32, Rc<Slot>) {
+    pub fn request(&mut self, method: &'static str, params: Value) -> (u32, Rc<Slot>) {
         let id = self.last_id.max(HANDSHAKE_ID) + 1;
         self.last_id = id;
         let slot = Rc::<Slot>::default();
@@ -96,25 +98,26 @@ impl Session {
         (id, slot)
     }
 
-    pub fn notify(&mut self, method: &str, params: Json) {
-        self.when_ready(Step::Send(call(Json::Null, method, params)));
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.when_ready(Step::Send(call(Value::Null, method, params)));
     }
 
-    pub fn receive(&mut self, mut message: Json) {
-        if message.text("jsonrpc") != "2.0" {
+    pub fn receive(&mut self, mut message: Value) {
+        if message["jsonrpc"] != "2.0" {
             return;
         }
-        let id = message.take("id");
-        let params = message.take("params");
-        match (message.get("method").as_str(), &id) {
-            (Some(method), Json::Null) => self.on_notification(method, params),
-            (Some(method), Json::Number(_) | Json::String(_)) => self.on_request(method, id),
-            (None, Json::Number(id)) if f64::from(*id as u32) == *id => {
-                let answer = match message.get("error") {
-                    Json::Null => Ok(message.take("result")),
+        let id = take(&mut message, "id");
+        let params = take(&mut message, "params");
+        match (message["method"].as_str(), &id) {
+            (Some(method), Value::Null) => self.on_notification(method, params),
+            (Some(method), Value::Number(_) | Value::String(_)) => self.on_request(method, id),
+            (None, _) => {
+                let Some(id) = id.as_u64().and_then(|id| id.try_into().ok()) else { return };
+                let answer = match &message["error"] {
+                    Value::Null => Ok(take(&mut message, "result")),
                     error => Err(Error::read(error)),
                 };
-                self.settle(*id as u32, answer);
+                self.settle(id, answer);
             }
             _ => {}
         }
@@ -129,14 +132,14 @@ impl Session {
         }
     }
 
-    fn on_notification(&mut self, method: &str, mut params: Json) {
+    fn on_notification(&mut self, method: &str, mut params: Value) {
         let event = match method {
-            method::TOOL_INPUT_PARTIAL => Event::ToolInputPartial(params.take("arguments")),
-            method::TOOL_INPUT => Event::ToolInput(params.take("arguments")),
+            method::TOOL_INPUT_PARTIAL => Event::ToolInputPartial(take(&mut params, "arguments").into()),
+            method::TOOL_INPUT => Event::ToolInput(take(&mut params, "arguments").into()),
             method::TOOL_RESULT => Event::ToolResult(ToolResult::read(params)),
-            method::TOOL_CANCELLED => Event::ToolCancelled(params.get("reason").as_str().map(str::to_owned)),
+            method::TOOL_CANCELLED => Event::ToolCancelled(params["reason"].as_str().map(str::to_owned)),
             method::CONTEXT_CHANGED => {
-                self.context.merge(&params);
+                self.host.merge(params);
                 return self.announce_context();
             }
             _ => return,
@@ -144,18 +147,18 @@ impl Session {
         self.when_ready(Step::Emit(event));
     }
 
-    fn on_request(&mut self, method: &str, id: Json) {
+    fn on_request(&mut self, method: &str, id: Value) {
         if method == method::TEARDOWN {
             self.when_ready(Step::Emit(Event::Teardown));
         }
         let answer = match method {
-            method::PING | method::TEARDOWN => Ok(Json::object([])),
+            method::PING | method::TEARDOWN => Ok(json!({})),
             _ => Err((METHOD_NOT_FOUND, "Method not found")),
         };
         self.steps.push_back(Step::Send(response(id, answer)));
     }
 
-    fn settle(&mut self, id: u32, answer: Result<Json, Error>) {
+    fn settle(&mut self, id: u32, answer: Result<Value, Error>) {
         if id == HANDSHAKE_ID {
             return self.on_handshake(answer);
         }
@@ -164,14 +167,14 @@ impl Session {
         };
         let Pending { method, slot, .. } = self.pending.swap_remove(index);
         match &answer {
-            Err(Error::Unsupported) if self.context.may_support(method) => {
-                self.context.unsupported.push(method);
+            Err(Error::Unsupported) if self.host.may_support(method) => {
+                self.host.unsupported.push(method);
                 self.announce_context();
             }
             // Microsoft 365 announces no changes, so its answer is the only news of the mode.
             Ok(result) if method == method::REQUEST_DISPLAY_MODE => {
-                if let Some(mode) = DisplayMode::read(result.get("mode")) {
-                    self.context.context.set("displayMode", mode.name().into());
+                if let Some(mode) = DisplayMode::read(&result["mode"]) {
+                    self.host.merge(json!({"displayMode": mode.name()}));
                     self.announce_context();
                 }
             }
@@ -180,16 +183,17 @@ impl Session {
         self.steps.push_back(Step::Settle(slot, answer));
     }
 
-    fn on_handshake(&mut self, answer: Result<Json, Error>) {
+    fn on_handshake(&mut self, answer: Result<Value, Error>) {
         if std::mem::replace(&mut self.handshake_answered, true) {
             return;
         }
         if let Ok(mut result) = answer {
-            let overtaking = std::mem::replace(&mut self.context.context, result.take("hostContext"));
-            self.context.merge(&overtaking);
-            self.context.capabilities = result.take("hostCapabilities");
-            self.context.host_info = result.take("hostInfo");
-            let done = call(Json::Null, method::INITIALIZED, Json::object([]));
+            let overtaking = std::mem::take(&mut self.host.context);
+            self.host.merge(take(&mut result, "hostContext"));
+            self.host.merge(overtaking.into());
+            self.host.capabilities = take(&mut result, "hostCapabilities");
+            self.host.info = take(&mut result, "hostInfo");
+            let done = call(Value::Null, method::INITIALIZED, json!({}));
             self.outbox.push_back(Step::Send(done));
         }
         self.release();
@@ -205,7 +209,7 @@ impl Session {
 
     fn announce_context(&mut self) {
         if self.ready {
-            self.when_ready(Step::Emit(Event::Context(self.context.clone())));
+            self.when_ready(Step::Emit(Event::Context(self.host.snapshot())));
         }
     }
 
@@ -216,17 +220,4 @@ impl Session {
             _ => self.steps.push_back(step),
         }
     }
-}
-
-/// A request, or a notification if `id` is null.
-pub(crate) fn call(id: Json, method: &str, params: Json) -> Json {
-    Json::object([("jsonrpc", "2.0".into()), ("id", id), ("method", method.into()), ("params", params)])
-}
-
-pub(crate) fn response(id: Json, answer: Result<Json, (i32, &str)>) -> Json {
-    let outcome = match answer {
-        Ok(result) => ("result", result),
-        Err((code, message)) => ("error", Json::object([("code", code.into()), ("message", message.into())])),
-    };
-    Json::object([("jsonrpc", "2.0".into()), ("id", id), outcome])
 }
