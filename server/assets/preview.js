@@ -1,6 +1,6 @@
 // A small MCP Apps host, so that a newcomer sees the widget without installing one.
 
-/** @typedef {{ name?: string, url?: string, mode?: string, height?: number, content?: { text?: string }[] }} Params */
+/** @typedef {{ name?: string, url?: string, mode?: string, height?: number, state?: unknown, content?: { text?: string }[] }} Params */
 
 const WIDGET = "ui://flow-runs/mcp-app.html";
 const POLICY = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">`;
@@ -12,7 +12,21 @@ const element = (id) =>
 const choice = (id) => /** @type {HTMLSelectElement} */ (element(id));
 
 let frame = document.createElement("iframe");
-let result = {};
+
+/**
+ * What a chat would keep through a reload.
+ * @type {{ tool?: string, result?: object, viewState?: unknown, theme?: string, locale?: string }}
+ */
+const kept = JSON.parse(sessionStorage.getItem("preview") ?? "{}");
+
+/** @param {typeof kept} changes */
+function keep(changes) {
+  sessionStorage.setItem(
+    "preview",
+    JSON.stringify(Object.assign(kept, changes)),
+  );
+  return {};
+}
 
 /**
  * @param {string} method
@@ -55,14 +69,19 @@ const handlers = {
   "ui/initialize": () => ({
     protocolVersion: "2026-01-26",
     hostInfo: { name: "Flowdesk preview", version: "1" },
-    hostCapabilities: { serverTools: {}, openLinks: {} },
-    hostContext: context(),
+    hostCapabilities: {
+      serverTools: {},
+      openLinks: {},
+      viewState: { maxBytes: 262144 },
+    },
+    hostContext: { ...context(), viewState: kept.viewState },
   }),
   "ui/notifications/initialized": () =>
-    post({ method: "ui/notifications/tool-result", params: result }),
+    post({ method: "ui/notifications/tool-result", params: kept.result }),
   "ui/notifications/size-changed": ({ height }) =>
     (frame.style.height = `${height}px`),
   "tools/call": (params) => server("tools/call", params),
+  "ui/set-view-state": ({ state }) => keep({ viewState: state }),
   "ui/update-model-context": tell,
   "ui/message": (params) => {
     element("chat").setAttribute("open", "");
@@ -96,16 +115,21 @@ window.addEventListener(
 
 const buttons = [...document.querySelectorAll("button")];
 
-/** @param {HTMLButtonElement} chosen */
-async function show(chosen) {
+/**
+ * @param {HTMLButtonElement} chosen
+ * @param {typeof kept} [earlier] In place of a new call.
+ */
+async function show(chosen, earlier) {
+  const { tool } = chosen.dataset;
   for (const button of buttons) button.ariaPressed = String(button === chosen);
   try {
     const [called, { contents }] = await Promise.all([
-      server("tools/call", { name: chosen.dataset.tool, arguments: {} }),
+      earlier?.result ?? server("tools/call", { name: tool, arguments: {} }),
       server("resources/read", { uri: WIDGET }),
     ]);
     if (chosen.ariaPressed !== "true") return;
-    tell((result = called));
+    keep({ tool, result: called, viewState: earlier?.viewState });
+    tell(called);
     frame = Object.assign(document.createElement("iframe"), {
       title: "Flowdesk",
     });
@@ -119,14 +143,20 @@ async function show(chosen) {
 }
 
 for (const button of buttons) button.onclick = () => show(button);
-for (const id of ["theme", "locale"]) {
-  choice(id).onchange = () =>
+if (matchMedia("(prefers-color-scheme: dark)").matches)
+  choice("theme").value = "dark";
+for (const id of /** @type {const} */ (["theme", "locale"])) {
+  choice(id).value = kept[id] ?? choice(id).value;
+  choice(id).onchange = () => {
+    keep({ [id]: choice(id).value });
     post({
       method: "ui/notifications/host-context-changed",
       params: context(),
     });
+  };
 }
-if (matchMedia("(prefers-color-scheme: dark)").matches)
-  choice("theme").value = "dark";
 context();
-void show(buttons[0]);
+void show(
+  buttons.find((button) => button.dataset.tool === kept.tool) ?? buttons[0],
+  kept,
+);

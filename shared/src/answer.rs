@@ -8,6 +8,9 @@ use crate::problem::Code;
 /// Starts the last line of an answer's text, which repeats [`Envelope::refresh`].
 pub const REFRESH_PREFIX: &str = "Refresh: ";
 
+/// Where in a result's `_meta` its random id stands, under which the widget saves what the person has opened.
+pub const ID_META_KEY: &str = "flowdesk/answerId";
+
 /// Fields that stand beside each result's own in `structuredContent`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -45,6 +48,13 @@ pub struct Omission {
     /// `why`, for programs. There is none while it is loading.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
+}
+
+impl Omission {
+    /// Whether a read has failed, so that another try may find what is missing.
+    pub fn may_mend(&self) -> bool {
+        !self.loading && !matches!(self.code, Some(Code::TooMany | Code::NotAvailable | Code::CauseNotFound))
+    }
 }
 
 #[deprecated(note = "use `Omission`")]

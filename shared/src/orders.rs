@@ -237,6 +237,12 @@ pub struct OrderStatusArgs {
     pub request_id: Option<String>,
 }
 
+impl OrderStatusArgs {
+    pub fn of(order_number: &str) -> Self {
+        Self { order_number: Some(order_number.into()), request_id: None }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]

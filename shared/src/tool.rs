@@ -7,7 +7,7 @@ pub trait Tool: 'static {
     const NAME: &'static str;
     const EFFECT: Effect;
     /// Also the input schema, whose descriptions are the fields' comments.
-    type Args: Clone + Serialize + DeserializeOwned + Send + Sync + 'static;
+    type Args: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static;
     /// With the [`Envelope`](crate::answer::Envelope)'s fields beside it, `structuredContent` and the output schema.
     type Output: Clone + Serialize + DeserializeOwned + Send + Sync + 'static;
 }

@@ -1,7 +1,6 @@
 // How time and memory grow with the data.
 import { readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { openChat, startBrowser } from "../browser/chat.ts";
 import { outage, startCloud } from "../fakes/cloud/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { times, type Json } from "../support/data.ts";
@@ -107,18 +106,7 @@ async function everyTool(scope: Scope, scale: number): Promise<Figures> {
   await typical("decide_order", (index) => ({ orderNumber: `PO-${15_000 + index}`, decision: "approve" }));
   await typical("cancel_order", (index) => ({ orderNumber: `PO-${15_000 + index}` }));
   figures["Peak memory, MiB"] = server.program.memory.peak;
-
-  const chat = await openChat(scope, await startBrowser(scope), server, "list_flow_runs", { args: { limit: 250 } });
-  // Timed in the page, since the driver's search for the button takes long among 250 rows.
-  const openRow = async (button: HTMLElement) => {
-    const began = performance.now();
-    button.click();
-    do await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    while (!document.querySelector(".detail"));
-    return performance.now() - began;
-  };
-  figures["Widget (`js`), opening one of 250 rows"] = await chat.button("Details").first().evaluate(openRow);
-  return { ...figures, "Widget's height, px": await chat.height() };
+  return figures;
 }
 
 await compare("`flow_health`, 500 ms upstream", {

@@ -95,7 +95,7 @@ test("a running plan is found again after a reload, and stopped", async (t) => {
   await chat.click("Resubmit 10 runs…", "Confirm");
   await until(() => cloud.resubmits.length);
   await chat.reload();
-  await chat.click("Show progress", "Stop");
+  await chat.click("Return", "Show progress", "Stop");
   await chat.sees("Stopped");
   await chat.button("Resume").waitFor();
 });
@@ -184,7 +184,8 @@ for (const dialect of ["mcp-apps", "openai"]) {
     await chat.click("Return", "New order");
     await chat.widget.getByLabel("Writing pad").fill("1");
     await chat.reload();
-    await chat.click("Order again");
+    await chat.sees("1 article · €3.40");
+    await chat.click("Return", "Order again");
     await chat.sees("1 article · €10.00");
     await chat.click("Return", "New order");
     await chat.sees("1 article · €3.40");

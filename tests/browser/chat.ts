@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import axe from "axe-core";
 import { buildSync } from "esbuild";
-import { chromium, type Browser, type FrameLocator, type Locator, type Page } from "playwright-core";
+import { chromium, type Browser, type FrameLocator, type Locator, type Page, type Route } from "playwright-core";
 import type { Json } from "../support/data.ts";
 import { listen } from "../support/http.ts";
 import { repository, type Scope } from "../support/scope.ts";
@@ -32,6 +32,7 @@ export async function startBrowser(scope: Scope): Promise<Browser> {
   const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
   const browser = await chromium.launch({
     executablePath,
+    ignoreDefaultArgs: ["--hide-scrollbars"],
     args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
   });
   scope.after(() => browser.close());
@@ -105,6 +106,55 @@ export class Chat {
     await this.page.evaluate(() => window.chat.show(window.chat.showing!));
   }
 
+  /** Shows another answer of the same server in the place of this one. Gives the way back. */
+  async scrollTo(result: unknown): Promise<() => Promise<void>> {
+    const show = async (showing: string) => {
+      await this.#delivered();
+      await this.page.evaluate((json) => window.chat.show(JSON.parse(json)), showing);
+    };
+    const before = await this.page.evaluate(() => JSON.stringify(window.chat.showing));
+    await show(JSON.stringify({ ...JSON.parse(before), result }));
+    return () => show(before);
+  }
+
+  async modelContext(): Promise<string> {
+    await this.#delivered();
+    return this.page.evaluate(() => window.chat.modelContext);
+  }
+
+  select(label: string): Locator {
+    return this.widget.getByRole("combobox", { name: label, exact: true });
+  }
+
+  /** Waits until the whole element can be seen without scrolling. */
+  hasInSight(element: Locator): Promise<void> {
+    const shareInSight = (target: Element) =>
+      new Promise<number>((resolve) =>
+        new IntersectionObserver(([entry]) => resolve(entry.intersectionRatio)).observe(target),
+      );
+    return eventually(async () => assert.ok((await element.evaluate(shareInSight)) > 0.98, `${element} is cut off`));
+  }
+
+  /** Holds back the calls of a tool until the function that this gives is called. */
+  async delay(tool: string): Promise<() => void> {
+    const released = Promise.withResolvers<void>();
+    await this.#intercept(tool, (route) => released.promise.then(() => route.fallback()));
+    return released.resolve;
+  }
+
+  /** Lets no call of a tool reach the server until the function that this gives is called. */
+  async block(tool: string): Promise<() => void> {
+    let isBlocked = true;
+    await this.#intercept(tool, (route) => (isBlocked ? route.abort() : route.fallback()));
+    return () => void (isBlocked = false);
+  }
+
+  async #intercept(tool: string, handle: (route: Route) => Promise<void>): Promise<void> {
+    await this.page.route("**/mcp", (route) =>
+      route.request().postData()?.includes(`"name":"${tool}"`) ? handle(route) : route.fallback(),
+    );
+  }
+
   async messages(): Promise<Message[]> {
     await this.#delivered();
     return this.page.evaluate(() => window.chat.messages);
@@ -133,15 +183,18 @@ export class Chat {
   /** Lets the next call of a tool reach the server, but loses its answer. */
   async loseAnswerOf(tool: string): Promise<void> {
     let isLost = false;
-    await this.page.route("**/mcp", async (route) => {
-      if (isLost || !route.request().postData()?.includes(`"name":"${tool}"`)) return route.fallback();
+    await this.#intercept(tool, async (route) => {
+      if (isLost) return route.fallback();
       isLost = true;
       await route.fetch();
       await route.abort();
     });
   }
 
-  /** Saves a screenshot, and fails on an error, a request, an overflow or a serious finding of axe-core. */
+  /**
+   * Saves a screenshot. Fails on an error, a request, a serious finding of axe-core, an overflow, a second scrollbar, or
+   * a footer that is out of sight.
+   */
   async inspect(name: string): Promise<void> {
     await this.height();
     await this.page
@@ -164,6 +217,16 @@ export class Chat {
         .map((box) => box.className),
     );
     assert.deepEqual(overflowing, [], `${name} scrolls sideways`);
+    const scrolling = await frame.evaluate(() =>
+      [...document.querySelectorAll("*")]
+        .filter((box) => box === document.documentElement || /auto|scroll/.test(getComputedStyle(box).overflowY))
+        .filter((box) => box.scrollHeight > box.clientHeight + 1)
+        .map((box) => box.className),
+    );
+    assert.deepEqual(scrolling.slice(1), [], `${name} has several scrollbars`);
+    if ((await frame.getAttribute("html", "data-display-mode")) !== "fullscreen") {
+      for (const button of await this.widget.locator("footer button").all()) await this.hasInSight(button);
+    }
     assert.deepEqual(this.faults, []);
   }
 }

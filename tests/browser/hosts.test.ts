@@ -8,7 +8,7 @@ import { startOffice } from "../support/office.ts";
 import { repository } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { sleep, until } from "../support/wait.ts";
+import { eventually, sleep, until } from "../support/wait.ts";
 import { engines, openChat, startBrowser } from "./chat.ts";
 import { checkedMethods } from "./schema.ts";
 
@@ -78,7 +78,8 @@ test("a cancelled or failed call says so, and offers a way on", async (t) => {
   await cancelled.click("Flow health");
   await cancelled.sees("Not recovered");
   const failed = await openChat(t, browser, demo, "list_flow_runs", { args: { flow: "None" } });
-  await failed.sees('There is no flow "None"');
+  await failed.sees("There is no such flow");
+  await failed.sees("None");
   await failed.inspect("error");
 });
 
@@ -195,5 +196,36 @@ test("the preview shows the widget under the strict policy, and reaches the serv
   assert.equal(await widget.locator("html").getAttribute("data-engine"), "js");
   await page.screenshot({ path: `${repository}/tests/output/preview.png` });
   await page.getByRole("button", { name: "Order supplies" }).click();
-  await widget.getByLabel("Stapler").waitFor();
+  await widget.getByLabel("Stapler").fill("2");
+  await widget.getByRole("button", { name: "Next" }).click();
+  await until(() => page.evaluate(() => sessionStorage.preview.includes("CostCenter")));
+  await page.reload();
+  await widget.getByText("Which cost centre").waitFor();
+  await widget.getByText("1 article · €23.80").waitFor();
+});
+
+test("two widgets keep each other's notes to the model, also through Ask Copilot", async (t) => {
+  const server = await startServer(t);
+  const chat = await openChat(t, browser, server, "order_office_supplies", { dialect: "vscode", args: paper });
+  await chat.click("Next", "Next", "Place order");
+  await chat.sees("PO-10001");
+  await chat.scrollTo(await server.client.callTool({ name: "list_flow_runs" }));
+  await chat.click("Run again", "Confirm");
+  await chat.sees("New run: Succeeded");
+  await chat.click("Details", "Ask Copilot");
+  await until(async () => (await chat.sent("ui/message")).length);
+  await eventually(async () => assert.match(await chat.modelContext(), /placed order.*PO-10001.*resubmitted run/));
+});
+
+test("cancelling the host's link dialog is no error, and a host without links shows the address", async (t) => {
+  const chat = await openChat(t, browser, demo, "list_flow_runs", { dialect: "vscode" });
+  await chat.widget.getByRole("link").first().click();
+  await chat.click("Details");
+  await chat.sees("Failing step");
+  assert.equal((await chat.sent("ui/open-link")).length, 1);
+  assert.equal(await chat.widget.locator(".notice").count(), 0);
+
+  const bare = await openChat(t, browser, demo, "list_flow_runs", { dialect: "bare" });
+  await bare.widget.getByRole("link").first().click();
+  await bare.sees(/^https:\/\/make\.powerautomate/, bare.row("The chat cannot open links"));
 });

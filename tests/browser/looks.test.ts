@@ -1,13 +1,14 @@
-// Every view in both themes, both languages and three sizes. The screenshots are in tests/output.
+// Every view in both themes, both languages and four sizes. The screenshots are in tests/output.
 import { after, test } from "node:test";
 import { startServer } from "../support/server.ts";
 import { openChat, startBrowser } from "./chat.ts";
 
 const browser = await startBrowser({ after });
 const looks = {
-  light: { context: { theme: "light", locale: "en-GB" } },
-  "dark-de": { context: { theme: "dark", locale: "de-DE" } },
-  "narrow-de": { width: 320, context: { theme: "light", locale: "de-DE" } },
+  "257-de": { width: 257, dialect: "vscode", context: { theme: "dark", locale: "de-DE" } },
+  "257": { width: 257, dialect: "vscode", context: { theme: "light", locale: "en-GB" } },
+  "360-de": { width: 360, dialect: "m365", context: { theme: "light", locale: "de-DE" } },
+  "900": { width: 900, context: { theme: "light", locale: "en-GB", availableDisplayModes: ["inline"] } },
   full: { width: 1100, context: { theme: "dark", locale: "en-US", displayMode: "fullscreen" } },
 };
 
@@ -40,6 +41,7 @@ for (const [look, opening] of Object.entries(looks)) {
     await inspect("health");
     if (look !== "full") await press("details");
     await chat.sees("Daily sales report");
+    await chat.widget.locator("table.flows tbody tr").first().scrollIntoViewIfNeeded();
     await inspect("health-detail");
     await press("resubmit-all");
     await chat.sees("Sync orders to ERP");
@@ -71,7 +73,7 @@ for (const [look, opening] of Object.entries(looks)) {
   });
 }
 
-test("long names, markup and empty data at 320 px", async (t) => {
+test("long names, markup and empty data at 257 px", async (t) => {
   const server = await startServer(t);
   const long = `<img src=x onerror=alert(1)> ${"Donaudampfschifffahrt".repeat(5)}`;
   const run = { id: "1", flow: long, status: "Unheard-of", started: "2026-03-01T08:00:00Z", error: long.repeat(3) };
@@ -89,7 +91,7 @@ test("long names, markup and empty data at 320 px", async (t) => {
     ["orders-empty", { orders: [] }, "There are no orders here."],
   ]) {
     const result = { content: [], structuredContent };
-    const chat = await openChat(t, browser, server, "list_flow_runs", { width: 320, dialect: "bare", result });
+    const chat = await openChat(t, browser, server, "list_flow_runs", { width: 257, dialect: "bare", result });
     await chat.sees(text);
     await chat.inspect(name);
   }

@@ -1,17 +1,10 @@
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { failedInvoice, failures, outage, replies } from "../fakes/cloud/index.ts";
 import { minutesAgo, seededRandom, times } from "../support/data.ts";
-import { assertNothingRanTwice, makePlan, planReaches, start, startPlan, unhurried } from "../support/plans.ts";
+import { age, assertNothingRanTwice, makePlan, planReaches, start, startPlan, unhurried } from "../support/plans.ts";
 import { named, startTenant } from "../support/tenant.ts";
 import { sleep, until } from "../support/wait.ts";
-
-function age(server, minutes) {
-  const database = new DatabaseSync(`${server.dataDir}/flowdesk.db`, { timeout: 5000 });
-  database.prepare("UPDATE plans SET created_at = created_at - ?").run(minutes * 60_000);
-  database.close();
-}
 
 test("a plan selects by cause, flow, time or id, says what it skips, and sends nothing", async (t) => {
   const { cloud, server } = await startTenant(t, { pageSize: 2 });

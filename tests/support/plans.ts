@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import type { Cloud } from "../fakes/cloud/index.ts";
 import type { Json } from "./data.ts";
 import type { Args, User } from "./user.ts";
@@ -33,6 +34,13 @@ export async function planReaches(user: User, plan: Json, expected: Args): Promi
   }, 120_000);
   assert.deepEqual([...sums], [plan.count]);
   return report;
+}
+
+/** Makes every plan in the server's SQLite database older. */
+export function age({ dataDir }: { dataDir: string }, minutes: number): void {
+  const database = new DatabaseSync(`${dataDir}/flowdesk.db`, { timeout: 5000 });
+  database.prepare("UPDATE plans SET created_at = created_at - ?").run(minutes * 60_000);
+  database.close();
 }
 
 export function assertNothingRanTwice(cloud: Cloud): void {

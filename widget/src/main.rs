@@ -1,42 +1,15 @@
-//! Flowdesk's widget: every view of runs and orders, in one page.
-//!
-//! Each screen keeps its state as a plain type in one signal, changes it by calling tools (`mod.rs`)
-//! and draws it (`view.rs`).
+//! Flowdesk's widget: every screen of runs and orders, in one page.
 
-mod answer;
-mod host;
+mod app;
+mod chat;
 mod launch;
+mod nav;
 mod orders;
-mod page;
+mod requests;
 mod runs;
 mod ui;
-
-use leptos::prelude::*;
-use mcp_app_bridge::{App, DisplayMode, Host};
-
-use crate::ui::{focus, nav};
+mod words;
 
 fn main() {
-    // Mounting nothing starts Leptos's executor; a `Node` has no use for its server-side traits.
-    mount_to_body(|| ());
-    launch::wait();
-
-    let screen = || {
-        focus::preserve();
-        nav::current().map(|screen| screen.view()).unwrap_or_default()
-    };
-    let mut drawn = screen.build();
-    if let Some(body) = document().body() {
-        drawn.mount(&body, None);
-    }
-    std::mem::forget(drawn);
-    page::keys();
-    page::tick_while_visible();
-
-    let app = App {
-        name: "Flowdesk",
-        version: env!("CARGO_PKG_VERSION"),
-        display_modes: &[DisplayMode::Inline, DisplayMode::Fullscreen],
-    };
-    Host::connect(app, launch::handle);
+    leptos::mount::mount_to_body(app::App);
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::http::request::Parts;
+use flowdesk_shared::answer::ID_META_KEY;
 use flowdesk_shared::problem::Code;
 use rmcp::handler::server::tool::{IntoCallToolResult, ToolCallContext, ToolRoute, ToolRouter};
 use rmcp::model::{
@@ -22,6 +23,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 use tracing::Instrument;
+use uuid::Uuid;
 
 use crate::automation::Automation;
 use crate::error::Kind;
@@ -108,7 +110,10 @@ impl ServerHandler for Flowdesk {
         };
         context.extensions.insert(caller);
         let began = Instant::now();
-        let response = self.call(ToolCallContext::new(self, request, context)).instrument(span.clone()).await;
+        let mut response = self.call(ToolCallContext::new(self, request, context)).instrument(span.clone()).await;
+        if let Ok(CallToolResponse::Complete(result)) = &mut response {
+            result.meta.get_or_insert_default().0.insert(ID_META_KEY.into(), Uuid::new_v4().to_string().into());
+        }
         let is_ok = matches!(&response, Ok(CallToolResponse::Complete(result)) if result.is_error != Some(true));
         let (outcome, took) = (if is_ok { "ok" } else { "error" }, began.elapsed());
         span.in_scope(|| tracing::info!(tool, outcome, ms = took.as_millis() as u64, "tool call"));

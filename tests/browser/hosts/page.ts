@@ -3,8 +3,10 @@ import { Client, StreamableHTTPClientTransport, type CallToolResult } from "@mod
 import { AppBridge, PostMessageTransport, type McpUiHostContext } from "@modelcontextprotocol/ext-apps/app-bridge";
 
 export interface Showing {
-  /** `m365` is MCP Apps cut down to what Microsoft 365 documents; `bare` passes on no request at all. */
-  dialect: "mcp-apps" | "m365" | "openai" | "bare";
+  /**
+   * `vscode` and `m365` are MCP Apps as those hosts were seen or documented to speak it; `bare` passes on no request.
+   */
+  dialect: "mcp-apps" | "vscode" | "m365" | "openai" | "bare";
   frameUrl: string;
   input: Record<string, unknown>;
   result: CallToolResult;
@@ -23,19 +25,31 @@ let frame = document.createElement("iframe");
 let bridge: AppBridge | undefined;
 let widgetState: unknown = null;
 
-const resize = (height?: number) => void (frame.style.height = `${height}px`);
+const VS_CODE_MAX_HEIGHT = 675;
+
+function resize(height = 0): void {
+  frame.style.height = `${chat.showing?.dialect === "vscode" ? Math.min(height, VS_CODE_MAX_HEIGHT) : height}px`;
+}
+
+function tellModel(text: string): Record<string, never> {
+  chat.modelContext = text;
+  return {};
+}
 
 function newBridge({ dialect, context }: Showing): AppBridge {
   const info = { name: dialect, version: "1" };
   if (dialect === "bare") return new AppBridge(null, info, {}, { hostContext: context });
   const { theme, locale } = context;
-  const hostContext =
-    dialect === "m365"
-      ? { theme, locale, displayMode: "inline" as const, viewport: { maxHeight: 560 } }
-      : { availableDisplayModes: ["inline" as const, "fullscreen" as const], ...context };
+  const contexts: Record<string, McpUiHostContext> = {
+    m365: { theme, locale, displayMode: "inline", viewport: { maxHeight: 560 } },
+    vscode: { availableDisplayModes: ["inline"], containerDimensions: { maxHeight: VS_CODE_MAX_HEIGHT }, ...context },
+  };
+  const hostContext = contexts[dialect] ?? { availableDisplayModes: ["inline", "fullscreen"], ...context };
   const made = new AppBridge(client, info, { serverTools: {}, serverResources: {}, openLinks: {} }, { hostContext });
-  made.onopenlink = made.onmessage = async () => ({});
-  made.onupdatemodelcontext = async () => ({});
+  // In VS Code the person cancels the link's dialog, and a message takes the place of what was attached to the input.
+  made.onopenlink = async () => ({ isError: dialect === "vscode" });
+  made.onmessage = async () => (dialect === "vscode" ? tellModel("") : {});
+  made.onupdatemodelcontext = async ({ content }) => tellModel(JSON.stringify(content));
   made.onrequestdisplaymode = async ({ mode }) => ({ mode });
   return made;
 }
@@ -65,6 +79,8 @@ const openai: Record<string, (...values: never[]) => unknown> = {
 const chat = {
   /** Everything that the widget has posted, in order. */
   messages: [] as Message[],
+  /** What the model would get with its next turn. */
+  modelContext: "",
   showing: undefined as Showing | undefined,
 
   connect: (url: string) => client.connect(new StreamableHTTPClientTransport(new URL(url))),

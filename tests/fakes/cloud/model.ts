@@ -79,7 +79,7 @@ export interface FlowSpec {
   /** Who may see it. Default: everybody. */
   users?: string[];
   /** How a resubmitted run ends. With `Running` it goes on until the test sets its `status`. */
-  rerun?: { status: string; afterMs?: number; hidden?: boolean };
+  rerun?: { status: string; afterMs?: number; hidden?: boolean; actions?: Action[] };
 }
 
 export const defaultEnvironment = "Default-7d1c52a4-30be-4f6a-9c11-5be0a7e3d902";
@@ -113,8 +113,8 @@ export class Flow {
   }
 
   /** Starts a new run with the old one's data. A test calls this to act as the portal. */
-  resubmit(source: Run, { status, afterMs = 0, hidden = false } = this.rerun): Run {
-    const { actions, error, code } = source.spec;
+  resubmit(source: Run, { status, afterMs = 0, hidden = false, ...changes } = this.rerun): Run {
+    const { actions, error, code } = { ...source.spec, ...changes };
     const run = this.addRun({ actions, error, code, status: afterMs ? "Running" : status, minutesAgo: 0, source });
     run.hidden = hidden;
     if (afterMs) setTimeout(() => run.status === "Running" && (run.status = status), afterMs).unref();

@@ -132,7 +132,8 @@ impl HostContext {
     pub fn offers(&self, mode: DisplayMode) -> bool {
         let listed = self.get("availableDisplayModes");
         let is_listed = |name| DisplayMode::read(name) == Some(mode);
-        self.host.may_support(method::REQUEST_DISPLAY_MODE) && (listed.is_null() || listed.as_array().into_iter().flatten().any(is_listed))
+        self.host.may_support(method::REQUEST_DISPLAY_MODE)
+            && (listed.is_null() || listed.as_array().into_iter().flatten().any(is_listed))
     }
 
     /// The height, in pixels, past which the host cuts off or scrolls the view.

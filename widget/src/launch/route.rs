@@ -1,9 +1,20 @@
-//! Which view a tool call belongs to.
+//! Which screen a tool call belongs to.
 
-use mcp_app_bridge::Json;
+use flowdesk_shared::Tool;
+use flowdesk_shared::flows::SetFlowState;
+use flowdesk_shared::health::GetHealth;
+use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
+use flowdesk_shared::plans::{
+    PlanResubmission, ReleaseResubmission, ResubmissionStatus, StartResubmission, StopResubmission,
+};
+use flowdesk_shared::runs::{CancelFlowRun, GetFlowRun, ListFlowRuns, ResubmitFlowRun};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::nav::Screen;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum View {
+pub enum Route {
     Runs,
     Run,
     Health,
@@ -13,66 +24,100 @@ pub enum View {
     Orders,
 }
 
-/// Each view's read-only tool, and the member that marks that tool's result.
-const READS: [(View, &str, &str); 7] = [
-    (View::OrderForm, "order_office_supplies", "catalog"),
-    (View::Order, "order_status", "order"),
-    (View::Orders, "list_orders", "orders"),
-    (View::Plan, "resubmission_status", "plan"),
-    (View::Health, "flow_health", "totals"),
-    (View::Run, "get_flow_run", "run"),
-    (View::Runs, "list_flow_runs", "runs"),
+/// Each screen's read-only tool, and the member that marks that tool's result.
+const READS: [(Route, &str, &str); 7] = [
+    (Route::OrderForm, OrderOfficeSupplies::NAME, "catalog"),
+    (Route::Order, GetOrderStatus::NAME, "order"),
+    (Route::Orders, ListOrders::NAME, "orders"),
+    (Route::Plan, ResubmissionStatus::NAME, "plan"),
+    (Route::Health, GetHealth::NAME, "totals"),
+    (Route::Run, GetFlowRun::NAME, "run"),
+    (Route::Runs, ListFlowRuns::NAME, "runs"),
 ];
 
-/// Arguments that name one thing, and so its view, whichever tool they were for.
-const IDENTIFIERS: [(&str, View); 5] = [
-    ("planId", View::Plan),
-    ("runId", View::Run),
-    ("orderNumber", View::Order),
-    ("requestId", View::Order),
-    ("draftId", View::OrderForm),
+/// Arguments that name one thing, and so its screen, whichever tool they were for.
+const IDENTIFIERS: [(&str, Route); 5] = [
+    ("planId", Route::Plan),
+    ("runId", Route::Run),
+    ("orderNumber", Route::Order),
+    ("requestId", Route::Order),
+    ("draftId", Route::OrderForm),
 ];
 
-/// Arguments that only one view's tools take.
-const CLUES: [(&str, View); 4] =
-    [("status", View::Runs), ("scope", View::Orders), ("search", View::OrderForm), ("on", View::Health)];
+/// Arguments that only one screen's tools take.
+const CLUES: [(&str, Route); 4] =
+    [("status", Route::Runs), ("scope", Route::Orders), ("search", Route::OrderForm), ("on", Route::Health)];
 
-impl View {
-    pub fn of_read_tool(name: &str) -> Option<Self> {
+impl Route {
+    /// Reads an answer's refresh call, which can only name a read.
+    pub fn of_refresh(refresh: &str) -> Option<(Self, Value)> {
+        let (tool, args) = refresh.split_once(' ')?;
+        Some((Self::of_read_tool(tool)?, serde_json::from_str(args).ok().filter(Value::is_object)?))
+    }
+
+    pub fn of_shape(data: &Value) -> Option<Self> {
+        READS.iter().find(|read| !data[read.2].is_null()).map(|read| read.0)
+    }
+
+    /// For a call whose result is lost. A writing tool leads to the screen that shows its effect.
+    pub fn of_call(tool: &str, input: &Value) -> Option<Self> {
+        let by_argument = |names: &[(&str, Route)]| Some(names.iter().find(|(name, _)| !input[name].is_null())?.1);
+        by_argument(&IDENTIFIERS).or_else(|| Self::overview_for(tool)).or_else(|| by_argument(&CLUES))
+    }
+
+    fn of_read_tool(name: &str) -> Option<Self> {
         READS.iter().find(|read| read.1 == name).map(|read| read.0)
     }
 
-    pub fn of_shape(data: &Json) -> Option<Self> {
-        let read = READS.iter().find(|read| !data.get(read.2).is_null())?;
-        Some(read.0)
-    }
-
-    /// For a call whose result is lost. A writing tool leads to the view that shows its effect.
-    pub fn of_call(tool: &str, input: &Json) -> Option<Self> {
-        let by_argument = |arguments: &[(&str, View)]| {
-            let (_, view) = arguments.iter().find(|(name, _)| !input.get(name).is_null())?;
-            Some(*view)
-        };
-        by_argument(&IDENTIFIERS).or_else(|| Some(Self::of_tool(tool)?.overview())).or_else(|| by_argument(&CLUES))
-    }
-
-    fn of_tool(name: &str) -> Option<Self> {
-        match name {
-            "resubmit_flow_run" | "cancel_flow_run" => Some(Self::Run),
-            "place_order" | "decide_order" | "cancel_order" => Some(Self::Order),
-            "set_flow_state" => Some(Self::Health),
-            _ if name.ends_with("_resubmission") => Some(Self::Plan),
-            _ => Self::of_read_tool(name),
+    /// Where to look when the id of what the tool was about is not known.
+    fn overview_for(tool: &str) -> Option<Self> {
+        match tool {
+            GetFlowRun::NAME | ResubmitFlowRun::NAME | CancelFlowRun::NAME => Some(Self::Runs),
+            GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | CancelOrder::NAME => Some(Self::Orders),
+            SetFlowState::NAME
+            | PlanResubmission::NAME
+            | StartResubmission::NAME
+            | StopResubmission::NAME
+            | ReleaseResubmission::NAME
+            | ResubmissionStatus::NAME => Some(Self::Health),
+            _ => Self::of_read_tool(tool),
         }
     }
 
-    /// Where to look for one thing whose id is not known.
-    fn overview(self) -> Self {
+    /// Makes the refresh call's `args` and the first result's `data` what the screen needs.
+    pub fn adapt(self, input: &Value, args: &mut Value, data: &mut Value) {
         match self {
-            Self::Run => Self::Runs,
-            Self::Plan => Self::Health,
-            Self::Order => Self::Orders,
-            other => other,
+            // The refresh call leaves out what was to be put in the basket.
+            Self::OrderForm => {
+                for name in ["items", "costCenter", "costCenterSearch"] {
+                    let given = json!({name: input[name]});
+                    if serde_json::from_value::<<OrderOfficeSupplies as Tool>::Args>(given).is_ok() {
+                        args[name] = input[name].clone();
+                    }
+                }
+            }
+            // A resubmission or a cancellation answers with runs, of which the last is the one that was meant.
+            Self::Run => {
+                if let Some(run) = data["runs"].as_array().and_then(|runs| runs.last()) {
+                    *data = json!({"run": run, "steps": []});
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn screen(self, args: &Value) -> Screen {
+        fn read<T: DeserializeOwned + Default>(args: &Value) -> T {
+            T::deserialize(args).unwrap_or_default()
+        }
+        match self {
+            Self::Runs => Screen::runs(read(args)),
+            Self::Run => Screen::run(read(args)),
+            Self::Health => Screen::health(read(args)),
+            Self::Plan => Screen::plan(read(&args["planId"])),
+            Self::OrderForm => Screen::order_form(read(args)),
+            Self::Order => Screen::order(read(args)),
+            Self::Orders => Screen::orders(read(args)),
         }
     }
 }
@@ -81,40 +126,44 @@ impl View {
 mod tests {
     use super::*;
 
-    fn with(name: &str) -> Json {
-        Json::object([(name, "x".into())])
-    }
-
     #[test]
     fn a_refresh_call_can_only_name_a_read() {
-        assert_eq!(View::of_read_tool("flow_health"), Some(View::Health));
-        assert_eq!(View::of_read_tool("place_order"), None);
+        assert_eq!(Route::of_refresh("flow_health {}"), Some((Route::Health, json!({}))));
+        assert_eq!(Route::of_refresh("place_order {}"), None);
     }
 
     #[test]
     fn a_form_that_holds_its_order_is_still_a_form() {
-        let mut form = with("order");
-        form.set("catalog", Json::Array(Vec::new()));
-        assert_eq!(View::of_shape(&form), Some(View::OrderForm));
-        assert_eq!(View::of_shape(&with("other")), None);
+        assert_eq!(Route::of_shape(&json!({"order": {}, "catalog": []})), Some(Route::OrderForm));
+        assert_eq!(Route::of_shape(&json!({"other": 1})), None);
     }
 
     #[test]
-    fn a_lost_write_leads_to_the_view_of_its_effect() {
-        for (tool, argument, view) in [
-            ("place_order", "requestId", View::Order),
-            ("place_order", "items", View::Orders),
-            ("resubmit_flow_run", "runId", View::Run),
-            ("plan_resubmission", "flow", View::Health),
-            ("", "planId", View::Plan),
-            ("", "status", View::Runs),
+    fn a_lost_write_leads_to_the_screen_of_its_effect() {
+        for (tool, argument, route) in [
+            ("place_order", "requestId", Route::Order),
+            ("place_order", "items", Route::Orders),
+            ("resubmit_flow_run", "runId", Route::Run),
+            ("plan_resubmission", "flow", Route::Health),
+            ("", "planId", Route::Plan),
+            ("", "status", Route::Runs),
         ] {
-            assert_eq!(View::of_call(tool, &with(argument)), Some(view), "{tool}");
+            assert_eq!(Route::of_call(tool, &json!({argument: "x"})), Some(route), "{tool}");
         }
     }
 
     #[test]
     fn items_alone_may_have_been_ordered_so_they_open_no_form() {
-        assert_eq!(View::of_call("", &with("items")), None);
+        assert_eq!(Route::of_call("", &json!({"items": []})), None);
+    }
+
+    #[test]
+    fn an_argument_of_the_wrong_type_does_not_cost_a_form_its_draft() {
+        let mut args = json!({"draftId": "d"});
+        Route::OrderForm.adapt(&json!({"items": "[]", "costCenter": "2000"}), &mut args, &mut Value::Null);
+        assert_eq!(
+            (&args["draftId"], &args["items"], &args["costCenter"]),
+            (&json!("d"), &json!(null), &json!("2000"))
+        );
     }
 }

@@ -1,21 +1,45 @@
 //! An order's lines with their total, before and after it is placed.
 
 use flowdesk_shared::orders::Line;
+use leptos::prelude::*;
 
-use crate::ui::parts::{and_more, table};
-use crate::ui::{Node, Text, el, format};
+use crate::ui::{Headings, and_more};
+use crate::words::{Text, format};
 
-pub fn view(lines: &[Line], unlisted: u32, total_cents: i64, currency: &str) -> Node {
-    let money = |cents| el("td number").text(&format::money(cents, currency));
-    let row = |line: &Line| {
-        el("tr")
-            .child(el("td main").text(&line.name))
-            .child(el("td number").text(&format::number(line.qty)))
-            .child(money(line.total_cents()))
+const COLUMNS: &[(Text, &str)] = &[(Text::Article, "main"), (Text::Quantity, "number"), (Text::Amount, "number")];
+
+#[component]
+pub fn Lines(lines: Vec<Line>, #[prop(optional)] unlisted: u32, total_cents: i64, currency: String) -> impl IntoView {
+    let row = |line: Line| {
+        let amount = format::money(line.total_cents(), &currency);
+        view! {
+            <tr>
+                <td class="main">{line.name}</td>
+                <td class="number">{format::number(line.qty)}</td>
+                <td class="number">{amount}</td>
+            </tr>
+        }
     };
-    let rest = el("tr").child(and_more("td note", unlisted).attr("colspan", "3")).unless_empty();
-    let total = el("tr name").child(el("td").attr("colspan", "2").say(Text::Total)).child(money(total_cents));
-    table("lines", &[(Text::Article, "main"), (Text::Quantity, "number"), (Text::Amount, "number")])
-        .child(el("tbody").children(lines.iter().map(row)).child(rest))
-        .child(el("tfoot").child(total))
+    view! {
+        <table class="lines">
+            <Headings columns=COLUMNS />
+            <tbody>
+                {lines.into_iter().map(row).collect_view()}
+                {(unlisted > 0)
+                    .then(|| {
+                        view! {
+                            <tr>
+                                <td colspan="3">{and_more(unlisted as usize)}</td>
+                            </tr>
+                        }
+                    })}
+            </tbody>
+            <tfoot>
+                <tr class="name">
+                    <td colspan="2">{Text::Total}</td>
+                    <td class="number">{format::money(total_cents, &currency)}</td>
+                </tr>
+            </tfoot>
+        </table>
+    }
 }

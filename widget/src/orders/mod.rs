@@ -1,5 +1,8 @@
-//! The screens for office supplies.
+//! The screens of office supplies.
 
-pub mod form;
+mod form;
 mod lines;
-pub mod list;
+mod placed;
+
+pub use form::OrderFormScreen;
+pub use placed::{OrderScreen, OrdersScreen};

@@ -1,38 +1,13 @@
-//! The server's words for statuses, advice and events, in the user's.
+//! The server's words for statuses, advice and events, in the person's.
 
-use flowdesk_shared::runs::{Advice, Event, Phase};
+use flowdesk_shared::runs::{Advice, Cause, Event, Phase, Status};
+use leptos::prelude::*;
 
-use crate::ui::parts::{Tone, badge, dotted, note, or_empty};
-use crate::ui::{Node, Text, el, format};
+use crate::ui::{Badge, Tone, note};
+use crate::words::{Text, dotted, format, joined};
 
-pub const STATUSES: [(&str, Text); 7] = [
-    ("Failed", Text::Failed),
-    ("Succeeded", Text::Succeeded),
-    ("Running", Text::Running),
-    ("Cancelled", Text::Cancelled),
-    ("Waiting", Text::Waiting),
-    ("Cancelling", Text::Cancelling),
-    ("TimedOut", Text::TimedOut),
-];
-
-const EVENTS: [(&str, Text); 8] = [
-    ("planned", Text::Created),
-    ("started", Text::Started),
-    ("stopped", Text::Stopped),
-    ("released", Text::Released),
-    ("done", Text::Done),
-    ("accepted", Text::Accepted),
-    ("refused", Text::Refused),
-    ("unknown", Text::Unknown),
-];
-
-/// A word that is not known is shown as it is.
-fn translated<'a>(words: &[(&str, Text)], word: &'a str) -> &'a str {
-    words.iter().find(|known| known.0 == word).map_or(word, |known| known.1.get())
-}
-
-pub fn tone(status: &str) -> Tone {
-    match Phase::of(status) {
+pub fn tone(status: &Status) -> Tone {
+    match status.phase() {
         Phase::Succeeded => Tone::Good,
         Phase::Failed => Tone::Bad,
         Phase::Running => Tone::Busy,
@@ -41,32 +16,76 @@ pub fn tone(status: &str) -> Tone {
     }
 }
 
-pub fn status_name(status: &str) -> &str {
-    translated(&STATUSES, status)
-}
-
-pub fn status(status: &str) -> Node {
-    badge(tone(status), status_name(status))
-}
-
-pub fn advice(advice: Advice) -> Node {
-    let (tone, text) = match advice {
-        Advice::Retry => (Tone::Good, Text::AdviceRetry),
-        Advice::FixFlow => (Tone::Warning, Text::AdviceFlow),
-        Advice::FixConnection => (Tone::Warning, Text::AdviceConnection),
-        Advice::Unknown => (Tone::Info, Text::AdviceUnknown),
+/// A status that has no text is shown as the service spells it.
+pub fn status_name(status: &Status) -> String {
+    let text = match status {
+        Status::Failed | Status::Faulted => Text::Failed,
+        Status::TimedOut => Text::TimedOut,
+        Status::Succeeded => Text::Succeeded,
+        Status::Running => Text::Running,
+        Status::Waiting | Status::Paused | Status::Suspended => Text::Waiting,
+        Status::Cancelling => Text::Cancelling,
+        Status::Cancelled | Status::Aborted => Text::Cancelled,
+        other => return other.as_ref().into(),
     };
-    badge(tone, text.get()).class("small")
+    text.into()
 }
 
 /// The designer shows a step's name with spaces.
-pub fn step(name: &str) -> String {
-    name.chars().map(|c| if c == '_' { ' ' } else { c }).collect()
+pub fn step_name(name: &str) -> String {
+    name.replace('_', " ")
 }
 
-pub fn history(events: &[Event]) -> Node {
-    let line = |event: &Event| {
-        note(&dotted(&[translated(&EVENTS, &event.what), or_empty(&event.by), &format::time(&event.at)]))
+#[component]
+pub fn StatusBadge(status: Status) -> impl IntoView {
+    view! { <Badge tone=tone(&status) text=status_name(&status) /> }
+}
+
+#[component]
+pub fn AdviceBadge(advice: Advice, uncertain: bool) -> impl IntoView {
+    let (tone, text) = match advice {
+        Advice::Retry => (Tone::Good, Text::AdviceRetry),
+        Advice::WaitThenRetry => (Tone::Waiting, Text::AdviceWait),
+        Advice::FixFlow => (Tone::Warning, Text::AdviceFlow),
+        Advice::FixConnection => (Tone::Warning, Text::AdviceConnection),
+        Advice::WorkDone => (Tone::Warning, Text::AdviceWorkDone),
+        Advice::CheckChildFlow => (Tone::Warning, Text::AdviceChild),
+        Advice::Unknown => (Tone::Info, Text::AdviceUnknown),
     };
-    el("div history").children(events.iter().map(line)).unless_empty()
+    view! {
+        <Badge tone text small=true />
+        {uncertain.then(|| note(Text::Uncertain.into()))}
+    }
+}
+
+#[component]
+pub fn CauseLines(cause: Cause) -> impl IntoView {
+    let step = dotted(&[&step_name(&cause.action), cause.iteration.as_deref().unwrap_or_default()]);
+    view! {
+        <div class="cause">
+            {(!step.is_empty()).then(|| view! { <p class="name">{Text::FailingStep.with(&[&step])}</p> })}
+            <p class="message">{joined(": ", &[&cause.code, &cause.message])}</p>
+            <AdviceBadge advice=cause.advice uncertain=cause.uncertain />
+        </div>
+    }
+}
+
+#[component]
+pub fn History(events: Vec<Event>) -> impl IntoView {
+    let line = |event: &Event| {
+        let what = match event.what.as_str() {
+            "planned" => Text::Created.get(),
+            "started" => Text::Started.get(),
+            "stopped" => Text::Stopped.get(),
+            "released" => Text::Released.get(),
+            "discarded" => Text::Discarded.get(),
+            "done" => Text::Done.get(),
+            "accepted" => Text::Accepted.get(),
+            "refused" => Text::Refused.get(),
+            "unknown" => Text::Unknown.get(),
+            other => other,
+        };
+        note(dotted(&[what, event.by.as_deref().unwrap_or_default(), &format::time(event.at)]))
+    };
+    (!events.is_empty()).then(|| view! { <div class="history">{events.iter().map(line).collect_view()}</div> })
 }

@@ -1,7 +1,14 @@
-//! The screens for flow runs.
+//! The screens of flows and their runs.
 
-mod environment;
-pub mod health;
+mod filters;
+mod health;
 mod labels;
-pub mod plan;
-pub mod table;
+mod left_out;
+mod plan;
+mod progress;
+mod switch;
+mod table;
+
+pub use health::HealthScreen;
+pub use plan::PlanScreen;
+pub use table::{RunScreen, RunsScreen};

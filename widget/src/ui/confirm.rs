@@ -1,56 +1,119 @@
-//! Confirming an action in place. One question is open at a time.
+//! Confirming an action in place.
 
+use gloo::events::{EventListener, EventListenerOptions};
+use gloo::timers::callback::Timeout;
+use gloo::utils::document;
+use leptos::html;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, KeyboardEvent};
 
-use super::node::Handler;
-use super::parts::button;
-use super::{Node, Text, el, focus};
+use super::button::{Button, pass_focus_on};
+use super::scroll;
+use crate::words::Text;
 
-/// The id of the open question's text, which describes the Confirm button.
-pub const QUESTION: &str = "question";
-
-thread_local! {
-    /// The id of the button that asked; empty if none did.
-    static ASKER: ArcRwSignal<String> = ArcRwSignal::default();
+/// A screen's questions, of which one is open at a time. Each goes by the id of the button that opens it.
+#[derive(Clone, Copy)]
+pub struct Questions {
+    open: RwSignal<Option<String>>,
+    /// Wakes only the two questions that change, not one for each row.
+    selector: StoredValue<Selector<Option<String>>>,
 }
 
-pub fn is_asking(id: &str) -> bool {
-    ASKER.with(|asker| *asker.read() == id)
+pub fn use_questions() -> Questions {
+    expect_context()
 }
 
-pub fn ask(id: &str) {
-    focus::request("confirm");
-    ASKER.with(|asker| *asker.write() = id.into());
-}
+impl Questions {
+    pub fn new() -> Self {
+        let open = RwSignal::new(None);
+        let questions = Self { open, selector: StoredValue::new(Selector::new(move || open.get())) };
+        let options = EventListenerOptions::enable_prevent_default();
+        StoredValue::new_local(EventListener::new_with_options(&document(), "keydown", options, move |event| {
+            let event: &KeyboardEvent = event.unchecked_ref();
+            match event.key().as_str() {
+                "Escape" => questions.dismiss(),
+                // A held key would press a button and then the Confirm that takes its place.
+                "Enter" if event.repeat() => event.prevent_default(),
+                _ => {}
+            }
+        }));
+        questions
+    }
 
-/// Closes the question and gives the focus back to the button that asked.
-pub fn dismiss() {
-    let id = ASKER.with(|asker| std::mem::take(&mut *asker.write()));
-    if !id.is_empty() {
-        focus::request(&id);
+    pub fn is_open(self, id: &str) -> bool {
+        self.selector.read_value().selected(&Some(id.into()))
+    }
+
+    pub fn ask(self, id: String) {
+        self.open.set(Some(id));
+    }
+
+    /// Closes the question, and gives the focus back to its button once that is drawn again.
+    fn dismiss(self) {
+        let Some(id) = self.open.write().take() else { return };
+        let refocus = move || {
+            if let Some(button) = document().get_element_by_id(&id) {
+                button.unchecked_ref::<HtmlElement>().focus().ok();
+            }
+        };
+        Timeout::new(0, refocus).forget();
     }
 }
 
-pub fn answers(action: Handler) -> Node {
-    let confirm =
-        button("confirm", Text::Confirm).class("primary").attr("aria-describedby", QUESTION).commits().on_click(
-            move || {
-                dismiss();
-                action("");
-            },
-        );
-    el("div actions").child(confirm).child(button("dismiss", Text::NotNow).on_click(dismiss))
-}
-
-pub fn asker(id: &str, label: Text) -> Node {
-    let asker = id.to_owned();
-    button(id, label).on_click(move || ask(&asker))
+/// An open question. Its children stand between the text and the answers.
+#[component]
+pub fn Confirmation(
+    #[prop(into)] question: Signal<String>,
+    #[prop(into)] on_confirm: Callback<()>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let questions = use_questions();
+    let (frame, button) = (NodeRef::<html::Div>::new(), NodeRef::<html::Button>::new());
+    Effect::new(move |_| button.get().map(|button| button.focus().ok()));
+    Effect::new(move |_| question.with(|_| frame.get().map(|frame| scroll::reveal(&frame, &frame))));
+    let confirm = move || {
+        button.get_untracked().inspect(|button| pass_focus_on(button));
+        on_confirm.run(());
+        questions.open.set(None);
+    };
+    view! {
+        <div class="asking" node_ref=frame>
+            <p id="question">{question}</p>
+            {children.map(|children| children())}
+            <div class="actions">
+                <Button id="confirm" class="primary" node_ref=button attr:aria-describedby="question" on_press=confirm>
+                    {Text::Confirm}
+                </Button>
+                <Button id="dismiss" on_press=move || questions.dismiss()>
+                    {Text::NotNow}
+                </Button>
+            </div>
+        </div>
+    }
 }
 
 /// A button that gives way to its question, and acts once that is confirmed.
-pub fn guarded(id: &str, label: Text, question: &str, action: Handler) -> Node {
-    if !is_asking(id) {
-        return asker(id, label);
+#[component]
+pub fn Guarded(
+    #[prop(into)] id: String,
+    label: Text,
+    question: Text,
+    #[prop(into)] on_confirm: Callback<()>,
+    #[prop(into)] inert: Signal<bool>,
+    #[prop(default = "")] class: &'static str,
+) -> impl IntoView {
+    let (questions, id) = (use_questions(), StoredValue::new(id));
+    let button = move || {
+        view! {
+            <Button id=id.get_value() class inert on_press=move || questions.ask(id.get_value())>
+                {label}
+            </Button>
+        }
+    };
+    view! {
+        <Show when=move || questions.is_open(&id.read_value()) fallback=button>
+            <Confirmation question=String::from(question) on_confirm />
+        </Show>
     }
-    el("div asking").child(el("p").id(QUESTION).text(question)).child(answers(action))
 }

@@ -1,17 +1,22 @@
-//! What all views share: elements, parts, texts, focus and navigation.
+//! The components that all screens share.
 
-pub mod confirm;
-pub mod focus;
-pub mod format;
-pub mod nav;
-mod node;
-pub mod paging;
-pub mod parts;
-pub mod progress;
-mod render;
-mod text;
-mod texts;
+mod button;
+mod card;
+mod confirm;
+mod follow;
+mod link;
+mod notice;
+mod paging;
+pub mod scroll;
+mod select;
+mod table;
 
-pub use node::{Node, el};
-pub use text::fill;
-pub use texts::Text;
+pub use button::{Button, IconButton};
+pub use card::{Body, Card, Section, Skeleton};
+pub use confirm::{Confirmation, Guarded, Questions, use_questions};
+pub use follow::{follow_item, when_some};
+pub use link::{PortalLink, UnopenedLink};
+pub use notice::{Badge, FailureNotice, Notice, Omissions, ReadFailure, Tone, WriteFailure, and_more, note};
+pub use paging::Paging;
+pub use select::{Choice, Select};
+pub use table::Headings;

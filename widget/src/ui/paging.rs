@@ -1,55 +1,43 @@
-//! Moving through the server's pages, one shown at a time.
+//! The buttons for turning pages.
 
-use super::parts::button;
-use super::{Node, Text, el};
+use leptos::prelude::*;
 
-#[derive(Default)]
-pub struct Pages {
-    /// The cursors that led to the page that is wanted.
-    trail: Vec<String>,
-    /// The shown page's `nextCursor`.
-    pub next: Option<String>,
-}
+use super::button::Button;
+use super::scroll;
+use crate::chat::use_chat;
+use crate::nav::Pages;
+use crate::words::Text;
 
-impl Pages {
-    pub fn cursor(&self) -> Option<String> {
-        self.trail.last().cloned()
-    }
-
-    pub fn number(&self) -> usize {
-        self.trail.len()
-    }
-
-    pub fn turn(&mut self, forward: bool) {
-        if forward {
-            self.trail.extend(self.next.take());
-        } else {
-            self.next = self.trail.pop();
+/// Left out while there is only one page. `next` is the shown page's `nextCursor`.
+#[component]
+pub fn Paging(
+    pages: RwSignal<Pages>,
+    #[prop(into)] next: Signal<Option<String>>,
+    /// For a list that is only a part of its screen.
+    #[prop(optional)]
+    keeps_position: bool,
+) -> impl IntoView {
+    let chat = use_chat();
+    let (is_first, is_last) = (Memo::new(move |_| pages.read().is_first()), Memo::new(move |_| next.read().is_none()));
+    let turn = move |to: Option<String>| {
+        pages.update(|pages| match to {
+            Some(next) => pages.forward(next),
+            None => pages.back(),
+        });
+        if !keeps_position {
+            scroll::to_top();
         }
-    }
-}
-
-/// The buttons for turning pages, left out while there is only one.
-pub fn view(pages: &Pages, turn: impl Fn(bool) + Copy + 'static) -> Node {
-    let (has_previous, has_more) = (pages.number() > 0, pages.next.is_some());
-    let turner = |id, text, possible: bool| button(id, text).class("quiet").inert_if(!possible);
-    el("div actions paging")
-        .child(turner("previous", Text::Previous, has_previous).on_click(move || turn(false)))
-        .child(turner("more", Text::ShowMore, has_more).on_click(move || turn(true)))
-        .only_if((has_previous || has_more) && crate::host::can_read())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn turning_twice_before_the_answer_moves_one_page() {
-        let mut pages = Pages { next: Some("b".into()), ..Pages::default() };
-        pages.turn(true);
-        pages.turn(true);
-        assert_eq!((pages.number(), pages.cursor()), (1, Some("b".into())));
-        pages.turn(false);
-        assert_eq!(pages.cursor(), None);
+    };
+    view! {
+        <Show when=move || !(is_first.get() && is_last.get()) && chat.can_read()>
+            <div class="actions paging">
+                <Button id="previous" class="quiet" inert=is_first on_press=move || turn(None)>
+                    {Text::Previous}
+                </Button>
+                <Button id="more" class="quiet" inert=is_last on_press=move || turn(next.get())>
+                    {Text::ShowMore}
+                </Button>
+            </div>
+        </Show>
     }
 }

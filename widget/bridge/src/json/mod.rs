@@ -68,7 +68,9 @@ impl From<Value> for Json {
             Value::Number(number) => number.as_f64().into(),
             Value::String(text) => Json::String(text),
             Value::Array(items) => Json::Array(items.into_iter().map(Json::from).collect()),
-            Value::Object(members) => Json::Object(members.into_iter().map(|(key, value)| (key, value.into())).collect()),
+            Value::Object(members) => {
+                Json::Object(members.into_iter().map(|(key, value)| (key, value.into())).collect())
+            }
         }
     }
 }

@@ -69,7 +69,10 @@ fn a_change_of_context_keeps_the_rest() {
     for (key, value) in [("locale", "de-AT"), ("theme", "dark")] {
         session.receive(call(Value::Null, method::CONTEXT_CHANGED, json!({key: value})));
     }
-    assert_eq!((session.host.snapshot().locale(), session.host.snapshot().theme()), (Some("de-AT"), Some(crate::Theme::Dark)));
+    assert_eq!(
+        (session.host.snapshot().locale(), session.host.snapshot().theme()),
+        (Some("de-AT"), Some(crate::Theme::Dark))
+    );
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -98,11 +101,8 @@ fn any_message() -> impl Strategy<Value = Value> {
         "other",
     ];
     let body = prop::sample::select(vec!["params", "result", "error"]);
-    (any_json(), prop::option::of(prop::sample::select(methods)), body, any_json()).prop_map(
-        |(id, method, key, value)| {
-            json!({"jsonrpc": "2.0", "id": id, "method": method, key: value})
-        },
-    )
+    (any_json(), prop::option::of(prop::sample::select(methods)), body, any_json())
+        .prop_map(|(id, method, key, value)| json!({"jsonrpc": "2.0", "id": id, "method": method, key: value}))
 }
 
 proptest! {

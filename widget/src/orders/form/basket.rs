@@ -3,7 +3,7 @@
 use flowdesk_shared::orders::{Article, CostCenter, Item, Line, MAX_LINES, OrderForm, is_valid_quantity};
 use serde::{Deserialize, Serialize};
 
-use crate::ui::Text;
+use crate::words::Text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Step {
@@ -13,7 +13,7 @@ pub enum Step {
     Review,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Basket {
     pub lines: Vec<Line>,
     pub cost_center: Option<CostCenter>,
@@ -24,6 +24,17 @@ pub struct Basket {
 }
 
 impl Basket {
+    /// What the form's arguments have asked for.
+    pub fn filled_from(form: &OrderForm) -> Self {
+        Self { lines: form.items.clone(), ..Self::default() }
+    }
+
+    pub fn articles(&self) -> Vec<Article> {
+        let article =
+            |line: &Line| Article { sku: line.sku.clone(), name: line.name.clone(), price_cents: line.price_cents };
+        self.lines.iter().map(article).collect()
+    }
+
     pub fn set_quantity(&mut self, article: &Article, typed: &str) {
         self.mistyped.retain(|(sku, _)| *sku != article.sku);
         let qty = if typed.is_empty() {
@@ -80,6 +91,10 @@ impl Basket {
         }
         // A field that has left the page can no longer be corrected.
         self.mistyped.retain(|(sku, _)| form.catalog.iter().any(|article| article.sku == *sku));
+        if self.cost_center.is_none() {
+            let named = form.cost_centers.iter().find(|center| form.cost_center.as_ref() == Some(&center.id));
+            self.cost_center = named.or(form.cost_centers.first()).cloned();
+        }
         if self.lines.is_empty() {
             self.step = Step::Quantities;
         }

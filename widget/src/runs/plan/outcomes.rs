@@ -1,31 +1,55 @@
 //! What became of each run of a plan.
 
-use flowdesk_shared::plans::{ItemState, PlanReport, RunOutcome};
+use flowdesk_shared::plans::{ItemState, PlanReport, PlanState, RunOutcome};
+use leptos::prelude::*;
 
-use super::{Batch, State};
-use crate::runs::labels;
-use crate::ui::parts::{Tone, badge, note, or_empty, scroller, table};
-use crate::ui::{Node, Text, el, format, paging};
+use crate::runs::labels::StatusBadge;
+use crate::ui::{Badge, Headings, Tone, follow_item, note};
+use crate::words::{Text, format, problems};
 
-pub fn view(batch: Batch, state: &State, report: &PlanReport) -> Node {
-    let columns = [(Text::Outcome, ""), (Text::Flow, "main"), (Text::Started, "")];
-    let table = table("stacking", &columns).child(el("tbody").children(report.outcomes.iter().map(row)));
-    el("div")
-        .child(scroller(state.pages.number(), Text::Runs).class("short").child(table))
-        .child(paging::view(&state.pages, move |forward| batch.turn(forward)))
-        .only_if(!report.outcomes.is_empty())
+const COLUMNS: &[(Text, &str)] = &[(Text::Outcome, ""), (Text::Flow, "main"), (Text::Started, "")];
+
+#[component]
+pub fn Outcomes(report: Memo<PlanReport>) -> impl IntoView {
+    let outcomes = Memo::new(move |_| report.read().outcomes.clone());
+    let is_discarded = Memo::new(move |_| report.read().plan.state == PlanState::Discarded);
+    let row = move |first: RunOutcome| {
+        let (flow, started) = (first.flow.clone(), format::time(first.started));
+        let run = follow_item(outcomes, first, |run| &run.run_id);
+        view! {
+            <tr>
+                <td class="state">{move || badge(run.get(), is_discarded.get())}</td>
+                <td class="main">
+                    <p>{flow}</p>
+                    {move || run.read().code.map(|code| note(problems::of_code(code).into()))}
+                </td>
+                <td class="when">{started}</td>
+            </tr>
+        }
+    };
+    view! {
+        <Show when=move || !outcomes.read().is_empty()>
+            <table class="stacking">
+                <Headings columns=COLUMNS />
+                <tbody>
+                    <For each=move || outcomes.get() key=|run| run.run_id.clone() children=row />
+                </tbody>
+            </table>
+        </Show>
+    }
 }
 
-fn row(run: &RunOutcome) -> Node {
+fn badge(run: RunOutcome, is_discarded: bool) -> AnyView {
+    if let Some(status) = run.result {
+        return view! { <StatusBadge status /> }.into_any();
+    }
     let (tone, text) = match run.outcome {
+        ItemState::Pending | ItemState::Held if is_discarded => (Tone::Off, Text::NotSent),
         ItemState::Pending => (Tone::Waiting, Text::Pending),
         ItemState::Held => (Tone::Warning, Text::Held),
         ItemState::Accepted => (Tone::Busy, Text::Accepted),
         ItemState::Refused => (Tone::Off, Text::Refused),
         ItemState::Unknown => (Tone::Warning, Text::Unknown),
     };
-    el("tr")
-        .child(el("td state").child(run.result.as_deref().map_or_else(|| badge(tone, text.get()), labels::status)))
-        .child(el("td main").child(el("p").text(&run.flow)).child(note(or_empty(&run.detail))))
-        .child(el("td when").text(&format::time(&run.started)))
+    view! { <Badge tone text /> }.into_any()
 }

@@ -1,51 +1,117 @@
-//! An expanded row: the real cause, and the steps that led to it.
+//! An opened row: the real cause, and the steps that led to it.
 
-use flowdesk_shared::runs::{Cause, RunDetail};
+use flowdesk_shared::Run;
+use flowdesk_shared::runs::{Cause, RunDetail, Step};
+use gloo::render::request_animation_frame;
+use leptos::html;
+use leptos::prelude::*;
 
-use super::Runs;
+use super::rows::Rows;
 use super::state::Row;
-use crate::host;
-use crate::runs::labels;
-use crate::ui::parts::{badge, button, dotted, failure, gaps, joined, keyed, note, or_empty, retry, skeleton};
-use crate::ui::{Node, Text, el};
+use crate::chat::{quoted, use_chat};
+use crate::runs::labels::{self, CauseLines, History};
+use crate::ui::{Badge, Button, FailureNotice, Notice, Omissions, Skeleton, Tone, note, scroll, when_some};
+use crate::words::{Text, joined};
 
-pub fn view(runs: Runs, row: &Row) -> Node {
-    if !row.is_open {
-        return Node::default();
+/// `reveal_below` is the run's own row, if the person has just opened it.
+#[component]
+pub fn DetailRow(rows: Rows, row: RwSignal<Row>, reveal_below: Option<NodeRef<html::Tr>>) -> impl IntoView {
+    let (detail, element) = (Memo::new(move |_| row.read().detail.clone()), NodeRef::<html::Tr>::new());
+    let has_failed = Memo::new(move |_| row.read().reading.failure.is_some());
+    let is_waiting = Memo::new(move |_| detail.read().is_none() && !has_failed.get());
+    if let Some(above) = reveal_below {
+        let frame = StoredValue::new_local(None);
+        // Once for the placeholder, and once for what takes its place.
+        Effect::new(move || {
+            is_waiting.track();
+            if let Some((above, element)) = above.get().zip(element.get()) {
+                frame.set_value(Some(request_animation_frame(move |_| scroll::reveal(&above, &element))));
+            }
+        });
     }
-    let id = row.run.id.clone();
-    let retry = retry(&keyed("retry", &id), &row.reading).on_click(move || runs.read_row(&id));
-    let content = match &row.detail {
-        Some(detail) => diagnosis(detail),
-        None => skeleton().only_if(row.reading.error.is_none()),
+    view! {
+        <tr class="detail" tabindex="-1" node_ref=element>
+            <td colspan="5">
+                <RowReadFailure rows row />
+                <Show when=move || is_waiting.get()>
+                    <Skeleton />
+                </Show>
+                {when_some(detail, |detail| view! { <Diagnosis detail /> })}
+            </td>
+        </tr>
+    }
+}
+
+#[component]
+pub fn RowReadFailure(rows: Rows, row: RwSignal<Row>) -> impl IntoView {
+    let failure = Memo::new(move |_| row.read().reading.failure.clone());
+    let is_busy = Signal::derive(move || row.read().reading.is_busy);
+    move || {
+        let failure = failure.get()?;
+        Some(view! {
+            <FailureNotice failure>
+                {note(Text::NotUpToDate.into())} <Button inert=is_busy on_press=move || rows.retry(&row.into())>
+                    {Text::TryAgain}
+                </Button>
+            </FailureNotice>
+        })
+    }
+}
+
+#[component]
+fn Diagnosis(detail: Memo<RunDetail>) -> impl IntoView {
+    let cause = Memo::new(move |_| detail.read().cause.clone());
+    let cause = move || {
+        let cause = cause.get()?;
+        let question = question(&detail.read_untracked().run, &cause);
+        Some(view! {
+            <CauseLines cause />
+            <AskCopilot question />
+        })
     };
-    el("tr detail").child(el("td").attr("colspan", "5").child(failure(&row.reading).child(retry)).child(content))
+    let step = |step: &Step| {
+        view! {
+            <li>
+                <Badge tone=labels::tone(&step.status) text=labels::step_name(&step.name) small=true />
+                <span class="hidden">{labels::status_name(&step.status)}</span>
+            </li>
+        }
+    };
+    view! {
+        <div class="diagnosis">
+            {cause} <Show when=move || !detail.read().steps.is_empty()>
+                <ol class="steps" aria-label=Text::Steps.get()>
+                    {move || detail.read().steps.iter().map(step).collect_view()}
+                </ol>
+            </Show> <Omissions omissions=Signal::derive(move || detail.read().incomplete.clone()) />
+            {move || view! { <History events=detail.read().history.clone() /> }}
+            {note(detail.read_untracked().run.id.clone())}
+        </div>
+    }
 }
 
-fn diagnosis(detail: &RunDetail) -> Node {
-    let steps = detail.steps.iter().map(|step| {
-        let status = el("span hidden").text(labels::status_name(&step.status));
-        el("li").child(badge(labels::tone(&step.status), &labels::step(&step.name)).class("small")).child(status)
+fn question(run: &Run, cause: &Cause) -> String {
+    let values = [&run.id, &run.flow, &cause.action, &joined(": ", &[&cause.code, &cause.message])].map(quoted);
+    Text::Question.with(&values.each_ref().map(String::as_str))
+}
+
+#[component]
+fn AskCopilot(question: String) -> impl IntoView {
+    let chat = use_chat();
+    let ask = Action::new_local(move |()| {
+        let question = question.clone();
+        async move { chat.send_message(&question).await }
     });
-    el("div diagnosis")
-        .child(detail.cause.as_ref().map(|found| cause(detail, found)).unwrap_or_default())
-        .child(el("ol steps").label(Text::Steps.get()).children(steps).unless_empty())
-        .child(gaps(&detail.incomplete))
-        .child(labels::history(&detail.history))
-        .child(note(&detail.run.id))
-}
-
-fn cause(detail: &RunDetail, cause: &Cause) -> Node {
-    let error = joined(": ", &[&cause.code, &cause.message]);
-    let step = Text::FailingStep.with(&[&dotted(&[&labels::step(&cause.action), or_empty(&cause.iteration)])]);
-    let question = host::fill_quoted(Text::Question.get(), &[&detail.run.id, &detail.run.flow, &cause.action, &error]);
-    let ask = button(&keyed("ask", &detail.run.id), Text::AskCopilot).on_click(move || host::send_message(&question));
-    el("div cause")
-        .child(el("p name").text(&step).only_if(!cause.action.is_empty()))
-        .child(el("p message").text(&error))
-        .child(
-            el("div actions spread")
-                .child(labels::advice(cause.advice))
-                .child(ask.only_if(host::can_send_messages() && host::can_read())),
-        )
+    view! {
+        <Show when=move || chat.can_send_messages() && chat.can_read()>
+            <div class="actions">
+                <Button inert=ask.pending() on_press=move || _ = ask.dispatch_local(())>
+                    {Text::AskCopilot}
+                </Button>
+            </div>
+        </Show>
+        <Show when=move || ask.value().get() == Some(false)>
+            <Notice tone=Tone::Warning text=Text::MessageRefused />
+        </Show>
+    }
 }

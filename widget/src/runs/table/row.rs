@@ -1,118 +1,165 @@
 //! One run: how it ended, what became of it, and what can be done with it.
 
-use flowdesk_shared::Run;
 use flowdesk_shared::runs::{Outcome, Phase};
+use leptos::html;
+use leptos::prelude::*;
 
-use super::Runs;
-use super::state::{Row, Table};
-use crate::host;
-use crate::runs::labels;
-use crate::ui::parts::{Tone, badge, button, dotted, failure, icon_button, joined, keyed, note, or_empty};
-use crate::ui::{Node, Text, confirm, el, format};
+use super::detail::{DetailRow, RowReadFailure};
+use super::rows::Rows;
+use super::state::{Offer, Row};
+use crate::chat::use_chat;
+use crate::runs::labels::{self, StatusBadge};
+use crate::ui::{
+    Badge, Button, Confirmation, IconButton, PortalLink, Tone, UnopenedLink, WriteFailure, note, use_questions,
+};
+use crate::words::{Text, dotted, format, joined};
 
-/// What a row offers, what it asks first, and what it then does.
-type Offer = (Text, Text, fn(Runs, &str));
+#[component]
+pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -> impl IntoView {
+    let (chat, questions, element) = (use_chat(), use_questions(), NodeRef::<html::Tr>::new());
+    let (flow, started, url) = row.with_untracked(|row| (row.run.flow.clone(), row.run.started, row.run.url.clone()));
+    let (started_text, unopened_link) = (format::time(started), RwSignal::new(None));
+    let tick_label = Text::Select.with(&[&dotted(&[&flow, &started_text])]);
+    let (is_open, was_opened_here) = (Memo::new(move |_| row.read().is_open), StoredValue::new(false));
+    let toggle = move |_| {
+        was_opened_here.set_value(true);
+        rows.toggle_open(&row.into());
+    };
 
-pub fn view(runs: Runs, table: &Table, row: &Row) -> Node {
-    let run = &row.run;
-    let target = table.target(row);
-    let offer = offer(target).filter(|_| host::can_write() && !row.writing.busy);
-    // With the target and the kind of action in the id, a question closes if either changes under it.
-    let asker = keyed(offer.map_or("", |offer| offer.0.get()), &target.id).replace(' ', "-");
-    let id = run.id.clone();
-    let asking = offer.filter(|_| confirm::is_asking(&asker)).map(|(_, text, act)| {
-        el("div asking").child(question(text, row)).child(confirm::answers(Box::new(move |_| act(runs, &id))))
+    // With the kind of write and its target in the id, a question closes if either changes under it.
+    let offer = Memo::new(move |_| {
+        let offer = row.read().offer().filter(|_| chat.can_write())?;
+        let id = format!("{offer:?}-{}", row.read().target().id);
+        Some((offer, questions.is_open(&id), id))
     });
-    let is_asking = asking.is_some();
-    let (started, duration) = (format::time(&run.started), format::duration(&run.started, or_empty(&run.ended)));
-
-    let id = run.id.clone();
-    let check = el("input").id(&keyed("select", &run.id)).attr("type", "checkbox").checked(row.is_selected);
-    let check = check
-        .label(&Text::Select.with(&[&dotted(&[&run.flow, &started])]))
-        .on_click(move || runs.toggle_selected(&id))
-        .only_if(run.can_run_again() && host::can_write() && table.rows.len() > 1);
-    // A question takes the room of the time columns.
-    let main = el("td main")
-        .attr("colspan", if is_asking { "3" } else { "" })
-        .child(el("p name").text(&run.flow))
-        .child(note(&dotted(&[&started, &duration])).only_if(is_asking))
-        .child(el("p error").text(or_empty(&run.error)).unless_empty())
-        .child(note(Text::IsResubmission.get()).only_if(run.resubmit_of.is_some()))
-        .child(aftermath(table, row))
-        .child(failure(&row.writing))
-        .child(asking.unwrap_or_default());
-
-    let id = run.id.clone();
-    let action = offer.filter(|_| !is_asking).map(|(label, ..)| {
-        button(&asker.clone(), label).on_click(move || {
-            confirm::ask(&asker);
-            runs.ensure_detail(&id);
+    let button = move || {
+        let (offer, _, id) = offer.get().filter(|(_, is_asking, _)| !is_asking)?;
+        let question = id.clone();
+        let ask = move || {
+            questions.ask(question.clone());
+            rows.read_detail(&row.into());
+        };
+        Some(view! {
+            <Button id on_press=ask>
+                {offer_texts(offer).0}
+            </Button>
         })
-    });
-    el("tr")
-        .id(&keyed("run", &run.id))
-        .class(if row.is_open { "open" } else { "" })
-        .child(el("td state").child(labels::status(&run.status)))
-        .child(main)
-        .child(el("td when").text(&started).only_if(!is_asking))
-        .child(el("td number when").text(&duration).only_if(!is_asking))
-        .child(el("td tools").child(el("div actions").child(action.unwrap_or_default()).child(icons(runs, row, check))))
-}
+    };
+    let confirmation = move || {
+        let (offer, ..) = offer.get().filter(|(_, is_asking, _)| *is_asking)?;
+        let question = Signal::derive(move || question(offer, &row.read()));
+        Some(view! { <Confirmation question on_confirm=move || rows.write(&row.into(), offer) /> })
+    };
+    let has_trouble = move || {
+        let row = row.read();
+        row.writing.failure.is_some()
+            || (row.reading.failure.is_some() && !row.is_open)
+            || unopened_link.read().is_some()
+    };
+    let can_tick =
+        move || row.with(|row| row.run.can_run_again() && !row.run.flow_off) && is_list.get() && chat.can_write();
+    let expand_id = format!("expand-{id}");
 
-fn offer(target: &Run) -> Option<Offer> {
-    match &target.resubmission {
-        _ if target.can_run_again() => Some((Text::RunAgain, Text::AskRunAgain, Runs::resubmit)),
-        Some(open) if open.outcome == Outcome::Unknown => Some((Text::SendAnyway, Text::AskSendAnyway, Runs::resubmit)),
-        _ if target.phase() == Phase::Running && target.status != "Cancelling" => {
-            Some((Text::CancelRun, Text::AskCancelRun, Runs::cancel))
-        }
-        _ => None,
+    view! {
+        <tr id=format!("run-{id}") class:open=is_open tabindex="-1" node_ref=element>
+            <td class="state">{move || view! { <StatusBadge status=row.read().run.status.clone() /> }}</td>
+            <td class="main">
+                <p class="name">{flow}</p>
+                {move || remarks(&row.read())}
+                // The region is always there, or a screen reader would not notice its first news.
+                <div aria-live="polite">{move || follow_up(&row.read())}</div>
+                <Show when=has_trouble>
+                    <WriteFailure failure=Signal::derive(move || row.read().writing.failure.clone()) />
+                    <Show when=move || !is_open.get()>
+                        <RowReadFailure rows row />
+                    </Show>
+                    {move || unopened_link.get().map(|url| view! { <UnopenedLink url /> })}
+                </Show>
+                {confirmation}
+            </td>
+            <td class="when">{started_text}</td>
+            <td class="number when">{move || format::duration(started, row.read().run.ended)}</td>
+            <td class="tools">
+                <div class="actions">
+                    {button} <span class="icons">
+                        <Show when=can_tick>
+                            <input
+                                type="checkbox"
+                                aria-label=tick_label.clone()
+                                prop:checked=row.read_untracked().is_ticked
+                                on:change:target=move |event| rows.tick(&row.into(), event.target().checked())
+                            />
+                        </Show>
+                        {url.map(|url| view! { <PortalLink url unopened=unopened_link /> })}
+                        <Show when=move || chat.can_read() || row.read().detail.is_some()>
+                            <IconButton
+                                icon="expand"
+                                label=Text::Details
+                                attr:id=expand_id.clone()
+                                attr:aria-expanded=move || is_open.get().to_string()
+                                on:click=toggle
+                            />
+                        </Show>
+                    </span>
+                </div>
+            </td>
+        </tr>
+        <Show when=move || is_open.get()>
+            <DetailRow rows row reveal_below=was_opened_here.get_value().then_some(element) />
+        </Show>
     }
 }
 
-fn question(text: Text, row: &Row) -> Node {
-    let steps =
-        row.detail.iter().flat_map(|detail| &detail.steps).filter(|step| Phase::of(&step.status) == Phase::Succeeded);
-    let names: Vec<_> = steps.map(|step| labels::step(&step.name)).collect();
-    let repeats = match names.is_empty() {
-        _ if text == Text::AskCancelRun => String::new(),
-        true => Text::AllStepsRepeat.get().into(),
-        false => Text::StepsRepeat.with(&[&joined(", ", &names.iter().map(String::as_str).collect::<Vec<_>>())]),
+/// The button's label, and its question.
+fn offer_texts(offer: Offer) -> (Text, Text) {
+    match offer {
+        Offer::RunAgain => (Text::RunAgain, Text::AskRunAgain),
+        Offer::SendAnyway => (Text::SendAnyway, Text::AskSendAnyway),
+        Offer::Cancel => (Text::CancelRun, Text::AskCancelRun),
+    }
+}
+
+fn question(offer: Offer, row: &Row) -> String {
+    let steps = row.detail.iter().flat_map(|detail| &detail.steps);
+    let names: Vec<_> = steps
+        .filter(|step| step.status.phase() == Phase::Succeeded)
+        .map(|step| labels::step_name(&step.name))
+        .collect();
+    let repeats = match offer {
+        Offer::Cancel => String::new(),
+        _ if names.is_empty() => Text::AllStepsRepeat.into(),
+        _ => Text::StepsRepeat.with(&[&names.join(", ")]),
     };
-    el("p").id(confirm::QUESTION).text(&joined(" ", &[text.get(), &repeats]))
+    joined(" ", &[offer_texts(offer).1.get(), &repeats])
+}
+
+fn remarks(row: &Row) -> impl IntoView + use<> {
+    let run = &row.run;
+    let in_plan = run.in_plan.as_ref().map(|plan| if plan.held { Text::HeldInPlan } else { Text::WaitsInPlan });
+    let remarks = [
+        run.resubmit_of.as_ref().map(|_| Text::IsResubmission),
+        (run.flow_off && run.can_run_again()).then_some(Text::FlowIsOff),
+        in_plan.filter(|_| run.can_run_again()),
+    ];
+    view! {
+        {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
+        {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
+    }
 }
 
 /// The resubmission of a run, as far as it is known.
-fn aftermath(table: &Table, row: &Row) -> Node {
-    let tip = table.tip(&row.run);
-    let (tone, text) = match tip.resubmission.as_ref().map(|open| open.outcome) {
-        _ if row.writing.busy => (Tone::Busy, Text::Sending.get().into()),
-        Some(Outcome::Unknown) => (Tone::Warning, Text::OutcomeUnclear.get().into()),
-        Some(_) => (Tone::Waiting, Text::AcceptedUnseen.get().into()),
-        None if tip.id != row.run.id => {
-            (labels::tone(&tip.status), joined(": ", &[Text::NewRun.get(), labels::status_name(&tip.status)]))
+fn follow_up(row: &Row) -> impl IntoView + use<> {
+    let newest = row.newest();
+    let (tone, text) = match newest.resubmission.as_ref().map(|open| open.outcome) {
+        _ if row.writing.is_busy => (Tone::Busy, Text::Sending.into()),
+        Some(Outcome::Unknown) => (Tone::Warning, Text::OutcomeUnclear.into()),
+        Some(_) => (Tone::Waiting, Text::AcceptedUnseen.into()),
+        None if newest.id != row.run.id => {
+            (labels::tone(&newest.status), format!("{}: {}", Text::NewRun.get(), labels::status_name(&newest.status)))
         }
-        None if row.run.recovered => (Tone::Good, Text::Recovered.get().into()),
-        None if tip.resubmitted_as.is_some() => (Tone::Info, Text::Resubmitted.get().into()),
-        None => (Tone::Info, String::new()),
+        None if row.run.recovered => (Tone::Good, Text::Recovered.into()),
+        None if newest.resubmitted_as.is_some() => (Tone::Info, Text::Resubmitted.into()),
+        None => return None,
     };
-    // The region is always there, or a screen reader would not notice its first news.
-    el("div aftermath").attr("aria-live", "polite").child(badge(tone, &text).class("small").only_if(!text.is_empty()))
-}
-
-fn icons(runs: Runs, row: &Row, check: Node) -> Node {
-    let (id, url) = (row.run.id.clone(), or_empty(&row.run.url).to_owned());
-    let portal = el("a icon")
-        .id(&keyed("portal", &id))
-        .attr("href", &url)
-        .label(Text::OpenInPortal.get())
-        .attr("title", Text::OpenInPortal.get())
-        .only_if(url.starts_with("https://"))
-        .on_click(move || host::open_link(&url));
-    let toggle = icon_button(&keyed("expand", &id), Text::Details)
-        .attr("aria-expanded", if row.is_open { "true" } else { "false" })
-        .on_click(move || runs.toggle(&id))
-        .only_if(host::can_read() || row.detail.is_some());
-    el("span icons").child(check).child(portal).child(toggle)
+    Some(view! { <Badge tone text small=true /> })
 }

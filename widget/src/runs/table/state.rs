@@ -1,194 +1,208 @@
-//! What the run table knows.
+//! What the table knows of one run, and of its resubmissions.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{ListRunsArgs, Phase, RunArgs, RunDetail, RunList};
+use flowdesk_shared::runs::{Outcome, Phase, RunArgs, RunDetail, Status};
 
-use crate::ui::parts::numbered;
-use crate::ui::progress::{Poll, Request};
+use crate::chat::Failure;
 
-/// "Show more" drops rows from the top past this, so that the page stays quick.
-const MAX_ROWS: usize = 200;
-const READS_AT_ONCE: usize = 4;
-
-pub enum Subject {
-    List(ListRunsArgs),
-    One(RunArgs),
+#[derive(Clone, Default, PartialEq)]
+pub struct Request {
+    pub is_busy: bool,
+    pub failure: Option<Failure>,
 }
 
-#[derive(Default)]
+/// The write that a row offers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Offer {
+    RunAgain,
+    /// After a resubmission without a clear answer.
+    SendAnyway,
+    Cancel,
+}
+
+#[derive(Clone, Default, PartialEq)]
 pub struct Row {
     pub run: Run,
+    /// The resubmissions that followed, as far as they are known. Oldest first.
+    later: Vec<Run>,
+    /// The newest of them has a row of its own, with its own buttons.
+    pub newest_is_listed: bool,
     pub detail: Option<RunDetail>,
+    pub is_detail_current: bool,
+    pub is_open: bool,
+    pub is_ticked: bool,
     pub reading: Request,
     pub writing: Request,
-    pub is_open: bool,
-    pub is_selected: bool,
-}
-
-pub struct Table {
-    pub subject: Subject,
-    pub reading: Request,
-    /// The last page, whose runs have moved to `rows`. `None` until there is one.
-    pub page: Option<RunList>,
-    pub rows: Vec<Row>,
-    /// Only the rows that can be seen are drawn, until the first frame is out.
-    pub is_first_frame: bool,
-    /// Resubmissions that have no row of their own.
-    followed: Vec<Run>,
-    pub poll: Poll,
-    watch_turn: usize,
-}
-
-impl Table {
-    pub fn new(subject: Subject) -> Self {
-        let (reading, page, rows, followed, poll, watch_turn) = Default::default();
-        Self { subject, reading, page, rows, is_first_frame: false, followed, poll, watch_turn }
-    }
-
-    /// Rows that stay keep what the user has opened and selected.
-    pub fn show(&mut self, mut page: RunList, append: bool) {
-        let mut old = if append { Vec::new() } else { std::mem::take(&mut self.rows) };
-        for mut run in std::mem::take(&mut page.runs) {
-            if run.id.is_empty() {
-                run.id = numbered("row", self.rows.len() as u32);
-            }
-            let mut row =
-                old.iter().position(|row| row.run.id == run.id).map(|index| old.swap_remove(index)).unwrap_or_default();
-            row.update(run);
-            self.rows.push(row);
-        }
-        if append {
-            self.rows.drain(..self.rows.len().saturating_sub(MAX_ROWS));
-        }
-        (self.page, self.is_first_frame) = (Some(page), false);
-    }
-
-    pub fn row(&mut self, id: &str) -> Option<&mut Row> {
-        self.rows.iter_mut().find(|row| row.run.id == id)
-    }
-
-    pub fn has_row(&self, id: &str) -> bool {
-        self.rows.iter().any(|row| row.run.id == id)
-    }
-
-    pub fn find(&self, id: &str) -> Option<&Run> {
-        self.rows.iter().map(|row| &row.run).chain(&self.followed).find(|run| run.id == id)
-    }
-
-    /// Takes in news of one run.
-    pub fn learn(&mut self, run: Run) {
-        self.followed.retain(|known| known.id != run.id);
-        match self.row(&run.id) {
-            Some(row) => row.update(run),
-            None => self.followed.push(run),
-        }
-    }
-
-    /// The newest known run of the chain.
-    pub fn tip<'a>(&'a self, run: &'a Run) -> &'a Run {
-        let chain = std::iter::successors(Some(run), |run| self.find(run.resubmitted_as.as_ref()?));
-        chain.take(MAX_ROWS).last().unwrap_or(run)
-    }
-
-    /// The run that a row's buttons act on: its own, or a resubmission that has no row.
-    pub fn target<'a>(&'a self, row: &'a Row) -> &'a Run {
-        Some(self.tip(&row.run)).filter(|tip| !self.has_row(&tip.id)).unwrap_or(&row.run)
-    }
-
-    /// Failed rows whose real cause is to be read next.
-    pub fn undiagnosed(&self) -> Vec<String> {
-        let room = READS_AT_ONCE.saturating_sub(self.rows.iter().filter(|row| row.reading.busy).count());
-        let wanted =
-            self.rows.iter().filter(|row| row.run.needs_diagnosis() && !row.reading.was_made() && row.detail.is_none());
-        wanted.take(room).map(|row| row.run.id.clone()).collect()
-    }
-
-    /// A few of the runs whose end is awaited; the others get their turn next time.
-    pub fn awaited(&mut self) -> Vec<RunArgs> {
-        let mut awaited = Vec::<RunArgs>::new();
-        for row in &self.rows {
-            let tip = self.tip(&row.run);
-            let is_loading = row.detail.as_ref().is_some_and(|detail| detail.incomplete.iter().any(|gap| gap.loading));
-            let args = match &tip.resubmitted_as {
-                Some(_) if row.run.recovered && tip.id == row.run.id => continue,
-                Some(unread) => RunArgs { run_id: unread.clone(), ..RunArgs::of(tip) },
-                None if tip.phase() == Phase::Running || tip.resubmission.is_some() => RunArgs::of(tip),
-                None if is_loading => RunArgs::of(&row.run),
-                None => continue,
-            };
-            if !awaited.iter().any(|known| known.run_id == args.run_id) {
-                awaited.push(args);
-            }
-        }
-        self.watch_turn += READS_AT_ONCE;
-        (0..awaited.len().min(READS_AT_ONCE))
-            .map(|index| awaited[(self.watch_turn + index) % awaited.len()].clone())
-            .collect()
-    }
-
-    pub fn selected(&self) -> Vec<&Run> {
-        self.rows.iter().filter(|row| row.is_selected && row.run.can_run_again()).map(|row| &row.run).collect()
-    }
 }
 
 impl Row {
-    /// An answer that was under way during a write must not take back what the write has shown.
-    fn update(&mut self, mut run: Run) {
-        if self.run.status != run.status {
-            self.detail = None;
-        } else if run.needs_diagnosis() && self.detail.is_some() {
-            run.error = self.run.error.take();
+    pub fn new(run: Run) -> Self {
+        Self { run, ..Self::default() }
+    }
+
+    /// The newest known run of the chain.
+    pub fn newest(&self) -> &Run {
+        self.later.last().unwrap_or(&self.run)
+    }
+
+    /// The run that the row's button acts on: its own, or a resubmission that has no row.
+    pub fn target(&self) -> &Run {
+        if self.newest_is_listed { &self.run } else { self.newest() }
+    }
+
+    pub fn offer(&self) -> Option<Offer> {
+        let target = self.target();
+        match &target.resubmission {
+            _ if self.writing.is_busy => None,
+            _ if target.can_run_again() => Some(Offer::RunAgain),
+            Some(open) if open.outcome == Outcome::Unknown => Some(Offer::SendAnyway),
+            _ if target.phase() == Phase::Running && target.status != Status::Cancelling => Some(Offer::Cancel),
+            _ => None,
         }
-        run.resubmitted_as = run.resubmitted_as.or(self.run.resubmitted_as.take());
-        self.run = run;
+    }
+
+    /// The id of the resubmission that would come after those that are known.
+    pub fn next_id(&self) -> Option<&str> {
+        self.newest().resubmitted_as.as_deref().filter(|id| self.known(id).is_none())
+    }
+
+    pub fn known(&self, id: &str) -> Option<&Run> {
+        [&self.run].into_iter().chain(&self.later).find(|run| run.id == id)
+    }
+
+    pub fn is_about(&self, id: &str) -> bool {
+        self.known(id).is_some() || self.next_id() == Some(id)
+    }
+
+    /// Takes in news of a run. Answers overtake one another, so nothing that is known to have happened is taken back.
+    pub fn learn(&mut self, mut news: Run) {
+        if self.next_id() == Some(&news.id) {
+            return self.later.push(news);
+        }
+        let is_own = news.id == self.run.id;
+        let Some(known) = [&mut self.run].into_iter().chain(&mut self.later).find(|run| run.id == news.id) else {
+            return;
+        };
+        let was_ending = matches!(known.phase(), Phase::Succeeded | Phase::Failed | Phase::Cancelled)
+            || known.status == Status::Cancelling;
+        if was_ending && news.phase() == Phase::Running {
+            return;
+        }
+        if known.status == news.status && news.needs_diagnosis() && !known.needs_diagnosis() {
+            news.error = known.error.take();
+        }
+        news.resubmitted_as = news.resubmitted_as.or(known.resubmitted_as.clone());
+        let attempts = [known.resubmission.clone(), news.resubmission.take()].into_iter().flatten();
+        news.resubmission = attempts.max_by_key(|open| open.attempt).filter(|_| news.resubmitted_as.is_none());
+
+        self.is_detail_current &= !is_own || known.status == news.status;
+        let has_moved_on = (&known.status, &known.resubmitted_as, &known.resubmission)
+            != (&news.status, &news.resubmitted_as, &news.resubmission);
+        self.writing.failure.take_if(|failure| has_moved_on && failure.is_unclear());
+        *known = news;
+    }
+
+    pub fn learn_detail(&mut self, detail: RunDetail) {
+        self.learn(detail.run.clone());
+        if detail.run.id == self.run.id {
+            (self.detail, self.is_detail_current) = (Some(detail), true);
+        }
+    }
+
+    /// Whether the run's detail is missing or old, and nothing stands in the way of reading it.
+    pub fn lacks_detail(&self) -> bool {
+        !self.is_detail_current && self.reading == Request::default()
+    }
+
+    /// Forgets its errors, so that what has failed or may have changed is read again.
+    pub fn refresh(&mut self) {
+        self.is_detail_current &= !self.is_open;
+        (self.reading.failure, self.writing.failure) = (None, None);
+    }
+
+    /// The run to ask about again, since it has not ended or not been seen.
+    pub fn awaited(&self) -> Option<RunArgs> {
+        let newest = self.newest();
+        let is_detail_unfinished = self.detail.as_ref().is_some_and(|detail| {
+            detail.run.phase() == Phase::Running || detail.incomplete.iter().any(|omission| omission.loading)
+        });
+        match self.next_id() {
+            Some(id) if !(self.run.recovered && self.later.is_empty()) => {
+                Some(RunArgs { run_id: id.into(), ..RunArgs::of(newest) })
+            }
+            _ if !self.newest_is_listed && (newest.phase() == Phase::Running || newest.resubmission.is_some()) => {
+                Some(RunArgs::of(newest))
+            }
+            _ => is_detail_unfinished.then(|| RunArgs::of(&self.run)),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use flowdesk_shared::runs::Resubmission;
+
     use super::*;
 
-    fn run(id: &str, status: &str, resubmitted_as: Option<&str>) -> Run {
-        Run { id: id.into(), status: status.into(), resubmitted_as: resubmitted_as.map(Into::into), ..Run::default() }
+    fn run(id: &str, status: Status, resubmitted_as: Option<&str>) -> Run {
+        Run { id: id.into(), status, resubmitted_as: resubmitted_as.map(Into::into), ..Run::default() }
     }
 
-    fn table(runs: Vec<Run>) -> Table {
-        let mut table = Table::new(Subject::List(ListRunsArgs::default()));
-        table.show(RunList { runs, ..RunList::default() }, false);
-        table
+    fn awaited(row: &Row) -> Option<String> {
+        row.awaited().map(|args| args.run_id)
     }
 
     #[test]
     fn a_new_run_is_followed_until_it_ends_and_may_then_be_run_again() {
-        let mut table = table(vec![run("a", "Failed", Some("b"))]);
-        assert_eq!(table.awaited()[0].run_id, "b");
-        table.learn(run("b", "Running", None));
-        assert_eq!(table.awaited()[0].run_id, "b");
-        table.learn(run("b", "Failed", None));
-        assert!(table.awaited().is_empty());
-        assert!(table.target(&table.rows[0]).can_run_again());
+        let mut row = Row::new(run("a", Status::Failed, Some("b")));
+        assert_eq!((awaited(&row), row.offer()), (Some("b".into()), None));
+        row.learn(run("b", Status::Running, None));
+        assert_eq!((awaited(&row), row.offer()), (Some("b".into()), Some(Offer::Cancel)));
+        row.learn(run("b", Status::Failed, None));
+        assert_eq!((awaited(&row), row.offer(), row.target().id.as_str()), (None, Some(Offer::RunAgain), "b"));
     }
 
     #[test]
     fn a_new_run_is_followed_to_its_end_even_if_the_old_one_tells_of_it_first() {
-        let mut table = table(vec![Run { recovered: true, ..run("a", "Failed", Some("b")) }]);
-        assert!(table.awaited().is_empty());
-        table.learn(run("b", "Running", None));
-        assert_eq!(table.awaited()[0].run_id, "b");
+        let mut row = Row::new(Run { recovered: true, ..run("a", Status::Failed, Some("b")) });
+        assert_eq!(awaited(&row), None);
+        row.learn(run("b", Status::Running, None));
+        assert_eq!(awaited(&row), Some("b".into()));
     }
 
     #[test]
-    fn a_late_list_does_not_offer_a_resubmitted_run_again() {
-        let mut table = table(vec![run("a", "Failed", Some("b"))]);
-        table.show(RunList { runs: vec![run("a", "Failed", None)], ..RunList::default() }, false);
-        assert!(!table.rows[0].run.can_run_again());
+    fn a_late_answer_does_not_offer_a_resubmitted_run_again() {
+        let open = Resubmission { run_id: "a".into(), attempt: 1, outcome: Outcome::Accepted, new_run_id: None };
+        let failed = run("a", Status::Failed, None);
+        for sent in [run("a", Status::Failed, Some("b")), Run { resubmission: Some(open), ..failed.clone() }] {
+            let mut row = Row::new(sent);
+            row.learn(failed.clone());
+            assert_eq!(row.offer(), None);
+        }
     }
 
     #[test]
-    fn many_running_runs_take_turns() {
-        let mut table = table((0..7).map(|id| run(&id.to_string(), "Running", None)).collect());
-        let asked: std::collections::HashSet<_> =
-            [table.awaited(), table.awaited()].concat().into_iter().map(|args| args.run_id).collect();
-        assert_eq!((table.awaited().len(), asked.len()), (READS_AT_ONCE, 7));
+    fn a_cancellation_never_goes_back_to_running() {
+        let mut row = Row::new(run("a", Status::Cancelling, None));
+        for (news, shown) in [(Status::Running, Status::Cancelling), (Status::Cancelled, Status::Cancelled)] {
+            row.learn(run("a", news, None));
+            assert_eq!(row.run.status, shown);
+        }
+    }
+
+    #[test]
+    fn a_run_that_has_ended_is_read_again() {
+        let mut row = Row::new(run("a", Status::Running, None));
+        row.learn_detail(RunDetail { run: row.run.clone(), ..RunDetail::default() });
+        assert!(!row.lacks_detail());
+        row.learn(run("a", Status::Failed, None));
+        assert!(row.lacks_detail());
+    }
+
+    #[test]
+    fn links_in_a_circle_come_to_an_end() {
+        let mut row = Row::new(run("a", Status::Failed, Some("b")));
+        row.learn(run("b", Status::Failed, Some("a")));
+        assert_eq!(row.next_id(), None);
     }
 }

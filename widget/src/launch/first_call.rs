@@ -1,0 +1,103 @@
+//! Follows the tool call that opened the widget.
+//!
+//! Hosts replay old results, strip them or lose them. So the first result is drawn as a hint, and its screen then
+//! reads the current state.
+
+use flowdesk_shared::answer::{ID_META_KEY, refresh_in_text};
+use gloo::timers::callback::Timeout;
+use leptos::prelude::*;
+use mcp_app_bridge::{Event, ToolResult};
+use serde_json::{Value, json};
+
+use super::memory::{Memory, fingerprint};
+use super::route::Route;
+use crate::chat::{Chat, Failure, answer};
+use crate::nav::{Nav, Screen};
+
+/// How long to wait for a result before looking for another way.
+const PATIENCE_MS: u32 = 4_000;
+
+#[derive(Clone, PartialEq)]
+pub enum Outcome {
+    Awaited,
+    Shown,
+    Lost,
+    Cancelled,
+    Failed(Failure),
+    /// Another server's answer, which no screen fits.
+    Text(String),
+}
+
+#[derive(Clone, Copy)]
+pub struct Launch {
+    chat: Chat,
+    nav: Nav,
+    memory: Memory,
+    input: RwSignal<Value>,
+    pub(super) outcome: RwSignal<Outcome>,
+}
+
+impl Launch {
+    pub fn new(chat: Chat, nav: Nav) -> Self {
+        let (input, outcome) = (RwSignal::new(json!({})), RwSignal::new(Outcome::Awaited));
+        let launch = Self { chat, nav, memory: Memory::new(chat, nav), input, outcome };
+        let give_up = move || {
+            if outcome.get_untracked() == Outcome::Awaited {
+                launch.go_on_without_result(Outcome::Lost);
+            }
+        };
+        Timeout::new(PATIENCE_MS, give_up).forget();
+        launch
+    }
+
+    pub fn handle(self, event: Event) {
+        // A replay must not undo what the person has done since.
+        let is_settled = self.outcome.get_untracked() == Outcome::Shown || self.nav.has_moved();
+        match event {
+            Event::ToolInput(input) => self.input.set(Some(input.into()).filter(Value::is_object).unwrap_or(json!({}))),
+            Event::ToolResult(result) if !is_settled => untrack(|| self.take_result(result)),
+            Event::ToolCancelled(_) if !is_settled => {
+                self.outcome.set(Outcome::Cancelled);
+                self.nav.begin(vec![Screen::Start.into()]);
+            }
+            _ => {}
+        }
+    }
+
+    fn take_result(self, result: ToolResult) {
+        let (text, id) = (result.text(), Value::from(result.meta.clone())[ID_META_KEY].as_str().map(String::from));
+        let data = answer::data(result);
+        // Where the host has dropped the id, the rest of the answer nearly always tells it from others.
+        let key = id.unwrap_or_else(|| fingerprint(&json!([self.input.get(), text, data.as_ref().ok()])));
+        let mut data = match data {
+            Ok(data) => data,
+            Err(failure) => {
+                self.outcome.set(Outcome::Failed(failure));
+                return self.memory.begin(key, Screen::Start, &Value::Null);
+            }
+        };
+        let named = data["refresh"].as_str().or_else(|| refresh_in_text(&text)).and_then(Route::of_refresh);
+        if named.is_some() {
+            self.chat.recognize_flowdesk(&data);
+        }
+        let Some((route, mut args)) = named.or_else(|| Some((Route::of_shape(&data)?, self.input.get()))) else {
+            return self.go_on_without_result(if text.is_empty() { Outcome::Lost } else { Outcome::Text(text) });
+        };
+        route.adapt(&self.input.get(), &mut args, &mut data);
+        self.outcome.set(Outcome::Shown);
+        self.memory.begin(key, route.screen(&args), &data);
+    }
+
+    fn go_on_without_result(self, outcome: Outcome) {
+        self.outcome.set(outcome);
+        let screen = untrack(|| self.likely_screen()).unwrap_or(Screen::Start);
+        self.memory.begin(fingerprint(&self.input.get_untracked()), screen, &Value::Null);
+    }
+
+    /// The screen that shows what the call was about, as far as its name and arguments tell.
+    pub(super) fn likely_screen(self) -> Option<Screen> {
+        let input = self.input.get();
+        let route = Route::of_call(&self.chat.tool_name(), &input).filter(|_| self.chat.may_have_tools())?;
+        Some(route.screen(&input))
+    }
+}

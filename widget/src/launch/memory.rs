@@ -1,0 +1,62 @@
+//! Brings the screens back after a reload. VS Code reloads a widget whenever it scrolls back into view.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use leptos::prelude::*;
+use mcp_app_bridge::{Host, Json};
+use serde_json::Value;
+
+use crate::chat::Chat;
+use crate::nav::{Entry, Nav, Screen};
+
+/// A host that keeps state keeps each widget's apart, even if it replays no result.
+const KEY_WITH_HOST: &str = "screens";
+
+#[derive(Clone, Copy)]
+pub struct Memory {
+    chat: Chat,
+    nav: Nav,
+    key: RwSignal<Option<String>>,
+}
+
+impl Memory {
+    pub fn new(chat: Chat, nav: Nav) -> Self {
+        let key = RwSignal::new(None::<String>);
+        Effect::watch(
+            move || (key.get(), Json::of(&nav.stack()).unwrap_or_default()),
+            |(key, stack), before, _| {
+                // A widget that nobody has touched takes no room.
+                let has_changed = before.is_some_and(|before| before.0 == *key && before.1 != *stack);
+                if let Some(key) = key.as_ref().filter(|_| has_changed) {
+                    Host.save(key, stack.clone());
+                }
+            },
+            false,
+        );
+        Self { chat, nav, key }
+    }
+
+    /// Shows the screens that were saved for this answer, or else `first`. `hint` is the result of `first`'s call.
+    pub fn begin(self, answer_id: String, first: Screen, hint: &Value) {
+        let (saved, key) = if self.chat.keeps_state() {
+            (Host.saved_with_host(KEY_WITH_HOST), KEY_WITH_HOST.into())
+        } else {
+            let key = format!("screens {answer_id}");
+            (Host.saved(&key), key)
+        };
+        let call = first.visit().map(|visit| visit.call());
+        let saved = saved.read::<Vec<Entry>>().ok().filter(|stack| !stack.is_empty());
+        let stack = saved.unwrap_or_else(|| vec![first.into()]);
+        if let Some(visit) = stack[0].screen.visit().filter(|visit| Some(visit.call()) == call) {
+            visit.show(hint);
+        }
+        self.nav.begin(stack);
+        self.key.set(Some(key));
+    }
+}
+
+pub fn fingerprint(value: &Value) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.to_string().hash(&mut hasher);
+    hasher.finish().to_string()
+}

@@ -1,0 +1,119 @@
+//! The screens, and what each remembers.
+
+use flowdesk_shared::Timestamp;
+use flowdesk_shared::health::{GetHealth, HealthArgs};
+use flowdesk_shared::orders::{
+    GetOrderStatus, ListOrders, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderOfficeSupplies, OrderStatusArgs,
+};
+use flowdesk_shared::plans::{PlanArgs, PlanStatusArgs, ResubmissionStatus};
+use flowdesk_shared::runs::{GetFlowRun, ListFlowRuns, ListRunsArgs, RunArgs};
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::visit::{AnyVisit, Visit};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Screen {
+    /// While the first result is awaited, and when it leads to no other screen.
+    Start,
+    Runs(Visit<ListFlowRuns, TableState>),
+    Run(Visit<GetFlowRun, TableState>),
+    Health(Visit<GetHealth, HealthState>),
+    /// The id is empty until the server has made a plan of the selection.
+    Plan(Visit<ResubmissionStatus, Option<PlanArgs>>),
+    OrderForm(Visit<OrderOfficeSupplies, FormState>),
+    Order(Visit<GetOrderStatus, ()>),
+    Orders(Visit<ListOrders, OrdersState>),
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableState {
+    /// How many rows "Show more" has asked for.
+    pub depth: Option<u32>,
+    /// The ids of the runs whose details are open.
+    pub open: Vec<String>,
+    pub ticked: Vec<String>,
+    /// The start of the oldest run that has been opened or ticked. The list reaches at least so far down.
+    pub oldest_marked: Option<Timestamp>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HealthState {
+    /// The details are shown in place, where the host has no full screen.
+    pub is_expanded: bool,
+    /// The ends of the time window to resubmit. The period moves on, so they are numbers of slices.
+    pub from_slice: Option<usize>,
+    pub until_slice: Option<usize>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FormState {
+    /// The key under which the draft's id is saved, if the form was opened without one.
+    pub bookmark: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OrdersState {
+    /// The number of the order whose lines are shown.
+    pub open: Option<String>,
+}
+
+impl Screen {
+    pub fn runs(args: ListRunsArgs) -> Self {
+        Self::Runs(Visit::new(args, TableState::default()))
+    }
+
+    pub fn run(args: RunArgs) -> Self {
+        let state = TableState { open: vec![args.run_id.clone()], ..TableState::default() };
+        Self::Run(Visit::new(args, state))
+    }
+
+    pub fn health(args: HealthArgs) -> Self {
+        Self::Health(Visit::new(args, HealthState::default()))
+    }
+
+    pub fn plan(plan_id: String) -> Self {
+        Self::Plan(Visit::new(PlanStatusArgs { plan_id, cursor: None }, None))
+    }
+
+    pub fn new_plan(selection: PlanArgs) -> Self {
+        Self::Plan(Visit::new(PlanStatusArgs::default(), Some(selection)))
+    }
+
+    /// A form without a draft is found again by its arguments, until its order has been shown.
+    pub fn order_form(args: OrderFormArgs) -> Self {
+        let bookmark = serde_json::to_string(&args).ok().filter(|_| args.draft_id.is_none());
+        Self::OrderForm(Visit::new(args, FormState { bookmark }))
+    }
+
+    pub fn order(args: OrderStatusArgs) -> Self {
+        Self::Order(Visit::new(args, ()))
+    }
+
+    pub fn placed_order(placed: OrderAnswer) -> Self {
+        let visit = Visit::new(OrderStatusArgs::of(&placed.order.number), ());
+        visit.data.set(Some(placed));
+        Self::Order(visit)
+    }
+
+    pub fn orders(args: ListOrdersArgs) -> Self {
+        Self::Orders(Visit::new(args, OrdersState::default()))
+    }
+
+    pub fn visit(&self) -> Option<&dyn AnyVisit> {
+        Some(match self {
+            Self::Start => return None,
+            Self::Runs(visit) => visit,
+            Self::Run(visit) => visit,
+            Self::Health(visit) => visit,
+            Self::Plan(visit) => visit,
+            Self::OrderForm(visit) => visit,
+            Self::Order(visit) => visit,
+            Self::Orders(visit) => visit,
+        })
+    }
+}

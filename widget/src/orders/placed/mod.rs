@@ -1,0 +1,7 @@
+//! Placed orders: a list of them, or one.
+
+mod actions;
+mod order;
+mod screens;
+
+pub use screens::{OrderScreen, OrdersScreen};

@@ -1,0 +1,89 @@
+//! An order's summary, lines and trail.
+
+use flowdesk_shared::Order;
+use flowdesk_shared::orders::{Approval, GetOrderStatus, Line, OrderStatus, OrderStatusArgs, TrailState, TrailStep};
+use leptos::prelude::*;
+
+use crate::chat::use_chat;
+use crate::orders::lines::Lines;
+use crate::requests::use_reading;
+use crate::ui::{Badge, ReadFailure, Tone, note};
+use crate::words::{Text, dotted, format, joined};
+
+/// Its children stand beside the status.
+#[component]
+pub fn OrderSummary(
+    order: Memo<Order>,
+    #[prop(into)] is_open: Signal<bool>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let heading = move || {
+        let order = order.read();
+        let center = joined(" ", &[&order.cost_center, &order.cost_center_name]);
+        view! {
+            <h2>{dotted(&[&order.number, &format::money(order.total_cents, &order.currency)])}</h2>
+            {note(dotted(&[&center, &order.placed_by, &format::time(order.placed_at)]))}
+        }
+    };
+    let status = move || {
+        let (tone, text) = match order.read().status {
+            OrderStatus::PendingApproval => (Tone::Waiting, Text::PendingApproval),
+            OrderStatus::Approved => (Tone::Good, Text::Approved),
+            OrderStatus::Rejected => (Tone::Bad, Text::Rejected),
+            OrderStatus::Cancelled => (Tone::Off, Text::OrderCancelled),
+        };
+        view! { <Badge tone text /> }
+    };
+    let names = move || dotted(&order.read().items.iter().map(|line| line.name.as_str()).collect::<Vec<_>>());
+    view! {
+        <div class="actions spread">
+            <div class="grow">{heading}</div>
+            <span class="icons">
+                <span role="status">{status}</span>
+                {children.map(|children| children())}
+            </span>
+        </div>
+        <Show when=move || is_open.get() fallback=move || view! { <p class="error">{names}</p> }>
+            <Show when=move || order.read().more_items != 0 fallback=move || move || lines(order.get(), None)>
+                <AllLines order />
+            </Show>
+            <ol class="trail">{move || order.get().approvals.into_iter().map(trail_entry).collect_view()}</ol>
+        </Show>
+    }
+}
+
+/// A list holds only the first lines of a long order, so this reads the rest.
+#[component]
+fn AllLines(order: Memo<Order>) -> impl IntoView {
+    let (chat, whole) = (use_chat(), RwSignal::new(None));
+    let query = move || OrderStatusArgs::of(&order.read().number);
+    let reading = use_reading(whole, query, move |args| chat.call::<GetOrderStatus>(&args));
+    view! {
+        {move || lines(order.get(), whole.get().map(|answer| answer.order.items))}
+        <ReadFailure failure=reading.failure />
+    }
+}
+
+fn lines(order: Order, all: Option<Vec<Line>>) -> impl IntoView {
+    let (lines, unlisted) = all.map_or((order.items, order.more_items), |all| (all, 0));
+    (!lines.is_empty())
+        .then(|| view! { <Lines lines unlisted total_cents=order.total_cents currency=order.currency /> })
+}
+
+fn trail_entry(entry: Approval) -> impl IntoView {
+    let (tone, text) = match (entry.step, entry.state) {
+        (TrailStep::Placed, _) => (Tone::Good, Text::Placed),
+        (TrailStep::Cancelled, _) => (Tone::Off, Text::OrderCancelled),
+        (TrailStep::AutomaticApproval, _) => (Tone::Good, Text::AutoApproved),
+        (_, TrailState::Pending) => (Tone::Waiting, Text::PendingApproval),
+        (_, TrailState::Rejected) => (Tone::Bad, Text::Rejected),
+        _ => (Tone::Good, Text::Approved),
+    };
+    view! {
+        <li>
+            <Badge tone text />
+            {note(dotted(&[&entry.by.unwrap_or_default(), &entry.at.map(format::time).unwrap_or_default()]))}
+            {entry.comment.map(|comment| view! { <q>{comment}</q> })}
+        </li>
+    }
+}

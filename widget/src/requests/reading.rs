@@ -1,0 +1,81 @@
+//! Reading what a screen shows.
+
+use leptos::prelude::*;
+
+use super::poll::use_poll;
+use crate::chat::Failure;
+
+/// The screen's Refresh and Try again: all its reads are made again, and its old errors go.
+#[derive(Clone, Copy, Default)]
+pub struct Refreshes(Trigger);
+
+pub fn use_refreshes() -> Refreshes {
+    expect_context()
+}
+
+impl Refreshes {
+    pub fn refresh(self) {
+        self.0.notify();
+    }
+
+    pub fn on_refresh(self, then: impl Fn() + 'static) {
+        Effect::watch(move || self.0.track(), move |_, _, _| then(), false);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub is_busy: ReadSignal<bool>,
+    /// Stays until a read succeeds.
+    pub failure: ReadSignal<Option<Failure>>,
+    pub has_data: Memo<bool>,
+    again: Trigger,
+}
+
+impl Reading {
+    /// An answer that is still under way then counts for nothing.
+    pub fn read_again(self) {
+        self.again.notify();
+    }
+
+    /// Reads again now and then, and sooner after a change in `news`.
+    pub fn poll_while<N>(self, is_changing: impl Fn() -> bool + 'static, news: impl Fn() -> N + Send + Sync + 'static)
+    where
+        N: PartialEq + Send + Sync + 'static,
+    {
+        use_poll(news, move || {
+            if is_changing() && !self.is_busy.get() {
+                self.read_again();
+            }
+        });
+    }
+}
+
+/// Reads into `data` now, whenever `query` changes, and on Refresh. `data` stays as it is while that lasts or fails.
+pub fn use_reading<Q, D, F>(
+    data: RwSignal<Option<D>>,
+    query: impl Fn() -> Q + Send + Sync + 'static,
+    fetch: impl Fn(Q) -> F + Copy + 'static,
+) -> Reading
+where
+    Q: Clone + PartialEq + Send + Sync + 'static,
+    D: Clone + Send + Sync + 'static,
+    F: Future<Output = Result<D, Failure>> + 'static,
+{
+    let (query, refreshes, again) = (Memo::new(move |_| query()), use_refreshes(), Trigger::new());
+    let ((is_busy, set_busy), (failure, set_failure)) = (signal(true), signal(None));
+    // A resource would wait for its slow answer before it asked anew. So each read has its own, which the next ends.
+    Effect::new(move || {
+        refreshes.0.track();
+        again.track();
+        let query = query.get();
+        set_busy.set(true);
+        let answer = LocalResource::new(move || untrack(|| fetch(query.clone())));
+        Effect::new(move || {
+            let Some(answer) = answer.get() else { return };
+            set_busy.set(false);
+            set_failure.set(answer.map(|fresh| data.set(Some(fresh))).err());
+        });
+    });
+    Reading { is_busy, failure, has_data: Memo::new(move |_| data.read().is_some()), again }
+}

@@ -1,0 +1,164 @@
+//! Choosing an environment, a flow and a period.
+
+use flowdesk_shared::Timestamp;
+use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
+use leptos::prelude::*;
+
+use crate::chat::{Failure, use_chat};
+use crate::requests::{Reading, use_reading};
+use crate::ui::{Button, Choice, Notice, Select, Tone};
+use crate::words::{Text, dotted, format};
+
+const FLOWS_A_PAGE: u32 = 1_000;
+const PERIODS: [&str; 6] = ["1h", "6h", "24h", "72h", "7d", "28d"];
+/// The value of a period that the chat has set and no choice stands for.
+const GIVEN: &str = "given";
+
+/// `chosen` is an id, a name, or `None` for the default.
+#[component]
+pub fn EnvironmentPicker(
+    #[prop(into)] chosen: Signal<Option<String>>,
+    #[prop(into)] on_change: Callback<(String,)>,
+) -> impl IntoView {
+    let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Environment>>));
+    let read_all = move |()| async move {
+        let (mut all, mut cursor) = (Vec::new(), None);
+        loop {
+            let page = chat.call::<ListEnvironments>(&ListEnvironmentsArgs { cursor }).await?;
+            all.extend(page.environments);
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok::<_, Failure>(all);
+            }
+        }
+    };
+    let reading = use_reading(all, || (), read_all);
+    let offered = Memo::new(move |_| {
+        let all = all.get().unwrap_or_default();
+        let chosen = chosen.get().or_else(|| Some(all.iter().find(|each| each.is_default)?.id.clone()));
+        offer(all.into_iter().map(|each| (each.id, each.name)).collect(), chosen)
+    });
+    view! {
+        <Show when=move || all.read().is_some() && (offered.read().0.len() > 1)>
+            <Select
+                id="environment"
+                label=Text::Environment
+                choices=Signal::derive(move || offered.get().0)
+                value=Signal::derive(move || offered.get().1)
+                on_change
+            />
+        </Show>
+        <ListFailure reading text=Text::NoEnvironmentList />
+    }
+}
+
+/// `chosen` is an id, a name or a part of one, or `None` for all flows.
+#[component]
+pub fn FlowPicker(
+    environment: Memo<Option<String>>,
+    #[prop(into)] chosen: Signal<Option<String>>,
+    #[prop(into)] on_change: Callback<(Option<String>,)>,
+) -> impl IntoView {
+    let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
+    let read_all = move |environment| async move {
+        let (mut all, mut args) = (Vec::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
+        loop {
+            let page = chat.call::<ListFlows>(&args).await?;
+            all.extend(page.flows);
+            args.cursor = page.next_cursor;
+            if args.cursor.is_none() {
+                return Ok::<_, Failure>(all);
+            }
+        }
+    };
+    let reading = use_reading(all, move || environment.get(), read_all);
+    Effect::watch(move || environment.track(), move |_, _, _| all.set(None), false);
+    let offered = Memo::new(move |_| {
+        let flows = all.get().into_iter().flatten().map(|flow| (flow.id, flow.name));
+        offer([(String::new(), Text::AllFlows.into())].into_iter().chain(flows).collect(), chosen.get())
+    });
+    view! {
+        <Select
+            id="flow"
+            label=Text::Flow
+            choices=Signal::derive(move || offered.get().0)
+            value=Signal::derive(move || offered.get().1)
+            on_change=move |id: String| on_change.run((Some(id).filter(|id| !id.is_empty()),))
+        />
+        <ListFailure reading text=Text::NoFlowList />
+    }
+}
+
+/// The choices for ids and names, and the value of the chosen one. What matches none is added, so that it is seen.
+fn offer(mut all: Vec<(String, String)>, chosen: Option<String>) -> (Vec<Choice>, String) {
+    let chosen = chosen.unwrap_or_default();
+    let is_meant = |text: &str| text.to_lowercase() == chosen.to_lowercase();
+    let known = all.iter().find(|(id, name)| is_meant(id) || is_meant(name)).map(|(id, _)| id.clone());
+    if known.is_none() {
+        all.push((chosen.clone(), chosen.clone()));
+    }
+    (all.into_iter().map(|(id, name)| Choice::new(id, name)).collect(), known.unwrap_or(chosen))
+}
+
+#[component]
+fn ListFailure(reading: Reading, text: Text) -> impl IntoView {
+    view! {
+        <Show when=move || reading.failure.read().is_some() && !reading.has_data.get()>
+            <Notice tone=Tone::Warning text>
+                <Button inert=reading.is_busy on_press=move || reading.read_again()>
+                    {Text::TryAgain}
+                </Button>
+            </Notice>
+        </Show>
+    }
+}
+
+/// A choice sets `since` and ends at the present. `default` is the period that no `since` stands for, if there is one.
+#[component]
+pub fn PeriodPicker(
+    #[prop(into)] since: Signal<Option<String>>,
+    #[prop(optional, into)] until: Signal<Option<String>>,
+    #[prop(optional)] default: Option<&'static str>,
+    #[prop(into)] on_change: Callback<(Option<String>,)>,
+) -> impl IntoView {
+    let value = Memo::new(move |_| match (since.get(), until.get()) {
+        (None, None) => default.unwrap_or_default().into(),
+        (Some(since), None) if PERIODS.contains(&since.as_str()) => since,
+        _ => GIVEN.to_owned(),
+    });
+    let choices = move || {
+        let given = (*value.read() == GIVEN).then(|| Choice::new(GIVEN, period_name(since.get(), until.get())));
+        let any = default.is_none().then(|| Choice::new("", Text::AnyTime));
+        let presets = PERIODS.map(|since| Choice::new(since, period_name(Some(since.into()), None)));
+        given.into_iter().chain(any).chain(presets).collect()
+    };
+    let choose = move |since: String| on_change.run((Some(since).filter(|since| !since.is_empty()),));
+    view! { <Select id="period" label=Text::Period choices=Signal::derive(choices) value on_change=choose /> }
+}
+
+/// Words the arguments `since` and `until`.
+pub fn period_name(since: Option<String>, until: Option<String>) -> String {
+    let time = |given: String| given.parse::<Timestamp>().map_or(given, format::time);
+    let since = since.map(|since| last_span(&since).unwrap_or_else(|| Text::Since.with(&[&time(since)])));
+    let until = until.map(|until| Text::Before.with(&[&time(until)]));
+    dotted(&[&since.unwrap_or_default(), &until.unwrap_or_default()])
+}
+
+fn last_span(since: &str) -> Option<String> {
+    let units = [('m', Text::LastMinutes), ('h', Text::LastHours), ('d', Text::LastDays)];
+    units.into_iter().find_map(|(unit, text)| Some(text.count(since.strip_suffix(unit)?.parse().ok()?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_filter_that_the_chat_has_set_is_always_among_the_choices() {
+        let all = || vec![("id-1".to_owned(), "Rechnung prüfen".to_owned())];
+        let (choices, value) = offer(all(), Some("RECHNUNG PRÜFEN".into()));
+        assert_eq!((choices.len(), value.as_str()), (1, "id-1"));
+        let (choices, value) = offer(all(), Some("Rechn".into()));
+        assert_eq!((choices[1].value.as_str(), value.as_str()), ("Rechn", "Rechn"));
+    }
+}

@@ -1,0 +1,99 @@
+//! Every flow, with its switch and a way to resubmit its failures.
+
+use flowdesk_shared::health::{FlowHealth, Health};
+use flowdesk_shared::plans::PlanArgs;
+use flowdesk_shared::runs::ListRunsArgs;
+use flowdesk_shared::status::FlowState;
+use leptos::prelude::*;
+
+use super::chart::Strip;
+use super::planning::ResubmitButton;
+use super::summary::condition;
+use crate::chat::use_chat;
+use crate::nav::{Screen, use_nav};
+use crate::requests::Reading;
+use crate::runs::switch::FlowSwitch;
+use crate::ui::{Button, Headings, follow_item, note};
+use crate::words::{Text, format};
+
+const COLUMNS: &[(Text, &str)] = &[
+    (Text::Flow, "main"),
+    (Text::Timeline, "unnamed"),
+    (Text::NotRecovered, "number"),
+    (Text::Runs, "number"),
+    (Text::Actions, "unnamed"),
+];
+
+#[component]
+pub fn FlowTable(health: Memo<Health>, reading: Reading) -> impl IntoView {
+    let flows = Memo::new(move |_| health.read().flows.clone());
+    view! {
+        <table class="flows stacking">
+            <Headings columns=COLUMNS />
+            <tbody>
+                <For each=move || flows.get() key=|flow| flow.id.clone() let(flow)>
+                    <FlowRow health reading flow=follow_item(flows, flow, |flow| &flow.id) />
+                </For>
+            </tbody>
+        </table>
+    }
+}
+
+#[component]
+fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> impl IntoView {
+    let (chat, nav) = (use_chat(), use_nav());
+    let (id, environment) = (flow.read_untracked().id.clone(), health.read_untracked().environment.clone());
+    let runs =
+        ListRunsArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..ListRunsArgs::default() };
+    let about = move || {
+        let flow = flow.get();
+        let success = flow.last_success.map(|time| Text::LastSuccess.with(&[&format::time(time)]));
+        view! {
+            {note(success.unwrap_or_else(|| Text::NoSuccess.into()))}
+            {condition(&flow)}
+            {flow.trigger_error.map(note)}
+            {flow.suspension_reason.map(note)}
+        }
+    };
+    view! {
+        <tr id=format!("flow-{id}") tabindex="-1">
+            <td class="main">
+                <Button
+                    class="link name"
+                    inert=Signal::derive(move || !chat.can_read())
+                    on_press=move || nav.open(Screen::runs(runs.clone()))
+                >
+                    {move || flow.read().name.clone()}
+                </Button>
+                {about}
+            </td>
+            <td>{move || view! { <Strip marks=flow.read().timeline.clone() /> }}</td>
+            // A narrow table has no headings, so each number repeats its own.
+            <td class="number" class:bad=move || flow.read().unrecovered != 0 data-heading=Text::NotRecovered.get()>
+                {move || format::number(flow.read().unrecovered)}
+            </td>
+            <td class="number" data-heading=Text::Runs.get()>
+                {move || format::number(flow.read().runs)}
+            </td>
+            <td class="tools">
+                <div class="actions">
+                    <ResubmitButton
+                        health
+                        id=format!("resubmit-{id}")
+                        count=Signal::derive(move || flow.read().resubmittable)
+                        selection=PlanArgs {
+                            flow: Some(id.clone()),
+                            ..PlanArgs::default()
+                        }
+                    />
+                    <FlowSwitch
+                        environment
+                        flow_id=id.clone()
+                        is_on=Signal::derive(move || flow.read().state == FlowState::Started)
+                        on_answer=move |_: bool| reading.read_again()
+                    />
+                </div>
+            </td>
+        </tr>
+    }
+}

@@ -1,0 +1,34 @@
+//! From health to a plan.
+
+use flowdesk_shared::health::Health;
+use flowdesk_shared::plans::PlanArgs;
+use leptos::prelude::*;
+
+use crate::chat::use_chat;
+use crate::nav::{Screen, use_nav};
+use crate::ui::Button;
+use crate::words::Text;
+
+/// The screen that plans the failures which `health` shows, or those of them that `selection` names.
+pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
+    let since = selection.since.or_else(|| Some(health.since.to_string()));
+    Screen::new_plan(PlanArgs { environment: Some(health.environment.clone()), since, ..selection })
+}
+
+/// Is left out while a plan would have nothing to send.
+#[component]
+pub fn ResubmitButton(
+    health: Memo<Health>,
+    #[prop(into)] id: String,
+    #[prop(into)] count: Signal<u32>,
+    selection: PlanArgs,
+) -> impl IntoView {
+    let (chat, nav, selection) = (use_chat(), use_nav(), StoredValue::new(selection));
+    view! {
+        <Show when=move || count.get() != 0 && chat.can_write()>
+            <Button id=id.clone() on_press=move || nav.open(plan_screen(&health.read(), selection.get_value()))>
+                {Text::Resubmit}
+            </Button>
+        </Show>
+    }
+}

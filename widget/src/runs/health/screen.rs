@@ -1,0 +1,151 @@
+//! The health screen's frame: what it reads, and its two actions.
+
+use flowdesk_shared::health::{GetHealth, Health, HealthArgs};
+use flowdesk_shared::plans::{PlanArgs, PlanState};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::causes::Causes;
+use super::chart::Timeline;
+use super::flows::FlowTable;
+use super::planning::plan_screen;
+use super::summary::{ActivePlans, Figures, Troubles};
+use super::window::TimeWindow;
+use crate::chat::use_chat;
+use crate::nav::{HealthState, Place, use_nav};
+use crate::requests::{Reading, use_reading};
+use crate::runs::filters::{EnvironmentPicker, PeriodPicker};
+use crate::runs::left_out::LeftOut;
+use crate::ui::{Body, Button, Card, Omissions, Paging, Section, note, when_some};
+use crate::words::{Text, dotted, format};
+
+type HealthPlace = Place<GetHealth, HealthState>;
+
+#[component]
+pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
+    let (chat, health) = (use_chat(), place.data);
+    let query = move || {
+        let args = place.args.get();
+        HealthArgs { cursor: place.pages.read().cursor().or(args.cursor), ..args }
+    };
+    let reading = use_reading(health, query, move |args| chat.call::<GetHealth>(&args));
+    let news = move || health.read().as_ref().map(|health| (health.incomplete.clone(), health.active_plans.clone()));
+    reading.poll_while(move || health.read().as_ref().is_some_and(is_changing), news);
+
+    let is_detailed = Memo::new(move |_| place.state.read().is_expanded || chat.is_full_screen());
+    let has_no_flows = move || health.read().as_ref().is_none_or(|health| health.totals.flows == 0);
+    let subtitle = move || {
+        let times = health.read().as_ref().map(|health| [(Text::Since, health.since), (Text::AsOf, health.as_of)]);
+        let times = times.map(|times| times.map(|(text, time)| text.with(&[&format::time(time)])));
+        times.map(|[since, as_of]| dotted(&[&since, &as_of])).unwrap_or_default()
+    };
+    view! {
+        <Card title=Text::FlowHealth subtitle=Signal::derive(subtitle) reading>
+            <Show when=move || (is_detailed.get() || has_no_flows()) && chat.can_read()>
+                <Filters place />
+            </Show>
+            <Body label=Text::FlowHealth reading>
+                {when_some(health, move |health| view! { <Content place health reading is_detailed /> })}
+            </Body>
+            {when_some(health, move |health| view! { <Footer place health /> })}
+        </Card>
+    }
+}
+
+fn is_changing(health: &Health) -> bool {
+    health.active_plans.iter().any(|plan| plan.state == PlanState::Running)
+        || health.incomplete.iter().any(|omission| omission.loading)
+}
+
+#[component]
+fn Filters(place: HealthPlace) -> impl IntoView {
+    let change = move |change: &dyn Fn(&mut HealthArgs)| {
+        place.state.update(|state| (state.from_slice, state.until_slice) = (None, None));
+        place.change_args(|args| {
+            args.cursor = None;
+            change(args);
+        });
+    };
+    view! {
+        <div class="filters">
+            <PeriodPicker
+                since=Signal::derive(move || place.args.get().since)
+                default="24h"
+                on_change=move |since: Option<String>| change(&|args| args.since.clone_from(&since))
+            />
+            <EnvironmentPicker
+                chosen=Signal::derive(move || place.args.get().environment)
+                on_change=move |id: String| change(&|args| args.environment = Some(id.clone()))
+            />
+        </div>
+    }
+}
+
+#[component]
+fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detailed: Memo<bool>) -> impl IntoView {
+    let is_empty = move || health.with(|health| health.totals.flows == 0 && health.incomplete.is_empty());
+    let environment = move || health.read_untracked().environment.clone();
+    let left_out = Memo::new(move |_| health.read().left_out.clone());
+    view! {
+        <Show when=move || !is_empty() fallback=|| view! { <p class="empty">{Text::NoFlows}</p> }>
+            <Figures health />
+            <Omissions omissions=Signal::derive(move || health.read().incomplete.clone()) />
+            <ActivePlans health />
+            <Show when=move || !is_detailed.get()>
+                <Troubles health />
+            </Show>
+            <Timeline health />
+            <Causes health is_detailed />
+            <LeftOut skipped=left_out environment=environment() on_switched_on=move || reading.read_again() />
+            <Show when=move || is_detailed.get()>
+                <TimeWindow health state=place.state />
+                <Section heading=Text::Flows>
+                    <FlowTable health reading />
+                    <Paging
+                        pages=place.pages
+                        next=Signal::derive(move || health.read().next_cursor.clone())
+                        keeps_position=true
+                    />
+                </Section>
+            </Show>
+        </Show>
+    }
+}
+
+#[component]
+fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
+    let (chat, nav, state) = (use_chat(), use_nav(), place.state);
+    let totals = Memo::new(move |_| health.read().totals.clone());
+    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write();
+    let in_plans = move || {
+        (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
+    };
+    let toggle = move || {
+        if state.read().is_expanded || !chat.offers_full_screen() {
+            return state.update(|state| state.is_expanded = !state.is_expanded);
+        }
+        spawn_local(async move {
+            chat.set_full_screen(true).await;
+            state.try_update(|state| state.is_expanded = !untrack(|| chat.is_full_screen()));
+        });
+    };
+    view! {
+        <footer>
+            <Show when=can_resubmit>
+                <Button
+                    id="resubmit-all"
+                    class="primary"
+                    on_press=move || nav.open(plan_screen(&health.read(), PlanArgs::default()))
+                >
+                    {move || Text::ResubmitRuns.count(totals.read().resubmittable)}
+                </Button>
+            </Show>
+            <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
+                <Button id="details" on_press=toggle>
+                    {move || if state.read().is_expanded { Text::HideDetails } else { Text::Details }.get()}
+                </Button>
+            </Show>
+            {in_plans}
+        </footer>
+    }
+}

@@ -1,0 +1,63 @@
+//! The runs that wait because their trial run did not succeed.
+
+use flowdesk_shared::plans::{HeldGroup, PlanReport, PlanState};
+use leptos::prelude::*;
+
+use super::steering::{Command, Steering};
+use crate::chat::use_chat;
+use crate::runs::labels::CauseLines;
+use crate::ui::{Badge, Guarded, Section, Tone, WriteFailure, follow_item, note};
+use crate::words::{Text, dotted};
+
+#[component]
+pub fn HeldGroups(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
+    let groups = Memo::new(move |_| report.read().held_groups.clone());
+    view! {
+        <Show when=move || !groups.read().is_empty() && report.read().plan.state != PlanState::Discarded>
+            <Section heading=Text::Held>
+                <div class="list">
+                    <For each=move || groups.get() key=|group| group.id.clone() let(group)>
+                        <Group steering group=follow_item(groups, group, |group| &group.id) />
+                    </For>
+                </div>
+            </Section>
+        </Show>
+    }
+}
+
+#[component]
+fn Group(steering: Steering, group: Memo<HeldGroup>) -> impl IntoView {
+    let (chat, commands) = (use_chat(), steering.use_commands());
+    let about = move || {
+        let group = group.get();
+        let why = match group.trial_cause {
+            Some(cause) => view! { <CauseLines cause /> }.into_any(),
+            None => note(group.cause).into_any(),
+        };
+        view! {
+            <p class="name">{dotted(&[&group.flow, &Text::RunCount.count(group.count)])}</p>
+            <Badge
+                tone=Tone::Warning
+                text=if group.trial_failed { Text::TrialFailed } else { Text::TrialSlow }
+                small=true
+            />
+            {why}
+        }
+    };
+    let button = move |kind: &str, label, question, command: fn(String) -> Command| {
+        let id = format!("{kind}-{}", group.read_untracked().id);
+        view! { <Guarded id label question inert=commands.is_busy on_confirm=move || commands.send(command(group.get().id)) /> }
+    };
+    view! {
+        <div class="cause" tabindex="-1">
+            {about}
+            <Show when=move || chat.can_write()>
+                <div class="actions">
+                    {button("release", Text::Release, Text::AskRelease, Command::Release)}
+                    {button("leave-out", Text::LeaveOut, Text::AskLeaveOut, Command::LeaveOut)}
+                </div>
+            </Show>
+            <WriteFailure failure=commands.failure />
+        </div>
+    }
+}

@@ -1,0 +1,142 @@
+//! The screen of the latest runs.
+
+use flowdesk_shared::plans::PlanArgs;
+use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList, Status};
+use leptos::prelude::*;
+
+use super::pages::{self, ROWS_A_STEP};
+use super::rows::Rows;
+use super::view::RunTable;
+use crate::chat::use_chat;
+use crate::nav::{Place, Screen, TableState, use_nav};
+use crate::requests::use_reading;
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
+use crate::runs::labels;
+use crate::ui::{Body, Button, Card, Choice, Omissions, Select};
+use crate::words::{Text, dotted, format};
+
+type RunsPlace = Place<ListFlowRuns, TableState>;
+
+const STATUSES: [Status; 4] = [Status::Failed, Status::Succeeded, Status::Running, Status::Cancelled];
+
+#[component]
+pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
+    let (chat, rows) = (use_chat(), Rows::new(place.state));
+    let Place { args, state, data: list, .. } = place;
+    let shown = move || list.with_untracked(|list| list.as_ref().map(|list| list.runs.clone()).unwrap_or_default());
+    let reading = use_reading(
+        list,
+        move || (args.get(), state.read().depth),
+        move |(args, _)| pages::read(chat, args, state.get(), shown()),
+    );
+    Effect::watch(move || list.track(), move |_, _, _| rows.show(&shown()), true);
+
+    let omissions = Memo::new(move |_| list.read().iter().flat_map(|list| list.incomplete.clone()).collect::<Vec<_>>());
+    reading.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
+
+    let subtitle = move || {
+        let as_of = list.read().as_ref().and_then(|list| list.as_of).map(|at| Text::AsOf.with(&[&format::time(at)]));
+        let ListRunsArgs { since, until, .. } = args.get();
+        dotted(&[&period_name(since, until), &as_of.unwrap_or_default()])
+    };
+    let is_empty = |list: &RunList| list.runs.is_empty() && list.incomplete.is_empty();
+    let show_more = move || {
+        let depth = rows.all.read().len() as u32 + ROWS_A_STEP;
+        state.update(|state| state.depth = Some(depth));
+        // After a failure, the depth is the same as at the last try.
+        reading.read_again();
+    };
+
+    view! {
+        <Card title=Text::FlowRuns subtitle=Signal::derive(subtitle) reading>
+            <Show when=move || chat.can_read()>
+                <Filters place />
+            </Show>
+            <Omissions omissions />
+            <Body label=Text::FlowRuns reading>
+                <Show when=move || list.read().as_ref().is_some_and(is_empty)>
+                    <p class="empty">{Text::NoRuns}</p>
+                </Show>
+                <RunTable rows />
+            </Body>
+            <footer>
+                <ResubmitTicked rows />
+                <Show when=move || {
+                    list.read().as_ref().is_some_and(|list| list.next_cursor.is_some()) && chat.can_read()
+                }>
+                    <Button id="more" class="quiet" on_press=show_more>
+                        {Text::ShowMore}
+                    </Button>
+                </Show>
+            </footer>
+        </Card>
+    }
+}
+
+#[component]
+fn Filters(place: RunsPlace) -> impl IntoView {
+    let args = place.args;
+    let filter = move |change: &dyn Fn(&mut ListRunsArgs)| {
+        place.state.update(|state| (state.depth, state.oldest_marked) = (None, None));
+        place.change_args(|args| {
+            args.cursor = None;
+            change(args);
+        });
+    };
+    let statuses = move || {
+        let given = args.get().status.filter(|status| !STATUSES.contains(status));
+        let named =
+            STATUSES.into_iter().chain(given).map(|status| Choice::new(status.as_ref(), labels::status_name(&status)));
+        [Choice::new("", Text::AllStatuses)].into_iter().chain(named).collect()
+    };
+    let choose_status = move |status: String| {
+        filter(&|args| args.status = (!status.is_empty()).then(|| status.as_str().into()));
+    };
+    let environment = Memo::new(move |_| args.get().environment);
+    view! {
+        <div class="filters">
+            <Select
+                id="status"
+                label=Text::Status
+                choices=Signal::derive(statuses)
+                value=Signal::derive(move || args.get().status.map(String::from).unwrap_or_default())
+                on_change=choose_status
+            />
+            <PeriodPicker
+                since=Signal::derive(move || args.get().since)
+                until=Signal::derive(move || args.get().until)
+                on_change=move |since: Option<String>| filter(&|args| (args.since, args.until) = (since.clone(), None))
+            />
+            <FlowPicker
+                environment
+                chosen=Signal::derive(move || args.get().flow)
+                on_change=move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow))
+            />
+            <EnvironmentPicker
+                chosen=environment
+                on_change=move |id: String| filter(&|args| (args.environment, args.flow) = (Some(id.clone()), None))
+            />
+        </div>
+    }
+}
+
+#[component]
+fn ResubmitTicked(rows: Rows) -> impl IntoView {
+    let (chat, nav) = (use_chat(), use_nav());
+    let count = Memo::new(move |_| rows.ticked().len() as u32);
+    let plan = move || {
+        let runs = rows.ticked();
+        nav.open(Screen::new_plan(PlanArgs {
+            environment: runs.first().map(|run| run.environment.clone()),
+            run_ids: Some(runs.into_iter().map(|run| run.id).collect()),
+            ..PlanArgs::default()
+        }));
+    };
+    view! {
+        <Show when=move || count.get() != 0 && chat.can_write()>
+            <Button id="resubmit-selected" class="primary" on_press=plan>
+                {move || Text::ResubmitSelected.count(count.get())}
+            </Button>
+        </Show>
+    }
+}

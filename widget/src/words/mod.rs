@@ -1,0 +1,11 @@
+//! Texts, times and numbers in the person's language.
+
+pub mod format;
+mod locale;
+pub mod problems;
+mod text;
+mod texts;
+
+pub use locale::Locale;
+pub use text::{dotted, joined};
+pub use texts::Text;

@@ -1,0 +1,88 @@
+//! The server's codes for refusals and omissions, in the person's words. Its own texts are written for the model.
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+
+use super::locale::Locale;
+use super::text::joined;
+use super::texts::Text;
+
+#[rustfmt::skip]
+pub fn of_code(code: Code) -> &'static str {
+    Locale::current().choose(match code {
+        Code::Unknown => ["That did not work.", "Das hat nicht geklappt."],
+        Code::InvalidArguments => ["The request was not valid.", "Die Anfrage war nicht gültig."],
+        Code::InvalidPeriod => ["The period must begin in the past, and before it ends.", "Der Zeitraum muss in der Vergangenheit und vor seinem Ende beginnen."],
+        Code::ReadOnly => ["This server may only read.", "Dieser Server darf nur lesen."],
+        Code::DatabaseUnavailable => ["Flowdesk's database is not available. Trying again is safe; if that fails too, tell your administrator.", "Die Datenbank von Flowdesk ist nicht verfügbar. Ein neuer Versuch ist unbedenklich; hilft er nicht, wenden Sie sich an Ihre IT."],
+
+        Code::SignInRequired => ["Flowdesk is not signed in to Power Automate. Sign in again, or ask your administrator.", "Flowdesk ist nicht bei Power Automate angemeldet. Melden Sie sich neu an oder wenden Sie sich an Ihre IT."],
+        Code::AccessDenied => ["Your account has no access to it. Ask its owner to share it with you.", "Ihr Konto hat darauf keinen Zugriff. Bitten Sie die Besitzer um eine Freigabe."],
+        Code::Throttled => ["Power Automate has asked for a pause.", "Power Automate hat um eine Pause gebeten."],
+        Code::Slow => ["Power Automate has not answered in time.", "Power Automate hat nicht rechtzeitig geantwortet."],
+        Code::Unreachable => ["Power Automate cannot be reached.", "Power Automate ist nicht erreichbar."],
+        Code::ServiceError => ["Power Automate has a fault at the moment.", "Power Automate hat gerade eine Störung."],
+        Code::OutcomeUnclear => ["Power Automate gave no clear answer. It may have worked; refresh before you repeat it.", "Power Automate hat nicht klar geantwortet. Es kann geklappt haben; aktualisieren Sie, bevor Sie es wiederholen."],
+        Code::ServiceRefused => ["Power Automate refused.", "Power Automate hat abgelehnt."],
+        Code::Conflict => ["Power Automate refused: somebody is changing the same thing, or its state forbids this. Refresh and try again, or look in the portal.", "Power Automate hat abgelehnt: Jemand ändert gerade dasselbe, oder der Zustand lässt es nicht zu. Aktualisieren Sie und versuchen Sie es erneut, oder sehen Sie im Portal nach."],
+        Code::NotAvailable => ["Power Automate does not hand this out. The portal may show it.", "Power Automate gibt das nicht heraus. Vielleicht zeigt es das Portal."],
+        Code::TooMany => ["Too much to show here.", "Zu viel, um es hier zu zeigen."],
+
+        Code::EnvironmentNotFound => ["There is no such environment, or your account has no access to it.", "Diese Umgebung gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
+        Code::FlowNotFound => ["There is no such flow, or your account has no access to it.", "Diesen Flow gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
+        Code::RunNotFound => ["The run was not found. Power Automate keeps runs for 28 days.", "Die Ausführung wurde nicht gefunden. Power Automate bewahrt sie 28 Tage auf."],
+        Code::AmbiguousName => ["Several go by this name. Choose one from the list.", "Mehrere heißen so. Wählen Sie aus der Liste."],
+        Code::FlowOff => ["The flow is switched off. Switch it on first.", "Der Flow ist ausgeschaltet. Schalten Sie ihn zuerst ein."],
+        Code::RunEnded => ["The run has already ended.", "Die Ausführung ist schon beendet."],
+        Code::AlreadySucceeded => ["This work has already succeeded, so nothing was sent.", "Diese Arbeit ist schon erfolgreich erledigt; es wurde nichts gesendet."],
+        Code::StillRunning => ["This work is still running, so nothing was sent.", "Diese Arbeit läuft noch; es wurde nichts gesendet."],
+        Code::AlreadyResubmitted => ["This work has already been sent again.", "Diese Arbeit wurde schon neu gestartet."],
+
+        Code::PlanNotFound => ["This plan no longer exists.", "Diesen Plan gibt es nicht mehr."],
+        Code::PlanCollecting => ["The plan is still collecting its runs. Nothing was started.", "Der Plan sammelt noch seine Ausführungen. Es wurde nichts gestartet."],
+        Code::PlanChanged => ["The number of runs has changed. Nothing was started; check it and confirm again.", "Die Zahl der Ausführungen hat sich geändert. Es wurde nichts gestartet; prüfen und bestätigen Sie erneut."],
+        Code::PlanExpired => ["This plan was not started within 15 minutes, so it may be out of date.", "Dieser Plan wurde nicht innerhalb von 15 Minuten gestartet und kann veraltet sein."],
+        Code::PlanTooLarge => ["A plan holds at most 10,000 runs. Choose one flow, one cause or a shorter time.", "Ein Plan fasst höchstens 10.000 Ausführungen. Wählen Sie einen Flow, eine Ursache oder eine kürzere Zeit."],
+        Code::Discarded => ["Discarded.", "Verworfen."],
+        Code::GroupNotFound => ["These runs are no longer held.", "Diese Ausführungen werden nicht mehr zurückgehalten."],
+        Code::CauseNotFound => ["No failure of this period has this cause. Choose a longer period in Flow health.", "Kein Fehler dieses Zeitraums hat diese Ursache. Wählen Sie im Flow-Zustand einen längeren Zeitraum."],
+
+        Code::OrderNotFound => ["The order was not found.", "Die Bestellung wurde nicht gefunden."],
+        Code::OwnOrder => ["You cannot decide on your own order. Another approver must.", "Über Ihre eigene Bestellung muss jemand anderes entscheiden."],
+        Code::NotApprover => ["You are not an approver of this cost centre.", "Sie dürfen für diese Kostenstelle nicht genehmigen."],
+        Code::NotOwnOrder => ["Only the person who placed an order can cancel it.", "Nur wer bestellt hat, kann stornieren."],
+        Code::OrderClosed => ["The order has already been decided or cancelled.", "Die Bestellung ist schon entschieden oder storniert."],
+        Code::RequestUsed => ["This form has already placed another order.", "Mit diesem Formular wurde schon etwas anderes bestellt."],
+        Code::UnknownCostCenter => ["This cost centre no longer exists. Nothing was ordered; go back and choose another.", "Diese Kostenstelle gibt es nicht mehr. Es wurde nichts bestellt; gehen Sie zurück und wählen Sie eine andere."],
+        Code::UnknownArticle => ["An article has left the catalogue. Nothing was ordered; check the order again.", "Ein Artikel ist nicht mehr im Katalog. Es wurde nichts bestellt; prüfen Sie die Bestellung erneut."],
+        Code::PricesChanged => ["Prices have changed. Nothing was ordered; check the new total.", "Die Preise haben sich geändert. Es wurde nichts bestellt; prüfen Sie die neue Summe."],
+    })
+}
+
+/// What is missing and, unless it is still loading, why.
+pub fn of_omission(omission: &Omission) -> String {
+    let flow = omission.flow.as_deref().unwrap_or_default();
+    let is_cut = omission.code == Some(Code::TooMany);
+    let what = match (omission.part, omission.count) {
+        (Part::Runs, _) if is_cut => return joined(": ", &[flow, Text::OlderRunsUnsearched.get()]),
+        (Part::Runs, _) if !flow.is_empty() => String::new(),
+        (Part::Runs, Some(count)) => Text::RunCount.count(count),
+        (Part::Runs, None) => Text::SomeRuns.into(),
+        (Part::Flows, _) => Text::SomeFlows.into(),
+        (Part::Triggers, Some(count)) => Text::TriggersOf.count(count),
+        (Part::Triggers, None) => Text::Trigger.into(),
+        (Part::Causes, Some(count)) if is_cut => Text::RarerCauses.count(count),
+        (Part::Causes, Some(count)) => Text::CausesOf.count(count),
+        (Part::Causes, None) => Text::Causes.into(),
+        (Part::Resubmissions, _) => Text::Resubmissions.into(),
+        (Part::Steps, Some(count)) => Text::MoreSteps.count(count),
+        (Part::Steps, None) => Text::Steps.into(),
+        (Part::StepOutput, _) => Text::StepMessage.into(),
+        (Part::Plans, Some(count)) => return Text::OlderPlans.count(count),
+        (Part::Plans, None) => Text::Plans.into(),
+        (Part::Other, Some(count)) => return Text::AndMore.count(count),
+        // Stored by a release that had no codes.
+        (Part::Other, None) => omission.what.clone(),
+    };
+    joined(": ", &[&joined(", ", &[flow, &what]), omission.code.map_or("", of_code)])
+}
