@@ -1,15 +1,18 @@
 //! Environments and their flows.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::answer::Omission;
-use crate::is_default;
 use crate::status::FlowState;
 use crate::tool::tool;
+use crate::{Timestamp, is_default};
 
 tool!(ListEnvironments = "list_environments", Reads, ListEnvironmentsArgs => EnvironmentList);
 tool!(ListFlows = "list_flows", Reads, ListFlowsArgs => FlowList);
 tool!(SetFlowState = "set_flow_state", Writes, SetFlowStateArgs => FlowChanged);
+tool!(GetFlow = "get_flow", Reads, GetFlowArgs => FlowPage);
+tool!(ConfigureFlow = "configure_flow", Writes, ConfigureFlowArgs => FlowPage);
 
 /// The result of `list_environments`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -97,4 +100,221 @@ pub struct FlowList {
     pub next_cursor: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub incomplete: Vec<Omission>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct GetFlowArgs {
+    /// Flow id, portal link, name or part of its name.
+    pub flow: String,
+    /// Start of the period for counts and durations, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d.
+    /// Default: 30 days ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// Environment id or name, from list_environments. Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ConfigureFlowArgs {
+    /// Flow id, or its name in any letter case.
+    pub flow: String,
+    /// The trigger's field that names a run's business item: one of get_flow's fields. An empty text returns to
+    /// the automatic choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject_field: Option<String>,
+    /// Environment id or name, from list_environments. Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+/// The result of `get_flow` and `configure_flow`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FlowPage {
+    pub flow: FlowDetail,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Omission>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FlowDetail {
+    pub id: String,
+    pub name: String,
+    pub environment: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment_name: Option<String>,
+    pub state: FlowState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspension_reason: Option<String>,
+    /// The flow's page in the portal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// An Entra object id, since the service gives no names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<FlowTrigger>,
+    /// Only a trigger of the kind `schedule` has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    /// There is none if the flow is off, if a condition may silence its schedule, or if the time cannot be known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub next_run: Option<Timestamp>,
+    #[serde(default)]
+    pub connections: Vec<Connection>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub last_modified: Option<Timestamp>,
+    /// The field that gives each run its subject. Without one, Flowdesk chooses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject_field: Option<String>,
+    /// The names of the stored trigger fields, from which `subjectField` can be chosen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fields: Vec<String>,
+    /// The start of the period of `counts`, `durations` and `timeline`, which ends now.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub since: Timestamp,
+    pub counts: RunCounts,
+    /// Of the runs that succeeded or failed, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub durations: Option<Durations>,
+    pub timeline: FlowTimeline,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<FlowCoverage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FlowTrigger {
+    pub name: String,
+    pub kind: TriggerKind,
+    /// Such as `sharepointonline`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connector: Option<String>,
+}
+
+/// What starts a flow.
+// A schema lists none of these, so that a client that has cached it accepts the kinds of a later release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(rename_all = "camelCase")]
+pub enum TriggerKind {
+    Schedule,
+    /// It looks for new data at intervals, and starts a run only if there is some.
+    Polling,
+    /// Another service reports an event.
+    Webhook,
+    Button,
+    Http,
+    /// A button flow that answers its caller, as a child flow must.
+    Child,
+    /// A Power App or an agent calls it.
+    App,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Schedule {
+    pub frequency: Frequency,
+    pub interval: u32,
+    /// A Windows name, such as `W. Europe Standard Time`. Without one, the hours are in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hours: Vec<i8>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub minutes: Vec<i8>,
+    /// `Monday` to `Sunday`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub week_days: Vec<String>,
+    /// -1 is a month's last day.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub month_days: Vec<i8>,
+    /// The trigger has a condition, so a scheduled time may pass without a run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conditional: bool,
+}
+
+/// The unit of a schedule's interval, as the services spell it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[strum(ascii_case_insensitive)]
+pub enum Frequency {
+    Second,
+    Minute,
+    Hour,
+    Day,
+    Week,
+    Month,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Connection {
+    /// What the portal calls the connector, such as `SharePoint`, or else `connector`.
+    pub name: String,
+    /// Such as `sharepointonline`.
+    pub connector: String,
+    /// The connection's own id, which a flow in a solution may lack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Each run uses the connection of whoever starts it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub of_invoker: bool,
+}
+
+/// The runs that started in a period. Unlike in `flow_health`, a resubmission counts as a run of its own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct RunCounts {
+    pub runs: u32,
+    pub succeeded: u32,
+    pub failed: u32,
+    pub cancelled: u32,
+    pub running: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Durations {
+    pub median_ms: u64,
+    pub p95_ms: u64,
+    pub max_ms: u64,
+}
+
+/// The runs by their start, in equal slices of time from `since` to now, oldest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FlowTimeline {
+    pub succeeded: Vec<u32>,
+    pub failed: Vec<u32>,
+    /// 0 for a slice in which no run succeeded or failed.
+    pub median_ms: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FlowCoverage {
+    /// Since when the flow's history is whole. If that is after `since`, the earlier runs are not all counted.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub from: Timestamp,
 }
