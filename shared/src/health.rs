@@ -11,7 +11,7 @@ use crate::{Timestamp, is_default};
 
 tool!(GetHealth = "flow_health", Reads, HealthArgs => Health);
 
-/// How many equal slices of time a timeline has, from `since` to `asOf`.
+/// How many equal slices of time a timeline has, from `since` to `until`, or to the present.
 pub const TIMELINE_SLICES: usize = 24;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,10 +21,16 @@ pub struct HealthArgs {
     /// Start of the period, such as 2026-03-01T08:00:00Z, or how long ago: 90m, 24h, 7d. Default: 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
+    /// End of the period. Default: now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
+    /// Flow id, portal link, name or part of its name. Default: all flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
     /// nextCursor of the previous page of flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments, or "all". Default: the user's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -34,11 +40,20 @@ pub struct HealthArgs {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Health {
+    /// An id, or `all`.
     pub environment: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment_name: Option<String>,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub since: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub until: Option<Timestamp>,
+    /// When the oldest data behind this answer was read.
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub as_of: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<HealthCoverage>,
     pub totals: Totals,
     pub timeline: Timeline,
     /// Worst first. A flow that could not be read is under `incomplete` instead.
@@ -54,6 +69,14 @@ pub struct Health {
     pub next_cursor: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub incomplete: Vec<Omission>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct HealthCoverage {
+    /// Since when the history of all these flows is whole. Before that, runs may be missing from the counts.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub from: Timestamp,
 }
 
 /// A run and its resubmissions count once in `failed` and `unrecovered`.
@@ -88,6 +111,9 @@ pub struct Timeline {
 pub struct FlowHealth {
     pub id: String,
     pub name: String,
+    /// The environment's id, where the answer is about all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
@@ -130,4 +156,14 @@ pub struct CauseGroup {
     pub in_plans: u32,
     /// How many flows it hit.
     pub flows: u32,
+    /// The first few of those flows, with the most failures first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flow_names: Vec<String>,
+    /// When the first and the last of these failures ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub first_seen: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub last_seen: Option<Timestamp>,
 }

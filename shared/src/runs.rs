@@ -13,6 +13,9 @@ tool!(GetFlowRun = "get_flow_run", Reads, RunArgs => RunDetail);
 tool!(ResubmitFlowRun = "resubmit_flow_run", Destroys, ResubmitArgs => Resubmitted);
 tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 
+/// As `environment` of a list or of health: every environment that the caller has.
+pub const ALL_ENVIRONMENTS: &str = "all";
+
 /// The code of a run or container that failed only because a step inside it did.
 pub const GENERIC_FAILURE: &str = "ActionFailed";
 
@@ -25,6 +28,12 @@ pub struct Run {
     /// The flow's display name.
     pub flow: String,
     pub flow_id: String,
+    /// A short name of the run's business item, from its trigger's data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// With `search`: a stored field that matched, if the subject does not show the match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched: Option<Field>,
     pub status: Status,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub started: Timestamp,
@@ -51,6 +60,14 @@ pub struct Run {
     /// One of the caller's active plans has yet to send this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_plan: Option<InPlan>,
+}
+
+/// A short value from a trigger's data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Field {
+    pub name: String,
+    pub value: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +99,10 @@ impl Run {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ListRunsArgs {
+    /// Words from the run's trigger data, such as an invoice number or a customer. All must match, whole or by their
+    /// beginning. At most 200 characters. Without since, the whole history is searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
     /// Flow id, portal link, name or part of its name. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
@@ -100,7 +121,7 @@ pub struct ListRunsArgs {
     /// nextCursor of the previous page, with the other arguments unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments, or "all". Default: the user's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -110,7 +131,7 @@ pub struct ListRunsArgs {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunList {
-    /// Newest first.
+    /// Newest first. With `search`, exact matches come before the others.
     pub runs: Vec<Run>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
@@ -118,8 +139,27 @@ pub struct RunList {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub as_of: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// With `search`: the searched flows whose trigger carries only an id, so that nothing else finds their runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id_only_flows: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub incomplete: Vec<Omission>,
+}
+
+/// How much of the history stands behind a list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Coverage {
+    /// Since when the history of all these flows is whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub from: Option<Timestamp>,
+    /// How many stored runs the period holds, of any status.
+    pub runs: u32,
+    /// How many of them have had their trigger's fields read.
+    pub searched: u32,
 }
 
 /// The arguments of `get_flow_run` and `cancel_flow_run`.

@@ -177,6 +177,9 @@ fn cause_groups(
             resubmittable,
             in_plans,
             flows: failures.iter().map(|(flow, _)| flow).collect::<HashSet<_>>().len() as u32,
+            flow_names: Vec::new(),
+            first_seen: None,
+            last_seen: None,
         });
     }
     groups.sort_by(|a, b| (b.count, &a.id).cmp(&(a.count, &b.id)));
@@ -196,6 +199,7 @@ fn row(Surveyed { flow, trigger, last_success, .. }: &Surveyed, tally: &Tally) -
     FlowHealth {
         id: flow.id.clone(),
         name: flow.name.clone(),
+        environment: None,
         state: flow.state.clone(),
         suspension_reason: flow.suspension_reason.clone(),
         runs: tally.runs,

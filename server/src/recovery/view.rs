@@ -61,6 +61,8 @@ impl RunViews {
             environment: flow.environment.clone(),
             flow: flow.name.clone(),
             flow_id: flow.id.clone(),
+            subject: None,
+            matched: None,
             status: run.status.clone(),
             started: run.started,
             ended: run.ended,
