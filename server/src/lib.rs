@@ -8,6 +8,7 @@ pub mod cli;
 mod automation;
 mod cache;
 mod cursor;
+mod definition;
 mod diagnosis;
 mod error;
 mod flows;

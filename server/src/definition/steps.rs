@@ -1,0 +1,103 @@
+//! A definition's actions, and how they are nested.
+
+use serde_json::Value;
+
+use super::{Secured, lower_case, members};
+
+#[derive(Debug)]
+pub struct Step {
+    pub name: String,
+    pub kind: StepKind,
+    pub secured: Secured,
+    /// Where among the definition's steps the container stands that holds this one.
+    pub(super) container: Option<usize>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum StepKind {
+    /// `Foreach` or `Until`.
+    Loop,
+    /// `Scope`, `If` or `Switch`.
+    Block,
+    /// Runs the flow that has this `workflowEntityId`, which need not be that flow's id.
+    ChildFlow(String),
+    /// Answers whoever started the run.
+    Response,
+    Other,
+}
+
+pub fn read(definition: &Value) -> Vec<Step> {
+    let mut steps = Vec::new();
+    collect(definition, None, &mut steps);
+    steps
+}
+
+fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
+    for (name, action) in members(&branch["actions"]) {
+        let index = steps.len();
+        steps.push(Step { name: name.clone(), kind: kind_of(action), secured: Secured::read(action), container });
+        let cases = members(&action["cases"]).map(|(_, case)| case);
+        for branch in [action, &action["else"], &action["default"]].into_iter().chain(cases) {
+            collect(branch, Some(index), steps);
+        }
+    }
+}
+
+fn kind_of(action: &Value) -> StepKind {
+    match &*lower_case(&action["type"]) {
+        "foreach" | "until" => StepKind::Loop,
+        "scope" | "if" | "switch" => StepKind::Block,
+        "workflow" => {
+            StepKind::ChildFlow(action["inputs"]["host"]["workflowReferenceName"].as_str().unwrap_or_default().into())
+        }
+        "response" => StepKind::Response,
+        _ => StepKind::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::definition::Definition;
+
+    fn nested() -> Definition {
+        let secured = |parts| json!({"type": "Http", "runtimeConfiguration": {"secureData": {"properties": parts}}});
+        let child = json!({"type": "workflow", "inputs": {"host": {"workflowReferenceName": "entity-7"}}});
+        Definition::read(&json!({"actions": {
+            "Try": {"type": "Scope", "actions": {"Each_line": {"type": "FOREACH", "actions": {
+                "Is_open": {"type": "If", "actions": {"Book": child}, "else": {"actions": {"Skip": {"type": "Compose"}}}},
+            }}}},
+            "By_country": {
+                "type": "Switch",
+                "cases": {"Austria": {"case": "AT", "actions": {"Get_key": secured(json!(["inputs", "Outputs"]))}}},
+                "default": {"actions": {"Sign_in": secured(json!("inputs"))}},
+            },
+            "Broken": 7,
+        }}))
+    }
+
+    #[test]
+    fn a_step_is_found_in_every_kind_of_branch() {
+        let definition = nested();
+        let path = |name| {
+            let around = definition.around(definition.step(name).unwrap());
+            around.map(|step| &*step.name).collect::<Vec<_>>().join(" < ")
+        };
+        assert_eq!(path("Book"), "Is_open < Each_line < Try");
+        assert_eq!(path("Skip"), "Is_open < Each_line < Try");
+        assert_eq!([path("Get_key"), path("Sign_in"), path("Broken")], ["By_country", "By_country", ""]);
+    }
+
+    #[test]
+    fn loops_child_flows_and_secured_parts_are_told_in_any_letter_case() {
+        let definition = nested();
+        let step = |name| definition.step(name).unwrap();
+        assert_eq!(step("Each_line").kind, StepKind::Loop);
+        assert_eq!(step("Book").kind, StepKind::ChildFlow("entity-7".into()));
+        assert_eq!(step("Get_key").secured, Secured { inputs: true, outputs: true });
+        assert_eq!(step("Sign_in").secured, Secured { inputs: true, outputs: false });
+        assert_eq!(step("Skip").secured, Secured::default());
+    }
+}
