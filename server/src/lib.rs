@@ -25,6 +25,7 @@ mod omission;
 mod orders;
 mod outbox;
 mod recovery;
+mod run_data;
 mod runs;
 mod secrets;
 mod size;

@@ -62,6 +62,29 @@ pub fn same_ignoring_case(a: &str, b: &str) -> bool {
     a.trim().to_lowercase() == b.trim().to_lowercase()
 }
 
+/// The words of a name such as `APIKey`, `invoice_no2` or SharePoint's `Due_x0020_Date`, in lower case.
+pub fn words_of_name(name: &str) -> Vec<String> {
+    let chars: Vec<_> = name.replace("_x0020_", " ").chars().collect();
+    let mut spaced = String::new();
+    for (at, &letter) in chars.iter().enumerate() {
+        let follows_lower = at > 0 && chars[at - 1].is_lowercase();
+        if letter.is_uppercase() && (follows_lower || chars.get(at + 1).is_some_and(|next| next.is_lowercase())) {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+/// Whether `word` is one of `words`, which are parted by `|`.
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split('|').any(|each| each == word)
+}
+
+pub fn is_guid(text: &str) -> bool {
+    text.contains('-') && uuid::Uuid::try_parse(text).is_ok()
+}
+
 /// Cents as a decimal number, such as `1249.00`.
 pub fn amount(cents: i64) -> String {
     let sign = if cents < 0 { "-" } else { "" };

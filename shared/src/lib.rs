@@ -9,6 +9,7 @@ pub mod health;
 pub mod orders;
 pub mod plans;
 pub mod problem;
+pub mod run_data;
 pub mod runs;
 pub mod status;
 pub mod tool;

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
 pub use crate::flows::{Environment, EnvironmentList, Flow, FlowChanged, ListEnvironmentsArgs, SetFlowStateArgs};
+pub use crate::run_data::{FailedChild, StepData, Trigger, Withheld};
 pub use crate::status::{Phase, Status};
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(ListFlowRuns = "list_flow_runs", Reads, ListRunsArgs => RunList);
-tool!(GetFlowRun = "get_flow_run", Reads, RunArgs => RunDetail);
+tool!(GetFlowRun = "get_flow_run", Reads, GetRunArgs => RunDetail);
 tool!(ResubmitFlowRun = "resubmit_flow_run", Destroys, ResubmitArgs => Resubmitted);
 tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 
@@ -162,7 +163,7 @@ pub struct Coverage {
     pub searched: u32,
 }
 
-/// The arguments of `get_flow_run` and `cancel_flow_run`.
+/// The arguments of `cancel_flow_run`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -184,6 +185,39 @@ impl RunArgs {
     }
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct GetRunArgs {
+    /// The run's id, from list_flow_runs, or its portal link.
+    pub run_id: String,
+    /// Flow id or name. Needed unless this server has listed the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// Environment id or name, from list_environments. Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+    /// A step's name, to see its inputs and outputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// For a step in a loop: a number from 0, or as in cause.iteration. Default: the failed one, else the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<String>,
+}
+
+impl GetRunArgs {
+    /// Names the run in a way that every replica understands.
+    pub fn of(run: &Run) -> Self {
+        RunArgs::of(run).into()
+    }
+}
+
+impl From<RunArgs> for GetRunArgs {
+    fn from(RunArgs { run_id, flow, environment }: RunArgs) -> Self {
+        Self { run_id, flow, environment, step: None, iteration: None }
+    }
+}
+
 /// The result of `get_flow_run`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -194,6 +228,22 @@ pub struct RunDetail {
     pub cause: Option<Cause>,
     /// The steps that ran, in order. A resubmission repeats those that succeeded.
     pub steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    /// Of the step that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step_data: Option<StepData>,
+    /// `cause` is that of this child, and so names a step of another flow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_child: Option<FailedChild>,
+    /// The runs of child flows that this run started, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub children: Vec<Run>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Run>,
+    /// The service no longer has the run, so this is what the history holds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forgotten: bool,
     /// Who resubmitted this run through Flowdesk, and when.
     #[serde(default, skip_serializing_if = "is_default")]
     pub history: Vec<Event>,
@@ -235,12 +285,21 @@ pub enum Advice {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     pub name: String,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub started: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub ended: Option<Timestamp>,
+    /// How often a step in a loop ran, if the service says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u32>,
 }
 
 /// Who did what, and when.

@@ -3,7 +3,7 @@
 //! The service lists steps flat, with neither type nor parent. So the evidence is their order, their names, and what the
 //! skipped ones say about them.
 
-use flowdesk_shared::runs::{Advice, GENERIC_FAILURE, Phase, Status};
+use flowdesk_shared::runs::{Advice, GENERIC_FAILURE, Status};
 
 use super::finding::{Finding, status_named};
 use super::{advice, mentions, own_error};
@@ -38,7 +38,7 @@ struct Suspect<'a> {
 
 /// `steps` are in the order of their starts. There is none if only the run's own error explains the failure.
 pub fn find<'a>(run: &SourceRun, steps: &'a [Action]) -> Option<Culprit<'a>> {
-    let mut failures: Vec<_> = steps.iter().filter(|step| has_failed(step) && !is_container(step)).collect();
+    let mut failures: Vec<_> = steps.iter().filter(|step| step.has_failed() && !is_container(step)).collect();
     // A step without any result is most likely a container in a loop.
     if failures.iter().any(|step| !is_blank(step)) {
         failures.retain(|step| !is_blank(step));
@@ -59,7 +59,7 @@ pub fn find<'a>(run: &SourceRun, steps: &'a [Action]) -> Option<Culprit<'a>> {
 
 /// A step in a loop has no result of its own; its iterations do.
 pub fn may_be_in_loop(step: &Action) -> bool {
-    has_failed(step) && step.error.is_none() && step.output_link.is_none() && step.code != GENERIC_FAILURE
+    step.has_failed() && step.error.is_none() && step.output.is_none() && step.code != GENERIC_FAILURE
 }
 
 impl<'a> Suspect<'a> {
@@ -93,17 +93,13 @@ impl<'a> Suspect<'a> {
     }
 }
 
-fn has_failed(step: &Action) -> bool {
-    step.status.phase() == Phase::Failed
-}
-
 fn code(step: &Action) -> &str {
     step.error.as_ref().map_or(&step.code, |error| &error.code)
 }
 
 /// A scope, loop or condition, which fails only because something inside it did. A child flow can have the same code.
 fn is_container(step: &Action) -> bool {
-    has_failed(step) && code(step) == GENERIC_FAILURE && step.output_link.is_none() && !advice::calls_child(&step.name)
+    step.has_failed() && code(step) == GENERIC_FAILURE && step.output.is_none() && !advice::calls_child(&step.name)
 }
 
 fn is_blank(step: &Action) -> bool {
@@ -116,7 +112,7 @@ fn is_probe(step: &Action) -> bool {
 }
 
 fn is_work(step: &Action) -> bool {
-    let has_run = step.status == Status::Succeeded || has_failed(step) && !is_container(step) && !is_blank(step);
+    let has_run = step.status == Status::Succeeded || step.has_failed() && !is_container(step) && !is_blank(step);
     has_run && !mentions(&step.name, CATCHING) && !mentions(&step.name, REPORTING)
 }
 

@@ -14,11 +14,12 @@ use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Error, Kind, Result};
 use crate::omission::Missing;
 use crate::size::MAX_ITEMS;
-use crate::sources::{Access, Action, FlowRef, Partial, RunSource, SourceRun};
+use crate::sources::{Access, Action, Content, FlowRef, Partial, RunSource, SourceRun};
 use crate::text::{counted, tidy};
 
 /// Each costs a request. The loops and conditions around a failed step in a loop are among them.
 const MAX_LOOP_STEPS: usize = 8;
+const MAX_OUTPUT_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct Diagnosis {
@@ -100,9 +101,11 @@ impl Diagnoses {
         let mut in_loops: Vec<_> = steps.iter_mut().filter(|step| culprit::may_be_in_loop(step)).collect();
         in_loops.sort_by_key(|step| Reverse(step.started));
         for step in in_loops.into_iter().take(MAX_LOOP_STEPS) {
-            match self.source.failed_iteration(access, flow, &run.id, &step.name).await {
-                Ok(Some(Action { code, error, output_link, iteration, .. })) => {
-                    *step = Action { code, error, output_link, iteration, ..step.clone() }
+            let has_failure = |read: &[Action]| read.iter().any(Action::has_failed);
+            let read = self.source.iterations_until(access, flow, &run.id, &step.name, has_failure).await;
+            match read.map(|(read, _)| read.into_iter().find(Action::has_failed)) {
+                Ok(Some(Action { code, error, output, iteration, .. })) => {
+                    *step = Action { code, error, output, iteration, ..step.clone() }
                 }
                 Err(error) if error.kind != Kind::NotFound => return Err(error),
                 _ => {}
@@ -118,10 +121,10 @@ impl Diagnoses {
         culprit: &Culprit<'_>,
         diagnosis: &mut Diagnosis,
     ) -> Cause {
-        let Some(link) = culprit.step.output_link.as_ref().filter(|_| needs_output(culprit.step)) else {
+        let Some(Content::Link(link)) = culprit.step.output.as_ref().filter(|_| needs_output(culprit.step)) else {
             return cause_in_step(run, culprit, StepOutput::None);
         };
-        match self.source.output(access, link).await {
+        match self.source.content(access, link, MAX_OUTPUT_BYTES).await {
             Ok(output) => {
                 if !output.is_whole {
                     let rest = Missing::new(Part::StepOutput, "The rest of the step's output");
@@ -148,7 +151,13 @@ impl Diagnosis {
         let ran: Vec<_> = steps.iter().filter(|step| step.status != Status::Skipped).collect();
         let failed_at = culprit.and_then(|culprit| ran.iter().position(|step| step.name == culprit.name));
         let first = failed_at.map_or(0, |index| (index + 1).saturating_sub(MAX_ITEMS));
-        let shown = |step: &&Action| Step { name: tidy(&step.name, 80), status: step.status.clone() };
+        let shown = |step: &&Action| Step {
+            name: tidy(&step.name, 80),
+            status: step.status.clone(),
+            started: step.started,
+            ended: step.ended,
+            iterations: step.iterations,
+        };
         self.steps = ran.iter().skip(first).take(MAX_ITEMS).map(shown).collect();
         if ran.len() > MAX_ITEMS {
             let succeeded = ran.iter().filter(|step| step.status == Status::Succeeded).count();

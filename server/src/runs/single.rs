@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flowdesk_shared::answer::Part;
-use flowdesk_shared::runs::{Event, Phase, RunArgs, RunDetail, RunList, Status};
+use flowdesk_shared::runs::{Event, GetRunArgs, Phase, RunArgs, RunDetail, RunList, Status};
 use tokio::time::timeout_at;
 
 use crate::diagnosis::Diagnoses;
@@ -51,7 +51,7 @@ impl SingleRuns {
         }
     }
 
-    pub async fn detail(&self, caller: &Caller, args: RunArgs) -> Result<RunDetail> {
+    pub async fn detail(&self, caller: &Caller, args: GetRunArgs) -> Result<RunDetail> {
         let (access, directory, history) = (&Access::new(caller), self.directory.clone(), self.history.clone());
         let find = |access: Access| async move {
             let flow = directory
@@ -84,7 +84,14 @@ impl SingleRuns {
         let mut history: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
         history.drain(..history.len().saturating_sub(HISTORY_SHOWN));
         let [run] = shown;
-        Ok(RunDetail { run, cause: diagnosis.cause.clone(), steps: diagnosis.steps.clone(), history, incomplete })
+        Ok(RunDetail {
+            run,
+            cause: diagnosis.cause.clone(),
+            steps: diagnosis.steps.clone(),
+            history,
+            incomplete,
+            ..RunDetail::default()
+        })
     }
 
     pub async fn cancel(&self, caller: &Caller, args: RunArgs) -> Result<RunList> {

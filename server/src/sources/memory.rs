@@ -7,7 +7,9 @@ use flowdesk_shared::runs::{Environment, Flow, Status};
 use flowdesk_shared::status::FlowState;
 use jiff::SignedDuration;
 
-use super::{Access, Action, Failure, FlowRef, Output, Page, Partial, RunFilter, RunSource, SourceRun};
+use super::{
+    Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
+};
 use crate::error::{Error, Kind, Result};
 use crate::time::now;
 
@@ -81,6 +83,10 @@ impl RunSource for Memory {
         None
     }
 
+    fn flow_url(&self, _: &FlowRef) -> Option<String> {
+        None
+    }
+
     async fn ready_to_write(&self, _: &Access) -> Result<()> {
         Ok(())
     }
@@ -95,6 +101,10 @@ impl RunSource for Memory {
 
     async fn flow(&self, _: &Access, _: &str, id: &str) -> Result<Flow> {
         self.tenant().flows.iter().find(|flow| flow.id == id).cloned().map_or_else(missing, Ok)
+    }
+
+    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
+        self.flow(access, environment, id).await.map(FlowDetails::from)
     }
 
     async fn runs(
@@ -119,12 +129,13 @@ impl RunSource for Memory {
         Ok(Vec::new().into())
     }
 
-    async fn failed_iteration(&self, _: &Access, _: &FlowRef, _: &str, _: &str) -> Result<Option<Action>> {
-        Ok(None)
+    async fn iterations(&self, _: &Access, _: &FlowRef, _: &str, _: &str, _: Option<&str>) -> Result<Page<Action>> {
+        Ok(Page { items: Vec::new(), next: None })
     }
 
-    async fn output(&self, _: &Access, _: &str) -> Result<Output> {
-        missing()
+    /// A link is its own content.
+    async fn content(&self, _: &Access, link: &Link, _: usize) -> Result<Output> {
+        Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
     async fn trigger_failure(&self, _: &Access, _: &FlowRef, _: Option<&str>) -> Result<Option<Failure>> {

@@ -1,7 +1,9 @@
 //! Where runs come from: Power Automate, or the demo.
 
 mod access;
+mod content;
 mod demo;
+mod details;
 #[cfg(test)]
 pub mod memory;
 mod paging;
@@ -17,7 +19,9 @@ use crate::error::{Error, Result};
 use crate::store::ledger::FlowKey;
 
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
+pub use content::{Content, Link, Output};
 pub use demo::Demo;
+pub use details::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
 pub use paging::{Page, Paging};
 pub use power_automate::PowerAutomate;
 
@@ -69,6 +73,9 @@ pub struct SourceRun {
     pub is_terminated: bool,
     pub trigger: Option<String>,
     pub resubmit_of: Option<String>,
+    pub trigger_output: Option<Content>,
+    /// Shared with the run's children. The flow's maker may set it to a business key.
+    pub tracking_id: Option<String>,
 }
 
 impl SourceRun {
@@ -99,8 +106,8 @@ pub struct RunFilter {
     pub until: Option<Timestamp>,
 }
 
-/// A step of a run, or one iteration of a step in a loop. Not `Debug`, since its link is a credential.
-#[derive(Clone, Default)]
+/// A step of a run, or one iteration of a step in a loop.
+#[derive(Clone, Debug, Default)]
 pub struct Action {
     pub name: String,
     pub status: Status,
@@ -108,13 +115,18 @@ pub struct Action {
     pub started: Option<Timestamp>,
     pub ended: Option<Timestamp>,
     pub error: Option<Failure>,
-    pub output_link: Option<String>,
+    pub input: Option<Content>,
+    pub output: Option<Content>,
+    /// Such as `Each_order[2] Each_line[0]`, outermost loop first.
     pub iteration: Option<String>,
+    /// How often a step in a loop ran, if the service says.
+    pub iterations: Option<u32>,
 }
 
-pub struct Output {
-    pub text: String,
-    pub is_whole: bool,
+impl Action {
+    pub fn has_failed(&self) -> bool {
+        self.status.phase() == Phase::Failed
+    }
 }
 
 /// As much of a list as could be read.
@@ -136,6 +148,8 @@ pub trait RunSource: Send + Sync {
 
     fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String>;
 
+    fn flow_url(&self, flow: &FlowRef) -> Option<String>;
+
     /// The environment and flow ids of a run, if the source can tell from the run's id alone.
     fn home_of(&self, _run_id: &str) -> Option<(String, String)> {
         None
@@ -150,6 +164,18 @@ pub trait RunSource: Send + Sync {
 
     async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow>;
 
+    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails>;
+
+    /// The environment's flows, as far as calls between them are concerned.
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
+        let mut handles = Vec::new();
+        for flow in self.flows(access, environment).await?.items {
+            let entity_id = self.flow_details(access, environment, &flow.id).await?.workflow_entity_id;
+            handles.push(FlowHandle { id: flow.id, name: flow.name, entity_id, may_call_flows: true });
+        }
+        Ok(handles)
+    }
+
     /// Newest first. `page` is an earlier page's `next`.
     async fn runs(
         &self,
@@ -163,16 +189,18 @@ pub trait RunSource: Send + Sync {
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>>;
 
-    /// The first failed iteration of an action in a loop.
-    async fn failed_iteration(
+    /// The iterations of an action in a loop, in order. Any other action has none.
+    async fn iterations(
         &self,
         access: &Access,
         flow: &FlowRef,
         run_id: &str,
         action: &str,
-    ) -> Result<Option<Action>>;
+        page: Option<&str>,
+    ) -> Result<Page<Action>>;
 
-    async fn output(&self, access: &Access, link: &str) -> Result<Output>;
+    /// The first `max_bytes` behind a link. One that has expired is [`NotFound`](crate::error::Kind::NotFound).
+    async fn content(&self, access: &Access, link: &Link, max_bytes: usize) -> Result<Output>;
 
     /// Why the trigger's latest check failed, if it did. `likely_name` saves a request.
     async fn trigger_failure(
@@ -193,5 +221,22 @@ pub trait RunSource: Send + Sync {
 impl dyn RunSource {
     pub fn key_of(&self, flow: &FlowRef) -> FlowKey {
         FlowKey::new(self.name(), &flow.environment, &flow.id)
+    }
+
+    /// Reads an action's iterations until `is_enough`. Also says whether they are all.
+    pub async fn iterations_until(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+        is_enough: impl Fn(&[Action]) -> bool,
+    ) -> Result<(Vec<Action>, bool)> {
+        let (mut paging, mut iterations) = (Paging::default(), Vec::new());
+        while !paging.has_ended() && !is_enough(&iterations) {
+            let page = self.iterations(access, flow, run_id, action, paging.link()?.as_deref()).await?;
+            iterations.extend(paging.take(page, |each| each.iteration.as_ref().unwrap_or(&each.name)));
+        }
+        Ok((iterations, paging.has_ended()))
     }
 }

@@ -10,8 +10,11 @@ import type { Sign } from "./wire.ts";
 
 export { around, connector, failures, succeeded } from "./failures.ts";
 export { replies } from "./faults.ts";
-export { defaultEnvironment } from "./model.ts";
+export { defaultEnvironment, secured } from "./model.ts";
 export { failedInvoice, outage } from "./scenarios.ts";
+export { button, callOf, securing, triggers } from "./triggers.ts";
+
+const hour = 3_600_000;
 
 export interface CloudOptions {
   /** Makes every page this short, whatever the client asks for. */
@@ -52,6 +55,7 @@ export class Cloud {
   readonly resubmits: { run: Run; newRun: Run; user: string; at: number }[] = [];
   mostInFlight = 0;
   #inFlight = 0;
+  #linkClockAhead = 0;
   readonly #faults = new Set<Fault>();
 
   constructor(options: CloudOptions) {
@@ -83,14 +87,27 @@ export class Cloud {
     return this.requests.filter((request) => request.route === route);
   }
 
+  /** The time by which content links expire. */
+  get linkClock(): number {
+    return Date.now() + this.#linkClockAhead;
+  }
+
+  /** Ends every content link that has been handed out. */
+  expireLinks(): void {
+    this.#linkClockAhead += 5 * hour;
+  }
+
+  /** A link ends on the hour, three to four hours after it was made. */
   readonly sign: Sign = (path, content) => {
     const url = new URL(
       `/powerautomate/automations/direct/workflows/0${path}`,
       this.options.contentOrigin ?? this.origin,
     );
-    url.search = `api-version=1&sv=1.0&sig=${this.signature}`;
+    const expiry = new Date((Math.floor(this.linkClock / hour) + 4) * hour).toISOString();
+    url.search = `api-version=1&se=${encodeURIComponent(expiry)}&sv=1.0&sig=${this.signature}`;
     this.contents.set(url.pathname, content);
-    return { uri: url.href, contentSize: (typeof content === "string" ? content : JSON.stringify(content)).length };
+    const text = typeof content === "string" ? content : JSON.stringify(content);
+    return { uri: url.href, contentSize: Buffer.byteLength(text) };
   };
 
   async handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {

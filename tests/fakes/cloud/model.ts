@@ -5,6 +5,9 @@ export interface RunError {
   message: string;
 }
 
+/** Content that the maker has secured: its link has `secureData` and no address. */
+export const secured = Symbol("secured");
+
 export interface Action {
   name: string;
   status: string;
@@ -12,8 +15,16 @@ export interface Action {
   error?: RunError;
   /** What lies behind the signed `outputsLink`. A string is served as it is. */
   outputs?: unknown;
+  inputs?: unknown;
+  /** When it began and ended, in milliseconds from the run's start. Default: one after the other, 1 ms each. */
+  during?: [number, number];
   /** For an action inside a loop: the loop's name and each iteration's result. */
-  loop?: { name: string; iterations: Omit<Action, "name" | "loop">[] };
+  loop?: { name: string; iterations: Iteration[] };
+}
+
+export interface Iteration extends Omit<Action, "name" | "loop"> {
+  /** In nested loops: each loop's index by its name, outermost first. */
+  indexes?: Record<string, number>;
 }
 
 export interface RunSpec {
@@ -30,6 +41,14 @@ export interface RunSpec {
   code?: string;
   /** The run that this one repeats. */
   source?: Run;
+  /** The `body` of the trigger's outputs, which come with headers; see `triggers`. */
+  body?: unknown;
+  /** The trigger's whole outputs instead: any content, `secured`, or null for no link. */
+  triggerOutputs?: unknown;
+  /** Default: the parent's, or one that the service makes up. */
+  trackingId?: string;
+  /** The run that called this one. It starts a moment after its parent, unless `minutesAgo` says otherwise. */
+  parent?: Run;
 }
 
 let runsMade = 0;
@@ -47,8 +66,9 @@ export class Run {
   constructor(flow: Flow, spec: RunSpec) {
     this.flow = flow;
     this.spec = spec;
-    this.started = Date.now() - Math.round((spec.minutesAgo ?? 30) * 60_000);
-    const took = spec.source ? 50 : 2700;
+    const called = spec.parent && spec.minutesAgo === undefined ? spec.parent.started + 100 : undefined;
+    this.started = called ?? Date.now() - Math.round((spec.minutesAgo ?? 30) * 60_000);
+    const took = spec.source || spec.parent ? 50 : 2700;
     this.ended = spec.endedMinutesAgo ? Date.now() - spec.endedMinutesAgo * 60_000 : this.started + took;
     this.status = spec.status ?? (spec.actions ? "Failed" : "Succeeded");
     const serial = String(++runsMade).padStart(11, "0");
@@ -57,6 +77,16 @@ export class Run {
 
   get first(): Run {
     return this.spec.source?.first ?? this;
+  }
+
+  get trackingId(): string {
+    return this.spec.trackingId ?? this.spec.parent?.trackingId ?? `08585${this.id.slice(5)}`;
+  }
+
+  get triggerOutputs(): unknown {
+    const { triggerOutputs, body } = this.spec;
+    const headers = { "Content-Type": "application/json", "Set-Cookie": "ARRAffinity=SecretHeaderValue" };
+    return triggerOutputs === undefined ? { headers, body } : triggerOutputs;
   }
 
   get actions(): Action[] {
@@ -78,6 +108,12 @@ export interface FlowSpec {
   triggerError?: RunError;
   /** Who may see it. Default: everybody. */
   users?: string[];
+  /** Who may read its runs, of those who see it listed. Default: all of them. */
+  runReaders?: string[];
+  /** Default: one connector trigger, and no steps. */
+  definition?: { triggers?: Record<string, object>; actions?: Record<string, object> };
+  /** More for the answer about this one flow, such as `connectionReferences`, `creator` or `lastModifiedTime`. */
+  properties?: object;
   /** How a resubmitted run ends. With `Running` it goes on until the test sets its `status`. */
   rerun?: { status: string; afterMs?: number; hidden?: boolean; actions?: Action[] };
 }
@@ -86,8 +122,9 @@ export const defaultEnvironment = "Default-7d1c52a4-30be-4f6a-9c11-5be0a7e3d902"
 
 export class Flow {
   readonly id: string;
-  /** The parentheses, `=` and `#` catch a client that does not encode path segments. */
-  readonly trigger = "When_an_item_arrives_(V3)_#=1";
+  /** What a parent's definition calls it by; see `callOf`. */
+  readonly entityId: string = randomUUID();
+  readonly trigger: string;
   /** Newest first. */
   readonly runs: Run[] = [];
   readonly spec: FlowSpec;
@@ -100,9 +137,21 @@ export class Flow {
     this.spec = spec;
     this.id = spec.id ?? randomUUID();
     this.name = spec.name;
+    // The parentheses, `=` and `#` catch a client that does not encode path segments.
+    this.trigger = Object.keys(spec.definition?.triggers ?? {})[0] ?? "When_an_item_arrives_(V3)_#=1";
     this.environment = spec.environment ?? defaultEnvironment;
     this.state = spec.state ?? "Started";
     this.rerun = spec.rerun ?? { status: "Succeeded", afterMs: 100 };
+  }
+
+  get definition() {
+    return { triggers: { [this.trigger]: { type: "OpenApiConnection" } }, actions: {}, ...this.spec.definition };
+  }
+
+  /** Drops the runs that started more than this many days ago, as the service does after 28. */
+  forget(days = 28): void {
+    const first = this.runs.findIndex((run) => run.started < Date.now() - days * 86_400_000);
+    if (first >= 0) this.runs.length = first;
   }
 
   addRun(spec: RunSpec = {}): Run {
@@ -114,8 +163,9 @@ export class Flow {
 
   /** Starts a new run with the old one's data. A test calls this to act as the portal. */
   resubmit(source: Run, { status, afterMs = 0, hidden = false, ...changes } = this.rerun): Run {
-    const { actions, error, code } = { ...source.spec, ...changes };
-    const run = this.addRun({ actions, error, code, status: afterMs ? "Running" : status, minutesAgo: 0, source });
+    const { actions, error, code, body, triggerOutputs } = { ...source.spec, ...changes };
+    const same = { actions, error, code, body, triggerOutputs };
+    const run = this.addRun({ ...same, status: afterMs ? "Running" : status, minutesAgo: 0, source });
     run.hidden = hidden;
     if (afterMs) setTimeout(() => run.status === "Running" && (run.status = status), afterMs).unref();
     return run;

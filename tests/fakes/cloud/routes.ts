@@ -73,16 +73,16 @@ export function answer(cloud: Cloud, request: Request): Reply {
 }
 
 function answerForFlow(cloud: Cloud, request: Request, flow: Flow): Reply {
-  const { route, url, params } = request;
+  const { route, url, params, user } = request;
+  if ((route === "runs" || params.run) && flow.spec.runReaders?.includes(user!) === false) {
+    return wire.noAccessToFlow(flow.id);
+  }
   if (params.trigger && params.trigger !== flow.trigger) {
     return wire.wrappedError(404, "WorkflowTriggerNotFound", `The trigger '${params.trigger}' could not be found.`);
   }
   switch (route) {
-    case "flow": {
-      const json = wire.flowJson(flow);
-      const definition = { triggers: { [flow.trigger]: { type: "OpenApiConnection" } }, actions: {} };
-      return ok({ ...json, properties: { ...json.properties, definition } });
-    }
+    case "flow":
+      return ok(wire.flowDetailsJson(flow));
     case "start":
     case "stop":
       flow.state = route === "start" ? "Started" : "Stopped";
@@ -203,6 +203,9 @@ function page<T>(
 
 function content(cloud: Cloud, { url, token }: Request): Reply {
   if (token) return wire.error(401, "DirectApiRequestHasMoreThanOneAuthorization", "Use the signature or a token.");
+  if (Date.parse(url.searchParams.get("se") ?? "") < cloud.linkClock) {
+    return wire.error(401, "AuthorizationFailed", "The signature has expired.");
+  }
   const signed = url.searchParams.get("sig") === cloud.signature && cloud.contents.has(url.pathname);
   return signed ? ok(cloud.contents.get(url.pathname)) : wire.error(401, "AuthorizationFailed", "Bad signature.");
 }

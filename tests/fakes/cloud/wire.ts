@@ -1,6 +1,6 @@
 // The JSON that the service sends.
 import type { Reply } from "../../support/http.ts";
-import type { Action, Flow, Run } from "./model.ts";
+import { secured, type Action, type Flow, type Run } from "./model.ts";
 
 export const provider = "/providers/Microsoft.ProcessSimple";
 
@@ -35,14 +35,36 @@ export function environmentJson(id: string, displayName: string) {
   return item(`${provider}/environments/${id}`, "environments", { displayName, isDefault: id.startsWith("Default-") });
 }
 
+/** The types of all steps, nested ones too. */
+function typesIn(part: object): { type: string }[] {
+  return Object.entries(part).flatMap(([key, value]) => {
+    if (key === "type" && typeof value === "string") return [{ type: value }];
+    return key !== "inputs" && value && typeof value === "object" ? typesIn(value) : [];
+  });
+}
+
 export function flowJson(flow: Flow) {
+  const { triggers, actions } = flow.definition;
   return item(flowPath(flow), "environments/flows", {
     displayName: flow.name,
     state: flow.state,
     flowSuspensionReason: flow.spec.suspensionReason ?? "None",
     lastModifiedTime: "2026-01-12T09:30:00.5Z",
-    definitionSummary: { triggers: [{ type: "OpenApiConnection" }], actions: [{ type: "OpenApiConnection" }] },
+    workflowEntityId: flow.entityId,
+    definitionSummary: { triggers: typesIn(triggers), actions: typesIn(actions) },
   });
+}
+
+export function flowDetailsJson(flow: Flow) {
+  const json = flowJson(flow);
+  const creator = { objectId: "5b1f0c3e-8a47-4d29-b6e1-2c9d7f40a853", userType: "ActiveDirectory" };
+  const more = { definition: flow.definition, connectionReferences: {}, creator, ...flow.spec.properties };
+  return { ...json, properties: { ...json.properties, ...more } };
+}
+
+function link(path: string, content: unknown, sign: Sign) {
+  if (content === undefined || content === null) return undefined;
+  return content === secured ? { secureData: { properties: ["inputs", "outputs"] } } : sign(encodeURI(path), content);
 }
 
 export function triggerJson(flow: Flow) {
@@ -69,9 +91,9 @@ export function runJson(run: Run, sign: Sign, source: Run | undefined) {
   const stock = { code: "ActionFailed", message: "An action failed. No dependent actions succeeded." };
   const error = run.status === "Failed" ? (run.spec.error ?? stock) : undefined;
   const startTime = timestamp(run.started);
-  // Neither of these is a link between runs, though both look like one.
+  // This is no link between runs, though it looks like one.
   const originHistoryName = run.flow.runs.at(-1)!.id;
-  const correlation = { clientTrackingId: originHistoryName };
+  const correlation = { clientTrackingId: run.trackingId };
   return item(runPath(run), "environments/flows/runs", {
     startTime,
     endTime: ["Running", "Waiting"].includes(run.status) ? undefined : timestamp(run.ended),
@@ -87,33 +109,36 @@ export function runJson(run: Run, sign: Sign, source: Run | undefined) {
       originHistoryName,
       sourceHistoryName: source?.id,
       correlation,
-      outputsLink: sign("/contents/TriggerOutputs", "{}"),
+      outputsLink: link(`/runs/${run.id}/contents/TriggerOutputs`, run.triggerOutputs, sign),
     },
   });
 }
 
-function result(path: string, at: number, action: Omit<Action, "name">, sign: Sign) {
-  const { status, code, error, outputs } = action;
-  const outputsLink = outputs === undefined ? undefined : sign(`${encodeURI(path)}/contents/ActionOutputs`, outputs);
-  return { startTime: timestamp(at), endTime: timestamp(at + 1), status, code, error, outputsLink };
+function result(run: Run, path: string, at: number, action: Omit<Action, "name">, sign: Sign) {
+  const { status, code, error, inputs, outputs, during = [at, at + 1] } = action;
+  const [startTime, endTime] = during.map((ms) => timestamp(run.started + ms));
+  const inputsLink = link(`/runs/${run.id}${path}/contents/ActionInputs`, inputs, sign);
+  const outputsLink = link(`/runs/${run.id}${path}/contents/ActionOutputs`, outputs, sign);
+  return { startTime, endTime, status, code, error, inputsLink, outputsLink };
 }
 
 /** Alphabetical, like the service's: never the order in which they ran. */
 export function actionsJson(run: Run, sign: Sign) {
   return run.actions
     .map((action, index) => {
-      const properties = result(`/runs/${run.id}/actions/${action.name}`, run.started + 2 * index, action, sign);
+      const properties = result(run, `/actions/${action.name}`, 2 * index, action, sign);
       return item(`${runPath(run)}/actions/${action.name}`, "environments/flows/runs/actions", properties);
     })
     .sort((a, b) => a.name.localeCompare(b.name));
 }
 
 export function repetitionsJson(run: Run, { name, loop }: Action, sign: Sign) {
-  return (loop?.iterations ?? []).map((iteration, itemIndex) => {
-    const path = `/actions/${name}/repetitions/${String(itemIndex).padStart(6, "0")}`;
+  return (loop?.iterations ?? []).map((iteration, position) => {
+    const indexes = Object.entries(iteration.indexes ?? { [loop!.name]: position });
+    const path = `/actions/${name}/repetitions/${String(position).padStart(6, "0")}`;
     return item(runPath(run) + path, "environments/flows/runs/actions/repetitions", {
-      repetitionIndexes: [{ scopeName: loop?.name, itemIndex }],
-      ...result(`/runs/${run.id}${path}`, run.started + itemIndex, iteration, sign),
+      repetitionIndexes: indexes.map(([scopeName, itemIndex]) => ({ scopeName, itemIndex })),
+      ...result(run, path, position, iteration, sign),
     });
   });
 }

@@ -2,7 +2,7 @@
 
 use flowdesk_shared::Run;
 use flowdesk_shared::runs::{
-    CancelFlowRun, GetFlowRun, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs,
+    CancelFlowRun, GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs,
 };
 
 use crate::identity::Caller;
@@ -26,7 +26,7 @@ impl Serve for GetFlowRun {
     const DESCRIPTION: &str = "Finds the real cause of a run's failure: the failing step, its message, whether a \
         retry is likely to help, and the steps that a resubmission would repeat.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, args: GetRunArgs) -> Answered<Self> {
         let detail = server.automation.runs.detail(&caller, args).await?;
         Ok(Answer::new(showing(Some(&detail.run)), detail, text::runs::detail))
     }
@@ -54,5 +54,5 @@ impl Serve for CancelFlowRun {
 }
 
 fn showing(run: Option<&Run>) -> Refresh {
-    Refresh::with::<GetFlowRun>(&run.map(RunArgs::of).unwrap_or_default())
+    Refresh::with::<GetFlowRun>(&run.map(GetRunArgs::of).unwrap_or_default())
 }

@@ -10,7 +10,10 @@ use flowdesk_shared::status::FlowState;
 
 use self::tenant::{DemoFlow, ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::World;
-use super::{Access, Action, Failure, FlowRef, Output, Page, Partial, RunFilter, RunSource, SourceRun};
+use super::{
+    Access, Action, Content, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource,
+    SourceRun,
+};
 use crate::error::{Kind, Result, refuse};
 use crate::store::Store;
 use crate::store::demo::{ChangeKind, DemoStore};
@@ -58,6 +61,10 @@ impl RunSource for Demo {
         Some("https://make.powerautomate.com/".into())
     }
 
+    fn flow_url(&self, flow: &FlowRef) -> Option<String> {
+        self.portal_url(flow, "")
+    }
+
     fn home_of(&self, run_id: &str) -> Option<(String, String)> {
         let flow = world::flow_of(run_id).unwrap_or(&FLOWS[0]);
         Some((flow.environment.into(), flow.id.into()))
@@ -94,6 +101,10 @@ impl RunSource for Demo {
         Ok(self.world().await?.flow(find(id)?))
     }
 
+    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
+        self.flow(access, environment, id).await.map(FlowDetails::from)
+    }
+
     async fn runs(&self, _: &Access, flow: &FlowRef, _: &RunFilter, _: Option<&str>) -> Result<Page<SourceRun>> {
         Ok(Page { items: self.world().await?.runs(find(&flow.id)?), next: None })
     }
@@ -112,17 +123,26 @@ impl RunSource for Demo {
         Ok(world::actions(find(&flow.id)?, &self.run(access, flow, run_id).await?).into())
     }
 
-    async fn failed_iteration(&self, _: &Access, flow: &FlowRef, run_id: &str, _: &str) -> Result<Option<Action>> {
-        Ok(find(&flow.id)?.trouble.as_ref().map(|trouble| Action {
+    async fn iterations(
+        &self,
+        _: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        _: &str,
+        _: Option<&str>,
+    ) -> Result<Page<Action>> {
+        let failed = find(&flow.id)?.trouble.as_ref().map(|trouble| Action {
+            status: "Failed".into(),
             code: trouble.code.into(),
-            output_link: Some(run_id.into()),
+            output: Some(Content::at(run_id)),
             iteration: Some("Apply_to_each[6]".into()),
             ..Action::default()
-        }))
+        });
+        Ok(Page { items: failed.into_iter().collect(), next: None })
     }
 
     /// A demo link is the failed run's id.
-    async fn output(&self, _: &Access, link: &str) -> Result<Output> {
+    async fn content(&self, _: &Access, Link { uri: link, .. }: &Link, _: usize) -> Result<Output> {
         let trouble = world::flow_of(link).and_then(|flow| flow.trouble.as_ref());
         let trouble = trouble.ok_or_else(|| Kind::NotFound.because("The step has no output."))?;
         let Failure { code, message } = world::failure(trouble, link);

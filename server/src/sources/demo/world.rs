@@ -4,7 +4,7 @@ use flowdesk_shared::runs::{Flow, GENERIC_FAILURE, Phase};
 use jiff::Timestamp;
 
 use super::tenant::{DemoFlow, FLOWS, Found, HISTORY_MINUTES, Trouble};
-use crate::sources::{Action, Failure, SourceRun};
+use crate::sources::{Action, Content, Failure, SourceRun};
 use crate::store::demo::{ChangeKind, DemoChange};
 use crate::time::{from_ms, now_ms};
 
@@ -77,7 +77,7 @@ impl World {
             error,
             is_terminated: false,
             trigger: Some("manual".into()),
-            resubmit_of: None,
+            ..SourceRun::default()
         }
     }
 }
@@ -100,7 +100,7 @@ pub fn actions(flow: &DemoFlow, run: &SourceRun) -> Vec<Action> {
         let mut action = Action { name: (*name).into(), status: status.into(), started: Some(at), ..Action::default() };
         match flow.trouble.as_ref().filter(|_| status == "Failed") {
             Some(trouble) if trouble.found == Found::InLoop => action.code = "NotSpecified".into(),
-            Some(trouble) => (action.code, action.output_link) = (trouble.code.into(), Some(run.id.clone())),
+            Some(trouble) => (action.code, action.output) = (trouble.code.into(), Some(Content::at(&run.id))),
             None => {}
         }
         action

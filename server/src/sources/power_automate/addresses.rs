@@ -34,9 +34,9 @@ impl Addresses {
         self.of(&[&[&*flow.environment, "flows", &flow.id], segments].concat())
     }
 
-    pub fn portal(&self, flow: &FlowRef, run_id: &str) -> Option<Url> {
+    pub fn portal(&self, flow: &FlowRef, segments: &[&str]) -> Option<Url> {
         let portal = format!("https://{}", self.cloud.hosts().portal).parse().ok()?;
-        Some(joined(portal, &["environments", &flow.environment, "flows", &flow.id, "runs", run_id]))
+        Some(joined(portal, &[&["environments", &flow.environment, "flows", &flow.id], segments].concat()))
     }
 
     /// A paging link, to which the token will be sent. One that names a regional host of the

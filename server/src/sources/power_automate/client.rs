@@ -20,7 +20,7 @@ use crate::net;
 use crate::sources::{Access, IN_FLIGHT, Output};
 
 const MAX_ANSWER_BYTES: usize = 16 << 20;
-const MAX_OUTPUT_BYTES: usize = 2 << 20;
+const MAX_WRITE_ANSWER_BYTES: usize = 2 << 20;
 /// Shorter than a claim in the ledger.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
 /// A read that takes longer gives up its place, so that flows that hang do not hold up the others.
@@ -70,12 +70,12 @@ impl Client {
     }
 
     /// Reads a signed link, which must get no token.
-    pub async fn content(&self, access: &Access, url: Url) -> Result<Output> {
-        let answer = self.read(access, url.path(), net::CLIENT.get(url.clone()), MAX_OUTPUT_BYTES).await;
+    pub async fn content(&self, access: &Access, url: Url, max_bytes: usize) -> Result<Output> {
+        let answer = self.read(access, url.path(), net::CLIENT.get(url.clone()), max_bytes).await;
         let answer = answer.map_err(|error| match error.kind {
-            Kind::Credential => Kind::Refused
-                .because("The link to the step's output has expired or was refused.")
-                .coded(Code::NotAvailable),
+            Kind::Credential | Kind::Refused | Kind::NotFound => {
+                Kind::NotFound.because("The link to the run's data has expired or was refused.")
+            }
             _ => error,
         })?;
         Ok(Output { text: text_of(&answer), is_whole: answer.is_whole })
@@ -89,7 +89,7 @@ impl Client {
     pub async fn post(&self, access: &Access, url: Url) -> Result<HeaderMap> {
         let token = self.credential.token(&access.caller).await?;
         let request = net::CLIENT.post(url).bearer_auth(token).header(CONTENT_LENGTH, 0).timeout(WRITE_TIMEOUT);
-        match self.send(access, WRITES, request, MAX_OUTPUT_BYTES).await {
+        match self.send(access, WRITES, request, MAX_WRITE_ANSWER_BYTES).await {
             Ok(answer) if text_of(&answer).trim_start().starts_with('<') => Err(Kind::Unclear
                 .because("A web page came back in place of Power Automate's answer.")
                 .coded(Code::OutcomeUnclear)),

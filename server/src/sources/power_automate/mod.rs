@@ -3,6 +3,7 @@
 mod addresses;
 mod client;
 mod errors;
+mod flow_wire;
 mod wire;
 
 use std::collections::HashSet;
@@ -15,13 +16,18 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::client::Client;
+use self::flow_wire::FlowProperties;
 use self::wire::{Item, List};
-use super::{Access, Action, Failure, FlowRef, Output, Page, Paging, Partial, RunFilter, RunSource, SourceRun};
+use super::{
+    Access, Action, Failure, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Paging, Partial, RunFilter,
+    RunSource, SourceRun,
+};
 use crate::error::{Kind, Result};
 use crate::identity::{Cloud, Credential};
 
 /// The service is not known to take other statuses in a filter.
 const FILTERABLE: [Status; 4] = [Status::Succeeded, Status::Running, Status::Failed, Status::Cancelled];
+const WITH_SUSPENSION: &str = "&$expand=properties.estimatedsuspensiondata";
 
 pub struct PowerAutomate {
     addresses: Addresses,
@@ -44,16 +50,15 @@ impl PowerAutomate {
         Ok(Page { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) })
     }
 
-    /// Reads pages until the last, or until one has an item that `is_enough`. Fails only if the first does.
+    /// Reads pages until the last. Fails only if the first does.
     async fn pages<P: DeserializeOwned, T>(
         &self,
         access: &Access,
         first: Url,
         read: fn(Item<P>) -> T,
-        is_enough: fn(&T) -> bool,
     ) -> Result<Partial<T>> {
         let (mut paging, mut items) = (Paging::default(), Vec::new());
-        while !paging.has_ended() && !items.iter().any(is_enough) {
+        while !paging.has_ended() {
             match async { self.page(access, first.clone(), paging.link()?.as_deref()).await }.await {
                 Ok(page) => items.extend(paging.take(page, |item| &item.name).into_iter().map(read)),
                 Err(error) if items.is_empty() => return Err(error),
@@ -61,6 +66,25 @@ impl PowerAutomate {
             }
         }
         Ok(items.into())
+    }
+
+    async fn listed_flows(&self, access: &Access, environment: &str) -> Result<Partial<Item<FlowProperties>>> {
+        let url = self.addresses.of(&[environment, "flows"])?;
+        let list = |filter| {
+            let url = with_filter(url.clone(), filter, "&include=includeSolutionCloudFlows");
+            self.pages(access, url, |flow: Item<FlowProperties>| flow)
+        };
+        let mut all = match tokio::join!(list("search('personal')"), list("search('team')")) {
+            (Ok(mut own), Ok(shared)) => {
+                own.items.extend(shared.items);
+                Partial { items: own.items, error: own.error.or(shared.error) }
+            }
+            (Ok(some), Err(error)) | (Err(error), Ok(some)) => Partial { items: some.items, error: Some(error) },
+            (Err(error), Err(_)) => return Err(error),
+        };
+        let mut ids = HashSet::new();
+        all.items.retain(|flow| !flow.is_deleted() && ids.insert(flow.name.clone()));
+        Ok(all)
     }
 
     async fn current_trigger(&self, access: &Access, flow: &FlowRef) -> Result<String> {
@@ -90,7 +114,11 @@ impl RunSource for PowerAutomate {
     }
 
     fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String> {
-        self.addresses.portal(flow, run_id).map(Into::into)
+        self.addresses.portal(flow, &["runs", run_id]).map(Into::into)
+    }
+
+    fn flow_url(&self, flow: &FlowRef) -> Option<String> {
+        self.addresses.portal(flow, &["details"]).map(Into::into)
     }
 
     async fn ready_to_write(&self, access: &Access) -> Result<()> {
@@ -98,30 +126,27 @@ impl RunSource for PowerAutomate {
     }
 
     async fn environments(&self, access: &Access) -> Result<Vec<Environment>> {
-        let all = self.pages(access, self.addresses.of(&[])?, Item::into_environment, |_| false).await?;
+        let all = self.pages(access, self.addresses.of(&[])?, Item::into_environment).await?;
         all.error.map_or(Ok(all.items), Err)
     }
 
     async fn flows(&self, access: &Access, environment: &str) -> Result<Partial<Flow>> {
-        let url = self.addresses.of(&[environment, "flows"])?;
-        let list = |filter| {
-            let url = with_filter(url.clone(), filter, "&include=includeSolutionCloudFlows");
-            self.pages(access, url, Item::into_flow, |_| false)
-        };
-        let mut all = match tokio::join!(list("search('personal')"), list("search('team')")) {
-            (Ok(own), Ok(shared)) => {
-                Partial { items: [own.items, shared.items].concat(), error: own.error.or(shared.error) }
-            }
-            (Ok(some), Err(error)) | (Err(error), Ok(some)) => Partial { items: some.items, error: Some(error) },
-            (Err(error), Err(_)) => return Err(error),
-        };
-        let mut ids = HashSet::new();
-        all.items.retain(|flow| flow.state.as_ref() != "Deleted" && ids.insert(flow.id.clone()));
-        Ok(all)
+        let Partial { items, error } = self.listed_flows(access, environment).await?;
+        Ok(Partial { items: items.into_iter().map(Item::into_flow).collect(), error })
     }
 
     async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow> {
         self.client.get(access, self.addresses.of(&[environment, "flows", id])?).await.map(Item::into_flow)
+    }
+
+    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
+        let url = with_filter(self.addresses.of(&[environment, "flows", id])?, "", WITH_SUSPENSION);
+        self.client.get(access, url).await.map(Item::into_details)
+    }
+
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
+        let Partial { items, error } = self.listed_flows(access, environment).await?;
+        error.map_or_else(|| Ok(items.into_iter().map(Item::into_handle).collect()), Err)
     }
 
     async fn runs(
@@ -158,25 +183,24 @@ impl RunSource for PowerAutomate {
     }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
-        self.pages(access, self.addresses.in_flow(flow, &["runs", run_id, "actions"])?, Item::into_action, |_| false)
-            .await
+        self.pages(access, self.addresses.in_flow(flow, &["runs", run_id, "actions"])?, Item::into_action).await
     }
 
-    async fn failed_iteration(
+    async fn iterations(
         &self,
         access: &Access,
         flow: &FlowRef,
         run_id: &str,
         action: &str,
-    ) -> Result<Option<Action>> {
+        page: Option<&str>,
+    ) -> Result<Page<Action>> {
         let url = self.addresses.in_flow(flow, &["runs", run_id, "actions", action, "repetitions"])?;
-        let has_failed = |iteration: &Action| iteration.status.phase() == Phase::Failed;
-        let read = self.pages(access, url, Item::into_action, has_failed).await?;
-        read.error.map_or_else(|| Ok(read.items.into_iter().find(has_failed)), Err)
+        let Page { items, next } = self.page(access, url, page).await?;
+        Ok(Page { items: items.into_iter().map(Item::into_action).collect(), next })
     }
 
-    async fn output(&self, access: &Access, link: &str) -> Result<Output> {
-        self.client.content(access, self.addresses.content_link(link)?).await
+    async fn content(&self, access: &Access, link: &Link, max_bytes: usize) -> Result<Output> {
+        self.client.content(access, self.addresses.content_link(&link.uri)?, max_bytes).await
     }
 
     async fn trigger_failure(

@@ -1,14 +1,18 @@
 //! The service's JSON, read leniently: only a name and a run's start are required.
 
-use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
+use flowdesk_shared::runs::{Environment, Phase, Status};
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::secrets;
-use crate::sources::{Action, Failure, SourceRun};
+use crate::sources::{Action, Content, Failure, Link, SourceRun};
 use crate::text::tidy;
 
-const NAME_CHARS: usize = 120;
+pub const NAME_CHARS: usize = 120;
+/// Enough for several nested loops with the longest names.
+const ITERATION_CHARS: usize = 400;
+const TRACKING_ID_CHARS: usize = 255;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,31 +29,15 @@ pub struct Item<P> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Named {
+pub struct EnvironmentProperties {
     display_name: Option<String>,
     is_default: Option<bool>,
-    state: Option<String>,
-    flow_suspension_reason: Option<String>,
 }
 
-impl Item<Named> {
-    fn shown_name(&self) -> String {
-        tidy(self.properties.display_name.as_ref().unwrap_or(&self.name), NAME_CHARS)
-    }
-
+impl Item<EnvironmentProperties> {
     pub fn into_environment(self) -> Environment {
-        Environment { name: self.shown_name(), is_default: self.properties.is_default == Some(true), id: self.name }
-    }
-
-    pub fn into_flow(self) -> Flow {
-        let state = self.properties.state.as_deref().unwrap_or("Started");
-        let reason = self.properties.flow_suspension_reason.as_ref().filter(|reason| *reason != "None");
-        Flow {
-            name: self.shown_name(),
-            state: tidy(state, 40).into(),
-            suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
-            id: self.name,
-        }
+        let name = tidy(self.properties.display_name.as_ref().unwrap_or(&self.name), NAME_CHARS);
+        Environment { name, is_default: self.properties.is_default == Some(true), id: self.name }
     }
 }
 
@@ -62,6 +50,13 @@ pub struct RunProperties {
     code: Option<serde_json::Value>,
     error: Option<Problem>,
     trigger: Option<Trigger>,
+    correlation: Option<Correlation>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Correlation {
+    client_tracking_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,11 +64,12 @@ pub struct RunProperties {
 struct Trigger {
     name: Option<String>,
     source_history_name: Option<String>,
+    outputs_link: Option<ContentLink>,
 }
 
 impl Item<RunProperties> {
     pub fn into_run(self) -> SourceRun {
-        let RunProperties { start_time, end_time, status, code, error, trigger } = self.properties;
+        let RunProperties { start_time, end_time, status, code, error, trigger, correlation } = self.properties;
         let (status, trigger) = (read_status(status), trigger.unwrap_or_default());
         SourceRun {
             started: start_time,
@@ -82,6 +78,11 @@ impl Item<RunProperties> {
             is_terminated: code.is_some_and(|code| code == "Terminated"),
             trigger: trigger.name,
             resubmit_of: trigger.source_history_name.filter(|source| !source.is_empty() && *source != self.name),
+            trigger_output: trigger.outputs_link.and_then(ContentLink::into_content),
+            tracking_id: correlation
+                .and_then(|it| it.client_tracking_id)
+                .map(|id| tidy(&secrets::hide_in_data(&id), TRACKING_ID_CHARS))
+                .filter(|id| !id.is_empty()),
             status,
             id: self.name,
         }
@@ -97,13 +98,27 @@ pub struct StepProperties {
     status: Option<String>,
     code: Option<String>,
     error: Option<Problem>,
-    outputs_link: Option<Link>,
+    inputs_link: Option<ContentLink>,
+    outputs_link: Option<ContentLink>,
+    repetition_count: Option<u32>,
     repetition_indexes: Option<Vec<Repetition>>,
 }
 
 #[derive(Deserialize)]
-struct Link {
+#[serde(rename_all = "camelCase")]
+struct ContentLink {
     uri: Option<String>,
+    content_size: Option<u64>,
+    secure_data: Option<IgnoredAny>,
+}
+
+impl ContentLink {
+    fn into_content(self) -> Option<Content> {
+        match self.secure_data {
+            Some(_) => Some(Content::Secured),
+            None => Some(Content::Link(Link { uri: self.uri?, size: self.content_size })),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -118,7 +133,7 @@ impl Item<StepProperties> {
         let step = self.properties;
         let place = |loops: Vec<Repetition>| {
             let parts: Vec<_> = loops.iter().map(|each| format!("{}[{}]", each.scope_name, each.item_index)).collect();
-            tidy(&parts.join(" "), NAME_CHARS)
+            tidy(&parts.join(" "), ITERATION_CHARS)
         };
         Action {
             name: self.name,
@@ -127,7 +142,9 @@ impl Item<StepProperties> {
             started: read_time(step.start_time),
             ended: read_time(step.end_time),
             error: step.error.map(Problem::into_failure),
-            output_link: step.outputs_link.and_then(|link| link.uri),
+            input: step.inputs_link.and_then(ContentLink::into_content),
+            output: step.outputs_link.and_then(ContentLink::into_content),
+            iterations: step.repetition_count,
             iteration: step.repetition_indexes.map(place),
         }
     }
@@ -154,6 +171,6 @@ fn read_status(status: Option<String>) -> Status {
     status.map_or(Status::NotSpecified, |status| tidy(&status, 40).into())
 }
 
-fn read_time(text: Option<String>) -> Option<Timestamp> {
+pub fn read_time(text: Option<String>) -> Option<Timestamp> {
     text?.parse().ok()
 }

@@ -1,4 +1,7 @@
-//! Hides the credentials that services echo in their error messages.
+//! Hides the credentials that services echo in their error messages, and that flows carry in their data.
+
+mod names;
+mod values;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -7,6 +10,10 @@ use regex_lite::{Captures, Regex};
 
 use crate::text::{clip, tidy};
 
+pub use names::{is_header_list, names_secret};
+pub use values::{hide_in_data, hide_in_member};
+
+pub const HIDDEN: &str = "[hidden]";
 pub const MESSAGE_CHARS: usize = 600;
 
 const SECRET_NAMES: [&str; 12] = [
@@ -35,7 +42,8 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?((?:basic |bearer |digest )?[^\s"']{8,}(?: [^\s"'=]+=[^\s"']+)*)"#.to_owned(),
         format!(r#"{name}(?:\s*=\s*["']?|\\?["']\s*:\s*\\?["'])([^\s;&"']+)"#),
         r#"(?:password|secret):\s*["']?([^\s"']+)"#.to_owned(),
-        format!(r#"(?:{name}(?: provided| is)?:?|basic) ["']?([\w+/~.=-]{{16,}})"#),
+        format!(r#"{name}(?: provided| is)?:? ["']?([\w+/~.=-]{{16,}})"#),
+        r#"basic ["']?([\w+/=]{16,})"#.to_owned(),
     ];
     Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
 });
@@ -53,11 +61,11 @@ fn hide(text: &str) -> Cow<'_, str> {
     SECRET.replace_all(text, |found: &Captures| {
         let mut groups = found.iter().flatten();
         let (whole, secret) = groups.next().zip(groups.next()).expect("each alternative has a group");
-        [&text[whole.start()..secret.start()], "[hidden]", &text[secret.end()..whole.end()]].concat()
+        [&text[whole.start()..secret.start()], HIDDEN, &text[secret.end()..whole.end()]].concat()
     })
 }
 
-/// Whether a member of this name may hold a secret.
+/// Whether a member of this name may hold a secret. Business data is judged by the narrower [`names_secret`].
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
     SECRET_NAMES.iter().any(|secret| name.contains(secret))

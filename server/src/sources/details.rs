@@ -1,0 +1,66 @@
+//! What a source knows of a flow beyond its name and state.
+
+use flowdesk_shared::runs::Flow;
+use jiff::Timestamp;
+use serde_json::Value;
+
+/// Not `Debug`, since makers write secrets into definitions.
+#[derive(Clone)]
+pub struct FlowDetails {
+    pub flow: Flow,
+    /// In the workflow definition language; null if the service gives none.
+    pub definition: Value,
+    pub connections: Vec<ConnectionReference>,
+    /// An Entra object id.
+    pub owner_id: Option<String>,
+    pub last_modified: Option<Timestamp>,
+    /// What other flows call this one by.
+    pub workflow_entity_id: Option<String>,
+    pub estimated_suspension: Option<Suspension>,
+}
+
+impl From<Flow> for FlowDetails {
+    fn from(flow: Flow) -> Self {
+        Self {
+            flow,
+            definition: Value::Null,
+            connections: Vec::new(),
+            owner_id: None,
+            last_modified: None,
+            workflow_entity_id: None,
+            estimated_suspension: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ConnectionReference {
+    /// What the definition's steps call it.
+    pub key: String,
+    /// Such as `shared_sharepointonline`.
+    pub connector: String,
+    /// The connector's, such as `SharePoint`.
+    pub display_name: Option<String>,
+    /// A solution's flow may name none.
+    pub connection_name: Option<String>,
+    /// The flow uses the connection of whoever starts it.
+    pub is_invokers: bool,
+}
+
+/// The service's warning that it will turn a flow off.
+#[derive(Clone, Debug)]
+pub struct Suspension {
+    pub reason: String,
+    pub time: Option<Timestamp>,
+}
+
+/// A flow as the caller or the callee of another.
+#[derive(Clone, Debug)]
+pub struct FlowHandle {
+    pub id: String,
+    pub name: String,
+    /// See [`FlowDetails::workflow_entity_id`].
+    pub entity_id: Option<String>,
+    /// False if it is known to call no child flow.
+    pub may_call_flows: bool,
+}

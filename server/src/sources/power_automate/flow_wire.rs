@@ -1,0 +1,89 @@
+//! The service's JSON for a flow. A list leaves out the definition and the connections.
+
+use flowdesk_shared::runs::Flow;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::wire::{Item, NAME_CHARS, read_time};
+use crate::sources::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
+use crate::text::tidy;
+
+/// The parts whose shapes vary stay JSON, so that a surprise in one does not hide the flow.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FlowProperties {
+    display_name: Option<String>,
+    state: Option<String>,
+    flow_suspension_reason: Option<String>,
+    last_modified_time: Option<String>,
+    workflow_entity_id: Option<String>,
+    definition: Value,
+    definition_summary: Value,
+    connection_references: Value,
+    creator: Value,
+    owning_user: Value,
+    estimated_suspension_data: Value,
+}
+
+impl Item<FlowProperties> {
+    pub fn is_deleted(&self) -> bool {
+        self.properties.state.as_deref().is_some_and(|state| state.eq_ignore_ascii_case("Deleted"))
+    }
+
+    fn flow(&self) -> Flow {
+        let FlowProperties { display_name, state, flow_suspension_reason, .. } = &self.properties;
+        let reason = flow_suspension_reason.as_ref().filter(|reason| *reason != "None");
+        Flow {
+            id: self.name.clone(),
+            name: tidy(display_name.as_ref().unwrap_or(&self.name), NAME_CHARS),
+            state: tidy(state.as_deref().unwrap_or("Started"), 40).into(),
+            suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
+        }
+    }
+
+    pub fn into_flow(self) -> Flow {
+        self.flow()
+    }
+
+    pub fn into_handle(self) -> FlowHandle {
+        let Flow { id, name, .. } = self.flow();
+        let is_call = |step: &Value| step["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("Workflow"));
+        let steps = self.properties.definition_summary["actions"].as_array();
+        let may_call_flows = steps.is_none_or(|steps| steps.iter().any(is_call));
+        FlowHandle { id, name, entity_id: self.properties.workflow_entity_id, may_call_flows }
+    }
+
+    pub fn into_details(self) -> FlowDetails {
+        let (flow, more) = (self.flow(), self.properties);
+        let warning = &more.estimated_suspension_data;
+        let references = more.connection_references.as_object().into_iter().flatten();
+        FlowDetails {
+            flow,
+            definition: more.definition,
+            connections: references.map(|(key, reference)| read_connection(key, reference)).collect(),
+            owner_id: text(&more.owning_user["azureActiveDirectoryObjectId"]).or(text(&more.creator["objectId"])),
+            last_modified: read_time(more.last_modified_time),
+            workflow_entity_id: more.workflow_entity_id,
+            estimated_suspension: text(&warning["reason"])
+                .filter(|reason| reason != "None")
+                .map(|reason| Suspension { reason, time: read_time(text(&warning["time"])) }),
+        }
+    }
+}
+
+/// A solution's export has `api.name` and `runtimeSource` where the API has `id` and `source`.
+fn read_connection(key: &str, reference: &Value) -> ConnectionReference {
+    let connector = reference["id"].as_str().or(reference["api"]["name"].as_str()).unwrap_or(key);
+    let source = reference["source"].as_str().or(reference["runtimeSource"].as_str());
+    ConnectionReference {
+        key: tidy(key, NAME_CHARS),
+        connector: tidy(connector.rsplit('/').next().unwrap_or(connector), NAME_CHARS),
+        display_name: text(&reference["displayName"]),
+        connection_name: text(&reference["connectionName"]),
+        is_invokers: source.is_some_and(|source| source.eq_ignore_ascii_case("Invoker")),
+    }
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(|text| tidy(text, NAME_CHARS)).filter(|text| !text.is_empty())
+}
