@@ -106,6 +106,13 @@ export class Chat {
     await this.page.evaluate(() => window.chat.show(window.chat.showing!));
   }
 
+  /** Hands over a result whose delivery was `lost`. */
+  async deliverResult(): Promise<void> {
+    await this.page.evaluate(() =>
+      window.chat.post({ jsonrpc: "2.0", method: "ui/notifications/tool-result", params: window.chat.showing?.result }),
+    );
+  }
+
   /** Shows another answer of the same server in the place of this one. Gives the way back. */
   async scrollTo(result: unknown): Promise<() => Promise<void>> {
     const show = async (showing: string) => {

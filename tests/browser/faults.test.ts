@@ -1,7 +1,7 @@
 // A slow or failing service: each error is said beside its cause, in the person's words, with a way on.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { failedInvoice, failures, replies } from "../fakes/cloud/index.ts";
+import { failedInvoice, failures, outage, replies } from "../fakes/cloud/index.ts";
 import { times } from "../support/data.ts";
 import { desk, startOffice } from "../support/office.ts";
 import { startServer } from "../support/server.ts";
@@ -126,4 +126,23 @@ test("a decision that does not arrive is said beside its buttons, and keeps its 
   await chat.click("Approve", "Confirm", "Details");
   await chat.sees("Fine by me", chat.widget.locator(".trail"));
   await hasNoNotice(chat);
+});
+
+test("in a low frame, a server that is away leaves the rows in sight", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  outage(cloud, { flows: 5 });
+  const context = { locale: "de-DE", containerDimensions: { maxHeight: 400 } };
+  const chat = await openChat(t, browser, server, "list_flow_runs", { ...sideBar, context });
+  await chat.sees("Sync 001", chat.widget.locator("tbody"));
+  await chat.page.route("**/mcp", (route) => route.abort());
+  await chat.reload();
+  await chat.sees("Flowdesk war nicht erreichbar.");
+  await chat.hasInSight(chat.widget.locator("tbody .name").first());
+  await chat.hasInSight(chat.widget.locator("#more"));
+});
+
+test("a server that may only read says so on the order form's first step", async (t) => {
+  const server = await startOffice(t, { args: ["--read-only"] });
+  const chat = await openChat(t, browser, server, "order_office_supplies", sideBar);
+  await chat.hasInSight(chat.widget.getByText("no order can be placed"));
 });

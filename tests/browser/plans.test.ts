@@ -143,3 +143,18 @@ test("in high contrast a progress bar is filled only as far as the plan has come
     assert.notDeepEqual(await pixel(0.1), await pixel(0.9));
   }
 });
+
+test("trying a started plan's missing flow again makes a second plan, and leaves the first", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, unhurried);
+  const { flows } = outage(cloud, { flows: 2 });
+  flows[0].rerun = { status: "Running" };
+  const mend = cloud.fault({ on: "runs", flow: flows[1], reply: replies.error(403, "Forbidden", "No.") });
+  const chat = await openChat(t, browser, server, "plan_resubmission", sideBar);
+  await chat.click("Confirm");
+  await chat.button("Stop").waitFor();
+  mend();
+  await chat.click("Try again");
+  await chat.sees("Sync 002");
+  await chat.click("Return");
+  await chat.button("Stop").waitFor();
+});

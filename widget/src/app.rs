@@ -26,6 +26,7 @@ pub fn App() -> impl IntoView {
     provide_context(nav);
     provide_context(visibility);
     provide_context(launch);
+    provide_context(Refreshes::default());
     Host::connect(APP, move |event| match event {
         Event::Context(context) => chat.set_context(context),
         Event::Teardown => visibility.end(),
@@ -44,7 +45,6 @@ pub fn App() -> impl IntoView {
 #[component]
 fn CurrentScreen(locale: Locale, screen: Screen) -> impl IntoView {
     provide_context(locale);
-    provide_context(Refreshes::default());
     provide_context(Questions::new());
     match screen {
         Screen::Start => view! { <StartScreen /> }.into_any(),

@@ -37,12 +37,12 @@ impl Memory {
     }
 
     /// Shows the screens that were saved for this answer, or else `first`. `hint` is the result of `first`'s call.
-    pub fn begin(self, answer_id: String, first: Screen, hint: &Value) {
-        let (saved, key) = if self.chat.keeps_state() {
-            (Host.saved_with_host(KEY_WITH_HOST), KEY_WITH_HOST.into())
-        } else {
-            let key = format!("screens {answer_id}");
-            (Host.saved(&key), key)
+    pub fn begin(self, answer_id: Option<&str>, first: Screen, hint: &Value) {
+        let key = self.key_for(answer_id);
+        let saved = match &key {
+            Some(key) if self.chat.keeps_state() => Host.saved_with_host(key),
+            Some(key) => Host.saved(key),
+            None => Json::Null,
         };
         let call = first.visit().map(|visit| visit.call());
         let saved = saved.read::<Vec<Entry>>().ok().filter(|stack| !stack.is_empty());
@@ -51,7 +51,19 @@ impl Memory {
             visit.show(hint);
         }
         self.nav.begin(stack);
-        self.key.set(Some(key));
+        self.key.set(key);
+    }
+
+    /// Keeps the screens as they are, and saves them for an answer that has come late.
+    pub fn adopt(self, answer_id: &str) {
+        let key = self.key_for(Some(answer_id));
+        key.iter().for_each(|key| Host.save(key, Json::of(&self.nav.stack()).unwrap_or_default()));
+        self.key.set(key);
+    }
+
+    /// Without an answer, nothing tells this widget's screens from another's in the browser's storage.
+    fn key_for(self, answer_id: Option<&str>) -> Option<String> {
+        if self.chat.keeps_state() { Some(KEY_WITH_HOST.into()) } else { answer_id.map(|id| format!("screens {id}")) }
     }
 }
 

@@ -31,13 +31,24 @@ impl<I> Writing<I> {
 }
 
 /// `write` runs to its end in any case. `then` runs only if the component is still there, with `None` after a failure.
+/// Otherwise the screen that has taken its place is refreshed, to show the effect.
 pub fn use_writing<I, O, F>(write: impl Fn(&I) -> F + 'static, then: impl Fn(Option<O>) + 'static) -> Writing<I>
 where
     I: Send + Sync + 'static,
     O: Clone + Send + Sync + 'static,
     F: Future<Output = Result<O, Failure>> + 'static,
 {
-    let (action, failure) = (Action::new_local(write), RwSignal::new(None));
+    let (refreshes, failure) = (use_refreshes(), RwSignal::new(None));
+    let action = Action::new_local(move |input| {
+        let answer = write(input);
+        async move {
+            let answer = answer.await;
+            if failure.is_disposed() {
+                refreshes.refresh();
+            }
+            answer
+        }
+    });
     Effect::watch(
         move || action.value().get(),
         move |answer, _, _| {
@@ -47,7 +58,7 @@ where
         },
         false,
     );
-    use_refreshes().on_refresh(move || failure.set(None));
+    refreshes.on_refresh(move || failure.set(None));
     let dispatch = Callback::new(move |input| _ = action.dispatch_local(input));
     Writing { dispatch, is_busy: action.pending(), failure }
 }

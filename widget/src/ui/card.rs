@@ -93,7 +93,7 @@ fn HeaderButtons(reading: Reading) -> impl IntoView {
 
 /// The one region that scrolls. It shows a placeholder until there is data.
 #[component]
-pub fn Body(label: Text, reading: Reading, children: Children) -> impl IntoView {
+pub fn Body(label: Text, reading: Reading, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     let scroller = NodeRef::new();
     let on_scroll = scroll::remember_position(scroller, reading);
     view! {
@@ -108,7 +108,7 @@ pub fn Body(label: Text, reading: Reading, children: Children) -> impl IntoView 
             <Show when=move || !reading.has_data.get() && (reading.is_busy.get() || reading.failure.read().is_none())>
                 <Skeleton />
             </Show>
-            {children()}
+            {children.map(|children| children())}
         </div>
     }
 }

@@ -18,6 +18,8 @@ pub struct Questions {
     open: RwSignal<Option<String>>,
     /// Wakes only the two questions that change, not one for each row.
     selector: StoredValue<Selector<Option<String>>>,
+    /// A question that is only drawn again must not take the focus, or a key meant for elsewhere would confirm it.
+    is_new: StoredValue<bool>,
 }
 
 pub fn use_questions() -> Questions {
@@ -27,7 +29,8 @@ pub fn use_questions() -> Questions {
 impl Questions {
     pub fn new() -> Self {
         let open = RwSignal::new(None);
-        let questions = Self { open, selector: StoredValue::new(Selector::new(move || open.get())) };
+        let selector = StoredValue::new(Selector::new(move || open.get()));
+        let questions = Self { open, selector, is_new: StoredValue::new(false) };
         let options = EventListenerOptions::enable_prevent_default();
         StoredValue::new_local(EventListener::new_with_options(&document(), "keydown", options, move |event| {
             let event: &KeyboardEvent = event.unchecked_ref();
@@ -46,7 +49,12 @@ impl Questions {
     }
 
     pub fn ask(self, id: String) {
+        self.is_new.set_value(true);
         self.open.set(Some(id));
+    }
+
+    pub fn close(self) {
+        self.open.set(None);
     }
 
     /// Closes the question, and gives the focus back to its button once that is drawn again.
@@ -70,12 +78,14 @@ pub fn Confirmation(
 ) -> impl IntoView {
     let questions = use_questions();
     let (frame, button) = (NodeRef::<html::Div>::new(), NodeRef::<html::Button>::new());
-    Effect::new(move |_| button.get().map(|button| button.focus().ok()));
+    if std::mem::take(&mut *questions.is_new.write_value()) {
+        Effect::new(move |_| button.get().map(|button| button.focus().ok()));
+    }
     Effect::new(move |_| question.with(|_| frame.get().map(|frame| scroll::reveal(&frame, &frame))));
     let confirm = move || {
         button.get_untracked().inspect(|button| pass_focus_on(button));
         on_confirm.run(());
-        questions.open.set(None);
+        questions.close();
     };
     view! {
         <div class="asking" node_ref=frame>

@@ -206,6 +206,7 @@ texts! {
     TooManyLines "An order has at most 200 lines." "Eine Bestellung hat höchstens 200 Positionen."
     NoLongerSold "Not in the catalogue, so left out: {}" "Nicht im Katalog und daher weggelassen: {}"
     LineCount "{} article|{} articles" "{} Artikel"
+    NoOrdering "This server may only read, so no order can be placed." "Dieser Server darf nur lesen; bestellen ist daher nicht möglich."
     Next "Next" "Weiter"
     Back "Back" "Zurück"
     PlaceOrder "Place order" "Verbindlich bestellen"

@@ -90,7 +90,8 @@ impl Basket {
             }
         }
         // A field that has left the page can no longer be corrected.
-        self.mistyped.retain(|(sku, _)| form.catalog.iter().any(|article| article.sku == *sku));
+        let shown = form.catalog.iter().map(|article| &article.sku).chain(self.lines.iter().map(|line| &line.sku));
+        self.mistyped.retain(|(sku, _)| shown.clone().any(|shown| shown == sku));
         if self.cost_center.is_none() {
             let named = form.cost_centers.iter().find(|center| form.cost_center.as_ref() == Some(&center.id));
             self.cost_center = named.or(form.cost_centers.first()).cloned();
@@ -120,6 +121,15 @@ mod tests {
         }
         basket.set_quantity(&pen(), "");
         assert!(basket.lines.is_empty() && basket.problem().is_none());
+    }
+
+    #[test]
+    fn a_mistyped_quantity_in_the_basket_outlasts_a_turn_of_the_page() {
+        let mut basket = Basket::default();
+        basket.set_quantity(&pen(), "2");
+        basket.set_quantity(&pen(), "2.5");
+        basket.reprice(&OrderForm::default());
+        assert_eq!(basket.field("PEN"), Err("2.5".into()));
     }
 
     #[test]

@@ -53,9 +53,7 @@ pub fn OrderFormScreen(place: FormPlace) -> impl IntoView {
             class:form=true
         >
             <Show when=move || draft.basket.read().is_none() || !reading.has_data.get()>
-                <Body label=Text::OrderSupplies reading>
-                    {()}
-                </Body>
+                <Body label=Text::OrderSupplies reading />
             </Show>
             {when_some(both, steps)}
         </Card>
@@ -134,6 +132,9 @@ fn Footer(
     view! {
         <footer class="spread">
             <WriteFailure failure=placing.failure />
+            <Show when=move || chat.can_read() && !chat.can_write()>
+                <Notice tone=Tone::Warning text=Text::NoOrdering />
+            </Show>
             {move || problem.get().map(|text| view! { <Notice tone=Tone::Bad text /> })}
             <p class="name" role="status">
                 {summary}

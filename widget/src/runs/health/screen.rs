@@ -12,11 +12,11 @@ use super::planning::plan_screen;
 use super::summary::{ActivePlans, Figures, Troubles};
 use super::window::TimeWindow;
 use crate::chat::use_chat;
-use crate::nav::{HealthState, Place, use_nav};
+use crate::nav::{HealthState, Pages, Place, use_nav};
 use crate::requests::{Reading, use_reading};
 use crate::runs::filters::{EnvironmentPicker, PeriodPicker};
 use crate::runs::left_out::LeftOut;
-use crate::ui::{Body, Button, Card, Omissions, Paging, Section, note, when_some};
+use crate::ui::{Body, Button, Card, Omissions, Paging, Section, note, use_questions, when_some};
 use crate::words::{Text, dotted, format};
 
 type HealthPlace = Place<GetHealth, HealthState>;
@@ -33,6 +33,12 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
     reading.poll_while(move || health.read().as_ref().is_some_and(is_changing), news);
 
     let is_detailed = Memo::new(move |_| place.state.read().is_expanded || chat.is_full_screen());
+    // The card names the troubled flows, which are on the first page.
+    Effect::new(move || {
+        if !is_detailed.get() && !place.pages.read().is_first() {
+            place.pages.set(Pages::default());
+        }
+    });
     let has_no_flows = move || health.read().as_ref().is_none_or(|health| health.totals.flows == 0);
     let subtitle = move || {
         let times = health.read().as_ref().map(|health| [(Text::Since, health.since), (Text::AsOf, health.as_of)]);
@@ -59,19 +65,22 @@ fn is_changing(health: &Health) -> bool {
 
 #[component]
 fn Filters(place: HealthPlace) -> impl IntoView {
+    let questions = use_questions();
     let change = move |change: &dyn Fn(&mut HealthArgs)| {
+        questions.close();
         place.state.update(|state| (state.from_slice, state.until_slice) = (None, None));
         place.change_args(|args| {
             args.cursor = None;
             change(args);
         });
     };
+    let choose_period = move |since: Option<String>| change(&|args| args.since.clone_from(&since));
     view! {
         <div class="filters">
             <PeriodPicker
                 since=Signal::derive(move || place.args.get().since)
                 default="24h"
-                on_change=move |since: Option<String>| change(&|args| args.since.clone_from(&since))
+                on_change=choose_period
             />
             <EnvironmentPicker
                 chosen=Signal::derive(move || place.args.get().environment)

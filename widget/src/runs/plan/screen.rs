@@ -1,6 +1,9 @@
 //! The plan screen's frame: it makes the plan, or reads how it stands.
 
-use flowdesk_shared::plans::{Plan, PlanReport, PlanResubmission, PlanState, PlanStatusArgs, ResubmissionStatus};
+use flowdesk_shared::answer::Part;
+use flowdesk_shared::plans::{
+    Plan, PlanArgs, PlanReport, PlanResubmission, PlanState, PlanStatusArgs, ResubmissionStatus,
+};
 use leptos::prelude::*;
 
 use super::controls::Controls;
@@ -9,6 +12,7 @@ use super::outcomes::Outcomes;
 use super::proposal::Proposal;
 use super::steering::{PlanPlace, Steering};
 use crate::chat::{Chat, quoted, use_chat};
+use crate::nav::{Screen, use_nav};
 use crate::requests::use_reading;
 use crate::runs::labels::History;
 use crate::runs::progress::PlanProgress;
@@ -61,12 +65,21 @@ pub fn PlanScreen(place: PlanPlace) -> impl IntoView {
 
 #[component]
 fn Content(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
-    let plan = Memo::new(move |_| report.read().plan.clone());
+    let (nav, plan) = (use_nav(), Memo::new(move |_| report.read().plan.clone()));
+    let retry = move || {
+        let lacks_runs =
+            report.read().incomplete.iter().any(|omission| matches!(omission.part, Part::Runs | Part::Flows));
+        match plan.get() {
+            Plan { state: PlanState::Planned, .. } => steering.plan_again(),
+            // A started plan takes no more runs, and stays beneath the one that does.
+            Plan { id, .. } if lacks_runs => {
+                nav.open(Screen::new_plan(PlanArgs { from_plan: Some(id), ..PlanArgs::default() }));
+            }
+            _ => steering.reading.read_again(),
+        }
+    };
     view! {
-        <Omissions
-            omissions=Signal::derive(move || report.read().incomplete.clone())
-            on_retry=move || steering.plan_again()
-        />
+        <Omissions omissions=Signal::derive(move || report.read().incomplete.clone()) on_retry=retry />
         <Show
             when=move || plan.read().state != PlanState::Planned
             fallback=move || view! { <Proposal steering report /> }

@@ -12,7 +12,7 @@ use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
 use crate::runs::labels;
-use crate::ui::{Body, Button, Card, Choice, Omissions, Select};
+use crate::ui::{Body, Button, Card, Choice, Omissions, Select, use_questions};
 use crate::words::{Text, dotted, format};
 
 type RunsPlace = Place<ListFlowRuns, TableState>;
@@ -52,8 +52,8 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
             <Show when=move || chat.can_read()>
                 <Filters place />
             </Show>
-            <Omissions omissions />
             <Body label=Text::FlowRuns reading>
+                <Omissions omissions />
                 <Show when=move || list.read().as_ref().is_some_and(is_empty)>
                     <p class="empty">{Text::NoRuns}</p>
                 </Show>
@@ -75,8 +75,9 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
 
 #[component]
 fn Filters(place: RunsPlace) -> impl IntoView {
-    let args = place.args;
+    let (args, questions) = (place.args, use_questions());
     let filter = move |change: &dyn Fn(&mut ListRunsArgs)| {
+        questions.close();
         place.state.update(|state| (state.depth, state.oldest_marked) = (None, None));
         place.change_args(|args| {
             args.cursor = None;
@@ -92,6 +93,8 @@ fn Filters(place: RunsPlace) -> impl IntoView {
     let choose_status = move |status: String| {
         filter(&|args| args.status = (!status.is_empty()).then(|| status.as_str().into()));
     };
+    let choose_period = move |since: Option<String>| filter(&|args| (args.since, args.until) = (since.clone(), None));
+    let choose_flow = move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow));
     let environment = Memo::new(move |_| args.get().environment);
     view! {
         <div class="filters">
@@ -105,12 +108,12 @@ fn Filters(place: RunsPlace) -> impl IntoView {
             <PeriodPicker
                 since=Signal::derive(move || args.get().since)
                 until=Signal::derive(move || args.get().until)
-                on_change=move |since: Option<String>| filter(&|args| (args.since, args.until) = (since.clone(), None))
+                on_change=choose_period
             />
             <FlowPicker
                 environment
                 chosen=Signal::derive(move || args.get().flow)
-                on_change=move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow))
+                on_change=choose_flow
             />
             <EnvironmentPicker
                 chosen=environment

@@ -10,7 +10,7 @@ use leptos::task::spawn_local;
 use super::state::{Offer, Row};
 use crate::chat::{Chat, Failure, quoted, use_chat};
 use crate::nav::TableState;
-use crate::requests::{use_poll, use_refreshes};
+use crate::requests::{Refreshes, use_poll, use_refreshes};
 
 const READS_AT_ONCE: usize = 4;
 
@@ -24,18 +24,22 @@ pub struct Rows {
     state: RwSignal<TableState>,
     /// Counts the writes, after which polling is quick again.
     writes: RwSignal<u32>,
+    /// The rows that have written, which keep the outcome while a filter hides them.
+    writers: StoredValue<HashMap<String, RowSignal>>,
+    refreshes: Refreshes,
 }
 
 impl Rows {
     pub fn new(state: RwSignal<TableState>) -> Self {
-        let rows = Self { chat: use_chat(), all: RwSignal::default(), state, writes: RwSignal::new(0) };
+        let (all, writes, writers) = Default::default();
+        let rows = Self { chat: use_chat(), all, state, writes, writers, refreshes: use_refreshes() };
         let turn = StoredValue::new(0);
         let poll = move || {
             turn.update_value(|turn| *turn += READS_AT_ONCE);
             rows.poll(turn.get_value());
         };
         use_poll(move || rows.writes.get(), poll);
-        use_refreshes().on_refresh(move || {
+        rows.refreshes.on_refresh(move || {
             rows.signals().iter().for_each(|row| change(row, Row::refresh));
             rows.writes.update(|count| *count += 1);
             rows.read_details();
@@ -67,7 +71,8 @@ impl Rows {
     /// A row that stays keeps its signal, and is drawn again only if it has changed.
     fn list(self, runs: &[Run]) {
         let listed: HashMap<_, _> = runs.iter().map(|run| (run.id.as_str(), run)).collect();
-        let mut old: HashMap<_, _> = self.all.get_untracked().into_iter().collect();
+        let mut old = self.writers.get_value();
+        old.extend(self.all.get_untracked());
         let state = self.state.get_untracked();
         let row = |(index, run): (usize, &Run)| {
             // Another server's runs may have no ids.
@@ -193,6 +198,7 @@ impl Rows {
     pub fn write(self, row: &RowSignal, offer: Offer) {
         let target = row.read_untracked().target().clone();
         row.update(|row| (row.writing.is_busy, row.writing.failure) = (true, None));
+        self.writers.write_value().insert(row.read_untracked().run.id.clone(), row.clone());
         let row = row.clone();
         spawn_local(async move {
             let answer = match offer {
@@ -201,15 +207,16 @@ impl Rows {
             };
             // The old run comes last, and names the new one.
             for run in answer.iter().flatten().rev() {
-                self.about(&run.id).iter().for_each(|row| change(row, |row| row.learn(run.clone())));
+                self.about(&run.id).iter().chain([&row]).for_each(|row| change(row, |row| row.learn(run.clone())));
             }
             row.update(|row| {
                 (row.writing.is_busy, row.writing.failure) = (false, answer.err());
                 row.is_detail_current = false;
             });
             // Even after an error: the request may have had its effect.
-            if self.writes.try_update(|count| *count += 1).is_some() {
-                self.read(&row, RunArgs::of(&target));
+            match self.writes.try_update(|count| *count += 1) {
+                Some(()) => self.read(&row, RunArgs::of(&target)),
+                None => self.refreshes.refresh(),
             }
         });
     }
