@@ -11,6 +11,7 @@ mod cursor;
 mod definition;
 mod diagnosis;
 mod error;
+mod family;
 mod flows;
 mod health;
 mod history;

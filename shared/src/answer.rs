@@ -73,6 +73,10 @@ pub enum Part {
     Steps,
     /// A failing step's message or output.
     StepOutput,
+    /// A trigger's data, or a step's inputs or outputs.
+    RunData,
+    /// A run's children or its parent.
+    Relatives,
     Plans,
     /// Stands for `count` further omissions, or for a part of a later release.
     #[default]

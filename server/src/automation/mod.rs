@@ -6,6 +6,7 @@ mod tests;
 use std::sync::Arc;
 
 use crate::diagnosis::Diagnoses;
+use crate::family::Families;
 use crate::flows::Flows;
 use crate::health::HealthReports;
 use crate::history::{Directory, History, ListedRuns};
@@ -14,7 +15,8 @@ use crate::recovery::plans::{
     Collector, Dispatcher, Grouper, ItemSender, Observer, PlanReports, PlanRunner, Plans, Settings,
 };
 use crate::recovery::{Checks, LiveRuns, Resubmits, RunViews, Sender};
-use crate::runs::{RunLists, SingleRuns};
+use crate::run_data::{Contents, Definitions, RunData, RunDataMode};
+use crate::runs::{BusinessReader, Cancellations, RunLists, SingleRuns};
 use crate::sources::RunSource;
 use crate::store::Store;
 
@@ -23,6 +25,7 @@ pub struct Automation {
     pub flows: Arc<Flows>,
     pub lists: Arc<RunLists>,
     pub runs: Arc<SingleRuns>,
+    pub cancellations: Arc<Cancellations>,
     pub health: Arc<HealthReports>,
     pub resubmits: Arc<Resubmits>,
     pub plans: Arc<Plans>,
@@ -42,8 +45,13 @@ impl Automation {
         let listed = Arc::new(ListedRuns::new(source.clone(), store, jobs));
         let directory = Arc::new(Directory::new(source.clone(), &listed, environment));
         let history = Arc::new(History::new(source.clone()));
-        let diagnoses = Arc::new(Diagnoses::new(source.clone()));
+        let definitions = Arc::new(Definitions::new(&source));
+        let contents = Arc::new(Contents::new(&source, &definitions, RunDataMode::All));
+        let families = Arc::new(Families::new(&source, &definitions));
+        let diagnoses = Arc::new(Diagnoses::new(source.clone(), &definitions, &families));
         let views = Arc::new(RunViews::new(&source, store, &directory, &listed, &diagnoses));
+        let run_data = Arc::new(RunData::new(&source, &definitions, &contents));
+        let business = BusinessReader::new(&run_data, &families, &views, jobs);
 
         let live = Arc::new(LiveRuns::new(&source));
         let checks = Arc::new(Checks::new(&source, store, &live));
@@ -62,7 +70,8 @@ impl Automation {
         Self {
             flows: Arc::new(Flows::new(&source, &directory, &history, jobs)),
             lists: Arc::new(RunLists::new(&directory, &history, &views, jobs)),
-            runs: Arc::new(SingleRuns::new(&source, store, &directory, &history, &diagnoses, &views, jobs)),
+            runs: Arc::new(SingleRuns::new(&directory, &history, &diagnoses, &views, business, jobs)),
+            cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),
             health: Arc::new(HealthReports::new(&directory, &history, &diagnoses, &views, &reports, jobs)),
             plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
             resubmits,

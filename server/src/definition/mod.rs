@@ -8,6 +8,7 @@ mod recurrence;
 mod steps;
 mod trigger;
 
+use flowdesk_shared::flows::TriggerKind;
 use serde_json::Value;
 
 pub use self::next_run::Past;
@@ -35,6 +36,30 @@ impl Definition {
         self.steps.iter().find(|step| step.name == name)
     }
 
+    /// Nothing is, of a step that the flow no longer has.
+    pub fn secured(&self, step: &str) -> Secured {
+        self.step(step).map(|step| step.secured).unwrap_or_default()
+    }
+
+    pub fn is_in_loop(&self, step: &str) -> bool {
+        self.step(step).is_some_and(|step| self.around(step).any(|container| container.kind == StepKind::Loop))
+    }
+
+    /// The `workflowEntityId` of the flow that a step calls.
+    pub fn callee_of(&self, step: &str) -> Option<&str> {
+        self.step(step)?.callee()
+    }
+
+    pub fn callees(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(Step::callee)
+    }
+
+    /// Whether another flow could start this one as its child.
+    pub fn can_be_called(&self) -> bool {
+        use TriggerKind::{App, Button, Child, Http};
+        self.trigger.as_ref().is_none_or(|trigger| matches!(trigger.kind, Child | Button | App | Http))
+    }
+
     /// The containers that hold a step, innermost first.
     pub fn around<'a>(&'a self, step: &Step) -> impl Iterator<Item = &'a Step> + use<'a> {
         let container_of = |step: &Step| step.container.map(|index| &self.steps[index]);
@@ -53,7 +78,10 @@ impl Secured {
     fn read(operation: &Value) -> Self {
         let parts = items(&operation["runtimeConfiguration"]["secureData"]["properties"]);
         let has = |name| parts.iter().any(|part| lower_case(part) == name);
-        Self { inputs: has("inputs"), outputs: has("outputs") }
+        // These give out what they take in, and have one switch for both.
+        let passes_inputs_on = matches!(&*lower_case(&operation["type"]), "compose" | "parsejson" | "response");
+        let (inputs, outputs) = (has("inputs"), has("outputs"));
+        Self { inputs: inputs || passes_inputs_on && outputs, outputs: outputs || passes_inputs_on && inputs }
     }
 }
 

@@ -26,6 +26,12 @@ pub enum StepKind {
     Other,
 }
 
+impl Step {
+    pub(super) fn callee(&self) -> Option<&str> {
+        if let StepKind::ChildFlow(reference) = &self.kind { Some(reference) } else { None }
+    }
+}
+
 pub fn read(definition: &Value) -> Vec<Step> {
     let mut steps = Vec::new();
     collect(definition, None, &mut steps);

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::next_run::{self, Past};
 use super::recurrence::Recurrence;
-use super::{Secured, items, lower_case};
+use super::{Secured, items, lower_case, members};
 
 #[derive(Debug)]
 pub struct Trigger {
@@ -15,6 +15,8 @@ pub struct Trigger {
     /// The connector's resource id; in older definitions, the key of its connection reference.
     pub connector: Option<String>,
     pub secured: Secured,
+    /// A button's inputs have names such as `text_1`; each stands here with its label.
+    pub input_labels: Vec<(String, String)>,
     /// Of a schedule only. A polling trigger has one too, but it promises no run.
     recurrence: Option<Recurrence>,
     has_conditions: bool,
@@ -29,6 +31,9 @@ impl Trigger {
             kind,
             connector: connector_of(&trigger["inputs"]["host"]).map(Into::into),
             secured: Secured::read(trigger),
+            input_labels: members(&trigger["inputs"]["schema"]["properties"])
+                .filter_map(|(name, input)| Some((name.clone(), input["title"].as_str()?.into())))
+                .collect(),
             recurrence: Recurrence::read(&trigger["recurrence"]).filter(|_| kind == TriggerKind::Schedule),
             has_conditions: !items(&trigger["conditions"]).is_empty(),
         }

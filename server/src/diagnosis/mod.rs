@@ -25,6 +25,7 @@ pub use service::{Diagnoses, Diagnosis};
 enum StepOutput<'a> {
     Read(&'a str),
     Unreadable,
+    Secured,
     /// It has none, or the step's own error says enough.
     None,
 }
@@ -38,10 +39,10 @@ fn cause_in_step(run: &SourceRun, culprit: &Culprit, output: StepOutput) -> Caus
     }
     let (advice, is_guess) = advice::of(&step.name, &finding);
     let is_unread = matches!(output, StepOutput::Unreadable);
-    let unexplained = if is_unread {
-        "The step's message could not be read."
-    } else {
-        "Power Automate gives no message for this step."
+    let unexplained = match output {
+        StepOutput::Unreadable => "The step's message could not be read.",
+        StepOutput::Secured => "The step's output is secured, so its message cannot be shown.",
+        _ => "Power Automate gives no message for this step.",
     };
     Cause {
         action: tidy(&step.name, 120),

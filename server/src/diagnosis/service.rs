@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Cause, Phase, Status, Step};
+use flowdesk_shared::runs::{Cause, FailedChild, Phase, Status, Step};
+use futures_util::future::BoxFuture;
 
 use super::culprit::{self, Culprit};
 use super::finding::needs_output;
 use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::cache::{Cache, HOUR, cache};
+use crate::definition::Definition;
 use crate::error::{Error, Kind, Result};
+use crate::family::{Families, Relative};
 use crate::omission::Missing;
+use crate::run_data::Definitions;
 use crate::size::MAX_ITEMS;
 use crate::sources::{Access, Action, Content, FlowRef, Partial, RunSource, SourceRun};
 use crate::text::{counted, tidy};
@@ -20,29 +24,41 @@ use crate::text::{counted, tidy};
 /// Each costs a request. The loops and conditions around a failed step in a loop are among them.
 const MAX_LOOP_STEPS: usize = 8;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
+/// How far down a cause is followed through child flows.
+const MAX_GENERATIONS: usize = 4;
 
 #[derive(Default)]
 pub struct Diagnosis {
     pub cause: Option<Cause>,
+    /// Set if `cause` is a child's, which not every reader of this run may see.
+    pub inherited: Option<Inherited>,
     pub steps: Vec<Step>,
     pub omissions: Vec<Omission>,
     /// Reading again would give the same.
     pub is_final: bool,
 }
 
+pub struct Inherited {
+    pub child: FailedChild,
+    /// What the run's own steps say.
+    pub own_cause: Option<Cause>,
+}
+
 pub struct Diagnoses {
     source: Arc<dyn RunSource>,
+    definitions: Arc<Definitions>,
+    families: Arc<Families>,
     known: Cache<(Arc<str>, Arc<FlowRef>, String), Arc<Diagnosis>>,
 }
 
 impl Diagnoses {
-    pub fn new(source: Arc<dyn RunSource>) -> Self {
-        Self { source, known: cache(50_000, 12 * HOUR) }
+    pub fn new(source: Arc<dyn RunSource>, definitions: &Arc<Definitions>, families: &Arc<Families>) -> Self {
+        Self { source, definitions: definitions.clone(), families: families.clone(), known: cache(50_000, 12 * HOUR) }
     }
 
     pub async fn diagnose(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
         let key = (access.user(), flow.clone(), run.id.clone());
-        let read = async { self.examine(access, flow, run).await.map(Arc::new) };
+        let read = async { self.examine(access, flow, run, 1).await.map(Arc::new) };
         let diagnosis = self.known.try_get_with(key.clone(), read).await?;
         if !diagnosis.is_final {
             self.known.invalidate(&key).await;
@@ -54,8 +70,10 @@ impl Diagnoses {
         self.known.get(&(access.user(), flow.clone(), run_id.into())).await?.cause.clone()
     }
 
-    async fn examine(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Diagnosis> {
-        let Partial { items: mut steps, error } = match self.source.actions(access, flow, &run.id).await {
+    async fn examine(&self, access: &Access, flow: &FlowRef, run: &SourceRun, generation: usize) -> Result<Diagnosis> {
+        let (steps, definition) =
+            tokio::join!(self.source.actions(access, flow, &run.id), self.definitions.of(access, flow));
+        let Partial { items: mut steps, error } = match steps {
             Err(error) if cause_on_run(run).is_some() => Partial { items: Vec::new(), error: Some(error) },
             steps => steps?,
         };
@@ -79,15 +97,79 @@ impl Diagnoses {
             Some(culprit) if loop_error.is_some() && culprit::may_be_in_loop(culprit.step) => {
                 Some(cause_in_step(run, culprit, StepOutput::Unreadable))
             }
-            Some(culprit) => Some(self.read_cause(access, run, culprit, &mut diagnosis).await),
+            Some(culprit) => Some(self.read_cause(access, run, culprit, &definition, &mut diagnosis).await),
             None => cause_on_run(run),
         };
-        diagnosis.cause = cause.map(|cause| Cause { uncertain: cause.uncertain || !diagnosis.is_final, ..cause });
+        diagnosis.cause = cause;
+        // A call that failed without an output looks like a container, and so is no culprit.
+        let suspects = culprit.as_ref().map_or(&steps[..], |culprit| std::slice::from_ref(culprit.step));
+        if let Ok(definition) = &definition
+            && let Some(call) =
+                suspects.iter().find(|step| step.has_failed() && definition.callee_of(&step.name).is_some())
+            && generation < MAX_GENERATIONS
+        {
+            let children = self.families.called_by(access, flow, run, definition, call).await;
+            let is_guess = culprit.as_ref().is_some_and(|culprit| culprit.is_guess);
+            match async { self.inherit(access, call, children?, is_guess, generation, &mut diagnosis).await }.await {
+                Err(error) if !matches!(error.kind, Kind::Refused | Kind::NotFound) => {
+                    diagnosis.could_not_read(Missing::new(Part::Causes, "The child flow's cause"), &error)
+                }
+                // The run's own cause stands for a child that this user may not read.
+                _ => {}
+            }
+        }
+        if let Some(cause) = &mut diagnosis.cause {
+            cause.uncertain |= !diagnosis.is_final;
+        }
         if diagnosis.cause.is_none() {
             let why = "Power Automate names no failing step. Open the run in the portal.";
             diagnosis.omissions.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
         }
         Ok(diagnosis)
+    }
+
+    /// Makes the cause of the first child that failed the parent's.
+    async fn inherit(
+        &self,
+        access: &Access,
+        call: &Action,
+        mut children: Vec<Relative>,
+        is_guess: bool,
+        generation: usize,
+        diagnosis: &mut Diagnosis,
+    ) -> Result<()> {
+        children.retain(|child| child.run.phase() == Phase::Failed);
+        let Some(Relative { flow, run }) = children.first() else { return Ok(()) };
+        // Not through `diagnose`: two runs that seem to have called each other would wait for each other there.
+        let known = self.known.get(&(access.user(), flow.clone(), run.id.clone())).await;
+        let of_child = match known {
+            Some(known) => known,
+            None => Arc::new(self.examine_child(access, flow, run, generation + 1).await?),
+        };
+        diagnosis.is_final &= of_child.is_final;
+        let Some(cause) = of_child.cause.clone() else { return Ok(()) };
+        let uncertain = cause.uncertain || is_guess || children.len() > 1 && call.iteration.is_none();
+        let child = FailedChild {
+            step: tidy(&call.name, 80),
+            iteration: call.iteration.clone(),
+            run_id: run.id.clone(),
+            flow: flow.name.clone(),
+            flow_id: flow.id.clone(),
+        };
+        diagnosis.inherited =
+            Some(Inherited { child, own_cause: diagnosis.cause.replace(Cause { uncertain, ..cause }) });
+        Ok(())
+    }
+
+    /// Boxed, since it recurs.
+    fn examine_child<'a>(
+        &'a self,
+        access: &'a Access,
+        flow: &'a FlowRef,
+        run: &'a SourceRun,
+        generation: usize,
+    ) -> BoxFuture<'a, Result<Diagnosis>> {
+        Box::pin(self.examine(access, flow, run, generation))
     }
 
     /// Gives failed steps in loops the result of their first failed iteration. The innermost start last.
@@ -119,12 +201,20 @@ impl Diagnoses {
         access: &Access,
         run: &SourceRun,
         culprit: &Culprit<'_>,
+        definition: &Result<Arc<Definition>>,
         diagnosis: &mut Diagnosis,
     ) -> Cause {
-        let Some(Content::Link(link)) = culprit.step.output.as_ref().filter(|_| needs_output(culprit.step)) else {
-            return cause_in_step(run, culprit, StepOutput::None);
+        let is_secured = definition.as_ref().is_ok_and(|definition| definition.secured(&culprit.step.name).outputs);
+        let output = match (&culprit.step.output, definition) {
+            _ if !needs_output(culprit.step) => return cause_in_step(run, culprit, StepOutput::None),
+            _ if is_secured => return cause_in_step(run, culprit, StepOutput::Secured),
+            (None, _) => return cause_in_step(run, culprit, StepOutput::None),
+            (Some(Content::Secured), _) => return cause_in_step(run, culprit, StepOutput::Secured),
+            (Some(Content::Link(link)), Ok(_)) => self.source.content(access, link, MAX_OUTPUT_BYTES).await,
+            // It may be secured.
+            (Some(_), Err(error)) => Err(error.clone()),
         };
-        match self.source.content(access, link, MAX_OUTPUT_BYTES).await {
+        match output {
             Ok(output) => {
                 if !output.is_whole {
                     let rest = Missing::new(Part::StepOutput, "The rest of the step's output");
@@ -148,7 +238,7 @@ impl Diagnosis {
 
     /// A long run is cut to the steps that lead up to the failure.
     fn list_steps(&mut self, steps: &[Action], culprit: Option<&Action>) {
-        let ran: Vec<_> = steps.iter().filter(|step| step.status != Status::Skipped).collect();
+        let ran: Vec<_> = steps.iter().filter(|step| !step.was_skipped()).collect();
         let failed_at = culprit.and_then(|culprit| ran.iter().position(|step| step.name == culprit.name));
         let first = failed_at.map_or(0, |index| (index + 1).saturating_sub(MAX_ITEMS));
         let shown = |step: &&Action| Step {

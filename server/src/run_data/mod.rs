@@ -1,16 +1,25 @@
 //! A run's business data, without its secrets: whole for showing, or as a few fields for finding the run again.
+//!
+//! [`service`], [`contents`] and [`definitions`] read from a source. The rest is pure.
 
+mod choice;
+mod contents;
+mod definitions;
 mod fields;
 mod json;
 mod relevance;
 mod scrub;
+mod service;
+mod shown;
 mod subject;
 
+pub use choice::Iteration;
+pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
+pub use definitions::Definitions;
 pub use fields::{Fields, fields};
+pub use service::RunData;
+pub use shown::TriggerData;
 pub use subject::subject;
-
-/// Larger content is not read, since reading counts against the flow's own allowance.
-pub const MAX_CONTENT_BYTES: usize = 256 << 10;
 
 /// Whose trigger fields are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -1,9 +1,13 @@
 //! Flow runs as people look at them: in a list, or one at a time.
 
+mod business;
+mod cancel;
 mod list;
 mod missed;
 mod query;
 mod single;
 
+pub use business::BusinessReader;
+pub use cancel::Cancellations;
 pub use list::RunLists;
 pub use single::SingleRuns;

@@ -1,11 +1,11 @@
-//! One run: its cause and history, and cancelling it.
+//! One run: its cause, its steps, its data, and what has been done about it.
 
 use std::sync::Arc;
 
 use flowdesk_shared::answer::Part;
-use flowdesk_shared::runs::{Event, GetRunArgs, Phase, RunArgs, RunDetail, RunList, Status};
-use tokio::time::timeout_at;
+use flowdesk_shared::runs::{Event, GetRunArgs, RunDetail};
 
+use super::business::{BusinessReader, WantedStep};
 use crate::diagnosis::Diagnoses;
 use crate::error::{Result, refuse};
 use crate::history::{Directory, History, Naming};
@@ -13,45 +13,47 @@ use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::omission::Missing;
 use crate::recovery::{Chains, RunViews};
-use crate::sources::{Access, RunSource};
-use crate::store::Store;
+use crate::run_data::Iteration;
+use crate::sources::Access;
 use crate::store::ledger::{Attempt, AttemptState};
 use crate::time::from_ms;
 
 const HISTORY_SHOWN: usize = 10;
 
 pub struct SingleRuns {
-    source: Arc<dyn RunSource>,
-    store: Store,
     directory: Arc<Directory>,
     history: Arc<History>,
     diagnoses: Arc<Diagnoses>,
     views: Arc<RunViews>,
+    business: BusinessReader,
     jobs: Jobs,
 }
 
 impl SingleRuns {
     pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
         directory: &Arc<Directory>,
         history: &Arc<History>,
         diagnoses: &Arc<Diagnoses>,
         views: &Arc<RunViews>,
+        business: BusinessReader,
         jobs: &Jobs,
     ) -> Self {
         Self {
-            source: source.clone(),
-            store: store.clone(),
             directory: directory.clone(),
             history: history.clone(),
             diagnoses: diagnoses.clone(),
             views: views.clone(),
+            business,
             jobs: jobs.clone(),
         }
     }
 
     pub async fn detail(&self, caller: &Caller, args: GetRunArgs) -> Result<RunDetail> {
+        let step = match (args.step, Iteration::read(args.iteration.as_deref())?) {
+            (Some(name), iteration) => Some(WantedStep { name, iteration }),
+            (None, Iteration::Telling) => None,
+            (None, _) => refuse!("iteration needs step: the name of a step inside the loop."),
+        };
         let (access, directory, history) = (&Access::new(caller), self.directory.clone(), self.history.clone());
         let find = |access: Access| async move {
             let flow = directory
@@ -60,7 +62,7 @@ impl SingleRuns {
             Ok((history.run(&access, &flow, args.run_id.trim()).await?, flow))
         };
         let (run, flow) = access.in_time(&self.jobs, find).await?;
-        let (diagnosis, newer) = tokio::join!(
+        let (diagnosis, newer, business) = tokio::join!(
             access.in_time(&self.jobs, |access| {
                 let (diagnoses, flow, run) = (self.diagnoses.clone(), flow.clone(), run.clone());
                 async move { diagnoses.diagnose(&access, &flow, &run).await }
@@ -69,7 +71,9 @@ impl SingleRuns {
                 let (history, flow, started) = (self.history.clone(), flow.clone(), run.started);
                 async move { history.newer_runs(&access, &flow, started).await }
             }),
+            self.business.read(access, &flow, &run, step.as_ref()),
         );
+        let business = business?;
 
         let mut incomplete = Vec::new();
         let mut lack = |part, what, error| incomplete.push(Missing::new(part, what).after(&error));
@@ -84,47 +88,11 @@ impl SingleRuns {
         let mut history: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
         history.drain(..history.len().saturating_sub(HISTORY_SHOWN));
         let [run] = shown;
-        Ok(RunDetail {
-            run,
-            cause: diagnosis.cause.clone(),
-            steps: diagnosis.steps.clone(),
-            history,
-            incomplete,
-            ..RunDetail::default()
-        })
-    }
-
-    pub async fn cancel(&self, caller: &Caller, args: RunArgs) -> Result<RunList> {
-        let (access, directory, source) = (&Access::new(caller), self.directory.clone(), self.source.clone());
-        let find = |access: Access| async move {
-            let flow = directory
-                .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Whole)
-                .await?;
-            Ok((source.run(&access, &flow, args.run_id.trim()).await?, flow))
-        };
-        let (mut run, flow) = access.in_time(&self.jobs, find).await?;
-        match run.phase() {
-            Phase::Cancelled => {}
-            Phase::Succeeded | Phase::Failed => {
-                refuse!(RunEnded, "This run has already ended ({}), so it cannot be cancelled.", run.status)
-            }
-            Phase::Running | Phase::Other => {
-                let written = access.write(self.source.cancel(access, &flow, &run.id)).await;
-                if written.is_ok() {
-                    // The run is cancelled all the same if this fails; it only shows as running until it has ended.
-                    let key = self.source.key_of(&flow);
-                    drop(timeout_at(access.deadline(), self.store.add_cancellation(&key, &run.id, caller)).await);
-                }
-                self.history.note_write(&flow).await;
-                written?;
-                let after = timeout_at(access.deadline(), self.source.run(access, &flow, &run.id)).await;
-                run = after.ok().and_then(Result::ok).unwrap_or(run);
-                if run.phase() == Phase::Running {
-                    run.status = Status::Cancelling;
-                }
-            }
-        }
-        Ok(RunList { runs: vec![self.views.show(access, &flow, &run, &Chains::default()).await], ..RunList::default() })
+        let failed_child = diagnosis.inherited.as_ref().map(|inherited| inherited.child.clone());
+        let (cause, steps) = (diagnosis.cause.clone(), diagnosis.steps.clone());
+        let mut detail = RunDetail { run, cause, failed_child, steps, history, incomplete, ..RunDetail::default() };
+        business.add_to(&mut detail);
+        Ok(detail)
     }
 }
 

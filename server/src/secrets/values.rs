@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::{HIDDEN, hide, is_secret_name};
-use crate::text::{is_among, is_guid, words_of_name};
+use crate::text::{is_among, words_of_name};
 
 /// How the keys of well-known services begin.
 const KEY_PREFIXES: &str = "eyJ|sk-|sk_live_|sk_test_|rk_live_|whsec_|ghp_|gho_|ghs_|ghu_|github_pat_|glpat-|xoxb-|\
@@ -36,6 +36,9 @@ static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
     ];
     Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
 });
+
+static GUID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}").expect("a valid pattern"));
 
 /// The text as it is, but for the secrets in it.
 pub fn hide_in_data(text: &str) -> String {
@@ -89,8 +92,7 @@ fn looks_random(word: &str, min_chars: usize) -> bool {
     if word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return has(u8::is_ascii_alphabetic) && has(u8::is_ascii_digit);
     }
-    let rest: String =
-        word.split_inclusive(['/', '_', '.']).filter(|part| !is_guid(part.trim_end_matches(['/', '_', '.']))).collect();
+    let rest = GUID.replace_all(word, "");
     let alternates = |pair: &&[u8]| {
         pair.iter().all(u8::is_ascii_alphanumeric)
             && (pair[0].is_ascii_digit() != pair[1].is_ascii_digit()

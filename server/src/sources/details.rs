@@ -61,6 +61,13 @@ pub struct FlowHandle {
     pub name: String,
     /// See [`FlowDetails::workflow_entity_id`].
     pub entity_id: Option<String>,
-    /// False if it is known to call no child flow.
+    /// False if its summary shows no call of a child flow.
     pub may_call_flows: bool,
+}
+
+impl FlowHandle {
+    /// Whether a calling step's `workflowReferenceName` means this flow.
+    pub fn is_called(&self, reference: &str) -> bool {
+        self.entity_id.iter().chain([&self.id]).any(|id| id.eq_ignore_ascii_case(reference))
+    }
 }

@@ -127,6 +127,10 @@ impl Action {
     pub fn has_failed(&self) -> bool {
         self.status.phase() == Phase::Failed
     }
+
+    pub fn was_skipped(&self) -> bool {
+        self.status == Status::Skipped
+    }
 }
 
 /// As much of a list as could be read.

@@ -3,6 +3,7 @@
 pub mod health;
 pub mod orders;
 pub mod plans;
+mod run_data;
 pub mod runs;
 
 use std::fmt::{self, Display, Write};

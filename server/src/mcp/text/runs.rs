@@ -5,7 +5,7 @@ use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
 use flowdesk_shared::status::FlowState;
 
-use super::{Lines, Quoted, advice, quote, say};
+use super::{Lines, Quoted, advice, quote, run_data, say};
 use crate::text::counted;
 
 fn row(lines: &mut Lines, run: &Run) {
@@ -53,17 +53,51 @@ pub fn detail(detail: &RunDetail) -> Lines {
     let mut lines = Lines::default();
     row(&mut lines, &detail.run);
     lines.and("ended ", detail.run.ended.as_ref()).and("", detail.run.url.as_ref());
+    if detail.forgotten {
+        say!(
+            lines,
+            "Power Automate no longer has this run, so it has no steps and cannot be resubmitted. This is what Flowdesk's history holds."
+        );
+    }
+    if let Some(child) = &detail.failed_child {
+        say!(
+            lines,
+            "Its step {} called the child flow {}, whose run {} failed. The cause and its step are that run's.",
+            Quoted(&child.step),
+            Quoted(&child.flow),
+            child.run_id
+        )
+        .and("iteration ", quote(&child.iteration));
+    }
     if let Some(cause) = &detail.cause {
         say!(lines, "Cause: {} {}", Quoted(&cause.code), Quoted(&cause.message))
             .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
             .and("iteration ", quote(&cause.iteration));
         say!(lines, "{}", advice(cause.advice, cause.uncertain));
     }
+    if let Some(trigger) = &detail.trigger {
+        run_data::trigger(&mut lines, trigger);
+    }
     if !detail.steps.is_empty() {
         say!(lines, "Steps in order; a resubmission repeats those that succeeded:");
     }
     for step in &detail.steps {
-        say!(lines, "  {} {}", Quoted(&step.name), step.status);
+        say!(lines, "  {} {}", Quoted(&step.name), step.status)
+            .and("", step.started.map(|started| format!("{started:.3}")))
+            .and(
+                "",
+                step.started.zip(step.ended).map(|(from, to)| format!("{} ms", to.duration_since(from).as_millis())),
+            )
+            .and("", step.iterations.map(|count| counted(count, "iteration")));
+    }
+    if let Some(step) = &detail.step_data {
+        run_data::step(&mut lines, step);
+    }
+    for (label, runs) in [("Parent run:", detail.parent.as_slice()), ("Child runs:", &detail.children)] {
+        if !runs.is_empty() {
+            say!(lines, "{label}");
+        }
+        runs.iter().for_each(|run| row(&mut lines, run));
     }
     lines.history(&detail.history);
     lines.omissions(&detail.incomplete);

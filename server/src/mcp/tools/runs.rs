@@ -24,11 +24,15 @@ impl Serve for ListFlowRuns {
 impl Serve for GetFlowRun {
     const TITLE: &str = "Explain a flow run";
     const DESCRIPTION: &str = "Finds the real cause of a run's failure: the failing step, its message, whether a \
-        retry is likely to help, and the steps that a resubmission would repeat.";
+        retry is likely to help, and the steps that a resubmission would repeat. Shows the trigger's data and \
+        the child and parent runs; with step, that step's inputs and outputs.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: GetRunArgs) -> Answered<Self> {
         let detail = server.automation.runs.detail(&caller, args).await?;
-        Ok(Answer::new(showing(Some(&detail.run)), detail, text::runs::detail))
+        let (step, iteration) =
+            detail.step_data.as_ref().map(|step| (step.name.clone(), step.iteration.clone())).unzip();
+        let same = GetRunArgs { step, iteration: iteration.flatten(), ..GetRunArgs::of(&detail.run) };
+        Ok(Answer::new(Refresh::with::<Self>(&same), detail, text::runs::detail))
     }
 }
 
@@ -48,7 +52,7 @@ impl Serve for CancelFlowRun {
     const DESCRIPTION: &str = "Cancels a run that is still running. Ask the user first.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
-        let list = server.automation.runs.cancel(&caller, args).await?;
+        let list = server.automation.cancellations.cancel(&caller, args).await?;
         Ok(Answer::new(showing(list.runs.first()), list, text::runs::list))
     }
 }

@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
+use futures_util::future::join_all;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use url::Url;
 
@@ -27,6 +28,8 @@ use crate::identity::{Cloud, Credential};
 
 /// The service is not known to take other statuses in a filter.
 const FILTERABLE: [Status; 4] = [Status::Succeeded, Status::Running, Status::Failed, Status::Cancelled];
+/// Flows that are read one by one, where their list does not say enough.
+const MAX_FLOWS_ASKED: usize = 40;
 const WITH_SUSPENSION: &str = "&$expand=properties.estimatedsuspensiondata";
 
 pub struct PowerAutomate {
@@ -146,7 +149,17 @@ impl RunSource for PowerAutomate {
 
     async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
         let Partial { items, error } = self.listed_flows(access, environment).await?;
-        error.map_or_else(|| Ok(items.into_iter().map(Item::into_handle).collect()), Err)
+        let mut handles: Vec<_> = error.map_or_else(|| Ok(items.into_iter().map(Item::into_handle).collect()), Err)?;
+        // No recording shows that a list has the entity ids.
+        if handles.iter().all(|handle| handle.entity_id.is_none()) {
+            let asked =
+                handles.iter().take(MAX_FLOWS_ASKED).map(|flow| self.flow_details(access, environment, &flow.id));
+            let details = join_all(asked).await;
+            for (handle, details) in handles.iter_mut().zip(details) {
+                handle.entity_id = details.ok().and_then(|details| details.workflow_entity_id);
+            }
+        }
+        Ok(handles)
     }
 
     async fn runs(

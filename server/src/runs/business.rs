@@ -1,0 +1,162 @@
+//! What a run worked on: its trigger's data, a step's inputs and outputs, its children and its parent.
+
+use std::sync::Arc;
+
+use flowdesk_shared::Run;
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Phase, RunDetail, StepData, Withheld};
+use tokio::time::timeout_at;
+
+use crate::error::Result;
+use crate::family::{Families, Relative};
+use crate::jobs::Jobs;
+use crate::omission::Missing;
+use crate::recovery::{Chains, RunViews};
+use crate::run_data::{Iteration, RunData, TriggerData};
+use crate::size::{MAX_ITEMS, json_len, room_beside};
+use crate::sources::{Access, FlowRef, SourceRun, too_slow};
+use crate::text::{counted, tidy};
+
+/// For the refresh call, the trigger's name, omissions, and the sentences that only the text has.
+const RESERVED_BYTES: usize = 1200;
+/// Steps make way for so much of the trigger's data.
+const LEAST_TRIGGER_BYTES: usize = 1000;
+
+/// The arguments `step` and `iteration`.
+pub struct WantedStep {
+    pub name: String,
+    pub iteration: Iteration,
+}
+
+/// Before it is cut to fit an answer.
+#[derive(Default)]
+pub struct Business {
+    pub trigger: Arc<TriggerData>,
+    pub step_data: Option<StepData>,
+    pub children: Vec<Run>,
+    pub parent: Option<Run>,
+    pub omissions: Vec<Omission>,
+}
+
+pub struct BusinessReader {
+    run_data: Arc<RunData>,
+    families: Arc<Families>,
+    views: Arc<RunViews>,
+    jobs: Jobs,
+}
+
+impl BusinessReader {
+    pub fn new(run_data: &Arc<RunData>, families: &Arc<Families>, views: &Arc<RunViews>, jobs: &Jobs) -> Self {
+        Self { run_data: run_data.clone(), families: families.clone(), views: views.clone(), jobs: jobs.clone() }
+    }
+
+    /// Fails only if the run has no such step or iteration.
+    pub async fn read(
+        &self,
+        access: &Access,
+        flow: &Arc<FlowRef>,
+        run: &SourceRun,
+        step: Option<&WantedStep>,
+    ) -> Result<Business> {
+        let (trigger, step, children, parent) = tokio::join!(
+            access.in_time(&self.jobs, |access| {
+                let (run_data, flow, run) = (self.run_data.clone(), flow.clone(), run.clone());
+                async move { run_data.trigger(&access, &flow, &run).await }
+            }),
+            async { Some(self.step(access, flow, run, step?).await) },
+            access.in_time(&self.jobs, |access| {
+                let (families, flow, run) = (self.families.clone(), flow.clone(), run.clone());
+                async move { families.children(&access, &flow, &run).await }
+            }),
+            access.in_time(&self.jobs, |access| {
+                let (families, flow, run) = (self.families.clone(), flow.clone(), run.clone());
+                async move { families.parent(&access, &flow, &run).await }
+            }),
+        );
+        let (step_data, step_omissions) = step.transpose()?.unzip();
+        let mut omissions = step_omissions.unwrap_or_default();
+        let mut lack = |part, what, error| omissions.push(Missing::new(part, what).after(&error));
+        let trigger = trigger.unwrap_or_else(|error| {
+            lack(Part::RunData, "The trigger's data", error);
+            Arc::new(TriggerData::without_data(run, Some(Withheld::Unknown)))
+        });
+        let (children, unread) =
+            children.map_err(|error| lack(Part::Relatives, "Child runs", error)).unwrap_or_default();
+        let parent = parent.map_err(|error| lack(Part::Relatives, "The parent run", error)).unwrap_or_default();
+        omissions.extend(unread);
+        let parent = self.shown(access, parent.as_slice()).await.pop();
+        Ok(Business { trigger, step_data, children: self.shown(access, &children).await, parent, omissions })
+    }
+
+    async fn step(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run: &SourceRun,
+        step: &WantedStep,
+    ) -> Result<(StepData, Vec<Omission>)> {
+        // Nothing of it is kept, so reading on after the deadline would serve nobody.
+        let read = timeout_at(access.deadline(), self.run_data.step(access, flow, run, &step.name, &step.iteration));
+        match read.await.unwrap_or_else(|_| Err(too_slow())) {
+            Err(error) if error.problem.code != Code::InvalidArguments => {
+                let missing =
+                    Missing::new(Part::RunData, "The step's data").because(error.problem.code, &error.message);
+                Ok((withheld_step(step, Withheld::Unknown), vec![missing]))
+            }
+            read => read,
+        }
+    }
+
+    async fn shown(&self, access: &Access, relatives: &[Relative]) -> Vec<Run> {
+        let mut shown = Vec::new();
+        for Relative { flow, run } in relatives {
+            shown.push(self.views.show(access, flow, run, &Chains::default()).await);
+        }
+        shown
+    }
+}
+
+fn withheld_step(step: &WantedStep, reason: Withheld) -> StepData {
+    StepData {
+        name: tidy(&step.name, 80),
+        inputs_withheld: Some(reason),
+        outputs_withheld: Some(reason),
+        ..StepData::default()
+    }
+}
+
+impl Business {
+    /// Adds as much as the answer has room for. A step's data was asked for, and has room of its own.
+    pub fn add_to(mut self, detail: &mut RunDetail) {
+        detail.parent = self.parent;
+        detail.incomplete = crate::omission::few([std::mem::take(&mut detail.incomplete), self.omissions].concat());
+        let room = |detail: &RunDetail| room_beside(detail).saturating_sub(RESERVED_BYTES);
+
+        let steps = detail.steps.len();
+        while room(detail) < LEAST_TRIGGER_BYTES && detail.steps.len() > 1 {
+            detail.steps.remove(0);
+        }
+        detail.incomplete.extend(cut(Part::Steps, "earlier step", steps - detail.steps.len()));
+
+        let children = self.children.len();
+        self.children.sort_by_key(|child| child.phase() != Phase::Failed);
+        self.children.truncate(MAX_ITEMS);
+        let for_trigger = json_len(&self.trigger.shown(room(detail) / 2));
+        while !self.children.is_empty() && json_len(&self.children) + for_trigger > room(detail) {
+            self.children.pop();
+        }
+        self.children.sort_by_key(|child| child.started);
+        detail.incomplete.extend(cut(Part::Relatives, "more child run", children - self.children.len()));
+        detail.children = self.children;
+
+        let trigger = self.trigger.shown(room(detail));
+        detail.trigger = Some(trigger).filter(|trigger| *trigger != Default::default());
+        detail.step_data = self.step_data;
+    }
+}
+
+fn cut(part: Part, noun: &str, count: usize) -> Option<Omission> {
+    let missing = Missing::new(part, counted(count, noun)).count(count);
+    (count > 0).then(|| missing.because(Code::TooMany, "The answer has no room for them. The portal shows all."))
+}
