@@ -1,6 +1,12 @@
-//! A made-up tenant that behaves as Power Automate does.
+//! A made-up tenant that behaves as Power Automate does, except that it lists four months of runs. So the history
+//! holds from the first minute what it would otherwise take that long to gather.
 
+mod details;
+mod items;
+mod model;
+mod steps;
 mod tenant;
+mod troubles;
 mod world;
 
 use async_trait::async_trait;
@@ -8,20 +14,22 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow};
 use flowdesk_shared::status::FlowState;
 
-use self::tenant::{DemoFlow, ENVIRONMENTS, FLOWS, PRODUCTION};
-use self::world::World;
+use self::model::DemoFlow;
+use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
+use self::world::{DemoRun, World};
 use super::{
-    Access, Action, Content, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource,
+    Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SURELY_KEPT_MS,
     SourceRun,
 };
 use crate::error::{Kind, Result, refuse};
 use crate::store::Store;
 use crate::store::demo::{ChangeKind, DemoStore};
 use crate::text::quoted;
-use crate::time::now_ms;
+use crate::time::{from_ms, now_ms};
 
 /// After this long the outage would leave the health card's 24 hours, so the demo starts afresh.
 const LIFETIME_MS: i64 = 12 * 3_600_000;
+const PAGE: usize = 250;
 
 pub struct Demo {
     store: DemoStore,
@@ -40,6 +48,17 @@ impl Demo {
         }
         self.store.renew(stale_before).await?;
         Ok(World(self.store.changes().await?))
+    }
+
+    /// Like the service, the demo tells no more about a run that is older than 28 days.
+    async fn kept_run(&self, flow: &FlowRef, id: &str) -> Result<DemoRun> {
+        let run = self.world().await?.runs(find(&flow.id)?).into_iter().find(|run| run.id == id);
+        run.filter(|run| run.started > now_ms() - SURELY_KEPT_MS).ok_or_else(|| {
+            Kind::NotFound
+                .because(format!("The run {} was not found. list_flow_runs shows the ids.", quoted(id)))
+                .coded(Code::RunNotFound)
+                .about(id)
+        })
     }
 }
 
@@ -101,26 +120,33 @@ impl RunSource for Demo {
         Ok(self.world().await?.flow(find(id)?))
     }
 
-    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
-        self.flow(access, environment, id).await.map(FlowDetails::from)
+    async fn flow_details(&self, _: &Access, _: &str, id: &str) -> Result<FlowDetails> {
+        Ok(details::of(find(id)?, &self.world().await?))
     }
 
-    async fn runs(&self, _: &Access, flow: &FlowRef, _: &RunFilter, _: Option<&str>) -> Result<Page<SourceRun>> {
-        Ok(Page { items: self.world().await?.runs(find(&flow.id)?), next: None })
+    async fn runs(
+        &self,
+        _: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>> {
+        let mut runs = self.world().await?.runs(find(&flow.id)?);
+        runs.retain(|run| {
+            let started = from_ms(run.started);
+            filter.since.is_none_or(|since| started >= since) && filter.until.is_none_or(|until| started <= until)
+        });
+        let first = page.and_then(|page| page.parse().ok()).unwrap_or(0);
+        let next = (first + PAGE < runs.len()).then(|| (first + PAGE).to_string());
+        Ok(Page { items: runs.into_iter().skip(first).take(PAGE).map(DemoRun::into_source_run).collect(), next })
     }
 
     async fn run(&self, _: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
-        let run = self.world().await?.runs(find(&flow.id)?).into_iter().find(|run| run.id == id);
-        run.ok_or_else(|| {
-            Kind::NotFound
-                .because(format!("The run {} was not found. list_flow_runs shows the ids.", quoted(id)))
-                .coded(Code::RunNotFound)
-                .about(id)
-        })
+        Ok(self.kept_run(flow, id).await?.into_source_run())
     }
 
-    async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
-        Ok(world::actions(find(&flow.id)?, &self.run(access, flow, run_id).await?).into())
+    async fn actions(&self, _: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
+        Ok(steps::actions(&self.kept_run(flow, run_id).await?).into())
     }
 
     async fn iterations(
@@ -128,26 +154,14 @@ impl RunSource for Demo {
         _: &Access,
         flow: &FlowRef,
         run_id: &str,
-        _: &str,
+        action: &str,
         _: Option<&str>,
     ) -> Result<Page<Action>> {
-        let failed = find(&flow.id)?.trouble.as_ref().map(|trouble| Action {
-            status: "Failed".into(),
-            code: trouble.code.into(),
-            output: Some(Content::at(run_id)),
-            iteration: Some("Apply_to_each[6]".into()),
-            ..Action::default()
-        });
-        Ok(Page { items: failed.into_iter().collect(), next: None })
+        Ok(Page { items: steps::iterations(&self.kept_run(flow, run_id).await?, action), next: None })
     }
 
-    /// A demo link is the failed run's id.
-    async fn content(&self, _: &Access, Link { uri: link, .. }: &Link, _: usize) -> Result<Output> {
-        let trouble = world::flow_of(link).and_then(|flow| flow.trouble.as_ref());
-        let trouble = trouble.ok_or_else(|| Kind::NotFound.because("The step has no output."))?;
-        let Failure { code, message } = world::failure(trouble, link);
-        let output = serde_json::json!({"statusCode": trouble.http_status, "body": {"error": {"code": code, "message": message}}});
-        Ok(Output { text: output.to_string(), is_whole: true })
+    async fn content(&self, _: &Access, link: &Link, _: usize) -> Result<Output> {
+        Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
     async fn trigger_failure(&self, _: &Access, flow: &FlowRef, _: Option<&str>) -> Result<Option<Failure>> {
@@ -159,7 +173,7 @@ impl RunSource for Demo {
         if self.world().await?.flow(flow).state != FlowState::Started {
             refuse!(FlowOff(flow.name), "The flow is switched off. Switch it on first.");
         }
-        let id = world::run_id(flow, uuid::Uuid::new_v4().as_u64_pair().1);
+        let id = world::run_id(flow.id, uuid::Uuid::new_v4().as_u64_pair().1);
         self.store.add_change(ChangeKind::Resubmit, &id, &run.id).await?;
         Ok(Some(id))
     }

@@ -1,192 +1,198 @@
-//! The demo's made-up flows, and what happened to them in the last two days.
+//! The demo's made-up flows.
+//!
+//! Invoice 4711 passes through three of them: its goods were booked, it came by mail, and its approval has just
+//! failed. The same befell invoice 4500 three months ago.
 
-use std::ops::Range;
+use super::items;
+use super::model::Trigger::{Daily, Parent, Polling, Webhook};
+use super::model::Work::{Approval, Call, Child, Compose, Http, InLoop, Response, Secured};
+use super::model::{Connector, DAY, DemoFlow, Step, Trigger, Work};
+use super::troubles;
 
 pub const PRODUCTION: &str = "demo-production";
 pub const SANDBOX: &str = "demo-sandbox";
 pub const ENVIRONMENTS: [(&str, &str); 2] = [(PRODUCTION, "Demo production"), (SANDBOX, "Demo sandbox")];
-pub const HISTORY_MINUTES: i64 = 48 * 60;
 
-pub struct DemoFlow {
-    pub id: &'static str,
-    pub name: &'static str,
-    pub environment: &'static str,
-    pub state: &'static str,
-    /// Minutes before the demo's epoch at which the latest run started, and between runs.
-    pub latest: i64,
-    pub every: i64,
-    pub steps: [&'static str; 4],
-    pub trouble: Option<Trouble>,
-    pub trigger_error: Option<(&'static str, &'static str)>,
-    /// The latest run waits for a person.
-    pub is_waiting: bool,
-}
+const APPROVALS: Connector = Connector("shared_approvals", "Approvals");
+const DATAVERSE: Connector = Connector("shared_commondataserviceforapps", "Microsoft Dataverse");
+const ENTRA: Connector = Connector("shared_azuread", "Microsoft Entra ID");
+const EXCEL: Connector = Connector("shared_excelonlinebusiness", "Excel Online (Business)");
+pub const FORMS: Connector = Connector("shared_microsoftforms", "Microsoft Forms");
+const KEY_VAULT: Connector = Connector("shared_keyvault", "Azure Key Vault");
+const OUTLOOK: Connector = Connector("shared_office365", "Office 365 Outlook");
+const SHAREPOINT: Connector = Connector("shared_sharepointonline", "SharePoint");
+const TEAMS: Connector = Connector("shared_teams", "Microsoft Teams");
+const USERS: Connector = Connector("shared_office365users", "Office 365 Users");
 
-/// Why the third step of some runs failed.
-pub struct Trouble {
-    /// In minutes before the epoch.
-    pub during: Range<i64>,
-    pub http_status: u16,
-    pub code: &'static str,
-    /// `{}` stands for a part that differs from run to run.
-    pub message: &'static str,
-    pub found: Found,
-    /// A resubmission fails too.
-    pub lasts: bool,
-}
+const NEW_ITEM: Trigger = Polling(SHAREPOINT, "When_an_item_is_created");
+const GET_ITEM: Work = Call(SHAREPOINT, "GetItem");
+const UPDATE_ITEM: Work = Call(SHAREPOINT, "PatchItem");
+const CREATE_FILE: Work = Call(SHAREPOINT, "CreateFile");
+const SEND_MAIL: Work = Call(OUTLOOK, "SendEmailV2");
 
-/// Where the service puts the message.
-#[derive(PartialEq)]
-pub enum Found {
-    OnRun,
-    InOutput,
-    InLoop,
-}
-
-const ERP_OUTAGE: Trouble = Trouble {
-    during: 330..560,
-    http_status: 503,
-    code: "ServiceUnavailable",
-    message: "The ERP gateway is not responding (request {}).",
-    found: Found::InOutput,
-    lasts: false,
+/// What most flows share. Those that post to the ERP system share its steps too.
+const USUAL: DemoFlow = DemoFlow {
+    id: "",
+    name: "",
+    environment: PRODUCTION,
+    state: "Started",
+    latest: 0,
+    every: DAY,
+    trigger: NEW_ITEM,
+    item: items::report,
+    steps: [
+        Step("Get_item", GET_ITEM, "ID orderNumber sku accountnumber"),
+        Step("Compose_payload", Compose, ""),
+        Step("Post_to_ERP", Http("https://erp.contoso.example/api/documents"), ""),
+        Step("Update_item", UPDATE_ITEM, "ID orderNumber sku accountnumber"),
+    ],
+    trouble: None,
+    trigger_error: None,
 };
 
-const fn flow(id: &'static str, name: &'static str, latest: i64, every: i64, steps: [&'static str; 4]) -> DemoFlow {
-    let (trouble, trigger_error) = (None, None);
-    DemoFlow {
-        id,
-        name,
-        environment: PRODUCTION,
-        state: "Started",
-        latest,
-        every,
-        steps,
-        trouble,
-        trigger_error,
-        is_waiting: false,
-    }
-}
+const POSTING_TO_ERP: DemoFlow = DemoFlow { trouble: Some(troubles::ERP_OUTAGE), ..USUAL };
 
-const fn posting_to_erp(id: &'static str, name: &'static str, latest: i64, every: i64) -> DemoFlow {
+/// A run's id ends in its flow's place here, so new flows go last.
+#[rustfmt::skip]
+pub static FLOWS: [DemoFlow; 16] = [
     DemoFlow {
-        trouble: Some(ERP_OUTAGE),
-        ..flow(id, name, latest, every, ["Get_item", "Compose_payload", "Post_to_ERP", "Update_item"])
-    }
-}
-
-pub static FLOWS: [DemoFlow; 14] = [
-    DemoFlow {
-        trouble: Some(Trouble {
-            during: 0..60,
-            http_status: 400,
-            code: "BadRequest",
-            message: "'approverEmail' is required",
-            found: Found::OnRun,
-            lasts: false,
-        }),
-        ..flow(
-            "invoice-approval",
-            "Rechnung freigeben",
-            4,
-            95,
-            ["Get_invoice", "Send_receipt", "Start_approval", "Archive_invoice"],
-        )
-    },
-    posting_to_erp("order-sync", "Sync orders to ERP", 9, 25),
-    posting_to_erp("stock-levels", "Update stock levels", 17, 40),
-    posting_to_erp("new-customer", "Create customer account", 33, 55),
-    posting_to_erp("delivery-notes", "Lieferscheine buchen", 47, 70),
-    DemoFlow {
-        trouble: Some(Trouble {
-            during: 0..300,
-            http_status: 401,
-            code: "Unauthorized",
-            message: "The Office 365 Outlook connection has expired. Sign in to it again.",
-            found: Found::InOutput,
-            lasts: true,
-        }),
-        ..flow(
-            "ticket-mail",
-            "Notify on new tickets",
-            26,
-            90,
-            ["Get_ticket", "Post_in_Teams", "Send_an_email_(V2)", "Update_ticket"],
-        )
+        id: "invoice-approval", name: "Rechnung freigeben", latest: 4, every: 95,
+        item: items::invoice, trouble: Some(troubles::NO_APPROVER),
+        steps: [
+            Step("Get_invoice", GET_ITEM, "ID"),
+            Step("Send_receipt", SEND_MAIL, "Title Supplier"),
+            Step("Start_approval", Call(APPROVALS, "CreateAnApproval"), "Title Supplier Amount Currency approverEmail"),
+            Step("Archive_invoice", UPDATE_ITEM, "ID InvoiceNumber"),
+        ],
+        ..USUAL
     },
     DemoFlow {
-        trouble: Some(Trouble {
-            during: 100..200,
-            http_status: 404,
-            code: "NotFound",
-            message: "The row with id {} was deleted.",
-            found: Found::InLoop,
-            lasts: true,
-        }),
-        ..flow(
-            "timesheets",
-            "Collect timesheets",
-            130,
-            240,
-            ["List_rows", "Filter_array", "Update_a_row", "Send_summary"],
-        )
+        id: "order-sync", name: "Sync orders to ERP", latest: 9, every: 25,
+        trigger: Trigger::Http, item: items::order, ..POSTING_TO_ERP
     },
     DemoFlow {
-        is_waiting: true,
-        ..flow(
-            "leave-request",
-            "Urlaubsantrag genehmigen",
-            12,
-            180,
-            ["Get_request", "Get_manager", "Wait_for_approval", "Add_to_calendar"],
-        )
+        id: "stock-levels", name: "Update stock levels", latest: 17, every: 40,
+        trigger: Trigger::Http, item: items::stock_level, ..POSTING_TO_ERP
     },
-    flow(
-        "onboarding",
-        "Onboard a new colleague",
-        200,
-        600,
-        ["Get_profile", "Create_tasks", "Add_to_groups", "Send_welcome"],
-    ),
     DemoFlow {
+        id: "new-customer", name: "Create customer account", latest: 33, every: 55,
+        trigger: Webhook(DATAVERSE, "When_a_row_is_added"), item: items::customer, ..POSTING_TO_ERP
+    },
+    DemoFlow {
+        id: "delivery-notes", name: "Lieferscheine buchen", latest: 47, every: 70,
+        item: items::delivery_note, ..POSTING_TO_ERP
+    },
+    DemoFlow {
+        id: "ticket-mail", name: "Notify on new tickets", latest: 26, every: 90,
+        item: items::ticket, trouble: Some(troubles::EXPIRED_CONNECTION),
+        steps: [
+            Step("Get_ticket", GET_ITEM, "ID"),
+            Step("Post_in_Teams", Call(TEAMS, "PostMessageToConversation"), "TicketNumber Title Priority"),
+            Step("Send_an_email_(V2)", SEND_MAIL, "TicketNumber Title ReportedBy"),
+            Step("Update_ticket", UPDATE_ITEM, "ID"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "timesheets", name: "Collect timesheets", latest: 130,
+        trigger: Daily, item: items::timesheet, trouble: Some(troubles::DELETED_ROW),
+        steps: [
+            Step("List_rows", Call(EXCEL, "GetItems"), "table"),
+            Step("Filter_array", Compose, "day"),
+            Step("Update_a_row", InLoop(EXCEL, "PatchItem"), ""),
+            Step("Send_summary", SEND_MAIL, "day"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "leave-request", name: "Urlaubsantrag genehmigen", latest: 12, every: 180,
+        item: items::leave_request,
+        steps: [
+            Step("Get_request", GET_ITEM, "ID"),
+            Step("Get_manager", Call(USERS, "Manager_V2"), "Employee"),
+            Step("Wait_for_approval", Approval(APPROVALS, "StartAndWaitForAnApproval"), "Employee Manager Days"),
+            Step("Add_to_calendar", Call(OUTLOOK, "V4CalendarPostItem"), "Employee Days"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "onboarding", name: "Onboard a new colleague", latest: 200, every: 600,
+        item: items::colleague, trouble: Some(troubles::NO_ANSWER_FROM_CHILD),
+        steps: [
+            Step("Get_profile", GET_ITEM, "employeeNumber"),
+            Step("Create_tasks", Call(SHAREPOINT, "PostItem"), "fullName department"),
+            Step("Run_a_Child_Flow", Child("user-account"), ""),
+            Step("Send_welcome", SEND_MAIL, "fullName email"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "contract-archive", name: "Archive signed contracts", latest: 900, every: 150,
+        trigger: Polling(SHAREPOINT, "When_a_file_is_created"), item: items::contract,
         trigger_error: Some(("Unauthorized", "The SharePoint connection is no longer valid.")),
-        ..flow(
-            "contract-archive",
-            "Archive signed contracts",
-            900,
-            150,
-            ["Get_file", "Read_properties", "Copy_file", "Delete_file"],
-        )
+        steps: [
+            Step("Get_file", Call(SHAREPOINT, "GetFileContent"), "ID"),
+            Step("Read_properties", GET_ITEM, "ID"),
+            Step("Copy_file", CREATE_FILE, "{FilenameWithExtension}"),
+            Step("Delete_file", Call(SHAREPOINT, "DeleteFile"), "ID"),
+        ],
+        ..USUAL
     },
     DemoFlow {
-        state: "Suspended",
-        ..flow(
-            "social-digest",
-            "Social media digest",
-            1700,
-            360,
-            ["Search_posts", "Select", "Create_table", "Send_digest"],
-        )
+        id: "social-digest", name: "Social media digest", latest: 1700, trigger: Daily, state: "Suspended",
+        steps: [
+            Step("Search_posts", Http("https://social.example/api/search"), "day"),
+            Step("Select", Compose, "rows"),
+            Step("Create_table", Compose, "day rows"),
+            Step("Send_digest", SEND_MAIL, ""),
+        ],
+        ..USUAL
     },
     DemoFlow {
-        state: "Stopped",
-        ..flow(
-            "sales-report",
-            "Daily sales report",
-            2000,
-            1440,
-            ["Run_query", "Create_table", "Create_file", "Send_report"],
-        )
+        id: "sales-report", name: "Daily sales report", latest: 2000, trigger: Daily, state: "Stopped",
+        steps: [
+            Step("Run_query", Call(DATAVERSE, "ListRecords"), "day"),
+            Step("Create_table", Compose, "rows"),
+            Step("Create_file", CREATE_FILE, "day rows"),
+            Step("Send_report", SEND_MAIL, ""),
+        ],
+        ..USUAL
     },
-    DemoFlow { environment: SANDBOX, ..posting_to_erp("order-sync-test", "Sync orders (test)", 50, 120) },
     DemoFlow {
-        environment: SANDBOX,
-        ..flow(
-            "feedback-form",
-            "Try out a feedback form",
-            75,
-            400,
-            ["Get_response", "Compose", "Add_a_row", "Say_thanks"],
-        )
+        id: "order-sync-test", name: "Sync orders (test)", latest: 50, every: 120, environment: SANDBOX,
+        trigger: Trigger::Http, item: items::order, ..POSTING_TO_ERP
+    },
+    DemoFlow {
+        id: "feedback-form", name: "Try out a feedback form", latest: 75, every: 400, environment: SANDBOX,
+        trigger: Webhook(FORMS, "When_a_new_response_is_submitted"), item: items::feedback,
+        steps: [
+            Step("Get_response", Call(FORMS, "GetFormResponseById"), "responseId"),
+            Step("Compose", Compose, "rating"),
+            Step("Add_a_row", Call(EXCEL, "AddRowV2"), ""),
+            Step("Say_thanks", SEND_MAIL, "responder"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "invoice-mail", name: "Receive invoices by mail", latest: 6, every: 95,
+        trigger: Webhook(OUTLOOK, "When_a_new_email_arrives_(V3)"), item: items::invoice_mail,
+        steps: [
+            Step("Get_email", Call(OUTLOOK, "GetEmailV2"), "subject"),
+            Step("Save_attachment", CREATE_FILE, "attachments"),
+            Step("Create_invoice_item", Call(SHAREPOINT, "PostItem"), "from subject"),
+            Step("Mark_as_read", Call(OUTLOOK, "MarkAsRead_V3"), "subject"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "user-account", name: "Create a user account", latest: 200, every: 600,
+        trigger: Parent("onboarding"), item: items::colleague, trouble: Some(troubles::NO_LICENCE),
+        steps: [
+            Step("Get_initial_password", Secured(KEY_VAULT, "GetSecret"), ""),
+            Step("Create_user", Secured(ENTRA, "CreateUser"), ""),
+            Step("Assign_licence", Http("https://licences.contoso.example/api/assign"), "email department"),
+            Step("Respond_to_the_parent", Response, "email"),
+        ],
+        ..USUAL
     },
 ];
