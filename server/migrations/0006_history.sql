@@ -74,7 +74,7 @@ CREATE TABLE history_runs (
     failed_at BIGINT,
     error_json TEXT,
     resubmit_of TEXT,
-    -- NULL where it is the run's own id.
+    -- A hash, since a maker can put business data into it. NULL where it is the run's own id.
     tracking_id TEXT,
     -- 0 not read yet, 1 read, 2 not to be had: secured, too large or gone.
     fields_state BIGINT NOT NULL,
@@ -83,13 +83,17 @@ CREATE TABLE history_runs (
     is_forgotten BIGINT NOT NULL DEFAULT 0,
     -- Of a failure. The id is NULL until it has been looked into, and empty if no cause was found.
     cause_id TEXT,
+    -- Where the cause lies in a child: that flow's key, and the id of what the run's own steps say.
+    child_flow TEXT,
+    own_cause_id TEXT,
     cause_json TEXT,
     diagnose_at BIGINT,
     diagnoses BIGINT NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX history_runs_by_id ON history_runs (run_id, flow);
 CREATE INDEX history_runs_by_flow ON history_runs (flow, phase, number, fields_state);
-CREATE INDEX history_failures ON history_runs (flow, failed_at, number, cause_id, is_forgotten) WHERE failed_at IS NOT NULL;
+CREATE INDEX history_failures ON history_runs (flow, failed_at, number, cause_id, child_flow, own_cause_id, is_forgotten)
+    WHERE failed_at IS NOT NULL;
 CREATE INDEX history_repeats_by_parent ON history_runs (resubmit_of) WHERE resubmit_of IS NOT NULL;
 CREATE INDEX history_repeats_by_flow ON history_runs (flow, number) WHERE resubmit_of IS NOT NULL;
 CREATE INDEX history_runs_by_tracking_id ON history_runs (tracking_id) WHERE tracking_id IS NOT NULL;

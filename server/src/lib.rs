@@ -34,6 +34,7 @@ mod sources;
 mod store;
 mod text;
 mod time;
+mod words;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

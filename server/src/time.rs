@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::{RoundMode, SignedDuration, Span, SpanRelativeTo, Timestamp, TimestampRound, Unit};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use crate::error::{Result, refuse};
 use crate::text::quoted;
@@ -17,6 +17,10 @@ pub fn ms_after(wait: Duration) -> i64 {
     now_ms().saturating_add(wait.as_millis().try_into().unwrap_or(i64::MAX))
 }
 
+pub fn ms_before(age: Duration) -> i64 {
+    now_ms() - age.as_millis() as i64
+}
+
 pub fn from_ms(ms: i64) -> Timestamp {
     Timestamp::from_millisecond(ms).unwrap_or_default()
 }
@@ -24,13 +28,6 @@ pub fn from_ms(ms: i64) -> Timestamp {
 /// The present, without the nanoseconds that would only lengthen an answer.
 pub fn now() -> Timestamp {
     from_ms(now_ms())
-}
-
-/// The whole minutes before and after a time. A period such as `24h` moves with each call; widened to these, its
-/// calls can share what was read.
-pub fn minutes_around(time: Timestamp) -> [Timestamp; 2] {
-    [RoundMode::Floor, RoundMode::Ceil]
-        .map(|mode| time.round(TimestampRound::new().smallest(Unit::Minute).mode(mode)).unwrap_or(time))
 }
 
 /// Where a period begins unless the caller says so.

@@ -68,6 +68,8 @@ pub enum Part {
     Flows,
     Runs,
     Triggers,
+    /// Runs' trigger data, without which a search does not find them.
+    Fields,
     Causes,
     Resubmissions,
     Steps,

@@ -9,13 +9,13 @@ use crate::diagnosis::Diagnoses;
 use crate::family::Families;
 use crate::flows::Flows;
 use crate::health::HealthReports;
-use crate::history::{Directory, History, ListedRuns};
+use crate::history::{self, Directory, History, ListedRuns};
 use crate::jobs::Jobs;
 use crate::recovery::plans::{
     Collector, Dispatcher, Grouper, ItemSender, Observer, PlanReports, PlanRunner, Plans, Settings,
 };
 use crate::recovery::{Checks, LiveRuns, Resubmits, RunViews, Sender};
-use crate::run_data::{Contents, Definitions, RunData, RunDataMode};
+use crate::run_data::{Contents, Definitions, RunData};
 use crate::runs::{BusinessReader, Cancellations, RunLists, SingleRuns};
 use crate::sources::RunSource;
 use crate::store::Store;
@@ -31,6 +31,7 @@ pub struct Automation {
     pub plans: Arc<Plans>,
     /// Plans are sent only by a server that repeats this job.
     pub dispatcher: Arc<Dispatcher>,
+    pub history: Arc<History>,
 }
 
 impl Automation {
@@ -41,15 +42,16 @@ impl Automation {
         jobs: &Jobs,
         environment: Option<String>,
         settings: Settings,
+        keeping: history::Settings,
     ) -> Self {
         let listed = Arc::new(ListedRuns::new(source.clone(), store, jobs));
         let directory = Arc::new(Directory::new(source.clone(), &listed, environment));
-        let history = Arc::new(History::new(source.clone()));
         let definitions = Arc::new(Definitions::new(&source));
-        let contents = Arc::new(Contents::new(&source, &definitions, RunDataMode::All));
+        let contents = Arc::new(Contents::new(&source, &definitions, keeping.run_data));
         let families = Arc::new(Families::new(&source, &definitions));
         let diagnoses = Arc::new(Diagnoses::new(source.clone(), &definitions, &families));
-        let views = Arc::new(RunViews::new(&source, store, &directory, &listed, &diagnoses));
+        let history = Arc::new(History::new(&source, store, &directory, &contents, &diagnoses, jobs, keeping));
+        let views = Arc::new(RunViews::new(&source, store, &directory, &history, &listed, &diagnoses));
         let run_data = Arc::new(RunData::new(&source, &definitions, &contents));
         let business = BusinessReader::new(&run_data, &families, &views, jobs);
 
@@ -69,13 +71,14 @@ impl Automation {
 
         Self {
             flows: Arc::new(Flows::new(&source, &directory, &history, jobs)),
-            lists: Arc::new(RunLists::new(&directory, &history, &views, jobs)),
+            lists: Arc::new(RunLists::new(&history, &views)),
             runs: Arc::new(SingleRuns::new(&directory, &history, &diagnoses, &views, business, jobs)),
             cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),
-            health: Arc::new(HealthReports::new(&directory, &history, &diagnoses, &views, &reports, jobs)),
+            health: Arc::new(HealthReports::new(&history, &reports)),
             plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
             resubmits,
             dispatcher,
+            history,
         }
     }
 }

@@ -10,6 +10,7 @@ use url::Url;
 use crate::http::OriginPattern;
 use crate::identity::Cloud;
 use crate::net::secure_url;
+use crate::run_data::RunDataMode;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Source {
@@ -56,6 +57,23 @@ pub struct TenantFlags {
     pub login_url: Option<Url>,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "History")]
+pub struct HistoryFlags {
+    /// How often a busy flow is read; a quiet one up to 15 times as seldom. 0: only when somebody asks
+    #[arg(long, env = "FLOWDESK_WATCH_INTERVAL", value_name = "SECONDS", default_value = "60")]
+    pub watch_interval: u32,
+    /// Background requests a minute for each credential, over all replicas
+    #[arg(long, env = "FLOWDESK_READ_RATE", value_name = "N", default_value = "120")]
+    pub read_rate: NonZeroU32,
+    /// How many days runs stay in the history
+    #[arg(long, env = "FLOWDESK_KEEP_DAYS", value_name = "N", default_value = "400")]
+    pub keep_days: NonZeroU32,
+    /// Whose trigger fields are stored; the others' are deleted
+    #[arg(long, env = "FLOWDESK_RUN_DATA", value_name = "MODE", default_value = "all")]
+    pub run_data: RunDataMode,
+}
+
 /// What the server needs on any transport.
 #[derive(Args)]
 pub struct AppFlags {
@@ -63,6 +81,8 @@ pub struct AppFlags {
     pub data: DataFlags,
     #[command(flatten)]
     pub tenant: TenantFlags,
+    #[command(flatten)]
+    pub history: HistoryFlags,
     /// The Power Automate environment for calls that name none [default: the user's default]
     #[arg(long, env = "FLOWDESK_ENVIRONMENT", value_name = "ID", help_heading = "Runs and orders")]
     pub environment: Option<String>,

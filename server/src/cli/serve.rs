@@ -96,6 +96,8 @@ pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
 }
 
 async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, jobs: &Jobs, serve: impl Future<Output = T>) -> T {
+    jobs.repeat(flowdesk.automation.history.reader.clone());
+    jobs.repeat(flowdesk.automation.history.pruner.clone());
     if !flowdesk.read_only {
         jobs.repeat(flowdesk.automation.dispatcher.clone());
     }

@@ -7,8 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail, ensure};
 use url::Url;
 
-use super::flags::{AppFlags, DataFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
+use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
 use crate::automation::Automation;
+use crate::history;
 use crate::identity::login::{SavedLogin, system_key_store};
 use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
 use crate::jobs::Jobs;
@@ -110,17 +111,22 @@ impl AppFlags {
     }
 
     pub fn automation(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Automation> {
-        let source: Arc<dyn RunSource> = match self.data.source {
-            Source::Demo => Arc::new(Demo::new(store.clone())),
+        let (source, has_own_credential): (Arc<dyn RunSource>, _) = match self.data.source {
+            Source::Demo => (Arc::new(Demo::new(store.clone())), true),
             Source::PowerAutomate => {
-                Arc::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), self.credential(http)?))
+                let credential = self.credential(http)?;
+                let is_own = !matches!(credential, Credential::OnBehalfOf(_));
+                (Arc::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), credential)), is_own)
             }
         };
+        let HistoryFlags { watch_interval, read_rate, keep_days, run_data } = self.history;
+        let watch_interval = Duration::from_secs(watch_interval.into());
+        let keeping = history::Settings { watch_interval, read_rate, keep_days, run_data, has_own_credential };
         let settings = Settings {
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate.get(),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
-        Ok(Automation::new(source, store, jobs, self.environment.clone(), settings))
+        Ok(Automation::new(source, store, jobs, self.environment.clone(), settings, keeping))
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {

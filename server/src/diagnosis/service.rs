@@ -66,6 +66,11 @@ impl Diagnoses {
         Ok(diagnosis)
     }
 
+    /// Keeps nothing, for a caller who stores the cause and has no use for the steps.
+    pub async fn diagnose_once(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Diagnosis> {
+        self.examine(access, flow, run, 1).await
+    }
+
     pub async fn known_cause(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Option<Cause> {
         self.known.get(&(access.user(), flow.clone(), run_id.into())).await?.cause.clone()
     }

@@ -1,8 +1,8 @@
-//! The health of all flows in an environment.
+//! The health of flows, counted in the history.
 
+mod causes;
 mod report;
 mod service;
-mod survey;
 mod tally;
 
 pub use service::HealthReports;

@@ -1,27 +1,27 @@
-//! A survey, finished or not, as an answer.
+//! Flows' tallies as an answer.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::health::{CauseGroup, FlowHealth, Health, Totals};
-use flowdesk_shared::plans::Plan;
+use flowdesk_shared::health::{FlowHealth, Health, TIMELINE_SLICES, Timeline, Totals};
+use flowdesk_shared::plans::{Plan, Skipped};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use flowdesk_shared::status::FlowState;
 use serde::{Deserialize, Serialize};
 
-use super::survey::{Survey, Surveyed};
-use super::tally::{Period, Tally, Unrecovered, empty_timeline};
+use super::causes::Causes;
+use super::tally::{Sums, Tally, sums};
 use crate::error::Result;
+use crate::history::{Scope, flow_ref};
 use crate::omission::{Missing, few};
 use crate::recovery::skips;
-use crate::sources::FlowRef;
-use crate::text::{clip, counted};
+use crate::text::counted;
 use crate::{cursor, size};
 
 pub const LIST: &str = "health";
-const CAUSES_SHOWN: usize = 10;
-const CAUSES_BYTES: usize = 3_600;
+const CAUSES_BYTES: usize = 4_400;
 const PLANS_BYTES: usize = 7_000;
 /// What the causes leave for the flows in any case.
 const FLOWS_BYTES: usize = 2_500;
@@ -39,67 +39,65 @@ pub struct Planned {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Shown(usize, usize);
 
+/// Fills in a `health` that so far has only its scope and period.
 pub fn page(
-    survey: &Survey,
-    environment: String,
-    period: Period,
-    shown: Shown,
+    mut health: Health,
+    scope: &Scope,
+    tallies: &[Tally],
+    mut causes: Causes,
     planned: Result<Planned>,
-) -> Result<Health> {
-    let read: Vec<_> = survey.flows.iter().filter_map(|each| Some((each, each.counted()?))).collect();
-    // With nothing read, zeros would look like good news.
-    let errors = survey.flows.iter().filter_map(|each| each.tally.as_ref()?.as_ref().err());
-    if let Some(error) = errors.chain(&survey.list_error).next().filter(|_| read.is_empty() && survey.has_all_counts())
-    {
-        return Err(error.clone());
-    }
-    let mut omissions = omissions(survey);
-    let Planned { plans: mut active_plans, count, unsent } = planned
+    shown: Shown,
+) -> Health {
+    let mut omissions = scope.omissions();
+    omissions.extend(unchecked_triggers(tallies));
+    omissions.append(&mut causes.omissions);
+    let Planned { mut plans, count, .. } = planned
         .map_err(|error| omissions.push(Missing::new(Part::Plans, "Active plans").after(&error)))
         .unwrap_or_default();
-    active_plans.truncate(size::fitting(&active_plans, PLANS_BYTES));
-    if let more @ 1.. = count - active_plans.len() {
+    plans.truncate(size::fitting(&plans, PLANS_BYTES));
+    if let more @ 1.. = count - plans.len() {
         let missing = Missing::new(Part::Plans, counted(more, "older active plan")).count(more);
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
+    health.totals = totals(scope, tallies);
+    health.timeline = timeline(tallies);
+    health.left_out = left_out(tallies);
+    health.active_plans = plans;
+    health.incomplete = few(omissions.clone());
 
-    let mut totals = Totals { flows: survey.flows.len() as u32, ..Totals::default() };
-    let (mut timeline, mut left_out) = (empty_timeline(), Vec::new());
-    for (Surveyed { flow, .. }, tally) in &read {
-        let (resubmittable, in_plans) = sendable(&tally.unrecovered, &unsent);
-        totals.runs += tally.runs;
-        totals.failed += tally.failed;
-        totals.unrecovered += tally.unrecovered.len() as u32;
-        totals.resubmittable += resubmittable;
-        totals.in_plans += in_plans;
-        timeline.succeeded.iter_mut().zip(&tally.timeline.succeeded).for_each(|(sum, count)| *sum += count);
-        timeline.failed.iter_mut().zip(&tally.timeline.failed).for_each(|(sum, count)| *sum += count);
-        let flow = FlowRef::new(&environment, &flow.id, &flow.name);
-        left_out.extend(tally.unrecovered.iter().filter_map(|failure| Some((failure.skip?, flow.clone()))));
-    }
-    let mut health = Health {
-        environment,
-        since: period.since,
-        as_of: read.iter().map(|(_, tally)| tally.as_of).min().unwrap_or(period.until),
-        totals,
-        timeline,
-        left_out: skips::summary(left_out.iter().map(|(reason, flow)| (*reason, &**flow)).collect()),
-        active_plans,
-        incomplete: few(omissions.clone()),
-        ..Health::default()
-    };
-    let room = size::room_beside(&health).saturating_sub(FLOWS_BYTES).min(CAUSES_BYTES);
-    health.causes = cause_groups(survey, &unsent, room, &mut omissions);
-    health.incomplete = few(omissions);
-    let rows = read.into_iter().map(|(flow, tally)| row(flow, tally)).collect();
+    let (groups, rarer) = causes.fitting(size::room_beside(&health).saturating_sub(FLOWS_BYTES).min(CAUSES_BYTES));
+    omissions.extend(rarer);
+    (health.causes, health.incomplete) = (groups, few(omissions));
+    let rows = tallies.iter().map(|tally| row(tally, health.environment == ALL_ENVIRONMENTS)).collect();
     (health.flows, health.next_cursor) = flows_page(rows, shown, size::room_beside(&health));
-    Ok(health)
+    health
 }
 
-/// How many of the failures a plan would send, and how many of those are in a plan already.
-fn sendable<'a>(failures: impl IntoIterator<Item = &'a Unrecovered>, unsent: &HashSet<String>) -> (u32, u32) {
-    let sendable = failures.into_iter().filter(|failure| failure.skip.is_none());
-    sendable.fold((0, 0), |(all, planned), failure| (all + 1, planned + u32::from(unsent.contains(&failure.run.id))))
+fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
+    let Sums { count, resubmittable, in_plans } = sums(tallies.iter().flat_map(|tally| &tally.unrecovered));
+    Totals {
+        flows: (tallies.len() + scope.flows().iter().filter(|flow| !flow.may_read()).count()) as u32,
+        runs: tallies.iter().map(|tally| tally.runs).sum(),
+        failed: tallies.iter().map(|tally| tally.failed).sum(),
+        unrecovered: count,
+        resubmittable,
+        in_plans,
+    }
+}
+
+fn timeline(tallies: &[Tally]) -> Timeline {
+    let sum = |of: fn(&Timeline) -> &[u32]| {
+        (0..TIMELINE_SLICES).map(|slice| tallies.iter().map(|tally| of(&tally.timeline)[slice]).sum()).collect()
+    };
+    Timeline { succeeded: sum(|timeline| &timeline.succeeded), failed: sum(|timeline| &timeline.failed) }
+}
+
+fn left_out(tallies: &[Tally]) -> Vec<Skipped> {
+    let flows: Vec<_> = tallies.iter().map(|tally| flow_ref(tally.flow)).collect();
+    let groups = tallies.iter().zip(&flows).flat_map(|(tally, flow)| {
+        tally.unrecovered.iter().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32)))
+    });
+    skips::summary(groups)
 }
 
 /// A flow that cannot run has no failures to rank it by, so such flows get their places first.
@@ -123,91 +121,40 @@ fn flows_page(mut rows: Vec<FlowHealth>, shown: Shown, room: usize) -> (Vec<Flow
     (page, next)
 }
 
-fn omissions(survey: &Survey) -> Vec<Omission> {
-    let mut omissions: Vec<_> = survey.list_error.iter().map(|error| Missing::flows().after(error)).collect();
-    let mut unchecked_triggers = 0;
-    for Surveyed { flow, tally, trigger, .. } in &survey.flows {
-        match (tally, trigger) {
-            (None, _) => omissions.push(Missing::runs_of(&flow.name).loading()),
-            (Some(Err(error)), _) => omissions.push(Missing::runs_of(&flow.name).after(error)),
-            (_, Some(Err(error))) => {
-                let missing = Missing::new(Part::Triggers, format!("The trigger of {}", flow.name));
-                omissions.push(missing.in_flow(&flow.name).after(error));
+fn unchecked_triggers(tallies: &[Tally]) -> Vec<Omission> {
+    let (mut omissions, mut loading) = (Vec::new(), 0);
+    for Tally { flow, .. } in tallies.iter().filter(|tally| tally.flow.is_on()) {
+        let name = &flow.flow.name;
+        match flow.trigger.as_ref().map(|check| &check.failure) {
+            Some(Ok(_)) => {}
+            Some(Err(setback)) => {
+                let missing = Missing::new(Part::Triggers, format!("The trigger of {name}"));
+                omissions.push(missing.in_flow(name).after(&setback.error()));
             }
-            (_, None) => unchecked_triggers += 1,
-            (_, Some(Ok(_))) => {}
+            None => loading += 1,
         }
     }
-    if unchecked_triggers > 0 {
-        let what = format!("The triggers of {}", counted(unchecked_triggers, "flow"));
-        omissions.push(Missing::new(Part::Triggers, what).count(unchecked_triggers).loading());
-    }
-    let causes_of =
-        |count| Missing::new(Part::Causes, format!("The causes of {}", counted(count, "failure"))).count(count);
-    let unrecovered: usize =
-        survey.flows.iter().filter_map(Surveyed::counted).map(|tally| tally.unrecovered.len()).sum();
-    if unrecovered > survey.examined {
-        omissions.push(causes_of(unrecovered - survey.examined).loading());
-    }
-    if let Some((code, why)) = survey.unexplained.first() {
-        omissions.push(causes_of(survey.unexplained.len()).because(*code, why));
+    if loading > 0 {
+        let what = format!("The triggers of {}", counted(loading, "flow"));
+        omissions.push(Missing::new(Part::Triggers, what).count(loading).loading());
     }
     omissions
 }
 
-fn cause_groups(
-    survey: &Survey,
-    unsent: &HashSet<String>,
-    room: usize,
-    omissions: &mut Vec<Omission>,
-) -> Vec<CauseGroup> {
-    let mut groups = Vec::new();
-    for (id, (cause, failures)) in &survey.causes {
-        let runs =
-            failures.iter().filter_map(|&(flow, failure)| survey.flows[flow].counted()?.unrecovered.get(failure));
-        let (resubmittable, in_plans) = sendable(runs, unsent);
-        groups.push(CauseGroup {
-            id: id.clone(),
-            action: cause.action.clone(),
-            code: cause.code.clone(),
-            message: clip(&cause.message, 200),
-            advice: cause.advice,
-            uncertain: cause.uncertain,
-            count: failures.len() as u32,
-            resubmittable,
-            in_plans,
-            flows: failures.iter().map(|(flow, _)| flow).collect::<HashSet<_>>().len() as u32,
-            flow_names: Vec::new(),
-            first_seen: None,
-            last_seen: None,
-        });
-    }
-    groups.sort_by(|a, b| (b.count, &a.id).cmp(&(a.count, &b.id)));
-    let rest = groups.split_off(size::fitting(&groups, room).min(CAUSES_SHOWN));
-    if !rest.is_empty() {
-        let failures = counted(rest.iter().map(|group| group.count).sum::<u32>(), "failure");
-        let missing = Missing::new(Part::Causes, counted(rest.len(), "rarer cause")).count(rest.len());
-        omissions.push(
-            missing.because(Code::TooMany, format!("They have {failures} between them; list_flow_runs shows those.")),
-        );
-    }
-    groups
-}
-
-fn row(Surveyed { flow, trigger, last_success, .. }: &Surveyed, tally: &Tally) -> FlowHealth {
-    let trigger_failure = trigger.as_ref().and_then(|read| read.as_ref().ok()?.as_ref());
+fn row(tally: &Tally, names_environment: bool) -> FlowHealth {
+    let (known, Sums { count, resubmittable, .. }) = (tally.flow, sums(&tally.unrecovered));
     FlowHealth {
-        id: flow.id.clone(),
-        name: flow.name.clone(),
-        environment: None,
-        state: flow.state.clone(),
-        suspension_reason: flow.suspension_reason.clone(),
+        id: known.flow.id.clone(),
+        name: known.flow.name.clone(),
+        environment: names_environment.then(|| known.environment.clone()),
+        state: known.flow.state.clone(),
+        suspension_reason: known.flow.suspension_reason.clone(),
         runs: tally.runs,
         failed: tally.failed,
-        unrecovered: tally.unrecovered.len() as u32,
-        resubmittable: sendable(&tally.unrecovered, &HashSet::new()).0,
-        last_success: *last_success,
-        trigger_error: trigger_failure.map(|failure| clip(&failure.line(), 160)),
+        unrecovered: count,
+        resubmittable,
+        last_success: tally.last_success,
+        trigger_error: known.trigger.clone().filter(|_| known.is_on()).and_then(|check| check.failure.ok()?),
         timeline: tally.strip(),
     }
 }

@@ -1,40 +1,47 @@
 //! From the names that callers give to environments and flows.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Environment, Flow};
 use flowdesk_shared::status::FlowState;
-use tokio::time::Instant;
 
 use super::listed::ListedRuns;
+use super::naming::{Naming, choose, named};
 use super::{LIST_LIFETIME, WATCHED_LIFETIME};
 use crate::cache::{Cache, HOUR, cache};
-use crate::error::{Kind, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::link::looks_like_id;
 use crate::sources::{Access, FlowRef, Partial, RunSource};
 use crate::text::{quoted, same_ignoring_case};
+use crate::time::{ms_before, now_ms};
 
-const SUGGESTIONS: usize = 8;
+/// How long the default environment and the environments' names are taken as they were.
+const NAME_LIFETIME: Duration = Duration::from_secs(300);
 
-/// How a `flow` argument may name its flow.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Naming {
-    /// By its id or its whole name, as a change needs.
-    Whole,
-    /// Also by a part of its name that no other flow's has.
-    Part,
+/// An environment's flows, and when they were asked for.
+#[derive(Clone)]
+pub(super) struct FlowListing {
+    pub at: i64,
+    pub flows: Arc<Partial<Flow>>,
 }
 
-type FlowList = Arc<Partial<Flow>>;
+impl FlowListing {
+    pub async fn read(source: &dyn RunSource, access: &Access, environment: &str) -> Result<Self> {
+        Ok(Self { at: now_ms(), flows: Arc::new(source.flows(access, environment).await?) })
+    }
+}
 
 pub struct Directory {
     source: Arc<dyn RunSource>,
     listed: Arc<ListedRuns>,
     default_environment: Option<String>,
     environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
+    recent_environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
     /// By user and environment.
-    flows: Cache<(Arc<str>, String), (Instant, FlowList)>,
+    flows: Cache<(Arc<str>, String), FlowListing>,
+    /// Those whose last listing is known to be out of date.
+    changed: Cache<(Arc<str>, String), ()>,
     /// By user and flow id.
     flows_off: Cache<(Arc<str>, String), ()>,
 }
@@ -46,7 +53,9 @@ impl Directory {
             listed: listed.clone(),
             default_environment,
             environments: cache(10_000, LIST_LIFETIME),
+            recent_environments: cache(10_000, NAME_LIFETIME),
             flows: cache(10_000, LIST_LIFETIME),
+            changed: cache(10_000, NAME_LIFETIME),
             flows_off: cache(50_000, HOUR),
         }
     }
@@ -69,12 +78,16 @@ impl Directory {
         Ok(self.environments.try_get_with(access.user(), read).await?)
     }
 
+    pub(super) async fn recent_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
+        Ok(self.recent_environments.try_get_with(access.user(), self.all_environments(access)).await?)
+    }
+
     /// The id for an `environment` argument.
     pub async fn environment(&self, access: &Access, given: Option<&str>) -> Result<String> {
         let given = given.or(self.default_environment.as_deref()).map(str::trim);
         // The service's alias must not reach the ledger, where it would be a second key for one environment.
         let Some(given) = given.filter(|given| !given.eq_ignore_ascii_case("~default")) else {
-            let all = self.all_environments(access).await?;
+            let all = self.recent_environments(access).await?;
             let only = all.first().filter(|_| all.len() == 1);
             return match all.iter().find(|environment| environment.is_default).or(only) {
                 Some(default) => Ok(default.id.clone()),
@@ -108,54 +121,59 @@ impl Directory {
     }
 
     pub async fn flows(&self, access: &Access, environment: &str) -> Result<Arc<Partial<Flow>>> {
+        Ok(self.listing(access, environment).await?.flows)
+    }
+
+    pub(super) async fn listing(&self, access: &Access, environment: &str) -> Result<FlowListing> {
         let key = (access.user(), environment.to_owned());
         let read = async {
-            let (began, flows) = (Instant::now(), self.source.flows(access, environment).await?);
-            for flow in &flows.items {
+            let listing = FlowListing::read(&*self.source, access, environment).await?;
+            for flow in &listing.flows.items {
                 self.note_state(access, flow).await;
             }
-            Ok((began, Arc::new(flows)))
+            self.changed.invalidate(&key).await;
+            Ok(listing)
         };
-        let (_, flows) = self.flows.try_get_with(key.clone(), read).await?;
-        if flows.error.is_some() {
+        let listing = self.flows.try_get_with(key.clone(), read).await?;
+        if listing.flows.error.is_some() {
             self.flows.invalidate(&key).await;
         }
-        Ok(flows)
+        Ok(listing)
+    }
+
+    /// The time of the listing that [`Directory::listing`] would give without asking the service.
+    pub(super) async fn listed_at(&self, access: &Access, environment: &str) -> Option<i64> {
+        self.flows.get(&(access.user(), environment.to_owned())).await.map(|listing| listing.at)
+    }
+
+    pub(super) fn has_changed(&self, access: &Access, environment: &str) -> bool {
+        self.changed.contains_key(&(access.user(), environment.to_owned()))
     }
 
     pub async fn forget_flows(&self, access: &Access, environment: &str) {
-        self.flows.invalidate(&(access.user(), environment.to_owned())).await;
+        let key = (access.user(), environment.to_owned());
+        self.flows.invalidate(&key).await;
+        self.changed.insert(key, ()).await;
     }
 
     /// The flow for a `flow` argument.
     pub async fn flow(&self, access: &Access, environment: &str, given: &str, naming: Naming) -> Result<Flow> {
         // The flow may have been made or renamed since the list was read.
-        if let Some((read, flows)) = self.flows.get(&(access.user(), environment.to_owned())).await
-            && read.elapsed() > WATCHED_LIFETIME
+        if let Some(FlowListing { at, flows }) = self.flows.get(&(access.user(), environment.to_owned())).await
+            && at < ms_before(WATCHED_LIFETIME)
             && named(&flows.items, given).is_empty()
         {
-            self.forget_flows(access, environment).await;
+            self.flows.invalidate(&(access.user(), environment.to_owned())).await;
         }
         let flows = self.flows(access, environment).await?;
-        match (&named(&flows.items, given)[..], &flows.error) {
-            (&[found], _) => Ok(found.clone()),
-            ([], _) if looks_like_id(given.trim()) => {
+        match (named(&flows.items, given).is_empty(), &flows.error) {
+            (true, _) if looks_like_id(given.trim()) => {
                 let flow = self.source.flow(access, environment, given.trim()).await?;
                 self.note_state(access, &flow).await;
                 Ok(flow)
             }
-            ([], Some(error)) => Err(error.clone()),
-            ([], None) => partly_named(&flows.items, given, naming).cloned(),
-            (several, _) => {
-                let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(|flow| &*flow.id).collect();
-                refuse!(
-                    AmbiguousName(given),
-                    "{} flows are called {}. Give the id of one: {}.",
-                    several.len(),
-                    quoted(given),
-                    ids.join(", ")
-                )
-            }
+            (true, Some(error)) => Err(error.clone()),
+            _ => choose(&flows.items, given, naming).cloned(),
         }
     }
 
@@ -194,41 +212,4 @@ impl Directory {
         let flow = self.flow(access, &environment, &flow, naming).await?;
         Ok(FlowRef::new(&environment, &flow.id, &flow.name))
     }
-}
-
-fn named<'a>(flows: &'a [Flow], given: &str) -> Vec<&'a Flow> {
-    match flows.iter().find(|flow| flow.id.eq_ignore_ascii_case(given.trim())) {
-        Some(by_id) => vec![by_id],
-        None => {
-            // The names are tidied, so what is compared with them must be too.
-            let name = crate::text::tidy(given, 120);
-            flows.iter().filter(|flow| same_ignoring_case(&flow.name, &name)).collect()
-        }
-    }
-}
-
-fn partly_named<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Result<&'a Flow> {
-    let part = crate::text::tidy(given, 120).to_lowercase();
-    let matches: Vec<_> = flows.iter().filter(|flow| flow.name.to_lowercase().contains(&part)).collect();
-    let some = |flows: &[&Flow]| {
-        let names = flows.iter().take(SUGGESTIONS).map(|flow| format!("{} ({})", quoted(&flow.name), flow.id));
-        names.collect::<Vec<_>>().join(", ")
-    };
-    let remedy = match (&matches[..], naming) {
-        (&[only], Naming::Part) => return Ok(only),
-        ([], _) if flows.is_empty() => "This account has no flows in the environment.".into(),
-        ([], _) => format!("Among this environment's flows are {}.", some(&Vec::from_iter(flows))),
-        (_, Naming::Whole) => format!("A change needs the whole name or the id: {}.", some(&matches)),
-        (_, Naming::Part) => refuse!(
-            AmbiguousName(given),
-            "{} flows have {} in their names. Give the whole name or the id of one: {}.",
-            matches.len(),
-            quoted(given),
-            some(&matches)
-        ),
-    };
-    Err(Kind::NotFound
-        .because(format!("There is no flow {}. {remedy}", quoted(given)))
-        .coded(Code::FlowNotFound)
-        .about(given))
 }

@@ -1,21 +1,50 @@
-//! What lists, health and plans know of flows and their runs. Whatever is kept has its user in its key.
+//! Reads sources into the store, and decides who may see what of it.
+//!
+//! A *viewer* is an account at the service: the server's own, or with on-behalf-of each user's. A *top-up* reads a
+//! flow's newest runs, and a *gap* is a period whose runs have not been read.
 
+mod causes;
+mod demand;
 mod directory;
+mod fetch;
+mod fields;
+mod linked;
 mod listed;
-mod pages;
-mod recent;
-mod search;
+mod lookup;
+mod naming;
+mod need;
+mod pruner;
+mod reader;
+mod recheck;
+mod rights;
+mod scope;
+mod service;
+mod settings;
+mod writes;
 
 use std::time::Duration;
 
-pub use directory::{Directory, Naming};
+pub use directory::Directory;
+pub use linked::{Linked, linked};
 pub use listed::ListedRuns;
-pub use pages::RunPages;
-pub use recent::History;
-pub use search::Search;
+pub use lookup::{FlowHistory, Remembered, RunPages};
+pub use naming::Naming;
+pub use need::Need;
+pub use pruner::Pruner;
+pub use reader::Reader;
+pub use scope::{Scope, flow_ref};
+pub use service::History;
+pub use settings::Settings;
 
 /// How long a list is shown without being read again.
-pub const LIST_LIFETIME: Duration = Duration::from_secs(30);
+const LIST_LIFETIME: Duration = Duration::from_secs(30);
 /// Takes its place for a while after a write, whose effect the user wants to watch.
-pub const WATCHED_LIFETIME: Duration = Duration::from_secs(1);
-pub const WATCHING: Duration = Duration::from_secs(120);
+const WATCHED_LIFETIME: Duration = Duration::from_secs(1);
+/// From a call's beginning: how long it waits for newer data, where what is stored would do.
+const BRIEF_PATIENCE: Duration = Duration::from_millis(1500);
+/// For up to this many flows, a call looks for newer data itself. For more, that is left to the reader.
+const FEW_FLOWS: usize = 50;
+
+const MINUTE_MS: i64 = 60_000;
+const HOUR_MS: i64 = 60 * MINUTE_MS;
+const DAY_MS: i64 = 24 * HOUR_MS;

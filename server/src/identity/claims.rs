@@ -11,6 +11,7 @@ use crate::text::tidy;
 #[serde(default)]
 pub(super) struct Claims {
     iss: String,
+    exp: Option<f64>,
     tid: Option<String>,
     oid: Option<String>,
     sub: Option<String>,
@@ -76,6 +77,7 @@ impl Claims {
         Some(Caller {
             account: Some(Account { tenant, object_id: user.clone(), member_names }.into()),
             token: Some(token.into()),
+            expires_at: self.exp.map(|seconds| (seconds * 1000.0) as i64),
             ..Caller::absent(&format!("{}#{user}", self.iss), &tidy(shown.unwrap_or(user), 100))
         })
     }

@@ -1,5 +1,7 @@
 //! Where the token for Power Automate comes from.
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tokio::sync::Mutex;
 
 use super::entra::Token;
@@ -34,6 +36,14 @@ impl Credential {
         }
     }
 
+    /// Stands for the account that the service sees in this caller's requests. No token can be had from it.
+    pub async fn account(&self, caller: &Caller) -> Result<String> {
+        match self {
+            Self::OnBehalfOf(_) => Ok(caller.id.to_string()),
+            _ => Ok(account_of(&self.token(caller).await?)),
+        }
+    }
+
     /// Drops an access token that the service refused, and says how to get a better one.
     pub async fn refused(&self, caller: &Caller) -> &'static str {
         match self {
@@ -57,6 +67,18 @@ impl Credential {
             Self::OnBehalfOf(_) => "each caller's own sign-in",
         }
     }
+}
+
+/// The token is the server's own, so it is believed. One that does not say whose it is counts as an account of its own.
+fn account_of(token: &str) -> String {
+    let claims = token.split('.').nth(1).and_then(|claims| BASE64_URL_SAFE_NO_PAD.decode(claims).ok());
+    let claims: serde_json::Value = claims.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let identity = match (claims["tid"].as_str(), claims["oid"].as_str()) {
+        (Some(tenant), Some(user)) => format!("{tenant} {user}"),
+        _ => token.into(),
+    };
+    let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, identity.as_bytes());
+    BASE64_URL_SAFE_NO_PAD.encode(&hash.as_ref()[..18])
 }
 
 impl Desk {

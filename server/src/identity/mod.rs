@@ -32,6 +32,8 @@ pub struct Caller {
     pub account: Option<Arc<Account>>,
     /// Only ever sent back to its issuer, to be exchanged.
     token: Option<Arc<str>>,
+    /// When that token ends.
+    pub expires_at: Option<i64>,
     /// Shared by the copies made for one request.
     claims_challenge: Arc<OnceLock<String>>,
 }
@@ -54,7 +56,14 @@ impl Caller {
 
     /// The owner of background work, of whom only the stored id and name are known.
     pub fn absent(id: &str, name: &str) -> Self {
-        Self { id: id.into(), name: name.into(), account: None, token: None, claims_challenge: Arc::default() }
+        Self {
+            id: id.into(),
+            name: name.into(),
+            account: None,
+            token: None,
+            expires_at: None,
+            claims_challenge: Arc::default(),
+        }
     }
 
     /// The claims, as JSON, that this request's token turned out to lack for Power Automate.

@@ -44,15 +44,15 @@ impl<S> Progress<S> {
         drop(tokio::time::timeout_at(deadline, enough).await);
     }
 
-    pub fn peek<T>(&self, look: impl FnOnce(&S) -> T) -> T {
-        look(&self.stand.borrow().state)
-    }
-
     /// Looks at the state so far, for an answer.
     pub fn deliver<T>(&self, look: impl FnOnce(&S) -> T) -> Result<T> {
         let stand = self.stand.borrow();
         self.delivered.store(stand.finished.is_some(), Ordering::Relaxed);
         stand.error.clone().map_or_else(|| Ok(look(&stand.state)), Err)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.stand.borrow().finished.is_some()
     }
 
     pub fn began(&self) -> Instant {
@@ -84,7 +84,8 @@ pub struct Joinable<K, S> {
 impl<K: Hash + Eq + Send + Sync + 'static, S: Default + Send + Sync + 'static> Joinable<K, S> {
     pub fn new(name: &'static str, jobs: &Jobs) -> Self {
         let lru = moka::policy::EvictionPolicy::lru();
-        let by_key = Cache::builder().max_capacity(500).time_to_idle(2 * UNSEEN_LIFETIME).eviction_policy(lru).build();
+        let by_key =
+            Cache::builder().max_capacity(20_000).time_to_idle(2 * UNSEEN_LIFETIME).eviction_policy(lru).build();
         Self { name, jobs: jobs.clone(), by_key }
     }
 
@@ -94,6 +95,28 @@ impl<K: Hash + Eq + Send + Sync + 'static, S: Default + Send + Sync + 'static> J
         key: K,
         last_write: Option<Instant>,
         lifetime: impl Fn(&S) -> Duration + Send + Sync,
+        work: impl FnOnce(Arc<Progress<S>>) -> F,
+    ) -> Arc<Progress<S>>
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let is_spent = |progress: &Arc<Progress<S>>| !progress.is_reusable(last_write, &lifetime);
+        self.join_unless(key, is_spent, work).await
+    }
+
+    /// The work for `key` that is under way, or else `work`. For work that leaves its result elsewhere.
+    pub async fn join_unfinished(
+        &self,
+        key: K,
+        work: impl Future<Output = Result<()>> + Send + 'static,
+    ) -> Arc<Progress<S>> {
+        self.join_unless(key, |progress| progress.has_ended(), |_| work).await
+    }
+
+    async fn join_unless<F>(
+        &self,
+        key: K,
+        is_spent: impl Fn(&Arc<Progress<S>>) -> bool + Send,
         work: impl FnOnce(Arc<Progress<S>>) -> F,
     ) -> Arc<Progress<S>>
     where
@@ -110,7 +133,6 @@ impl<K: Hash + Eq + Send + Sync + 'static, S: Default + Send + Sync + 'static> J
             });
             progress
         };
-        let is_spent = |progress: &Arc<Progress<S>>| !progress.is_reusable(last_write, &lifetime);
         self.by_key.entry(key).or_insert_with_if(begin, is_spent).await.into_value()
     }
 }

@@ -73,7 +73,8 @@ impl Jobs {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let work = self.closing.clone().run_until_cancelled_owned(work);
+        // Boxed, since each wrapper would copy it on the stack.
+        let work = self.closing.clone().run_until_cancelled_owned(Box::pin(work));
         self.spawn_to_end(name, async { work.await.unwrap_or_else(|| Err(interrupted())) })
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flowdesk_shared::runs::{Outcome, Phase, Resubmission};
 
+use crate::history::Linked;
 use crate::sources::SourceRun;
 use crate::store::ledger::{Attempt, AttemptState};
 
@@ -54,6 +55,11 @@ impl Chains {
             members.sort_by(|a, b| (a.id != *root, a.position()).cmp(&(b.id != *root, b.position())));
         }
         chains
+    }
+
+    pub fn of(linked: &Linked) -> Self {
+        let runs: Vec<_> = linked.runs.iter().map(|stored| Arc::new(stored.run.clone())).collect();
+        Self::new(&runs, &linked.attempts)
     }
 
     pub fn parent(&self, id: &str) -> Option<&str> {

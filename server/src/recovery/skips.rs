@@ -25,29 +25,29 @@ pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<Skip
     }
 }
 
-/// From the reason and the flow of each run.
-pub fn summary(runs: Vec<(SkipReason, &FlowRef)>) -> Vec<Skipped> {
+/// From groups of runs: each one's reason, flow and count.
+pub fn summary<'a>(groups: impl Iterator<Item = (SkipReason, &'a FlowRef, u32)>) -> Vec<Skipped> {
     let mut by_reason = Vec::<(SkipReason, Vec<_>)>::new();
-    for (reason, flow) in runs {
+    for (reason, flow, count) in groups {
         match by_reason.iter_mut().find(|(known, _)| *known == reason) {
-            Some((_, flows)) => flows.push(flow),
-            None => by_reason.push((reason, vec![flow])),
+            Some((_, flows)) => flows.push((flow, count)),
+            None => by_reason.push((reason, vec![(flow, count)])),
         }
     }
-    let skipped = |(reason, runs): (_, Vec<_>)| Skipped {
+    let skipped = |(reason, groups): (_, Vec<_>)| Skipped {
         reason,
-        count: runs.len() as u32,
-        flows: by_flow(runs).into_iter().take(FLOWS_SHOWN).collect(),
+        count: groups.iter().map(|(_, count)| count).sum(),
+        flows: by_flow(groups).into_iter().take(FLOWS_SHOWN).collect(),
     };
     by_reason.into_iter().map(skipped).collect()
 }
 
-/// From the flow of each run. Those with the most runs come first.
-pub fn by_flow(runs: Vec<&FlowRef>) -> Vec<PlannedFlow> {
+/// From groups of runs: each one's flow and count. Those with the most runs come first.
+pub fn by_flow<'a>(groups: impl IntoIterator<Item = (&'a FlowRef, u32)>) -> Vec<PlannedFlow> {
     let mut flows = HashMap::new();
-    for flow in runs {
+    for (flow, count) in groups {
         let new = || PlannedFlow { id: flow.id.clone(), name: clip(&flow.name, 60), count: 0 };
-        flows.entry(&flow.id).or_insert_with(new).count += 1;
+        flows.entry(&flow.id).or_insert_with(new).count += count;
     }
     let mut flows: Vec<_> = flows.into_values().collect();
     flows.sort_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));

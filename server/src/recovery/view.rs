@@ -1,15 +1,16 @@
 //! A run as callers see it: with its real cause, and with what has been done about it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::runs::{InPlan, Phase, Status};
+use flowdesk_shared::runs::{Cause, InPlan, Phase, Status};
 
 use super::chains::Chains;
 use crate::diagnosis::Diagnoses;
 use crate::error::Result;
-use crate::history::{Directory, ListedRuns};
+use crate::history::{Directory, History, ListedRuns, Remembered};
 use crate::omission::Missing;
 use crate::sources::{Access, Failure, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
@@ -20,11 +21,14 @@ use crate::time::now_ms;
 
 /// A run that still goes on this long after it was cancelled shows as running again.
 const CANCELLING_MS: i64 = 3_600_000;
+/// An answer about a run that was read from the service is still good without what the history adds.
+const HISTORY_PATIENCE: Duration = Duration::from_millis(400);
 
 pub struct RunViews {
     source: Arc<dyn RunSource>,
     store: Store,
     directory: Arc<Directory>,
+    history: Arc<History>,
     listed: Arc<ListedRuns>,
     diagnoses: Arc<Diagnoses>,
 }
@@ -34,6 +38,7 @@ impl RunViews {
         source: &Arc<dyn RunSource>,
         store: &Store,
         directory: &Arc<Directory>,
+        history: &Arc<History>,
         listed: &Arc<ListedRuns>,
         diagnoses: &Arc<Diagnoses>,
     ) -> Self {
@@ -41,6 +46,7 @@ impl RunViews {
             source: source.clone(),
             store: store.clone(),
             directory: directory.clone(),
+            history: history.clone(),
             listed: listed.clone(),
             diagnoses: diagnoses.clone(),
         }
@@ -51,18 +57,37 @@ impl RunViews {
         self.store.attempts_in_flow(&self.source.key_of(flow)).await
     }
 
-    /// Its error is the real cause, if that has been read.
+    /// A run that the caller has just read from the service.
     pub async fn show(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
+        let stored = tokio::time::timeout(HISTORY_PATIENCE, self.history.subject_and_cause(flow, &run.id)).await;
+        let (subject, cause) = stored.ok().and_then(Result::ok).unwrap_or_default();
+        let flow_off = run.phase() == Phase::Failed && self.directory.is_off(access, &flow.id);
+        Run { subject, flow_off, ..self.row(access, flow, run, cause, chains).await }
+    }
+
+    pub async fn show_remembered(&self, access: &Access, stored: &Remembered, chains: &Chains) -> Run {
+        let Remembered { flow, run, subject, cause, .. } = stored;
+        let flow_off = run.phase() == Phase::Failed && !stored.is_flow_on;
+        Run { subject: subject.clone(), flow_off, ..self.row(access, flow, run, cause.clone(), chains).await }
+    }
+
+    /// Its error is the real cause, if that has been read.
+    async fn row(
+        &self,
+        access: &Access,
+        flow: &Arc<FlowRef>,
+        run: &SourceRun,
+        stored: Option<Cause>,
+        chains: &Chains,
+    ) -> Run {
         let has_failed = run.phase() == Phase::Failed;
-        let cause = if has_failed { self.diagnoses.known_cause(access, flow, &run.id).await } else { None };
+        let cause = if has_failed { self.diagnoses.known_cause(access, flow, &run.id).await.or(stored) } else { None };
         let cause = cause.map(|cause| Failure { code: cause.code, message: cause.message });
         Run {
             id: run.id.clone(),
             environment: flow.environment.clone(),
             flow: flow.name.clone(),
             flow_id: flow.id.clone(),
-            subject: None,
-            matched: None,
             status: run.status.clone(),
             started: run.started,
             ended: run.ended,
@@ -72,8 +97,7 @@ impl RunViews {
             resubmitted_as: chains.successor_id(&run.id).map(Into::into),
             recovered: run.phase() != Phase::Succeeded && chains.has_succeeded(&run.id),
             resubmission: chains.open_resubmission(&run.id),
-            flow_off: has_failed && self.directory.is_off(access, &flow.id),
-            in_plan: None,
+            ..Run::default()
         }
     }
 

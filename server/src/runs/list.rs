@@ -1,203 +1,158 @@
-//! The latest runs of one flow or of all, merged into pages.
+//! The latest runs of one flow or of all, or those that a search finds, in pages.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{ListRunsArgs, Phase, RunList};
-use futures_util::future::join_all;
-use jiff::Timestamp;
+use flowdesk_shared::runs::{Coverage, ListRunsArgs, RunList, Status};
 
 use super::missed::Missed;
-use super::query::{Anchor, Query, Row};
-use crate::error::{Error, Result};
-use crate::history::{Directory, History, Search, WATCHED_LIFETIME};
+use super::query::Query;
+use super::rows::Rows;
+use crate::error::Result;
+use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
-use crate::jobs::{Jobs, Joinable, Progress};
 use crate::omission::{Missing, few};
-use crate::recovery::{Chains, RunViews};
+use crate::recovery::RunViews;
+use crate::run_data::RunDataMode;
 use crate::size;
-use crate::sources::{Access, FlowRef, SourceRun, too_slow};
+use crate::sources::{Access, PATIENCE};
+use crate::store::history::{KnownFlow, Match, Position, Selection, time_of};
 use crate::text::clip;
+use crate::time::{from_ms, now_ms};
 
-/// A page in the making.
-#[derive(Clone, Default)]
-struct Listing {
-    /// Set once the flows are known.
-    anchor: Option<Anchor>,
-    list_error: Option<Error>,
-    searches: Vec<Search>,
-    /// By flow id: what [`Search::read_until`] gave.
-    outcomes: HashMap<String, Result<Option<Timestamp>>>,
-    /// By flow id: the runs that may repeat one on the page.
-    newer: HashMap<String, Vec<Arc<SourceRun>>>,
-    omissions: Vec<Omission>,
-    page: Option<Arc<RunList>>,
-}
+/// A search leaves the rest of its time to the runs' fields.
+const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
+const ID_ONLY_FLOWS_SHOWN: usize = 10;
 
 pub struct RunLists {
-    directory: Arc<Directory>,
     history: Arc<History>,
-    views: Arc<RunViews>,
-    listings: Joinable<(Arc<str>, Query), Listing>,
+    rows: Rows,
 }
 
+/// The places of a page's runs and of one more, and what is lacking beside flows' runs.
+type Found = (Vec<Position>, Vec<Omission>);
+
 impl RunLists {
-    pub fn new(directory: &Arc<Directory>, history: &Arc<History>, views: &Arc<RunViews>, jobs: &Jobs) -> Self {
-        Self {
-            directory: directory.clone(),
-            history: history.clone(),
-            views: views.clone(),
-            listings: Joinable::new("list", jobs),
-        }
+    pub fn new(history: &Arc<History>, views: &Arc<RunViews>) -> Self {
+        Self { history: history.clone(), rows: Rows::new(history, views) }
     }
 
-    pub async fn list(self: &Arc<Self>, caller: &Caller, args: ListRunsArgs) -> Result<RunList> {
-        let (access, query) = (Access::new(caller), Query::read(args)?);
-        let lifetime = |listing: &Listing| match &listing.page {
-            Some(page) if page.incomplete.is_empty() => WATCHED_LIFETIME,
-            _ => Duration::ZERO,
+    pub async fn list(&self, caller: &Caller, args: ListRunsArgs) -> Result<RunList> {
+        let (access, query) = (&Access::new(caller), &Query::read(&args)?);
+        let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
+        // As given, because `24h` is another time at each call.
+        let purpose = format!("{args:?}");
+        let (positions, lacking) = match query.is_search() {
+            true => self.search(access, &mut scope, query, &purpose).await?,
+            false => (self.newest(access, &mut scope, query, &purpose).await?, Vec::new()),
         };
-        let work = |progress| self.clone().fill(access.clone(), query.clone(), progress);
-        let progress =
-            self.listings.join((access.user(), query.clone()), self.history.last_write(), lifetime, work).await;
-        progress.wait(access.deadline(), |_| false).await;
-        let mut listing = progress.deliver(Listing::clone)?;
-        if let Some(page) = listing.page {
-            return Ok(Arc::unwrap_or_clone(page));
-        }
-        if listing.outcomes.len() == listing.searches.len() {
-            listing.omissions.push(Missing::new(Part::Resubmissions, "Resubmissions in the portal").loading());
-        }
-        self.page(&access, &query, &listing).await
-    }
-
-    async fn fill(self: Arc<Self>, access: Access, query: Query, progress: Arc<Progress<Listing>>) -> Result<()> {
-        let (history, access, query, progress) = (&self.history, &access, &query, &*progress);
-        let environment = self.directory.environment(access, query.environment.as_deref()).await?;
-        let flows = self.directory.chosen_flows(access, &environment, query.flow.as_deref()).await?;
-        let anchor = query.anchor();
-        let mut searches = Vec::new();
-        for flow in &flows.items {
-            let flow = FlowRef::new(&environment, &flow.id, &flow.name);
-            searches.push(history.search(access, &flow, &query.filter(anchor)).await);
-        }
-        progress.update(|listing| {
-            (listing.anchor, listing.searches, listing.list_error) =
-                (Some(anchor), searches.clone(), flows.error.clone());
-        });
-
-        let all = &searches;
-        let read = |search: Search| async move {
-            let outcome = search.read_until(access, |pages| query.has_enough_of(pages, all)).await;
-            progress.update(|listing| drop(listing.outcomes.insert(search.flow().id.clone(), outcome)));
+        let (mut omissions, missed) = self.missing_runs(&scope, query, &positions);
+        omissions.extend(lacking);
+        let numbers: Vec<_> = positions.iter().take(query.limit).map(|position| position.1).collect();
+        let mut runs = self.rows.show(access, &scope, &numbers, &query.words, &mut omissions).await?;
+        let mut page = RunList {
+            as_of: Some(scope.as_of()),
+            coverage: Some(self.coverage(&scope, query).await?),
+            id_only_flows: self.id_only_flows(&scope, query),
+            incomplete: few(omissions),
+            ..RunList::default()
         };
-        join_all(searches.clone().into_iter().map(read)).await;
-
-        let rows = query.rows(&searches).into_iter().filter(|(_, run)| run.phase() != Phase::Succeeded);
-        let oldest_failures: HashMap<_, _> = rows.map(|(flow, run)| (flow, run.started)).collect();
-        let link = |(flow, oldest): (Arc<FlowRef>, _)| async move {
-            let newer = history.newer_runs(access, &flow, oldest).await;
-            progress.update(|listing| match newer {
-                Ok(newer) => drop(listing.newer.insert(flow.id.clone(), newer)),
-                Err(_) if listing.outcomes[&flow.id].is_err() => {}
-                Err(error) => {
-                    let missing = Missing::new(Part::Resubmissions, format!("Resubmissions of {}", flow.name));
-                    listing.omissions.push(missing.in_flow(&flow.name).after(&error));
-                }
-            });
-        };
-        join_all(oldest_failures.into_iter().map(link)).await;
-
-        let page = self.page(access, query, &progress.peek(Listing::clone)).await?;
-        progress.update(|listing| *listing = Listing { page: Some(Arc::new(page)), ..Listing::default() });
-        Ok(())
-    }
-
-    async fn page(&self, access: &Access, query: &Query, listing: &Listing) -> Result<RunList> {
-        let anchor = listing.anchor.ok_or_else(too_slow)?;
-        let rows = query.rows(&listing.searches);
-        let failures: Vec<_> = listing.outcomes.values().filter_map(|outcome| outcome.as_ref().err()).collect();
-        // A refusal must not look like an empty list.
-        if let Some(&error) = failures.first().filter(|_| rows.is_empty() && failures.len() == listing.searches.len()) {
-            return Err(error.clone());
-        }
-        let (mut omissions, missed) = listing.missing_runs(&query.missed);
-        omissions.extend(listing.omissions.iter().cloned());
-        let mut runs = self.shown_rows(access, &rows[..rows.len().min(query.limit)], listing, &mut omissions).await;
-        let read = listing.searches.iter().flat_map(Search::pages).map(|pages| pages.as_of);
-        let as_of = read.min().unwrap_or_else(crate::time::now);
-        let mut page = RunList { as_of: Some(as_of), incomplete: few(omissions), ..RunList::default() };
         if query.has_default_limit {
             // What was missed lengthens the cursor, which an answer can hold twice.
             shrink(&mut runs, size::room_beside(&page).saturating_sub(3 * size::json_len(&missed)));
         }
-        page.next_cursor = rows.get(runs.len()).map(|_| Query::cursor_after(&rows[runs.len() - 1].1, anchor, &missed));
+        let last = positions[..runs.len()].last().filter(|_| positions.len() > runs.len());
+        page.next_cursor = last.map(|last| query.cursor_after(*last, &missed));
         Ok(RunList { runs, ..page })
     }
 
-    async fn shown_rows(
-        &self,
-        access: &Access,
-        rows: &[Row],
-        listing: &Listing,
-        omissions: &mut Vec<Omission>,
-    ) -> Vec<Run> {
-        let (mut chains, mut runs, mut ledger_error) = (HashMap::new(), Vec::new(), None);
-        for (flow, run) in rows {
-            if !chains.contains_key(&flow.id) {
-                let mut attempts = Vec::new();
-                if ledger_error.is_none() {
-                    attempts =
-                        self.views.attempts(flow).await.map_err(|error| ledger_error = Some(error)).unwrap_or_default();
-                }
-                chains.insert(&flow.id, Chains::new(&listing.runs_of(flow), &attempts));
+    fn selection(&self, scope: &Scope, query: &Query) -> Selection {
+        let period = query.period.start.max(self.history.settings.kept_from())..query.period.end;
+        Selection { flows: scope.numbers(), period, status: query.status.clone() }
+    }
+
+    async fn newest(&self, access: &Access, scope: &mut Scope, query: &Query, purpose: &str) -> Result<Vec<Position>> {
+        let (before, size) = (query.after.1, query.limit + 1);
+        let flows = scope.flows().iter().filter(|flow| !flow.is_denied()).map(|flow| flow.number).collect();
+        let selection = Selection { flows, period: query.period.clone(), status: query.status.clone() };
+        self.history.demand.runs(access, scope, &Need::Page { selection, before, size }, purpose, PATIENCE).await?;
+        scope.check_any_read()?;
+        let numbers = self.history.store.newest(&self.selection(scope, query), before, size).await?;
+        Ok(numbers.into_iter().map(|number| Position(Match::Exact, number)).collect())
+    }
+
+    async fn search(&self, access: &Access, scope: &mut Scope, query: &Query, purpose: &str) -> Result<Found> {
+        let History { demand, store, settings, .. } = &*self.history;
+        let status = settings.with_fields(query.status.clone());
+        let need = if status.is_some() { Need::Runs(query.period.clone()) } else { Need::NEWEST };
+        demand.runs(access, scope, &need, purpose, SEARCH_PATIENCE).await?;
+        scope.check_any_read()?;
+        let unstored = |what, mode| {
+            let why = format!("This server does not store it (--run-data {mode}), so those runs cannot be searched.");
+            Missing::new(Part::Fields, what).because(Code::NotAvailable, why)
+        };
+        let mut omissions = match settings.run_data {
+            RunDataMode::Off => vec![unstored("The runs' trigger data", "off")],
+            RunDataMode::Failed if status != Some(query.status.clone()) => {
+                vec![unstored("Trigger data of runs that did not fail", "failed")]
             }
-            runs.push(self.views.show(access, flow, run, &chains[&flow.id]).await);
-        }
-        omissions.extend(match ledger_error {
-            Some(error) => Some(Missing::new(Part::Resubmissions, "Resubmissions made here").after(&error)),
-            None => self.views.complete(access, &mut runs).await,
-        });
-        runs
-    }
-}
-
-impl Listing {
-    /// All that have been read.
-    fn runs_of(&self, flow: &FlowRef) -> Vec<Arc<SourceRun>> {
-        let mut runs = self.newer.get(&flow.id).cloned().unwrap_or_default();
-        for pages in self.searches.iter().filter(|search| search.flow().id == flow.id).flat_map(Search::pages) {
-            runs.extend(pages.runs().iter().cloned());
-        }
-        runs
+            _ => Vec::new(),
+        };
+        let Some(status) = status else { return Ok((Vec::new(), omissions)) };
+        let selection = Selection { status, ..self.selection(scope, query) };
+        omissions.extend(demand.fields(access, scope, &selection, purpose).await?);
+        Ok((store.search(&selection, &query.words, query.after, query.limit + 1).await?, omissions))
     }
 
-    /// The runs that this page or an `earlier` one lacks, and what the next page must know of that.
-    fn missing_runs(&self, earlier: &Missed) -> (Vec<Omission>, Missed) {
-        let (mut omissions, mut missed) = (Vec::from_iter(earlier.of_others()), earlier.clone());
-        if let Some(omission) = self.list_error.as_ref().map(|error| Missing::flows().after(error)) {
+    /// The runs that this page or an earlier one lacks, and what the next page must know of that.
+    fn missing_runs(&self, scope: &Scope, query: &Query, positions: &[Position]) -> (Vec<Omission>, Missed) {
+        let (mut omissions, mut missed) = (Vec::from_iter(query.missed.of_others()), query.missed.clone());
+        for omission in scope.missing_flows() {
             missed.add(None, &omission);
             omissions.push(omission);
         }
-        for flow in self.searches.iter().map(Search::flow) {
-            let missing = Missing::runs_of(&flow.name);
-            let omission = match self.outcomes.get(&flow.id) {
-                None => Some(missing.loading()),
-                Some(Err(error)) => Some(missing.after(error)),
-                Some(Ok(searched_to)) => searched_to.map(|time| {
-                    let why = format!("Before {time}, timed-out, waiting or aborted runs were not looked for. Give since to find them.");
-                    missing.because(Code::TooMany, why)
-                }),
-            };
-            omission.iter().for_each(|omission| missed.add(Some(flow), omission));
-            omissions.extend(omission.or_else(|| earlier.of_flow(flow)));
+        let floor =
+            positions.get(query.limit).map_or(self.selection(scope, query).period.start, |last| time_of(last.1));
+        for flow in scope.flows() {
+            let omission = scope.missing_runs(flow).or_else(|| rarer_statuses(flow, query, floor));
+            omission.iter().for_each(|omission| missed.add(Some(&flow.flow), omission));
+            omissions.extend(omission.or_else(|| query.missed.of_flow(&flow.flow)));
         }
         (omissions, missed)
     }
+
+    async fn coverage(&self, scope: &Scope, query: &Query) -> Result<Coverage> {
+        let from = scope.whole_from();
+        let middle = from.map_or(0, |from| i64::midpoint(from.as_millisecond(), now_ms()));
+        let Selection { flows, period, .. } = self.selection(scope, query);
+        let (runs, searched) = self.history.store.coverage(&flows, &period, middle).await?;
+        let is_off = self.history.settings.run_data == RunDataMode::Off;
+        Ok(Coverage { from, runs: runs as u32, searched: if is_off { 0 } else { searched as u32 } })
+    }
+
+    fn id_only_flows(&self, scope: &Scope, query: &Query) -> Vec<String> {
+        let is_searched = query.is_search() && self.history.settings.run_data != RunDataMode::Off;
+        let flows = scope.readable().filter(|flow| is_searched && flow.is_id_only);
+        flows.take(ID_ONLY_FLOWS_SHOWN).map(|flow| clip(&flow.flow.name, 60)).collect()
+    }
+}
+
+/// Says so where only the service's own filter has reached as far back as the page does.
+fn rarer_statuses(flow: &KnownFlow, query: &Query, floor: i64) -> Option<Omission> {
+    let has_rarer = matches!(query.status, Some(Status::Failed | Status::Running | Status::Cancelled));
+    let period = floor..query.period.end.min(time_of(query.after.1));
+    let gap = flow
+        .marks
+        .gap(&period, None)
+        .filter(|_| has_rarer && !query.is_search() && flow.may_read() && !flow.is_deleted)?;
+    let why = format!(
+        "Before {}, timed-out, waiting or aborted runs were not looked for. Give since to find them.",
+        from_ms(gap.end)
+    );
+    Some(Missing::runs_of(&flow.flow.name).because(Code::TooMany, why))
 }
 
 /// Shortens errors first, since `get_flow_run` has them whole, and then the page.

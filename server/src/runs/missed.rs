@@ -4,17 +4,17 @@
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Flow;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::short_hash;
 use crate::omission::Missing;
-use crate::sources::FlowRef;
 
 /// A cursor has little room.
 const FLOWS_NAMED: usize = 4;
 const WHY: &str = "Earlier pages were made without them. Start again without cursor to get them.";
 
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Missed {
     /// A hash of each flow's id, and why it was missed.
     flows: Vec<(String, Code)>,
@@ -23,7 +23,7 @@ pub struct Missed {
 
 impl Missed {
     /// `flow` is `None` where the flows themselves could not be listed.
-    pub fn add(&mut self, flow: Option<&FlowRef>, omission: &Omission) {
+    pub fn add(&mut self, flow: Option<&Flow>, omission: &Omission) {
         let code = omission.code.unwrap_or(Code::Slow);
         match flow {
             Some(flow) if self.code_for(flow).is_some() => {}
@@ -32,7 +32,7 @@ impl Missed {
         }
     }
 
-    pub fn of_flow(&self, flow: &FlowRef) -> Option<Omission> {
+    pub fn of_flow(&self, flow: &Flow) -> Option<Omission> {
         self.code_for(flow)
             .map(|code| Missing::runs_of(&flow.name).because(code, format!("Newer runs may be missing. {WHY}")))
     }
@@ -41,7 +41,7 @@ impl Missed {
         self.others.map(|code| Missing::new(Part::Runs, "Newer runs of some flows").because(code, WHY))
     }
 
-    fn code_for(&self, flow: &FlowRef) -> Option<Code> {
+    fn code_for(&self, flow: &Flow) -> Option<Code> {
         self.flows.iter().find(|(hash, _)| *hash == short_hash(&flow.id)).map(|(_, code)| *code)
     }
 }

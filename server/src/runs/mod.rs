@@ -5,6 +5,7 @@ mod cancel;
 mod list;
 mod missed;
 mod query;
+mod rows;
 mod single;
 
 pub use business::BusinessReader;

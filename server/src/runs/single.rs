@@ -68,8 +68,8 @@ impl SingleRuns {
                 async move { diagnoses.diagnose(&access, &flow, &run).await }
             }),
             access.in_time(&self.jobs, |access| {
-                let (history, flow, started) = (self.history.clone(), flow.clone(), run.started);
-                async move { history.newer_runs(&access, &flow, started).await }
+                let (history, flow, run) = (self.history.clone(), flow.clone(), run.clone());
+                async move { history.linked_runs(&access, &flow, &run).await }
             }),
             self.business.read(access, &flow, &run, step.as_ref()),
         );

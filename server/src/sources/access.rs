@@ -7,6 +7,7 @@ use flowdesk_shared::problem::Code;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
+use super::Pace;
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
@@ -24,16 +25,27 @@ pub struct Access {
     pub began: Instant,
     /// Its places in the user's queue, so that a call never waits behind all the requests of another.
     pub(super) places: Arc<Semaphore>,
+    /// Only the background reader keeps to one.
+    pub(super) pace: Option<Arc<Pace>>,
 }
 
 impl Access {
     pub fn new(caller: &Caller) -> Self {
-        Self { caller: caller.clone(), began: Instant::now(), places: Arc::new(Semaphore::new(IN_FLIGHT)) }
+        Self { caller: caller.clone(), began: Instant::now(), places: Arc::new(Semaphore::new(IN_FLIGHT)), pace: None }
     }
 
-    /// Part of the key of whatever is kept of a tenant's data.
+    pub fn background(caller: &Caller, pace: &Arc<Pace>) -> Self {
+        Self { places: Arc::new(Semaphore::new(IN_FLIGHT / 2)), pace: Some(pace.clone()), ..Self::new(caller) }
+    }
+
+    pub fn is_background(&self) -> bool {
+        self.pace.is_some()
+    }
+
+    /// Part of the key of whatever is cached of a tenant's data. The reader has its own, so that a call never joins a
+    /// read that is waiting for its pace.
     pub fn user(&self) -> Arc<str> {
-        self.caller.id.clone()
+        if self.is_background() { format!("reader for {}", self.caller.id).into() } else { self.caller.id.clone() }
     }
 
     pub fn deadline(&self) -> Instant {

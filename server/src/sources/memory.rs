@@ -116,6 +116,8 @@ impl RunSource for Memory {
     ) -> Result<Page<SourceRun>> {
         let mut runs = self.runs_of(flow)?;
         runs.retain(|run| filter.status.as_ref().is_none_or(|status| run.status == *status));
+        runs.retain(|run| filter.since.is_none_or(|since| run.started >= since));
+        runs.retain(|run| filter.until.is_none_or(|until| run.started < until));
         let first = page.map_or(0, |page| page.parse().unwrap());
         let next = (first + PAGE < runs.len()).then(|| (first + PAGE).to_string());
         Ok(Page { items: runs.into_iter().skip(first).take(PAGE).collect(), next })

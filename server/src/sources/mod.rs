@@ -6,6 +6,7 @@ mod demo;
 mod details;
 #[cfg(test)]
 pub mod memory;
+mod pace;
 mod paging;
 mod power_automate;
 
@@ -22,7 +23,8 @@ pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use content::{Content, Link, Output};
 pub use demo::Demo;
 pub use details::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
-pub use paging::{Page, Paging};
+pub use pace::Pace;
+pub use paging::{Page, Paging, endless};
 pub use power_automate::PowerAutomate;
 
 /// Microsoft documents both 28 and 30 days as the time that it keeps a run.
@@ -149,6 +151,16 @@ impl<T> From<Vec<T>> for Partial<T> {
 pub trait RunSource: Send + Sync {
     /// Part of the ledger's key.
     fn name(&self) -> &'static str;
+
+    /// Whether its requests leave this process, and so have to be spared.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// Stands for the account with which this caller's requests are made. Rights to stored runs are kept under it.
+    async fn account(&self, _access: &Access) -> Result<String> {
+        Ok("everybody".into())
+    }
 
     fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String>;
 

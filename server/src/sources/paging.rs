@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 
-const MAX_PAGES: usize = 5_000;
+const MAX_PAGES: usize = 1_000;
 /// The service may send a few empty pages before more items.
 const MAX_BARREN_PAGES: usize = 20;
 
@@ -31,9 +31,7 @@ impl Paging {
     /// The link to ask for now; `None` for the first page.
     pub fn link(&self) -> Result<Option<String>> {
         if self.is_looping {
-            return Err(
-                Kind::Unclear.because("Power Automate's pages do not come to an end, so the rest cannot be read.")
-            );
+            return Err(endless());
         }
         Ok(self.next.clone())
     }
@@ -50,4 +48,8 @@ impl Paging {
         self.next = page.next;
         items
     }
+}
+
+pub fn endless() -> Error {
+    Kind::Unclear.because("Power Automate's pages do not come to an end, so the rest cannot be read.")
 }

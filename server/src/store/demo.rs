@@ -54,6 +54,7 @@ impl DemoStore {
         );
         if write.change(renew.bind(now_ms()).bind(stale_before)).await? {
             write.change(query("DELETE FROM demo_changes WHERE kind <> 'epoch'")).await?;
+            super::history::delete_source(&mut write, "demo").await?;
         }
         write.commit().await
     }

@@ -9,7 +9,7 @@ use crate::identity::Caller;
 use crate::time::now_ms;
 
 /// Twice the time that the service keeps a run, so older rows guard nothing.
-const RELEVANT_MS: i64 = 60 * 24 * 3_600_000;
+pub(super) const RELEVANT_MS: i64 = 60 * 24 * 3_600_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowKey {

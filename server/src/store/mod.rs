@@ -5,6 +5,7 @@ mod cancellations;
 pub mod catalog;
 mod deadline;
 pub mod demo;
+pub mod history;
 pub mod ledger;
 pub mod listed_runs;
 mod open;

@@ -66,8 +66,11 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
             std::fs::create_dir_all(path.parent().context("the path names no file")?)?;
             let path = path.to_str().context("the path is not valid Unicode")?;
             let path = percent_encoding::utf8_percent_encode(path, percent_encoding::NON_ALPHANUMERIC);
-            let settings =
-                format!("PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+            // Run data that has been deleted must not linger in the file.
+            let settings = format!(
+                "PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                 PRAGMA secure_delete = ON"
+            );
             (format!("sqlite:{path}?mode=rwc"), 4, settings)
         }
         Location::Postgres(url) => {

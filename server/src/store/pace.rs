@@ -1,6 +1,6 @@
-//! The turns in which plans send, shared by all plans and replicas.
+//! Turns that all replicas share, each kind under its own name: a source's for what plans send, and the reader's.
 
-use sqlx::query_scalar;
+use sqlx::{query, query_scalar};
 
 use super::Store;
 use crate::error::Result;
@@ -22,5 +22,11 @@ impl Store {
         );
         let next = upsert.bind(source).bind(now_ms()).bind(interval_ms).bind(latest).fetch_all(&self.pool).await?;
         Ok(next.first().map(|next| next - interval_ms))
+    }
+
+    /// There is no turn before `time`.
+    pub async fn postpone_turns(&self, source: &str, time: i64) -> Result<()> {
+        let update = query("UPDATE send_paces SET next_at = $2 WHERE source = $1 AND next_at < $2");
+        self.change(update.bind(source).bind(time)).await.map(drop)
     }
 }

@@ -4,6 +4,7 @@ mod health;
 mod plans;
 mod runs;
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,14 +12,24 @@ use flowdesk_shared::plans::{Plan, PlanArgs, PlanReport, PlanStatusArgs, StartPl
 use tokio::time::{Instant, sleep};
 
 use super::Automation;
+use crate::history;
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::recovery::plans::Settings;
+use crate::run_data::RunDataMode;
 use crate::sources::memory::{Memory, Tenant};
 use crate::store::{Location, Store};
 
 const SETTINGS: Settings =
     Settings { resubmit_interval: Duration::from_millis(1), trial_timeout: Duration::from_secs(3600) };
+
+const ON_DEMAND: history::Settings = history::Settings {
+    watch_interval: Duration::ZERO,
+    read_rate: NonZeroU32::MAX,
+    keep_days: NonZeroU32::new(400).unwrap(),
+    run_data: RunDataMode::All,
+    has_own_credential: true,
+};
 
 struct Bench {
     source: Arc<Memory>,
@@ -36,7 +47,7 @@ impl Bench {
         let (source, folder, jobs) = (Arc::new(Memory::default()), tempfile::tempdir().unwrap(), Jobs::default());
         fill(&mut source.tenant());
         let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
-        let services = Automation::new(source.clone(), &store, &jobs, None, settings);
+        let services = Automation::new(source.clone(), &store, &jobs, None, settings, ON_DEMAND);
         jobs.repeat(services.dispatcher.clone());
         Self { source, services, me: Caller::local(), _folder: folder }
     }

@@ -1,6 +1,7 @@
 //! The health of all flows as text.
 
 use flowdesk_shared::health::{Health, Totals};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
 use super::{Lines, Quoted, advice, plans, quote, say};
 use crate::text::counted;
@@ -9,19 +10,31 @@ pub fn overview(health: &Health) -> Lines {
     let mut lines = Lines::default();
     let Totals { flows, runs, failed, unrecovered, resubmittable, in_plans } = health.totals;
     let (flows, runs) = (counted(flows, "flow"), counted(runs, "run"));
+    let place = match &health.environment_name {
+        _ if health.environment == ALL_ENVIRONMENTS => "all environments".into(),
+        Some(name) => format!("environment {} ({})", health.environment, Quoted(name)),
+        None => format!("environment {}", health.environment),
+    };
     if health.flows.is_empty() && health.totals.runs == 0 && !health.incomplete.is_empty() {
-        say!(lines, "No runs have been read yet, of {flows} in environment {}.", health.environment);
+        say!(lines, "No runs have been read yet, of {flows} in {place}.");
         lines.omissions(&health.incomplete);
         health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
         return lines;
     }
     say!(
         lines,
-        "{flows} in environment {} since {}: {runs}, {failed} failed, {unrecovered} not yet recovered",
-        health.environment,
-        health.since
+        "{flows} in {place} since {}{}: {runs}, {failed} failed, {unrecovered} not yet recovered",
+        health.since,
+        health.until.map_or(String::new(), |until| format!(" until {until}"))
     )
     .and("as of ", Some(&health.as_of));
+    if let Some(coverage) = health.coverage.filter(|coverage| coverage.from > health.since) {
+        say!(
+            lines,
+            "The history is whole only from {}, so earlier runs may be missing from these counts.",
+            coverage.from
+        );
+    }
     lines.omissions(&health.incomplete);
     for cause in &health.causes {
         let (failures, flows) = (counted(cause.count, "failure"), counted(cause.flows, "flow"));
@@ -34,6 +47,9 @@ pub fn overview(health: &Health) -> Lines {
             Quoted(&cause.message)
         )
         .and("resubmittable: ", Some(cause.resubmittable))
+        .and("in ", Some(cause.flow_names.iter().map(|name| Quoted(name).to_string()).collect::<Vec<_>>().join(", ")))
+        .and("first ", cause.first_seen)
+        .and("last ", cause.last_seen)
         .and("", Some(advice(cause.advice, cause.uncertain)));
     }
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
@@ -50,14 +66,20 @@ pub fn overview(health: &Health) -> Lines {
             flow.unrecovered,
             flow.resubmittable
         )
+        .and("environment ", flow.environment.as_ref())
         .and("last success ", flow.last_success.as_ref())
         .and("suspended for ", quote(&flow.suspension_reason))
         .and("its trigger fails: ", quote(&flow.trigger_error));
     }
     if resubmittable > 0 {
         let (since, runs) = (health.since, counted(resubmittable, "run"));
-        say!(lines, "plan_resubmission with since: {since} prepares {runs} to be run again: all, or by cause or flow.")
-            .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
+        let until = health.until.map_or(String::new(), |until| format!(" and until: {until}"));
+        say!(
+            lines,
+            "plan_resubmission with since: {since}{until} prepares {runs} to be run again: all, or by cause or flow."
+        )
+        .and("", (health.environment == ALL_ENVIRONMENTS).then_some("each environment needs a plan of its own"))
+        .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
     }
     plans::skipped(&mut lines, "A plan would leave out", &health.left_out);
     lines.more(&health.next_cursor);

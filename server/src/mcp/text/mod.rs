@@ -1,6 +1,7 @@
 //! The text channel, with which a client that shows no widget can do the whole job.
 
 pub mod health;
+pub mod lists;
 pub mod orders;
 pub mod plans;
 mod run_data;

@@ -97,6 +97,6 @@ fn reason(reason: SkipReason) -> &'static str {
             "the flow is switched off or suspended; switch it on with set_flow_state, then plan again"
         }
         SkipReason::NotFailed => "did not fail",
-        SkipReason::NotFound => "not found; give their flow too",
+        SkipReason::NotFound => "not found: Power Automate no longer has them, or their flow must be given too",
     }
 }

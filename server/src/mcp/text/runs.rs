@@ -2,14 +2,16 @@
 
 use flowdesk_shared::Run;
 use flowdesk_shared::flows::FlowList;
-use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail, RunList};
+use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
 use flowdesk_shared::status::FlowState;
 
 use super::{Lines, Quoted, advice, quote, run_data, say};
 use crate::text::counted;
 
-fn row(lines: &mut Lines, run: &Run) {
+pub(super) fn row(lines: &mut Lines, run: &Run) {
     say!(lines, "- {} | {} | {} | {}", run.id, Quoted(&run.flow), run.status, run.started)
+        .and("subject (data) ", quote(&run.subject))
+        .and("field (data) ", run.matched.as_ref().map(|it| format!("{}: {}", Quoted(&it.name), Quoted(&it.value))))
         .and("error ", quote(&run.error))
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
@@ -25,28 +27,6 @@ fn row(lines: &mut Lines, run: &Run) {
                 .as_ref()
                 .map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()),
         );
-}
-
-pub fn list(list: &RunList) -> Lines {
-    let mut lines = Lines::default();
-    match list.runs.first() {
-        None if list.incomplete.is_empty() => say!(lines, "No runs match."),
-        None => say!(lines, "No matching runs among those that could be read."),
-        Some(run) => say!(
-            lines,
-            "{} in environment {}, newest first (id | flow | status | started)",
-            counted(list.runs.len(), "run"),
-            run.environment
-        ),
-    }
-    .and("as of ", list.as_of.as_ref());
-    list.runs.iter().for_each(|run| row(&mut lines, run));
-    if list.runs.iter().any(Run::needs_diagnosis) {
-        say!(lines, "get_flow_run finds the real cause behind an ActionFailed.");
-    }
-    lines.omissions(&list.incomplete);
-    lines.more(&list.next_cursor);
-    lines
 }
 
 pub fn detail(detail: &RunDetail) -> Lines {

@@ -13,11 +13,13 @@ use crate::mcp::{Flowdesk, text};
 impl Serve for ListFlowRuns {
     const TITLE: &str = "List flow runs";
     const DESCRIPTION: &str = "Shows the latest Power Automate runs, of one flow or of all, as a table in which the \
-        user can see why a run failed and run it again.";
+        user can see why a run failed and run it again. To find what happened to a business item, such as an invoice, \
+        give its number or a name as search; that also finds runs that Power Automate no longer keeps.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListRunsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.lists.list(&caller, args).await?, text::runs::list))
+        let text = if args.search.is_some() { text::lists::found } else { text::lists::newest };
+        Ok(Answer::new(refresh, server.automation.lists.list(&caller, args).await?, text))
     }
 }
 
@@ -53,7 +55,7 @@ impl Serve for CancelFlowRun {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
         let list = server.automation.cancellations.cancel(&caller, args).await?;
-        Ok(Answer::new(showing(list.runs.first()), list, text::runs::list))
+        Ok(Answer::new(showing(list.runs.first()), list, text::lists::newest))
     }
 }
 

@@ -7,12 +7,13 @@ use std::time::Duration;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::plans::{MAX_PLAN_RUNS, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::Flow;
+use flowdesk_shared::runs::{Cause, Flow};
 use flowdesk_shared::status::FlowState;
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 
+use super::fresh::fresh_runs;
 use super::group::group_of;
 use super::selection::{Selection, check_size};
 use crate::diagnosis::{Diagnoses, cause_id};
@@ -47,6 +48,8 @@ struct Candidate {
     flow: Arc<FlowRef>,
     run: Arc<SourceRun>,
     skip: Option<SkipReason>,
+    /// If it is known. A run that has failed does not change, so the history may supply it.
+    cause: Option<Cause>,
 }
 
 pub struct Collector {
@@ -194,20 +197,19 @@ impl Collector {
             candidates = self.with_cause(access, candidates, cause, &mut omissions).await;
         }
 
-        let mut skipped =
-            skips::summary(candidates.iter().filter_map(|each| Some((each.skip?, &*each.flow))).collect());
+        let mut skipped = skips::summary(candidates.iter().filter_map(|each| Some((each.skip?, &*each.flow, 1))));
         if not_found > 0 {
             skipped.push(Skipped { reason: SkipReason::NotFound, count: not_found as u32, flows: Vec::new() });
         }
         candidates.retain(|candidate| candidate.skip.is_none());
         check_size(candidates.len())?;
         candidates.sort_by(|a, b| a.run.position().cmp(&b.run.position()));
-        let mut flows = skips::by_flow(candidates.iter().map(|each| &*each.flow).collect());
+        let mut flows = skips::by_flow(candidates.iter().map(|each| (&*each.flow, 1)));
         let flow_count = flows.len() as u32;
         flows.truncate(FLOWS_SHOWN);
         let mut items = Vec::new();
-        for Candidate { flow, run, .. } in candidates {
-            let cause = self.diagnoses.known_cause(access, &flow, &run.id).await;
+        for Candidate { flow, run, cause, .. } in candidates {
+            let cause = self.diagnoses.known_cause(access, &flow, &run.id).await.or(cause);
             items.push(NewItem {
                 flow_id: flow.id.clone(),
                 flow_name: flow.name.clone(),
@@ -220,14 +222,19 @@ impl Collector {
     }
 
     async fn candidates(&self, access: &Access, selection: &Selection, place: &Place) -> Result<Vec<Candidate>> {
-        let runs = self.history.fresh_runs(access, &place.flow, place.since, &place.named).await?;
+        let runs = fresh_runs(&*self.source, access, &place.flow, place.since, &place.named).await?;
         let chains = Chains::new(&runs, &self.store.attempts_in_flow(&self.source.key_of(&place.flow)).await?);
+        let runs: Vec<_> = runs.iter().filter(|run| selection.includes(run)).collect();
+        let since = runs.iter().filter_map(|run| run.failed_at()).min().unwrap_or(Timestamp::MAX);
+        let mut causes =
+            self.history.store.own_causes(&self.source.key_of(&place.flow), since.as_millisecond()).await?;
         let candidate = |run: &Arc<SourceRun>| Candidate {
             flow: place.flow.clone(),
             run: run.clone(),
             skip: skips::reason(run, &chains, place.is_on),
+            cause: causes.remove(&run.id),
         };
-        Ok(runs.iter().filter(|run| selection.includes(run)).map(candidate).collect())
+        Ok(runs.into_iter().map(candidate).collect())
     }
 
     async fn with_cause(
@@ -237,10 +244,12 @@ impl Collector {
         wanted: &str,
         omissions: &mut Vec<Omission>,
     ) -> Vec<Candidate> {
+        let (mut matching, unknown): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|each| each.cause.is_some());
+        matching.retain(|each| each.cause.as_ref().is_some_and(|cause| cause_id(cause) == wanted));
         let diagnose =
             |each: Candidate| async move { (self.diagnoses.diagnose(access, &each.flow, &each.run).await, each) };
-        let diagnoses: Vec<_> = stream::iter(candidates).map(diagnose).buffer_unordered(8 * IN_FLIGHT).collect().await;
-        let (mut matching, mut unread) = (Vec::new(), 0);
+        let diagnoses: Vec<_> = stream::iter(unknown).map(diagnose).buffer_unordered(8 * IN_FLIGHT).collect().await;
+        let mut unread = 0;
         for (diagnosis, candidate) in diagnoses {
             match diagnosis {
                 Ok(found) if found.cause.as_ref().is_some_and(|cause| cause_id(cause) == wanted) => {

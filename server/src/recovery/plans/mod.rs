@@ -2,6 +2,7 @@
 
 mod collect;
 mod dispatch;
+mod fresh;
 mod group;
 mod item;
 mod observe;

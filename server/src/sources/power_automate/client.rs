@@ -81,6 +81,10 @@ impl Client {
         Ok(Output { text: text_of(&answer), is_whole: answer.is_whole })
     }
 
+    pub async fn account(&self, access: &Access) -> Result<String> {
+        self.credential.account(&access.caller).await
+    }
+
     pub async fn ready_to_write(&self, access: &Access) -> Result<()> {
         self.credential.token(&access.caller).await?;
         self.check_pause(access, WRITES).await
@@ -100,13 +104,18 @@ impl Client {
     }
 
     async fn read(&self, access: &Access, path: &str, request: RequestBuilder, max_bytes: usize) -> Result<Answer> {
-        let users_places = self.places.get_with(access.user(), async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
+        let users_places =
+            self.places.get_with(access.caller.id.clone(), async { Arc::new(Semaphore::new(IN_FLIGHT)) }).await;
         let (mut failures, mut pauses) = (0, 0);
         loop {
             let request = request
                 .try_clone()
                 .ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
-            let place = (access.places.acquire().await, users_places.acquire().await);
+            let own_place = access.places.acquire().await;
+            if let Some(pace) = &access.pace {
+                pace.wait(&users_places).await?;
+            }
+            let place = (own_place, users_places.acquire().await);
             let began = Instant::now();
             let mut sending = pin!(self.send(access, path, request, max_bytes));
             let prompt = timeout(OVERDUE, &mut sending).await;
@@ -115,6 +124,13 @@ impl Client {
                 Ok(answer) => answer,
                 Err(_) => sending.await,
             };
+            // The reader comes back later in place of trying again.
+            if let Some(pace) = &access.pace {
+                if let Err(Error { kind: Kind::Throttled(wait), .. }) = answer {
+                    pace.pause(wait).await?;
+                }
+                return answer;
+            }
             let wait = match answer.as_ref().map_err(|error| error.kind) {
                 Err(Kind::Throttled(wait)) if wait <= MAX_WAIT && pauses < 5 => {
                     pauses += 1;

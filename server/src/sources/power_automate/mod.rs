@@ -116,6 +116,14 @@ impl RunSource for PowerAutomate {
         "power-automate"
     }
 
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    async fn account(&self, access: &Access) -> Result<String> {
+        self.client.account(access).await
+    }
+
     fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String> {
         self.addresses.portal(flow, &["runs", run_id]).map(Into::into)
     }

@@ -1,0 +1,130 @@
+//! Groups the unrecovered failures of all flows by their cause.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::health::CauseGroup;
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Cause;
+
+use super::tally::{Tally, Unrecovered, sums};
+use crate::error::{Error, Result};
+use crate::history::{History, Scope};
+use crate::omission::Missing;
+use crate::size;
+use crate::store::history::{Explanation, KnownFlow};
+use crate::text::{clip, counted};
+use crate::time::from_ms;
+
+const CAUSES_SHOWN: usize = 10;
+const FLOWS_NAMED: usize = 3;
+
+type Failures<'a> = Vec<(&'a KnownFlow, &'a Unrecovered)>;
+
+#[derive(Default)]
+pub struct Causes {
+    /// The most frequent, and how many failures each of the others has.
+    groups: Vec<CauseGroup>,
+    rarer: Vec<u32>,
+    /// Failures whose cause is not known.
+    pub omissions: Vec<Omission>,
+}
+
+impl Causes {
+    /// `error` is what has kept failures from being looked into.
+    pub async fn of(history: &History, scope: &Scope, tallies: &[Tally<'_>], error: Option<Error>) -> Result<Self> {
+        let all: Failures =
+            tallies.iter().flat_map(|tally| tally.unrecovered.iter().map(|each| (tally.flow, each))).collect();
+        let children =
+            history.readable_children(scope, all.iter().any(|(_, each)| each.group.child_flow.is_some())).await?;
+        let (mut by_id, mut unexamined, mut abandoned) = (HashMap::<&str, Failures>::new(), 0, 0);
+        for (flow, failures) in all {
+            match failures.group.cause_id(&children) {
+                Some(id) => by_id.entry(id).or_default().push((flow, failures)),
+                None if flow.is_deleted => abandoned += failures.group.count as u32,
+                None => unexamined += failures.group.count as u32,
+            }
+        }
+        let unexplained = by_id.remove("");
+        let mut ranked = Vec::from_iter(by_id);
+        ranked.sort_by_cached_key(|(id, failures)| (Reverse(count(failures)), *id));
+        let rarer =
+            ranked.split_off(ranked.len().min(CAUSES_SHOWN)).iter().map(|(_, failures)| count(failures)).collect();
+
+        let numbers: Vec<_> = ranked.iter().map(|(_, failures)| failures).chain(&unexplained).map(example).collect();
+        let examples = history.store.runs_numbered(&numbers).await?;
+        let explanation = |failures| examples.iter().find(|run| run.number == example(failures))?.explanation.as_ref();
+        let groups = ranked
+            .iter()
+            .filter_map(|(id, failures)| Some(group(id, explanation(failures)?.cause(&children)?, failures)));
+        let mut causes = Self { groups: groups.collect(), rarer, omissions: Vec::new() };
+
+        if unexamined > 0 {
+            causes
+                .omissions
+                .push(error.map_or_else(|| missing(unexamined).loading(), |error| missing(unexamined).after(&error)));
+        }
+        if abandoned > 0 {
+            causes.omissions.push(
+                missing(abandoned).because(Code::NotAvailable, "Their flow was deleted before their steps were read."),
+            );
+        }
+        if let Some(failures) = &unexplained {
+            causes.omissions.push(match explanation(failures) {
+                Some(Explanation::Missing(code, why)) => missing(count(failures)).because(*code, why),
+                _ => missing(count(failures)).because(Code::NotAvailable, "Power Automate names no failing step."),
+            });
+        }
+        Ok(causes)
+    }
+
+    /// Those that fit into `room` bytes, and an omission for the rest.
+    pub fn fitting(mut self, room: usize) -> (Vec<CauseGroup>, Option<Omission>) {
+        let fit = size::fitting(&self.groups, room);
+        self.rarer.extend(self.groups.drain(fit..).map(|group| group.count));
+        let failures = counted(self.rarer.iter().sum::<u32>(), "failure");
+        let missing = Missing::new(Part::Causes, counted(self.rarer.len(), "rarer cause")).count(self.rarer.len());
+        let rest =
+            missing.because(Code::TooMany, format!("They have {failures} between them; list_flow_runs shows those."));
+        (self.groups, (!self.rarer.is_empty()).then_some(rest))
+    }
+}
+
+fn count(failures: &Failures) -> u32 {
+    sums(failures.iter().map(|(_, each)| *each)).count
+}
+
+/// The newest one's number.
+fn example(failures: &Failures) -> i64 {
+    failures.iter().map(|(_, each)| each.group.example).max().unwrap_or_default()
+}
+
+fn missing(count: u32) -> Missing {
+    Missing::new(Part::Causes, format!("The causes of {}", counted(count, "failure"))).count(count as usize)
+}
+
+fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
+    let mut by_flow = HashMap::<_, i64>::new();
+    for (flow, each) in failures {
+        *by_flow.entry((&flow.flow.name, flow.number)).or_default() += each.group.count;
+    }
+    let mut flows = Vec::from_iter(by_flow);
+    flows.sort_by_key(|&(flow, count)| (Reverse(count), flow));
+    let sums = sums(failures.iter().map(|(_, each)| *each));
+    CauseGroup {
+        id: id.into(),
+        action: cause.action.clone(),
+        code: cause.code.clone(),
+        message: clip(&cause.message, 200),
+        advice: cause.advice,
+        uncertain: cause.uncertain,
+        count: sums.count,
+        resubmittable: sums.resubmittable,
+        in_plans: sums.in_plans,
+        flows: flows.len() as u32,
+        flow_names: flows.iter().take(FLOWS_NAMED).map(|((name, _), _)| clip(name, 60)).collect(),
+        first_seen: failures.iter().map(|(_, each)| each.group.first_at).min().map(from_ms),
+        last_seen: failures.iter().map(|(_, each)| each.group.last_at).max().map(from_ms),
+    }
+}

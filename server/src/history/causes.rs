@@ -1,0 +1,105 @@
+//! Stores why runs failed and whether triggers do, so that health needs no requests.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Cause;
+use futures_util::future::join_all;
+
+use super::fetch::Fetcher;
+use super::need::Need;
+use super::scope::flow_ref;
+use crate::diagnosis::{Diagnoses, Diagnosis, cause_id};
+use crate::error::{Error, Kind, Result};
+use crate::sources::{Access, IN_FLIGHT};
+use crate::store::history::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun, TriggerCheck};
+use crate::text::clip;
+use crate::time::now_ms;
+
+pub struct CauseReader {
+    pub(super) fetcher: Arc<Fetcher>,
+    pub(super) diagnoses: Arc<Diagnoses>,
+}
+
+impl CauseReader {
+    /// A trigger that fails makes no run, so only its own checks show that.
+    pub async fn check_trigger(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
+        let at = now_ms();
+        let read = self.fetcher.source.trigger_failure(access, &flow_ref(flow), flow.marks.trigger.as_deref()).await;
+        let failure = read.map(|failure| failure.map(|failure| clip(&failure.line(), 160)));
+        let check = TriggerCheck { at, failure: failure.map_err(|error| Setback::of(&error)) };
+        self.fetcher.store.set_trigger_check(flow.number, &check).await
+    }
+
+    /// For a flow whose stored runs do not go back as far as that.
+    pub async fn find_last_success(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
+        self.fetcher.fill(access, flow, &Need::LastSuccess, 3).await.map(drop)
+    }
+
+    /// Looks into a few failures of a period that were due at `began`. Says whether that was all.
+    pub async fn diagnose_some(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        period: &Range<i64>,
+        began: i64,
+    ) -> Result<bool> {
+        let runs = self.fetcher.store.runs_to_diagnose(flow.number, period, began, IN_FLIGHT).await?;
+        let outcomes = join_all(runs.iter().map(|run| self.diagnose(access, flow, run))).await;
+        // What holds for every request of this viewer says nothing about a run, which others may read.
+        let is_viewers = |error: &&Error| error.kind == Kind::Credential || Setback::of(error).is_denial();
+        let refusal = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).find(is_viewers).cloned();
+        if let Some(error) = refusal {
+            return Err(error);
+        }
+        let explained: Vec<_> = runs.iter().zip(outcomes).map(|(run, outcome)| explain(run, outcome)).collect();
+        if !explained.is_empty() {
+            self.fetcher.store.save_explanations(flow, &explained).await?;
+        }
+        Ok(runs.len() < IN_FLIGHT)
+    }
+
+    async fn diagnose(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<Arc<Diagnosis>> {
+        let run = match self.fetcher.as_listed(stored).await.filter(|run| run.has_ended()) {
+            _ if stored.is_forgotten => None,
+            Some(run) => Some(run),
+            None if stored.run.tracking_id.is_some() => Some(Arc::new(stored.run.clone())),
+            // Its tracking id, which is not stored, leads to its children.
+            None => self.fetcher.read_again(access, flow, stored).await?,
+        };
+        let gone = || Kind::NotFound.because("Power Automate dropped the run before its steps were read.");
+        let (flow, run) = (flow_ref(flow), run.ok_or_else(gone)?);
+        match access.is_background() {
+            true => self.diagnoses.diagnose_once(access, &flow, &run).await.map(Arc::new),
+            false => self.diagnoses.diagnose(access, &flow, &run).await,
+        }
+    }
+}
+
+/// With the run's number, and whether looking again would give the same.
+fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>) -> (i64, Explanation, bool) {
+    let (explanation, is_final) = match outcome {
+        Ok(diagnosis) => match (&diagnosis.cause, diagnosis.omissions.last()) {
+            (Some(cause), _) => {
+                let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone() };
+                let child = diagnosis.inherited.as_ref().map(|inherited| {
+                    Box::new(Child {
+                        flow: inherited.child.flow_id.to_lowercase(),
+                        own: inherited.own_cause.as_ref().map(identified),
+                    })
+                });
+                (Explanation::Found(identified(cause), child), diagnosis.is_final)
+            }
+            (None, omission) => {
+                let (code, why) = omission.map(|omission| (omission.code, omission.why.clone())).unwrap_or_default();
+                (Explanation::Missing(code.unwrap_or(Code::NotAvailable), why), diagnosis.is_final)
+            }
+        },
+        Err(error) => {
+            let earlier = stored.explanation.clone().filter(|earlier| matches!(earlier, Explanation::Found(..)));
+            (earlier.unwrap_or(Explanation::Missing(error.problem.code, error.message)), error.kind == Kind::NotFound)
+        }
+    };
+    (stored.number, explanation, is_final)
+}

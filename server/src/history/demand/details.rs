@@ -1,0 +1,163 @@
+//! Errands for what a list of runs does not tell: fields, causes, and the state of triggers.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Status;
+
+use super::{Demand, Errand, LONGEST_ERRAND, wait_for};
+use crate::error::{Error, Result};
+use crate::history::fields::affordable;
+use crate::history::{LIST_LIFETIME, Scope};
+use crate::omission::Missing;
+use crate::sources::{Access, PATIENCE};
+use crate::store::history::{END_OF_TIME, Selection, StoredRun};
+use crate::text::counted;
+use crate::time::{ms_before, now_ms};
+
+/// How long a list waits for its subjects.
+const SUBJECT_PATIENCE: Duration = Duration::from_millis(2500);
+/// How long health waits for triggers and causes.
+const CAUSE_PATIENCE: Duration = Duration::from_millis(4200);
+/// A search of many flows leaves more unread runs than this to the reader, which keeps to its rate.
+const BACKLOG: i64 = 2_000;
+
+impl Demand {
+    /// Reads the fields of the runs on a page. Says whether there were any to read.
+    pub async fn subjects(&self, access: &Access, scope: &Scope, runs: &[StoredRun]) -> bool {
+        let mut errands = Vec::new();
+        for flow in scope.readable().filter(|flow| !flow.is_deleted) {
+            let affordable = affordable(flow, &(0..END_OF_TIME));
+            let is_unread = |run: &&StoredRun| {
+                let is_kept = self.fetcher.settings.keeps_fields_of(run);
+                run.flow == flow.number
+                    && run.lacks_fields
+                    && is_kept
+                    && affordable.contains(&run.run.started.as_millisecond())
+            };
+            let unread: Vec<_> = runs.iter().filter(is_unread).cloned().collect();
+            let Some(purpose) = unread.first().map(|first| format!("subjects from {}", first.number)) else { continue };
+            let (fields, access, own) = (self.fields.clone(), access.clone(), flow.clone());
+            let work = async move { fields.read(&access, &own, &unread).await };
+            errands.push(self.begin(flow, &purpose, true, Box::pin(work)).await);
+        }
+        wait_for(&errands, access, SUBJECT_PATIENCE).await;
+        !errands.is_empty()
+    }
+
+    /// Reads the fields that a search of these runs lacks, and names those that it still does.
+    pub async fn fields(
+        &self,
+        access: &Access,
+        scope: &Scope,
+        selection: &Selection,
+        purpose: &str,
+    ) -> Result<Vec<Omission>> {
+        let store = &self.fetcher.store;
+        let flows = scope.readable().filter(|flow| !flow.is_deleted).map(|flow| flow.number).collect();
+        let selection = Selection { flows, ..selection.clone() };
+        let mut unread = store.flows_without_fields(&selection).await?;
+        let is_backlog = async || store.count_without_fields(&selection, BACKLOG).await.map(|count| count >= BACKLOG);
+        let mut errands = Vec::new();
+        if !unread.is_empty() && (scope.is_named || !self.fetcher.settings.is_watching() || !is_backlog().await?) {
+            for flow in unread.iter().filter_map(|number| scope.flow(*number)) {
+                let (fields, access, own, selection) =
+                    (self.fields.clone(), access.clone(), flow.clone(), selection.clone());
+                let work = async move {
+                    while !fields.read_some(&access, &own, &selection).await? && access.began.elapsed() < LONGEST_ERRAND
+                    {
+                    }
+                    Ok(())
+                };
+                errands.push(self.begin(flow, &format!("fields for {purpose}"), true, Box::pin(work)).await);
+            }
+            wait_for(&errands, access, PATIENCE).await;
+            unread = store.flows_without_fields(&selection).await?;
+        }
+
+        let errors: HashMap<_, _> = errands.iter().filter_map(|errand| Some((errand.flow, errand.error()?))).collect();
+        let (mut omissions, mut loading) = (Vec::new(), 0);
+        for flow in store.flows_numbered(&scope.viewer, &unread).await? {
+            let missing =
+                Missing::new(Part::Fields, format!("Trigger data of {}", flow.flow.name)).in_flow(&flow.flow.name);
+            match errors.get(&flow.number) {
+                Some(error) => omissions.push(missing.after(error)),
+                None if affordable(&flow, &selection.period) != selection.period => {
+                    let why = "Today's share of the flow's content allowance is used up. More runs are read tomorrow.";
+                    omissions.push(missing.because(Code::TooMany, why));
+                }
+                None => loading += 1_usize,
+            }
+        }
+        if loading > 0 {
+            let what = format!("Trigger data of some runs in {}", counted(loading, "flow"));
+            omissions.push(Missing::new(Part::Fields, what).count(loading).loading());
+        }
+        Ok(omissions)
+    }
+
+    /// Reads the triggers' checks, the last successes and the causes of a period's failures. Gives an errand's error.
+    pub async fn causes(
+        &self,
+        access: &Access,
+        scope: &mut Scope,
+        period: &Range<i64>,
+        purpose: &str,
+    ) -> Result<Option<Error>> {
+        let errands = self.cause_errands(access, scope, period, purpose).await?;
+        if !errands.is_empty() {
+            wait_for(&errands, access, CAUSE_PATIENCE).await;
+            self.reload(scope).await?;
+        }
+        Ok(errands.iter().find_map(Errand::error))
+    }
+
+    /// As [`Demand::causes`], without waiting.
+    pub async fn begin_causes(&self, access: &Access, scope: &Scope, period: &Range<i64>, purpose: &str) -> Result<()> {
+        self.cause_errands(access, scope, period, purpose).await.map(drop)
+    }
+
+    async fn cause_errands(
+        &self,
+        access: &Access,
+        scope: &Scope,
+        period: &Range<i64>,
+        purpose: &str,
+    ) -> Result<Vec<Errand>> {
+        let (store, began) = (&self.fetcher.store, now_ms());
+        let undiagnosed: HashMap<_, _> =
+            store.flows_to_diagnose(&scope.numbers(), period, began).await?.into_iter().collect();
+        let (kept, mut errands) = (self.fetcher.settings.kept_from()..END_OF_TIME, Vec::new());
+        for flow in scope.readable().filter(|flow| !flow.is_deleted) {
+            let fresh_since = match &flow.trigger {
+                Some(check) if check.failure.is_err() && scope.is_small() => began,
+                _ => self.freshness(scope, flow).await.0.min(ms_before(LIST_LIFETIME)),
+            };
+            let checks_trigger = flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);
+            let seeks_success = !flow.has_succeeded && flow.marks.gap(&kept, Some(&Status::Succeeded)).is_some();
+            let is_needed = checks_trigger && flow.trigger.is_none() || undiagnosed.get(&flow.number) == Some(&true);
+            if !(seeks_success || checks_trigger || undiagnosed.contains_key(&flow.number)) {
+                continue;
+            }
+            let (causes, access, own, period) = (self.causes.clone(), access.clone(), flow.clone(), period.clone());
+            let work = async move {
+                if seeks_success {
+                    // The counts are good without it.
+                    drop(causes.find_last_success(&access, &own).await);
+                }
+                if checks_trigger {
+                    causes.check_trigger(&access, &own).await?;
+                }
+                while !causes.diagnose_some(&access, &own, &period, began).await?
+                    && access.began.elapsed() < LONGEST_ERRAND
+                {}
+                Ok(())
+            };
+            errands.push(self.begin(flow, &format!("causes for {purpose}"), is_needed, Box::pin(work)).await);
+        }
+        Ok(errands)
+    }
+}

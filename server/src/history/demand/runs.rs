@@ -1,0 +1,94 @@
+//! Errands for flows' runs.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::{Demand, wait_for};
+use crate::error::{Error, Kind, Result};
+use crate::history::scope::flow_ref;
+use crate::history::{LIST_LIFETIME, Need, Scope, WATCHED_LIFETIME};
+use crate::sources::{Access, too_slow};
+use crate::store::history::KnownFlow;
+use crate::time::{ms_before, now_ms};
+
+/// Takes the place of [`LIST_LIFETIME`] for a flow that is named, or has a run under way.
+const SHORT_LIFETIME: Duration = Duration::from_secs(5);
+
+impl Demand {
+    /// Brings a scope up to date, and notes in it what is still lacking. Calls with one `purpose` share their errands.
+    pub async fn runs(
+        &self,
+        access: &Access,
+        scope: &mut Scope,
+        need: &Need,
+        purpose: &str,
+        patience: Duration,
+    ) -> Result<()> {
+        let with_gaps = self.flows_with_gaps(scope, need).await?;
+        let mut errands = Vec::new();
+        for flow in scope.flows.iter().filter(|flow| !flow.is_deleted) {
+            let (wanted_since, needed_since) = self.freshness(scope, flow).await;
+            let is_needed = with_gaps.contains(&flow.number) || !flow.is_denied() && flow.read_at < Some(needed_since);
+            let is_wanted = match &flow.setback {
+                Some(setback) => scope.is_small() || setback.at < ms_before(LIST_LIFETIME),
+                None => flow.read_at < Some(wanted_since),
+            };
+            if is_needed || is_wanted {
+                let (fetcher, access, own, need) = (self.fetcher.clone(), access.clone(), flow.clone(), need.clone());
+                let work = async move {
+                    fetcher.top_up(&access, &own, wanted_since).await?;
+                    fetcher.fill(&access, &own, &need, usize::MAX).await.map(drop)
+                };
+                errands.push(self.begin(flow, purpose, is_needed, Box::pin(work)).await);
+            }
+        }
+        wait_for(&errands, access, patience).await;
+
+        let mut lacks = HashMap::new();
+        for errand in &errands {
+            let is_loading = errand.is_needed && !errand.progress.has_ended();
+            lacks.extend(errand.error().or(is_loading.then(too_slow)).map(|error| (errand.flow, error)));
+        }
+        if !errands.is_empty() {
+            self.reload(scope).await?;
+            for flow in self.flows_with_gaps(scope, need).await? {
+                lacks.entry(flow).or_insert_with(too_slow);
+            }
+        }
+        for flow in &scope.flows {
+            // A failure says more than that the next try is under way, if there are stored runs to go with it.
+            let is_vague = |lack: Option<&Error>| lack.is_none_or(|error| error.kind == Kind::Slow && flow.may_read());
+            if let Some(setback) = flow.setback.as_ref().filter(|_| is_vague(lacks.get(&flow.number))) {
+                lacks.insert(flow.number, setback.error());
+            }
+        }
+        scope.lacks = lacks;
+        Ok(())
+    }
+
+    async fn flows_with_gaps(&self, scope: &Scope, need: &Need) -> Result<Vec<i64>> {
+        let (store, kept_from) = (&self.fetcher.store, self.fetcher.settings.kept_from());
+        let has_any = |flow: &&KnownFlow| !flow.is_deleted && flow.marks.gap(&(kept_from..i64::MAX), None).is_some();
+        let (unfinished, mut flows): (Vec<_>, _) = (scope.readable().filter(has_any).collect(), Vec::new());
+        if !unfinished.is_empty() {
+            let floor = need.of_flows(scope.numbers()).floor(store, kept_from).await?;
+            for flow in unfinished {
+                flows.extend(need.gap(store, flow, floor).await?.map(|_| flow.number));
+            }
+        }
+        Ok(flows)
+    }
+
+    /// A flow that was last read before the first time is read again. If before the second, the answer lacks it till then.
+    pub(super) async fn freshness(&self, scope: &Scope, flow: &KnownFlow) -> (i64, i64) {
+        let settings = &self.fetcher.settings;
+        let tolerated = now_ms() - settings.tolerated_age_ms();
+        match self.writes.last_to(&self.fetcher.source.key_of(&flow_ref(flow))).await {
+            Some(written) => [ms_before(WATCHED_LIFETIME).max(written + 1); 2].into(),
+            None if scope.is_named => [ms_before(SHORT_LIFETIME); 2].into(),
+            None if !scope.is_small() && settings.is_watching() => (tolerated, tolerated),
+            None if flow.has_running => (ms_before(SHORT_LIFETIME), tolerated),
+            None => (ms_before(LIST_LIFETIME), tolerated),
+        }
+    }
+}

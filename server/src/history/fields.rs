@@ -1,0 +1,140 @@
+//! Reads the fields of stored runs' triggers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use flowdesk_shared::problem::Code;
+use futures_util::future::join_all;
+
+use super::HOUR_MS;
+use super::fetch::Fetcher;
+use super::scope::flow_ref;
+use crate::cache::{Cache, HOUR, cache};
+use crate::error::{Kind, Result};
+use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields};
+use crate::sources::{Access, Content, Link, SourceRun};
+use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun};
+use crate::time::now_ms;
+
+/// For each flow: a tenth of the smallest allowance that Microsoft gives one. The second half is kept for new runs.
+const DAILY_BYTES: i64 = 100 << 20;
+/// Counted for content whose size the service does not give.
+const USUAL_BYTES: u64 = 4 << 10;
+const BATCH: usize = 50;
+/// A link that fails this often while others work is given up.
+const MAX_FAILURES: u8 = 3;
+
+pub struct FieldReader {
+    fetcher: Arc<Fetcher>,
+    contents: Arc<Contents>,
+    /// By run.
+    failures: Cache<i64, u8>,
+}
+
+/// What is known of a run's fields when it is listed.
+pub(super) fn first_state(run: &SourceRun) -> FieldsState {
+    match &run.trigger_output {
+        _ if readable_link(run).is_some() || !Fields::default().with_tracking_id(run).is_empty() => FieldsState::Unread,
+        Some(_) => FieldsState::Unavailable,
+        // Where a trigger has no data, nothing is missed.
+        None => FieldsState::Read,
+    }
+}
+
+fn readable_link(run: &SourceRun) -> Option<&Link> {
+    match &run.trigger_output {
+        Some(Content::Link(link)) if link.size.is_none_or(|size| size <= MAX_CONTENT_BYTES as u64) => Some(link),
+        _ => None,
+    }
+}
+
+/// The part of a period whose content the flow's budget for today still allows.
+pub(super) fn affordable(flow: &KnownFlow, period: &Range<i64>) -> Range<i64> {
+    let earliest = match flow.content_bytes {
+        spent if spent < DAILY_BYTES / 2 => 0,
+        spent if spent < DAILY_BYTES => now_ms() - HOUR_MS,
+        _ => END_OF_TIME,
+    };
+    period.start.max(earliest)..period.end
+}
+
+impl FieldReader {
+    pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>) -> Self {
+        Self { fetcher: fetcher.clone(), contents: contents.clone(), failures: cache(10_000, 24 * HOUR) }
+    }
+
+    /// Reads those of a flow's newest unread runs in a selection. Says whether that was all there is to read for now.
+    pub async fn read_some(&self, access: &Access, flow: &KnownFlow, selection: &Selection) -> Result<bool> {
+        let Fetcher { store, settings, .. } = &*self.fetcher;
+        let flow = store.flows_numbered(&flow.viewer, &[flow.number]).await?.pop().filter(KnownFlow::may_read);
+        let (Some(flow), Some(status)) = (flow, settings.with_fields(selection.status.clone())) else {
+            return Ok(true);
+        };
+        let selection = Selection { flows: vec![flow.number], period: affordable(&flow, &selection.period), status };
+        let runs = store.runs_without_fields(&selection, BATCH).await?;
+        self.read(access, &flow, &runs).await?;
+        Ok(runs.len() < BATCH)
+    }
+
+    /// Stores what can be read, and fails only if nothing could.
+    pub async fn read(&self, access: &Access, flow: &KnownFlow, runs: &[StoredRun]) -> Result<()> {
+        let mut unlisted = Vec::new();
+        for run in runs {
+            if self.fetcher.as_listed(run).await.is_none() {
+                unlisted.push(run);
+            }
+        }
+        self.fetcher.list_again(access, flow, &unlisted, self.fetcher.settings.with_fields(None).flatten()).await?;
+        let outcomes = join_all(runs.iter().map(|run| self.read_one(access, flow, run))).await;
+        if let Some(first) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
+            return first.as_ref().map(drop).map_err(Clone::clone);
+        }
+        let mut all = Vec::new();
+        for (run, outcome) in runs.iter().zip(outcomes) {
+            match outcome {
+                Ok(read) => all.push(read),
+                Err(error) if error.kind == Kind::Unclear && self.count_failure(run).await >= MAX_FAILURES => {
+                    all.push(unavailable(run))
+                }
+                Err(_) => {}
+            }
+        }
+        if all.is_empty() { Ok(()) } else { self.fetcher.store.save_fields(flow.number, &all).await }
+    }
+
+    async fn read_one(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<ReadFields> {
+        let run = match self.fetcher.as_listed(stored).await {
+            Some(run) => Some(run),
+            None => self.fetcher.read_again(access, flow, stored).await?,
+        };
+        let Some(run) = run else { return Ok(unavailable(stored)) };
+        match self.contents.trigger_fields(access, &flow_ref(flow), &run).await {
+            Ok(read) => Ok(read_fields(stored, &run, read)),
+            // The link itself is of no use. The denial of a viewer says nothing about the run.
+            Err(error) if error.kind == Kind::Refused && error.problem.code == Code::NotAvailable => {
+                Ok(unavailable(stored))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn count_failure(&self, run: &StoredRun) -> u8 {
+        let count = self.failures.get(&run.number).await.unwrap_or(0) + 1;
+        self.failures.insert(run.number, count).await;
+        count
+    }
+}
+
+fn read_fields(stored: &StoredRun, run: &SourceRun, TriggerFields { fields, withheld }: TriggerFields) -> ReadFields {
+    ReadFields {
+        run: stored.number,
+        state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
+        is_id_only: fields.is_id_only(),
+        fields: fields.into(),
+        bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
+    }
+}
+
+fn unavailable(run: &StoredRun) -> ReadFields {
+    ReadFields { run: run.number, state: FieldsState::Unavailable, fields: Vec::new(), is_id_only: false, bytes: 0 }
+}

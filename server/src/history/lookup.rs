@@ -1,0 +1,212 @@
+//! The history of one run, of one flow, or of a whole period. Each first checks what the caller may see.
+
+use std::sync::Arc;
+
+use flowdesk_shared::answer::Omission;
+use flowdesk_shared::runs::Cause;
+use jiff::Timestamp;
+
+use super::scope::flow_ref;
+use super::{History, Need, Scope, linked};
+use crate::error::Result;
+use crate::run_data::Fields;
+use crate::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
+use crate::store::history::{END_OF_TIME, Explanation, KnownFlow, ReadableFlows, Selection, Statistics, StoredRun};
+
+/// How many runs are looked at for the names of a flow's fields.
+const SAMPLE_RUNS: usize = 20;
+const TRACKED_RUNS: usize = 200;
+const PAGE_RUNS: usize = 500;
+
+/// A run as the history has it. The service may have forgotten it.
+pub struct Remembered {
+    pub flow: Arc<FlowRef>,
+    pub flow_number: i64,
+    pub is_flow_on: bool,
+    /// It has no links, and no tracking id other than its own id.
+    pub run: SourceRun,
+    pub fields: Fields,
+    pub subject: Option<String>,
+    pub cause: Option<Cause>,
+}
+
+/// One flow whose runs the caller may read.
+pub struct FlowHistory<'a> {
+    history: &'a History,
+    scope: Scope,
+    pub flow: KnownFlow,
+}
+
+/// The runs of a period, newest first.
+pub struct RunPages<'a> {
+    history: &'a History,
+    selection: Selection,
+    before: i64,
+    /// Says what the pages cover, and what they lack.
+    pub scope: Scope,
+}
+
+impl History {
+    /// Leaves out the runs of flows that the scope does not let the caller read.
+    pub async fn remembered(&self, scope: &Scope, runs: Vec<StoredRun>) -> Result<Vec<Remembered>> {
+        let has_children = runs.iter().any(|run| run.explanation.as_ref().and_then(Explanation::child).is_some());
+        let readable = self.readable_children(scope, has_children).await?;
+        let remembered = |stored: StoredRun| {
+            let flow = scope.flow(stored.flow)?;
+            Some(Remembered {
+                flow: flow_ref(flow),
+                flow_number: flow.number,
+                is_flow_on: flow.is_on(),
+                fields: self.settings.fields_of(&stored),
+                subject: self.settings.subject_of(&stored, flow.subject_field.as_deref()),
+                cause: stored.explanation.as_ref().and_then(|explanation| explanation.cause(&readable)).cloned(),
+                run: stored.run,
+            })
+        };
+        Ok(runs.into_iter().filter_map(remembered).collect())
+    }
+
+    /// The flows whose causes the caller may see as their parents', if there are any such causes.
+    pub async fn readable_children(&self, scope: &Scope, has_children: bool) -> Result<ReadableFlows> {
+        let flows =
+            if has_children { self.rights.known_flows(&scope.viewer, &scope.environments).await? } else { Vec::new() };
+        Ok(flows.iter().filter(|flow| flow.may_read()).map(|flow| flow.flow.id.to_lowercase()).collect())
+    }
+
+    /// Only for a run that the service has just shown to the caller, which is all the check that it needs.
+    pub async fn subject_and_cause(&self, flow: &FlowRef, run_id: &str) -> Result<(Option<String>, Option<Cause>)> {
+        let Some((stored, subject_field)) = self.store.run_in(&self.source.key_of(flow), run_id).await? else {
+            return Ok((None, None));
+        };
+        let cause =
+            stored.explanation.as_ref().and_then(|explanation| explanation.cause(&ReadableFlows::new())).cloned();
+        Ok((self.settings.subject_of(&stored, subject_field.as_deref()), cause))
+    }
+
+    /// The field that the flow's runs take their subjects from, if one has been chosen.
+    pub async fn subject_field(&self, flow: &FlowRef) -> Result<Option<String>> {
+        self.store.subject_field(&self.source.key_of(flow)).await
+    }
+
+    /// A stored run by its id alone, also one of a flow that has been deleted.
+    pub async fn find_run(&self, access: &Access, run_id: &str) -> Result<Option<Remembered>> {
+        let viewer = self.source.account(access).await?.into();
+        let Some(home) = self.store.flows_with_run(&viewer, run_id).await?.pop() else { return Ok(None) };
+        let mut scope =
+            self.scope(access, Some(&home.environment), None).await?.part(|flow| flow.number == home.number);
+        self.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE).await?;
+        Ok(self.remembered(&scope, self.store.runs_with_ids(&scope.numbers(), &[run_id]).await?).await?.pop())
+    }
+
+    /// The stored runs of an environment that share a tracking id and started from `since` on, oldest first.
+    pub async fn runs_tracked_as(
+        &self,
+        access: &Access,
+        environment: &str,
+        id: &str,
+        since: Timestamp,
+    ) -> Result<Vec<Remembered>> {
+        let scope = self.scope(access, Some(environment), None).await?;
+        let runs = self.store.runs_tracked_as(&scope.numbers(), id, since.as_millisecond(), TRACKED_RUNS).await?;
+        self.remembered(&scope, runs).await
+    }
+
+    /// The runs that repeat this one or that it repeats, directly or not.
+    pub async fn linked_runs(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Vec<Arc<SourceRun>>> {
+        let mut scope = self.scope(access, Some(&flow.environment), Some(&flow.id)).await?.part(|_| true);
+        let (need, purpose) = (Need::Repeats(run.started.as_millisecond()), format!("repeats of {}", run.id));
+        self.demand.runs(access, &mut scope, &need, &purpose, PATIENCE).await?;
+        if let Some(error) = scope.flows.first().and_then(|flow| scope.lack(flow)) {
+            return Err(error.clone());
+        }
+        let ids = [&run.id].into_iter().chain(&run.resubmit_of).cloned().collect();
+        let linked = linked(&self.store, &scope.numbers(), ids, i64::MAX).await?;
+        Ok(linked.into_values().flat_map(|linked| linked.runs).map(|stored| Arc::new(stored.run)).collect())
+    }
+
+    /// Reads the flow's runs from `since` on, or else only its newest. Fails if the caller may not read them.
+    pub async fn of_flow(
+        &self,
+        access: &Access,
+        environment: Option<&str>,
+        flow: &str,
+        since: Option<Timestamp>,
+    ) -> Result<FlowHistory<'_>> {
+        let mut scope = self.scope(access, environment, Some(flow)).await?;
+        let need = Need::Runs(since.map_or(END_OF_TIME, Timestamp::as_millisecond)..END_OF_TIME);
+        self.demand.runs(access, &mut scope, &need, &format!("{need:?}"), PATIENCE).await?;
+        scope.check_any_read()?;
+        let flow = scope.readable().next().ok_or_else(too_slow)?.clone();
+        Ok(FlowHistory { history: self, scope, flow })
+    }
+
+    /// Reads what the history lacks of a period first, however long that takes.
+    pub async fn pages(
+        &self,
+        access: &Access,
+        environment: Option<&str>,
+        since: Option<Timestamp>,
+        until: Option<Timestamp>,
+    ) -> Result<RunPages<'_>> {
+        let since = since.map_or(0, Timestamp::as_millisecond).max(self.settings.kept_from());
+        let period = since..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
+        let mut scope = self.scope(access, environment, None).await?;
+        let need = Need::Runs(period.clone());
+        loop {
+            self.demand.runs(&Access::new(&access.caller), &mut scope, &need, "export", PATIENCE).await?;
+            if scope.loading() == 0 {
+                break;
+            }
+        }
+        scope.check_any_read()?;
+        let selection = Selection { flows: scope.numbers(), period, status: None };
+        if let Some(status) = self.settings.with_fields(None) {
+            let with_fields = Selection { status, ..selection.clone() };
+            self.demand.fields(&Access::new(&access.caller), &scope, &with_fields, "export").await?;
+        }
+        Ok(RunPages { history: self, selection, before: i64::MAX, scope })
+    }
+}
+
+impl FlowHistory<'_> {
+    /// Since when the flow's history is whole.
+    pub fn whole_from(&self) -> Option<Timestamp> {
+        self.scope.whole_from()
+    }
+
+    pub fn omissions(&self) -> Vec<Omission> {
+        self.scope.omissions()
+    }
+
+    pub async fn statistics(&self, since: Timestamp) -> Result<Statistics> {
+        self.history.store.statistics(self.flow.number, since.as_millisecond()).await
+    }
+
+    /// The fields of the newest runs that have any, newest first.
+    pub async fn recent_fields(&self, access: &Access) -> Result<Vec<Fields>> {
+        let History { store, demand, settings, .. } = self.history;
+        let Some(status) = settings.with_fields(None) else { return Ok(Vec::new()) };
+        let selection = Selection { flows: vec![self.flow.number], period: 0..END_OF_TIME, status };
+        let newest = store.runs_numbered(&store.newest(&selection, i64::MAX, 3).await?).await?;
+        demand.subjects(access, &self.scope, &newest).await;
+        let runs = store.newest_with_fields(&selection, SAMPLE_RUNS).await?;
+        Ok(runs.iter().map(|run| settings.fields_of(run)).filter(|fields| !fields.is_empty()).collect())
+    }
+
+    /// `None` returns to the automatic choice.
+    pub async fn set_subject_field(&mut self, name: Option<&str>) -> Result<()> {
+        self.history.store.set_subject_field(self.flow.number, name).await?;
+        self.flow.subject_field = name.map(Into::into);
+        Ok(())
+    }
+}
+
+impl RunPages<'_> {
+    /// Empty after the last.
+    pub async fn next(&mut self) -> Result<Vec<Remembered>> {
+        let store = &self.history.store;
+        let numbers = store.newest(&self.selection, self.before, PAGE_RUNS).await?;
+        self.before = numbers.last().copied().unwrap_or_default();
+        self.history.remembered(&self.scope, store.runs_numbered(&numbers).await?).await
+    }
+}

@@ -1,0 +1,110 @@
+//! Which runs an answer needs, so that a call reads no more than those.
+
+use std::ops::Range;
+
+use flowdesk_shared::runs::Status;
+
+use crate::error::Result;
+use crate::sources::SURELY_GONE_MS;
+use crate::store::history::{END_OF_TIME, HistoryStore, KnownFlow, Selection, time_of};
+
+/// How many of a flow's runs a call looks through for what the service cannot filter.
+const RUNS_SEARCHED: i64 = 500;
+/// How many from before a period it looks through for failures that ended in the period.
+const EARLIER_RUNS_SEARCHED: i64 = 250;
+
+/// Each includes the newest runs.
+#[derive(Clone, Debug)]
+pub enum Need {
+    /// All runs that started in a period.
+    Runs(Range<i64>),
+    /// All from a time on, and the earlier ones that may have failed since then.
+    Failures(i64),
+    /// The first `size` of a list, below the run numbered `before`.
+    Page {
+        selection: Selection,
+        before: i64,
+        size: usize,
+    },
+    /// The latest back to a time, among which are those that repeat a run of that time.
+    Repeats(i64),
+    LastSuccess,
+}
+
+/// Runs to ask the service for.
+#[derive(Clone, PartialEq)]
+pub(super) struct Gap {
+    pub period: Range<i64>,
+    pub status: Option<Status>,
+}
+
+impl Need {
+    /// Nothing but the newest runs.
+    pub const NEWEST: Self = Self::Runs(0..0);
+
+    /// A page is then made of these flows' runs only.
+    pub(super) fn of_flows(&self, flows: Vec<i64>) -> Self {
+        match self.clone() {
+            Self::Page { selection, before, size } => {
+                Self::Page { selection: Selection { flows, ..selection }, before, size }
+            }
+            other => other,
+        }
+    }
+
+    /// No run of any flow that started before this is needed.
+    pub(super) async fn floor(&self, store: &HistoryStore, kept_from: i64) -> Result<i64> {
+        let Self::Page { selection, before, size } = self else { return Ok(kept_from) };
+        let last = store.newest(selection, *before, *size).await?.get(size - 1).copied();
+        Ok(last.map_or(0, time_of).max(kept_from))
+    }
+
+    /// What to read next of a flow whose newest runs have been read.
+    pub(super) async fn gap(&self, store: &HistoryStore, flow: &KnownFlow, floor: i64) -> Result<Option<Gap>> {
+        let gap = |period: Range<i64>, status: Option<Status>| {
+            let period = flow.marks.gap(&(period.start.max(floor)..period.end), status.as_ref())?;
+            Some(Gap { period, status })
+        };
+        let count = async |period| store.count(&Selection { flows: vec![flow.number], period, status: None }).await;
+        match self {
+            Self::Runs(period) => Ok(gap(period.clone(), None)),
+            Self::LastSuccess => Ok(gap(0..END_OF_TIME, Some(Status::Succeeded)).filter(|_| !flow.has_succeeded)),
+            Self::Repeats(since) => match gap(*since..END_OF_TIME, None) {
+                Some(gap) if count(gap.period.end..END_OF_TIME).await? < RUNS_SEARCHED => Ok(Some(gap)),
+                _ => Ok(None),
+            },
+            Self::Failures(since) => {
+                // A run can go on for 30 days. Those that still do are stored first, so that their end is seen.
+                let earlier = since - SURELY_GONE_MS..*since;
+                let filtered =
+                    gap(earlier.clone(), Some(Status::Running)).or(gap(earlier.clone(), Some(Status::Failed)));
+                match gap(earlier.start..END_OF_TIME, None) {
+                    Some(gap) if gap.period.end > *since => Ok(Some(gap)),
+                    Some(gap) if filtered.is_some() && count(gap.period.end..*since).await? < EARLIER_RUNS_SEARCHED => {
+                        Ok(Some(gap))
+                    }
+                    _ => Ok(filtered),
+                }
+            }
+            Self::Page { selection, before, .. } => {
+                let period = selection.period.start..selection.period.end.min(time_of(*before) + 1);
+                match gap(period.clone(), None) {
+                    // The service filters by exact status, so this misses a timed-out run among the failed ones.
+                    Some(open)
+                        if may_filter(selection)
+                            && count(open.period.end..selection.period.end).await? >= RUNS_SEARCHED =>
+                    {
+                        Ok(gap(period, selection.status.clone()))
+                    }
+                    open => Ok(open),
+                }
+            }
+        }
+    }
+}
+
+/// A period limits the reading by itself.
+fn may_filter(selection: &Selection) -> bool {
+    let filterable = [Status::Succeeded, Status::Running, Status::Failed, Status::Cancelled];
+    selection.period.start == 0 && selection.status.as_ref().is_some_and(|status| filterable.contains(status))
+}

@@ -1,0 +1,105 @@
+//! Reading with one credential: listing its flows now and then, and visiting them in two lanes.
+//!
+//! The lanes share the rate evenly, so that a long backlog never keeps new runs waiting, nor the other way round.
+
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+use tokio::time::sleep;
+
+use super::visit::Visitor;
+use crate::error::{Kind, Result};
+use crate::history::MINUTE_MS;
+use crate::history::directory::FlowListing;
+use crate::history::rights::Rights;
+use crate::identity::Caller;
+use crate::sources::{Access, Pace};
+use crate::store::Store;
+use crate::store::history::VisitKind;
+use crate::time::{now_ms, until_ms};
+
+/// Shorter than a listing's lifetime, so that no call has to wait for one.
+const LISTING_INTERVAL_MS: i64 = 4 * MINUTE_MS;
+
+pub struct Watch<'a> {
+    database: &'a Store,
+    pub(super) rights: &'a Rights,
+    pub(super) visitor: &'a Arc<Visitor>,
+    caller: &'a Caller,
+    pace: Arc<Pace>,
+    pub(super) viewer: Arc<str>,
+    /// Tells the lanes of new work.
+    pub(super) queued: Notify,
+}
+
+impl<'a> Watch<'a> {
+    pub async fn new(
+        database: &'a Store,
+        rights: &'a Rights,
+        visitor: &'a Arc<Visitor>,
+        caller: &'a Caller,
+    ) -> Result<Self> {
+        let viewer: Arc<str> = rights.source.account(&Access::new(caller)).await?.into();
+        let pace =
+            Arc::new(Pace::new(database, format!("read {} {viewer}", rights.source.name()), rights.settings.read_rate));
+        Ok(Self { database, rights, visitor, caller, pace, viewer, queued: Notify::new() })
+    }
+
+    /// Ends only with an error.
+    pub async fn keep(&self) -> Result<()> {
+        let Rights { store, settings, .. } = self.rights;
+        store.advance_visits(&self.viewer, now_ms() + settings.longest_interval_ms()).await?;
+        tokio::try_join!(
+            self.keep_listing(),
+            self.keep_visiting(VisitKind::Recent),
+            self.keep_visiting(VisitKind::Backlog)
+        )
+        .map(drop)
+    }
+
+    pub(super) fn access(&self) -> Access {
+        Access::background(self.caller, &self.pace)
+    }
+
+    /// Somebody may sign the server in as another account, whose rights must not be noted for this viewer.
+    pub(super) async fn check_account(&self) -> Result<()> {
+        match *self.rights.source.account(&self.access()).await? == *self.viewer {
+            true => Ok(()),
+            false => Err(Kind::Credential.because("The credential is another account's now, so reading begins anew.")),
+        }
+    }
+
+    async fn keep_listing(&self) -> Result<()> {
+        let interval = self.rights.settings.interval_ms();
+        let period = (4 * interval).min(LISTING_INTERVAL_MS).max(interval);
+        let turns = format!("list {} {} every {period}", self.rights.source.name(), self.viewer);
+        loop {
+            // The turn is short until the listing is done, in case this replica dies over it.
+            if let Some(began) = self.database.take_turn(&turns, period.min(MINUTE_MS / 4), now_ms()).await? {
+                self.list().await?;
+                self.database.postpone_turns(&turns, began + period).await?;
+            }
+            sleep(until_ms(self.database.next_turn(&turns).await?)).await;
+        }
+    }
+
+    async fn list(&self) -> Result<()> {
+        self.check_account().await?;
+        let (access, source) = (&self.access(), &self.rights.source);
+        let mut environments = match source.environments(access).await {
+            Err(error) if error.kind != Kind::Credential => {
+                return Ok(tracing::warn!(%error, "environments cannot be listed"));
+            }
+            environments => environments?,
+        };
+        environments.sort_by_key(|environment| !environment.is_default);
+        for environment in environments {
+            match FlowListing::read(&**source, access, &environment.id).await {
+                Ok(listing) => self.rights.save(access, &self.viewer, &environment.id, &listing).await?,
+                Err(error) => tracing::warn!(environment = environment.id, %error, "flows cannot be listed"),
+            }
+            self.queued.notify_waiters();
+        }
+        Ok(())
+    }
+}

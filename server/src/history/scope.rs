@@ -1,0 +1,118 @@
+//! The flows that one answer is about, and what is known of them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use flowdesk_shared::answer::Omission;
+use jiff::Timestamp;
+
+use super::FEW_FLOWS;
+use crate::error::{Error, Kind, Result};
+use crate::omission::Missing;
+use crate::sources::FlowRef;
+use crate::store::history::KnownFlow;
+use crate::time::{from_ms, now};
+
+/// Only [`Rights`](super::rights::Rights) makes one, so its flows are the caller's.
+#[derive(Clone)]
+pub struct Scope {
+    /// An id, or `all`.
+    pub environment: String,
+    pub environments: Vec<String>,
+    pub(super) viewer: Arc<str>,
+    pub(super) flows: Vec<KnownFlow>,
+    /// The caller has asked for this one flow.
+    pub(super) is_named: bool,
+    pub(super) list_errors: Vec<Error>,
+    /// By flow: why some of the runs that the answer needs have not been read.
+    pub(super) lacks: HashMap<i64, Error>,
+}
+
+pub fn flow_ref(flow: &KnownFlow) -> Arc<FlowRef> {
+    FlowRef::new(&flow.environment, &flow.flow.id, &flow.flow.name)
+}
+
+impl Scope {
+    /// Those that the caller's credential lists, and those that were deleted while it did.
+    pub fn flows(&self) -> &[KnownFlow] {
+        &self.flows
+    }
+
+    /// The flows whose stored runs the caller may see.
+    pub fn readable(&self) -> impl Iterator<Item = &KnownFlow> {
+        self.flows.iter().filter(|flow| flow.may_read())
+    }
+
+    /// Theirs are the only numbers that may go into a query for an answer.
+    pub fn numbers(&self) -> Vec<i64> {
+        self.readable().map(|flow| flow.number).collect()
+    }
+
+    pub fn flow(&self, number: i64) -> Option<&KnownFlow> {
+        self.readable().find(|flow| flow.number == number)
+    }
+
+    /// For what is to be read of some flows only.
+    pub fn part(&self, keep: impl Fn(&KnownFlow) -> bool) -> Self {
+        let flows = self.flows.iter().filter(|flow| keep(flow)).cloned().collect();
+        Self { flows, is_named: false, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.flows.len() <= FEW_FLOWS
+    }
+
+    pub fn lack(&self, flow: &KnownFlow) -> Option<&Error> {
+        self.lacks.get(&flow.number)
+    }
+
+    /// How many flows are still being read.
+    pub fn loading(&self) -> usize {
+        self.lacks.values().filter(|error| error.kind == Kind::Slow).count()
+    }
+
+    pub fn missing_flows(&self) -> impl Iterator<Item = Omission> {
+        self.list_errors.iter().map(|error| Missing::flows().after(error))
+    }
+
+    pub fn missing_runs(&self, flow: &KnownFlow) -> Option<Omission> {
+        let (missing, error) = (Missing::runs_of(&flow.flow.name), self.lack(flow)?);
+        Some(match flow.marks.read_at().filter(|_| flow.may_read() && error.kind != Kind::Slow) {
+            Some(time) => missing.because(error.problem.code, format!("Shown as stored at {}. {error}", from_ms(time))),
+            None => missing.after(error),
+        })
+    }
+
+    pub fn omissions(&self) -> Vec<Omission> {
+        self.missing_flows().chain(self.flows.iter().filter_map(|flow| self.missing_runs(flow))).collect()
+    }
+
+    /// Fails if nothing could be read, since a refusal must not look like good news.
+    pub fn check_any_read(&self) -> Result<()> {
+        let error = self.flows.iter().filter_map(|flow| self.lack(flow)).chain(&self.list_errors).next();
+        match error.filter(|_| self.readable().next().is_none() && self.loading() == 0) {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// When the flow that was read longest ago was.
+    pub fn as_of(&self) -> Timestamp {
+        self.readable()
+            .filter(|flow| !flow.is_deleted)
+            .filter_map(|flow| flow.marks.read_at())
+            .min()
+            .map_or_else(now, from_ms)
+    }
+
+    /// Since when the history of all readable flows is whole.
+    pub fn whole_from(&self) -> Option<Timestamp> {
+        let latest = |is_deleted| {
+            self.readable()
+                .filter(|flow| flow.is_deleted == is_deleted)
+                .filter_map(|flow| flow.marks.whole_from())
+                .max()
+        };
+        latest(false).or_else(|| latest(true)).map(from_ms)
+    }
+}

@@ -1,0 +1,111 @@
+//! The history, as the other services use it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+
+use super::causes::CauseReader;
+use super::demand::Demand;
+use super::fetch::Fetcher;
+use super::fields::FieldReader;
+use super::rights::Rights;
+use super::writes::Writes;
+use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Scope, Settings};
+use crate::cache::{Cache, cache};
+use crate::diagnosis::Diagnoses;
+use crate::error::Result;
+use crate::jobs::{Jobs, Joinable};
+use crate::run_data::Contents;
+use crate::sources::{Access, FlowRef, RunSource, SourceRun};
+use crate::store::Store;
+use crate::store::history::HistoryStore;
+
+/// No longer than a caller's right to a flow goes unchecked.
+const FINISHED_RUN_LIFETIME: Duration = Duration::from_secs(300);
+
+pub struct History {
+    pub settings: Settings,
+    /// To be asked only about the flows that [`Scope::numbers`] gives.
+    pub store: HistoryStore,
+    pub demand: Demand,
+    /// Nothing is read or deleted in the background unless the server repeats these jobs.
+    pub reader: Arc<Reader>,
+    pub pruner: Arc<Pruner>,
+    pub(super) source: Arc<dyn RunSource>,
+    pub(super) rights: Arc<Rights>,
+    /// By user, flow and id.
+    finished_runs: Cache<(Arc<str>, Arc<FlowRef>, String), Arc<SourceRun>>,
+}
+
+impl History {
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        database: &Store,
+        directory: &Arc<Directory>,
+        contents: &Arc<Contents>,
+        diagnoses: &Arc<Diagnoses>,
+        jobs: &Jobs,
+        settings: Settings,
+    ) -> Self {
+        let (source, store) = (source.clone(), HistoryStore::new(database, source.name()));
+        let (directory, jobs) = (directory.clone(), jobs.clone());
+        let errands = Joinable::new("errand", &jobs);
+        let rights = Arc::new(Rights { source: source.clone(), store: store.clone(), directory, jobs, settings });
+        let fetcher = Arc::new(Fetcher::new(&source, &store, settings));
+        let fields = Arc::new(FieldReader::new(&fetcher, contents));
+        let causes = Arc::new(CauseReader { fetcher: fetcher.clone(), diagnoses: diagnoses.clone() });
+        Self {
+            reader: Arc::new(Reader::new(database, &rights, &fields, &causes)),
+            pruner: Arc::new(Pruner::new(&store, settings)),
+            demand: Demand { fetcher, fields, causes, writes: Writes::new(), errands },
+            finished_runs: cache(10_000, FINISHED_RUN_LIFETIME),
+            settings,
+            store,
+            source,
+            rights,
+        }
+    }
+
+    /// The caller's flows, from a tool's arguments. [`Demand::runs`] brings their runs up to date.
+    pub async fn scope(&self, access: &Access, environment: Option<&str>, flow: Option<&str>) -> Result<Scope> {
+        let scope = self.rights.scope(access, environment, flow).await?;
+        self.reader.welcome(&access.caller).await;
+        Ok(scope)
+    }
+
+    /// An answer is good without it, so it is not waited for long.
+    pub async fn environment_name(&self, access: &Access, id: &str) -> Option<String> {
+        let all = timeout(BRIEF_PATIENCE, self.rights.directory.recent_environments(access)).await.ok()?.ok()?;
+        all.iter()
+            .find(|environment| environment.id.eq_ignore_ascii_case(id))
+            .map(|environment| environment.name.clone())
+    }
+
+    /// One run, as the service has it.
+    pub async fn run(&self, access: &Access, flow: &Arc<FlowRef>, id: &str) -> Result<Arc<SourceRun>> {
+        let key = (access.user(), flow.clone(), id.to_owned());
+        if let Some(finished) = self.finished_runs.get(&key).await {
+            return Ok(finished);
+        }
+        let run = Arc::new(self.source.run(access, flow, id).await?);
+        if run.has_ended() {
+            self.finished_runs.insert(key, run.clone()).await;
+        }
+        Ok(run)
+    }
+
+    /// Makes what was read of a flow before now count as stale, for every user.
+    pub async fn note_write(&self, flow: &FlowRef) {
+        self.demand.writes.note(self.source.key_of(flow)).await;
+    }
+
+    /// Makes finished answers count as stale, but not the runs behind them.
+    pub fn note_change(&self) {
+        self.demand.writes.note_change();
+    }
+
+    pub fn last_write(&self) -> Option<Instant> {
+        self.demand.writes.last()
+    }
+}

@@ -1,0 +1,199 @@
+//! Reads stored runs.
+
+use flowdesk_shared::runs::{Field, Phase};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at};
+use crate::error::Result;
+use crate::sources::{Failure, SourceRun};
+use crate::store::ledger::{Attempt, FlowKey, RELEVANT_MS};
+use crate::store::{from_json, placeholders};
+use crate::time::now_ms;
+
+const IDS_PER_QUERY: usize = 500;
+
+#[derive(Clone, Debug)]
+pub struct StoredRun {
+    pub number: i64,
+    pub flow: i64,
+    /// Without its trigger's name and output, and without a tracking id other than its own id.
+    pub run: SourceRun,
+    pub is_forgotten: bool,
+    pub explanation: Option<Explanation>,
+    pub lacks_fields: bool,
+    pub fields: Vec<Field>,
+}
+
+/// The column `error_json`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredError(Option<(String, String)>, bool);
+
+#[derive(sqlx::FromRow)]
+struct Row {
+    number: i64,
+    flow: i64,
+    run_id: String,
+    status: String,
+    started_ns: i64,
+    ended_ns: Option<i64>,
+    error_json: Option<String>,
+    resubmit_of: Option<String>,
+    tracking_id: Option<String>,
+    fields_state: i64,
+    is_forgotten: i64,
+    cause_json: Option<String>,
+    fields_json: Option<String>,
+}
+
+#[derive(sqlx::FromRow)]
+struct AttemptRow {
+    number: i64,
+    #[sqlx(flatten)]
+    attempt: Attempt,
+}
+
+impl StoredError {
+    pub fn of(run: &SourceRun) -> Option<Self> {
+        let error = run.error.as_ref().map(|error| (error.code.clone(), error.message.clone()));
+        (error.is_some() || run.is_terminated && run.failed_at().is_some()).then_some(Self(error, run.is_terminated))
+    }
+}
+
+/// A maker can put business data into a tracking id, so only a hash is kept.
+pub(super) fn tracking_key(id: &str) -> String {
+    Uuid::new_v5(&Uuid::NAMESPACE_OID, id.as_bytes()).simple().to_string()[..16].into()
+}
+
+impl HistoryStore {
+    /// The numbers of the newest `most` runs that are older than the run numbered `before`.
+    pub async fn newest(&self, selection: &Selection, before: i64, most: usize) -> Result<Vec<i64>> {
+        let condition = selection.condition_below(before);
+        self.numbers(
+            format!("SELECT r.number FROM history_runs r WHERE {condition} ORDER BY r.number DESC LIMIT {most}"),
+            &[],
+        )
+        .await
+    }
+
+    /// In the order of `numbers`.
+    pub async fn runs_numbered(&self, numbers: &[i64]) -> Result<Vec<StoredRun>> {
+        let mut runs = self.runs_where(&format!("r.number IN ({})", list(numbers)), &[]).await?;
+        runs.sort_by_cached_key(|run| numbers.iter().position(|number| *number == run.number));
+        Ok(runs)
+    }
+
+    /// With its flow's subject field.
+    pub async fn run_in(&self, flow: &FlowKey, id: &str) -> Result<Option<(StoredRun, Option<String>)>> {
+        let key = [flow.source, &flow.environment, &flow.flow_id];
+        let runs =
+            self.runs_where(&format!("r.flow = {BY_KEY} AND r.run_id = $4"), &[&key[..], &[id]].concat()).await?;
+        let Some(run) = runs.into_iter().next() else { return Ok(None) };
+        Ok(Some((run, self.subject_field(flow).await?)))
+    }
+
+    /// The ids of the runs that repeat one of `ids`.
+    pub async fn repeats_of(&self, flows: &[i64], ids: &[&str]) -> Result<Vec<String>> {
+        let mut repeats = Vec::new();
+        for ids in ids.chunks(IDS_PER_QUERY) {
+            let select = format!("SELECT run_id FROM history_runs r WHERE {}", among("resubmit_of", flows, ids));
+            repeats.extend(self.rows::<(String,)>(select, ids).await?.into_iter().map(|(id,)| id));
+        }
+        Ok(repeats)
+    }
+
+    pub async fn runs_with_ids(&self, flows: &[i64], ids: &[&str]) -> Result<Vec<StoredRun>> {
+        let mut runs = Vec::new();
+        for ids in ids.chunks(IDS_PER_QUERY) {
+            runs.extend(self.runs_where(&among("run_id", flows, ids), ids).await?);
+        }
+        Ok(runs)
+    }
+
+    /// The first `most` from `since` on.
+    pub async fn runs_tracked_as(&self, flows: &[i64], id: &str, since: i64, most: usize) -> Result<Vec<StoredRun>> {
+        let condition = format!(
+            "(r.tracking_id = $1 OR r.run_id = $2 AND r.tracking_id IS NULL) AND r.flow + 0 IN ({}) AND r.number + 0 >= {}
+             ORDER BY r.number + 0 LIMIT {most}",
+            list(flows),
+            number_at(since)
+        );
+        self.runs_where(&condition, &[&tracking_key(id), id]).await
+    }
+
+    /// The ids of the resubmissions that started or failed from `since` on.
+    pub async fn repeat_ids(&self, flows: &[i64], since: i64) -> Result<Vec<String>> {
+        let select = format!(
+            "SELECT run_id FROM history_runs WHERE resubmit_of IS NOT NULL AND flow IN ({})
+             AND (number >= {} OR failed_at + 0 >= {since})",
+            list(flows),
+            number_at(since)
+        );
+        Ok(self.rows::<(String,)>(select, &[]).await?.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// The ledger's rows of these flows, with each flow's number. A run's attempts are oldest first.
+    pub async fn attempts(&self, flows: &[i64]) -> Result<Vec<(i64, Attempt)>> {
+        let select = format!(
+            "SELECT f.number, a.* FROM history_flows f JOIN resubmissions a
+                ON a.source = f.source AND a.environment = f.environment_key AND a.flow_id = f.flow_key
+             WHERE f.number IN ({}) AND a.at > {} ORDER BY a.attempt",
+            list(flows),
+            now_ms() - RELEVANT_MS
+        );
+        Ok(self.rows::<AttemptRow>(select, &[]).await?.into_iter().map(|row| (row.number, row.attempt)).collect())
+    }
+
+    /// Those due before `time`. For the phase of failures, the newest that the service may have dropped; for any other,
+    /// the unfinished runs that were seen longest ago.
+    pub async fn runs_to_recheck(&self, flow: i64, phase: Phase, time: i64, most: usize) -> Result<Vec<StoredRun>> {
+        let which = match phase {
+            Phase::Failed => "r.phase + 0 = 2 ORDER BY r.number + 0 DESC",
+            _ => "r.phase <> 2 ORDER BY r.recheck_at",
+        };
+        self.runs_where(&format!("r.flow = {flow} AND r.recheck_at < {time} AND {which} LIMIT {most}"), &[]).await
+    }
+
+    pub(super) async fn runs_where(&self, condition: &str, texts: &[&str]) -> Result<Vec<StoredRun>> {
+        let select = format!(
+            "SELECT number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, fields_state,
+                    is_forgotten, cause_json, fields_json
+             FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}"
+        );
+        self.rows::<Row>(select, texts).await?.into_iter().map(Row::into_run).collect()
+    }
+}
+
+/// For `ids` that are bound from `$1` on. With `+ 0`, SQLite does not look each one up once for every flow.
+fn among(column: &str, flows: &[i64], ids: &[&str]) -> String {
+    format!("r.{column} IN ({}) AND r.flow + 0 IN ({})", placeholders(1, ids.len()), list(flows))
+}
+
+impl Row {
+    fn into_run(self) -> Result<StoredRun> {
+        let time = |nanoseconds: i64| Timestamp::from_nanosecond(nanoseconds.into()).unwrap_or_default();
+        let StoredError(error, is_terminated) =
+            self.error_json.as_deref().map_or(Ok(StoredError(None, false)), from_json)?;
+        let fields: Vec<(String, String)> = self.fields_json.as_deref().map_or(Ok(Vec::new()), from_json)?;
+        Ok(StoredRun {
+            number: self.number,
+            flow: self.flow,
+            run: SourceRun {
+                tracking_id: self.tracking_id.is_none().then(|| self.run_id.clone()),
+                id: self.run_id,
+                status: self.status.into(),
+                started: time(self.started_ns),
+                ended: self.ended_ns.map(time),
+                error: error.map(|(code, message)| Failure { code, message }),
+                is_terminated,
+                resubmit_of: self.resubmit_of,
+                ..SourceRun::default()
+            },
+            is_forgotten: self.is_forgotten != 0,
+            explanation: self.cause_json.as_deref().map(from_json).transpose()?,
+            lacks_fields: self.fields_state == FieldsState::Unread as i64,
+            fields: fields.into_iter().map(|(name, value)| Field { name, value }).collect(),
+        })
+    }
+}

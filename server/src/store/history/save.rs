@@ -1,0 +1,204 @@
+//! Stores what the service has said about a flow's runs.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use flowdesk_shared::runs::{Phase, Status};
+use jiff::Timestamp;
+use sqlx::{AssertSqlSafe, query, query_as};
+
+use super::runs::{StoredError, tracking_key};
+use super::{FieldsState, HistoryStore, Marks, SERIAL_BITS, built, list, number_at, phase_code, within};
+use crate::error::Result;
+use crate::sources::{SURELY_KEPT_MS, SourceRun};
+use crate::store::{Statement, Write, placeholders, to_json};
+use crate::time::now_ms;
+
+/// How often the service is asked whether it still has a failure that it may drop any time.
+const OLD_FAILURE_RECHECK_MS: i64 = 6 * 3_600_000;
+/// The columns that change when a run ends, in the order of [`bind_outcome`].
+const OUTCOME: [&str; 7] = ["status", "phase", "ended_ns", "failed_at", "error_json", "recheck_at", "diagnose_at"];
+/// What is left to do for a run that the service no longer has: nothing.
+const FORGET: &str = "UPDATE history_runs SET is_forgotten = 1, recheck_at = NULL,
+    fields_state = CASE WHEN fields_state = 0 THEN 2 ELSE fields_state END";
+
+/// One answer of the service.
+#[derive(Default)]
+pub struct ReadPage<'a> {
+    pub runs: Vec<(&'a SourceRun, FieldsState)>,
+    /// The service has no other runs that started in this period.
+    pub period: Range<i64>,
+    /// Or none of this status.
+    pub status: Option<&'a Status>,
+    /// Runs from before this time may have been dropped by the service.
+    pub kept_from: i64,
+}
+
+#[derive(sqlx::FromRow)]
+struct Stored {
+    run_id: String,
+    number: i64,
+    status: String,
+    recheck_at: Option<i64>,
+    is_forgotten: i64,
+}
+
+impl HistoryStore {
+    /// The runs and the mark that says so are committed together.
+    pub async fn save_page(&self, flow: i64, page: ReadPage<'_>) -> Result<Marks> {
+        let (mut write, _turn) = self.write().await?;
+        let mut marks = write.lock_flow(flow).await?;
+        let mut numbers = Vec::new();
+        for runs in page.runs.chunks(500) {
+            numbers.extend(write.save_runs(flow, runs).await?);
+        }
+        if page.status.is_none() && !page.period.is_empty() {
+            let absent =
+                format!("flow = {flow} AND {} AND number NOT IN ({})", within("number", &page.period), list(&numbers));
+            for which in ["failed_at IS NOT NULL AND is_forgotten = 0", "fields_state = 0 AND phase <> 0"] {
+                write.change(built(format!("{FORGET} WHERE {which} AND {absent}"))).await?;
+            }
+        }
+        if let Some((newest, _)) =
+            page.runs.first().filter(|(run, _)| run.started.as_millisecond() > marks.latest_start)
+        {
+            (marks.latest_start, marks.trigger) = (newest.started.as_millisecond(), newest.trigger.clone());
+        }
+        if marks.read_at().is_none() {
+            marks.swept_at = now_ms();
+        }
+        marks.add(page.period, page.status, page.kept_from);
+        write.set_marks(flow, &marks).await?;
+        write.commit().await?;
+        Ok(marks)
+    }
+
+    pub async fn note_sweep(&self, flow: i64) -> Result<()> {
+        let (mut write, _turn) = self.write().await?;
+        let mut marks = write.lock_flow(flow).await?;
+        marks.swept_at = now_ms();
+        write.set_marks(flow, &marks).await?;
+        write.commit().await
+    }
+
+    /// The service no longer has this run. If it has not been seen to end, nobody knows how it did.
+    pub async fn forget_run(&self, flow: i64, number: i64) -> Result<()> {
+        let (mut write, _turn) = self.write().await?;
+        write.lock_flow(flow).await?;
+        let unknown = query("UPDATE history_runs SET status = 'Unknown', phase = 4 WHERE number = $1 AND phase = 0");
+        write.change(unknown.bind(number)).await?;
+        write.change(built(format!("{FORGET} WHERE number = {number}"))).await?;
+        // If that was for its age, the older ones have gone too.
+        if number < number_at(now_ms() - SURELY_KEPT_MS) {
+            for which in ["recheck_at IS NOT NULL AND phase = 2", "fields_state = 0 AND phase <> 0"] {
+                write.change(built(format!("{FORGET} WHERE flow = {flow} AND {which} AND number < {number}"))).await?;
+            }
+        }
+        write.commit().await
+    }
+}
+
+impl Write {
+    pub(super) async fn set_marks(&mut self, flow: i64, marks: &Marks) -> Result<()> {
+        let update = query("UPDATE history_flows SET marks_json = $2 WHERE number = $1");
+        self.change(update.bind(flow).bind(to_json(marks))).await.map(drop)
+    }
+
+    /// Gives their numbers.
+    async fn save_runs(&mut self, flow: i64, runs: &[(&SourceRun, FieldsState)]) -> Result<Vec<i64>> {
+        let select = format!(
+            "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
+            placeholders(2, runs.len())
+        );
+        let select =
+            runs.iter().fold(query_as(AssertSqlSafe(select)).bind(flow), |select, (run, _)| select.bind(&run.id));
+        let stored: Vec<Stored> = select.fetch_all(self.connection()).await?;
+        let stored: HashMap<_, _> = stored.iter().map(|row| (&*row.run_id, row)).collect();
+        let (mut numbers, mut new) = (Vec::new(), Vec::new());
+        for &(run, fields) in runs {
+            match stored.get(&*run.id) {
+                Some(row) => {
+                    self.update_run(row, run, fields).await?;
+                    numbers.push(row.number);
+                }
+                None => new.push((run, fields)),
+            }
+        }
+        if !new.is_empty() {
+            numbers.extend(self.insert_runs(flow, new).await?);
+        }
+        Ok(numbers)
+    }
+
+    async fn update_run(&mut self, stored: &Stored, run: &SourceRun, fields: FieldsState) -> Result<()> {
+        // A page that was read before the run ended may be stored after one that was read since.
+        let is_outdated = is_open(run) && !matches!(Phase::of(&stored.status), Phase::Running | Phase::Other);
+        if is_outdated {
+            return Ok(());
+        }
+        if stored.status != run.status.as_ref() {
+            let columns: Vec<_> = OUTCOME.iter().zip(2..).map(|(name, index)| format!("{name} = ${index}")).collect();
+            let update =
+                query(AssertSqlSafe(format!("UPDATE history_runs SET {} WHERE number = $1", columns.join(","))));
+            self.change(bind_outcome(update.bind(stored.number), run)).await?;
+        }
+        if stored.is_forgotten != 0 || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
+            let update = query(
+                "UPDATE history_runs SET is_forgotten = 0, recheck_at = $2,
+                 fields_state = CASE WHEN is_forgotten = 1 AND fields_state = 2 AND $3 = 0 THEN 0 ELSE fields_state END
+                 WHERE number = $1",
+            );
+            self.change(update.bind(stored.number).bind(recheck_at(run)).bind(fields as i64)).await?;
+        }
+        Ok(())
+    }
+
+    async fn insert_runs(&mut self, flow: i64, mut runs: Vec<(&SourceRun, FieldsState)>) -> Result<Vec<i64>> {
+        runs.sort_by(|(a, _), (b, _)| a.position().cmp(&b.position()));
+        let first = self.take_numbers("history_run", runs.len()).await?;
+        let number = |index: i64, run: &SourceRun| {
+            number_at(run.started.as_millisecond()) + (first + index) % (1 << SERIAL_BITS)
+        };
+        let columns =
+            [&["number", "flow", "run_id", "started_ns", "resubmit_of", "tracking_id", "fields_state"], &OUTCOME[..]];
+        self.insert_all("history_runs", &columns.concat(), &runs, |row, index, (run, fields)| {
+            let tracking_id = run.tracking_id.as_deref().filter(|id| *id != run.id).map(tracking_key);
+            let row = row.bind(number(index, run)).bind(flow).bind(&run.id).bind(nanoseconds(run.started));
+            bind_outcome(row.bind(run.resubmit_of.clone()).bind(tracking_id).bind(*fields as i64), run)
+        })
+        .await?;
+        let searched = runs.iter().filter(|(_, fields)| *fields == FieldsState::Read).count();
+        let count = query("UPDATE history_flows SET runs = runs + $2, searched = searched + $3 WHERE number = $1");
+        self.change(count.bind(flow).bind(runs.len() as i64).bind(searched as i64)).await?;
+        Ok((0..).zip(&runs).map(|(index, (run, _))| number(index, run)).collect())
+    }
+}
+
+fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun) -> Statement<'q> {
+    let failed_at = run.failed_at().map(Timestamp::as_millisecond);
+    statement
+        .bind(run.status.to_string())
+        .bind(phase_code(run.phase()))
+        .bind(run.ended.map(nanoseconds))
+        .bind(failed_at)
+        .bind(StoredError::of(run).map(|error| to_json(&error)))
+        .bind(recheck_at(run))
+        .bind(failed_at.map(|_| 0_i64))
+}
+
+fn is_open(run: &SourceRun) -> bool {
+    run.phase() == Phase::Running || run.phase() == Phase::Other && run.ended.is_none()
+}
+
+fn recheck_at(run: &SourceRun) -> Option<i64> {
+    let may_go_at = run.started.as_millisecond() + SURELY_KEPT_MS;
+    match run.phase() {
+        Phase::Failed if may_go_at > now_ms() => Some(may_go_at),
+        Phase::Failed => Some(now_ms() + OLD_FAILURE_RECHECK_MS),
+        _ => is_open(run).then(now_ms),
+    }
+}
+
+fn nanoseconds(time: Timestamp) -> i64 {
+    time.as_nanosecond().try_into().unwrap_or_default()
+}
