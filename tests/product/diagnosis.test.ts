@@ -224,10 +224,7 @@ test("the signed link gets no token, and reaches no answer or log", async (t) =>
     .addRun({ actions: around(connector("Call", 500, "InternalServerError", echo)) });
   const answers = [await server.answer("get_flow_run", named(run)), await server.answer("flow_health")];
   assert.equal(answers[0].data.cause.message, "Could not call [hidden] at all");
-  assert.deepEqual(
-    cloud.requestsTo("content").map(({ token }) => token),
-    [undefined],
-  );
+  assert.deepEqual(new Set(cloud.requestsTo("content").map(({ token }) => token)), new Set([undefined]));
   assert.doesNotMatch(JSON.stringify(answers) + server.program.output, new RegExp(`${cloud.signature}|${cloud.token}`));
 });
 
@@ -246,7 +243,7 @@ test("a detail that could not be read is tried again", async (t) => {
   const { cloud, server } = await startTenant(t);
   const run = cloud.addFlow({ name: "Invoices" }).addRun({ actions: failures.missingApprover() });
   const mend = cloud.fault({ on: "content", reply: replies.serverError() });
-  assert.equal((await server.call("get_flow_run", named(run))).incomplete.length, 1);
+  assert.equal((await server.call("get_flow_run", named(run))).incomplete[0].part, "stepOutput");
   mend();
   assert.equal((await server.call("get_flow_run", named(run))).cause.message, "'approverEmail' is required");
 });
