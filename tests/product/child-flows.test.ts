@@ -37,14 +37,20 @@ test("a run shows its children and its parent, and a failed child's cause is the
 
 test("health counts a parent under its child's cause", async (t) => {
   const { causes } = await (await family(t)).server.loaded("flow_health");
-  assert.deepEqual(causes.map(({ count, message }) => [count, message]), [[2, "'approverEmail' is required"]]);
+  assert.deepEqual(
+    causes.map(({ count, message }) => [count, message]),
+    [[2, "'approverEmail' is required"]],
+  );
 });
 
 test("a relative that the caller may not read stays unseen, and so does its cause", async (t) => {
   for (const denial of [{ users: ["other"] }, { runReaders: ["other"] }]) {
     const below = await family(t, denial);
     const answer = await below.server.answer("get_flow_run", named(below.parent));
-    assert.partialDeepStrictEqual(answer.data, { cause: { advice: "checkChildFlow" }, incomplete: [{ part: "relatives" }] });
+    assert.partialDeepStrictEqual(answer.data, {
+      cause: { advice: "checkChildFlow" },
+      incomplete: [{ part: "relatives" }],
+    });
     assert.doesNotMatch(JSON.stringify(answer), new RegExp(`${below.child.id}|approverEmail`));
 
     const above = await family(t, {}, denial);
@@ -83,7 +89,9 @@ test("of a loop's many children the failed one is kept, and the rest are counted
   const prices = flowCalling(cloud, "Prices");
   const actions = { Lines: { type: "Foreach", actions: { Price_it: callOf(prices) } } };
   const loop = { name: "Lines", iterations: times(60, (n) => (n === 59 ? noResponse() : succeeded(""))) };
-  const parent = cloud.addFlow({ name: "Orders", definition: { actions } }).addRun({ actions: [{ name: "Price_it", status: "Failed", loop }] });
+  const parent = cloud
+    .addFlow({ name: "Orders", definition: { actions } })
+    .addRun({ actions: [{ name: "Price_it", status: "Failed", loop }] });
   times(59, () => prices.addRun({ parent }));
   const failed = prices.addRun({ parent, actions: failures.missingApprover() });
 
@@ -95,7 +103,10 @@ test("of a loop's many children the failed one is kept, and the rest are counted
 });
 
 test("a cause is followed through three generations of children, and no further", async (t) => {
-  for (const [generations, action] of [[3, "Start_approval"], [4, "Price_it"]] as const) {
+  for (const [generations, action] of [
+    [3, "Start_approval"],
+    [4, "Price_it"],
+  ] as const) {
     const { cloud, server } = await startTenant(t, {}, ["--watch-interval", "0"]);
     const flows = [flowCalling(cloud, "Last")];
     times(generations, (n) => flows.unshift(flowCalling(cloud, `Caller ${n}`, flows[0])));

@@ -84,7 +84,10 @@ test("no secret reaches an answer or the log, and business fields that sound lik
     .addFlow({ name: "Secrets", definition: { triggers: button({ text_1: "Initial password" }) } })
     .addRun({ body, status: "Succeeded", actions: [step("Call", sent, answered)] });
   const answer = await server.answer("get_flow_run", { ...named(run), step: "Call" });
-  assert.partialDeepStrictEqual(answer.data, { trigger: { data: business }, stepData: { outputs: { body: business } } });
+  assert.partialDeepStrictEqual(answer.data, {
+    trigger: { data: business },
+    stepData: { outputs: { body: business } },
+  });
   const secrets = new RegExp(`hush|SecretHeaderValue|${cloud.signature}`);
   assert.doesNotMatch(JSON.stringify(answer) + server.program.output, secrets);
   assert.ok(cloud.requestsTo("content").every(({ token }) => !token));
@@ -124,12 +127,25 @@ test("a step or an iteration that the run does not have is refused, with those t
 });
 
 test("a step in a loop shows its failed iteration, or the one that is asked for", async () => {
-  const iterations = times(250, (n) => ({ ...(n === 120 ? connector("", 404, "404", "Gone") : succeeded("")), inputs: { n } }));
-  const { show } = runWith({ actions: around({ name: "Book", status: "Failed", loop: { name: "Lines", iterations } }) });
+  const iterations = times(250, (n) => ({
+    ...(n === 120 ? connector("", 404, "404", "Gone") : succeeded("")),
+    inputs: { n },
+  }));
+  const { show } = runWith({
+    actions: around({ name: "Book", status: "Failed", loop: { name: "Lines", iterations } }),
+  });
   const { data, text } = await show({ step: "Book" });
-  assert.partialDeepStrictEqual(data.stepData, { iteration: data.cause.iteration, iterations: 250, inputs: { n: 120 } });
+  assert.partialDeepStrictEqual(data.stepData, {
+    iteration: data.cause.iteration,
+    iterations: 250,
+    inputs: { n: 120 },
+  });
   assert.match(text, /Step "Book" \| iteration "Lines\[120\]"/);
-  for (const [iteration, n] of [[0, 0], ["249", 249], ["Lines[7]", 7]]) {
+  for (const [iteration, n] of [
+    [0, 0],
+    ["249", 249],
+    ["Lines[7]", 7],
+  ]) {
     assert.deepEqual((await show({ step: "Book", iteration })).data.stepData.inputs, { n });
   }
 });
@@ -169,7 +185,10 @@ test("the default answer stays under 12 kB, however large the trigger and the ru
   const wide = Object.fromEntries(times(1500, (n) => [`列${n}`, "請求書 ".repeat(9)]));
   const steps = times(40, (n) => succeeded(`${"長".repeat(76)}${n}`));
   const actions = [...steps, connector("Book", 400, "400", "誤り ".repeat(900))];
-  for (const body of [{ ...wide, zInvoiceNo: 4711 }, { a: '"\\\n '.repeat(20_000), zInvoiceNo: 4711 }]) {
+  for (const body of [
+    { ...wide, zInvoiceNo: 4711 },
+    { a: '"\\\n '.repeat(20_000), zInvoiceNo: 4711 },
+  ]) {
     for (const spec of [{ body }, { body, actions }]) {
       const { run, show } = runWith(spec);
       const { data, text } = await show();
@@ -222,7 +241,9 @@ test("while the definition cannot be read, no content is", async () => {
 
 test("an expired link is fetched afresh", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
-  const run = cloud.addFlow({ name: "Invoices" }).addRun({ body: triggers.invoice(), actions: [step("Book", { n: 1 })] });
+  const run = cloud
+    .addFlow({ name: "Invoices" })
+    .addRun({ body: triggers.invoice(), actions: [step("Book", { n: 1 })] });
   const expiring = (path) => {
     const when = () => cloud.requests.at(-1)!.url.pathname.endsWith(path) && (cloud.expireLinks(), true);
     cloud.fault({ on: "content", times: 1, when });
@@ -254,7 +275,10 @@ test("opening a run costs few requests, and opening it again none", async (t) =>
   const routesFor = async (run) => {
     const before = cloud.requests.length;
     await server.call("get_flow_run", named(run));
-    return cloud.requests.slice(before).map(({ route }) => route).sort();
+    return cloud.requests
+      .slice(before)
+      .map(({ route }) => route)
+      .sort();
   };
   assert.deepEqual(await routesFor(second), ["actions", "content", "content", "run"]);
   assert.deepEqual(await routesFor(second), []);

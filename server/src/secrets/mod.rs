@@ -50,7 +50,8 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A service's message: on one line, short, and without credentials.
 pub fn showable(message: &str) -> String {
-    tidy(&hide(&clip(message, 8 * MESSAGE_CHARS)), MESSAGE_CHARS)
+    // Random text stays, since in a message it is mostly a request's id.
+    tidy(&values::hide_keys(&hide(&clip(message, 8 * MESSAGE_CHARS)), None), MESSAGE_CHARS)
 }
 
 fn hide(text: &str) -> Cow<'_, str> {

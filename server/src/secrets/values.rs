@@ -19,19 +19,25 @@ const SUSPECT_KEY_CHARS: usize = 20;
 /// Random text under a name that ends so identifies something.
 const ID_ENDINGS: &str = "id|ids|identifier|etag|hash|checksum|sha|commit";
 
-/// What is hidden whole: a private key, a signed link, a connection string, a bearer token, an XML element's text, and
+/// The settings that make a connection string a secret.
+const CONNECTION_SECRETS: &str = "password|pwd|accountkey|accesskey|sharedaccesskey|sharedaccesssignature|clientsecret";
+
+/// What is hidden whole: a private key, a signed link, a bearer token or basic credential, an XML element's text, and
 /// a password in a sentence or in quotation marks. The groups are what stays before it.
 static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
     let password = "(?:password|passwort|kennwort|passphrase|pwd)";
     let alternatives = [
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|$)".to_owned(),
-        r#"(?:https?://[^\s"<>]*?[?&;]|\b)(?:sig|tempauth|x-(?:amz|goog)-signature)(?:=|%3D)[^\s"<>]*"#.to_owned(),
+        r#"(?:https?://[^\s"<>]*?[?&;]|%26|%3F|\b)(?:sig|tempauth|x-(?:amz|goog)-signature)(?:=|%3D)[^\s"<>]*"#
+            .to_owned(),
         r#"https?://[^\s"<>]*[?&;](?:signature|\w*token)=[^\s"<>]*"#.to_owned(),
-        r"\b(?:server|data source|host|driver|provider|user id|uid|\w*endpoint\w*|accountname|hostname)=[^\n]*;\s*(?:password|pwd|\w*key|\w*secret|\w*signature)\s*=[^\n]*".to_owned(),
-        r"(\bbearer\s+)[\w+/~.=-]*[\d_.-][\w+/~.=-]{4,}".to_owned(),
+        r"(\bbearer\s+)(?:[\w+/~.=-]{16,}|[\w+/~.=-]*[\d_.-][\w+/~.=-]{4,})".to_owned(),
+        r"(^basic\s+)[a-z\d+/]{6,}==?$".to_owned(),
         format!(r"(<(?:\w+:)?\w*(?:{password}|secret|token|apikey)(?:\s[^>]*)?>)(?:<!\[CDATA\[)?[^<]+"),
         format!(r#"((?:{password}|secret)\\?["']?\s*[:=]\s*\\?")[^"\n]+"#),
-        format!(r#"({password}(?: is| ist| lautet)?\s*:\s*(?:<[^>]*>\s*)*|\bpin\s*[:=]\s*|api[-_ ]?key\s*:\s*)[^\s"<]+"#),
+        format!(
+            r#"({password}(?: is| ist| lautet)?\s*:\s*(?:<[^>]*>\s*)*|\bpin\s*[:=]\s*|api[-_ ]?key\s*:\s*)[^\s"<]+"#
+        ),
         format!(r"({password} (?:is|ist|lautet) )[a-z]*[\d!#$%&*@_][^\s<]*"),
     ];
     Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
@@ -47,23 +53,36 @@ pub fn hide_in_data(text: &str) -> String {
 
 /// The same for the value of a member, whose name says how suspect random text is.
 pub fn hide_in_member(name: &str, text: &str) -> String {
-    let text = if may_match(text) { WHOLE.replace_all(text, "$1$2$3$4$5[hidden]") } else { Cow::Borrowed(text) };
-    let text = hide(&text);
-    if text.len() < PREFIXED_KEY_CHARS {
-        return text.into_owned();
-    }
+    let text: String = text.split_inclusive('\n').map(hide_connection_string).collect();
+    let text = if may_match(&text) { WHOLE.replace_all(&text, "$1$2$3$4$5$6[hidden]") } else { Cow::from(&text) };
     let last_word = words_of_name(name).pop().unwrap_or_default();
-    let random_from = match () {
-        _ if ID_ENDINGS.split('|').any(|ending| last_word.ends_with(ending)) => usize::MAX,
-        _ if is_among(&last_word, "key|code") => SUSPECT_KEY_CHARS,
-        _ => RANDOM_KEY_CHARS,
+    let random_from = match &*last_word {
+        "key" | "code" => Some(SUSPECT_KEY_CHARS),
+        word if ID_ENDINGS.split('|').any(|ending| word.ends_with(ending)) => None,
+        _ => Some(RANDOM_KEY_CHARS),
     };
+    hide_keys(&hide(&text), random_from)
+}
+
+/// From its first setting to the end of the line, since a password may hold any character.
+fn hide_connection_string(line: &str) -> Cow<'_, str> {
+    let names = || line.split(';').filter_map(|setting| setting.split_once('=')?.0.trim_end().rsplit(' ').next());
+    let is_secret = |name: &str| is_among(&name.to_lowercase(), CONNECTION_SECRETS);
+    if names().count() < 2 || !names().any(is_secret) {
+        return line.into();
+    }
+    let before = line.split('=').next().unwrap_or_default().trim_end().trim_end_matches(char::is_alphanumeric);
+    [before, HIDDEN, &line[line.trim_end().len()..]].concat().into()
+}
+
+/// Hides the keys of well-known services and, from a length of `random_from`, random text.
+pub(super) fn hide_keys(text: &str, random_from: Option<usize>) -> String {
     let is_gap = |c: char| !c.is_ascii_alphanumeric() && !"+/_-.~".contains(c);
     let mut shown = String::with_capacity(text.len());
     for piece in text.split_inclusive(is_gap) {
         let word = piece.trim_end_matches(is_gap);
-        let is_key =
-            word.split('/').any(has_key_prefix) || word.len() >= random_from && looks_random(word, random_from);
+        let is_random = random_from.is_some_and(|chars| word.len() >= chars && looks_random(word, chars));
+        let is_key = is_random || word.split('/').any(has_key_prefix);
         shown.extend([if is_key { HIDDEN } else { word }, &piece[word.len()..]]);
     }
     shown
@@ -79,10 +98,10 @@ fn may_match(text: &str) -> bool {
 
 fn has_key_prefix(word: &str) -> bool {
     // An Entra client secret has its mark after four characters.
-    let is_marked = KEY_PREFIXES.split('|').any(|prefix| word.starts_with(prefix)) || word.get(4..6) == Some("Q~");
+    let is_marked = || KEY_PREFIXES.split('|').any(|prefix| word.starts_with(prefix)) || word.get(4..6) == Some("Q~");
     // `ASIA-PACIFIC-2026-001` is a reference.
     let is_reference = word.contains('-') && !word.contains(|c: char| c.is_ascii_lowercase());
-    is_marked && word.len() >= PREFIXED_KEY_CHARS && !is_reference
+    word.len() >= PREFIXED_KEY_CHARS && !is_reference && is_marked()
 }
 
 /// Hexadecimal digits, or small letters, capitals and digits that alternate as they do in no name or path.
@@ -99,7 +118,12 @@ fn looks_random(word: &str, min_chars: usize) -> bool {
                 || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     let changes = rest.as_bytes().windows(2).filter(alternates).count();
-    rest.len() >= min_chars && has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase) && changes * 4 > rest.len()
+    let is_base64 = has(u8::is_ascii_digit) && !word.contains(['_', '-', '.']) && !word.starts_with('/');
+    let chars_a_change = if is_base64 { 6 } else { 4 };
+    rest.len() >= min_chars
+        && has(u8::is_ascii_lowercase)
+        && has(u8::is_ascii_uppercase)
+        && changes * chars_a_change > rest.len()
 }
 
 #[cfg(test)]
@@ -111,6 +135,9 @@ mod tests {
         for (text, shown) in [
             ("See https://a.test/f.pdf?sv=1&sig=hush%3D today", "See [hidden] today"),
             ("https://a.test/f?X-Amz-Credential=hush&X-Amz-Signature=hush", "[hidden]"),
+            ("next=a%3Fsv%3D1%26sig%3Dhush", "next=a%3Fsv%3D1[hidden]"),
+            ("Basic YWRhOmh1c2g=", "Basic [hidden]"),
+            ("Use Password=hush hush;Server=db", "Use [hidden]"),
             ("sv=1&sig=hush", "sv=1&[hidden]"),
             ("Sent eyJhbGciOiJub25lIn0.eyJzdWIiOiJodXNoIn0.hush, twice", "Sent [hidden], twice"),
             ("Use Bearer hush-1234", "Use Bearer [hidden]"),

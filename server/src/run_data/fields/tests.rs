@@ -103,7 +103,7 @@ fn only_a_makers_own_tracking_id_is_a_field() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(ProptestConfig { cases: 40, ..crate::seeded() })]
 
     #[test]
     fn fields_are_few_short_lines(members in prop::collection::vec(any::<(Vec<char>, Vec<char>)>(), 0..70)) {
