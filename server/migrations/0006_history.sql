@@ -96,7 +96,6 @@ CREATE INDEX history_failures ON history_runs (flow, failed_at, number, cause_id
     WHERE failed_at IS NOT NULL;
 CREATE INDEX history_repeats_by_parent ON history_runs (resubmit_of) WHERE resubmit_of IS NOT NULL;
 CREATE INDEX history_repeats_by_flow ON history_runs (flow, number) WHERE resubmit_of IS NOT NULL;
-CREATE INDEX history_runs_by_tracking_id ON history_runs (tracking_id) WHERE tracking_id IS NOT NULL;
 CREATE INDEX history_runs_without_fields ON history_runs (flow, number) WHERE fields_state = 0;
 CREATE INDEX history_runs_to_recheck ON history_runs (flow, recheck_at) WHERE recheck_at IS NOT NULL;
 CREATE INDEX history_runs_to_diagnose ON history_runs (flow, diagnose_at) WHERE diagnose_at IS NOT NULL;

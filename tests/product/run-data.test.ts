@@ -283,3 +283,43 @@ test("opening a run costs few requests, and opening it again none", async (t) =>
   assert.deepEqual(await routesFor(second), ["actions", "content", "content", "run"]);
   assert.deepEqual(await routesFor(second), []);
 });
+
+test("a run that the service has forgotten is answered from the history, for as long as its flow may be read", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const flow = cloud.addFlow({ name: "Invoices" });
+  cloud.addFlow({ name: "Other" });
+  const body = { ...triggers.invoice(), password: "hush" };
+  const run = flow.addRun({ minutesAgo: 27 * 24 * 60, body, actions: failures.missingApprover() });
+  assert.equal((await server.loaded("list_flow_runs", { search: "4711" })).runs[0].id, run.id);
+  await server.loaded("flow_health", { since: "28d" });
+  flow.forget(26);
+  await server.restart();
+
+  for (const args of [named(run), { runId: run.id }]) {
+    const { data, text } = await server.answer("get_flow_run", { ...args, step: "Start_approval" });
+    assert.partialDeepStrictEqual(data, {
+      forgotten: true,
+      run: { status: "Failed", subject: "Invoice 4711, Fabrikam" },
+      cause: { message: "'approverEmail' is required" },
+      trigger: { data: { Title: "Invoice 4711", Vendor: "Fabrikam" } },
+      stepData: { inputsWithheld: "expired" },
+    });
+    assert.match(text, /no longer has this run/);
+    assert.doesNotMatch(text, /hush/);
+  }
+  assert.match(await server.refusal("get_flow_run", { runId: run.id, flow: "Other" }), /not found/);
+  flow.spec.runReaders = ["other"];
+  assert.match(await server.refusal("get_flow_run", named(run)), /no access/);
+});
+
+test("with --run-data off no data is fetched or shown, and the cause still is", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, ["--run-data", "off"]);
+  const actions = [step("Get_item", { id: 4711 }, { id: 4711 }), connector("Book", 400, "BadRequest", "Closed")];
+  const run = cloud.addFlow({ name: "Invoices" }).addRun({ body: triggers.invoice(), trackingId: "Fabrikam", actions });
+  const { data, text } = await server.answer("get_flow_run", { ...named(run), step: "Get_item" });
+  assert.deepEqual(data.trigger, { name: run.flow.trigger, withheld: "off" });
+  assert.deepEqual(data.stepData, { name: "Get_item", inputsWithheld: "off", outputsWithheld: "off" });
+  assert.deepEqual([data.cause.message, data.run.subject], ["Closed", undefined]);
+  assert.match(text, /--run-data off/);
+  assert.ok(cloud.requestsTo("content").every(({ url }) => url.pathname.includes("/Book/")));
+});

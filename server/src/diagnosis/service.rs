@@ -40,6 +40,8 @@ pub struct Diagnosis {
 
 pub struct Inherited {
     pub child: FailedChild,
+    /// The id of the flow in which the cause lies: the child's, or a later generation's.
+    pub origin: String,
     /// What the run's own steps say.
     pub own_cause: Option<Cause>,
 }
@@ -154,6 +156,7 @@ impl Diagnoses {
         diagnosis.is_final &= of_child.is_final;
         let Some(cause) = of_child.cause.clone() else { return Ok(()) };
         let uncertain = cause.uncertain || is_guess || children.len() > 1 && call.iteration.is_none();
+        let origin = of_child.inherited.as_ref().map_or(&flow.id, |inherited| &inherited.origin).clone();
         let child = FailedChild {
             step: tidy(&call.name, 80),
             iteration: call.iteration.clone(),
@@ -162,7 +165,7 @@ impl Diagnoses {
             flow_id: flow.id.clone(),
         };
         diagnosis.inherited =
-            Some(Inherited { child, own_cause: diagnosis.cause.replace(Cause { uncertain, ..cause }) });
+            Some(Inherited { child, origin, own_cause: diagnosis.cause.replace(Cause { uncertain, ..cause }) });
         Ok(())
     }
 

@@ -85,7 +85,7 @@ fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>) -> (i64, Explana
                 let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone() };
                 let child = diagnosis.inherited.as_ref().map(|inherited| {
                     Box::new(Child {
-                        flow: inherited.child.flow_id.to_lowercase(),
+                        flow: inherited.origin.to_lowercase(),
                         own: inherited.own_cause.as_ref().map(identified),
                     })
                 });

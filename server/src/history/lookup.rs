@@ -15,7 +15,6 @@ use crate::store::history::{END_OF_TIME, Explanation, KnownFlow, ReadableFlows, 
 
 /// How many runs are looked at for the names of a flow's fields.
 const SAMPLE_RUNS: usize = 20;
-const TRACKED_RUNS: usize = 200;
 const PAGE_RUNS: usize = 500;
 
 /// A run as the history has it. The service may have forgotten it.
@@ -96,19 +95,6 @@ impl History {
             self.scope(access, Some(&home.environment), None).await?.part(|flow| flow.number == home.number);
         self.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE).await?;
         Ok(self.remembered(&scope, self.store.runs_with_ids(&scope.numbers(), &[run_id]).await?).await?.pop())
-    }
-
-    /// The stored runs of an environment that share a tracking id and started from `since` on, oldest first.
-    pub async fn runs_tracked_as(
-        &self,
-        access: &Access,
-        environment: &str,
-        id: &str,
-        since: Timestamp,
-    ) -> Result<Vec<Remembered>> {
-        let scope = self.scope(access, Some(environment), None).await?;
-        let runs = self.store.runs_tracked_as(&scope.numbers(), id, since.as_millisecond(), TRACKED_RUNS).await?;
-        self.remembered(&scope, runs).await
     }
 
     /// The runs that repeat this one or that it repeats, directly or not.

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Phase, RunDetail, StepData, Withheld};
+use flowdesk_shared::runs::{GetRunArgs, Phase, RunDetail, StepData, Withheld};
+use futures_util::future::join_all;
 use tokio::time::timeout_at;
 
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::family::{Families, Relative};
 use crate::jobs::Jobs;
-use crate::omission::Missing;
+use crate::omission::{Missing, few};
 use crate::recovery::{Chains, RunViews};
-use crate::run_data::{Iteration, RunData, TriggerData};
+use crate::run_data::{Fields, Iteration, RunData, TriggerData};
 use crate::size::{MAX_ITEMS, json_len, room_beside};
 use crate::sources::{Access, FlowRef, SourceRun, too_slow};
 use crate::text::{counted, tidy};
@@ -25,18 +26,31 @@ const LEAST_TRIGGER_BYTES: usize = 1000;
 
 /// The arguments `step` and `iteration`.
 pub struct WantedStep {
-    pub name: String,
-    pub iteration: Iteration,
+    name: String,
+    iteration: Iteration,
+}
+
+impl WantedStep {
+    pub fn of(args: &GetRunArgs) -> Result<Option<Self>> {
+        match (args.step.clone(), Iteration::read(args.iteration.as_deref())?) {
+            (Some(name), iteration) => Ok(Some(Self { name, iteration })),
+            (None, Iteration::Telling) => Ok(None),
+            (None, _) => refuse!("iteration needs step: the name of a step inside the loop."),
+        }
+    }
 }
 
 /// Before it is cut to fit an answer.
 #[derive(Default)]
 pub struct Business {
     pub trigger: Arc<TriggerData>,
-    pub step_data: Option<StepData>,
-    pub children: Vec<Run>,
-    pub parent: Option<Run>,
-    pub omissions: Vec<Omission>,
+    step_data: Option<StepData>,
+    /// The failed ones first.
+    children: Vec<Run>,
+    /// With those that are not in `children`.
+    child_count: usize,
+    parent: Option<Run>,
+    omissions: Vec<Omission>,
 }
 
 pub struct BusinessReader {
@@ -81,12 +95,29 @@ impl BusinessReader {
             lack(Part::RunData, "The trigger's data", error);
             Arc::new(TriggerData::without_data(run, Some(Withheld::Unknown)))
         });
-        let (children, unread) =
+        let (mut children, unread) =
             children.map_err(|error| lack(Part::Relatives, "Child runs", error)).unwrap_or_default();
         let parent = parent.map_err(|error| lack(Part::Relatives, "The parent run", error)).unwrap_or_default();
         omissions.extend(unread);
         let parent = self.shown(access, parent.as_slice()).await.pop();
-        Ok(Business { trigger, step_data, children: self.shown(access, &children).await, parent, omissions })
+        let child_count = children.len();
+        children.sort_by_key(|child| child.run.phase() != Phase::Failed);
+        children.truncate(MAX_ITEMS);
+        let children = self.shown(access, &children).await;
+        Ok(Business { trigger, step_data, children, child_count, parent, omissions })
+    }
+
+    /// Of a run that the service has forgotten.
+    pub fn remembered(&self, run: &SourceRun, fields: Fields, step: Option<&WantedStep>) -> Business {
+        let (trigger, reason) = match self.run_data.is_off() {
+            true => (TriggerData::without_data(run, Some(Withheld::Off)), Withheld::Off),
+            false => (TriggerData::stored(run, fields), Withheld::Expired),
+        };
+        Business {
+            trigger: Arc::new(trigger),
+            step_data: step.map(|step| withheld_step(step, reason)),
+            ..Business::default()
+        }
     }
 
     async fn step(
@@ -109,10 +140,10 @@ impl BusinessReader {
     }
 
     async fn shown(&self, access: &Access, relatives: &[Relative]) -> Vec<Run> {
-        let mut shown = Vec::new();
-        for Relative { flow, run } in relatives {
-            shown.push(self.views.show(access, flow, run, &Chains::default()).await);
-        }
+        let chains = Chains::default();
+        let mut shown = join_all(relatives.iter().map(|it| self.views.show(access, &it.flow, &it.run, &chains))).await;
+        // If this fails, so does the same for the run itself, which says so.
+        drop(timeout_at(access.deadline(), self.views.complete(access, &mut shown)).await);
         shown
     }
 }
@@ -130,7 +161,7 @@ impl Business {
     /// Adds as much as the answer has room for. A step's data was asked for, and has room of its own.
     pub fn add_to(mut self, detail: &mut RunDetail) {
         detail.parent = self.parent;
-        detail.incomplete = crate::omission::few([std::mem::take(&mut detail.incomplete), self.omissions].concat());
+        detail.incomplete = few([std::mem::take(&mut detail.incomplete), self.omissions].concat());
         let room = |detail: &RunDetail| room_beside(detail).saturating_sub(RESERVED_BYTES);
 
         let steps = detail.steps.len();
@@ -139,15 +170,12 @@ impl Business {
         }
         detail.incomplete.extend(cut(Part::Steps, "earlier step", steps - detail.steps.len()));
 
-        let children = self.children.len();
-        self.children.sort_by_key(|child| child.phase() != Phase::Failed);
-        self.children.truncate(MAX_ITEMS);
         let for_trigger = json_len(&self.trigger.shown(room(detail) / 2));
         while !self.children.is_empty() && json_len(&self.children) + for_trigger > room(detail) {
             self.children.pop();
         }
         self.children.sort_by_key(|child| child.started);
-        detail.incomplete.extend(cut(Part::Relatives, "more child run", children - self.children.len()));
+        detail.incomplete.extend(cut(Part::Relatives, "more child run", self.child_count - self.children.len()));
         detail.children = self.children;
 
         let trigger = self.trigger.shown(room(detail));

@@ -2,6 +2,7 @@
 
 mod business;
 mod cancel;
+mod finder;
 mod list;
 mod missed;
 mod query;

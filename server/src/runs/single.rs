@@ -2,23 +2,33 @@
 
 use std::sync::Arc;
 
-use flowdesk_shared::answer::Part;
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Event, GetRunArgs, RunDetail};
+use tokio::time::timeout_at;
 
-use super::business::{BusinessReader, WantedStep};
+use super::business::{Business, BusinessReader, WantedStep};
+use super::finder::{self, Found};
 use crate::diagnosis::Diagnoses;
-use crate::error::{Result, refuse};
-use crate::history::{Directory, History, Naming};
+use crate::error::Result;
+use crate::history::{Directory, History, Remembered};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::omission::Missing;
 use crate::recovery::{Chains, RunViews};
-use crate::run_data::Iteration;
-use crate::sources::Access;
+use crate::run_data::subject;
+use crate::sources::{Access, FlowRef, SourceRun};
 use crate::store::ledger::{Attempt, AttemptState};
 use crate::time::from_ms;
 
 const HISTORY_SHOWN: usize = 10;
+
+/// What has been done about a run.
+struct Resubmissions {
+    chains: Chains,
+    events: Vec<Event>,
+    omission: Option<Omission>,
+}
 
 pub struct SingleRuns {
     directory: Arc<Directory>,
@@ -49,50 +59,93 @@ impl SingleRuns {
     }
 
     pub async fn detail(&self, caller: &Caller, args: GetRunArgs) -> Result<RunDetail> {
-        let step = match (args.step, Iteration::read(args.iteration.as_deref())?) {
-            (Some(name), iteration) => Some(WantedStep { name, iteration }),
-            (None, Iteration::Telling) => None,
-            (None, _) => refuse!("iteration needs step: the name of a step inside the loop."),
+        let (access, step) = (&Access::new(caller), WantedStep::of(&args)?);
+        let (directory, history) = (self.directory.clone(), self.history.clone());
+        let find = |access: Access| async move { finder::find(&directory, &history, &access, &args).await };
+        let (mut detail, business) = match access.in_time(&self.jobs, find).await? {
+            Found::Live(flow, run) => self.live(access, &flow, &run, step.as_ref()).await?,
+            Found::Forgotten(stored) => self.forgotten(access, *stored, step.as_ref()).await?,
         };
-        let (access, directory, history) = (&Access::new(caller), self.directory.clone(), self.history.clone());
-        let find = |access: Access| async move {
-            let flow = directory
-                .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Part)
-                .await?;
-            Ok((history.run(&access, &flow, args.run_id.trim()).await?, flow))
-        };
-        let (run, flow) = access.in_time(&self.jobs, find).await?;
-        let (diagnosis, newer, business) = tokio::join!(
+        detail.incomplete.extend(self.views.complete(access, std::slice::from_mut(&mut detail.run)).await);
+        business.add_to(&mut detail);
+        Ok(detail)
+    }
+
+    async fn live(
+        &self,
+        access: &Access,
+        flow: &Arc<FlowRef>,
+        run: &Arc<SourceRun>,
+        step: Option<&WantedStep>,
+    ) -> Result<(RunDetail, Business)> {
+        let (diagnosis, resubmissions, business) = tokio::join!(
             access.in_time(&self.jobs, |access| {
                 let (diagnoses, flow, run) = (self.diagnoses.clone(), flow.clone(), run.clone());
                 async move { diagnoses.diagnose(&access, &flow, &run).await }
             }),
-            access.in_time(&self.jobs, |access| {
-                let (history, flow, run) = (self.history.clone(), flow.clone(), run.clone());
-                async move { history.linked_runs(&access, &flow, &run).await }
-            }),
-            self.business.read(access, &flow, &run, step.as_ref()),
+            self.resubmissions(access, flow, run),
+            self.business.read(access, flow, run, step),
         );
-        let business = business?;
-
-        let mut incomplete = Vec::new();
-        let mut lack = |part, what, error| incomplete.push(Missing::new(part, what).after(&error));
-        let newer =
-            newer.map_err(|error| lack(Part::Resubmissions, "Resubmissions in the portal", error)).unwrap_or_default();
-        let diagnosis = diagnosis.map_err(|error| lack(Part::Steps, "The run's steps", error)).unwrap_or_default();
+        let (Resubmissions { chains, events, omission }, business) = (resubmissions?, business?);
+        let mut incomplete = Vec::from_iter(omission);
+        let lack = |error| incomplete.push(Missing::new(Part::Steps, "The run's steps").after(&error));
+        let diagnosis = diagnosis.map_err(lack).unwrap_or_default();
         incomplete.extend(diagnosis.omissions.iter().cloned());
-        let attempts = self.views.attempts(&flow).await?;
-        let chains = Chains::new([&run].into_iter().chain(&newer), &attempts);
-        let mut shown = [self.views.show(access, &flow, &run, &chains).await];
-        incomplete.extend(self.views.complete(access, &mut shown).await);
-        let mut history: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
-        history.drain(..history.len().saturating_sub(HISTORY_SHOWN));
-        let [run] = shown;
-        let failed_child = diagnosis.inherited.as_ref().map(|inherited| inherited.child.clone());
-        let (cause, steps) = (diagnosis.cause.clone(), diagnosis.steps.clone());
-        let mut detail = RunDetail { run, cause, failed_child, steps, history, incomplete, ..RunDetail::default() };
-        business.add_to(&mut detail);
-        Ok(detail)
+
+        let mut shown = self.views.show(access, flow, run, &chains).await;
+        if shown.subject.is_none() && !business.trigger.fields.is_empty() {
+            // The history has not got to this run yet. Without the database, the automatic choice will do.
+            let chosen = timeout_at(access.deadline(), self.history.subject_field(flow)).await;
+            shown.subject = subject(&business.trigger.fields, chosen.ok().and_then(Result::ok).flatten().as_deref());
+        }
+        let detail = RunDetail {
+            run: shown,
+            cause: diagnosis.cause.clone(),
+            failed_child: diagnosis.inherited.as_ref().map(|inherited| inherited.child.clone()),
+            steps: diagnosis.steps.clone(),
+            history: events,
+            incomplete,
+            ..RunDetail::default()
+        };
+        Ok((detail, business))
+    }
+
+    async fn forgotten(
+        &self,
+        access: &Access,
+        stored: Remembered,
+        step: Option<&WantedStep>,
+    ) -> Result<(RunDetail, Business)> {
+        let run = Arc::new(stored.run.clone());
+        let Resubmissions { chains, events, omission } = self.resubmissions(access, &stored.flow, &run).await?;
+        let steps =
+            Missing::new(Part::Steps, "The run's steps").because(Code::NotAvailable, "The history keeps no steps.");
+        let detail = RunDetail {
+            run: self.views.show_remembered(access, &stored, &chains).await,
+            cause: stored.cause,
+            forgotten: true,
+            history: events,
+            incomplete: omission.into_iter().chain([steps]).collect(),
+            ..RunDetail::default()
+        };
+        Ok((detail, self.business.remembered(&run, stored.fields, step)))
+    }
+
+    async fn resubmissions(&self, access: &Access, flow: &Arc<FlowRef>, run: &Arc<SourceRun>) -> Result<Resubmissions> {
+        let linked = access.in_time(&self.jobs, |access| {
+            let (history, flow, run) = (self.history.clone(), flow.clone(), run.clone());
+            async move { history.linked_runs(&access, &flow, &run).await }
+        });
+        let (linked, omission) = match linked.await {
+            Ok(linked) => (linked, None),
+            Err(error) => {
+                (Vec::new(), Some(Missing::new(Part::Resubmissions, "Resubmissions in the portal").after(&error)))
+            }
+        };
+        let attempts = self.views.attempts(flow).await?;
+        let mut events: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
+        events.drain(..events.len().saturating_sub(HISTORY_SHOWN));
+        Ok(Resubmissions { chains: Chains::new([run].into_iter().chain(&linked), &attempts), events, omission })
     }
 }
 

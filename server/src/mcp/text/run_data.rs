@@ -6,11 +6,13 @@ use serde_json::Value;
 use super::{Lines, Quoted, quote, say};
 
 pub fn trigger(lines: &mut Lines, trigger: &Trigger) {
-    say!(lines, "Trigger: {}", Quoted(&trigger.name));
+    if !trigger.name.is_empty() {
+        say!(lines, "Trigger: {}", Quoted(&trigger.name));
+    }
     if trigger.data.is_some() || trigger.withheld.is_some() {
         content(lines, "Trigger data", &trigger.data, trigger.withheld);
     }
-    if trigger.withheld == Some(Withheld::Cut) {
+    if trigger.withheld == Some(Withheld::Cut) && !trigger.name.is_empty() {
         say!(lines, "For more of it, give the trigger's name as step.");
     }
     if trigger.id_only {

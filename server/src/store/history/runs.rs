@@ -111,17 +111,6 @@ impl HistoryStore {
         Ok(runs)
     }
 
-    /// The first `most` from `since` on.
-    pub async fn runs_tracked_as(&self, flows: &[i64], id: &str, since: i64, most: usize) -> Result<Vec<StoredRun>> {
-        let condition = format!(
-            "(r.tracking_id = $1 OR r.run_id = $2 AND r.tracking_id IS NULL) AND r.flow + 0 IN ({}) AND r.number + 0 >= {}
-             ORDER BY r.number + 0 LIMIT {most}",
-            list(flows),
-            number_at(since)
-        );
-        self.runs_where(&condition, &[&tracking_key(id), id]).await
-    }
-
     /// The ids of the resubmissions that started or failed from `since` on.
     pub async fn repeat_ids(&self, flows: &[i64], since: i64) -> Result<Vec<String>> {
         let select = format!(

@@ -1,0 +1,47 @@
+//! From a tool's arguments to a run: the service's, or the history's if the service has forgotten it.
+
+use std::sync::Arc;
+
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::GetRunArgs;
+
+use crate::error::{Kind, Result};
+use crate::history::{Directory, History, Naming, Remembered};
+use crate::sources::{Access, FlowRef, SourceRun};
+
+pub enum Found {
+    Live(Arc<FlowRef>, Arc<SourceRun>),
+    Forgotten(Box<Remembered>),
+}
+
+pub async fn find(directory: &Directory, history: &History, access: &Access, args: &GetRunArgs) -> Result<Found> {
+    let (id, flow) = (args.run_id.trim(), args.flow.as_deref());
+    let live = async {
+        let flow = directory.locate(access, id, flow, args.environment.as_deref(), Naming::Part).await?;
+        let run = history.run(access, &flow, id).await?;
+        Result::<_>::Ok(Found::Live(flow, run))
+    };
+    // The history also knows the flow of a run that no answer has shown, and flows that have been deleted.
+    let error = match live.await {
+        Err(error)
+            if matches!(error.kind, Kind::NotFound | Kind::Refused) && error.problem.code != Code::AmbiguousName =>
+        {
+            error
+        }
+        settled => return settled,
+    };
+    let stored = history.find_run(access, id).await?;
+    let Some(stored) = stored.filter(|stored| flow.is_none_or(|given| may_mean(given, &stored.flow))) else {
+        return Err(error);
+    };
+    match history.run(access, &stored.flow, id).await {
+        Ok(run) => Ok(Found::Live(stored.flow, run)),
+        Err(error) if error.kind == Kind::NotFound => Ok(Found::Forgotten(Box::new(stored))),
+        Err(error) => Err(error),
+    }
+}
+
+fn may_mean(given: &str, flow: &FlowRef) -> bool {
+    let given = given.trim().to_lowercase();
+    flow.id.to_lowercase() == given || flow.name.to_lowercase().contains(&given)
+}
