@@ -229,14 +229,16 @@ test("secured inputs hide the outputs of a step that only passes them on", async
   assert.deepEqual((await show({ step: "Call" })).data.stepData.outputs, { value: "fine" });
 });
 
-test("while the definition cannot be read, no content is", async () => {
-  const { run, show, fetched } = runWith({ body: triggers.invoice(), actions: failures.missingApprover() });
-  const mend = shared.cloud.fault({ on: "flow", flow: run.flow, reply: replies.serverError() });
-  const { data } = await show({ step: "Start_approval" });
-  assert.deepEqual([data.trigger.withheld, data.stepData.outputsWithheld, fetched()], ["unknown", "unknown", []]);
+test("while the definition cannot be read, no content is", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const run = cloud.addFlow({ name: "Invoices" }).addRun({ body: triggers.invoice(), actions: failures.missingApprover() });
+  const mend = cloud.fault({ on: "flow", reply: replies.serverError() });
+  const data = await server.call("get_flow_run", { ...named(run), step: "Start_approval" });
+  assert.deepEqual([data.trigger.withheld, data.stepData.outputsWithheld], ["unknown", "unknown"]);
   assert.ok(data.incomplete.some(({ part }) => part === "runData"));
+  assert.deepEqual(cloud.requestsTo("content"), []);
   mend();
-  assert.equal((await show()).data.trigger.data.Title, "Invoice 4711");
+  assert.equal((await server.call("get_flow_run", named(run))).trigger.data.Title, "Invoice 4711");
 });
 
 test("an expired link is fetched afresh", async (t) => {

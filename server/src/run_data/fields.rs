@@ -31,12 +31,8 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields(Vec<Field>);
 
-/// `outputs` is untrusted text of any shape.
-pub fn fields(outputs: &str) -> Fields {
-    Fields::of(outputs, &[])
-}
-
 impl Fields {
+    /// `outputs` is untrusted text of any shape. See [`Scrubber::trigger_data`] for `secret_inputs`.
     pub(super) fn of(outputs: &str, secret_inputs: &[String]) -> Self {
         let scrubber = Scrubber { numbers: Numbers::AsWritten, max_chars: 10 * VALUE_CHARS };
         let mut columns = Columns::default();

@@ -16,7 +16,7 @@ mod subject;
 pub use choice::Iteration;
 pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
 pub use definitions::Definitions;
-pub use fields::{Fields, fields};
+pub use fields::Fields;
 pub use service::RunData;
 pub use shown::TriggerData;
 pub use subject::subject;

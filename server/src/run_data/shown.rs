@@ -72,8 +72,7 @@ impl TriggerData {
 
     /// As the outputs of a step, which have more room.
     pub(super) fn as_step_outputs(&self) -> (Option<Value>, Option<Withheld>) {
-        let Trigger { data, withheld, .. } = self.shown(STEP_BYTES);
-        (data, withheld)
+        self.data.clone().map_or((None, self.withheld), within_step_bytes)
     }
 }
 
@@ -87,6 +86,10 @@ pub(super) fn step_content(content: Fetched) -> (Option<Value>, Option<Withheld>
             other => Value::from_iter([("value", other)]),
         },
     };
+    within_step_bytes(data)
+}
+
+fn within_step_bytes(data: Value) -> (Option<Value>, Option<Withheld>) {
     if json_len(&data) <= STEP_BYTES {
         return (Some(data), None);
     }

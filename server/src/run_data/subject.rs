@@ -127,10 +127,9 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::run_data::fields;
 
     fn of(body: &Value, subject_field: Option<&str>) -> Option<String> {
-        subject(&fields(&json!({"body": body}).to_string()), subject_field)
+        subject(&Fields::of(&json!({"body": body}).to_string(), &[]), subject_field)
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::*;
 
 fn of_body(body: &Value) -> Fields {
-    fields(&json!({"headers": {"x-ms-user-name": "hush"}, "body": body}).to_string())
+    Fields::of(&json!({"headers": {"x-ms-user-name": "hush"}, "body": body}).to_string(), &[])
 }
 
 fn listed(body: &Value) -> Vec<String> {
