@@ -72,10 +72,12 @@ impl Families {
         }
         let found = join_all(calls.iter().map(|call| self.called_by(access, flow, run, &definition, call))).await;
         for (call, found) in calls.iter().zip(found) {
+            let missing = Missing::new(Part::Relatives, format!("The child run of {}", call.name));
             match found {
+                Ok(found) if found.is_empty() && call.ended.is_some() => omissions
+                    .push(missing.because(Code::NotAvailable, "No run of the child flow was found for this call.")),
                 Ok(found) => children.extend(found),
-                Err(error) => omissions
-                    .push(Missing::new(Part::Relatives, format!("The child run of {}", call.name)).after(&error)),
+                Err(error) => omissions.push(missing.after(&error)),
             }
         }
         children.sort_by(|a, b| a.run.position().cmp(&b.run.position()));

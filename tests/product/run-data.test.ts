@@ -231,7 +231,9 @@ test("secured inputs hide the outputs of a step that only passes them on", async
 
 test("while the definition cannot be read, no content is", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
-  const run = cloud.addFlow({ name: "Invoices" }).addRun({ body: triggers.invoice(), actions: failures.missingApprover() });
+  const run = cloud
+    .addFlow({ name: "Invoices" })
+    .addRun({ body: triggers.invoice(), actions: failures.missingApprover() });
   const mend = cloud.fault({ on: "flow", reply: replies.serverError() });
   const data = await server.call("get_flow_run", { ...named(run), step: "Start_approval" });
   assert.deepEqual([data.trigger.withheld, data.stepData.outputsWithheld], ["unknown", "unknown"]);

@@ -8,6 +8,7 @@ mod culprit;
 mod finding;
 mod fingerprint;
 mod gist;
+mod outcome;
 mod service;
 
 use flowdesk_shared::runs::{Advice, Cause};
@@ -18,7 +19,8 @@ use crate::sources::{Failure, SourceRun};
 use crate::text::tidy;
 
 pub use fingerprint::{cause_id, is_cause_id, short_hash};
-pub use service::{Diagnoses, Diagnosis};
+pub use outcome::Diagnosis;
+pub use service::Diagnoses;
 
 /// What became of the failing step's output.
 #[derive(Clone, Copy)]

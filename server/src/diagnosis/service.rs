@@ -3,48 +3,29 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Cause, FailedChild, Phase, Status, Step};
+use flowdesk_shared::runs::{Cause, FailedChild, Phase};
 use futures_util::future::BoxFuture;
 
 use super::culprit::{self, Culprit};
 use super::finding::needs_output;
+use super::outcome::{Diagnosis, Inherited};
 use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::cache::{Cache, HOUR, cache};
 use crate::definition::Definition;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Kind, Result};
 use crate::family::{Families, Relative};
 use crate::omission::Missing;
 use crate::run_data::Definitions;
-use crate::size::MAX_ITEMS;
 use crate::sources::{Access, Action, Content, FlowRef, Partial, RunSource, SourceRun};
-use crate::text::{counted, tidy};
+use crate::text::tidy;
 
 /// Each costs a request. The loops and conditions around a failed step in a loop are among them.
 const MAX_LOOP_STEPS: usize = 8;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
 /// How far down a cause is followed through child flows.
 const MAX_GENERATIONS: usize = 4;
-
-#[derive(Default)]
-pub struct Diagnosis {
-    pub cause: Option<Cause>,
-    /// Set if `cause` is a child's, which not every reader of this run may see.
-    pub inherited: Option<Inherited>,
-    pub steps: Vec<Step>,
-    pub omissions: Vec<Omission>,
-    /// Reading again would give the same.
-    pub is_final: bool,
-}
-
-pub struct Inherited {
-    pub child: FailedChild,
-    /// The id of the flow in which the cause lies: the child's, or a later generation's.
-    pub origin: String,
-    /// What the run's own steps say.
-    pub own_cause: Option<Cause>,
-}
 
 pub struct Diagnoses {
     source: Arc<dyn RunSource>,
@@ -234,35 +215,6 @@ impl Diagnoses {
                 diagnosis.could_not_read(Missing::new(Part::StepOutput, "The failing step's message"), &error);
                 cause_in_step(run, culprit, StepOutput::Unreadable)
             }
-        }
-    }
-}
-
-impl Diagnosis {
-    fn could_not_read(&mut self, missing: Missing, error: &Error) {
-        self.omissions.push(missing.after(error));
-        self.is_final = false;
-    }
-
-    /// A long run is cut to the steps that lead up to the failure.
-    fn list_steps(&mut self, steps: &[Action], culprit: Option<&Action>) {
-        let ran: Vec<_> = steps.iter().filter(|step| !step.was_skipped()).collect();
-        let failed_at = culprit.and_then(|culprit| ran.iter().position(|step| step.name == culprit.name));
-        let first = failed_at.map_or(0, |index| (index + 1).saturating_sub(MAX_ITEMS));
-        let shown = |step: &&Action| Step {
-            name: tidy(&step.name, 80),
-            status: step.status.clone(),
-            started: step.started,
-            ended: step.ended,
-            iterations: step.iterations,
-        };
-        self.steps = ran.iter().skip(first).take(MAX_ITEMS).map(shown).collect();
-        if ran.len() > MAX_ITEMS {
-            let succeeded = ran.iter().filter(|step| step.status == Status::Succeeded).count();
-            let why = format!("The run has {} steps, of which {succeeded} succeeded. The portal shows all.", ran.len());
-            let more = ran.len() - MAX_ITEMS;
-            self.omissions
-                .push(Missing::new(Part::Steps, counted(more, "more step")).count(more).because(Code::TooMany, why));
         }
     }
 }
