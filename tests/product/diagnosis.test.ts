@@ -207,8 +207,9 @@ test("steps come in the order in which they ran, and a finished run is read once
   );
   const before = cloud.requests.length;
   await server.call("get_flow_run", named(run));
-  assert.equal((await server.call("list_flow_runs")).runs[0].error, "BadRequest: 'approverEmail' is required");
   assert.equal(cloud.requests.length, before);
+  assert.equal((await server.call("list_flow_runs")).runs[0].error, "BadRequest: 'approverEmail' is required");
+  assert.equal(cloud.requestsTo("actions").length, 1);
 });
 
 test("a handled failure in a run that succeeded is no cause", async (t) => {

@@ -56,7 +56,7 @@ pub fn showable(message: &str) -> String {
 
 fn hide(text: &str) -> Cow<'_, str> {
     // Every failed run and skipped step has a message, and few are worth the pattern's time.
-    if !text.contains(['=', '/']) && !is_secret_name(text) && !text.contains("Basic ") {
+    if !has_clue(text, &["@", "code=", "sas=", "webhookb2", "hooks.slack", "basic "]) {
         return text.into();
     }
     SECRET.replace_all(text, |found: &Captures| {
@@ -68,8 +68,13 @@ fn hide(text: &str) -> Cow<'_, str> {
 
 /// Whether a member of this name may hold a secret. Business data is judged by the narrower [`names_secret`].
 pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_lowercase();
-    SECRET_NAMES.iter().any(|secret| name.contains(secret))
+    has_clue(name, &[])
+}
+
+/// Whether the text has a secret's name or one of `more`, in any letter case.
+fn has_clue(text: &str, more: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    SECRET_NAMES.iter().chain(more).any(|clue| text.contains(clue))
 }
 
 #[cfg(test)]

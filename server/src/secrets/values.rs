@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{HIDDEN, hide, is_secret_name};
+use super::{HIDDEN, has_clue, hide};
 use crate::text::{is_among, words_of_name};
 
 /// How the keys of well-known services begin.
@@ -54,7 +54,9 @@ pub fn hide_in_data(text: &str) -> String {
 /// The same for the value of a member, whose name says how suspect random text is.
 pub fn hide_in_member(name: &str, text: &str) -> String {
     let text: String = text.split_inclusive('\n').map(hide_connection_string).collect();
-    let text = if may_match(&text) { WHOLE.replace_all(&text, "$1$2$3$4$5$6[hidden]") } else { Cow::from(&text) };
+    // Few values are worth the pattern's time.
+    let may_match = has_clue(&text, &["sig=", "sig%", "bearer", "basic", "kennwort", "pin"]);
+    let text = if may_match { WHOLE.replace_all(&text, "$1$2$3$4$5$6[hidden]") } else { Cow::from(&text) };
     let last_word = words_of_name(name).pop().unwrap_or_default();
     let random_from = match &*last_word {
         "key" | "code" => Some(SUSPECT_KEY_CHARS),
@@ -86,14 +88,6 @@ pub(super) fn hide_keys(text: &str, random_from: Option<usize>) -> String {
         shown.extend([if is_key { HIDDEN } else { word }, &piece[word.len()..]]);
     }
     shown
-}
-
-/// Most values are a word or a number, and not worth the pattern's time.
-fn may_match(text: &str) -> bool {
-    let lower = text.to_lowercase();
-    text.contains(['=', '%'])
-        || is_secret_name(text)
-        || ["bearer", "kennwort", "pin"].iter().any(|word| lower.contains(word))
 }
 
 fn has_key_prefix(word: &str) -> bool {
