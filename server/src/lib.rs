@@ -31,6 +31,7 @@ mod runs;
 mod secrets;
 mod size;
 mod sources;
+mod spreadsheet;
 mod store;
 mod text;
 mod time;

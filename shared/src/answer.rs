@@ -70,6 +70,8 @@ pub enum Part {
     Triggers,
     /// Runs' trigger data, without which a search does not find them.
     Fields,
+    /// A flow's trigger, schedule or connections.
+    Definition,
     Causes,
     Resubmissions,
     Steps,

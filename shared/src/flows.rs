@@ -154,6 +154,8 @@ pub struct FlowDetail {
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspension_warning: Option<SuspensionWarning>,
     /// The flow's page in the portal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
@@ -188,8 +190,20 @@ pub struct FlowDetail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub durations: Option<Durations>,
     pub timeline: FlowTimeline,
+    /// There is none if the flow's runs could not be read, and the counts then say nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<FlowCoverage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct SuspensionWarning {
+    pub reason: String,
+    /// When the service expects to suspend the flow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub time: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -198,7 +212,7 @@ pub struct FlowDetail {
 pub struct FlowTrigger {
     pub name: String,
     pub kind: TriggerKind,
-    /// Such as `sharepointonline`.
+    /// Such as `shared_sharepointonline`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connector: Option<String>,
 }
@@ -268,7 +282,7 @@ pub enum Frequency {
 pub struct Connection {
     /// What the portal calls the connector, such as `SharePoint`, or else `connector`.
     pub name: String,
-    /// Such as `sharepointonline`.
+    /// Such as `shared_sharepointonline`.
     pub connector: String,
     /// The connection's own id, which a flow in a solution may lack.
     #[serde(skip_serializing_if = "Option::is_none")]

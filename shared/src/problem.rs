@@ -56,6 +56,8 @@ pub enum Code {
     EnvironmentNotFound,
     FlowNotFound,
     RunNotFound,
+    /// The flow's stored runs have no such trigger field.
+    FieldNotFound,
     /// Several flows or environments go by the name.
     AmbiguousName,
     FlowOff,

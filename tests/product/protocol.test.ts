@@ -88,6 +88,8 @@ test("every tool answers as its output schema says, and its refresh call only re
   await call("resubmit_flow_run", await latest("Failed"));
   await call("cancel_flow_run", { runId: (await call("list_flow_runs", { flow: "leave-request" })).runs[0].id });
   await call("set_flow_state", { flow: "sales-report", on: true });
+  await call("get_flow", { flow: "sales-report" });
+  await call("configure_flow", { flow: "order-sync", subjectField: "customer" });
   const { plan } = await call("plan_resubmission", { flow: "ticket-mail" });
   await call("start_resubmission", { planId: plan.id, expectedCount: plan.count });
   await planReaches(server, plan, { held: plan.count - 1 });

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::diagnosis::Diagnoses;
 use crate::family::Families;
-use crate::flows::Flows;
+use crate::flows::{FlowPages, Flows};
 use crate::health::HealthReports;
 use crate::history::{self, Directory, History, ListedRuns};
 use crate::jobs::Jobs;
@@ -16,13 +16,15 @@ use crate::recovery::plans::{
 };
 use crate::recovery::{Checks, LiveRuns, Resubmits, RunViews, Sender};
 use crate::run_data::{Contents, Definitions, RunData};
-use crate::runs::{BusinessReader, Cancellations, RunLists, SingleRuns};
+use crate::runs::{BusinessReader, Cancellations, RunExports, RunLists, SingleRuns};
 use crate::sources::RunSource;
 use crate::store::Store;
 
 #[derive(Clone)]
 pub struct Automation {
     pub flows: Arc<Flows>,
+    pub flow_pages: Arc<FlowPages>,
+    pub exports: Arc<RunExports>,
     pub lists: Arc<RunLists>,
     pub runs: Arc<SingleRuns>,
     pub cancellations: Arc<Cancellations>,
@@ -71,6 +73,8 @@ impl Automation {
 
         Self {
             flows: Arc::new(Flows::new(&source, &directory, &history, jobs)),
+            flow_pages: Arc::new(FlowPages::new(&source, &directory, &history, jobs)),
+            exports: Arc::new(RunExports::new(&source, &history)),
             lists: Arc::new(RunLists::new(&history, &views)),
             runs: Arc::new(SingleRuns::new(&directory, &history, &diagnoses, &views, business, jobs)),
             cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),

@@ -14,8 +14,9 @@ use crate::identity::login;
 use crate::m365::Package;
 use crate::mcp::resources::WIDGET_HTML;
 use crate::orders::currency::sold_in;
-use crate::orders::export::{self, Separator};
+use crate::orders::export;
 use crate::orders::import::{Entry, Import};
+use crate::spreadsheet::Separator;
 use crate::text::amount;
 
 /// A smaller file is imported before a message could be read.

@@ -4,6 +4,7 @@ mod approvers;
 mod commands;
 mod doctor;
 mod flags;
+mod runs;
 mod serve;
 mod setup;
 mod webhooks;
@@ -16,6 +17,7 @@ use flowdesk_shared::orders::Article;
 use self::approvers::Approvers;
 use self::commands::{ExportOrders, ExportWidget, ImportList, ListCatalog, Login, PackageM365};
 use self::flags::{AppFlags, HttpFlags};
+use self::runs::ExportRuns;
 use self::webhooks::Webhooks;
 use crate::store::catalog::CostCenterRule;
 
@@ -59,6 +61,9 @@ enum Command {
     Login(Login),
     /// Forget the saved sign-in
     Logout,
+    /// Export the history of runs
+    #[command(subcommand)]
+    Runs(Runs),
     /// Import or list the articles that can be ordered
     #[command(subcommand)]
     Catalog(Catalog),
@@ -82,6 +87,12 @@ enum Command {
     Widget(Widget),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+enum Runs {
+    /// Print the runs of all environments, or of --environment, as CSV for Excel
+    Export(ExportRuns),
 }
 
 #[derive(Subcommand)]
@@ -140,6 +151,7 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Doctor { app, http } => doctor::run(app, *http).await,
         Command::Login(login) => login.run().await,
         Command::Logout => commands::logout(),
+        Command::Runs(Runs::Export(export)) => export.run().await,
         Command::Catalog(Catalog::Import(import)) => import.run::<Article>().await,
         Command::Catalog(Catalog::List(list)) => list.run().await,
         Command::CostCenters(CostCenters::Import(import)) => import.run::<CostCenterRule>().await,

@@ -13,7 +13,7 @@ use crate::run_data::Fields;
 use crate::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
 use crate::store::history::{END_OF_TIME, Explanation, KnownFlow, ReadableFlows, Selection, Statistics, StoredRun};
 
-/// How many runs are looked at for the names of a flow's fields.
+/// How many runs are looked at for the names of a flow's fields, or for one that is no resubmission.
 const SAMPLE_RUNS: usize = 20;
 const PAGE_RUNS: usize = 500;
 
@@ -41,8 +41,8 @@ pub struct RunPages<'a> {
     history: &'a History,
     selection: Selection,
     before: i64,
-    /// Says what the pages cover, and what they lack.
-    pub scope: Scope,
+    scope: Scope,
+    unread_fields: Vec<Omission>,
 }
 
 impl History {
@@ -146,11 +146,20 @@ impl History {
         }
         scope.check_any_read()?;
         let selection = Selection { flows: scope.numbers(), period, status: None };
-        if let Some(status) = self.settings.with_fields(None) {
-            let with_fields = Selection { status, ..selection.clone() };
-            self.demand.fields(&Access::new(&access.caller), &scope, &with_fields, "export").await?;
+        let unread_fields = self.read_all_fields(access, &scope, &selection).await?;
+        Ok(RunPages { history: self, selection, before: i64::MAX, scope, unread_fields })
+    }
+
+    /// Names those that cannot be read. A backlog is left to the background reader, if there is one.
+    async fn read_all_fields(&self, access: &Access, scope: &Scope, selection: &Selection) -> Result<Vec<Omission>> {
+        let Some(status) = self.settings.with_fields(None) else { return Ok(Vec::new()) };
+        let selection = Selection { status, ..selection.clone() };
+        loop {
+            let unread = self.demand.fields(&Access::new(&access.caller), scope, &selection, "export").await?;
+            if self.settings.is_watching() || !unread.iter().any(|omission| omission.loading) {
+                return Ok(unread);
+            }
         }
-        Ok(RunPages { history: self, selection, before: i64::MAX, scope })
     }
 }
 
@@ -166,6 +175,14 @@ impl FlowHistory<'_> {
 
     pub async fn statistics(&self, since: Timestamp) -> Result<Statistics> {
         self.history.store.statistics(self.flow.number, since.as_millisecond()).await
+    }
+
+    /// The start of the latest run that is no resubmission.
+    pub async fn last_triggered(&self) -> Result<Option<Timestamp>> {
+        let (store, selection) =
+            (&self.history.store, Selection { flows: vec![self.flow.number], period: 0..END_OF_TIME, status: None });
+        let newest = store.runs_numbered(&store.newest(&selection, i64::MAX, SAMPLE_RUNS).await?).await?;
+        Ok(newest.iter().filter(|stored| stored.run.resubmit_of.is_none()).map(|stored| stored.run.started).max())
     }
 
     /// The fields of the newest runs that have any, newest first.
@@ -188,6 +205,14 @@ impl FlowHistory<'_> {
 }
 
 impl RunPages<'_> {
+    pub fn whole_from(&self) -> Option<Timestamp> {
+        self.scope.whole_from()
+    }
+
+    pub fn omissions(&self) -> Vec<Omission> {
+        [self.scope.omissions(), self.unread_fields.clone()].concat()
+    }
+
     /// Empty after the last.
     pub async fn next(&mut self) -> Result<Vec<Remembered>> {
         let store = &self.history.store;

@@ -27,7 +27,7 @@ use std::time::Duration;
 pub use directory::Directory;
 pub use linked::{Linked, linked};
 pub use listed::ListedRuns;
-pub use lookup::{FlowHistory, Remembered, RunPages};
+pub use lookup::{FlowHistory, Remembered};
 pub use naming::Naming;
 pub use need::Need;
 pub use pruner::Pruner;

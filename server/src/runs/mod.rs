@@ -2,6 +2,7 @@
 
 mod business;
 mod cancel;
+mod export;
 mod finder;
 mod list;
 mod missed;
@@ -11,5 +12,6 @@ mod single;
 
 pub use business::BusinessReader;
 pub use cancel::Cancellations;
+pub use export::RunExports;
 pub use list::RunLists;
 pub use single::SingleRuns;

@@ -1,5 +1,6 @@
 //! The text channel, with which a client that shows no widget can do the whole job.
 
+pub mod flows;
 pub mod health;
 pub mod lists;
 pub mod orders;

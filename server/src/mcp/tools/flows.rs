@@ -1,7 +1,8 @@
 //! The tools for environments and flows.
 
 use flowdesk_shared::flows::{
-    ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs, SetFlowState, SetFlowStateArgs,
+    ConfigureFlow, ConfigureFlowArgs, GetFlow, GetFlowArgs, ListEnvironments, ListEnvironmentsArgs, ListFlows,
+    ListFlowsArgs, SetFlowState, SetFlowStateArgs,
 };
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 
@@ -31,6 +32,30 @@ impl Serve for ListFlows {
     async fn answer(server: &Flowdesk, caller: Caller, args: ListFlowsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
         Ok(Answer::new(refresh, server.automation.flows.list(&caller, args).await?, text::runs::flows))
+    }
+}
+
+impl Serve for GetFlow {
+    const TITLE: &str = "Show a flow";
+    const DESCRIPTION: &str = "Shows one flow: its owner, trigger, schedule, next run, connections and last change, \
+        and how often and how long it has run.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: GetFlowArgs) -> Answered<Self> {
+        let refresh = Refresh::with::<Self>(&args);
+        Ok(Answer::new(refresh, server.automation.flow_pages.get(&caller, args).await?, text::flows::page))
+    }
+}
+
+impl Serve for ConfigureFlow {
+    const TITLE: &str = "Choose a flow's subject";
+    const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, such as an invoice number, \
+        for everybody who uses this server. It changes nothing in Power Automate.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: ConfigureFlowArgs) -> Answered<Self> {
+        let page = server.automation.flow_pages.configure(&caller, args).await?;
+        let flow =
+            GetFlowArgs { flow: page.flow.id.clone(), since: None, environment: Some(page.flow.environment.clone()) };
+        Ok(Answer::new(Refresh::with::<GetFlow>(&flow), page, text::flows::page))
     }
 }
 

@@ -8,7 +8,7 @@ mod runs;
 
 use std::sync::LazyLock;
 
-use flowdesk_shared::flows::{ListEnvironments, ListFlows, SetFlowState};
+use flowdesk_shared::flows::{ConfigureFlow, GetFlow, ListEnvironments, ListFlows, SetFlowState};
 use flowdesk_shared::health::GetHealth;
 use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
 use flowdesk_shared::plans::{
@@ -28,6 +28,8 @@ static ALL: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
         .with_route(route::<CancelFlowRun>)
         .with_route(route::<ListEnvironments>)
         .with_route(route::<ListFlows>)
+        .with_route(route::<GetFlow>)
+        .with_route(route::<ConfigureFlow>)
         .with_route(route::<SetFlowState>)
         .with_route(route::<GetHealth>)
         .with_route(route::<PlanResubmission>)

@@ -1,0 +1,179 @@
+//! One flow's page, from the service and the history, and what Flowdesk keeps about the flow.
+
+use std::sync::Arc;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::flows::{ConfigureFlowArgs, FlowCoverage, FlowDetail, FlowPage, GetFlowArgs};
+use flowdesk_shared::problem::Code;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::described;
+use crate::error::{Result, refuse};
+use crate::history::{Directory, FlowHistory, History, Naming};
+use crate::identity::Caller;
+use crate::jobs::Jobs;
+use crate::omission::Missing;
+use crate::run_data::Fields;
+use crate::size::{self, MAX_ITEMS};
+use crate::sources::{Access, FlowDetails, FlowRef, RunSource};
+use crate::text::{counted, quoted};
+use crate::time;
+
+const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// For each of the page's two lists.
+const LIST_BYTES: usize = 4_000;
+
+pub struct FlowPages {
+    source: Arc<dyn RunSource>,
+    directory: Arc<Directory>,
+    history: Arc<History>,
+    jobs: Jobs,
+}
+
+impl FlowPages {
+    pub fn new(source: &Arc<dyn RunSource>, directory: &Arc<Directory>, history: &Arc<History>, jobs: &Jobs) -> Self {
+        Self { source: source.clone(), directory: directory.clone(), history: history.clone(), jobs: jobs.clone() }
+    }
+
+    pub async fn get(&self, caller: &Caller, args: GetFlowArgs) -> Result<FlowPage> {
+        let since = time::argument("since", args.since.as_deref())?;
+        time::check_has_begun(since)?;
+        self.page(&Access::new(caller), args.environment.as_deref(), &args.flow, since).await
+    }
+
+    pub async fn configure(&self, caller: &Caller, args: ConfigureFlowArgs) -> Result<FlowPage> {
+        let Some(given) = args.subject_field.as_deref().map(str::trim) else {
+            refuse!(
+                "Nothing to change. Give subjectField: one of get_flow's fields, or \"\" for the automatic choice."
+            );
+        };
+        let (access, directory) = (&Access::new(caller), self.directory.clone());
+        let find = |access: Access| async move {
+            let environment = directory.environment(&access, args.environment.as_deref()).await?;
+            Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
+        };
+        let (flow, environment) = access.in_time(&self.jobs, find).await?;
+        let mut history = self.history.of_flow(access, Some(&environment), &flow.id, None).await?;
+        let name = match given {
+            "" => None,
+            _ => Some(field_named(&history.recent_fields(access).await?, given)?),
+        };
+        history.set_subject_field(name.as_deref()).await?;
+        self.history.note_change();
+        let page = self.page(access, Some(&environment), &flow.id, None).await;
+        page.map_err(|error| error.and("The subject field has been stored all the same."))
+    }
+
+    /// The service's part and the history's each answer without the other.
+    async fn page(
+        &self,
+        access: &Access,
+        environment: Option<&str>,
+        flow: &str,
+        since: Option<Timestamp>,
+    ) -> Result<FlowPage> {
+        let scope = self.history.scope(access, environment, Some(flow)).await?;
+        let known = &scope.flows()[0];
+        let target = FlowRef::new(&known.environment, &known.flow.id, &known.flow.name);
+        let flow = FlowDetail {
+            id: target.id.clone(),
+            name: target.name.clone(),
+            environment: target.environment.clone(),
+            state: if known.is_deleted { "Deleted".into() } else { known.flow.state.clone() },
+            suspension_reason: known.flow.suspension_reason.clone(),
+            url: self.source.flow_url(&target).filter(|_| !known.is_deleted),
+            since: since.unwrap_or_else(|| time::now() - DEFAULT_PERIOD),
+            ..FlowDetail::default()
+        };
+        let (history, details, environment_name) = tokio::join!(
+            self.history.of_flow(access, Some(&target.environment), &target.id, Some(flow.since)),
+            self.details(access, &target),
+            self.environment_name(access, &target.environment),
+        );
+
+        let mut page = FlowPage { flow: FlowDetail { environment_name, ..flow }, incomplete: Vec::new() };
+        let mut last_run = None;
+        match history {
+            Ok(history) => {
+                last_run = history.last_triggered().await?;
+                fill_from_history(&mut page, &history, access).await?;
+            }
+            Err(error) => page.incomplete.push(Missing::runs_of(&target.name).after(&error)),
+        }
+        match details {
+            Ok(details) => described::fill(&mut page, details, last_run),
+            Err(error) => page.incomplete.push(described::missing_definition().after(&error)),
+        }
+        page.incomplete.extend(shorten(&mut page.flow.connections, Part::Definition, "more connection"));
+        page.incomplete.extend(shorten(&mut page.flow.fields, Part::Fields, "more field name"));
+        Ok(page)
+    }
+
+    async fn details(&self, access: &Access, flow: &Arc<FlowRef>) -> Result<FlowDetails> {
+        let (source, flow) = (self.source.clone(), flow.clone());
+        let read = |access: Access| async move { source.flow_details(&access, &flow.environment, &flow.id).await };
+        access.in_time(&self.jobs, read).await
+    }
+
+    async fn environment_name(&self, access: &Access, id: &str) -> Option<String> {
+        let directory = self.directory.clone();
+        let read = |access: Access| async move { directory.all_environments(&access).await };
+        let all = access.in_time(&self.jobs, read).await.ok()?;
+        Some(all.iter().find(|environment| environment.id.eq_ignore_ascii_case(id))?.name.clone())
+    }
+}
+
+async fn fill_from_history(
+    FlowPage { flow, incomplete }: &mut FlowPage,
+    history: &FlowHistory<'_>,
+    access: &Access,
+) -> Result<()> {
+    let statistics = history.statistics(flow.since).await?;
+    (flow.counts, flow.durations, flow.timeline) = (statistics.counts, statistics.durations, statistics.timeline);
+    flow.coverage = history.whole_from().map(|from| FlowCoverage { from });
+    flow.subject_field = history.flow.subject_field.clone();
+    flow.fields = field_names(&history.recent_fields(access).await?);
+    incomplete.extend(history.omissions());
+    Ok(())
+}
+
+/// Each once, the newest run's most telling first.
+fn field_names(runs: &[Fields]) -> Vec<String> {
+    let mut names = Vec::new();
+    for field in runs.iter().flat_map(|fields| fields.iter()) {
+        if !names.contains(&field.name) {
+            names.push(field.name.clone());
+        }
+    }
+    names
+}
+
+fn field_named(runs: &[Fields], given: &str) -> Result<String> {
+    if let Some(field) = runs.iter().find_map(|fields| fields.named(given)) {
+        return Ok(field.name.clone());
+    }
+    let mut names = field_names(runs);
+    if names.is_empty() {
+        refuse!(
+            FieldNotFound(given),
+            "No trigger fields of this flow are stored, so {} cannot be chosen. Its trigger may carry no data, it may \
+             not have run or been read yet, or --run-data may leave them out.",
+            quoted(given)
+        );
+    }
+    names.sort_by_key(|name| !name.to_lowercase().contains(&given.to_lowercase()));
+    let candidates: Vec<_> = names.iter().take(MAX_ITEMS).map(|name| quoted(name)).collect();
+    refuse!(
+        FieldNotFound(given),
+        "The flow's latest runs have no field {}. Among their fields are {}.",
+        quoted(given),
+        candidates.join(", ")
+    )
+}
+
+fn shorten<T: Serialize>(list: &mut Vec<T>, part: Part, noun: &str) -> Option<Omission> {
+    let rest = list.split_off(size::fitting(list, LIST_BYTES).min(MAX_ITEMS)).len();
+    let missing = Missing::new(part, counted(rest, noun)).count(rest);
+    (rest > 0).then(|| missing.because(Code::TooMany, "Left out to keep the answer small."))
+}

@@ -1,0 +1,100 @@
+//! The runs of a period as CSV for Excel: one row for each, newest first.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use flowdesk_shared::answer::Omission;
+use flowdesk_shared::runs::Phase;
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use crate::history::{History, Remembered};
+use crate::identity::Caller;
+use crate::sources::{Access, Failure, RunSource};
+use crate::spreadsheet::{Separator, as_text};
+
+const HEADER: [&str; 14] = [
+    "runId",
+    "environment",
+    "flow",
+    "flowId",
+    "status",
+    "started",
+    "ended",
+    "seconds",
+    "subject",
+    "failingStep",
+    "error",
+    "resubmitOf",
+    "url",
+    "fields",
+];
+
+pub struct RunExports {
+    source: Arc<dyn RunSource>,
+    history: Arc<History>,
+}
+
+pub struct Exported {
+    pub runs: usize,
+    /// Since when the history of the exported flows is whole.
+    pub whole_from: Option<Timestamp>,
+    pub omissions: Vec<Omission>,
+}
+
+impl RunExports {
+    pub fn new(source: &Arc<dyn RunSource>, history: &Arc<History>) -> Self {
+        Self { source: source.clone(), history: history.clone() }
+    }
+
+    /// Writes nothing unless the server's own credential can list the environment's flows.
+    pub async fn write_csv(
+        &self,
+        environment: &str,
+        (since, until): (Option<Timestamp>, Option<Timestamp>),
+        separator: Separator,
+        out: impl Write,
+    ) -> anyhow::Result<Exported> {
+        let mut pages = self.history.pages(&Access::new(&Caller::local()), Some(environment), since, until).await?;
+        let (mut csv, mut runs) = (separator.writer(out)?, 0);
+        csv.write_record(HEADER)?;
+        loop {
+            let page = pages.next().await?;
+            if page.is_empty() {
+                csv.flush()?;
+                return Ok(Exported { runs, whole_from: pages.whole_from(), omissions: pages.omissions() });
+            }
+            runs += page.len();
+            page.iter().try_for_each(|run| csv.write_record(self.row(run, separator)))?;
+        }
+    }
+
+    fn row(
+        &self,
+        Remembered { flow, run, fields, subject, cause, .. }: &Remembered,
+        separator: Separator,
+    ) -> [String; 14] {
+        let text = |text: Option<&String>| text.map(|text| as_text(text)).unwrap_or_default();
+        let seconds = |ended: Timestamp| format!("{:.3}", ended.duration_since(run.started).as_secs_f64());
+        let found = cause.as_ref().map(|cause| Failure { code: cause.code.clone(), message: cause.message.clone() });
+        let error =
+            found.as_ref().or(run.error.as_ref()).filter(|_| run.phase() != Phase::Succeeded).map(Failure::line);
+        let fields: Map<_, _> = fields.iter().map(|field| (field.name.clone(), field.value.clone().into())).collect();
+        [
+            as_text(&run.id),
+            as_text(&flow.environment),
+            as_text(&flow.name),
+            as_text(&flow.id),
+            as_text(run.status.as_ref()),
+            run.started.to_string(),
+            run.ended.map(|ended| ended.to_string()).unwrap_or_default(),
+            run.ended.map(|ended| separator.decimal(&seconds(ended))).unwrap_or_default(),
+            text(subject.as_ref()),
+            text(cause.as_ref().map(|cause| &cause.action)),
+            text(error.as_ref()),
+            text(run.resubmit_of.as_ref()),
+            text(self.source.portal_url(flow, &run.id).as_ref()),
+            if fields.is_empty() { String::new() } else { as_text(&Value::from(fields).to_string()) },
+        ]
+    }
+}

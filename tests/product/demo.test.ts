@@ -1,0 +1,60 @@
+// What the demo has to show.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { startServer } from "../support/server.ts";
+
+const server = await startServer({ after });
+const found = async (args) => (await server.loaded("list_flow_runs", args)).runs;
+const detail = (run, more = {}) => server.loaded("get_flow_run", { runId: run.id, ...more });
+
+test("invoice 4711 has passed through three flows, and its failing step shows what it received", async () => {
+  const runs = await found({ search: "4711" });
+  assert.deepEqual(
+    runs.map(({ flow, status, subject }) => [flow, status, subject]),
+    [
+      ["Rechnung freigeben", "Failed", "Invoice 4711, Fabrikam"],
+      ["Receive invoices by mail", "Succeeded", "Invoice 4711 from Fabrikam"],
+      ["Lieferscheine buchen", "Succeeded", "Delivery note 73887, Fabrikam"],
+    ],
+  );
+  const { cause, stepData } = await detail(runs[0], { step: "Start_approval" });
+  assert.equal(cause.action, "Start_approval");
+  assert.partialDeepStrictEqual(stepData.inputs.parameters, { Title: "Invoice 4711", approverEmail: null });
+});
+
+test("invoice 4500 is only in runs that the service has forgotten", async () => {
+  const runs = await found({ search: "4500" });
+  assert.ok(runs.every(({ started }) => Date.parse(started) < Date.now() - 60 * 86_400_000));
+  const { forgotten, steps, trigger } = await detail(runs.find(({ status }) => status === "Failed"));
+  assert.deepEqual([forgotten, steps, trigger.data.InvoiceNumber], [true, [], "INV-4500"]);
+});
+
+test("a parent has its child's cause, and the child's secured step shows nothing", async () => {
+  const { cause, children } = await detail((await found({ flow: "onboarding", status: "Failed" }))[0]);
+  assert.match(cause.message, /no licences left/);
+  const { parent, stepData } = await detail(children[0], { step: "Get_initial_password" });
+  assert.deepEqual([parent.flowId, stepData.outputsWithheld, stepData.outputs], ["onboarding", "secured", undefined]);
+});
+
+test("a loop has its iterations, and a form's answers are only in a step", async () => {
+  const [timesheets] = await found({ flow: "timesheets", status: "Failed" });
+  const { cause, stepData } = await detail(timesheets, { step: "Update_a_row", iteration: "2" });
+  assert.deepEqual([cause.iteration, stepData.iterations, stepData.outputs.statusCode], ["Apply_to_each[6]", 8, 200]);
+
+  const [response] = await found({ flow: "feedback", environment: "Demo sandbox" });
+  const form = await detail(response, { step: "Get_response" });
+  assert.ok(form.trigger.idOnly);
+  assert.match(form.stepData.outputs.body.responder, /@contoso\.example$/);
+});
+
+test("every flow has months of runs and a definition", async () => {
+  const pages = {};
+  for (const { id } of (await server.call("list_flows")).flows) {
+    const { flow, incomplete } = await server.loaded("get_flow", { flow: id, since: "130d" });
+    assert.ok(!incomplete && flow.connections.length && flow.timeline.succeeded.slice(0, 6).some(Boolean), id);
+    pages[id] = flow;
+  }
+  const kinds = new Set(Object.values<{ trigger }>(pages).map(({ trigger }) => trigger.kind));
+  assert.deepEqual([...kinds].sort(), ["child", "http", "polling", "schedule", "webhook"]);
+  assert.ok(pages["timesheets"].nextRun && !pages["sales-report"].nextRun);
+});
