@@ -22,6 +22,12 @@ test("invoice 4711 has passed through three flows, and its failing step shows wh
   assert.partialDeepStrictEqual(stepData.inputs.parameters, { Title: "Invoice 4711", approverEmail: null });
 });
 
+test("every run has its fields read, also the last of a page", async () => {
+  const { runs, searched } = (await server.loaded("list_flow_runs", { search: "Fabrikam" })).coverage;
+  assert.ok(runs > 3000);
+  assert.equal(searched, runs);
+});
+
 test("invoice 4500 is only in runs that the service has forgotten", async () => {
   const runs = await found({ search: "4500" });
   assert.ok(runs.every(({ started }) => Date.parse(started) < Date.now() - 60 * 86_400_000));

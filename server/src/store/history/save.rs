@@ -53,8 +53,9 @@ impl HistoryStore {
             numbers.extend(write.save_runs(flow, runs).await?);
         }
         if page.status.is_none() && !page.period.is_empty() {
-            let absent =
-                format!("flow = {flow} AND {} AND number NOT IN ({})", within("number", &page.period), list(&numbers));
+            // The page before this one had runs of the last millisecond too.
+            let period = within("number", &(page.period.start..page.period.end - 1));
+            let absent = format!("flow = {flow} AND {period} AND number NOT IN ({})", list(&numbers));
             for which in ["failed_at IS NOT NULL AND is_forgotten = 0", "fields_state = 0 AND phase <> 0"] {
                 write.change(built(format!("{FORGET} WHERE {which} AND {absent}"))).await?;
             }
