@@ -1,7 +1,7 @@
 //! Flowdesk: an MCP server whose answers in chat are small working apps.
 //!
 //! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `health`, `flows`, `orders` → `recovery` → `history`,
-//! `diagnosis` → `sources` → `store`, `identity`, `jobs`.
+//! `diagnosis` → `family` → `run_data` → `sources` → `store`, `identity`, `jobs`.
 
 pub mod cli;
 
