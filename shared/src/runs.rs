@@ -58,6 +58,9 @@ pub struct Run {
     /// This run failed and its flow is off or suspended, so it cannot be resubmitted for now.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow_off: bool,
+    /// The service no longer has this run, so it cannot be resubmitted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forgotten: bool,
     /// One of the caller's active plans has yet to send this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_plan: Option<InPlan>,

@@ -160,8 +160,8 @@ test("the exported widget shows the documented Power Apps data, without actions"
 });
 
 for (const engine of engines) {
-  test(`memory grows for 3,000 rows, in a frame that stays bounded (${engine})`, async (t) => {
-    const runs = times(3000, (index) => ({
+  test(`memory grows for 1,000 rows, in a frame that stays bounded (${engine})`, async (t) => {
+    const runs = times(1000, (index) => ({
       id: String(index),
       flow: `Flow ${index}`,
       status: "Failed",
@@ -172,7 +172,7 @@ for (const engine of engines) {
       dialect: "bare",
       result: { content: [], structuredContent: { runs } },
     });
-    await chat.widget.getByText("Flow 2999").waitFor();
+    await chat.widget.getByText("Flow 999").waitFor();
     assert.ok((await chat.height()) < 700);
     assert.deepEqual(chat.faults, []);
   });

@@ -140,7 +140,7 @@ test("in high contrast a progress bar is filled only as far as the plan has come
         clip: { x: x + width * share, y: y + height / 2, width: 1, height: 1 },
         animations: "disabled",
       });
-    assert.notDeepEqual(await pixel(0.1), await pixel(0.9));
+    await until(async () => !(await pixel(0.1)).equals(await pixel(0.9)));
   }
 });
 

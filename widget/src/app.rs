@@ -8,7 +8,7 @@ use crate::launch::{Launch, StartScreen};
 use crate::nav::{Nav, Screen};
 use crate::orders::{OrderFormScreen, OrderScreen, OrdersScreen};
 use crate::requests::{Refreshes, Visibility};
-use crate::runs::{HealthScreen, PlanScreen, RunScreen, RunsScreen};
+use crate::runs::{FlowScreen, HealthScreen, PlanScreen, RunScreen, RunsScreen};
 use crate::ui::Questions;
 use crate::words::Locale;
 
@@ -50,6 +50,7 @@ fn CurrentScreen(locale: Locale, screen: Screen) -> impl IntoView {
         Screen::Start => view! { <StartScreen /> }.into_any(),
         Screen::Runs(visit) => view! { <RunsScreen place=visit.enter() /> }.into_any(),
         Screen::Run(visit) => view! { <RunScreen place=visit.enter() /> }.into_any(),
+        Screen::Flow(visit) => view! { <FlowScreen place=visit.enter() /> }.into_any(),
         Screen::Health(visit) => view! { <HealthScreen place=visit.enter() /> }.into_any(),
         Screen::Plan(visit) => view! { <PlanScreen place=visit.enter() /> }.into_any(),
         Screen::OrderForm(visit) => view! { <OrderFormScreen place=visit.enter() /> }.into_any(),

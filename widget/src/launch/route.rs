@@ -1,7 +1,7 @@
 //! Which screen a tool call belongs to.
 
 use flowdesk_shared::Tool;
-use flowdesk_shared::flows::SetFlowState;
+use flowdesk_shared::flows::{ConfigureFlow, GetFlow, SetFlowState};
 use flowdesk_shared::health::GetHealth;
 use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
 use flowdesk_shared::plans::{
@@ -17,6 +17,7 @@ use crate::nav::Screen;
 pub enum Route {
     Runs,
     Run,
+    Flow,
     Health,
     Plan,
     OrderForm,
@@ -25,7 +26,7 @@ pub enum Route {
 }
 
 /// Each screen's read-only tool, and the member that marks that tool's result.
-const READS: [(Route, &str, &str); 7] = [
+const READS: [(Route, &str, &str); 8] = [
     (Route::OrderForm, OrderOfficeSupplies::NAME, "catalog"),
     (Route::Order, GetOrderStatus::NAME, "order"),
     (Route::Orders, ListOrders::NAME, "orders"),
@@ -33,6 +34,7 @@ const READS: [(Route, &str, &str); 7] = [
     (Route::Health, GetHealth::NAME, "totals"),
     (Route::Run, GetFlowRun::NAME, "run"),
     (Route::Runs, ListFlowRuns::NAME, "runs"),
+    (Route::Flow, GetFlow::NAME, "flow"),
 ];
 
 /// Arguments that name one thing, and so its screen, whichever tool they were for.
@@ -46,7 +48,7 @@ const IDENTIFIERS: [(&str, Route); 5] = [
 
 /// Arguments that only one screen's tools take.
 const CLUES: [(&str, Route); 4] =
-    [("status", Route::Runs), ("scope", Route::Orders), ("search", Route::OrderForm), ("on", Route::Health)];
+    [("status", Route::Runs), ("scope", Route::Orders), ("subjectField", Route::Flow), ("on", Route::Health)];
 
 impl Route {
     /// Reads an answer's refresh call, which can only name a read.
@@ -74,6 +76,7 @@ impl Route {
         match tool {
             GetFlowRun::NAME | ResubmitFlowRun::NAME | CancelFlowRun::NAME => Some(Self::Runs),
             GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | CancelOrder::NAME => Some(Self::Orders),
+            ConfigureFlow::NAME => Some(Self::Flow),
             SetFlowState::NAME
             | PlanResubmission::NAME
             | StartResubmission::NAME
@@ -113,6 +116,7 @@ impl Route {
         match self {
             Self::Runs => Screen::runs(read(args)),
             Self::Run => Screen::run(read(args)),
+            Self::Flow => Screen::flow(read(args)),
             Self::Health => Screen::health(read(args)),
             Self::Plan => Screen::plan(read(&args["planId"])),
             Self::OrderForm => Screen::order_form(read(args)),

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::pages::Pages;
-pub use self::screen::{FormState, HealthState, OrdersState, Screen, TableState};
+pub use self::screen::{FormState, HealthState, OpenStep, OrdersState, RunState, Screen, TableState};
 pub use self::visit::Place;
 
 /// Serializing an entry reads all its signals, so an effect that saves it runs at each change.

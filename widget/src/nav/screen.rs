@@ -1,12 +1,13 @@
 //! The screens, and what each remembers.
 
 use flowdesk_shared::Timestamp;
+use flowdesk_shared::flows::{GetFlow, GetFlowArgs};
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 use flowdesk_shared::orders::{
     GetOrderStatus, ListOrders, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderOfficeSupplies, OrderStatusArgs,
 };
 use flowdesk_shared::plans::{PlanArgs, PlanStatusArgs, ResubmissionStatus};
-use flowdesk_shared::runs::{GetFlowRun, ListFlowRuns, ListRunsArgs, RunArgs};
+use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +18,8 @@ pub enum Screen {
     /// While the first result is awaited, and when it leads to no other screen.
     Start,
     Runs(Visit<ListFlowRuns, TableState>),
-    Run(Visit<GetFlowRun, TableState>),
+    Run(Visit<GetFlowRun, RunState>),
+    Flow(Visit<GetFlow, TableState>),
     Health(Visit<GetHealth, HealthState>),
     /// The id is empty until the server has made a plan of the selection.
     Plan(Visit<ResubmissionStatus, Option<PlanArgs>>),
@@ -36,6 +38,22 @@ pub struct TableState {
     pub ticked: Vec<String>,
     /// The start of the oldest run that has been opened or ticked. The list reaches at least so far down.
     pub oldest_marked: Option<Timestamp>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunState {
+    pub step: OpenStep,
+    /// Of the open step. Without one, the server shows the failed iteration, or the first.
+    pub iteration: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum OpenStep {
+    #[default]
+    Failing,
+    Named(String),
+    None,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -67,9 +85,14 @@ impl Screen {
         Self::Runs(Visit::new(args, TableState::default()))
     }
 
-    pub fn run(args: RunArgs) -> Self {
-        let state = TableState { open: vec![args.run_id.clone()], ..TableState::default() };
+    pub fn run(args: GetRunArgs) -> Self {
+        let step = args.step.clone().map(OpenStep::Named).unwrap_or_default();
+        let state = RunState { step, iteration: args.iteration.clone() };
         Self::Run(Visit::new(args, state))
+    }
+
+    pub fn flow(args: GetFlowArgs) -> Self {
+        Self::Flow(Visit::new(args, TableState::default()))
     }
 
     pub fn health(args: HealthArgs) -> Self {
@@ -109,6 +132,7 @@ impl Screen {
             Self::Start => return None,
             Self::Runs(visit) => visit,
             Self::Run(visit) => visit,
+            Self::Flow(visit) => visit,
             Self::Health(visit) => visit,
             Self::Plan(visit) => visit,
             Self::OrderForm(visit) => visit,

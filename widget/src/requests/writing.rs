@@ -39,7 +39,7 @@ where
     F: Future<Output = Result<O, Failure>> + 'static,
 {
     let (refreshes, failure) = (use_refreshes(), RwSignal::new(None));
-    let action = Action::new_local(move |input| {
+    let write_and_refresh = move |input: &I| {
         let answer = write(input);
         async move {
             let answer = answer.await;
@@ -48,7 +48,10 @@ where
             }
             answer
         }
-    });
+    };
+    // A pending action keeps its owner alive. With one of its own, it does not keep a screen that has been left.
+    let owner = StoredValue::new(Owner::new());
+    let action = owner.read_value().with(|| Action::new_local(write_and_refresh));
     Effect::watch(
         move || action.value().get(),
         move |answer, _, _| {

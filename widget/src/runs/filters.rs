@@ -2,6 +2,7 @@
 
 use flowdesk_shared::Timestamp;
 use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use leptos::prelude::*;
 
 use crate::chat::{Failure, use_chat};
@@ -10,7 +11,7 @@ use crate::ui::{Button, Choice, Notice, Select, Tone};
 use crate::words::{Text, dotted, format};
 
 const FLOWS_A_PAGE: u32 = 1_000;
-const PERIODS: [&str; 6] = ["1h", "6h", "24h", "72h", "7d", "28d"];
+const PERIODS: [&str; 7] = ["1h", "6h", "24h", "72h", "7d", "30d", "90d"];
 /// The value of a period that the chat has set and no choice stands for.
 const GIVEN: &str = "given";
 
@@ -36,7 +37,9 @@ pub fn EnvironmentPicker(
     let offered = Memo::new(move |_| {
         let all = all.get().unwrap_or_default();
         let chosen = chosen.get().or_else(|| Some(all.iter().find(|each| each.is_default)?.id.clone()));
-        offer(all.into_iter().map(|each| (each.id, each.name)).collect(), chosen)
+        let spans_all = all.len() > 1 || chosen.as_deref() == Some(ALL_ENVIRONMENTS);
+        let every = spans_all.then(|| (ALL_ENVIRONMENTS.into(), Text::AllEnvironments.into()));
+        offer(all.into_iter().map(|each| (each.id, each.name)).chain(every).collect(), chosen)
     });
     view! {
         <Show when=move || all.read().is_some() && (offered.read().0.len() > 1)>
@@ -60,7 +63,11 @@ pub fn FlowPicker(
     #[prop(into)] on_change: Callback<(Option<String>,)>,
 ) -> impl IntoView {
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
-    let read_all = move |environment| async move {
+    let read_all = move |environment: Option<String>| async move {
+        // Flows are listed for one environment at a time.
+        if environment.as_deref() == Some(ALL_ENVIRONMENTS) {
+            return Ok(Vec::new());
+        }
         let (mut all, mut args) = (Vec::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
         loop {
             let page = chat.call::<ListFlows>(&args).await?;

@@ -1,9 +1,11 @@
 //! The server's words for statuses, advice and events, in the person's.
 
+use flowdesk_shared::Timestamp;
 use flowdesk_shared::runs::{Advice, Cause, Event, Phase, Status};
+use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
-use crate::ui::{Badge, Tone, note};
+use crate::ui::{Badge, Notice, Tone, note};
 use crate::words::{Text, dotted, format, joined};
 
 pub fn tone(status: &Status) -> Tone {
@@ -34,6 +36,23 @@ pub fn status_name(status: &Status) -> String {
 /// The designer shows a step's name with spaces.
 pub fn step_name(name: &str) -> String {
     name.replace('_', " ")
+}
+
+/// Nothing for a flow that is on.
+pub fn flow_state(state: &FlowState) -> Option<impl IntoView + use<>> {
+    let (tone, text) = match state {
+        FlowState::Started => return None,
+        FlowState::Suspended => (Tone::Warning, Text::Suspended.into()),
+        FlowState::Stopped => (Tone::Off, Text::Off.into()),
+        FlowState::Other(state) => (Tone::Info, state.clone()),
+    };
+    Some(view! { <Badge tone text small=true /> })
+}
+
+/// Says so if the history begins after the period that is shown.
+pub fn late_history(since: Timestamp, whole_from: Option<Timestamp>) -> impl IntoView {
+    let from = whole_from.filter(|from| *from > since)?;
+    Some(view! { <Notice tone=Tone::Info text=Text::HistorySince.with(&[&format::time(from)]) /> })
 }
 
 #[component]

@@ -3,20 +3,24 @@
 mod button;
 mod card;
 mod confirm;
+mod facts;
 mod follow;
 mod link;
 mod notice;
 mod paging;
 pub mod scroll;
+mod search;
 mod select;
 mod table;
 
 pub use button::{Button, IconButton};
 pub use card::{Body, Card, Section, Skeleton};
 pub use confirm::{Confirmation, Guarded, Questions, use_questions};
+pub use facts::{Facts, figure};
 pub use follow::{follow_item, when_some};
 pub use link::{PortalLink, UnopenedLink};
 pub use notice::{Badge, FailureNotice, Notice, Omissions, ReadFailure, Tone, WriteFailure, and_more, note};
 pub use paging::Paging;
+pub use search::SearchField;
 pub use select::{Choice, Select};
 pub use table::Headings;

@@ -6,6 +6,10 @@ use serde_json::json;
 use super::locale::{Kind, Locale};
 
 const TIME: &str = r#"{"month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
+const TIME_WITH_YEAR: &str =
+    r#"{"year":"numeric","month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
+/// The history can reach back over a year, so times older than this name theirs.
+const HALF_A_YEAR_MS: f64 = 183.0 * 24.0 * 3_600_000.0;
 
 pub fn number(value: u32) -> String {
     Locale::current().format(Kind::Number, "{}", value.into()).unwrap_or_default()
@@ -24,18 +28,20 @@ pub fn time(time: Timestamp) -> String {
 }
 
 pub fn time_at(epoch_ms: f64) -> String {
-    Locale::current().format(Kind::Time, TIME, epoch_ms).unwrap_or_default()
+    let options = if js_sys::Date::now() - epoch_ms > HALF_A_YEAR_MS { TIME_WITH_YEAR } else { TIME };
+    Locale::current().format(Kind::Time, options, epoch_ms).unwrap_or_default()
 }
 
 pub fn duration(started: Timestamp, ended: Option<Timestamp>) -> String {
     let ended = ended.filter(|_| started != Timestamp::default());
-    let seconds = ended.and_then(|ended| u32::try_from(ended.duration_since(started).as_secs()).ok());
-    seconds.map(span).unwrap_or_default()
+    let ms = ended.and_then(|ended| u64::try_from(ended.as_millisecond() - started.as_millisecond()).ok());
+    ms.map(milliseconds).unwrap_or_default()
 }
 
-fn span(seconds: u32) -> String {
+pub fn milliseconds(ms: u64) -> String {
+    let seconds = ms / 1000;
     match seconds {
-        0 => "< 1 s".into(),
+        0 => format!("{ms} ms"),
         1..60 => format!("{seconds} s"),
         60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
@@ -48,6 +54,7 @@ mod tests {
 
     #[test]
     fn a_span_shows_its_two_largest_units() {
-        assert_eq!([0, 59, 60, 3599, 90_061].map(span), ["< 1 s", "59 s", "1 min 0 s", "59 min 59 s", "25 h 1 min"]);
+        let spans = [250, 59_999, 60_000, 3_599_000, 90_061_000].map(milliseconds);
+        assert_eq!(spans, ["250 ms", "59 s", "1 min 0 s", "59 min 59 s", "25 h 1 min"]);
     }
 }

@@ -6,15 +6,15 @@ use web_sys::HtmlInputElement;
 
 use super::basket::Basket;
 use super::draft::Draft;
-use super::search::SearchField;
-use crate::ui::{Headings, Paging, follow_item, note};
+use crate::ui::{Headings, Paging, SearchField, follow_item, note};
 use crate::words::{Text, format};
 
 const COLUMNS: &[(Text, &str)] = &[(Text::Article, "main"), (Text::Price, "number"), (Text::Quantity, "number")];
 
 #[component]
 pub fn ArticleSearch(draft: Draft) -> impl IntoView {
-    view! { <SearchField place=draft.place id="search" label=Text::SearchArticles argument=|args| &mut args.search /> }
+    let on_search = move |words| draft.search(|args| args.search = words);
+    view! { <SearchField id="search" label=Text::SearchArticles initial=draft.place.args.get_untracked().search on_search /> }
 }
 
 #[component]

@@ -5,8 +5,7 @@ use leptos::prelude::*;
 
 use super::basket::Basket;
 use super::draft::Draft;
-use super::search::SearchField;
-use crate::ui::{Choice, Select};
+use crate::ui::{Choice, SearchField, Select};
 use crate::words::{Text, dotted};
 
 #[component]
@@ -29,10 +28,10 @@ pub fn CostCenterStep(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>)
         <p class="name">{Text::ChooseCostCenter}</p>
         <Show when=move || is_searched.get()>
             <SearchField
-                place=draft.place
                 id="cost-center-search"
                 label=Text::SearchCostCenters
-                argument=|args| &mut args.cost_center_search
+                initial=draft.place.args.get_untracked().cost_center_search
+                on_search=move |words| draft.search(|args| args.cost_center_search = words)
             />
         </Show>
         <Select

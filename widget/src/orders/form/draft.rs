@@ -9,7 +9,7 @@ use mcp_app_bridge::{Host, Json};
 
 use super::basket::Basket;
 use crate::chat::{Chat, Failure, quoted};
-use crate::nav::{FormState, Place};
+use crate::nav::{FormState, Pages, Place};
 
 pub type FormPlace = Place<OrderOfficeSupplies, FormState>;
 
@@ -36,6 +36,11 @@ impl Draft {
             None => args.items,
         };
         OrderFormArgs { items, draft_id: self.id.get_value(), ..args }
+    }
+
+    pub fn search(self, change: impl FnOnce(&mut OrderFormArgs)) {
+        self.place.args.update(change);
+        self.place.pages.set(Pages::default());
     }
 
     pub fn learn(self, form: &OrderForm) {

@@ -5,6 +5,5 @@ mod basket;
 mod cost_center;
 mod draft;
 mod screen;
-mod search;
 
 pub use screen::OrderFormScreen;

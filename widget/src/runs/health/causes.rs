@@ -4,10 +4,10 @@ use flowdesk_shared::health::{CauseGroup, Health};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::planning::ResubmitButton;
+use super::planning::{ResubmitButton, can_plan};
 use crate::runs::labels::{self, AdviceBadge};
 use crate::ui::{Section, and_more, follow_item, note};
-use crate::words::{Text, dotted, joined};
+use crate::words::{Text, dotted, format, joined};
 
 const MAIN_CAUSES: usize = 2;
 
@@ -21,8 +21,11 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
         let (id, selection) =
             (format!("resubmit-{}", first.id), PlanArgs { cause: Some(first.id.clone()), ..PlanArgs::default() });
         let group = follow_item(shown, first, |group| &group.id);
-        let count = Signal::derive(move || if is_detailed.get() { group.read().resubmittable } else { 0 });
-        view! { <div class="actions spread">{move || describe(group.get())} <ResubmitButton health id count selection /></div> }
+        let count =
+            Signal::derive(
+                move || if is_detailed.get() && can_plan(&health.read()) { group.read().resubmittable } else { 0 },
+            );
+        view! { <div class="actions spread">{move || describe(group.get(), is_detailed.get())} <ResubmitButton health id count selection /></div> }
     };
     view! {
         <Show when=move || !shown.read().is_empty()>
@@ -36,11 +39,17 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
     }
 }
 
-fn describe(group: CauseGroup) -> impl IntoView {
+fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     let extent = joined(" ", &[&Text::Failures.count(group.count), &Text::InFlows.count(group.flows)]);
+    let unnamed = group.flows.saturating_sub(group.flow_names.len() as u32);
+    let more = if unnamed > 0 && !group.flow_names.is_empty() { Text::AndMore.count(unnamed) } else { String::new() };
+    let mut seen = Vec::from_iter(group.first_seen.into_iter().chain(group.last_seen).map(format::time));
+    seen.dedup();
     view! {
         <div class="grow">
             <p class="name">{dotted(&[&extent, &labels::step_name(&group.action)])}</p>
+            <p class="flow">{joined(" ", &[&group.flow_names.join(", "), &more])}</p>
+            {is_detailed.then(|| note(seen.join(" – ")))}
             {note(joined(": ", &[&group.code, &group.message]))}
             <AdviceBadge advice=group.advice uncertain=group.uncertain />
             {(group.in_plans > 0).then(|| note(Text::InPlans.count(group.in_plans)))}

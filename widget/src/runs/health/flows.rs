@@ -1,17 +1,17 @@
 //! Every flow, with its switch and a way to resubmit its failures.
 
+use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::health::{FlowHealth, Health};
 use flowdesk_shared::plans::PlanArgs;
-use flowdesk_shared::runs::ListRunsArgs;
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
-use super::chart::Strip;
 use super::planning::ResubmitButton;
 use super::summary::condition;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::requests::Reading;
+use crate::runs::chart::Strip;
 use crate::runs::switch::FlowSwitch;
 use crate::ui::{Button, Headings, follow_item, note};
 use crate::words::{Text, format};
@@ -42,9 +42,10 @@ pub fn FlowTable(health: Memo<Health>, reading: Reading) -> impl IntoView {
 #[component]
 fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
-    let (id, environment) = (flow.read_untracked().id.clone(), health.read_untracked().environment.clone());
-    let runs =
-        ListRunsArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..ListRunsArgs::default() };
+    let FlowHealth { id, environment, .. } = flow.get_untracked();
+    let environment = environment.unwrap_or_else(|| health.read_untracked().environment.clone());
+    let page = GetFlowArgs { flow: id.clone(), environment: Some(environment.clone()), since: None };
+    let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..PlanArgs::default() };
     let about = move || {
         let flow = flow.get();
         let success = flow.last_success.map(|time| Text::LastSuccess.with(&[&format::time(time)]));
@@ -61,7 +62,7 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
                 <Button
                     class="link name"
                     inert=Signal::derive(move || !chat.can_read())
-                    on_press=move || nav.open(Screen::runs(runs.clone()))
+                    on_press=move || nav.open(Screen::flow(page.clone()))
                 >
                     {move || flow.read().name.clone()}
                 </Button>
@@ -81,10 +82,7 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
                         health
                         id=format!("resubmit-{id}")
                         count=Signal::derive(move || flow.read().resubmittable)
-                        selection=PlanArgs {
-                            flow: Some(id.clone()),
-                            ..PlanArgs::default()
-                        }
+                        selection
                     />
                     <FlowSwitch
                         environment

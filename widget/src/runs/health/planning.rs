@@ -2,6 +2,7 @@
 
 use flowdesk_shared::health::Health;
 use flowdesk_shared::plans::PlanArgs;
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
@@ -9,10 +10,21 @@ use crate::nav::{Screen, use_nav};
 use crate::ui::Button;
 use crate::words::Text;
 
+/// A plan is for one environment.
+pub fn can_plan(health: &Health) -> bool {
+    health.environment != ALL_ENVIRONMENTS
+}
+
 /// The screen that plans the failures which `health` shows, or those of them that `selection` names.
 pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
-    let since = selection.since.or_else(|| Some(health.since.to_string()));
-    Screen::new_plan(PlanArgs { environment: Some(health.environment.clone()), since, ..selection })
+    let only_flow = health.flows.first().filter(|_| health.totals.flows == 1).map(|flow| flow.id.clone());
+    Screen::new_plan(PlanArgs {
+        environment: selection.environment.or_else(|| Some(health.environment.clone())),
+        flow: selection.flow.or(only_flow),
+        since: selection.since.or_else(|| Some(health.since.to_string())),
+        until: selection.until.or_else(|| health.until.map(|until| until.to_string())),
+        ..selection
+    })
 }
 
 /// Is left out while a plan would have nothing to send.

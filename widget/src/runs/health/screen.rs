@@ -6,18 +6,17 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::causes::Causes;
-use super::chart::Timeline;
 use super::flows::FlowTable;
-use super::planning::plan_screen;
-use super::summary::{ActivePlans, Figures, Troubles};
+use super::planning::{can_plan, plan_screen};
+use super::summary::{ActivePlans, Figures, HealthChart, Troubles};
 use super::window::TimeWindow;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, Pages, Place, use_nav};
 use crate::requests::{Reading, use_reading};
-use crate::runs::filters::{EnvironmentPicker, PeriodPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::left_out::LeftOut;
 use crate::ui::{Body, Button, Card, Omissions, Paging, Section, note, use_questions, when_some};
-use crate::words::{Text, dotted, format};
+use crate::words::{Text, format};
 
 type HealthPlace = Place<GetHealth, HealthState>;
 
@@ -41,9 +40,8 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
     });
     let has_no_flows = move || health.read().as_ref().is_none_or(|health| health.totals.flows == 0);
     let subtitle = move || {
-        let times = health.read().as_ref().map(|health| [(Text::Since, health.since), (Text::AsOf, health.as_of)]);
-        let times = times.map(|times| times.map(|(text, time)| text.with(&[&format::time(time)])));
-        times.map(|[since, as_of]| dotted(&[&since, &as_of])).unwrap_or_default()
+        let is_one_flow = place.args.read().flow.is_some();
+        health.read().as_ref().map(|health| subtitle(health, is_one_flow)).unwrap_or_default()
     };
     view! {
         <Card title=Text::FlowHealth subtitle=Signal::derive(subtitle) reading>
@@ -56,6 +54,15 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
             {when_some(health, move |health| view! { <Footer place health /> })}
         </Card>
     }
+}
+
+fn subtitle(health: &Health, is_one_flow: bool) -> String {
+    let environment =
+        if can_plan(health) { health.environment_name.clone() } else { Some(Text::AllEnvironments.into()) };
+    let flow = health.flows.first().filter(|_| is_one_flow).map(|flow| flow.name.clone());
+    let times = [(Text::Since, Some(health.since)), (Text::Before, health.until), (Text::AsOf, Some(health.as_of))];
+    let times = times.map(|(text, time)| time.map(|time| text.with(&[&format::time(time)])));
+    [environment, flow].into_iter().chain(times).flatten().collect::<Vec<_>>().join(" · ")
 }
 
 fn is_changing(health: &Health) -> bool {
@@ -74,17 +81,21 @@ fn Filters(place: HealthPlace) -> impl IntoView {
             change(args);
         });
     };
-    let choose_period = move |since: Option<String>| change(&|args| args.since.clone_from(&since));
+    let choose_period = move |since: Option<String>| change(&|args| (args.since, args.until) = (since.clone(), None));
+    let choose_flow = move |flow: Option<String>| change(&|args| args.flow.clone_from(&flow));
+    let environment = Memo::new(move |_| place.args.get().environment);
     view! {
         <div class="filters">
             <PeriodPicker
                 since=Signal::derive(move || place.args.get().since)
+                until=Signal::derive(move || place.args.get().until)
                 default="24h"
                 on_change=choose_period
             />
+            <FlowPicker environment chosen=Signal::derive(move || place.args.get().flow) on_change=choose_flow />
             <EnvironmentPicker
-                chosen=Signal::derive(move || place.args.get().environment)
-                on_change=move |id: String| change(&|args| args.environment = Some(id.clone()))
+                chosen=environment
+                on_change=move |id: String| change(&|args| (args.environment, args.flow) = (Some(id.clone()), None))
             />
         </div>
     }
@@ -103,9 +114,11 @@ fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detail
             <Show when=move || !is_detailed.get()>
                 <Troubles health />
             </Show>
-            <Timeline health />
+            <HealthChart health />
             <Causes health is_detailed />
-            <LeftOut skipped=left_out environment=environment() on_switched_on=move || reading.read_again() />
+            <Show when=move || can_plan(&health.read())>
+                <LeftOut skipped=left_out environment=environment() on_switched_on=move || reading.read_again() />
+            </Show>
             <Show when=move || is_detailed.get()>
                 <TimeWindow health state=place.state />
                 <Section heading=Text::Flows>
@@ -125,7 +138,8 @@ fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detail
 fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
     let (chat, nav, state) = (use_chat(), use_nav(), place.state);
     let totals = Memo::new(move |_| health.read().totals.clone());
-    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write();
+    let has_work = move || totals.read().resubmittable > 0 && chat.can_write();
+    let can_resubmit = move || has_work() && can_plan(&health.read());
     let in_plans = move || {
         (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
     };
@@ -155,6 +169,7 @@ fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
                 </Button>
             </Show>
             {in_plans}
+            {move || (has_work() && !can_resubmit()).then(|| note(Text::PlanInDetails.into()))}
         </footer>
     }
 }

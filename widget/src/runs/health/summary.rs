@@ -1,38 +1,48 @@
 //! The top of the health screen: counts, active plans, and flows that cannot run.
 
-use flowdesk_shared::health::{FlowHealth, Health};
+use flowdesk_shared::health::{FlowHealth, Health, TIMELINE_SLICES, Timeline};
 use flowdesk_shared::plans::Plan;
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
+use crate::runs::chart::{OutcomeChart, Period};
+use crate::runs::labels;
 use crate::runs::progress::PlanProgress;
-use crate::ui::{Badge, Button, Section, Tone, and_more, follow_item, note};
+use crate::ui::{Badge, Button, Section, Tone, and_more, figure, follow_item, note};
 use crate::words::{Text, format};
 
 const TROUBLES_SHOWN: usize = 4;
 
 #[component]
 pub fn Figures(health: Memo<Health>) -> impl IntoView {
-    let figure = |label: Text, value: u32, is_bad: bool| {
-        view! {
-            <div class:bad=is_bad>
-                <dt>{label}</dt>
-                <dd>{format::number(value)}</dd>
-            </div>
-        }
-    };
     let figures = move || {
         let totals = health.read().totals.clone();
         [
-            figure(Text::NotRecovered, totals.unrecovered, totals.unrecovered > 0),
-            figure(Text::Failed, totals.failed, false),
-            figure(Text::Runs, totals.runs, false),
-            figure(Text::Flows, totals.flows, false),
+            figure(Text::NotRecovered, format::number(totals.unrecovered), totals.unrecovered > 0),
+            figure(Text::Failed, format::number(totals.failed), false),
+            figure(Text::Runs, format::number(totals.runs), false),
+            figure(Text::Flows, format::number(totals.flows), false),
         ]
     };
     view! { <dl class="figures">{figures}</dl> }
+}
+
+pub fn period(health: &Health) -> Period {
+    Period { since: health.since, until: health.until.unwrap_or(health.as_of), slices: TIMELINE_SLICES }
+}
+
+#[component]
+pub fn HealthChart(health: Memo<Health>) -> impl IntoView {
+    move || {
+        let health = health.read();
+        let Timeline { succeeded, failed } = health.timeline.clone();
+        view! {
+            {labels::late_history(health.since, health.coverage.map(|coverage| coverage.from))}
+            <OutcomeChart period=period(&health) succeeded failed />
+        }
+    }
 }
 
 #[component]
@@ -97,13 +107,9 @@ pub fn Troubles(health: Memo<Health>) -> impl IntoView {
 
 /// What keeps a flow from running at all.
 pub fn condition(flow: &FlowHealth) -> impl IntoView + use<> {
-    let (tone, text) = match &flow.state {
-        FlowState::Started if flow.trigger_error.is_none() => return None,
-        FlowState::Started => (Tone::Bad, Text::TriggerFails.get()),
-        FlowState::Suspended => (Tone::Warning, Text::Suspended.get()),
-        FlowState::Stopped => (Tone::Off, Text::Off.get()),
-        FlowState::Other(state) => (Tone::Info, state.as_str()),
-    };
-    let text = text.to_owned();
-    Some(view! { <Badge tone text small=true /> })
+    let trigger_fails = flow.state == FlowState::Started && flow.trigger_error.is_some();
+    view! {
+        {labels::flow_state(&flow.state)}
+        {trigger_fails.then(|| view! { <Badge tone=Tone::Bad text=Text::TriggerFails small=true /> })}
+    }
 }

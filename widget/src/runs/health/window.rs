@@ -4,8 +4,8 @@ use flowdesk_shared::health::{Health, TIMELINE_SLICES};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::chart::slice_start;
-use super::planning::plan_screen;
+use super::planning::{can_plan, plan_screen};
+use super::summary::period;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, use_nav};
 use crate::ui::{Button, Choice, Notice, Section, Select, Tone};
@@ -19,14 +19,15 @@ pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl In
     let is_reversed = Memo::new(move |_| from.get() >= until.get());
     let plan = move || {
         let health = health.read();
-        let time = |slice| slice_start(&health, slice).to_string();
+        let time = |slice| period(&health).start_of(slice).to_string();
         let until = (until.get() < TIMELINE_SLICES).then(|| time(until.get()));
         nav.open(plan_screen(&health, PlanArgs { since: Some(time(from.get())), until, ..PlanArgs::default() }));
     };
     let end =
         move |id, label: Text, first: usize, slice: Memo<usize>, field: fn(&mut HealthState) -> &mut Option<usize>| {
-            let choice =
-                move |slice: usize| Choice::new(slice.to_string(), format::time(slice_start(&health.read(), slice)));
+            let choice = move |slice: usize| {
+                Choice::new(slice.to_string(), format::time(period(&health.read()).start_of(slice)))
+            };
             view! {
                 <label>
                     <span>{label}</span>
@@ -41,7 +42,7 @@ pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl In
             }
         };
     view! {
-        <Show when=move || health.read().totals.resubmittable != 0 && chat.can_write()>
+        <Show when=move || health.read().totals.resubmittable != 0 && can_plan(&health.read()) && chat.can_write()>
             <Section heading=Text::TimeWindow>
                 <div class="actions">
                     {end("from", Text::From, 0, from, |state| &mut state.from_slice)}

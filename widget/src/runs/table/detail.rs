@@ -1,14 +1,15 @@
 //! An opened row: the real cause, and the steps that led to it.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{Cause, RunDetail, Step};
+use flowdesk_shared::runs::{Cause, GetRunArgs, RunDetail, Step};
 use gloo::render::request_animation_frame;
 use leptos::html;
 use leptos::prelude::*;
 
-use super::rows::Rows;
+use super::rows::{Rows, Setting};
 use super::state::Row;
 use crate::chat::{quoted, use_chat};
+use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, CauseLines, History};
 use crate::ui::{Badge, Button, FailureNotice, Notice, Omissions, Skeleton, Tone, note, scroll, when_some};
 use crate::words::{Text, joined};
@@ -36,7 +37,7 @@ pub fn DetailRow(rows: Rows, row: RwSignal<Row>, reveal_below: Option<NodeRef<ht
                 <Show when=move || is_waiting.get()>
                     <Skeleton />
                 </Show>
-                {when_some(detail, |detail| view! { <Diagnosis detail /> })}
+                {when_some(detail, move |detail| view! { <Diagnosis detail is_page=rows.setting == Setting::RunPage /> })}
             </td>
         </tr>
     }
@@ -58,13 +59,18 @@ pub fn RowReadFailure(rows: Rows, row: RwSignal<Row>) -> impl IntoView {
     }
 }
 
+/// The run's page shows the steps itself.
 #[component]
-fn Diagnosis(detail: Memo<RunDetail>) -> impl IntoView {
+fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
+    let (chat, nav) = (use_chat(), use_nav());
     let cause = Memo::new(move |_| detail.read().cause.clone());
     let cause = move || {
         let cause = cause.get()?;
-        let question = question(&detail.read_untracked().run, &cause);
+        let RunDetail { run, failed_child, .. } = &*detail.read_untracked();
+        let child = failed_child.as_ref().map(|child| note(Text::InChildFlow.with(&[&child.flow])));
+        let question = question(run, &cause);
         Some(view! {
+            {child}
             <CauseLines cause />
             <AskCopilot question />
         })
@@ -77,12 +83,17 @@ fn Diagnosis(detail: Memo<RunDetail>) -> impl IntoView {
             </li>
         }
     };
+    let open_page = move || nav.open(Screen::run(GetRunArgs::of(&detail.read().run)));
     view! {
         <div class="diagnosis">
-            {cause} <Show when=move || !detail.read().steps.is_empty()>
+            {cause} <Show when=move || !is_page && !detail.read().steps.is_empty()>
                 <ol class="steps" aria-label=Text::Steps.get()>
                     {move || detail.read().steps.iter().map(step).collect_view()}
                 </ol>
+            </Show> <Show when=move || !is_page && chat.can_read()>
+                <div class="actions">
+                    <Button on_press=open_page>{Text::ShowData}</Button>
+                </div>
             </Show> <Omissions omissions=Signal::derive(move || detail.read().incomplete.clone()) />
             {move || view! { <History events=detail.read().history.clone() /> }}
             {note(detail.read_untracked().run.id.clone())}

@@ -4,15 +4,16 @@ use flowdesk_shared::plans::PlanArgs;
 use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList, Status};
 use leptos::prelude::*;
 
+use super::coverage::ListCoverage;
 use super::pages::{self, ROWS_A_STEP};
-use super::rows::Rows;
+use super::rows::{Rows, Setting};
 use super::view::RunTable;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
 use crate::runs::labels;
-use crate::ui::{Body, Button, Card, Choice, Omissions, Select, use_questions};
+use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Tone, use_questions};
 use crate::words::{Text, dotted, format};
 
 type RunsPlace = Place<ListFlowRuns, TableState>;
@@ -21,7 +22,7 @@ const STATUSES: [Status; 4] = [Status::Failed, Status::Succeeded, Status::Runnin
 
 #[component]
 pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
-    let (chat, rows) = (use_chat(), Rows::new(place.state));
+    let (chat, rows) = (use_chat(), Rows::new(Setting::List, place.state));
     let Place { args, state, data: list, .. } = place;
     let shown = move || list.with_untracked(|list| list.as_ref().map(|list| list.runs.clone()).unwrap_or_default());
     let reading = use_reading(
@@ -58,6 +59,7 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
                     <p class="empty">{Text::NoRuns}</p>
                 </Show>
                 <RunTable rows />
+                <ListCoverage list is_search=Signal::derive(move || args.read().search.is_some()) />
             </Body>
             <footer>
                 <ResubmitTicked rows />
@@ -94,10 +96,12 @@ fn Filters(place: RunsPlace) -> impl IntoView {
         filter(&|args| args.status = (!status.is_empty()).then(|| status.as_str().into()));
     };
     let choose_period = move |since: Option<String>| filter(&|args| (args.since, args.until) = (since.clone(), None));
+    let on_search = move |words: Option<String>| filter(&|args| args.search.clone_from(&words));
     let choose_flow = move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow));
     let environment = Memo::new(move |_| args.get().environment);
     view! {
         <div class="filters">
+            <SearchField id="search" label=Text::SearchRuns initial=args.get_untracked().search on_search />
             <Select
                 id="status"
                 label=Text::Status
@@ -127,6 +131,7 @@ fn Filters(place: RunsPlace) -> impl IntoView {
 fn ResubmitTicked(rows: Rows) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
     let count = Memo::new(move |_| rows.ticked().len() as u32);
+    let is_mixed = move || rows.ticked().windows(2).any(|pair| pair[0].environment != pair[1].environment);
     let plan = move || {
         let runs = rows.ticked();
         nav.open(Screen::new_plan(PlanArgs {
@@ -137,7 +142,10 @@ fn ResubmitTicked(rows: Rows) -> impl IntoView {
     };
     view! {
         <Show when=move || count.get() != 0 && chat.can_write()>
-            <Button id="resubmit-selected" class="primary" on_press=plan>
+            <Show when=is_mixed>
+                <Notice tone=Tone::Warning text=Text::OneEnvironment />
+            </Show>
+            <Button id="resubmit-selected" class="primary" inert=Signal::derive(is_mixed) on_press=plan>
                 {move || Text::ResubmitSelected.count(count.get())}
             </Button>
         </Show>

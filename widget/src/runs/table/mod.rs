@@ -1,8 +1,8 @@
 //! The run table, for a list of runs or for one.
 
+mod coverage;
 mod detail;
 mod list;
-mod one;
 mod pages;
 mod row;
 mod rows;
@@ -10,4 +10,5 @@ mod state;
 mod view;
 
 pub use list::RunsScreen;
-pub use one::RunScreen;
+pub use rows::{Rows, Setting};
+pub use view::RunTable;

@@ -16,6 +16,8 @@ const MAX_PAGE: u32 = 250;
 pub async fn read(chat: Chat, args: ListRunsArgs, state: TableState, shown: Vec<Run>) -> Result<RunList, Failure> {
     let TableState { depth, oldest_marked, .. } = state;
     let oldest = shown.last().map(|run| run.started).into_iter().chain(oldest_marked).min();
+    // A search puts exact matches first, so an old run says nothing of how far down it is.
+    let oldest = oldest.filter(|_| args.search.is_none());
     let rows = depth.unwrap_or_default().max(shown.len() as u32);
     let limit = depth.map(|depth| depth.min(MAX_PAGE)).or(args.limit);
     let mut list = chat.call::<ListFlowRuns>(&ListRunsArgs { limit, ..args.clone() }).await?;
@@ -50,17 +52,22 @@ fn append(list: &mut RunList, page: RunList) {
             list.incomplete.push(omission);
         }
     }
-    keep(list, page.runs);
+    let unlisted: Vec<_> = page.runs.into_iter().filter(|run| !has(list, run)).collect();
+    list.runs.extend(unlisted);
     list.next_cursor = page.next_cursor;
 }
 
 /// Adds those of `runs` that the list lacks, each in its place.
 fn keep(list: &mut RunList, runs: Vec<Run>) {
     for run in runs {
-        if !list.runs.iter().any(|listed| listed.id == run.id) {
+        if !has(list, &run) {
             list.runs.insert(list.runs.partition_point(|listed| listed.started >= run.started), run);
         }
     }
+}
+
+fn has(list: &RunList, run: &Run) -> bool {
+    list.runs.iter().any(|listed| listed.id == run.id)
 }
 
 #[cfg(test)]

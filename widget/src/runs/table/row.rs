@@ -1,13 +1,15 @@
 //! One run: how it ended, what became of it, and what can be done with it.
 
-use flowdesk_shared::runs::{Outcome, Phase};
-use leptos::html;
+use flowdesk_shared::Run;
+use flowdesk_shared::runs::{GetRunArgs, Outcome, Phase};
 use leptos::prelude::*;
+use leptos::{ev, html};
 
 use super::detail::{DetailRow, RowReadFailure};
-use super::rows::Rows;
+use super::rows::{Rows, Setting};
 use super::state::{Offer, Row};
 use crate::chat::use_chat;
+use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, StatusBadge};
 use crate::ui::{
     Badge, Button, Confirmation, IconButton, PortalLink, Tone, UnopenedLink, WriteFailure, note, use_questions,
@@ -17,9 +19,9 @@ use crate::words::{Text, dotted, format, joined};
 #[component]
 pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -> impl IntoView {
     let (chat, questions, element) = (use_chat(), use_questions(), NodeRef::<html::Tr>::new());
-    let (flow, started, url) = row.with_untracked(|row| (row.run.flow.clone(), row.run.started, row.run.url.clone()));
+    let (name, started, url) = row.with_untracked(|row| (title(&row.run), row.run.started, row.run.url.clone()));
     let (started_text, unopened_link) = (format::time(started), RwSignal::new(None));
-    let tick_label = Text::Select.with(&[&dotted(&[&flow, &started_text])]);
+    let tick_label = Text::Select.with(&[&dotted(&[&name, &started_text])]);
     let (is_open, was_opened_here) = (Memo::new(move |_| row.read().is_open), StoredValue::new(false));
     let toggle = move |_| {
         was_opened_here.set_value(true);
@@ -56,15 +58,28 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             || (row.reading.failure.is_some() && !row.is_open)
             || unopened_link.read().is_some()
     };
-    let can_tick =
-        move || row.with(|row| row.run.can_run_again() && !row.run.flow_off) && is_list.get() && chat.can_write();
+    let can_tick = move || {
+        row.with(|row| row.run.can_run_again() && !row.run.flow_off && !row.run.forgotten)
+            && is_list.get()
+            && chat.can_write()
+    };
+    let (nav, is_page) = (use_nav(), rows.setting == Setting::RunPage);
+    let is_link = move || !is_page && chat.can_read();
+    let open_page = move |event: ev::MouseEvent| {
+        event.prevent_default();
+        if is_link() && event.detail() < 2 {
+            nav.open(Screen::run(GetRunArgs::of(&row.read_untracked().run)));
+        }
+    };
     let expand_id = format!("expand-{id}");
 
     view! {
         <tr id=format!("run-{id}") class:open=is_open tabindex="-1" node_ref=element>
             <td class="state">{move || view! { <StatusBadge status=row.read().run.status.clone() /> }}</td>
             <td class="main">
-                <p class="name">{flow}</p>
+                <a class="name" href=move || is_link().then_some("#") on:click=open_page>
+                    {move || title(&row.read().run)}
+                </a>
                 {move || remarks(&row.read())}
                 // The region is always there, or a screen reader would not notice its first news.
                 <div aria-live="polite">{move || follow_up(&row.read())}</div>
@@ -91,7 +106,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                             />
                         </Show>
                         {url.map(|url| view! { <PortalLink url unopened=unopened_link /> })}
-                        <Show when=move || chat.can_read() || row.read().detail.is_some()>
+                        <Show when=move || !is_page && (chat.can_read() || row.read().detail.is_some())>
                             <IconButton
                                 icon="expand"
                                 label=Text::Details
@@ -108,6 +123,10 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             <DetailRow rows row reveal_below=was_opened_here.get_value().then_some(element) />
         </Show>
     }
+}
+
+fn title(run: &Run) -> String {
+    run.subject.as_ref().unwrap_or(&run.flow).clone()
 }
 
 /// The button's label, and its question.
@@ -140,8 +159,11 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
         run.resubmit_of.as_ref().map(|_| Text::IsResubmission),
         (run.flow_off && run.can_run_again()).then_some(Text::FlowIsOff),
         in_plan.filter(|_| run.can_run_again()),
+        run.forgotten.then_some(Text::OnlyInHistory),
     ];
     view! {
+        {run.subject.as_ref().map(|_| view! { <p class="flow">{run.flow.clone()}</p> })}
+        {run.matched.as_ref().map(|field| note(format!("{}: {}", field.name, field.value)))}
         {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
         {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
     }

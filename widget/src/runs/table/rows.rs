@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{CancelFlowRun, GetFlowRun, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail};
+use flowdesk_shared::runs::{
+    CancelFlowRun, GetFlowRun, GetRunArgs, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail,
+};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -16,9 +18,21 @@ const READS_AT_ONCE: usize = 4;
 
 pub type RowSignal = ArcRwSignal<Row>;
 
+/// Where a table stands, which decides what its rows offer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// Its screen can plan the ticked runs.
+    List,
+    /// A few rows on a flow's page.
+    Excerpt,
+    /// The one, always open row at the top of a run's page.
+    RunPage,
+}
+
 #[derive(Clone, Copy)]
 pub struct Rows {
     chat: Chat,
+    pub setting: Setting,
     /// With each run's id.
     pub all: RwSignal<Vec<(String, RowSignal)>>,
     state: RwSignal<TableState>,
@@ -30,9 +44,9 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn new(state: RwSignal<TableState>) -> Self {
+    pub fn new(setting: Setting, state: RwSignal<TableState>) -> Self {
         let (all, writes, writers) = Default::default();
-        let rows = Self { chat: use_chat(), all, state, writes, writers, refreshes: use_refreshes() };
+        let rows = Self { chat: use_chat(), setting, all, state, writes, writers, refreshes: use_refreshes() };
         let turn = StoredValue::new(0);
         let poll = move || {
             turn.update_value(|turn| *turn += READS_AT_ONCE);
@@ -60,12 +74,13 @@ impl Rows {
 
     /// The run may have been named by a link, so only its answer tells which row is to be open.
     pub fn show_one(self, detail: &RunDetail) {
-        let id = &detail.run.id;
-        self.state.maybe_update(|state| {
-            state.open.first_mut().is_some_and(|open| std::mem::replace(open, id.clone()) != *id)
-        });
+        self.state.write().open = vec![detail.run.id.clone()];
         self.list(std::slice::from_ref(&detail.run));
         self.show_detail(detail);
+    }
+
+    pub fn first_detail(self) -> Option<RunDetail> {
+        self.all.read().first()?.1.read().detail.clone()
     }
 
     /// A row that stays keeps its signal, and is drawn again only if it has changed.
@@ -184,7 +199,7 @@ impl Rows {
             return;
         }
         row.update(|row| row.reading.is_busy = true);
-        let (row, answer) = (row.clone(), self.chat.call::<GetFlowRun>(&run));
+        let (row, answer) = (row.clone(), self.chat.call::<GetFlowRun>(&GetRunArgs::from(run.clone())));
         spawn_local(async move {
             let failure = answer.await.map(|detail| self.show_detail(&detail)).err();
             row.update(|row| {

@@ -53,7 +53,7 @@ impl Row {
     pub fn offer(&self) -> Option<Offer> {
         let target = self.target();
         match &target.resubmission {
-            _ if self.writing.is_busy => None,
+            _ if self.writing.is_busy || target.forgotten => None,
             _ if target.can_run_again() => Some(Offer::RunAgain),
             Some(open) if open.outcome == Outcome::Unknown => Some(Offer::SendAnyway),
             _ if target.phase() == Phase::Running && target.status != Status::Cancelling => Some(Offer::Cancel),
@@ -103,7 +103,7 @@ impl Row {
     }
 
     pub fn learn_detail(&mut self, detail: RunDetail) {
-        self.learn(detail.run.clone());
+        self.learn(Run { forgotten: detail.forgotten || detail.run.forgotten, ..detail.run.clone() });
         if detail.run.id == self.run.id {
             (self.detail, self.is_detail_current) = (Some(detail), true);
         }

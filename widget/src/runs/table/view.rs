@@ -5,7 +5,7 @@ use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
 use super::row::RunRow;
-use super::rows::Rows;
+use super::rows::{Rows, Setting};
 use crate::ui::Headings;
 use crate::words::Text;
 
@@ -13,7 +13,7 @@ use crate::words::Text;
 const ROWS_IN_SIGHT: usize = 12;
 const COLUMNS: &[(Text, &str)] = &[
     (Text::Status, "state"),
-    (Text::Flow, "main"),
+    (Text::FlowRun, "main"),
     (Text::Started, "when"),
     (Text::Duration, "number"),
     (Text::Actions, "unnamed"),
@@ -24,7 +24,7 @@ pub fn RunTable(rows: Rows) -> impl IntoView {
     let drawn = RwSignal::new(ROWS_IN_SIGHT);
     let draw_all = move |_| _ = Timeout::new(0, move || _ = drawn.try_set(usize::MAX)).forget();
     StoredValue::new_local(request_animation_frame(draw_all));
-    let is_list = Memo::new(move |_| rows.all.read().len() > 1);
+    let is_list = Memo::new(move |_| rows.setting == Setting::List && rows.all.read().len() > 1);
     let shown = move || rows.all.read().iter().take(drawn.get()).cloned().collect::<Vec<_>>();
     view! {
         <Show when=move || !rows.all.read().is_empty()>

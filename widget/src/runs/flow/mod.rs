@@ -1,0 +1,9 @@
+//! A flow's page: its runs over time, how long they take, what it is, and its latest runs.
+
+mod about;
+mod activity;
+mod schedule;
+mod screen;
+mod subject;
+
+pub use screen::FlowScreen;

@@ -1,0 +1,63 @@
+//! A schedule in words.
+
+use flowdesk_shared::flows::{Frequency, Schedule};
+
+use crate::words::{Text, dotted, joined};
+
+const WEEK_DAYS: [(&str, Text); 7] = [
+    ("Monday", Text::Monday),
+    ("Tuesday", Text::Tuesday),
+    ("Wednesday", Text::Wednesday),
+    ("Thursday", Text::Thursday),
+    ("Friday", Text::Friday),
+    ("Saturday", Text::Saturday),
+    ("Sunday", Text::Sunday),
+];
+
+pub fn describe(schedule: &Schedule) -> String {
+    let every = match schedule.frequency {
+        Frequency::Second => Text::EverySecond,
+        Frequency::Minute => Text::EveryMinute,
+        Frequency::Hour => Text::EveryHour,
+        Frequency::Day => Text::EveryDay,
+        Frequency::Week => Text::EveryWeek,
+        Frequency::Month => Text::EveryMonth,
+    };
+    let week_days = WEEK_DAYS.iter().filter(|(name, _)| schedule.week_days.iter().any(|day| day == name));
+    let days: Vec<_> =
+        week_days.map(|(_, text)| (*text).into()).chain(schedule.month_days.iter().copied().map(month_day)).collect();
+    let times = times(&schedule.hours, &schedule.minutes);
+    let zone = if schedule.hours.is_empty() { "" } else { schedule.time_zone.as_deref().unwrap_or("UTC") };
+    let condition = if schedule.conditional { Text::OnlyIf.get() } else { "" };
+    dotted(&[&every.count(schedule.interval), &days.join(", "), &joined(" ", &[&times, zone]), condition])
+}
+
+fn month_day(day: i8) -> String {
+    if day < 0 { Text::DayFromEnd } else { Text::DayOfMonth }.count(day.unsigned_abs().into())
+}
+
+/// A part that the schedule leaves open stands as `xx`.
+fn times(hours: &[i8], minutes: &[i8]) -> String {
+    if hours.is_empty() && minutes.is_empty() {
+        return String::new();
+    }
+    let digits = |values: &[i8]| match values {
+        [] => vec!["xx".to_owned()],
+        _ => values.iter().map(|value| format!("{value:02}")).collect(),
+    };
+    let (hours, minutes) = (digits(hours), digits(minutes));
+    let all = hours.iter().flat_map(|hour| minutes.iter().map(move |minute| format!("{hour}:{minute}")));
+    all.collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_hour_goes_with_each_minute() {
+        assert_eq!(times(&[6, 18], &[0, 30]), "06:00, 06:30, 18:00, 18:30");
+        assert_eq!(times(&[6], &[]), "06:xx");
+        assert_eq!(times(&[], &[]), "");
+    }
+}

@@ -1,0 +1,9 @@
+//! A run's page: its cause, its steps in time, their data, and the runs that it called or was called by.
+
+mod data;
+mod relatives;
+mod screen;
+mod step;
+mod timeline;
+
+pub use screen::RunScreen;

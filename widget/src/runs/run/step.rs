@@ -1,0 +1,108 @@
+//! What an opened step received and gave. It is read from the service each time, since it is never stored.
+
+use flowdesk_shared::runs::{self, GetFlowRun, GetRunArgs, RunDetail, Step};
+use leptos::prelude::*;
+
+use super::data::Data;
+use crate::chat::use_chat;
+use crate::nav::RunState;
+use crate::requests::use_reading;
+use crate::ui::{Button, FailureNotice, Omissions, Skeleton, note};
+use crate::words::{Text, dotted};
+
+#[component]
+pub fn StepData(detail: Memo<RunDetail>, step: Memo<Step>, state: RwSignal<RunState>) -> impl IntoView {
+    let (chat, answer) = (use_chat(), RwSignal::new(None::<RunDetail>));
+    // With the status in the query, a step that ends is read again.
+    let query = move || {
+        let (Step { name, status, .. }, iteration) = (step.get(), state.get().iteration);
+        (GetRunArgs { step: Some(name), iteration, ..GetRunArgs::of(&detail.read().run) }, status)
+    };
+    let reading = use_reading(answer, query, move |(args, _)| chat.call::<GetFlowRun>(&args));
+    let data = Memo::new(move |_| answer.read().as_ref()?.step_data.clone());
+    let omissions = move || {
+        let mut omissions = answer.get().map(|answer| answer.incomplete).unwrap_or_default();
+        omissions.retain(|omission| !detail.read().incomplete.contains(omission));
+        omissions
+    };
+    let failure = move || {
+        let failure = reading.failure.get()?;
+        Some(view! {
+            <FailureNotice failure>
+                <Button inert=reading.is_busy on_press=move || reading.read_again()>
+                    {Text::TryAgain}
+                </Button>
+            </FailureNotice>
+        })
+    };
+    let sides = move || {
+        let runs::StepData { inputs, outputs, inputs_withheld, outputs_withheld, .. } = data.get()?;
+        Some(view! {
+            <h3>{Text::Inputs}</h3>
+            <Data data=inputs withheld=inputs_withheld />
+            <h3>{Text::Outputs}</h3>
+            <Data data=outputs withheld=outputs_withheld />
+        })
+    };
+    view! {
+        <div class="step-data" aria-busy=move || reading.is_busy.get().to_string()>
+            <Iterations data state />
+            {failure}
+            <Show when=move || !reading.has_data.get() && reading.is_busy.get()>
+                <Skeleton />
+            </Show>
+            <Omissions omissions=Signal::derive(omissions) on_retry=move || reading.read_again() />
+            {sides}
+        </div>
+    }
+}
+
+/// For a step in a loop: which iteration is shown, and the way to its neighbours.
+#[component]
+fn Iterations(data: Memo<Option<runs::StepData>>, state: RwSignal<RunState>) -> impl IntoView {
+    let shown = Memo::new(move |_| data.read().as_ref()?.iteration.clone());
+    let count = move || data.read().as_ref()?.iterations;
+    let turn = move |id, label: Text, by: i32| {
+        let target = Memo::new(move |_| neighbour(shown.read().as_ref()?, by, count()));
+        let inert = Signal::derive(move || target.read().is_none());
+        view! {
+            <Button id class="quiet" inert on_press=move || state.update(|state| state.iteration = target.get())>
+                {label}
+            </Button>
+        }
+    };
+    let position = move || {
+        let of = count().map(|count| Text::Iterations.count(count)).unwrap_or_default();
+        note(dotted(&[&shown.get().unwrap_or_default(), &of]))
+    };
+    view! {
+        <Show when=move || shown.read().is_some()>
+            <div class="actions tight">
+                <div class="grow" role="status">
+                    {position}
+                </div>
+                {turn("earlier-iteration", Text::Previous, -1)}
+                {turn("later-iteration", Text::NextOne, 1)}
+            </div>
+        </Show>
+    }
+}
+
+/// Moves the innermost index of an iteration such as `Orders[2] Lines[0]`.
+fn neighbour(iteration: &str, by: i32, count: Option<u32>) -> Option<String> {
+    let (loops, index) = iteration.strip_suffix(']')?.rsplit_once('[')?;
+    let index = index.parse::<u32>().ok()?.checked_add_signed(by)?;
+    count.is_none_or(|count| index < count).then(|| format!("{loops}[{index}]"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turning_stays_within_the_loop() {
+        assert_eq!(neighbour("Orders[2] Lines[0]", 1, None).as_deref(), Some("Orders[2] Lines[1]"));
+        assert_eq!(neighbour("Lines[0]", -1, Some(3)), None);
+        assert_eq!(neighbour("Lines[2]", 1, Some(3)), None);
+    }
+}

@@ -1,0 +1,32 @@
+//! What a list is drawn from, so that "nothing found" is not taken for "it never happened".
+
+use flowdesk_shared::runs::{Coverage, RunList};
+use leptos::prelude::*;
+
+use crate::ui::{Notice, Tone, note};
+use crate::words::{Text, format, joined};
+
+#[component]
+pub fn ListCoverage(list: RwSignal<Option<RunList>>, #[prop(into)] is_search: Signal<bool>) -> impl IntoView {
+    let facts = Memo::new(move |_| {
+        let list = list.read();
+        let list = list.as_ref()?;
+        Some((list.coverage?, list.id_only_flows.clone(), list.next_cursor.is_none()))
+    });
+    move || {
+        let (Coverage { from, runs, searched }, id_only_flows, is_at_end) = facts.get()?;
+        let whole_since = from.map(|from| Text::HistorySince.with(&[&format::time(from)])).unwrap_or_default();
+        let extent = Text::Searched.with(&[&format::number(searched), &format::number(runs)]);
+        let extent = match is_search.get() {
+            true => joined(" ", &[&extent, &whole_since]),
+            false if is_at_end => whole_since,
+            false => String::new(),
+        };
+        let id_only = (!id_only_flows.is_empty())
+            .then(|| view! { <Notice tone=Tone::Info text=Text::IdOnlyFlows.with(&[&id_only_flows.join(", ")]) /> });
+        Some(view! {
+            {note(extent)}
+            {id_only}
+        })
+    }
+}
