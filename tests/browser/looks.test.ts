@@ -35,6 +35,23 @@ for (const [look, opening] of Object.entries(looks)) {
     await inspect("run-detail");
   });
 
+  test(`a search, a run's page and a flow's (${look})`, async (t) => {
+    const { chat, press, inspect } = await open(t, "list_flow_runs");
+    await chat.widget.getByRole("searchbox").fill("4711");
+    await chat.sees(/was searched|wurden durchsucht/);
+    await inspect("search");
+    await chat.widget.locator("tbody tr:has(.state .bad) a.name").first().click();
+    await chat.widget.locator(".step-data .facts").first().waitFor();
+    await inspect("run-page");
+    await chat.widget.locator(".step-data").scrollIntoViewIfNeeded();
+    await inspect("run-page-step");
+    await press("flow-page");
+    await chat.widget.locator("tbody tr").first().waitFor();
+    await inspect("flow-page");
+    await chat.widget.locator("#subject-field").scrollIntoViewIfNeeded();
+    await inspect("flow-page-about");
+  });
+
   test(`health and a plan (${look})`, async (t) => {
     const { chat, press, inspect } = await open(t, "flow_health");
     await chat.sees("ERP gateway");
