@@ -78,6 +78,8 @@ pub fn of_omission(omission: &Omission) -> String {
         (Part::Steps, Some(count)) => Text::MoreSteps.count(count),
         (Part::Steps, None) => Text::Steps.into(),
         (Part::StepOutput, _) => Text::StepMessage.into(),
+        (Part::RunData, _) => Text::RunData.into(),
+        (Part::Relatives, _) => Text::Relatives.into(),
         (Part::Plans, Some(count)) => return Text::OlderPlans.count(count),
         (Part::Plans, None) => Text::Plans.into(),
         (Part::Other, Some(count)) => return Text::AndMore.count(count),

@@ -45,6 +45,8 @@ texts! {
     RarerCauses "{} rarer cause|{} rarer causes" "{} seltenere Ursache|{} seltenere Ursachen"
     Resubmissions "Resubmissions" "Neustarts"
     MoreSteps "{} more step|{} more steps" "{} weiterer Schritt|{} weitere Schritte"
+    RunData "Its data" "Die Daten"
+    Relatives "Child and parent runs" "Unter- und übergeordnete Ausführungen"
     StepMessage "The step's message" "Die Meldung des Schritts"
 
     FlowRuns "Flow runs" "Flow-Ausführungen"
