@@ -18,8 +18,10 @@ pub fn figure(label: Text, value: String, is_bad: bool) -> impl IntoView {
 pub fn Facts(facts: Vec<(String, String)>) -> impl IntoView {
     let fact = |(name, value)| {
         view! {
-            <dt>{name}</dt>
-            <dd>{value}</dd>
+            <div>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+            </div>
         }
     };
     (!facts.is_empty()).then(|| view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> })

@@ -23,7 +23,7 @@ pub fn RunScreen(place: Place<GetFlowRun, RunState>) -> impl IntoView {
     Effect::watch(move || place.data.get(), move |detail, _, _| detail.iter().for_each(|one| rows.show_one(one)), true);
     let detail = Signal::derive(move || rows.first_detail());
     view! {
-        <Card title=Text::FlowRun reading>
+        <Card title=Text::FlowRun reading class:run-page=true>
             <Body label=Text::FlowRun reading>
                 <RunTable rows />
                 {when_some(detail, move |detail| view! { <Sections detail state=place.state /> })}
