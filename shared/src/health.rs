@@ -11,7 +11,7 @@ use crate::{Timestamp, is_default};
 
 tool!(GetHealth = "flow_health", Reads, HealthArgs => Health);
 
-/// How many equal slices of time a timeline has, from `since` to `until`, or to the present.
+/// How many equal slices of time a timeline has, from `since` to the period's end.
 pub const TIMELINE_SLICES: usize = 24;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -101,6 +101,10 @@ pub struct Totals {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
+    /// Where the last slice ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub until: Option<Timestamp>,
     pub succeeded: Vec<u32>,
     pub failed: Vec<u32>,
 }

@@ -88,14 +88,16 @@ impl Run {
         self.status.phase()
     }
 
-    /// Whether the run failed and nothing says that it has been tried again.
+    /// Whether the run failed, the service still has it, and nothing says that it has been tried again.
     pub fn can_run_again(&self) -> bool {
-        self.phase() == Phase::Failed && !self.recovered && self.resubmitted_as.is_none() && self.resubmission.is_none()
+        let is_untried = !self.recovered && self.resubmitted_as.is_none() && self.resubmission.is_none();
+        self.phase() == Phase::Failed && is_untried && !self.forgotten
     }
 
     /// Whether `get_flow_run` may know more than [`Run::error`] says.
     pub fn needs_diagnosis(&self) -> bool {
-        self.phase() == Phase::Failed && self.error.as_ref().is_none_or(|error| error.starts_with(GENERIC_FAILURE))
+        let is_vague = self.error.as_ref().is_none_or(|error| error.starts_with(GENERIC_FAILURE));
+        self.phase() == Phase::Failed && is_vague && !self.forgotten
     }
 }
 

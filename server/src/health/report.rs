@@ -60,7 +60,7 @@ pub fn page(
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
     health.totals = totals(scope, tallies);
-    health.timeline = timeline(tallies);
+    (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
     health.active_plans = plans;
     health.incomplete = few(omissions.clone());
@@ -85,11 +85,11 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
     }
 }
 
-fn timeline(tallies: &[Tally]) -> Timeline {
+fn timeline(tallies: &[Tally]) -> (Vec<u32>, Vec<u32>) {
     let sum = |of: fn(&Timeline) -> &[u32]| {
         (0..TIMELINE_SLICES).map(|slice| tallies.iter().map(|tally| of(&tally.timeline)[slice]).sum()).collect()
     };
-    Timeline { succeeded: sum(|timeline| &timeline.succeeded), failed: sum(|timeline| &timeline.failed) }
+    (sum(|timeline| &timeline.succeeded), sum(|timeline| &timeline.failed))
 }
 
 fn left_out(tallies: &[Tally]) -> Vec<Skipped> {

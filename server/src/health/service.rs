@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::health::{Health, HealthArgs, HealthCoverage};
+use flowdesk_shared::health::{Health, HealthArgs, HealthCoverage, Timeline};
 use jiff::Timestamp;
 
 use super::causes::Causes;
@@ -59,6 +59,7 @@ impl HealthReports {
             until,
             as_of: scope.as_of(),
             coverage: scope.whole_from().map(|from| HealthCoverage { from }),
+            timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
             ..Health::default()
         };
         Ok(report::page(health, &scope, &tallies, causes, planned, shown))

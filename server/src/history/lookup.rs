@@ -22,6 +22,7 @@ pub struct Remembered {
     pub flow: Arc<FlowRef>,
     pub flow_number: i64,
     pub is_flow_on: bool,
+    pub is_forgotten: bool,
     /// It has no links, and no tracking id other than its own id.
     pub run: SourceRun,
     pub fields: Fields,
@@ -56,6 +57,7 @@ impl History {
                 flow: flow_ref(flow),
                 flow_number: flow.number,
                 is_flow_on: flow.is_on(),
+                is_forgotten: stored.is_forgotten || flow.is_deleted,
                 fields: self.settings.fields_of(&stored),
                 subject: self.settings.subject_of(&stored, flow.subject_field.as_deref()),
                 cause: stored.explanation.as_ref().and_then(|explanation| explanation.cause(&readable)).cloned(),

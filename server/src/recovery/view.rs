@@ -66,9 +66,10 @@ impl RunViews {
     }
 
     pub async fn show_remembered(&self, access: &Access, stored: &Remembered, chains: &Chains) -> Run {
-        let Remembered { flow, run, subject, cause, .. } = stored;
+        let Remembered { flow, run, subject, cause, is_forgotten, .. } = stored;
         let flow_off = run.phase() == Phase::Failed && !stored.is_flow_on;
-        Run { subject: subject.clone(), flow_off, ..self.row(access, flow, run, cause.clone(), chains).await }
+        let row = self.row(access, flow, run, cause.clone(), chains).await;
+        Run { subject: subject.clone(), flow_off, forgotten: *is_forgotten, ..row }
     }
 
     /// Its error is the real cause, if that has been read.

@@ -30,6 +30,7 @@ pub fn of_code(code: Code) -> &'static str {
 
         Code::EnvironmentNotFound => ["There is no such environment, or your account has no access to it.", "Diese Umgebung gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
         Code::FlowNotFound => ["There is no such flow, or your account has no access to it.", "Diesen Flow gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
+        Code::FieldNotFound => ["The flow's runs no longer have this field. Refresh and choose another.", "Die Ausführungen des Flows haben dieses Feld nicht mehr. Aktualisieren Sie und wählen Sie ein anderes."],
         Code::RunNotFound => ["The run was not found. Power Automate keeps runs for 28 days.", "Die Ausführung wurde nicht gefunden. Power Automate bewahrt sie 28 Tage auf."],
         Code::AmbiguousName => ["Several go by this name. Choose one from the list.", "Mehrere heißen so. Wählen Sie aus der Liste."],
         Code::FlowOff => ["The flow is switched off. Switch it on first.", "Der Flow ist ausgeschaltet. Schalten Sie ihn zuerst ein."],
@@ -79,6 +80,10 @@ pub fn of_omission(omission: &Omission) -> String {
         (Part::Steps, None) => Text::Steps.into(),
         (Part::StepOutput, _) => Text::StepMessage.into(),
         (Part::RunData, _) => Text::RunData.into(),
+        (Part::Fields, None) if omission.code == Some(Code::NotAvailable) => return Text::FieldsNotKept.into(),
+        (Part::Fields, None) if is_cut => return joined(": ", &[flow, Text::FieldsTomorrow.get()]),
+        (Part::Fields, _) => Text::TriggerData.into(),
+        (Part::Definition, _) => Text::AboutFlow.into(),
         (Part::Relatives, _) => Text::Relatives.into(),
         (Part::Plans, Some(count)) => return Text::OlderPlans.count(count),
         (Part::Plans, None) => Text::Plans.into(),

@@ -45,6 +45,8 @@ texts! {
     RarerCauses "{} rarer cause|{} rarer causes" "{} seltenere Ursache|{} seltenere Ursachen"
     Resubmissions "Resubmissions" "Neustarts"
     MoreSteps "{} more step|{} more steps" "{} weiterer Schritt|{} weitere Schritte"
+    FieldsNotKept "This server does not keep the trigger data of all runs, so a search misses those." "Dieser Server speichert nicht die Triggerdaten aller Ausführungen; die Suche findet diese daher nicht."
+    FieldsTomorrow "More runs become searchable tomorrow." "Weitere Ausführungen werden morgen durchsuchbar."
     RunData "Its data" "Die Daten"
     Relatives "Child and parent runs" "Unter- und übergeordnete Ausführungen"
     StepMessage "The step's message" "Die Meldung des Schritts"
@@ -134,6 +136,7 @@ texts! {
     DataExpired "Power Automate no longer hands this out." "Power Automate gibt das nicht mehr heraus."
     DataUnread "Could not be read." "War nicht lesbar."
 
+    SuspensionNear "Power Automate is going to suspend this flow." "Power Automate wird diesen Flow sperren."
     AboutFlow "About this flow" "Über diesen Flow"
     LatestRuns "Latest runs" "Letzte Ausführungen"
     Durations "Usually {}; 95% within {}; at most {}." "Meist {}; 95 % binnen {}; höchstens {}."

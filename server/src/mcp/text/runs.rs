@@ -16,6 +16,7 @@ pub(super) fn row(lines: &mut Lines, run: &Run) {
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
+        .and("", run.forgotten.then_some("only in the history, so it cannot be resubmitted"))
         .and("", run.flow_off.then_some("its flow is off"))
         .and(
             "",

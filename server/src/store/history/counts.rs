@@ -96,7 +96,7 @@ impl HistoryStore {
                 flow: row.get(0),
                 others: row.get::<i64, _>(1) as u32,
                 last_success_ns: row.get(2),
-                timeline: Timeline { succeeded: slices(3), failed: slices(3 + TIMELINE_SLICES) },
+                timeline: Timeline { until: None, succeeded: slices(3), failed: slices(3 + TIMELINE_SLICES) },
             }
         });
         Ok(counts.collect())

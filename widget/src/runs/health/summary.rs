@@ -30,14 +30,14 @@ pub fn Figures(health: Memo<Health>) -> impl IntoView {
 }
 
 pub fn period(health: &Health) -> Period {
-    Period { since: health.since, until: health.until.unwrap_or(health.as_of), slices: TIMELINE_SLICES }
+    Period { since: health.since, until: health.timeline.until.unwrap_or(health.as_of), slices: TIMELINE_SLICES }
 }
 
 #[component]
 pub fn HealthChart(health: Memo<Health>) -> impl IntoView {
     move || {
         let health = health.read();
-        let Timeline { succeeded, failed } = health.timeline.clone();
+        let Timeline { succeeded, failed, .. } = health.timeline.clone();
         view! {
             {labels::late_history(health.since, health.coverage.map(|coverage| coverage.from))}
             <OutcomeChart period=period(&health) succeeded failed />

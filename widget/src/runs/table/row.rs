@@ -59,7 +59,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             || unopened_link.read().is_some()
     };
     let can_tick = move || {
-        row.with(|row| row.run.can_run_again() && !row.run.flow_off && !row.run.forgotten)
+        row.with(|row| row.run.can_run_again() && !row.run.flow_off)
             && is_list.get()
             && chat.can_write()
     };

@@ -98,6 +98,7 @@ impl Rows {
                 ArcRwSignal::new(row)
             });
             change(&row, |row| {
+                row.run.matched = None;
                 row.learn(run.clone());
                 if let Some(&newest) = listed.get(row.newest().id.as_str()) {
                     row.learn(newest.clone());

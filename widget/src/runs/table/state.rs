@@ -91,6 +91,9 @@ impl Row {
         if known.status == news.status && news.needs_diagnosis() && !known.needs_diagnosis() {
             news.error = known.error.take();
         }
+        news.subject = news.subject.or(known.subject.take());
+        news.matched = news.matched.or(known.matched.take());
+        news.forgotten |= known.forgotten;
         news.resubmitted_as = news.resubmitted_as.or(known.resubmitted_as.clone());
         let attempts = [known.resubmission.clone(), news.resubmission.take()].into_iter().flatten();
         news.resubmission = attempts.max_by_key(|open| open.attempt).filter(|_| news.resubmitted_as.is_none());
@@ -130,6 +133,7 @@ impl Row {
             Some(id) if !(self.run.recovered && self.later.is_empty()) => {
                 Some(RunArgs { run_id: id.into(), ..RunArgs::of(newest) })
             }
+            _ if newest.forgotten => None,
             _ if !self.newest_is_listed && (newest.phase() == Phase::Running || newest.resubmission.is_some()) => {
                 Some(RunArgs::of(newest))
             }
