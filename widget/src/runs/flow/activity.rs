@@ -11,7 +11,9 @@ use crate::words::{Text, dotted, format};
 
 #[component]
 pub fn Activity(flow: FlowDetail) -> impl IntoView {
-    let FlowDetail { state, suspension_reason, suspension_warning, since, counts, durations, timeline, coverage, .. } = flow;
+    let FlowDetail {
+        state, suspension_reason, suspension_warning, since, counts, durations, timeline, coverage, ..
+    } = flow;
     let FlowTimeline { succeeded, failed, median_ms } = timeline;
     let now = Timestamp::from_millisecond(js_sys::Date::now() as i64).unwrap_or(since);
     let period = Period { since, until: now, slices: succeeded.len() };
@@ -29,14 +31,16 @@ pub fn Activity(flow: FlowDetail) -> impl IntoView {
         view! { <Notice tone=Tone::Warning text=Text::SuspensionNear>{note(about)}</Notice> }
     });
     // Without coverage the runs could not be read, and zeros would look like good news.
-    let runs = coverage.map(|coverage| view! {
-        <dl class="figures">
-            {figure(Text::Runs, format::number(counts.runs), false)}
-            {figure(Text::Failed, format::number(counts.failed), counts.failed > 0)}
-        </dl>
-        {labels::late_history(since, Some(coverage.from))}
-        <OutcomeChart period succeeded failed />
-        {durations}
+    let runs = coverage.map(|coverage| {
+        view! {
+            <dl class="figures">
+                {figure(Text::Runs, format::number(counts.runs), false)}
+                {figure(Text::Failed, format::number(counts.failed), counts.failed > 0)}
+            </dl>
+            {labels::late_history(since, Some(coverage.from))}
+            <OutcomeChart period succeeded failed />
+            {durations}
+        }
     });
     view! {
         {labels::flow_state(&state)}

@@ -58,11 +58,8 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             || (row.reading.failure.is_some() && !row.is_open)
             || unopened_link.read().is_some()
     };
-    let can_tick = move || {
-        row.with(|row| row.run.can_run_again() && !row.run.flow_off)
-            && is_list.get()
-            && chat.can_write()
-    };
+    let can_tick =
+        move || row.with(|row| row.run.can_run_again() && !row.run.flow_off) && is_list.get() && chat.can_write();
     let (nav, is_page) = (use_nav(), rows.setting == Setting::RunPage);
     let is_link = move || !is_page && chat.can_read();
     let open_page = move |event: ev::MouseEvent| {
