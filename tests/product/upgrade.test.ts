@@ -49,7 +49,12 @@ function addFlows(cloud) {
   for (const [name, count] of Object.entries({ Single: 2, Planned: 2, Done: 2, Held: 3, Stopped: 4 })) {
     const flow = cloud.addFlow({ id: name.toLowerCase(), name });
     const [first] = times(count, (index) =>
-      flow.addRun({ id: `${flow.id}-${index + 1}`, minutesAgo: 1600 - index, actions: failures.unavailable() }),
+      flow.addRun({
+        id: `${flow.id}-${index + 1}`,
+        minutesAgo: 1600 - index,
+        actions: failures.unavailable(),
+        body: { Title: `${name} ${index + 1}` },
+      }),
     );
     if (name === "Held")
       flow.addRun({ id: "held-1-again", source: first, minutesAgo: 1441, actions: failures.missingApprover() });
@@ -84,6 +89,11 @@ for (const engine of [sqlite, postgres]) {
       assert.deepEqual(receiver.eventsOf("PO-10002"), ["order.placed"]);
     });
     for (const id of rows.match(/msg_\w+/g)) assert.ok(receiver.deliveries.some((delivery) => delivery.id === id));
+
+    // The history starts empty, fills, and knows what the old ledger holds.
+    const search = async (search) => (await server.loaded("list_flow_runs", { search })).runs;
+    assert.partialDeepStrictEqual(await search("done 1"), [{ subject: "Done 1", resubmittedAs: "done-1-again" }]);
+    assert.partialDeepStrictEqual(await search("single 2"), [{ id: "single-2", resubmission: { outcome: "unknown" } }]);
 
     const outcome = async (runId) => (await server.call("resubmit_flow_run", { runId })).resubmission.outcome;
     assert.deepEqual(await Promise.all(["single-1", "single-2"].map(outcome)), ["duplicate", "unknown"]);

@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 use sqlx::Connection;
 
 use super::catalog::{CostCenterRule, Currencies, List, Origin};
+use super::history::tests::*;
 use super::ledger::{AttemptKey, AttemptState, FlowKey};
 use super::orders::{Repetition, Selection, StoredOrder};
 use super::outbox::{Backlog, Destination, FOR_EVER};
@@ -57,7 +58,11 @@ on_both_engines!(
     a_trial_holds_its_group_until_it_is_released,
     a_lease_has_one_holder,
     a_stopped_plan_runs_for_its_releases_only,
-    no_two_plans_get_the_same_turn
+    no_two_plans_get_the_same_turn,
+    a_run_is_stored_once_and_never_goes_back_to_running,
+    counts_and_durations_are_those_of_the_period,
+    a_common_beginning_is_found_and_pruning_leaves_no_term,
+    a_visit_is_leased_to_one_replica
 );
 
 fn order(id: i64) -> StoredOrder {

@@ -12,7 +12,7 @@ mod save;
 mod search;
 mod statistics;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod visits;
 
 use std::ops::Range;
