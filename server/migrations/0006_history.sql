@@ -74,7 +74,7 @@ CREATE TABLE history_runs (
     failed_at BIGINT,
     error_json TEXT,
     resubmit_of TEXT,
-    -- A hash, since a maker can put business data into it. NULL where it is the run's own id.
+    -- Of a failure, whose children it leads to. NULL where the maker has put something of their own into it.
     tracking_id TEXT,
     -- 0 not read yet, 1 read, 2 not to be had: secured, too large or gone.
     fields_state BIGINT NOT NULL,

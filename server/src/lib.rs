@@ -30,6 +30,7 @@ mod run_data;
 mod runs;
 mod secrets;
 mod size;
+mod source_run;
 mod sources;
 mod spreadsheet;
 mod store;

@@ -157,5 +157,5 @@ test("calls with one duration share what was read", async (t) => {
   const { cloud, server } = await startTenant(t);
   cloud.addFlow({ name: "Invoices" }).addRun();
   const first = await server.loaded("flow_health", { since: "7d" });
-  assert.equal((await server.loaded("flow_health", { since: "7d" })).since, first.since);
+  assert.equal((await server.loaded("flow_health", { since: "7d" })).asOf, first.asOf);
 });

@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { failedInvoice, failures, outage } from "../fakes/cloud/index.ts";
 import { minutesAgo, times } from "../support/data.ts";
+import { onDemand } from "../support/history.ts";
 import { named, startTenant } from "../support/tenant.ts";
 import { eventually } from "../support/wait.ts";
 
 test("an outage is one cause, plain in the timeline, and read eight requests at a time", async (t) => {
-  const { cloud, server } = await startTenant(t, { delayMs: 15 });
+  const { cloud, server } = await startTenant(t, { delayMs: 15 }, onDemand);
   outage(cloud);
   failedInvoice(cloud);
   const health = await server.loaded("flow_health");
@@ -59,7 +60,7 @@ test("a flow that cannot run at all ranks above a healthy one", async (t) => {
 });
 
 test("what does not fit in the time limit goes on loading", async (t) => {
-  const { cloud, server } = await startTenant(t);
+  const { cloud, server } = await startTenant(t, {}, onDemand);
   const { flows } = outage(cloud, { flows: 3 });
   const slow = Promise.withResolvers();
   cloud.fault({ on: "runs", flow: flows[0], until: slow.promise });

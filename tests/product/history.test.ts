@@ -197,6 +197,17 @@ test("health does not offer what the service has forgotten, so it still equals a
   assert.equal((await makePlan(server, { since })).count, 2);
 });
 
+test("a failure that the service drops early is noticed, and one at the end of a page is not taken for dropped", async (t) => {
+  const { cloud, server } = await startTenant(t, { pageSize: 5 }, eager);
+  const flow = cloud.addFlow({ name: "Failing" });
+  times(40, (index) => flow.addRun({ minutesAgo: 10 + 30 * index, actions: failures.unavailable() }));
+  const resubmittable = async () => (await server.loaded("flow_health")).totals.resubmittable;
+  assert.equal(await resubmittable(), 40);
+  flow.runs.length = 3;
+  await until(async () => (await resubmittable()) === 3);
+  assert.ok(cloud.requestsTo("run").length < 37);
+});
+
 test("health takes an end, a flow or all environments, and names each cause's flows and times", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
   const environment = "0b5c3a1e-77aa-4f0e-9d55-3c1f0e2d4b6a";

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { fakeAz } from "../fakes/az.ts";
 import { failedInvoice, outage, replies, startCloud } from "../fakes/cloud/index.ts";
 import { minutesAgo, times } from "../support/data.ts";
+import { onDemand } from "../support/history.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
 import { eventually } from "../support/wait.ts";
@@ -36,7 +37,7 @@ test("own, shared and solution flows merge into pages, newest first, with none l
 });
 
 test("a page reads no more than it needs, and a repeat reads nothing", async (t) => {
-  const { cloud, server } = await startTenant(t);
+  const { cloud, server } = await startTenant(t, {}, onDemand);
   const flow = cloud.addFlow({ name: "Busy" });
   times(2000, (index) => flow.addRun({ minutesAgo: 2000 - index }));
   const first = await server.call("list_flow_runs");

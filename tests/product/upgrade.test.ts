@@ -92,7 +92,7 @@ for (const engine of [sqlite, postgres]) {
 
     // The history starts empty, fills, and knows what the old ledger holds.
     const search = async (search) => (await server.loaded("list_flow_runs", { search })).runs;
-    assert.partialDeepStrictEqual(await search("done 1"), [{ subject: "Done 1", resubmittedAs: "done-1-again" }]);
+    assert.partialDeepStrictEqual(await search("done 1"), [{ id: "done-1", resubmittedAs: "done-1-again" }]);
     assert.partialDeepStrictEqual(await search("single 2"), [{ id: "single-2", resubmission: { outcome: "unknown" } }]);
 
     const outcome = async (runId) => (await server.call("resubmit_flow_run", { runId })).resubmission.outcome;

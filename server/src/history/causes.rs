@@ -65,7 +65,7 @@ impl CauseReader {
             _ if stored.is_forgotten => None,
             Some(run) => Some(run),
             None if stored.run.tracking_id.is_some() => Some(Arc::new(stored.run.clone())),
-            // Its tracking id, which is not stored, leads to its children.
+            // The maker's own tracking id is not stored, and it leads to its children.
             None => self.fetcher.read_again(access, flow, stored).await?,
         };
         let gone = || Kind::NotFound.because("Power Automate dropped the run before its steps were read.");

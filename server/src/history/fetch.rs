@@ -1,6 +1,7 @@
 //! Reads a flow's list of runs into the store, page by page.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
@@ -8,7 +9,7 @@ use flowdesk_shared::runs::Status;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::fields::first_state;
+use super::fields::storable;
 use super::need::{Gap, Need};
 use super::scope::flow_ref;
 use super::{DAY_MS, MINUTE_MS, Settings};
@@ -22,8 +23,8 @@ use crate::time::{from_ms, now_ms};
 /// and now and then through the whole last day.
 const OVERLAP_MS: i64 = 2 * MINUTE_MS;
 /// What a top-up does not reach with these is left as a gap.
-const TOP_UP_PAGES: usize = 3;
-const SWEEP_PAGES: usize = 10;
+const TOP_UP_PAGES: usize = 10;
+const HURRIED_PAGES: usize = 3;
 /// A top-up that has not got below the present by then never will.
 const FRUITLESS_PAGES: usize = 25;
 /// A flow's share of pages for its gaps: this many at once, and then one a second.
@@ -95,13 +96,13 @@ impl Fetcher {
     }
 
     async fn read_newest(&self, access: &Access, flow: &KnownFlow, began: i64) -> Result<()> {
-        // A sweep would hold up a call, so it is left to the reader if there is one.
+        // Going far back would hold up a call, so that is left to the reader if there is one.
         let may_sweep = access.is_background() || !self.settings.is_watching();
         let is_sweep = may_sweep && flow.marks.swept_at + self.settings.longest_interval_ms() < began;
         let (stop, most) = match flow.marks.read_at() {
             None => (began, 1),
-            Some(_) if is_sweep => (began - DAY_MS, SWEEP_PAGES),
-            Some(last) => (last - OVERLAP_MS, TOP_UP_PAGES),
+            Some(last) if is_sweep => ((last - OVERLAP_MS).min(began - DAY_MS), TOP_UP_PAGES),
+            Some(last) => (last - OVERLAP_MS, if may_sweep { TOP_UP_PAGES } else { HURRIED_PAGES }),
         };
         let left = Gap { period: self.settings.kept_from()..began, status: None };
         let mut reading = Reading { filter: RunFilter::default(), paging: Paging::default(), left };
@@ -169,13 +170,12 @@ impl Fetcher {
         &self,
         flow: &KnownFlow,
         mut runs: Vec<SourceRun>,
-        period: std::ops::Range<i64>,
+        period: Range<i64>,
         status: Option<&Status>,
         kept_from: i64,
     ) -> Result<()> {
         runs.retain(|run| run.started.as_millisecond() >= self.settings.kept_from());
-        let page =
-            ReadPage { runs: runs.iter().map(|run| (run, first_state(run))).collect(), period, status, kept_from };
+        let page = ReadPage { runs: runs.iter().map(storable).collect(), period, status, kept_from };
         self.store.save_page(flow.number, page).await?;
         for run in runs {
             self.listed.insert((flow.number, run.id.clone()), Arc::new(run)).await;

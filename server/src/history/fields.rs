@@ -12,6 +12,7 @@ use super::scope::flow_ref;
 use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result};
 use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields};
+use crate::secrets::showable;
 use crate::sources::{Access, Content, Link, SourceRun};
 use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun};
 use crate::time::now_ms;
@@ -31,14 +32,17 @@ pub struct FieldReader {
     failures: Cache<i64, u8>,
 }
 
-/// What is known of a run's fields when it is listed.
-pub(super) fn first_state(run: &SourceRun) -> FieldsState {
-    match &run.trigger_output {
-        _ if readable_link(run).is_some() || !Fields::default().with_tracking_id(run).is_empty() => FieldsState::Unread,
+/// A listed run without what must not be stored, and what is known of its fields.
+pub(super) fn storable(run: &SourceRun) -> (SourceRun, FieldsState) {
+    let has_business_key = !Fields::default().with_tracking_id(run).is_empty();
+    let state = match &run.trigger_output {
+        _ if readable_link(run).is_some() || has_business_key => FieldsState::Unread,
         Some(_) => FieldsState::Unavailable,
         // Where a trigger has no data, nothing is missed.
         None => FieldsState::Read,
-    }
+    };
+    let is_plain = |id: &String| run.failed_at().is_some() && !has_business_key && showable(id) == *id;
+    (SourceRun { trigger_output: None, tracking_id: run.tracking_id.clone().filter(is_plain), ..run.clone() }, state)
 }
 
 fn readable_link(run: &SourceRun) -> Option<&Link> {

@@ -23,7 +23,7 @@ pub struct Remembered {
     pub flow_number: i64,
     pub is_flow_on: bool,
     pub is_forgotten: bool,
-    /// It has no links, and no tracking id other than its own id.
+    /// It has no links.
     pub run: SourceRun,
     pub fields: Fields,
     pub subject: Option<String>,
@@ -148,12 +148,17 @@ impl History {
         }
         scope.check_any_read()?;
         let selection = Selection { flows: scope.numbers(), period, status: None };
-        let unread_fields = self.read_all_fields(access, &scope, &selection).await?;
+        let unread_fields = self.read_all_fields(access, &mut scope, &selection).await?;
         Ok(RunPages { history: self, selection, before: i64::MAX, scope, unread_fields })
     }
 
     /// Names those that cannot be read. A backlog is left to the background reader, if there is one.
-    async fn read_all_fields(&self, access: &Access, scope: &Scope, selection: &Selection) -> Result<Vec<Omission>> {
+    async fn read_all_fields(
+        &self,
+        access: &Access,
+        scope: &mut Scope,
+        selection: &Selection,
+    ) -> Result<Vec<Omission>> {
         let Some(status) = self.settings.with_fields(None) else { return Ok(Vec::new()) };
         let selection = Selection { status, ..selection.clone() };
         loop {

@@ -1,7 +1,6 @@
 //! Where runs come from: Power Automate, or the demo.
 
 mod access;
-mod content;
 mod demo;
 mod details;
 #[cfg(test)]
@@ -13,23 +12,19 @@ mod power_automate;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use flowdesk_shared::runs::{Environment, Flow, GENERIC_FAILURE, Phase, Status};
+use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
 use crate::store::ledger::FlowKey;
 
+pub use crate::source_run::{Content, Failure, Link, Output, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
-pub use content::{Content, Link, Output};
 pub use demo::Demo;
 pub use details::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
 pub use power_automate::PowerAutomate;
-
-/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
-pub const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
-pub const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowRef {
@@ -41,62 +36,6 @@ pub struct FlowRef {
 impl FlowRef {
     pub fn new(environment: &str, id: &str, name: &str) -> Arc<Self> {
         Arc::new(Self { environment: environment.into(), id: id.into(), name: name.into() })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Failure {
-    pub code: String,
-    pub message: String,
-}
-
-impl Failure {
-    /// False for the stock sentence of a run or container that failed because a step inside it did.
-    pub fn is_specific(&self) -> bool {
-        self.code != GENERIC_FAILURE && !self.message.is_empty()
-    }
-
-    pub fn line(&self) -> String {
-        match (&*self.code, &*self.message) {
-            (only, "") | ("", only) => only.into(),
-            (code, message) => format!("{code}: {message}"),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct SourceRun {
-    pub id: String,
-    pub status: Status,
-    pub started: Timestamp,
-    pub ended: Option<Timestamp>,
-    pub error: Option<Failure>,
-    /// A Terminate step ended it, so `error` is what the flow's maker wrote.
-    pub is_terminated: bool,
-    pub trigger: Option<String>,
-    pub resubmit_of: Option<String>,
-    pub trigger_output: Option<Content>,
-    /// Shared with the run's children. The flow's maker may set it to a business key.
-    pub tracking_id: Option<String>,
-}
-
-impl SourceRun {
-    pub fn phase(&self) -> Phase {
-        self.status.phase()
-    }
-
-    pub fn has_ended(&self) -> bool {
-        matches!(self.phase(), Phase::Succeeded | Phase::Failed | Phase::Cancelled)
-    }
-
-    /// A failure belongs to the period in which the run ended, which for an approval can be weeks after its start.
-    pub fn failed_at(&self) -> Option<Timestamp> {
-        (self.phase() == Phase::Failed).then(|| self.ended.map_or(self.started, |ended| ended.max(self.started)))
-    }
-
-    /// Orders runs by age, the same way every time.
-    pub fn position(&self) -> (Timestamp, &str) {
-        (self.started, &self.id)
     }
 }
 

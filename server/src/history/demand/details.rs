@@ -52,7 +52,7 @@ impl Demand {
     pub async fn fields(
         &self,
         access: &Access,
-        scope: &Scope,
+        scope: &mut Scope,
         selection: &Selection,
         purpose: &str,
     ) -> Result<Vec<Omission>> {
@@ -76,16 +76,17 @@ impl Demand {
             }
             wait_for(&errands, access, PATIENCE).await;
             unread = store.flows_without_fields(&selection).await?;
+            self.reload(scope).await?;
         }
 
         let errors: HashMap<_, _> = errands.iter().filter_map(|errand| Some((errand.flow, errand.error()?))).collect();
         let (mut omissions, mut loading) = (Vec::new(), 0);
-        for flow in store.flows_numbered(&scope.viewer, &unread).await? {
+        for flow in unread.iter().filter_map(|number| scope.flow(*number)) {
             let missing =
                 Missing::new(Part::Fields, format!("Trigger data of {}", flow.flow.name)).in_flow(&flow.flow.name);
             match errors.get(&flow.number) {
                 Some(error) => omissions.push(missing.after(error)),
-                None if affordable(&flow, &selection.period) != selection.period => {
+                None if affordable(flow, &selection.period) != selection.period => {
                     let why = "Today's share of the flow's content allowance is used up. More runs are read tomorrow.";
                     omissions.push(missing.because(Code::TooMany, why));
                 }
@@ -134,6 +135,7 @@ impl Demand {
         for flow in scope.readable().filter(|flow| !flow.is_deleted) {
             let fresh_since = match &flow.trigger {
                 Some(check) if check.failure.is_err() && scope.is_small() => began,
+                Some(check) if check.failure.is_err() => ms_before(LIST_LIFETIME),
                 _ => self.freshness(scope, flow).await.0.min(ms_before(LIST_LIFETIME)),
             };
             let checks_trigger = flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);

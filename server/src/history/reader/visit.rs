@@ -10,7 +10,7 @@ use crate::history::causes::CauseReader;
 use crate::history::fetch::Fetcher;
 use crate::history::fields::FieldReader;
 use crate::sources::Access;
-use crate::store::history::{END_OF_TIME, KnownFlow, Selection, VisitKind};
+use crate::store::history::{END_OF_TIME, KnownFlow, Selection, TriggerCheck, VisitKind};
 use crate::time::now_ms;
 
 const BACKLOG_PAGES: usize = 5;
@@ -58,8 +58,12 @@ impl Visitor {
     /// A little of each kind, so that trouble with one holds up no other. Says whether nothing is left.
     async fn read_backlog(&self, access: &Access, flow: &KnownFlow) -> Result<bool> {
         let all = Selection { flows: vec![flow.number], period: 0..END_OF_TIME, status: None };
-        let checked_at = flow.trigger.as_ref().map_or(0, |check| check.at);
-        if flow.is_on() && checked_at + self.fetcher.settings.longest_interval_ms() <= now_ms() {
+        let settings = &self.fetcher.settings;
+        let is_due = |check: &TriggerCheck| {
+            let interval = if check.failure.is_ok() { settings.longest_interval_ms() } else { settings.interval_ms() };
+            check.at + interval <= now_ms()
+        };
+        if flow.is_on() && flow.trigger.as_ref().is_none_or(is_due) {
             self.causes.check_trigger(access, flow).await?;
         }
         let outcomes = [
@@ -69,7 +73,7 @@ impl Visitor {
                 // Its share of pages is used up. The next recent visit queues it again.
                 Err(error) if error.problem.code == Code::TooMany => Ok(true),
                 // The last pages may have brought runs to read.
-                Ok(true) => Ok(flow.marks.gap(&(self.fetcher.settings.kept_from()..END_OF_TIME), None).is_none()),
+                Ok(true) => Ok(flow.marks.gap(&(settings.kept_from()..END_OF_TIME), None).is_none()),
                 other => other,
             },
         ];

@@ -3,11 +3,10 @@
 use flowdesk_shared::runs::{Field, Phase};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at};
 use crate::error::Result;
-use crate::sources::{Failure, SourceRun};
+use crate::source_run::{Failure, SourceRun};
 use crate::store::ledger::{Attempt, FlowKey, RELEVANT_MS};
 use crate::store::{from_json, placeholders};
 use crate::time::now_ms;
@@ -18,7 +17,7 @@ const IDS_PER_QUERY: usize = 500;
 pub struct StoredRun {
     pub number: i64,
     pub flow: i64,
-    /// Without its trigger's name and output, and without a tracking id other than its own id.
+    /// Without its trigger's name and output. Only a failure may have its tracking id.
     pub run: SourceRun,
     pub is_forgotten: bool,
     pub explanation: Option<Explanation>,
@@ -59,11 +58,6 @@ impl StoredError {
         let error = run.error.as_ref().map(|error| (error.code.clone(), error.message.clone()));
         (error.is_some() || run.is_terminated && run.failed_at().is_some()).then_some(Self(error, run.is_terminated))
     }
-}
-
-/// A maker can put business data into a tracking id, so only a hash is kept.
-pub(super) fn tracking_key(id: &str) -> String {
-    Uuid::new_v5(&Uuid::NAMESPACE_OID, id.as_bytes()).simple().to_string()[..16].into()
 }
 
 impl HistoryStore {
@@ -169,7 +163,7 @@ impl Row {
             number: self.number,
             flow: self.flow,
             run: SourceRun {
-                tracking_id: self.tracking_id.is_none().then(|| self.run_id.clone()),
+                tracking_id: self.tracking_id,
                 id: self.run_id,
                 status: self.status.into(),
                 started: time(self.started_ns),

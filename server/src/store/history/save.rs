@@ -7,17 +7,20 @@ use flowdesk_shared::runs::{Phase, Status};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
-use super::runs::{StoredError, tracking_key};
+use super::runs::StoredError;
 use super::{FieldsState, HistoryStore, Marks, SERIAL_BITS, built, list, number_at, phase_code, within};
 use crate::error::Result;
-use crate::sources::{SURELY_KEPT_MS, SourceRun};
+use crate::source_run::{SURELY_KEPT_MS, SourceRun};
 use crate::store::{Statement, Write, placeholders, to_json};
 use crate::time::now_ms;
 
 /// How often the service is asked whether it still has a failure that it may drop any time.
 const OLD_FAILURE_RECHECK_MS: i64 = 6 * 3_600_000;
+/// As `recheck_at`: a failure that a list should have had, and did not.
+const UNLISTED: i64 = 0;
 /// The columns that change when a run ends, in the order of [`bind_outcome`].
-const OUTCOME: [&str; 7] = ["status", "phase", "ended_ns", "failed_at", "error_json", "recheck_at", "diagnose_at"];
+const OUTCOME: [&str; 8] =
+    ["status", "phase", "ended_ns", "failed_at", "error_json", "recheck_at", "diagnose_at", "tracking_id"];
 /// What is left to do for a run that the service no longer has: nothing.
 const FORGET: &str = "UPDATE history_runs SET is_forgotten = 1, recheck_at = NULL,
     fields_state = CASE WHEN fields_state = 0 THEN 2 ELSE fields_state END";
@@ -25,7 +28,7 @@ const FORGET: &str = "UPDATE history_runs SET is_forgotten = 1, recheck_at = NUL
 /// One answer of the service.
 #[derive(Default)]
 pub struct ReadPage<'a> {
-    pub runs: Vec<(&'a SourceRun, FieldsState)>,
+    pub runs: Vec<(SourceRun, FieldsState)>,
     /// The service has no other runs that started in this period.
     pub period: Range<i64>,
     /// Or none of this status.
@@ -45,7 +48,7 @@ struct Stored {
 
 impl HistoryStore {
     /// The runs and the mark that says so are committed together.
-    pub async fn save_page(&self, flow: i64, page: ReadPage<'_>) -> Result<Marks> {
+    pub async fn save_page(&self, flow: i64, page: ReadPage<'_>) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         let mut marks = write.lock_flow(flow).await?;
         let mut numbers = Vec::new();
@@ -53,12 +56,13 @@ impl HistoryStore {
             numbers.extend(write.save_runs(flow, runs).await?);
         }
         if page.status.is_none() && !page.period.is_empty() {
-            // The page before this one had runs of the last millisecond too.
-            let period = within("number", &(page.period.start..page.period.end - 1));
-            let absent = format!("flow = {flow} AND {period} AND number NOT IN ({})", list(&numbers));
-            for which in ["failed_at IS NOT NULL AND is_forgotten = 0", "fields_state = 0 AND phase <> 0"] {
-                write.change(built(format!("{FORGET} WHERE {which} AND {absent}"))).await?;
-            }
+            // The period's last millisecond may have been on the page before.
+            let (period, listed) = (within("number", &(page.period.start..page.period.end - 1)), list(&numbers));
+            let doubt = format!(
+                "UPDATE history_runs SET recheck_at = {UNLISTED}
+                 WHERE flow = {flow} AND phase = 2 AND {period} AND is_forgotten = 0 AND number NOT IN ({listed})"
+            );
+            write.change(built(doubt)).await?;
         }
         if let Some((newest, _)) =
             page.runs.first().filter(|(run, _)| run.started.as_millisecond() > marks.latest_start)
@@ -70,8 +74,7 @@ impl HistoryStore {
         }
         marks.add(page.period, page.status, page.kept_from);
         write.set_marks(flow, &marks).await?;
-        write.commit().await?;
-        Ok(marks)
+        write.commit().await
     }
 
     pub async fn note_sweep(&self, flow: i64) -> Result<()> {
@@ -88,12 +91,17 @@ impl HistoryStore {
         write.lock_flow(flow).await?;
         let unknown = query("UPDATE history_runs SET status = 'Unknown', phase = 4 WHERE number = $1 AND phase = 0");
         write.change(unknown.bind(number)).await?;
-        write.change(built(format!("{FORGET} WHERE number = {number}"))).await?;
-        // If that was for its age, the older ones have gone too.
+        let mut forgotten = vec![format!("number = {number}")];
+        // That confirms it for the older ones that were not listed either. If it went for its age, all older ones have.
+        let older = format!("flow = {flow} AND number < {number}");
         if number < number_at(now_ms() - SURELY_KEPT_MS) {
-            for which in ["recheck_at IS NOT NULL AND phase = 2", "fields_state = 0 AND phase <> 0"] {
-                write.change(built(format!("{FORGET} WHERE flow = {flow} AND {which} AND number < {number}"))).await?;
-            }
+            forgotten.push(format!("{older} AND phase = 2 AND recheck_at IS NOT NULL"));
+            forgotten.push(format!("{older} AND phase <> 0 AND fields_state = 0"));
+        } else {
+            forgotten.push(format!("{older} AND phase = 2 AND recheck_at = {UNLISTED}"));
+        }
+        for which in forgotten {
+            write.change(built(format!("{FORGET} WHERE {which}"))).await?;
         }
         write.commit().await
     }
@@ -106,7 +114,7 @@ impl Write {
     }
 
     /// Gives their numbers.
-    async fn save_runs(&mut self, flow: i64, runs: &[(&SourceRun, FieldsState)]) -> Result<Vec<i64>> {
+    async fn save_runs(&mut self, flow: i64, runs: &[(SourceRun, FieldsState)]) -> Result<Vec<i64>> {
         let select = format!(
             "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
             placeholders(2, runs.len())
@@ -116,13 +124,13 @@ impl Write {
         let stored: Vec<Stored> = select.fetch_all(self.connection()).await?;
         let stored: HashMap<_, _> = stored.iter().map(|row| (&*row.run_id, row)).collect();
         let (mut numbers, mut new) = (Vec::new(), Vec::new());
-        for &(run, fields) in runs {
+        for (run, fields) in runs {
             match stored.get(&*run.id) {
                 Some(row) => {
-                    self.update_run(row, run, fields).await?;
+                    self.update_run(row, run, *fields).await?;
                     numbers.push(row.number);
                 }
-                None => new.push((run, fields)),
+                None => new.push((run, *fields)),
             }
         }
         if !new.is_empty() {
@@ -160,12 +168,10 @@ impl Write {
         let number = |index: i64, run: &SourceRun| {
             number_at(run.started.as_millisecond()) + (first + index) % (1 << SERIAL_BITS)
         };
-        let columns =
-            [&["number", "flow", "run_id", "started_ns", "resubmit_of", "tracking_id", "fields_state"], &OUTCOME[..]];
+        let columns = [&["number", "flow", "run_id", "started_ns", "resubmit_of", "fields_state"], &OUTCOME[..]];
         self.insert_all("history_runs", &columns.concat(), &runs, |row, index, (run, fields)| {
-            let tracking_id = run.tracking_id.as_deref().filter(|id| *id != run.id).map(tracking_key);
             let row = row.bind(number(index, run)).bind(flow).bind(&run.id).bind(nanoseconds(run.started));
-            bind_outcome(row.bind(run.resubmit_of.clone()).bind(tracking_id).bind(*fields as i64), run)
+            bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run)
         })
         .await?;
         let searched = runs.iter().filter(|(_, fields)| *fields == FieldsState::Read).count();
@@ -185,6 +191,7 @@ fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun) -> Statement<'q> 
         .bind(StoredError::of(run).map(|error| to_json(&error)))
         .bind(recheck_at(run))
         .bind(failed_at.map(|_| 0_i64))
+        .bind(run.tracking_id.clone())
 }
 
 fn is_open(run: &SourceRun) -> bool {

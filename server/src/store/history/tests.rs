@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flowdesk_shared::runs::{Field, Flow, Status};
 
 use super::*;
-use crate::sources::SourceRun;
+use crate::source_run::SourceRun;
 use crate::time::{from_ms, now_ms};
 
 const ALL_TIME: Range<i64> = 0..END_OF_TIME;
@@ -19,11 +19,17 @@ async fn with_flow(store: &Store) -> (HistoryStore, KnownFlow) {
 }
 
 fn run(id: &str, status: Status, started: i64, ms: i64) -> SourceRun {
-    SourceRun { id: id.into(), status, started: from_ms(started), ended: Some(from_ms(started + ms)), ..SourceRun::default() }
+    SourceRun {
+        id: id.into(),
+        status,
+        started: from_ms(started),
+        ended: Some(from_ms(started + ms)),
+        ..SourceRun::default()
+    }
 }
 
 async fn save(history: &HistoryStore, flow: &KnownFlow, runs: &[SourceRun]) {
-    let runs = runs.iter().map(|run| (run, FieldsState::Unread)).collect();
+    let runs = runs.iter().map(|run| (run.clone(), FieldsState::Unread)).collect();
     history.save_page(flow.number, ReadPage { runs, ..ReadPage::default() }).await.unwrap();
 }
 
