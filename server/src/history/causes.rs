@@ -7,7 +7,7 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Cause;
 use futures_util::future::join_all;
 
-use super::fetch::Fetcher;
+use super::fetch::{Fetcher, Work};
 use super::need::Need;
 use super::scope::flow_ref;
 use crate::diagnosis::{Diagnoses, Diagnosis, cause_id};
@@ -45,6 +45,7 @@ impl CauseReader {
         period: &Range<i64>,
         began: i64,
     ) -> Result<bool> {
+        let _turn = self.fetcher.turn(access, flow, Work::Causes).await?;
         let runs = self.fetcher.store.runs_to_diagnose(flow.number, period, began, IN_FLIGHT).await?;
         let outcomes = join_all(runs.iter().map(|run| self.diagnose(access, flow, run))).await;
         // What holds for every request of this viewer says nothing about a run, which others may read.

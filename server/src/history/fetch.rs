@@ -3,11 +3,13 @@
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Status;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::time::sleep;
 
 use super::fields::storable;
 use super::need::{Gap, Need};
@@ -15,7 +17,7 @@ use super::scope::flow_ref;
 use super::{DAY_MS, MINUTE_MS, Settings};
 use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result};
-use crate::sources::{Access, Paging, RunFilter, RunSource, SURELY_KEPT_MS, SourceRun, endless};
+use crate::sources::{Access, Paging, RunFilter, RunSource, SourceRun, endless};
 use crate::store::history::{HistoryStore, KnownFlow, ReadPage, Setback};
 use crate::time::{from_ms, now_ms};
 
@@ -36,8 +38,16 @@ pub struct Fetcher {
     pub(super) settings: Settings,
     /// By flow and run id: runs as they were listed, with the signed links that are never stored.
     pub(super) listed: Cache<(i64, String), Arc<SourceRun>>,
-    turns: Cache<(Arc<str>, i64), Arc<Mutex<()>>>,
+    turns: Cache<(Arc<str>, i64, Work), Arc<Mutex<()>>>,
     allowances: DefaultKeyedRateLimiter<i64>,
+}
+
+/// What is read of a flow. Each has its own turns.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Work {
+    Runs,
+    Fields,
+    Causes,
 }
 
 /// One list, from its first page on.
@@ -78,7 +88,7 @@ impl Fetcher {
 
     /// Reads the newest runs and the unfinished ones, unless the viewer has done so from `fresh_since` on.
     pub async fn top_up(&self, access: &Access, flow: &KnownFlow, fresh_since: i64) -> Result<()> {
-        let (_turn, flow) = self.turn(access, flow).await?;
+        let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
         if flow.setback.is_none() && flow.read_at.is_some_and(|time| time >= fresh_since) {
             return Ok(());
         }
@@ -122,7 +132,7 @@ impl Fetcher {
         // It stands still, so that a list which ends there is seen to.
         let kept_from = self.settings.kept_from();
         for _ in 0..most {
-            let (_turn, flow) = self.turn(access, flow).await?;
+            let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
             let floor = need.floor(&self.store, kept_from).await?;
             let Some(gap) = need.gap(&self.store, &flow, floor).await? else { return Ok(true) };
             if self.allowances.check_key(&flow.number).is_err() {
@@ -137,13 +147,18 @@ impl Fetcher {
     }
 
     /// Calls take turns with a flow, so that they share what they read. Gives the flow as it stands then.
-    /// The reader takes no turn, since a call must not wait for its pace.
-    async fn turn(&self, access: &Access, flow: &KnownFlow) -> Result<(Option<OwnedMutexGuard<()>>, KnownFlow)> {
-        let mut turn = None;
-        if !access.is_background() {
-            let lock = self.turns.get_with((flow.viewer.clone(), flow.number), async { Arc::default() }).await;
-            turn = Some(lock.lock_owned().await);
+    /// The reader waits until no call has a turn, but takes none, since a call must not wait for its pace.
+    pub(super) async fn turn(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        work: Work,
+    ) -> Result<(Option<OwnedMutexGuard<()>>, KnownFlow)> {
+        let lock = self.turns.get_with((flow.viewer.clone(), flow.number, work), async { Arc::default() }).await;
+        while access.is_background() && lock.try_lock().is_err() {
+            sleep(Duration::from_millis(200)).await;
         }
+        let turn = if access.is_background() { None } else { Some(lock.lock_owned().await) };
         let now = self.store.flows_numbered(&flow.viewer, &[flow.number]).await?.pop();
         Ok((
             turn,
@@ -157,7 +172,7 @@ impl Fetcher {
         let (left, oldest) = (reading.left.period.clone(), page.items.last().map(|run| run.started.as_millisecond()));
         let runs = reading.paging.take(page, |run| &run.id);
         let (reached, kept_from) = match reading.paging.has_ended() {
-            true => (left.start, oldest.unwrap_or(left.end).min(now_ms() - SURELY_KEPT_MS)),
+            true => (left.start, oldest.unwrap_or(left.end).min(now_ms() - self.source.listed_for_ms())),
             // The next page may have more runs of the same millisecond.
             false => (oldest.map_or(left.end, |oldest| (oldest + 1).min(left.end).max(left.start)), 0),
         };

@@ -7,7 +7,7 @@ use flowdesk_shared::problem::Code;
 use futures_util::future::join_all;
 
 use super::HOUR_MS;
-use super::fetch::Fetcher;
+use super::fetch::{Fetcher, Work};
 use super::scope::flow_ref;
 use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result};
@@ -70,8 +70,8 @@ impl FieldReader {
     /// Reads those of a flow's newest unread runs in a selection. Says whether that was all there is to read for now.
     pub async fn read_some(&self, access: &Access, flow: &KnownFlow, selection: &Selection) -> Result<bool> {
         let Fetcher { store, settings, .. } = &*self.fetcher;
-        let flow = store.flows_numbered(&flow.viewer, &[flow.number]).await?.pop().filter(KnownFlow::may_read);
-        let (Some(flow), Some(status)) = (flow, settings.with_fields(selection.status.clone())) else {
+        let (_turn, flow) = self.fetcher.turn(access, flow, Work::Fields).await?;
+        let Some(status) = settings.with_fields(selection.status.clone()).filter(|_| flow.may_read()) else {
             return Ok(true);
         };
         let selection = Selection { flows: vec![flow.number], period: affordable(&flow, &selection.period), status };

@@ -96,6 +96,11 @@ pub trait RunSource: Send + Sync {
         false
     }
 
+    /// How long after its start a run is sure to be listed.
+    fn listed_for_ms(&self) -> i64 {
+        SURELY_KEPT_MS
+    }
+
     /// Stands for the account with which this caller's requests are made. Rights to stored runs are kept under it.
     async fn account(&self, _access: &Access) -> Result<String> {
         Ok("everybody".into())

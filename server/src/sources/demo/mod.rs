@@ -75,6 +75,10 @@ impl RunSource for Demo {
         "demo"
     }
 
+    fn listed_for_ms(&self) -> i64 {
+        model::HISTORY_MINUTES * 60_000
+    }
+
     /// These runs are in no portal, so the link leads to its front page.
     fn portal_url(&self, _: &FlowRef, _: &str) -> Option<String> {
         Some("https://make.powerautomate.com/".into())

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::items::Item;
 
 pub const DAY: i64 = 24 * 60;
-const HISTORY_MINUTES: i64 = 120 * DAY;
+pub const HISTORY_MINUTES: i64 = 120 * DAY;
 /// The step that takes most of a run's time, and the one that fails.
 pub const MAIN_STEP: usize = 2;
 pub const LOOP: &str = "Apply_to_each";
