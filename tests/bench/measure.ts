@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFile } from "../support/files.ts";
 import { rpcBody } from "../support/http.ts";
 import { Program } from "../support/process.ts";
-import { withScope } from "../support/scope.ts";
+import { withScope, type Scope } from "../support/scope.ts";
 
 /** Logs stay on, but are not read: collecting them would take one of the cores that are measured. */
 export const quietly = ["/bin/sh", "-c", 'exec "$@" 2>/dev/null', "sh"];
@@ -27,6 +27,17 @@ export function row(...cells: (string | number)[]): void {
   const shown = (cell: string | number) =>
     typeof cell === "string" ? cell : cell.toLocaleString("en", { maximumSignificantDigits: 3 });
   console.log(`| ${cells.map(shown).join(" | ")} |`);
+}
+
+export type Figures = Record<string, number>;
+
+/** Prints a table with a column for each size. */
+export async function compare(heading: string, sizes: Record<string, (scope: Scope) => Promise<Figures>>) {
+  const measures = Object.values(sizes);
+  const columns = await inTurn(measures.length, (index) => withScope(measures[index]));
+  row(heading, ...Object.keys(sizes));
+  for (const name of Object.keys(columns[0])) row(name, ...columns.map((figures) => figures[name]));
+  console.log();
 }
 
 /** One request, over and over, on 32 connections. */

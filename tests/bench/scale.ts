@@ -7,32 +7,10 @@ import { times, type Json } from "../support/data.ts";
 import { bigCatalog, writeFile } from "../support/files.ts";
 import { pens, startOffice } from "../support/office.ts";
 import { launch } from "../support/process.ts";
-import { withScope, type Scope } from "../support/scope.ts";
+import type { Scope } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { named } from "../support/tenant.ts";
-import { until } from "../support/wait.ts";
-import { inTurn, median, milliseconds, quietly, row } from "./measure.ts";
-
-type Figures = Record<string, number>;
-
-async function compare(heading: string, sizes: Record<string, (scope: Scope) => Promise<Figures>>): Promise<void> {
-  const columns = await inTurn(2, (index) => withScope(Object.values(sizes)[index]));
-  row(heading, ...Object.keys(sizes));
-  for (const name of Object.keys(columns[0])) row(name, ...columns.map((figures) => figures[name]));
-  console.log();
-}
-
-async function slowHealth(scope: Scope, flows: number): Promise<Figures> {
-  const cloud = await startCloud(scope, { delayMs: 500 });
-  outage(cloud, { flows });
-  const server = await startServer(scope, { using: [cloud] });
-  const hasCounts = async () => (await server.call("flow_health")).totals.unrecovered === flows * 5;
-  return {
-    "All counts, cold, ms": await milliseconds(() => until(hasCounts, 300_000)),
-    "Repeated, ms": await milliseconds(hasCounts),
-    "Peak memory, MiB": server.program.memory.peak,
-  };
-}
+import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./measure.ts";
 
 async function importing(scope: Scope, rows: number): Promise<Figures> {
   const [file, report] = [writeFile(scope, "catalog.csv", bigCatalog(rows)), writeFile(scope, "time", "")];
@@ -109,10 +87,6 @@ async function everyTool(scope: Scope, scale: number): Promise<Figures> {
   return figures;
 }
 
-await compare("`flow_health`, 500 ms upstream", {
-  "40 flows": (scope) => slowHealth(scope, 40),
-  "400 flows": (scope) => slowHealth(scope, 400),
-});
 await compare("`catalog import`", {
   "20,000 rows": (scope) => importing(scope, 20_000),
   "200,000 rows": (scope) => importing(scope, 200_000),
