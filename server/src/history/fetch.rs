@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::sleep;
 
 use super::fields::storable;
-use super::need::{Gap, Need};
+use super::need::{Need, UnreadRuns};
 use super::scope::flow_ref;
 use super::{DAY_MS, MINUTE_MS, Settings};
 use crate::cache::{Cache, HOUR, cache};
@@ -24,12 +24,12 @@ use crate::time::{from_ms, now_ms};
 /// The service may list a run only some time after later ones. So a top-up goes this far beyond the last one,
 /// and now and then through the whole last day.
 const OVERLAP_MS: i64 = 2 * MINUTE_MS;
-/// What a top-up does not reach with these is left as a gap.
+/// What a top-up does not reach with these is left for later.
 const TOP_UP_PAGES: usize = 10;
 const HURRIED_PAGES: usize = 3;
 /// A top-up that has not got below the present by then never will.
 const FRUITLESS_PAGES: usize = 25;
-/// A flow's share of pages for its gaps: this many at once, and then one a second.
+/// A flow's share of pages for its older runs: this many at once, and then one a second.
 const PAGE_ALLOWANCE: NonZeroU32 = NonZeroU32::new(500).unwrap();
 
 pub struct Fetcher {
@@ -55,22 +55,26 @@ pub(super) struct Reading {
     filter: RunFilter,
     paging: Paging,
     /// What its pages have not covered yet.
-    left: Gap,
+    left: UnreadRuns,
 }
 
 impl Reading {
-    pub fn of(gap: Gap) -> Self {
-        let (since, until) = (Some(from_ms(gap.period.start)), Some(from_ms(gap.period.end)));
-        Self { filter: RunFilter { status: gap.status.clone(), since, until }, paging: Paging::default(), left: gap }
+    pub fn of(unread: UnreadRuns) -> Self {
+        let (since, until) = (Some(from_ms(unread.period.start)), Some(from_ms(unread.period.end)));
+        Self {
+            filter: RunFilter { status: unread.status.clone(), since, until },
+            paging: Paging::default(),
+            left: unread,
+        }
     }
 
     pub fn has_ended(&self) -> bool {
         self.left.period.is_empty()
     }
 
-    /// Whether its next page is the top of this gap.
-    fn is_at(&self, gap: &Gap) -> bool {
-        !self.has_ended() && (&self.left.status, self.left.period.end) == (&gap.status, gap.period.end)
+    /// Whether its next page is the top of these runs.
+    fn is_at(&self, unread: &UnreadRuns) -> bool {
+        !self.has_ended() && (&self.left.status, self.left.period.end) == (&unread.status, unread.period.end)
     }
 }
 
@@ -114,7 +118,7 @@ impl Fetcher {
             Some(last) if is_sweep => ((last - OVERLAP_MS).min(began - DAY_MS), TOP_UP_PAGES),
             Some(last) => (last - OVERLAP_MS, if may_sweep { TOP_UP_PAGES } else { HURRIED_PAGES }),
         };
-        let left = Gap { period: self.settings.kept_from()..began, status: None };
+        let left = UnreadRuns { period: self.settings.kept_from()..began, status: None };
         let mut reading = Reading { filter: RunFilter::default(), paging: Paging::default(), left };
         for pages in 1..=FRUITLESS_PAGES {
             self.read_page(access, flow, &mut reading).await?;
@@ -134,13 +138,13 @@ impl Fetcher {
         for _ in 0..most {
             let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
             let floor = need.floor(&self.store, kept_from).await?;
-            let Some(gap) = need.gap(&self.store, &flow, floor).await? else { return Ok(true) };
+            let Some(unread) = need.next_unread(&self.store, &flow, floor).await? else { return Ok(true) };
             if self.allowances.check_key(&flow.number).is_err() {
                 let why =
                     "The flow has more runs than are read at once. Older ones follow; try again in a few minutes.";
                 return Err(Kind::Refused.because(why).coded(Code::TooMany));
             }
-            let next = reading.take().filter(|reading| reading.is_at(&gap)).unwrap_or_else(|| Reading::of(gap));
+            let next = reading.take().filter(|reading| reading.is_at(&unread)).unwrap_or_else(|| Reading::of(unread));
             self.read_page(access, &flow, reading.insert(next)).await?;
         }
         Ok(false)

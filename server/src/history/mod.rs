@@ -1,7 +1,7 @@
 //! Reads sources into the store, and decides who may see what of it.
 //!
 //! A *viewer* is an account at the service: the server's own, or with on-behalf-of each user's. A *top-up* reads a
-//! flow's newest runs, and a *gap* is a period whose runs have not been read.
+//! flow's newest runs.
 
 mod causes;
 mod demand;

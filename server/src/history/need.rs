@@ -33,7 +33,7 @@ pub enum Need {
 
 /// Runs to ask the service for.
 #[derive(Clone, PartialEq)]
-pub(super) struct Gap {
+pub(super) struct UnreadRuns {
     pub period: Range<i64>,
     pub status: Option<Status>,
 }
@@ -60,41 +60,48 @@ impl Need {
     }
 
     /// What to read next of a flow whose newest runs have been read.
-    pub(super) async fn gap(&self, store: &HistoryStore, flow: &KnownFlow, floor: i64) -> Result<Option<Gap>> {
-        let gap = |period: Range<i64>, status: Option<Status>| {
-            let period = flow.marks.gap(&(period.start.max(floor)..period.end), status.as_ref())?;
-            Some(Gap { period, status })
+    pub(super) async fn next_unread(
+        &self,
+        store: &HistoryStore,
+        flow: &KnownFlow,
+        floor: i64,
+    ) -> Result<Option<UnreadRuns>> {
+        let unread_in = |period: Range<i64>, status: Option<Status>| {
+            let period = flow.marks.last_unread(&(period.start.max(floor)..period.end), status.as_ref())?;
+            Some(UnreadRuns { period, status })
         };
         let count = async |period| store.count(&Selection { flows: vec![flow.number], period, status: None }).await;
         match self {
-            Self::Runs(period) => Ok(gap(period.clone(), None)),
-            Self::LastSuccess => Ok(gap(0..END_OF_TIME, Some(Status::Succeeded)).filter(|_| !flow.has_succeeded)),
-            Self::Repeats(since) => match gap(*since..END_OF_TIME, None) {
-                Some(gap) if count(gap.period.end..END_OF_TIME).await? < RUNS_SEARCHED => Ok(Some(gap)),
+            Self::Runs(period) => Ok(unread_in(period.clone(), None)),
+            Self::LastSuccess => Ok(unread_in(0..END_OF_TIME, Some(Status::Succeeded)).filter(|_| !flow.has_succeeded)),
+            Self::Repeats(since) => match unread_in(*since..END_OF_TIME, None) {
+                Some(unread) if count(unread.period.end..END_OF_TIME).await? < RUNS_SEARCHED => Ok(Some(unread)),
                 _ => Ok(None),
             },
             Self::Failures(since) => {
                 // A run can go on for 30 days. Those that still do are stored first, so that their end is seen.
                 let earlier = since - SURELY_GONE_MS..*since;
-                let filtered =
-                    gap(earlier.clone(), Some(Status::Running)).or(gap(earlier.clone(), Some(Status::Failed)));
-                match gap(earlier.start..END_OF_TIME, None) {
-                    Some(gap) if gap.period.end > *since => Ok(Some(gap)),
-                    Some(gap) if filtered.is_some() && count(gap.period.end..*since).await? < EARLIER_RUNS_SEARCHED => {
-                        Ok(Some(gap))
+                let filtered = unread_in(earlier.clone(), Some(Status::Running))
+                    .or(unread_in(earlier.clone(), Some(Status::Failed)));
+                match unread_in(earlier.start..END_OF_TIME, None) {
+                    Some(unread) if unread.period.end > *since => Ok(Some(unread)),
+                    Some(unread)
+                        if filtered.is_some() && count(unread.period.end..*since).await? < EARLIER_RUNS_SEARCHED =>
+                    {
+                        Ok(Some(unread))
                     }
                     _ => Ok(filtered),
                 }
             }
             Self::Page { selection, before, .. } => {
                 let period = selection.period.start..selection.period.end.min(time_of(*before) + 1);
-                match gap(period.clone(), None) {
+                match unread_in(period.clone(), None) {
                     // The service filters by exact status, so this misses a timed-out run among the failed ones.
                     Some(open)
                         if may_filter(selection)
                             && count(open.period.end..selection.period.end).await? >= RUNS_SEARCHED =>
                     {
-                        Ok(gap(period, selection.status.clone()))
+                        Ok(unread_in(period, selection.status.clone()))
                     }
                     open => Ok(open),
                 }

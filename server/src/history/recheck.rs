@@ -7,7 +7,7 @@ use flowdesk_shared::runs::Status;
 use futures_util::future::join_all;
 
 use super::fetch::{Fetcher, Reading};
-use super::need::Gap;
+use super::need::UnreadRuns;
 use super::scope::flow_ref;
 use crate::error::{Kind, Result};
 use crate::sources::{Access, SourceRun};
@@ -46,7 +46,7 @@ impl Fetcher {
         let Some((first, last)) = starts().min().zip(starts().max()).filter(|_| runs.len() > FEW_RUNS) else {
             return Ok(false);
         };
-        let mut reading = Reading::of(Gap { period: first..last + 1, status });
+        let mut reading = Reading::of(UnreadRuns { period: first..last + 1, status });
         for _ in 0..LIST_PAGES {
             if !reading.has_ended() {
                 self.read_page(access, flow, &mut reading).await?;

@@ -146,13 +146,13 @@ impl RunLists {
 fn rarer_statuses(flow: &KnownFlow, query: &Query, floor: i64) -> Option<Omission> {
     let has_rarer = matches!(query.status, Some(Status::Failed | Status::Running | Status::Cancelled));
     let period = floor..query.period.end.min(time_of(query.after.1));
-    let gap = flow
+    let unread = flow
         .marks
-        .gap(&period, None)
+        .last_unread(&period, None)
         .filter(|_| has_rarer && !query.is_search() && flow.may_read() && !flow.is_deleted)?;
     let why = format!(
         "Before {}, timed-out, waiting or aborted runs were not looked for. Give since to find them.",
-        from_ms(gap.end)
+        from_ms(unread.end)
     );
     Some(Missing::runs_of(&flow.flow.name).because(Code::TooMany, why))
 }

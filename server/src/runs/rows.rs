@@ -62,8 +62,8 @@ impl Rows {
             return Ok(Vec::new());
         };
         let mut part = scope.part(|flow| {
-            let has_gap = flow.marks.gap(&(oldest..i64::MAX), None).is_some();
-            has_gap && scope.lack(flow).is_none() && failures().any(|stored| stored.flow == flow.number)
+            let lacks_runs = flow.marks.last_unread(&(oldest..i64::MAX), None).is_some();
+            lacks_runs && scope.lack(flow).is_none() && failures().any(|stored| stored.flow == flow.number)
         });
         self.history
             .demand

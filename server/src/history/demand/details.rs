@@ -139,7 +139,8 @@ impl Demand {
                 _ => self.freshness(scope, flow).await.0.min(ms_before(LIST_LIFETIME)),
             };
             let checks_trigger = flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);
-            let seeks_success = !flow.has_succeeded && flow.marks.gap(&kept, Some(&Status::Succeeded)).is_some();
+            let seeks_success =
+                !flow.has_succeeded && flow.marks.last_unread(&kept, Some(&Status::Succeeded)).is_some();
             let is_needed = checks_trigger && flow.trigger.is_none() || undiagnosed.get(&flow.number) == Some(&true);
             if !(seeks_success || checks_trigger || undiagnosed.contains_key(&flow.number)) {
                 continue;

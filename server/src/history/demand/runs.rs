@@ -24,11 +24,11 @@ impl Demand {
         purpose: &str,
         patience: Duration,
     ) -> Result<()> {
-        let with_gaps = self.flows_with_gaps(scope, need).await?;
+        let unfinished = self.flows_with_unread_runs(scope, need).await?;
         let mut errands = Vec::new();
         for flow in scope.flows.iter().filter(|flow| !flow.is_deleted) {
             let (wanted_since, needed_since) = self.freshness(scope, flow).await;
-            let is_needed = with_gaps.contains(&flow.number) || !flow.is_denied() && flow.read_at < Some(needed_since);
+            let is_needed = unfinished.contains(&flow.number) || !flow.is_denied() && flow.read_at < Some(needed_since);
             let is_wanted = match &flow.setback {
                 Some(setback) => scope.is_small() || setback.at < ms_before(LIST_LIFETIME),
                 None => flow.read_at < Some(wanted_since),
@@ -51,7 +51,7 @@ impl Demand {
         }
         if !errands.is_empty() {
             self.reload(scope).await?;
-            for flow in self.flows_with_gaps(scope, need).await? {
+            for flow in self.flows_with_unread_runs(scope, need).await? {
                 lacks.entry(flow).or_insert_with(too_slow);
             }
         }
@@ -66,14 +66,15 @@ impl Demand {
         Ok(())
     }
 
-    async fn flows_with_gaps(&self, scope: &Scope, need: &Need) -> Result<Vec<i64>> {
+    async fn flows_with_unread_runs(&self, scope: &Scope, need: &Need) -> Result<Vec<i64>> {
         let (store, kept_from) = (&self.fetcher.store, self.fetcher.settings.kept_from());
-        let has_any = |flow: &&KnownFlow| !flow.is_deleted && flow.marks.gap(&(kept_from..i64::MAX), None).is_some();
+        let has_any =
+            |flow: &&KnownFlow| !flow.is_deleted && flow.marks.last_unread(&(kept_from..i64::MAX), None).is_some();
         let (unfinished, mut flows): (Vec<_>, _) = (scope.readable().filter(has_any).collect(), Vec::new());
         if !unfinished.is_empty() {
             let floor = need.of_flows(scope.numbers()).floor(store, kept_from).await?;
             for flow in unfinished {
-                flows.extend(need.gap(store, flow, floor).await?.map(|_| flow.number));
+                flows.extend(need.next_unread(store, flow, floor).await?.map(|_| flow.number));
             }
         }
         Ok(flows)

@@ -36,7 +36,7 @@ impl Marks {
     }
 
     /// The newest part of `period` in which runs, or those of a status, have yet to be read.
-    pub fn gap(&self, period: &Range<i64>, status: Option<&Status>) -> Option<Range<i64>> {
+    pub fn last_unread(&self, period: &Range<i64>, status: Option<&Status>) -> Option<Range<i64>> {
         let period = Some(period.start..period.end.min(self.read_at()?)).filter(|period| !period.is_empty())?;
         match status.and_then(|status| self.read_by_status.get(status.as_ref())) {
             Some(filtered) => (&self.read | filtered).gaps(&period).last(),
@@ -72,13 +72,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_break_in_the_reading_is_a_gap_until_it_is_read() {
+    fn the_history_is_not_whole_across_a_break_until_that_is_read() {
         let mut marks = Marks::default();
         marks.add(10..20, None, 0);
         marks.add(50..60, None, 0);
-        assert_eq!((marks.whole_from(), marks.gap(&(0..99), None)), (Some(50), Some(20..50)));
+        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(50), Some(20..50)));
         marks.add(20..50, None, 0);
-        assert_eq!((marks.whole_from(), marks.gap(&(0..99), None)), (Some(10), Some(0..10)));
+        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(10), Some(0..10)));
     }
 
     #[test]
@@ -88,7 +88,7 @@ mod tests {
         marks.add(0..50, None, 22);
         assert_eq!(marks.whole_from(), Some(12));
         marks.add(0..90, None, 62);
-        assert_eq!((marks.whole_from(), marks.gap(&(0..99), None)), (Some(62), None));
+        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(62), None));
     }
 
     #[test]
@@ -96,9 +96,9 @@ mod tests {
         let mut marks = Marks::default();
         marks.add(50..60, None, 0);
         marks.add(0..50, Some(&Status::Failed), 0);
-        let gap = |status| marks.gap(&(0..99), status);
+        let unread = |status| marks.last_unread(&(0..99), status);
         assert_eq!(
-            [gap(Some(&Status::Failed)), gap(Some(&Status::Running)), gap(None)],
+            [unread(Some(&Status::Failed)), unread(Some(&Status::Running)), unread(None)],
             [None, Some(0..50), Some(0..50)]
         );
     }
