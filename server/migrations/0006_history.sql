@@ -78,6 +78,8 @@ CREATE TABLE history_runs (
     tracking_id TEXT,
     -- 0 not read yet, 1 read, 2 not to be had: secured, too large or gone.
     fields_state BIGINT NOT NULL,
+    -- How often reading them has failed.
+    fields_failures BIGINT NOT NULL DEFAULT 0,
     -- When to ask the service about it again: whether it has ended or, once a failure is old, is still there.
     recheck_at BIGINT,
     is_forgotten BIGINT NOT NULL DEFAULT 0,
@@ -96,7 +98,7 @@ CREATE INDEX history_failures ON history_runs (flow, failed_at, number, cause_id
     WHERE failed_at IS NOT NULL;
 CREATE INDEX history_repeats_by_parent ON history_runs (resubmit_of) WHERE resubmit_of IS NOT NULL;
 CREATE INDEX history_repeats_by_flow ON history_runs (flow, number) WHERE resubmit_of IS NOT NULL;
-CREATE INDEX history_runs_without_fields ON history_runs (flow, number) WHERE fields_state = 0;
+CREATE INDEX history_runs_without_fields ON history_runs (flow, fields_failures, number DESC) WHERE fields_state = 0;
 CREATE INDEX history_runs_to_recheck ON history_runs (flow, recheck_at) WHERE recheck_at IS NOT NULL;
 CREATE INDEX history_runs_to_diagnose ON history_runs (flow, diagnose_at) WHERE diagnose_at IS NOT NULL;
 
@@ -104,7 +106,8 @@ CREATE TABLE history_fields (
     run BIGINT PRIMARY KEY,
     -- [[name, value], …]
     fields_json TEXT NOT NULL,
-    -- The values' distinct words, in lower case and without accents, each with a space before and after it.
+    -- The distinct words of the values and the automatic subject, in lower case and without accents, each with a space
+    -- before and after it.
     words TEXT NOT NULL
 );
 

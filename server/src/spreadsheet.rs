@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+const CELL_ENDS: [char; 4] = [',', ';', '\n', '\r'];
 
 /// Excel takes the separator from the computer's region, whatever the file says.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -32,11 +33,22 @@ impl Separator {
 pub fn as_text(text: &str) -> String {
     let loses_digits =
         text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
-    let guarded = |part: &str| {
-        let is_formula = part.trim_start_matches(['"', '\t']).starts_with(FORMULA_STARTS);
-        format!("{}{part}", if loses_digits || is_formula { "'" } else { "" })
+    let guarded =
+        |part: &str| format!("{}{part}", if loses_digits || formula_start(part).is_some() { "'" } else { "" });
+    text.trim().split_inclusive(CELL_ENDS).map(guarded).collect()
+}
+
+/// The same for a JSON object of texts, in which an escape does it and changes no value.
+pub fn json_as_text(json: &str) -> String {
+    let guarded = |part: &str| match formula_start(part) {
+        Some(sign) => part.replacen(sign, &format!("\\u{:04x}", u32::from(sign)), 1),
+        None => part.into(),
     };
-    text.trim().split_inclusive([',', ';', '\n', '\r']).map(guarded).collect()
+    json.split_inclusive(CELL_ENDS).map(guarded).collect()
+}
+
+fn formula_start(cell: &str) -> Option<char> {
+    cell.trim_start_matches(['"', '\t']).chars().next().filter(|first| FORMULA_STARTS.contains(first))
 }
 
 #[cfg(test)]
@@ -55,5 +67,13 @@ mod tests {
         ] {
             assert_eq!(as_text(text), cell);
         }
+    }
+
+    #[test]
+    fn json_keeps_its_values_and_holds_no_formula() {
+        let fields = serde_json::json!({"+a": "x,-5;=1+1", "@b": "-2"});
+        let cell = json_as_text(&fields.to_string());
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&cell).unwrap(), fields);
+        assert_eq!(as_text(&cell), cell);
     }
 }

@@ -17,6 +17,11 @@ tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 /// As `environment` of a list or of health: every environment that the caller has.
 pub const ALL_ENVIRONMENTS: &str = "all";
 
+/// Whether an `environment` argument is [`ALL_ENVIRONMENTS`], in any letter case.
+pub fn means_all_environments(given: Option<&str>) -> bool {
+    given.is_some_and(|given| given.trim().eq_ignore_ascii_case(ALL_ENVIRONMENTS))
+}
+
 /// The code of a run or container that failed only because a step inside it did.
 pub const GENERIC_FAILURE: &str = "ActionFailed";
 

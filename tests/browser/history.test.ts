@@ -63,6 +63,7 @@ test("a search that finds nothing names the flows whose trigger carries only an 
   await isStored(server, "17");
   const chat = await openChat(t, browser, server, "list_flow_runs", { ...sideBar, args: { search: "Weber" } });
   await chat.sees("No runs match.");
+  await chat.sees("Try fewer words");
   await chat.sees("only that id finds their runs: Leave form");
   await search(chat, "");
   await hasRows(chat, 1);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { startServer } from "../support/server.ts";
+import { eventually } from "../support/wait.ts";
 
 const server = await startServer({ after });
 const found = async (args) => (await server.loaded("list_flow_runs", args)).runs;
@@ -33,6 +34,15 @@ test("invoice 4500 is only in runs that the service has forgotten", async () => 
   assert.ok(runs.every(({ started }) => Date.parse(started) < Date.now() - 60 * 86_400_000));
   const { forgotten, steps, trigger } = await detail(runs.find(({ status }) => status === "Failed"));
   assert.deepEqual([forgotten, steps, trigger.data.InvoiceNumber], [true, [], "INV-4500"]);
+});
+
+test("health offers no forgotten failure for resubmission", async () => {
+  const old = { since: "120d", until: "30d" };
+  await eventually(async () => {
+    const { totals } = await server.loaded("flow_health", old);
+    assert.ok(totals.unrecovered > 0);
+    assert.equal(totals.resubmittable, 0);
+  });
 });
 
 test("a parent has its child's cause, and the child's secured step shows nothing", async () => {

@@ -75,6 +75,22 @@ test("a deleted flow's history stays with those who had it, and offers nothing t
   });
 });
 
+test("who lost a flow before its last run does not get it back when it is deleted", async (t) => {
+  const { cloud, server, signIn } = await startCompany(t, onDemand);
+  const { flow } = invoices(cloud, 1);
+  const [ada, bob] = [await signIn("ada"), await signIn("bob")];
+  assert.equal((await found(bob, "invoice")).length, 1);
+  flow.spec.users = ["ada"];
+  await sleep(10);
+  flow.addRun({ minutesAgo: 0, body: triggers.invoice(4711) });
+  assert.equal((await found(ada, "4711")).length, 1);
+  deleteFlow(cloud, flow);
+  await server.restart();
+  const [adaAgain, bobAgain] = [await signIn("ada"), await signIn("bob")];
+  assert.deepEqual(await found(bobAgain, "4711"), []);
+  assert.equal((await found(adaAgain, "4711")).length, 1);
+});
+
 test("without a listing of the last five minutes, nothing stored is shown", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
   invoices(cloud, 2);
@@ -115,8 +131,9 @@ test("a child's cause is its parent's only for those who may read the child", as
   const call = { name: "Run_child", status: "Failed", code: "BadGateway", during: [50, 2000] };
   child.addRun({ parent: parent.addRun({ actions: [call] }), actions: failures.missingApprover() });
   const [ada, bob] = [await signIn("ada"), await signIn("bob")];
-  const { causes } = await ada.loaded("flow_health", { flow: "Parent" });
-  assert.partialDeepStrictEqual(causes, [{ action: "Start_approval" }]);
+  await bob.loaded("flow_health");
+  const causes = async () => (await ada.loaded("flow_health", { flow: "Parent" })).causes;
+  await eventually(async () => assert.partialDeepStrictEqual(await causes(), [{ action: "Start_approval" }]));
   const answers = await everything(bob);
   assert.partialDeepStrictEqual(answers[2].causes, [{ action: "Run_child", count: 1 }]);
   assert.doesNotMatch(JSON.stringify(answers), /approverEmail/);

@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { days, invoices } from "../fakes/cloud/history.ts";
-import { failures, secured, startCloud, triggers } from "../fakes/cloud/index.ts";
+import { failures, replies, secured, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { times } from "../support/data.ts";
 import { databaseFiles, eager, found, ids, inDatabase, onDemand } from "../support/history.ts";
 import { startServer } from "../support/server.ts";
-import { startTenant } from "../support/tenant.ts";
-import { eventually, until } from "../support/wait.ts";
+import { named, startTenant } from "../support/tenant.ts";
+import { eventually, sleep, until } from "../support/wait.ts";
 
 const engines = { SQLite: async () => [], PostgreSQL: async (t) => [await newDatabase(t)] };
 
@@ -75,6 +75,15 @@ for (const [engine, database] of Object.entries(engines)) {
   });
 }
 
+test("the words of a run's subject find it", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const flow = cloud.addFlow({ name: "Booking" });
+  const invoice = flow.addRun({ body: { invoiceNumber: 4711, vendor: "Müller & Söhne" } });
+  flow.addRun({ body: { orderNumber: 4711 } });
+  for (const search of ["invoice 4711", "Invoice 4711, Müller & Söhne"])
+    assert.deepEqual(await found(server, search), [invoice.id], search);
+});
+
 test("a search keeps to its flow, status, period and environment, or spans all environments", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
   const environment = "0b5c3a1e-77aa-4f0e-9d55-3c1f0e2d4b6a";
@@ -109,7 +118,8 @@ test("where nothing is found, the answer says what was searched and which flows 
   assert.partialDeepStrictEqual(data, { coverage: { runs: 6, searched: 4 }, idOnlyFlows: ["Feedback form"] });
   assert.deepEqual([data.runs, data.idOnlyFlows.length, cloud.requestsTo("content").length], [[], 1, 4]);
   const { text } = await server.answer("list_flow_runs", { search: "4711" });
-  assert.match(text, /^No match.*\nSearched .* 4 of the period's 6 stored runs.*whole from 20.*\n.*only an id.*"Feedback form"/);
+  assert.match(text, /^No match.*\nSearched .* 4 of the period's 6 stored runs.*whole from 20.*\n.*50 values.*\n.*"all".*\n.*only an id.*"Feedback form"/);
+  assert.doesNotMatch((await server.answer("list_flow_runs", { search: "4711", environment: "all" })).text, /Only one/);
 });
 
 test("a match that the subject does not show is named, and both stay quoted on their line", async (t) => {
@@ -141,6 +151,56 @@ test("fields whose links have expired are fetched afresh", async (t) => {
   await server.loaded("flow_health");
   cloud.expireLinks();
   assert.deepEqual(await found(server, "1003"), [runs[2].id]);
+});
+
+test("links that keep failing hold up no other runs, and are read once they work", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const { runs } = invoices(cloud, 70);
+  const isOfNewest = () => runs.slice(10).some(({ id }) => cloud.requests.at(-1).url.pathname.includes(id));
+  const mend = cloud.fault({ on: "content", when: isOfNewest, reply: replies.serverError() });
+  await eventually(async () => assert.deepEqual(await found(server, "1001"), [runs[0].id]));
+  assert.deepEqual(await found(server, "1070"), []);
+  mend();
+  await eventually(async () => assert.deepEqual(await found(server, "1070"), [runs[69].id]));
+});
+
+test("a search stops reading fields when it answers", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  invoices(cloud, 400);
+  await server.loaded("flow_health", { since: "30d" });
+  cloud.options.delayMs = 500;
+  const { incomplete } = await server.call("list_flow_runs", { search: "1001" });
+  assert.partialDeepStrictEqual(incomplete, [{ part: "fields", loading: true }]);
+  await sleep(3000);
+  const requests = cloud.requests.length;
+  await sleep(3000);
+  assert.equal(cloud.requests.length, requests);
+});
+
+test("the first search during an outage answers from what the reader has stored", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, eager);
+  const { runs } = invoices(cloud, 1);
+  await until(() => inDatabase(server, "SELECT searched FROM history_flows"));
+  cloud.fault({ reply: replies.serverError(503) });
+  for (const environment of [undefined, "all", "Contoso (default)"])
+    assert.deepEqual(await found(server, "1001", { environment }), [runs[0].id], environment);
+});
+
+test("the reader leaves a large output alone, and the history keeps what a call then learns of the run", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, eager);
+  const body = { error: { code: "Rejected", message: "The batch has two totals." }, echo: "x ".repeat(200_000) };
+  const actions = [{ name: "Post", status: "Failed", code: "BadRequest", outputs: { statusCode: 400, body } }];
+  const flow = cloud.addFlow({ name: "Batches" });
+  const run = flow.addRun({ actions, triggerOutputs: null, minutesAgo: days(3) });
+  await until(() => inDatabase(server, "SELECT count(cause_id) FROM history_runs"));
+  assert.deepEqual(cloud.requestsTo("content"), []);
+
+  await server.call("get_flow_run", named(run));
+  flow.forget(1);
+  await server.restart();
+  const { forgotten, cause } = await server.call("get_flow_run", named(run));
+  assert.deepEqual([forgotten, cause.message], [true, "The batch has two totals."]);
+  assert.partialDeepStrictEqual((await server.loaded("flow_health", { since: "7d" })).totals, { resubmittable: 0 });
 });
 
 test("the first fill leaves most of a flow's content allowance alone, and says so", async (t) => {

@@ -15,6 +15,8 @@ pub struct Diagnosis {
     pub cause: Option<Cause>,
     /// Set if `cause` is a child's, which not every reader of this run may see.
     pub inherited: Option<Inherited>,
+    /// The run failed in calling a child flow, whose run this user did not find or may not read.
+    pub lacks_child: bool,
     pub steps: Vec<Step>,
     pub omissions: Vec<Omission>,
     /// Reading again would give the same.

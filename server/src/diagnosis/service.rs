@@ -17,7 +17,7 @@ use crate::definition::Definition;
 use crate::error::{Kind, Result};
 use crate::family::{Families, Relative};
 use crate::omission::Missing;
-use crate::run_data::Definitions;
+use crate::run_data::{Definitions, MAX_CONTENT_BYTES};
 use crate::sources::{Access, Action, Content, FlowRef, Partial, RunSource, SourceRun};
 use crate::text::tidy;
 
@@ -105,6 +105,7 @@ impl Diagnoses {
                 // The run's own cause stands for a child that this user may not read.
                 _ => {}
             }
+            diagnosis.lacks_child = diagnosis.inherited.is_none();
         }
         if let Some(cause) = &mut diagnosis.cause {
             cause.uncertain |= !diagnosis.is_final;
@@ -199,6 +200,10 @@ impl Diagnoses {
             _ if is_secured => return cause_in_step(run, culprit, StepOutput::Secured),
             (None, _) => return cause_in_step(run, culprit, StepOutput::None),
             (Some(Content::Secured), _) => return cause_in_step(run, culprit, StepOutput::Secured),
+            // It counts against the flow's allowance, so it waits until somebody asks.
+            (Some(Content::Link(link)), _) if access.is_background() && link.size > Some(MAX_CONTENT_BYTES as u64) => {
+                return cause_in_step(run, culprit, StepOutput::Unreadable);
+            }
             (Some(Content::Link(link)), Ok(_)) => self.source.content(access, link, MAX_OUTPUT_BYTES).await,
             // It may be secured.
             (Some(_), Err(error)) => Err(error.clone()),

@@ -12,7 +12,7 @@ use super::need::Need;
 use super::scope::flow_ref;
 use crate::diagnosis::{Diagnoses, Diagnosis, cause_id};
 use crate::error::{Error, Kind, Result};
-use crate::sources::{Access, IN_FLIGHT};
+use crate::sources::{Access, IN_FLIGHT, SURELY_KEPT_MS};
 use crate::store::history::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun, TriggerCheck};
 use crate::text::clip;
 use crate::time::now_ms;
@@ -54,7 +54,11 @@ impl CauseReader {
         if let Some(error) = refusal {
             return Err(error);
         }
-        let explained: Vec<_> = runs.iter().zip(outcomes).map(|(run, outcome)| explain(run, outcome)).collect();
+        let gone = runs.iter().zip(&outcomes).filter(|(run, outcome)| is_dropped(run, outcome));
+        self.fetcher.store.mark_forgotten(flow.number, &Vec::from_iter(gone.map(|(run, _)| run.number))).await?;
+        let has_other_viewers = !self.fetcher.settings.has_own_credential;
+        let explained: Vec<_> =
+            runs.iter().zip(outcomes).map(|(run, outcome)| explain(run, outcome, has_other_viewers)).collect();
         if !explained.is_empty() {
             self.fetcher.store.save_explanations(flow, &explained).await?;
         }
@@ -78,29 +82,35 @@ impl CauseReader {
     }
 }
 
-/// With the run's number, and whether looking again would give the same.
-fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>) -> (i64, Explanation, bool) {
+/// An old run can still be in a list when its steps are gone.
+fn is_dropped(stored: &StoredRun, outcome: &Result<Arc<Diagnosis>>) -> bool {
+    let is_missing = |error: &Error| error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound;
+    stored.run.started.as_millisecond() < now_ms() - SURELY_KEPT_MS && outcome.as_ref().is_err_and(is_missing)
+}
+
+/// With the run's number, and whether looking again would give the same. Another viewer may be able to read a child.
+fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>, has_other_viewers: bool) -> (i64, Explanation, bool) {
     let (explanation, is_final) = match outcome {
-        Ok(diagnosis) => match (&diagnosis.cause, diagnosis.omissions.last()) {
-            (Some(cause), _) => {
-                let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone() };
-                let child = diagnosis.inherited.as_ref().map(|inherited| {
-                    Box::new(Child {
-                        flow: inherited.origin.to_lowercase(),
-                        own: inherited.own_cause.as_ref().map(identified),
-                    })
-                });
-                (Explanation::Found(identified(cause), child), diagnosis.is_final)
-            }
-            (None, omission) => {
-                let (code, why) = omission.map(|omission| (omission.code, omission.why.clone())).unwrap_or_default();
-                (Explanation::Missing(code.unwrap_or(Code::NotAvailable), why), diagnosis.is_final)
-            }
-        },
+        Ok(diagnosis) => {
+            (explanation_of(&diagnosis), diagnosis.is_final && !(diagnosis.lacks_child && has_other_viewers))
+        }
         Err(error) => {
             let earlier = stored.explanation.clone().filter(|earlier| matches!(earlier, Explanation::Found(..)));
             (earlier.unwrap_or(Explanation::Missing(error.problem.code, error.message)), error.kind == Kind::NotFound)
         }
     };
     (stored.number, explanation, is_final)
+}
+
+pub(super) fn explanation_of(diagnosis: &Diagnosis) -> Explanation {
+    let Some(cause) = &diagnosis.cause else {
+        let last = diagnosis.omissions.last();
+        let (code, why) = last.map(|omission| (omission.code, omission.why.clone())).unwrap_or_default();
+        return Explanation::Missing(code.unwrap_or(Code::NotAvailable), why);
+    };
+    let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone() };
+    let child = diagnosis.inherited.as_ref().map(|inherited| {
+        Box::new(Child { flow: inherited.origin.to_lowercase(), own: inherited.own_cause.as_ref().map(identified) })
+    });
+    Explanation::Found(identified(cause), child)
 }

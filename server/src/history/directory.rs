@@ -10,7 +10,7 @@ use super::listed::ListedRuns;
 use super::naming::{Naming, choose, named};
 use super::{LIST_LIFETIME, WATCHED_LIFETIME};
 use crate::cache::{Cache, HOUR, cache};
-use crate::error::{Result, refuse};
+use crate::error::{Kind, Result, refuse};
 use crate::link::looks_like_id;
 use crate::sources::{Access, FlowRef, Partial, RunSource};
 use crate::text::{quoted, same_ignoring_case};
@@ -37,6 +37,7 @@ pub struct Directory {
     listed: Arc<ListedRuns>,
     default_environment: Option<String>,
     environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
+    /// By account, since the reader adds to them.
     recent_environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
     /// By user and environment.
     flows: Cache<(Arc<str>, String), FlowListing>,
@@ -79,7 +80,22 @@ impl Directory {
     }
 
     pub(super) async fn recent_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
-        Ok(self.recent_environments.try_get_with(access.user(), self.all_environments(access)).await?)
+        let account = self.source.account(access).await?.into();
+        Ok(self.recent_environments.try_get_with(account, self.all_environments(access)).await?)
+    }
+
+    /// While the service has a fault, the recent ones still lead to stored runs.
+    pub(super) async fn known_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
+        match self.all_environments(access).await {
+            Err(error) if !matches!(error.kind, Kind::Refused | Kind::Credential) => {
+                self.recent_environments.get(self.source.account(access).await?.as_str()).await.ok_or(error)
+            }
+            read => read,
+        }
+    }
+
+    pub(super) async fn note_environments(&self, account: &Arc<str>, environments: &[Environment]) {
+        self.recent_environments.insert(account.clone(), Arc::new(environments.to_vec())).await;
     }
 
     /// The id for an `environment` argument.
@@ -102,7 +118,7 @@ impl Directory {
         if looks_like_id(given) {
             return Ok(given.into());
         }
-        let all = self.all_environments(access).await?;
+        let all = self.known_environments(access).await?;
         let is_named =
             |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
         match all.iter().filter(is_named).collect::<Vec<_>>()[..] {

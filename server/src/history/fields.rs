@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
 use futures_util::future::join_all;
+use tokio::time::timeout_at;
 
 use super::HOUR_MS;
 use super::fetch::{Fetcher, Work};
 use super::scope::flow_ref;
-use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result};
-use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields};
+use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
 use crate::secrets::showable;
-use crate::sources::{Access, Content, Link, SourceRun};
+use crate::sources::{Access, Content, Link, SourceRun, too_slow};
 use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun};
 use crate::time::now_ms;
 
@@ -21,15 +21,14 @@ use crate::time::now_ms;
 const DAILY_BYTES: i64 = 100 << 20;
 /// Counted for content whose size the service does not give.
 const USUAL_BYTES: u64 = 4 << 10;
-const BATCH: usize = 50;
+/// The most runs that are read and stored together.
+pub(super) const BATCH: usize = 50;
 /// A link that fails this often while others work is given up.
-const MAX_FAILURES: u8 = 3;
+const MAX_FAILURES: i64 = 3;
 
 pub struct FieldReader {
     fetcher: Arc<Fetcher>,
     contents: Arc<Contents>,
-    /// By run.
-    failures: Cache<i64, u8>,
 }
 
 /// A listed run without what must not be stored, and what is known of its fields.
@@ -64,20 +63,29 @@ pub(super) fn affordable(flow: &KnownFlow, period: &Range<i64>) -> Range<i64> {
 
 impl FieldReader {
     pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>) -> Self {
-        Self { fetcher: fetcher.clone(), contents: contents.clone(), failures: cache(10_000, 24 * HOUR) }
+        Self { fetcher: fetcher.clone(), contents: contents.clone() }
     }
 
     /// Reads those of a flow's newest unread runs in a selection. Says whether that was all there is to read for now.
-    pub async fn read_some(&self, access: &Access, flow: &KnownFlow, selection: &Selection) -> Result<bool> {
+    pub async fn read_some(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        selection: &Selection,
+        most: usize,
+    ) -> Result<bool> {
         let Fetcher { store, settings, .. } = &*self.fetcher;
         let (_turn, flow) = self.fetcher.turn(access, flow, Work::Fields).await?;
         let Some(status) = settings.with_fields(selection.status.clone()).filter(|_| flow.may_read()) else {
             return Ok(true);
         };
         let selection = Selection { flows: vec![flow.number], period: affordable(&flow, &selection.period), status };
-        let runs = store.runs_without_fields(&selection, BATCH).await?;
-        self.read(access, &flow, &runs).await?;
-        Ok(runs.len() < BATCH)
+        let runs = store.runs_without_fields(&selection, most).await?;
+        // Where only links that keep failing are left, one is enough to see whether they work again.
+        let has_only_failing = runs.first().is_some_and(|first| first.fields_failures >= MAX_FAILURES);
+        let tried = if has_only_failing { &runs[..1] } else { &runs[..] };
+        self.read(access, &flow, tried).await?;
+        Ok(runs.len() < most && tried.len() == runs.len())
     }
 
     /// Stores what can be read, and fails only if nothing could.
@@ -89,21 +97,37 @@ impl FieldReader {
             }
         }
         self.fetcher.list_again(access, flow, &unlisted, self.fetcher.settings.with_fields(None).flatten()).await?;
-        let outcomes = join_all(runs.iter().map(|run| self.read_one(access, flow, run))).await;
-        if let Some(first) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
-            return first.as_ref().map(drop).map_err(Clone::clone);
-        }
-        let mut all = Vec::new();
+        let outcomes = join_all(runs.iter().map(|run| self.read_in_time(access, flow, run))).await;
+        let has_any = outcomes.iter().any(Result::is_ok);
+        let (mut all, mut failed, mut first_error) = (Vec::new(), Vec::new(), None);
         for (run, outcome) in runs.iter().zip(outcomes) {
             match outcome {
                 Ok(read) => all.push(read),
-                Err(error) if error.kind == Kind::Unclear && self.count_failure(run).await >= MAX_FAILURES => {
+                Err(error) if error.kind == Kind::Unclear && has_any && run.fields_failures + 1 >= MAX_FAILURES => {
                     all.push(unavailable(run))
                 }
-                Err(_) => {}
+                Err(error) => {
+                    failed.extend((error.kind == Kind::Unclear).then_some(run.number));
+                    first_error.get_or_insert(error);
+                }
             }
         }
-        if all.is_empty() { Ok(()) } else { self.fetcher.store.save_fields(flow.number, &all).await }
+        if !failed.is_empty() {
+            self.fetcher.store.note_fields_failures(flow.number, &failed).await?;
+        }
+        match has_any {
+            true => self.fetcher.store.save_fields(flow.number, &all).await,
+            false => first_error.map_or(Ok(()), Err),
+        }
+    }
+
+    /// A call's requests are outside the rate, so they end with the call.
+    async fn read_in_time(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<ReadFields> {
+        let read = self.read_one(access, flow, stored);
+        match access.is_background() {
+            true => read.await,
+            false => timeout_at(access.deadline(), read).await.unwrap_or_else(|_| Err(too_slow())),
+        }
     }
 
     async fn read_one(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<ReadFields> {
@@ -121,12 +145,6 @@ impl FieldReader {
             Err(error) => Err(error),
         }
     }
-
-    async fn count_failure(&self, run: &StoredRun) -> u8 {
-        let count = self.failures.get(&run.number).await.unwrap_or(0) + 1;
-        self.failures.insert(run.number, count).await;
-        count
-    }
 }
 
 fn read_fields(stored: &StoredRun, run: &SourceRun, TriggerFields { fields, withheld }: TriggerFields) -> ReadFields {
@@ -134,11 +152,19 @@ fn read_fields(stored: &StoredRun, run: &SourceRun, TriggerFields { fields, with
         run: stored.number,
         state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
         is_id_only: fields.is_id_only(),
+        subject: subject(&fields, None),
         fields: fields.into(),
         bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
     }
 }
 
 fn unavailable(run: &StoredRun) -> ReadFields {
-    ReadFields { run: run.number, state: FieldsState::Unavailable, fields: Vec::new(), is_id_only: false, bytes: 0 }
+    ReadFields {
+        run: run.number,
+        state: FieldsState::Unavailable,
+        fields: Vec::new(),
+        subject: None,
+        is_id_only: false,
+        bytes: 0,
+    }
 }

@@ -21,6 +21,7 @@ const PAGE_RUNS: usize = 500;
 pub struct Remembered {
     pub flow: Arc<FlowRef>,
     pub flow_number: i64,
+    pub(super) number: i64,
     pub is_flow_on: bool,
     pub is_forgotten: bool,
     /// It has no links.
@@ -56,6 +57,7 @@ impl History {
             Some(Remembered {
                 flow: flow_ref(flow),
                 flow_number: flow.number,
+                number: stored.number,
                 is_flow_on: flow.is_on(),
                 is_forgotten: stored.is_forgotten || flow.is_deleted,
                 fields: self.settings.fields_of(&stored),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flowdesk_shared::runs::{ALL_ENVIRONMENTS, Flow};
+use flowdesk_shared::runs::{ALL_ENVIRONMENTS, Flow, means_all_environments};
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
@@ -38,11 +38,11 @@ impl Rights {
         environment: Option<&str>,
         flow: Option<&str>,
     ) -> Result<Scope> {
-        let is_all = environment.is_some_and(|given| given.trim().eq_ignore_ascii_case(ALL_ENVIRONMENTS));
+        let is_all = means_all_environments(environment);
         let (this, given) = (self.clone(), environment.map(String::from));
         let resolve = |access: Access| async move {
             let environments = match is_all {
-                true => this.directory.all_environments(&access).await?.iter().map(|each| each.id.clone()).collect(),
+                true => this.directory.known_environments(&access).await?.iter().map(|each| each.id.clone()).collect(),
                 false => vec![this.directory.environment(&access, given.as_deref()).await?],
             };
             Ok((Arc::<str>::from(this.source.account(&access).await?), environments))
@@ -135,9 +135,15 @@ impl Rights {
             // It stays hidden, and the next listing asks again.
             Err(_) => return Ok(()),
         };
-        // Whoever stopped reading it long before the others did may have lost it before it was deleted.
-        let had_it_last = |own: i64| own >= flow.marks.read_at().unwrap_or_default() - self.settings.tolerated_age_ms();
-        self.store.settle_missing(flow, is_deleted && flow.read_at.is_some_and(had_it_last)).await
+        self.store.settle_missing(flow, is_deleted && self.had_it_last(flow)).await
+    }
+
+    /// A viewer may have lost a flow before it was deleted, unless they were seen to have it after its last run.
+    fn had_it_last(&self, flow: &KnownFlow) -> bool {
+        let Some(own) = flow.read_at else { return false };
+        let anybodys = flow.marks.read_at().unwrap_or_default();
+        let has_seen_all = own >= anybodys || own.max(flow.listed_at) >= flow.marks.latest_start;
+        has_seen_all && own >= anybodys - self.settings.tolerated_age_ms()
     }
 
     async fn named_flow(self: &Arc<Self>, access: &Access, scope: &Scope, given: &str) -> Result<KnownFlow> {

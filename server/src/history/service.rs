@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
-use super::causes::CauseReader;
+use super::causes::{CauseReader, explanation_of};
 use super::demand::Demand;
 use super::fetch::Fetcher;
 use super::fields::FieldReader;
 use super::rights::Rights;
 use super::writes::Writes;
-use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Scope, Settings};
+use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Remembered, Scope, Settings};
 use crate::cache::{Cache, cache};
-use crate::diagnosis::Diagnoses;
+use crate::diagnosis::{Diagnoses, Diagnosis};
 use crate::error::Result;
 use crate::jobs::{Jobs, Joinable};
 use crate::run_data::Contents;
@@ -93,6 +93,23 @@ impl History {
             self.finished_runs.insert(key, run.clone()).await;
         }
         Ok(run)
+    }
+
+    /// Keeps the cause that a call has found. It may be better than the reader's, or come before it.
+    pub async fn note_diagnosis(&self, flow: &FlowRef, run_id: &str, diagnosis: &Diagnosis) -> Result<()> {
+        if !diagnosis.is_final || diagnosis.lacks_child || diagnosis.cause.is_none() {
+            return Ok(());
+        }
+        let Some((stored, _)) = self.store.run_in(&self.source.key_of(flow), run_id).await? else { return Ok(()) };
+        self.store.replace_explanation(&stored, &explanation_of(diagnosis)).await
+    }
+
+    /// The service has just said that it no longer has this run. The reader settles one that had not ended.
+    pub async fn note_forgotten(&self, stored: &Remembered) -> Result<()> {
+        if stored.is_forgotten || !stored.run.has_ended() {
+            return Ok(());
+        }
+        self.store.mark_forgotten(stored.flow_number, &[stored.number]).await
     }
 
     /// Makes what was read of a flow before now count as stale, for every user.

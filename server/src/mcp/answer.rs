@@ -44,7 +44,7 @@ impl Refresh {
 }
 
 impl<T: Serialize> Answer<T> {
-    pub fn new(refresh: Refresh, output: impl Into<Arc<T>>, as_text: fn(&T) -> Lines) -> Self {
+    pub fn new(refresh: Refresh, output: impl Into<Arc<T>>, as_text: impl FnOnce(&T) -> Lines) -> Self {
         let output = output.into();
         Self { text: as_text(&output), output, refresh }
     }

@@ -16,6 +16,8 @@ const PAIR_VALUES: &str = "value|values|val|text|content|data|answer|defaultvalu
 const ENVELOPE: &str = "body|statuscode|method|queries|relativepathparameters";
 /// Parameters of a signed address, which a flow's caller has to repeat.
 const ADDRESS_PARAMETERS: &str = "api-version|sp|sv|se|sig|code";
+/// Parameters that are a key in an address, though not elsewhere.
+const KEY_PARAMETERS: &str = "code|key";
 pub const BINARY: &str = "[binary, ";
 
 #[derive(Clone, Copy)]
@@ -64,21 +66,23 @@ impl Scrubber {
                 }
                 _ => items.into_iter().map(|item| self.value(name, item)).collect(),
             },
-            Value::Object(members) => self.object(members).into(),
+            Value::Object(members) => self.object(name, members).into(),
             plain => plain,
         }
     }
 
-    fn object(self, members: Map<String, Value>) -> Map<String, Value> {
+    fn object(self, own_name: &str, members: Map<String, Value>) -> Map<String, Value> {
         let said = |name| json::member(&members, name).and_then(Value::as_str).unwrap_or_default().to_lowercase();
         let is_secret_pair = json::pair_name(&members).is_some_and(names_secret) || said("type").starts_with("secure");
         let content_type = said("$content-type");
         let is_text = TEXT_TYPES.iter().any(|kind| content_type.contains(kind));
+        let is_query = own_name.eq_ignore_ascii_case("queries");
         let scrubbed = |(name, value): (String, Value)| {
             let lower = name.to_lowercase();
             let value = match value {
                 Value::Null | Value::Bool(_) => value,
                 _ if names_secret(&name) || is_secret_pair && is_among(&lower, PAIR_VALUES) => HIDDEN.into(),
+                _ if is_query && is_among(&lower, KEY_PARAMETERS) => HIDDEN.into(),
                 Value::String(encoded) if is_among(&lower, ENCODED) => {
                     // A queue's message has no type beside it.
                     let text = decoded(&encoded).filter(|_| is_text || lower == "contentdata");
@@ -158,6 +162,7 @@ mod tests {
             json!({"no": 4711, "authentication": {"type": "Basic", "username": "hush"}}),
             json!({"payload": json!({"no": 4711, "inner": json!({"apiKey": "hush"}).to_string()}).to_string()}),
             json!({"payload": twice}),
+            json!({"queries": {"code": "hush", "Key": "hush", "no": 4711}}),
             json!([{"Name": "ClientSecret", "Value": "hush"}, {"Name": "Invoice", "Value": 4711}]),
             json!([["Authorization", "hush"], ["Invoice", 4711]]),
             json!({"no": 4711, "parameter": {"type": "SecureString", "value": "hush"}}),

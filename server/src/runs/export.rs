@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::history::{History, Remembered};
 use crate::identity::Caller;
 use crate::sources::{Access, Failure, RunSource};
-use crate::spreadsheet::{Separator, as_text};
+use crate::spreadsheet::{Separator, as_text, json_as_text};
 
 const HEADER: [&str; 14] = [
     "runId",
@@ -94,7 +94,7 @@ impl RunExports {
             text(error.as_ref()),
             text(run.resubmit_of.as_ref()),
             text(self.source.portal_url(flow, &run.id).as_ref()),
-            if fields.is_empty() { String::new() } else { as_text(&Value::from(fields).to_string()) },
+            if fields.is_empty() { String::new() } else { json_as_text(&Value::from(fields).to_string()) },
         ]
     }
 }

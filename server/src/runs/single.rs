@@ -1,11 +1,13 @@
 //! One run: its cause, its steps, its data, and what has been done about it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Event, GetRunArgs, RunDetail};
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 
 use super::business::{Business, BusinessReader, WantedStep};
 use super::finder::{self, Found};
@@ -22,6 +24,7 @@ use crate::store::ledger::{Attempt, AttemptState};
 use crate::time::from_ms;
 
 const HISTORY_SHOWN: usize = 10;
+const NOTE_PATIENCE: Duration = Duration::from_millis(500);
 
 /// What has been done about a run.
 struct Resubmissions {
@@ -92,6 +95,7 @@ impl SingleRuns {
         let diagnosis = diagnosis.map_err(lack).unwrap_or_default();
         incomplete.extend(diagnosis.omissions.iter().cloned());
 
+        note(self.history.note_diagnosis(flow, &run.id, &diagnosis)).await;
         let mut shown = self.views.show(access, flow, run, &chains).await;
         if shown.subject.is_none() && !business.trigger.fields.is_empty() {
             // The history has not got to this run yet. Without the database, the automatic choice will do.
@@ -116,12 +120,13 @@ impl SingleRuns {
         stored: Remembered,
         step: Option<&WantedStep>,
     ) -> Result<(RunDetail, Business)> {
+        note(self.history.note_forgotten(&stored)).await;
         let run = Arc::new(stored.run.clone());
         let Resubmissions { chains, events, omission } = self.resubmissions(access, &stored.flow, &run).await?;
         let steps =
             Missing::new(Part::Steps, "The run's steps").because(Code::NotAvailable, "The history keeps no steps.");
         let detail = RunDetail {
-            run: self.views.show_remembered(access, &stored, &chains).await,
+            run: Run { forgotten: true, ..self.views.show_remembered(access, &stored, &chains).await },
             cause: stored.cause,
             forgotten: true,
             history: events,
@@ -147,6 +152,11 @@ impl SingleRuns {
         events.drain(..events.len().saturating_sub(HISTORY_SHOWN));
         Ok(Resubmissions { chains: Chains::new([run].into_iter().chain(&linked), &attempts), events, omission })
     }
+}
+
+/// The answer is good without this, and the reader would learn the same later.
+async fn note(write: impl Future<Output = Result<()>>) {
+    drop(timeout(NOTE_PATIENCE, write).await);
 }
 
 fn event(attempt: &Attempt) -> Event {

@@ -3,12 +3,13 @@
 use crate::text::{is_among, words_of_name};
 
 /// These count wherever they stand, since Dataverse writes names without capitals or gaps.
-const SECRET_PARTS: &str = "password|passwd|passphrase|passcode|passwort|kennwort|motdepasse|secret|credential|\
+const SECRET_PARTS: &str = "password|passwd|passphrase|passcode|passwort|kennwort|motdepasse|wachtwoord|contraseña|contrasena|\
+    lösenord|adgangskode|salasana|secret|credential|\
     connectionstring|connstr|sessionid|authorization|authorisation|authentication|authcode|securitycode|\
-    verificationcode|recoverycode|accesscode|creditcardnumber|clientassertion|clientstate";
+    verificationcode|recoverycode|accesscode|cardnumber|clientassertion|clientstate";
 /// These count at the end of a word.
 const SECRET_ENDINGS: &str = "token|tokens|pwd|cookie|cookies|signature";
-const SECRET_WORDS: &str = "auth|oauth|bearer|jwt|sig|sas|otp|totp|pin|cvv|cvc|pfx|pw|psk|hmac|creds";
+const SECRET_WORDS: &str = "auth|oauth|bearer|jwt|sig|sas|otp|totp|pin|cvv|cvc|pfx|pw|psk|hmac|creds|senha|hasło";
 /// A `key` or a `pass` is a secret only of these kinds.
 const KINDS: &str = "api|access|account|private|subscription|function|functions|client|master|shared|signing|\
     encryption|license|licence|app|application|auth|session|storage|host|ssh|service|admin|consumer|security|webhook|\
@@ -18,6 +19,8 @@ const ABOUT: &str = "date|time|at|on|by|in|expires|expiry|expiration|status|stat
     name|level|policy|reason|amount|limit";
 /// Ordinary words that hold a secret's name.
 const LOOKALIKES: &str = "secretar|authorizationnumber|authorisationnumber|returnauthori|travelauthori";
+/// What has headers that are not those of a request.
+const WITH_HEADINGS: &str = "invoice|order|sales|purchase|quote|delivery|shipment|document|journal|column|table";
 
 pub fn names_secret(name: &str) -> bool {
     let words = words_of_name(name);
@@ -36,9 +39,10 @@ pub fn names_secret(name: &str) -> bool {
         || joined.ends_with("pass") && (joined == "pass" || is_of_secret_kind("pass"))
 }
 
-/// HTTP or mail headers. An invoice's `header` is business data.
+/// HTTP or mail headers. An invoice's `header` is business data, as are `invoiceHeaders`.
 pub fn is_header_list(name: &str) -> bool {
-    name.to_lowercase().ends_with("headers")
+    let joined = words_of_name(name).concat();
+    joined.strip_suffix("headers").is_some_and(|kind| !WITH_HEADINGS.split('|').any(|known| kind.ends_with(known)))
 }
 
 #[cfg(test)]
@@ -49,7 +53,8 @@ mod tests {
     fn a_secret_is_known_in_any_spelling() {
         let names = "password|Passwort|db_pass|newPwd|client_secret|APIKey|x-api-key|cr4f2_apikey|API_x0020_Key|\
             Ocp-Apim-Subscription-Key|accessToken|refreshtoken|tokenValue|Authorization|authentication|Set-Cookie|\
-            sqlConnectionString|SharedAccessKey|sig|PIN|cvv|sessionId|clientState|password2|item/Password";
+            sqlConnectionString|SharedAccessKey|sig|PIN|cvv|sessionId|clientState|password2|item/Password|\
+            Wachtwoord|Contraseña|novaSenha|cardNumber";
         for name in names.split('|') {
             assert!(names_secret(name), "{name}");
         }
@@ -59,7 +64,8 @@ mod tests {
     fn business_names_are_no_secrets() {
         let names = "Author|AuthorEmail|authorizedBy|Authority|IssueKey|key|PartitionKey|Keywords|UserKeywords|\
             Secretary|Passenger|passportCountry|BoardingPass|Session|Shipping|Design|SignatureDate|tokenType|\
-            passwordExpiresOn|ReturnAuthorizationNumber|InvoiceHeader|invoiceNumber|AccountNumber|Monkey|Compass";
+            passwordExpiresOn|ReturnAuthorizationNumber|InvoiceHeader|invoiceNumber|AccountNumber|Monkey|Compass|\
+            salesOrderHeaders|Rosenhain";
         for name in names.split('|') {
             assert!(!names_secret(name) && !is_header_list(name), "{name}");
         }

@@ -17,15 +17,15 @@ const RANDOM_KEY_CHARS: usize = 32;
 /// The same under a name such as `key` or `code`.
 const SUSPECT_KEY_CHARS: usize = 20;
 /// Random text under a name that ends so identifies something.
-const ID_ENDINGS: &str = "id|ids|identifier|etag|hash|checksum|sha|commit";
+const ID_ENDINGS: &str = "id|ids|identifier|etag|hash|checksum|sha|commit|number|nummer|reference";
 
 /// The settings that make a connection string a secret.
 const CONNECTION_SECRETS: &str = "password|pwd|accountkey|accesskey|sharedaccesskey|sharedaccesssignature|clientsecret";
 
 /// What is hidden whole: a private key, a signed link, a bearer token or basic credential, an XML element's text, and
-/// a password in a sentence or in quotation marks. The groups are what stays before it.
+/// a password in a sentence, a table, a command or quotation marks. The groups are what stays before it.
 static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
-    let password = "(?:password|passwort|kennwort|passphrase|pwd)";
+    let password = "(?:password|passwort|kennwort|wachtwoord|contrase(?:ñ|n)a|mot de passe|passphrase|pwd)";
     let alternatives = [
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|$)".to_owned(),
         r#"(?:https?://[^\s"<>]*?[?&;]|%26|%3F|\b)(?:sig|tempauth|x-(?:amz|goog)-signature)(?:=|%3D)[^\s"<>]*"#
@@ -35,10 +35,13 @@ static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
         r"(^basic\s+)[a-z\d+/]{6,}==?$".to_owned(),
         format!(r"(<(?:\w+:)?\w*(?:{password}|secret|token|apikey)(?:\s[^>]*)?>)(?:<!\[CDATA\[)?[^<]+"),
         format!(r#"((?:{password}|secret)\\?["']?\s*[:=]\s*\\?")[^"\n]+"#),
+        format!(r"((?:{password}|secret|token|api key):?\s*(?:</\w+>\s*)*</t[dh]>\s*(?:<[^>]*>\s*)+)[^<]+"),
         format!(
             r#"({password}(?: is| ist| lautet)?\s*:\s*(?:<[^>]*>\s*)*|\bpin\s*[:=]\s*|api[-_ ]?key\s*:\s*)[^\s"<]+"#
         ),
         format!(r"({password} (?:is|ist|lautet) )[a-z]*[\d!#$%&*@_][^\s<]*"),
+        r#"(token\s*:\s*)[a-z_.-]*\d[^\s"<]{3,}"#.to_owned(),
+        r#"(curl\s[^\n]*?(?:-u|--user)\s+["']?[^\s:]+:)[^\s"']+"#.to_owned(),
     ];
     Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
 });
@@ -55,8 +58,9 @@ pub fn hide_in_data(text: &str) -> String {
 pub fn hide_in_member(name: &str, text: &str) -> String {
     let text: String = text.split_inclusive('\n').map(hide_connection_string).collect();
     // Few values are worth the pattern's time.
-    let may_match = has_clue(&text, &["sig=", "sig%", "bearer", "basic", "kennwort", "pin"]);
-    let text = if may_match { WHOLE.replace_all(&text, "$1$2$3$4$5$6[hidden]") } else { Cow::from(&text) };
+    let clues = ["sig=", "sig%", "bearer", "basic", "kennwort", "wachtwoord", "contrase", "de passe", "pin", "curl"];
+    let may_match = has_clue(&text, &clues);
+    let text = if may_match { WHOLE.replace_all(&text, "$1$2$3$4$5$6$7$8$9[hidden]") } else { Cow::from(&text) };
     let last_word = words_of_name(name).pop().unwrap_or_default();
     let random_from = match &*last_word {
         "key" | "code" => Some(SUSPECT_KEY_CHARS),
@@ -143,6 +147,10 @@ mod tests {
             (r#"Cut {"password": "hush hush", "a"#, r#"Cut {"password": "[hidden]", "a"#),
             ("Your password is hush42! Change it.", "Your password is [hidden] Change it."),
             ("Kennwort: <b>hush</b>", "Kennwort: <b>[hidden]</b>"),
+            ("Wachtwoord: hush", "Wachtwoord: [hidden]"),
+            ("Your token: hush4711 ends today", "Your token: [hidden] ends today"),
+            ("<td><b>Password:</b></td><td><i>hush</i></td>", "<td><b>Password:</b></td><td><i>[hidden]</i></td>"),
+            ("curl -s -u admin:hush https://a.test", "curl -s -u admin:[hidden] https://a.test"),
             ("sk_live_hushhushhushhush", "[hidden]"),
             ("abc8Q~hush.hush-hush_hushhushhushhushhu", "[hidden]"),
             ("q7Lm2Xv9Rt4Kp0Zs+8Wd3Hn6/Bc1Fy5Gj7Ae2Ui9Oo4=", "[hidden]="),
@@ -167,6 +175,7 @@ mod tests {
             "https://a.test/Sites/7d1c52a4-30be-4f6a-9c11-5be0a7e3d902/Items",
             "The password is expired, says the bearer of this letter",
             "Shipping: express",
+            "Invalid token: expired",
             "Basic Maintenance-Agreement",
         ] {
             assert_eq!(hide_in_data(text), text);
@@ -177,6 +186,7 @@ mod tests {
     fn a_name_says_how_suspect_random_text_is() {
         let (short, long) = ("q7Lm2Xv9Rt4Kp0Zs8Wd3Hn", "q7Lm2Xv9Rt4Kp0Zs8Wd3Hn6Bc1Fy5Gj7Ae2");
         assert_eq!([hide_in_member("messageId", long), hide_in_member("note", short)], [long, short]);
+        assert_eq!(hide_in_member("orderNumber", long), long);
         assert_eq!([hide_in_member("note", long), hide_in_member("code", short)], [HIDDEN, HIDDEN]);
     }
 }

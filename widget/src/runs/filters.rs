@@ -2,7 +2,7 @@
 
 use flowdesk_shared::Timestamp;
 use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
-use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
 use leptos::prelude::*;
 
 use crate::chat::{Failure, use_chat};
@@ -37,7 +37,7 @@ pub fn EnvironmentPicker(
     let offered = Memo::new(move |_| {
         let all = all.get().unwrap_or_default();
         let chosen = chosen.get().or_else(|| Some(all.iter().find(|each| each.is_default)?.id.clone()));
-        let spans_all = all.len() > 1 || chosen.as_deref() == Some(ALL_ENVIRONMENTS);
+        let spans_all = all.len() > 1 || means_all_environments(chosen.as_deref());
         let every = spans_all.then(|| (ALL_ENVIRONMENTS.into(), Text::AllEnvironments.into()));
         offer(all.into_iter().map(|each| (each.id, each.name)).chain(every).collect(), chosen)
     });
@@ -65,7 +65,7 @@ pub fn FlowPicker(
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
     let read_all = move |environment: Option<String>| async move {
         // Flows are listed for one environment at a time.
-        if environment.as_deref() == Some(ALL_ENVIRONMENTS) {
+        if means_all_environments(environment.as_deref()) {
             return Ok(Vec::new());
         }
         let (mut all, mut args) = (Vec::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });

@@ -113,6 +113,7 @@ texts! {
     AllEnvironments "All environments" "Alle Umgebungen"
     Searched "The trigger data of {} of {} runs was searched." "Die Triggerdaten von {} der {} Ausführungen wurden durchsucht."
     HistorySince "The history is complete from {} on." "Der Verlauf ist ab {} vollständig."
+    SearchHint "Every word must match, and only the first 200 characters of up to 50 values are searched. Try fewer words or wider filters." "Jedes Wort muss passen, und durchsucht werden nur die ersten 200 Zeichen von bis zu 50 Werten. Versuchen Sie es mit weniger Wörtern oder weiter gefassten Filtern."
     IdOnlyFlows "These flows get only an id from their trigger, so only that id finds their runs: {}" "Diese Flows bekommen vom Trigger nur eine ID; nur diese findet ihre Ausführungen: {}"
     OnlyInHistory "Power Automate no longer has this run" "Power Automate hat diese Ausführung nicht mehr"
     OneEnvironment "Select runs of one environment at a time." "Wählen Sie jeweils Ausführungen einer Umgebung."

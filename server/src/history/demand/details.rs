@@ -9,9 +9,9 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Status;
 
 use super::{Demand, Errand, LONGEST_ERRAND, wait_for};
-use crate::error::{Error, Result};
-use crate::history::fields::affordable;
-use crate::history::{LIST_LIFETIME, Scope};
+use crate::error::{Error, Kind, Result};
+use crate::history::fields::{BATCH, affordable};
+use crate::history::{DAY_MS, LIST_LIFETIME, Scope};
 use crate::omission::Missing;
 use crate::sources::{Access, PATIENCE};
 use crate::store::history::{END_OF_TIME, Selection, StoredRun};
@@ -24,6 +24,8 @@ const SUBJECT_PATIENCE: Duration = Duration::from_millis(2500);
 const CAUSE_PATIENCE: Duration = Duration::from_millis(4200);
 /// A search of many flows leaves more unread runs than this to the reader, which keeps to its rate.
 const BACKLOG: i64 = 2_000;
+/// A search reads about this many runs over all its flows at a time, so that each flow's newest come early.
+const ROUND: usize = 200;
 
 impl Demand {
     /// Reads the fields of the runs on a page. Says whether there were any to read.
@@ -60,16 +62,15 @@ impl Demand {
         let flows = scope.readable().filter(|flow| !flow.is_deleted).map(|flow| flow.number).collect();
         let selection = Selection { flows, ..selection.clone() };
         let mut unread = store.flows_without_fields(&selection).await?;
-        let is_backlog = async || store.count_without_fields(&selection, BACKLOG).await.map(|count| count >= BACKLOG);
         let mut errands = Vec::new();
-        if !unread.is_empty() && (scope.is_named || !self.fetcher.settings.is_watching() || !is_backlog().await?) {
+        if !unread.is_empty()
+            && let Some(share) = self.callers_share(scope, &selection).await?
+        {
+            let most = (ROUND / unread.len()).clamp(4, BATCH);
             for flow in unread.iter().filter_map(|number| scope.flow(*number)) {
-                let (fields, access, own, selection) =
-                    (self.fields.clone(), access.clone(), flow.clone(), selection.clone());
+                let (fields, access, own, share) = (self.fields.clone(), access.clone(), flow.clone(), share.clone());
                 let work = async move {
-                    while !fields.read_some(&access, &own, &selection).await? && access.began.elapsed() < LONGEST_ERRAND
-                    {
-                    }
+                    while access.began.elapsed() < PATIENCE && !fields.read_some(&access, &own, &share, most).await? {}
                     Ok(())
                 };
                 errands.push(self.begin(flow, &format!("fields for {purpose}"), true, Box::pin(work)).await);
@@ -79,7 +80,8 @@ impl Demand {
             self.reload(scope).await?;
         }
 
-        let errors: HashMap<_, _> = errands.iter().filter_map(|errand| Some((errand.flow, errand.error()?))).collect();
+        let error_of = |errand: &Errand| Some((errand.flow, errand.error().filter(|error| error.kind != Kind::Slow)?));
+        let errors: HashMap<_, _> = errands.iter().filter_map(error_of).collect();
         let (mut omissions, mut loading) = (Vec::new(), 0);
         for flow in unread.iter().filter_map(|number| scope.flow(*number)) {
             let missing =
@@ -98,6 +100,20 @@ impl Demand {
             omissions.push(Missing::new(Part::Fields, what).count(loading).loading());
         }
         Ok(omissions)
+    }
+
+    /// The part of a selection whose fields a call reads itself. Of a backlog, that is only the last two days.
+    async fn callers_share(&self, scope: &Scope, all: &Selection) -> Result<Option<Selection>> {
+        if scope.is_named || !self.fetcher.settings.is_watching() {
+            return Ok(Some(all.clone()));
+        }
+        let recent = Selection { period: all.period.start.max(now_ms() - 2 * DAY_MS)..all.period.end, ..all.clone() };
+        for part in [all.clone(), recent] {
+            if self.fetcher.store.count_without_fields(&part, BACKLOG).await? < BACKLOG {
+                return Ok(Some(part));
+            }
+        }
+        Ok(None)
     }
 
     /// Reads the triggers' checks, the last successes and the causes of a period's failures. Gives an errand's error.

@@ -24,7 +24,7 @@ use crate::store::history::KnownFlow;
 
 /// How long a call waits for an errand that an earlier call has already waited for in vain.
 const REPEAT_PATIENCE: Duration = Duration::from_millis(600);
-/// An errand for fields or causes ends after this long, unless somebody asks again.
+/// An errand for causes ends after this long, unless somebody asks again.
 const LONGEST_ERRAND: Duration = Duration::from_secs(60);
 
 pub struct Demand {

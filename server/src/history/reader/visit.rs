@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::history::Need;
 use crate::history::causes::CauseReader;
 use crate::history::fetch::Fetcher;
-use crate::history::fields::FieldReader;
+use crate::history::fields::{BATCH, FieldReader};
 use crate::sources::Access;
 use crate::store::history::{END_OF_TIME, KnownFlow, Selection, TriggerCheck, VisitKind};
 use crate::time::now_ms;
@@ -68,7 +68,7 @@ impl Visitor {
         }
         let outcomes = [
             self.causes.diagnose_some(access, flow, &all.period, now_ms()).await,
-            self.fields.read_some(access, flow, &all).await,
+            self.fields.read_some(access, flow, &all, BATCH).await,
             match self.fetcher.fill(access, flow, &Need::Runs(all.period.clone()), BACKLOG_PAGES).await {
                 // Its share of pages is used up. The next recent visit queues it again.
                 Err(error) if error.problem.code == Code::TooMany => Ok(true),

@@ -92,6 +92,7 @@ impl<'a> Watch<'a> {
             }
             environments => environments?,
         };
+        self.rights.directory.note_environments(&self.viewer, &environments).await;
         environments.sort_by_key(|environment| !environment.is_default);
         for environment in environments {
             match FlowListing::read(&**source, access, &environment.id).await {

@@ -20,7 +20,7 @@ pub fn newest(list: &RunList) -> Lines {
     lines
 }
 
-pub fn found(list: &RunList) -> Lines {
+pub fn found(list: &RunList, spans_environments: bool) -> Lines {
     let mut lines = Lines::default();
     match list.runs.is_empty() {
         true => say!(lines, "No match among the runs that were searched."),
@@ -30,6 +30,16 @@ pub fn found(list: &RunList) -> Lines {
     if let Some(Coverage { from, runs, searched }) = list.coverage {
         say!(lines, "Searched the trigger data of {searched} of the period's {}.", counted(runs, "stored run"))
             .and("the history is whole from ", from);
+    }
+    if list.runs.is_empty() {
+        say!(
+            lines,
+            "Every word must match, so try the number or name alone. Of a trigger's data, at most 50 values are \
+             searched, and only the first 200 characters of each."
+        );
+        if !spans_environments {
+            say!(lines, "Only one environment was searched. With environment \"all\", the others are too.");
+        }
     }
     if !list.id_only_flows.is_empty() {
         let names: Vec<_> = list.id_only_flows.iter().map(|name| Quoted(name).to_string()).collect();

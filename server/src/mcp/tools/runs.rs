@@ -2,7 +2,8 @@
 
 use flowdesk_shared::Run;
 use flowdesk_shared::runs::{
-    CancelFlowRun, GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs,
+    CancelFlowRun, GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs, RunList,
+    means_all_environments,
 };
 
 use crate::identity::Caller;
@@ -14,11 +15,14 @@ impl Serve for ListFlowRuns {
     const TITLE: &str = "List flow runs";
     const DESCRIPTION: &str = "Shows the latest Power Automate runs, of one flow or of all, as a table in which the \
         user can see why a run failed and run it again. To find what happened to a business item, such as an invoice, \
-        give its number or a name as search; that also finds runs that Power Automate no longer keeps.";
+        give its number or a name as search, with environment \"all\"; that also finds runs that Power Automate no \
+        longer keeps.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListRunsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        let text = if args.search.is_some() { text::lists::found } else { text::lists::newest };
+        let (is_search, is_all) = (args.search.is_some(), means_all_environments(args.environment.as_deref()));
+        let text =
+            |list: &RunList| if is_search { text::lists::found(list, is_all) } else { text::lists::newest(list) };
         Ok(Answer::new(refresh, server.automation.lists.list(&caller, args).await?, text))
     }
 }

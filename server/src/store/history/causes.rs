@@ -180,6 +180,20 @@ impl HistoryStore {
         write.commit().await
     }
 
+    /// Puts a final explanation in the place of a stored one that says something else.
+    pub async fn replace_explanation(&self, stored: &StoredRun, explanation: &Explanation) -> Result<()> {
+        if stored.explanation.as_ref().map(Explanation::columns) == Some(explanation.columns()) {
+            return Ok(());
+        }
+        let update = query(
+            "UPDATE history_runs SET cause_id = $2, child_flow = $3, own_cause_id = $4, cause_json = $5, diagnose_at = NULL
+             WHERE number = $1 AND phase = 2",
+        );
+        let columns = explanation.columns().into_iter();
+        let update = columns.fold(update.bind(stored.number), |update, column| update.bind(column));
+        self.change(update.bind(to_json(explanation))).await.map(drop)
+    }
+
     /// By run id: the final causes that lie in the flow itself, of the failures that ended from `since` on.
     pub async fn own_causes(&self, flow: &FlowKey, since: i64) -> Result<HashMap<String, Cause>> {
         let select = format!(

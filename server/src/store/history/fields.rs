@@ -25,16 +25,18 @@ pub struct ReadFields {
     pub run: i64,
     pub state: FieldsState,
     pub fields: Vec<Field>,
+    /// Its words find the run too, as `invoice` does one with an `invoiceNumber`.
+    pub subject: Option<String>,
     pub is_id_only: bool,
     /// Of the content that was fetched.
     pub bytes: u64,
 }
 
 impl HistoryStore {
-    /// The newest, of a selection with one flow.
+    /// Of a selection with one flow: those whose reading has failed least often, and the newest of them.
     pub async fn runs_without_fields(&self, selection: &Selection, most: usize) -> Result<Vec<StoredRun>> {
         let condition = format!(
-            "r.flow IN ({}) AND {} ORDER BY r.number DESC LIMIT {most}",
+            "r.flow IN ({}) AND {} ORDER BY r.fields_failures, r.number DESC LIMIT {most}",
             list(&selection.flows),
             selection.unread()
         );
@@ -67,6 +69,15 @@ impl HistoryStore {
             "SELECT r.number FROM history_runs r WHERE {condition} AND r.fields_state = 1 ORDER BY r.number DESC LIMIT {most}"
         );
         self.runs_numbered(&self.numbers(select, &[]).await?).await
+    }
+
+    pub async fn note_fields_failures(&self, flow: i64, runs: &[i64]) -> Result<()> {
+        let (mut write, _turn) = self.write().await?;
+        write.lock_flow(flow).await?;
+        let update =
+            format!("UPDATE history_runs SET fields_failures = fields_failures + 1 WHERE number IN ({})", list(runs));
+        write.change(built(update)).await?;
+        write.commit().await
     }
 
     pub async fn save_fields(&self, flow: i64, all: &[ReadFields]) -> Result<()> {
@@ -112,8 +123,8 @@ impl Write {
 
     async fn insert_fields(&mut self, all: &[&ReadFields]) -> Result<()> {
         let (mut rows, mut terms) = (Vec::new(), BTreeSet::new());
-        for ReadFields { run, fields, .. } in all {
-            let words = Vec::from_iter(words(fields.iter().map(|field| &*field.value)));
+        for ReadFields { run, fields, subject, .. } in all {
+            let words = Vec::from_iter(words(fields.iter().map(|field| &*field.value).chain(subject.as_deref())));
             terms.extend(words.iter().map(|word| (term(word), *run)));
             let pairs: Vec<_> = fields.iter().map(|field| (&field.name, &field.value)).collect();
             rows.push((*run, to_json(&pairs), format!(" {} ", words.join(" "))));

@@ -21,6 +21,8 @@ pub struct KnownFlow {
     pub environment: String,
     pub flow: Flow,
     pub is_deleted: bool,
+    /// When the service last listed it to the viewer.
+    pub listed_at: i64,
     /// When the viewer last read its runs. Without that, they may not see the stored ones.
     pub read_at: Option<i64>,
     /// Why the viewer's latest reading of its newest runs failed.
@@ -70,6 +72,7 @@ struct Row {
     has_running: Option<i64>,
     has_succeeded: Option<i64>,
     standing: String,
+    listed_at: i64,
     read_at: Option<i64>,
     problem_json: Option<String>,
 }
@@ -146,7 +149,7 @@ impl HistoryStore {
     async fn flows_where(&self, viewer: &Arc<str>, condition: &str, texts: &[&str]) -> Result<Vec<KnownFlow>> {
         let select = format!(
             "SELECT number, flow_json, marks_json, subject_field, is_id_only, trigger_json, content_day, content_bytes,
-                    standing, read_at, problem_json,
+                    standing, listed_at, read_at, problem_json,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 0 LIMIT 1) AS has_running,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 1 LIMIT 1) AS has_succeeded
              FROM history_rights JOIN history_flows f ON f.number = history_rights.flow
@@ -186,6 +189,7 @@ impl Row {
             environment,
             flow,
             is_deleted,
+            listed_at: self.listed_at,
             read_at: self.read_at,
             setback: self.problem_json.as_deref().map(from_json).transpose()?,
             marks: from_json(&self.marks_json)?,

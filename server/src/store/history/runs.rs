@@ -22,6 +22,8 @@ pub struct StoredRun {
     pub is_forgotten: bool,
     pub explanation: Option<Explanation>,
     pub lacks_fields: bool,
+    /// How often reading them has failed.
+    pub fields_failures: i64,
     pub fields: Vec<Field>,
 }
 
@@ -41,6 +43,7 @@ struct Row {
     resubmit_of: Option<String>,
     tracking_id: Option<String>,
     fields_state: i64,
+    fields_failures: i64,
     is_forgotten: i64,
     cause_json: Option<String>,
     fields_json: Option<String>,
@@ -141,7 +144,7 @@ impl HistoryStore {
     pub(super) async fn runs_where(&self, condition: &str, texts: &[&str]) -> Result<Vec<StoredRun>> {
         let select = format!(
             "SELECT number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, fields_state,
-                    is_forgotten, cause_json, fields_json
+                    fields_failures, is_forgotten, cause_json, fields_json
              FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}"
         );
         self.rows::<Row>(select, texts).await?.into_iter().map(Row::into_run).collect()
@@ -176,6 +179,7 @@ impl Row {
             is_forgotten: self.is_forgotten != 0,
             explanation: self.cause_json.as_deref().map(from_json).transpose()?,
             lacks_fields: self.fields_state == FieldsState::Unread as i64,
+            fields_failures: self.fields_failures,
             fields: fields.into_iter().map(|(name, value)| Field { name, value }).collect(),
         })
     }

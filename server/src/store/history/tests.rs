@@ -70,7 +70,14 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
     let numbers = history.newest(&all, i64::MAX, 120).await.unwrap();
     let value = Vec::from_iter((0..100).map(|n| format!("part{n}"))).join(" ");
     let fields = vec![Field { name: "Parts".into(), value }];
-    let read = |&run| ReadFields { run, state: FieldsState::Read, fields: fields.clone(), is_id_only: false, bytes: 1 };
+    let read = |&run| ReadFields {
+        run,
+        state: FieldsState::Read,
+        fields: fields.clone(),
+        subject: None,
+        is_id_only: false,
+        bytes: 1,
+    };
     for _ in 0..2 {
         history.save_fields(flow.number, &Vec::from_iter(numbers.iter().map(read))).await.unwrap();
     }
