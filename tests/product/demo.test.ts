@@ -39,9 +39,10 @@ test("invoice 4500 is only in runs that the service has forgotten", async () => 
 test("health offers no forgotten failure for resubmission", async () => {
   const old = { since: "120d", until: "30d" };
   await eventually(async () => {
-    const { totals } = await server.loaded("flow_health", old);
+    const { totals, incomplete } = await server.loaded("flow_health", old);
     assert.ok(totals.unrecovered > 0);
     assert.equal(totals.resubmittable, 0);
+    assert.doesNotMatch(JSON.stringify(incomplete ?? []), /was not found/);
   });
 });
 

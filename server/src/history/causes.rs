@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Cause;
 use futures_util::future::join_all;
@@ -73,8 +74,7 @@ impl CauseReader {
             // The maker's own tracking id is not stored, and it leads to its children.
             None => self.fetcher.read_again(access, flow, stored).await?,
         };
-        let gone = || Kind::NotFound.because("Power Automate dropped the run before its steps were read.");
-        let (flow, run) = (flow_ref(flow), run.ok_or_else(gone)?);
+        let (flow, run) = (flow_ref(flow), run.ok_or_else(dropped)?);
         match access.is_background() {
             true => self.diagnoses.diagnose_once(access, &flow, &run).await.map(Arc::new),
             false => self.diagnoses.diagnose(access, &flow, &run).await,
@@ -82,10 +82,19 @@ impl CauseReader {
     }
 }
 
+fn dropped() -> Error {
+    Kind::NotFound.because("Power Automate dropped the run before its steps were read.")
+}
+
 /// An old run can still be in a list when its steps are gone.
 fn is_dropped(stored: &StoredRun, outcome: &Result<Arc<Diagnosis>>) -> bool {
-    let is_missing = |error: &Error| error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound;
-    stored.run.started.as_millisecond() < now_ms() - SURELY_KEPT_MS && outcome.as_ref().is_err_and(is_missing)
+    let lacks_steps = match outcome {
+        Ok(diagnosis) => {
+            diagnosis.omissions.iter().any(|it| it.part == Part::Steps && it.code == Some(Code::RunNotFound))
+        }
+        Err(error) => error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound,
+    };
+    lacks_steps && stored.run.started.as_millisecond() < now_ms() - SURELY_KEPT_MS
 }
 
 /// With the run's number, and whether looking again would give the same. Another viewer may be able to read a child.
@@ -95,6 +104,7 @@ fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>, has_other_viewer
             (explanation_of(&diagnosis), diagnosis.is_final && !(diagnosis.lacks_child && has_other_viewers))
         }
         Err(error) => {
+            let error = if error.problem.code == Code::RunNotFound { dropped() } else { error };
             let earlier = stored.explanation.clone().filter(|earlier| matches!(earlier, Explanation::Found(..)));
             (earlier.unwrap_or(Explanation::Missing(error.problem.code, error.message)), error.kind == Kind::NotFound)
         }
