@@ -41,8 +41,10 @@ test("a run is resubmitted by keyboard, and the focus is never lost", async (t) 
     await eventually(async () => assert.match(await chat.focused(), focus));
   }
   await chat.sees("New run: Running");
-  await chat.page.keyboard.press("Tab");
-  assert.equal(await chat.focused(), "Cancel run");
+  for (const next of ["Rechnung freigeben", "Cancel run"]) {
+    await chat.page.keyboard.press("Tab");
+    assert.equal(await chat.focused(), next);
+  }
   assert.deepEqual(
     cloud.resubmits.map(({ run }) => run),
     [failed],
@@ -66,11 +68,11 @@ test("an unclear outcome is sent again only after its own question", async (t) =
 
 test("an error has a retry", async (t) => {
   const { cloud, server } = await startTenant(t);
-  const { flow } = failedInvoice(cloud);
+  failedInvoice(cloud);
   const chat = await openChat(t, browser, server, "list_flow_runs");
-  const mend = cloud.fault({ on: "runs", reply: replies.noAccess(flow) });
+  const mend = await chat.block("list_flow_runs");
   await chat.widget.getByLabel("Status", { exact: true }).selectOption("Succeeded");
-  await chat.sees("no access to it");
+  await chat.sees("Flowdesk could not be reached.");
   mend();
   await chat.click("Try again");
   await chat.sees("Succeeded", chat.row("Rechnung"));

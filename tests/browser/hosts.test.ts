@@ -86,10 +86,10 @@ test("a cancelled or failed call says so, and offers a way on", async (t) => {
 test("theme, variables, locale and time zone follow the host", async (t) => {
   const result = {
     content: [],
-    structuredContent: { runs: [{ flow: "A", status: "Failed", started: "2026-03-01T23:30:00Z" }] },
+    structuredContent: { runs: [{ flow: "A", status: "Failed", started: "2025-03-01T23:30:00Z" }] },
   };
   const chat = await openChat(t, browser, demo, "list_flow_runs", { result, dialect: "bare" });
-  await chat.sees("2 Mar, 0:30");
+  await chat.sees("2 Mar 2025, 0:30");
   const styles = { variables: { "--color-background-primary": "light-dark(white, rgb(1, 2, 3))" } };
   await chat.page.evaluate((context) => window.chat.changeContext(context), {
     theme: "dark",
@@ -98,7 +98,7 @@ test("theme, variables, locale and time zone follow the host", async (t) => {
     styles,
   });
   await chat.sees("Fehlgeschlagen");
-  await chat.sees("1. März, 18:30");
+  await chat.sees("1. März 2025, 18:30");
   assert.equal(
     await chat.widget.locator("main").evaluate((card) => getComputedStyle(card).backgroundColor),
     "rgb(1, 2, 3)",
@@ -219,13 +219,13 @@ test("two widgets keep each other's notes to the model, also through Ask Copilot
 
 test("cancelling the host's link dialog is no error, and a host without links shows the address", async (t) => {
   const chat = await openChat(t, browser, demo, "list_flow_runs", { dialect: "vscode" });
-  await chat.widget.getByRole("link").first().click();
+  await chat.widget.getByRole("link", { name: "Open in Power Automate" }).first().click();
   await chat.click("Details");
   await chat.sees("Failing step");
   assert.equal((await chat.sent("ui/open-link")).length, 1);
   assert.equal(await chat.widget.locator(".notice").count(), 0);
 
   const bare = await openChat(t, browser, demo, "list_flow_runs", { dialect: "bare" });
-  await bare.widget.getByRole("link").first().click();
+  await bare.widget.getByRole("link", { name: "Open in Power Automate" }).first().click();
   await bare.sees(/^https:\/\/make\.powerautomate/, bare.row("The chat cannot open links"));
 });

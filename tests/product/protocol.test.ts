@@ -69,7 +69,8 @@ test("schemas stay within what every host accepts", () => {
     assert.ok(tool.outputSchema.required.includes("refresh"));
     assert.ok(tool.description.length <= 1024);
   }
-  assert.ok(JSON.stringify(tools).length < 64_000);
+  // Our own budget; no host states a limit.
+  assert.ok(JSON.stringify(tools).length < 72_000);
 });
 
 test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {

@@ -14,7 +14,7 @@ pub fn input<T: JsonSchema>() -> JsonObject {
 
 /// Only the shape. Comments and bounds would triple the size of `tools/list`, which hosts give to the model.
 pub fn output<T: JsonSchema>() -> JsonObject {
-    let shape_only = RecursiveTransform(|schema: &mut Schema| remove(schema, &["description", "minimum"]));
+    let shape_only = RecursiveTransform(|schema: &mut Schema| remove(schema, &["description", "minimum", "maximum"]));
     root(settings().for_serialize().with_transform(shape_only).into_generator().into_root_schema_for::<T>())
 }
 

@@ -46,9 +46,16 @@ const IDENTIFIERS: [(&str, Route); 5] = [
     ("draftId", Route::OrderForm),
 ];
 
-/// Arguments that only one screen's tools take.
-const CLUES: [(&str, Route); 4] =
-    [("status", Route::Runs), ("scope", Route::Orders), ("subjectField", Route::Flow), ("on", Route::Health)];
+/// Arguments that only one screen's tools take together.
+const CLUES: [(&[&str], Route); 7] = [
+    (&["status"], Route::Runs),
+    (&["scope"], Route::Orders),
+    (&["search", "items"], Route::OrderForm),
+    (&["search", "costCenter"], Route::OrderForm),
+    (&["costCenterSearch"], Route::OrderForm),
+    (&["subjectField"], Route::Flow),
+    (&["on"], Route::Health),
+];
 
 impl Route {
     /// Reads an answer's refresh call, which can only name a read.
@@ -63,8 +70,10 @@ impl Route {
 
     /// For a call whose result is lost. A writing tool leads to the screen that shows its effect.
     pub fn of_call(tool: &str, input: &Value) -> Option<Self> {
-        let by_argument = |names: &[(&str, Route)]| Some(names.iter().find(|(name, _)| !input[name].is_null())?.1);
-        by_argument(&IDENTIFIERS).or_else(|| Self::overview_for(tool)).or_else(|| by_argument(&CLUES))
+        let is_given = |name: &&str| !input[name].is_null();
+        let by_clue = || Some(CLUES.iter().find(|(names, _)| names.iter().all(is_given))?.1);
+        let by_id = IDENTIFIERS.iter().find(|(name, _)| is_given(name)).map(|(_, route)| *route);
+        by_id.or_else(|| Self::overview_for(tool)).or_else(by_clue)
     }
 
     fn of_read_tool(name: &str) -> Option<Self> {
@@ -159,6 +168,7 @@ mod tests {
     #[test]
     fn items_alone_may_have_been_ordered_so_they_open_no_form() {
         assert_eq!(Route::of_call("", &json!({"items": []})), None);
+        assert_eq!(Route::of_call("", &json!({"items": [], "search": "pen"})), Some(Route::OrderForm));
     }
 
     #[test]
