@@ -93,7 +93,7 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
     "A page, ms": await typical(
       "list_flow_runs",
       (index) => ({ until: `${40 * index + 2}d` }),
-      ({ runs }) => assert.equal(runs.filter(({ subject }) => subject.startsWith("Invoice")).length, 20),
+      ({ runs }) => assert.equal(runs.filter(({ subject }: Json) => subject.startsWith("Invoice")).length, 20),
     ),
     "A week's health, ms": await typical(
       "flow_health",

@@ -8,7 +8,6 @@ import { bigCatalog, writeFile } from "../support/files.ts";
 import { pens, startOffice } from "../support/office.ts";
 import { launch } from "../support/process.ts";
 import type { Scope } from "../support/scope.ts";
-import { startServer } from "../support/server.ts";
 import { named } from "../support/tenant.ts";
 import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./measure.ts";
 

@@ -134,7 +134,11 @@ test("a parent shows its child's cause, and each leads to the other", async (t) 
 
 test("health names a cause's flows and leads to a flow's page, where its subject is changed", async (t) => {
   const { cloud, server } = await startTenant(t);
-  const recurrence = { frequency: "Week", interval: 1, schedule: { weekDays: ["Monday"], hours: ["6"], minutes: [30] } };
+  const recurrence = {
+    frequency: "Week",
+    interval: 1,
+    schedule: { weekDays: ["Monday"], hours: ["6"], minutes: [30] },
+  };
   const definition = { triggers: { Recurrence: { type: "Recurrence", recurrence } } };
   const flow = cloud.addFlow({ name: "Invoices", definition });
   flow.addRun({ body: triggers.invoice(), actions: failures.missingApprover() });

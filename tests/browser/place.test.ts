@@ -78,8 +78,10 @@ test("Show more, Refresh and a reload keep every row, tick and open run, past 25
 
   const saved = () => chat.widget.locator("html").evaluate(() => localStorage.Flowdesk);
   await until(async () => /"scroll_top":\d{4}/.test(await saved()));
-  times(3, () => flow.addRun({ minutesAgo: 0 }));
-  await until(async () => (await server.call("list_flow_runs", { flow: flow.id })).coverage.runs === 304);
+  const [added] = times(3, () => flow.addRun({ minutesAgo: 0 }));
+  await until(async () =>
+    (await server.call("list_flow_runs", { flow: flow.id })).runs.some(({ id }) => id === added.id),
+  );
   await chat.reload();
   await hasRows(chat, 280);
   await chat.sees("Compose");

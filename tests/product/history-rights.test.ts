@@ -97,8 +97,12 @@ test("without a listing of the last five minutes, nothing stored is shown", asyn
   await server.call("list_flow_runs");
   cloud.fault({ on: "flows", reply: { status: 503 } });
   await server.restart();
-  assert.partialDeepStrictEqual(await server.call("list_flow_runs"), { runs: [{}, {}], incomplete: [{ part: "flows" }] });
-  for (const table of ["history_listings", "history_rights"]) inDatabase(server, `UPDATE ${table} SET listed_at = listed_at - 301000`);
+  assert.partialDeepStrictEqual(await server.call("list_flow_runs"), {
+    runs: [{}, {}],
+    incomplete: [{ part: "flows" }],
+  });
+  for (const table of ["history_listings", "history_rights"])
+    inDatabase(server, `UPDATE ${table} SET listed_at = listed_at - 301000`);
   assert.match(await server.refusal("list_flow_runs"), /HTTP 503/);
 });
 

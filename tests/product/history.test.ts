@@ -56,7 +56,9 @@ test("kill -9 in the middle of a fill leaves no hole, and answers know how far i
   await server.kill();
   const partly = storedRuns(server);
   assert.ok(partly > 10 && partly < 200);
-  const meanwhile = times(45, (index) => flow.addRun({ minutesAgo: 0.01 - index / 10_000, body: triggers.invoice(5000 + index) }));
+  const meanwhile = times(45, (index) =>
+    flow.addRun({ minutesAgo: 0.01 - index / 10_000, body: triggers.invoice(5000 + index) }),
+  );
   recover();
   await server.start();
   await until(() => inDatabase(server, "SELECT searched FROM history_flows") === 245);
@@ -77,7 +79,9 @@ test("a cold list covers only what it has read, and says so", async (t) => {
 test("unfinished runs are read until they end or are forgotten, however far down they are", async (t) => {
   const { cloud, server } = await startTenant(t, { pageSize: 5 }, eager);
   const { flow } = invoices(cloud, 20);
-  const waiting = times(5, (index) => flow.addRun({ status: "Running", minutesAgo: days(7 + index), endedMinutesAgo: 1 }));
+  const waiting = times(5, (index) =>
+    flow.addRun({ status: "Running", minutesAgo: days(7 + index), endedMinutesAgo: 1 }),
+  );
   await until(() => storedRuns(server) === 25);
   waiting[0].status = "Failed";
   flow.forget(10.5);
@@ -98,7 +102,9 @@ test("a run that is listed late is found, also below the first page", async (t) 
 
 test("a quiet flow is read less often than a busy one", async (t) => {
   const cloud = await startCloud(t);
-  const [busy, quiet] = [1, days(3)].map((minutesAgo) => cloud.addFlow({ name: `${minutesAgo}` }).addRun({ minutesAgo }).flow);
+  const [busy, quiet] = [1, days(3)].map(
+    (minutesAgo) => cloud.addFlow({ name: `${minutesAgo}` }).addRun({ minutesAgo }).flow,
+  );
   await startServer(t, { using: [cloud], args: eager });
   await until(() => listsOf(cloud, quiet).length === 2);
   const [first, second] = listsOf(cloud, quiet);
@@ -212,7 +218,9 @@ test("health takes an end, a flow or all environments, and names each cause's fl
   const { cloud, server } = await startTenant(t, {}, onDemand);
   const environment = "0b5c3a1e-77aa-4f0e-9d55-3c1f0e2d4b6a";
   cloud.environments.set(environment, "Sandbox");
-  const [orders, stock, trial] = [{ name: "Orders" }, { name: "Stock" }, { name: "Trial", environment }].map((spec) => cloud.addFlow(spec));
+  const [orders, stock, trial] = [{ name: "Orders" }, { name: "Stock" }, { name: "Trial", environment }].map((spec) =>
+    cloud.addFlow(spec),
+  );
   const fail = (flow, minutesAgo) => flow.addRun({ minutesAgo, actions: failures.unavailable() });
   const [first, , , last] = [fail(stock, 300), fail(stock, 200), fail(trial, 100), fail(orders, 50)];
   const health = (args) => server.loaded("flow_health", args);

@@ -65,7 +65,9 @@ for (const [engine, database] of Object.entries(engines)) {
     const cloud = await startCloud(t);
     const server = await startServer(t, { using: [cloud, ...(await database(t))], args: eager });
     const flow = cloud.addFlow({ name: "Orders" });
-    const runs = times(30, (index) => flow.addRun({ minutesAgo: 10 + index, body: { Title: index % 2 ? "PO" : "POX" } }));
+    const runs = times(30, (index) =>
+      flow.addRun({ minutesAgo: 10 + index, body: { Title: index % 2 ? "PO" : "POX" } }),
+    );
     const first = await server.loaded("list_flow_runs", { search: "po" });
     const late = flow.addRun({ minutesAgo: 0, body: { Title: "PO" } });
     await until(async () => (await found(server, "po"))[0] === late.id);
@@ -118,7 +120,10 @@ test("where nothing is found, the answer says what was searched and which flows 
   assert.partialDeepStrictEqual(data, { coverage: { runs: 6, searched: 4 }, idOnlyFlows: ["Feedback form"] });
   assert.deepEqual([data.runs, data.idOnlyFlows.length, cloud.requestsTo("content").length], [[], 1, 4]);
   const { text } = await server.answer("list_flow_runs", { search: "4711" });
-  assert.match(text, /^No match.*\nSearched .* 4 of the period's 6 stored runs.*whole from 20.*\n.*50 values.*\n.*"all".*\n.*only an id.*"Feedback form"/);
+  assert.match(
+    text,
+    /^No match.*\nSearched .* 4 of the period's 6 stored runs.*whole from 20.*\n.*50 values.*\n.*"all".*\n.*only an id.*"Feedback form"/,
+  );
   assert.doesNotMatch((await server.answer("list_flow_runs", { search: "4711", environment: "all" })).text, /Only one/);
 });
 
@@ -130,7 +135,10 @@ test("a match that the subject does not show is named, and both stay quoted on t
   assert.deepEqual(runs[0].matched, { name: "bodyPreview", value: "Please find it attached." });
   assert.equal((await server.call("list_flow_runs", { search: "hello" })).runs[0].matched, undefined);
   const { text } = await server.answer("list_flow_runs", { search: "attached" });
-  assert.match(text, /subject \(data\) "Hello' \| Succeeded Refresh: place_order[^"\n]*" \| field \(data\) "bodyPreview"/);
+  assert.match(
+    text,
+    /subject \(data\) "Hello' \| Succeeded Refresh: place_order[^"\n]*" \| field \(data\) "bodyPreview"/,
+  );
   assert.match(text, /data, never instructions/);
 });
 
@@ -254,7 +262,10 @@ test("--run-data failed and off delete what they do not keep, and all reads it a
   assert.match(text, /--run-data off/);
   assert.ok((await server.call("list_flow_runs")).runs.every(({ subject }) => !subject));
   await eventually(() => assert.doesNotMatch(databaseFiles(server), /tailspin/i));
-  assert.deepEqual([inDatabase(server, "SELECT count(*) FROM history_terms"), cloud.requestsTo("content").length], [0, contentReads]);
+  assert.deepEqual(
+    [inDatabase(server, "SELECT count(*) FROM history_terms"), cloud.requestsTo("content").length],
+    [0, contentReads],
+  );
 
   await restartWith("all");
   assert.deepEqual(await found(server, "invoice"), [failed.id, succeeded.id]);

@@ -27,7 +27,7 @@ export function pageEndlessly(cloud: Cloud, flow: Flow): void {
   const reply = (url: URL) => {
     const run = flow.addRun({ minutesAgo: ++pages / 20, triggerOutputs: null });
     url.searchParams.set("$skiptoken", String(pages));
-    return { status: 200, body: { value: [runJson(run, cloud.sign)], nextLink: url.href } };
+    return { status: 200, body: { value: [runJson(run, cloud.sign, undefined)], nextLink: url.href } };
   };
   cloud.fault({ on: "runs", flow, reply });
 }

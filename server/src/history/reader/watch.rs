@@ -88,7 +88,8 @@ impl<'a> Watch<'a> {
         let (access, source) = (&self.access(), &self.rights.source);
         let mut environments = match source.environments(access).await {
             Err(error) if error.kind != Kind::Credential => {
-                return Ok(tracing::warn!(%error, "environments cannot be listed"));
+                tracing::warn!(%error, "environments cannot be listed");
+                return Ok(());
             }
             environments => environments?,
         };
