@@ -1,4 +1,6 @@
 // What the widget takes with a table of 250 rows, in the `js` engine.
+// An argument names another build of the widget to measure.
+import { readFileSync } from "node:fs";
 import { openChat, startBrowser } from "../browser/chat.ts";
 import { outage, startCloud } from "../fakes/cloud/index.ts";
 import { withScope } from "../support/scope.ts";
@@ -23,9 +25,9 @@ await withScope(async (scope) => {
   const cloud = await startCloud(scope);
   outage(cloud, { successesEach: 245 });
   const server = await startServer(scope, { using: [cloud] });
-  const args = { limit: 250 };
+  const [args, html] = [{ limit: 250 }, process.argv[2] && readFileSync(process.argv[2], "utf8")];
   await server.client.callTool({ name: "flow_health" });
-  const chat = await openChat(scope, await startBrowser(scope), server, "list_flow_runs", { args });
+  const chat = await openChat(scope, await startBrowser(scope), server, "list_flow_runs", { args, html });
   const buttons = chat.widget.locator("[id^=expand]");
   await buttons.nth(249).waitFor();
   await chat.widget.getByText("ActionFailed").last().waitFor({ state: "detached" });
