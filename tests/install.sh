@@ -2,8 +2,8 @@
 repository=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-# Only so that the dependencies are compiled once.
-export CARGO_TARGET_DIR="$repository/target"
+# Only so that the dependencies are compiled once. A package lacks the workspace's profile.
+export CARGO_TARGET_DIR="$repository/target" CARGO_PROFILE_DEV_DEBUG=false
 
 journeys() { FLOWDESK_BIN=$1 node_tests --test-name-pattern="$2" "$repository/tests/browser/journeys.test.ts"; }
 

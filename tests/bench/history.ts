@@ -85,12 +85,21 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
   const invoice = (index: number) => `${firstInvoice + Math.floor((count * (index + 0.5)) / 9)}`;
   const since = (index: number) => Date.now() - week - index * 60_000;
   const periods = [] as number[];
+  let cursor: string | undefined;
   return {
     "Search for a rare word, ms": await search(invoice, 1),
     "Search for a common word, ms": await search((index) => suppliers[index], 20),
     "Search for two common words, ms": await search((index) => `${suppliers[index]} Hamburg`, 20),
     "Search for a beginning of two letters, ms": await search((index) => suppliers[index].slice(0, 2), 20),
     "A page, ms": await typical(
+      "list_flow_runs",
+      () => ({ cursor }),
+      ({ runs, nextCursor }) => {
+        assert.equal(runs.length, 20);
+        cursor = nextCursor;
+      },
+    ),
+    "A page with `until` up to 11 months ago, ms": await typical(
       "list_flow_runs",
       (index) => ({ until: `${40 * index + 2}d` }),
       ({ runs }) => assert.equal(runs.filter(({ subject }: Json) => subject.startsWith("Invoice")).length, 20),

@@ -7,10 +7,12 @@ use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Coverage, ListRunsArgs, RunList, Status};
+use tokio::time::Instant;
 
 use super::missed::Missed;
 use super::query::Query;
 use super::rows::Rows;
+use crate::cache::{Cache, cache};
 use crate::error::Result;
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
@@ -26,10 +28,15 @@ use crate::time::{from_ms, now_ms};
 /// A search leaves the rest of its time to the runs' fields.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
 const ID_ONLY_FLOWS_SHOWN: usize = 10;
+/// A page takes a dozen queries, and every widget that scrolls into view asks for it again.
+const PAGE_LIFETIME: Duration = Duration::from_secs(1);
+const PAGES_KEPT: u64 = 100;
 
 pub struct RunLists {
     history: Arc<History>,
     rows: Rows,
+    /// By user, arguments, and this server's last write.
+    pages: Cache<(Arc<str>, String, Option<Instant>), Arc<RunList>>,
 }
 
 /// The places of a page's runs and of one more, and what is lacking beside flows' runs.
@@ -37,17 +44,30 @@ type Found = (Vec<Position>, Vec<Omission>);
 
 impl RunLists {
     pub fn new(history: &Arc<History>, views: &Arc<RunViews>) -> Self {
-        Self { history: history.clone(), rows: Rows::new(history, views) }
+        Self { history: history.clone(), rows: Rows::new(history, views), pages: cache(PAGES_KEPT, PAGE_LIFETIME) }
     }
 
-    pub async fn list(&self, caller: &Caller, args: ListRunsArgs) -> Result<RunList> {
+    pub async fn list(&self, caller: &Caller, args: ListRunsArgs) -> Result<Arc<RunList>> {
         let (access, query) = (&Access::new(caller), &Query::read(&args)?);
-        let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
         // As given, because `24h` is another time at each call.
         let purpose = format!("{args:?}");
+        let page = Box::pin(async { self.page(access, &args, query, &purpose).await.map(Arc::new) });
+        if query.is_search() {
+            return page.await;
+        }
+        let key = (access.user(), purpose.clone(), self.history.last_write());
+        let page = self.pages.try_get_with_by_ref(&key, page).await?;
+        if !page.incomplete.is_empty() {
+            self.pages.invalidate(&key).await;
+        }
+        Ok(page)
+    }
+
+    async fn page(&self, access: &Access, args: &ListRunsArgs, query: &Query, purpose: &str) -> Result<RunList> {
+        let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
         let (positions, lacking) = match query.is_search() {
-            true => self.search(access, &mut scope, query, &purpose).await?,
-            false => (self.newest(access, &mut scope, query, &purpose).await?, Vec::new()),
+            true => self.search(access, &mut scope, query, purpose).await?,
+            false => (self.newest(access, &mut scope, query, purpose).await?, Vec::new()),
         };
         let (mut omissions, missed) = self.missing_runs(&scope, query, &positions);
         omissions.extend(lacking);
