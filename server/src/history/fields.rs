@@ -112,9 +112,7 @@ impl FieldReader {
                 }
             }
         }
-        if !failed.is_empty() {
-            self.fetcher.store.note_fields_failures(flow.number, &failed).await?;
-        }
+        self.fetcher.store.note_fields_failures(flow.number, &failed).await?;
         match has_any {
             true => self.fetcher.store.save_fields(flow.number, &all).await,
             false => first_error.map_or(Ok(()), Err),

@@ -72,12 +72,7 @@ impl HistoryStore {
     }
 
     pub async fn note_fields_failures(&self, flow: i64, runs: &[i64]) -> Result<()> {
-        let (mut write, _turn) = self.write().await?;
-        write.lock_flow(flow).await?;
-        let update =
-            format!("UPDATE history_runs SET fields_failures = fields_failures + 1 WHERE number IN ({})", list(runs));
-        write.change(built(update)).await?;
-        write.commit().await
+        self.change_runs(flow, runs, "fields_failures = fields_failures + 1").await
     }
 
     pub async fn save_fields(&self, flow: i64, all: &[ReadFields]) -> Result<()> {

@@ -80,6 +80,17 @@ impl HistoryStore {
         self.store.change(statement).await
     }
 
+    /// Commits `assignments` to some of a flow's runs, if there are any.
+    async fn change_runs(&self, flow: i64, runs: &[i64], assignments: &'static str) -> Result<()> {
+        if runs.is_empty() {
+            return Ok(());
+        }
+        let (mut write, _turn) = self.write().await?;
+        write.lock_flow(flow).await?;
+        write.change(built(format!("UPDATE history_runs SET {assignments} WHERE number IN ({})", list(runs)))).await?;
+        write.commit().await
+    }
+
     /// `texts` are bound from `$1` on.
     async fn rows<T: for<'r> FromRow<'r, AnyRow>>(&self, sql: String, texts: &[&str]) -> Result<Vec<T>> {
         let select = texts.iter().fold(built(sql), |select, text| select.bind(*text));

@@ -87,15 +87,7 @@ impl HistoryStore {
 
     /// As [`HistoryStore::forget_run`] for runs that have ended, but with no conclusion about any others.
     pub async fn mark_forgotten(&self, flow: i64, runs: &[i64]) -> Result<()> {
-        if runs.is_empty() {
-            return Ok(());
-        }
-        let (mut write, _turn) = self.write().await?;
-        write.lock_flow(flow).await?;
-        let update =
-            format!("UPDATE history_runs SET is_forgotten = 1, recheck_at = NULL WHERE number IN ({})", list(runs));
-        write.change(built(update)).await?;
-        write.commit().await
+        self.change_runs(flow, runs, "is_forgotten = 1, recheck_at = NULL").await
     }
 
     /// The service no longer has this run. If it has not been seen to end, nobody knows how it did.
