@@ -89,6 +89,12 @@ pub struct AppFlags {
     /// Scheme and host of the Power Automate API [default: the cloud's]
     #[arg(long, env = "FLOWDESK_FLOW_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
     pub flow_api: Option<Url>,
+    /// Ask Power Apps which connections are broken. That needs an environment's administrator, and a second token
+    #[arg(long, env = "FLOWDESK_CONNECTION_STATUS", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
+    pub connection_status: bool,
+    /// Scheme and host of the Power Apps API [default: https://api.powerapps.com]
+    #[arg(long, env = "FLOWDESK_CONNECTIONS_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
+    pub connections_api: Option<Url>,
     /// Neither list nor run the tools that write
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub read_only: bool,

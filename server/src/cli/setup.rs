@@ -11,14 +11,14 @@ use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, 
 use crate::automation::Automation;
 use crate::history;
 use crate::identity::login::{SavedLogin, system_key_store};
-use crate::identity::{App, Authority, Credential, Issuer, OnBehalfOf};
+use crate::identity::{App, Audience, Authority, Cloud, Credential, Issuer, OnBehalfOf};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::net::secure_url;
 use crate::orders::{self, Orders};
 use crate::outbox::{Outbox, Webhook};
 use crate::recovery::plans::Settings;
-use crate::sources::{Demo, PowerAutomate, RunSource};
+use crate::sources::{ConnectionsApi, Demo, PowerAutomate, RunSource};
 use crate::store::{Location, Store};
 
 fn data_folder() -> anyhow::Result<PathBuf> {
@@ -97,17 +97,26 @@ impl AppFlags {
             };
             return Ok(Credential::OnBehalfOf(OnBehalfOf::new(self.tenant.app(Some(issuer))?, secret)));
         }
-        match variable("FLOWDESK_FLOW_TOKEN") {
-            Some(token) => {
-                let token = token.trim_start_matches("Bearer ");
-                ensure!(
-                    token.bytes().all(|byte| byte.is_ascii_graphic()),
-                    "FLOWDESK_FLOW_TOKEN has spaces or line breaks in it"
-                );
-                Ok(Credential::Fixed(token.into()))
-            }
-            None => Ok(Credential::desk(saved_login()?, self.tenant.cloud, self.tenant.tenant.clone())),
+        self.own_credential(Audience::Flows(self.tenant.cloud))
+    }
+
+    fn own_credential(&self, audience: Audience) -> anyhow::Result<Credential> {
+        let Some(token) = variable(audience.variable()) else {
+            return Ok(Credential::desk(saved_login()?, audience, self.tenant.tenant.clone()));
+        };
+        let token = token.trim_start_matches("Bearer ");
+        let is_plain = token.bytes().all(|byte| byte.is_ascii_graphic());
+        ensure!(is_plain, "{} has spaces or line breaks in it", audience.variable());
+        Ok(Credential::Fixed(audience, token.into()))
+    }
+
+    fn connections_api(&self) -> anyhow::Result<Option<ConnectionsApi>> {
+        if !self.connection_status {
+            return Ok(None);
         }
+        ensure!(self.tenant.cloud == Cloud::Public, "--connection-status works only in the public cloud");
+        let origin = self.connections_api.clone().map_or_else(|| "https://api.powerapps.com".parse(), Ok)?;
+        Ok(Some(ConnectionsApi::new(origin, self.own_credential(Audience::Connections)?)))
     }
 
     pub fn automation(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Automation> {
@@ -116,7 +125,8 @@ impl AppFlags {
             Source::PowerAutomate => {
                 let credential = self.credential(http)?;
                 let is_own = !matches!(credential, Credential::OnBehalfOf(_));
-                (Arc::new(PowerAutomate::new(self.tenant.cloud, self.flow_api.clone(), credential)), is_own)
+                let (api, connections) = (self.flow_api.clone(), self.connections_api()?);
+                (Arc::new(PowerAutomate::new(self.tenant.cloud, api, credential, connections)), is_own)
             }
         };
         let HistoryFlags { watch_interval, read_rate, keep_days, run_data } = self.history;

@@ -28,7 +28,7 @@ impl CauseReader {
     pub async fn check_trigger(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
         let at = now_ms();
         let read = self.fetcher.source.trigger_failure(access, &flow_ref(flow), flow.marks.trigger.as_deref()).await;
-        let failure = read.map(|failure| failure.map(|failure| clip(&failure.line(), 160)));
+        let failure = read.map(|failure| failure.map(|it| clip(&it.failure.line(), 160)));
         let check = TriggerCheck { at, failure: failure.map_err(|error| Setback::of(&error)) };
         self.fetcher.store.set_trigger_check(flow.number, &check).await
     }

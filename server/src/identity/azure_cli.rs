@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Cloud;
+use super::Audience;
 use super::entra::Token;
 use crate::error::{Kind, Result};
 use crate::text::tidy;
 
 /// Plain `az login` fails for an account without an Azure subscription, as most Microsoft 365 users are.
-const WAYS_TO_SIGN_IN: &str =
-    "Run `az login --allow-no-subscriptions` or `flowdesk login`, or set FLOWDESK_FLOW_TOKEN.";
+const WAYS_TO_SIGN_IN: &str = "Run `az login --allow-no-subscriptions` or `flowdesk login`";
 
 #[derive(Deserialize)]
 struct Output {
@@ -22,15 +21,17 @@ struct Output {
     expires_on: Option<i64>,
 }
 
-pub(super) async fn token(cloud: Cloud, tenant: Option<&str>) -> Result<Token> {
-    let failed =
-        |cause: &str| Kind::Credential.because(format!("No token for Power Automate: {cause}. {WAYS_TO_SIGN_IN}"));
+pub(super) async fn token(audience: Audience, tenant: Option<&str>) -> Result<Token> {
+    let (name, variable) = (audience.name(), audience.variable());
+    let failed = |cause: &str| {
+        Kind::Credential.because(format!("No token for {name}: {cause}. {WAYS_TO_SIGN_IN}, or set {variable}."))
+    };
     // `which` also finds az.cmd, which Windows would not start under the name "az".
     let program = which::which("az").map_err(|_| failed("the Azure CLI is not installed"))?;
     let mut command = tokio::process::Command::new(program);
     command
         .args(["account", "get-access-token", "--output", "json", "--resource"])
-        .arg(cloud.hosts().resource.trim_end_matches('/'))
+        .arg(audience.resource())
         .args(tenant.iter().flat_map(|tenant| ["--tenant", tenant]))
         .stdin(Stdio::null())
         .kill_on_drop(true);

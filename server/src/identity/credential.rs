@@ -1,4 +1,4 @@
-//! Where the token for Power Automate comes from.
+//! Where the token for a service comes from.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -6,11 +6,11 @@ use tokio::sync::Mutex;
 
 use super::entra::Token;
 use super::login::SavedLogin;
-use super::{Caller, Cloud, OnBehalfOf, azure_cli};
+use super::{Audience, Caller, OnBehalfOf, azure_cli};
 use crate::error::Result;
 
 pub enum Credential {
-    Fixed(String),
+    Fixed(Audience, String),
     Desk(Desk),
     OnBehalfOf(OnBehalfOf),
 }
@@ -18,19 +18,19 @@ pub enum Credential {
 /// One person's sign-in: that of `flowdesk login` if there is one, else the Azure CLI's.
 pub struct Desk {
     login: SavedLogin,
-    cloud: Cloud,
+    audience: Audience,
     tenant: Option<String>,
     token: Mutex<Option<Token>>,
 }
 
 impl Credential {
-    pub fn desk(login: SavedLogin, cloud: Cloud, tenant: Option<String>) -> Self {
-        Self::Desk(Desk { login, cloud, tenant, token: Mutex::default() })
+    pub fn desk(login: SavedLogin, audience: Audience, tenant: Option<String>) -> Self {
+        Self::Desk(Desk { login, audience, tenant, token: Mutex::default() })
     }
 
     pub async fn token(&self, caller: &Caller) -> Result<String> {
         match self {
-            Self::Fixed(token) => Ok(token.clone()),
+            Self::Fixed(_, token) => Ok(token.clone()),
             Self::Desk(desk) => desk.token().await,
             Self::OnBehalfOf(exchange) => exchange.token(caller).await,
         }
@@ -45,23 +45,23 @@ impl Credential {
     }
 
     /// Drops an access token that the service refused, and says how to get a better one.
-    pub async fn refused(&self, caller: &Caller) -> &'static str {
+    pub async fn refused(&self, caller: &Caller) -> String {
         match self {
-            Self::Fixed(_) => "Set FLOWDESK_FLOW_TOKEN to a new token, and restart Flowdesk.",
+            Self::Fixed(audience, _) => format!("Set {} to a new token, and restart Flowdesk.", audience.variable()),
             Self::Desk(desk) => {
                 *desk.token.lock().await = None;
-                "Sign in again with `flowdesk login` or `az login --allow-no-subscriptions`."
+                "Sign in again with `flowdesk login` or `az login --allow-no-subscriptions`.".into()
             }
             Self::OnBehalfOf(exchange) => {
                 exchange.expire(caller).await;
-                "Sign in again."
+                "Sign in again.".into()
             }
         }
     }
 
     pub fn describe(&self) -> &'static str {
         match self {
-            Self::Fixed(_) => "FLOWDESK_FLOW_TOKEN",
+            Self::Fixed(audience, _) => audience.variable(),
             Self::Desk(desk) if desk.login.exists() => "flowdesk login",
             Self::Desk(_) => "the Azure CLI",
             Self::OnBehalfOf(_) => "each caller's own sign-in",
@@ -88,9 +88,9 @@ impl Desk {
             return Ok(token.access.clone());
         }
         let token = if self.login.exists() {
-            self.login.refresh().await?
+            self.login.refresh(self.audience.other_scopes().as_deref()).await?
         } else {
-            azure_cli::token(self.cloud, self.tenant.as_deref()).await?
+            azure_cli::token(self.audience, self.tenant.as_deref()).await?
         };
         Ok(slot.insert(token).access.clone())
     }

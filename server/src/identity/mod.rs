@@ -1,5 +1,6 @@
 //! Who is calling, and the tokens with which Flowdesk acts for them.
 
+mod audience;
 mod azure_cli;
 mod claims;
 mod cloud;
@@ -12,6 +13,7 @@ mod verifier;
 
 use std::sync::{Arc, OnceLock};
 
+pub use audience::Audience;
 pub use cloud::Cloud;
 pub use credential::Credential;
 pub use entra::{App, Authority};

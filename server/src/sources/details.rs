@@ -4,6 +4,8 @@ use flowdesk_shared::runs::Flow;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::Failure;
+
 /// Not `Debug`, since makers write secrets into definitions.
 #[derive(Clone)]
 pub struct FlowDetails {
@@ -17,6 +19,7 @@ pub struct FlowDetails {
     /// What other flows call this one by.
     pub workflow_entity_id: Option<String>,
     pub estimated_suspension: Option<Suspension>,
+    pub suspended_at: Option<Timestamp>,
 }
 
 impl From<Flow> for FlowDetails {
@@ -29,6 +32,7 @@ impl From<Flow> for FlowDetails {
             last_modified: None,
             workflow_entity_id: None,
             estimated_suspension: None,
+            suspended_at: None,
         }
     }
 }
@@ -45,6 +49,24 @@ pub struct ConnectionReference {
     pub connection_name: Option<String>,
     /// The flow uses the connection of whoever starts it.
     pub is_invokers: bool,
+}
+
+/// A connection that the service cannot use.
+#[derive(Clone, Debug)]
+pub struct BrokenConnection {
+    /// See [`ConnectionReference::connection_name`].
+    pub id: String,
+    /// Such as `Unauthorized`. The message that comes with it is about the connection's owner.
+    pub code: String,
+    pub changed: Option<Timestamp>,
+}
+
+/// Why a trigger's latest check failed.
+#[derive(Clone, Debug)]
+pub struct TriggerFailure {
+    pub failure: Failure,
+    /// The start of the earliest check seen from which on all have failed.
+    pub since: Option<Timestamp>,
 }
 
 /// The service's warning that it will turn a flow off.

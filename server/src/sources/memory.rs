@@ -9,6 +9,7 @@ use jiff::SignedDuration;
 
 use super::{
     Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
+    TriggerFailure,
 };
 use crate::error::{Error, Kind, Result};
 use crate::time::now;
@@ -140,7 +141,7 @@ impl RunSource for Memory {
         Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
-    async fn trigger_failure(&self, _: &Access, _: &FlowRef, _: Option<&str>) -> Result<Option<Failure>> {
+    async fn trigger_failure(&self, _: &Access, _: &FlowRef, _: Option<&str>) -> Result<Option<TriggerFailure>> {
         Ok(None)
     }
 

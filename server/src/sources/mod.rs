@@ -21,10 +21,10 @@ use crate::store::ledger::FlowKey;
 pub use crate::source_run::{Content, Failure, Link, Output, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
-pub use details::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
+pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, Suspension, TriggerFailure};
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
-pub use power_automate::PowerAutomate;
+pub use power_automate::{ConnectionsApi, PowerAutomate};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowRef {
@@ -168,7 +168,12 @@ pub trait RunSource: Send + Sync {
         access: &Access,
         flow: &FlowRef,
         likely_name: Option<&str>,
-    ) -> Result<Option<Failure>>;
+    ) -> Result<Option<TriggerFailure>>;
+
+    /// `None` if this source does not read the status of connections.
+    async fn broken_connections(&self, _access: &Access, _environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
+        Ok(None)
+    }
 
     /// Sends one request and never repeats it. Gives the new run's id if the service names it.
     async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>>;

@@ -95,7 +95,7 @@ impl SavedLogin {
         self.write(client, refresh_token)
     }
 
-    pub(in crate::identity) async fn refresh(&self) -> Result<Token> {
+    pub(in crate::identity) async fn refresh(&self, other_scopes: Option<&str>) -> Result<Token> {
         let again =
             |error: Error| if error.kind == Kind::Credential { error.and("Run `flowdesk login`.") } else { error };
         let unreadable =
@@ -105,7 +105,7 @@ impl SavedLogin {
             ("grant_type", "refresh_token"),
             ("refresh_token", &refresh_token),
             ("client_id", &client.client_id),
-            ("scope", &client.scopes),
+            ("scope", other_scopes.unwrap_or(&client.scopes)),
         ];
         let token = redeem(endpoint(Some(client.token_url.clone()), "token")?, &form).await;
         let token = token.map_err(|denial| again(denial.error))?;

@@ -28,6 +28,7 @@ pub fn of(flow: &DemoFlow, world: &World) -> FlowDetails {
         owner_id: Some(OWNER.into()),
         last_modified: Some(from_ms(world.minutes_before_epoch(modified_days_ago * DAY))),
         workflow_entity_id: Some(flow.id.into()),
+        suspended_at: (flow.state == "Suspended").then(|| from_ms(world.minutes_before_epoch(flow.latest / 2))),
         ..world.flow(flow).into()
     }
 }

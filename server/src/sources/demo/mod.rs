@@ -19,7 +19,7 @@ use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::{DemoRun, World};
 use super::{
     Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SURELY_KEPT_MS,
-    SourceRun,
+    SourceRun, TriggerFailure,
 };
 use crate::error::{Kind, Result, refuse};
 use crate::store::Store;
@@ -168,8 +168,11 @@ impl RunSource for Demo {
         Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
-    async fn trigger_failure(&self, _: &Access, flow: &FlowRef, _: Option<&str>) -> Result<Option<Failure>> {
-        Ok(find(&flow.id)?.trigger_error.map(|(code, message)| Failure { code: code.into(), message: message.into() }))
+    async fn trigger_failure(&self, _: &Access, flow: &FlowRef, _: Option<&str>) -> Result<Option<TriggerFailure>> {
+        let flow = find(&flow.id)?;
+        let since = Some(from_ms(self.world().await?.minutes_before_epoch(flow.latest - flow.every)));
+        let failure = flow.trigger_error.map(|(code, message)| Failure { code: code.into(), message: message.into() });
+        Ok(failure.map(|failure| TriggerFailure { failure, since }))
     }
 
     async fn resubmit(&self, _: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {

@@ -15,6 +15,7 @@ pub struct FlowProperties {
     display_name: Option<String>,
     state: Option<String>,
     flow_suspension_reason: Option<String>,
+    flow_suspension_time: Value,
     last_modified_time: Option<String>,
     workflow_entity_id: Option<String>,
     definition: Value,
@@ -64,6 +65,7 @@ impl Item<FlowProperties> {
             owner_id: text(&more.owning_user["azureActiveDirectoryObjectId"]).or(text(&more.creator["objectId"])),
             last_modified: read_time(more.last_modified_time),
             workflow_entity_id: more.workflow_entity_id,
+            suspended_at: read_time(text(&more.flow_suspension_time)),
             estimated_suspension: text(&warning["reason"])
                 .filter(|reason| reason != "None")
                 .map(|reason| Suspension { reason, time: read_time(text(&warning["time"])) }),

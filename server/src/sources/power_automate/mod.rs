@@ -2,6 +2,7 @@
 
 mod addresses;
 mod client;
+mod connections;
 mod errors;
 mod flow_wire;
 mod wire;
@@ -10,7 +11,7 @@ use std::collections::HashSet;
 
 use async_trait::async_trait;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
+use flowdesk_shared::runs::{Environment, Flow, Status};
 use futures_util::future::join_all;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use url::Url;
@@ -20,11 +21,13 @@ use self::client::Client;
 use self::flow_wire::FlowProperties;
 use self::wire::{Item, List};
 use super::{
-    Access, Action, Failure, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Paging, Partial, RunFilter,
-    RunSource, SourceRun,
+    Access, Action, BrokenConnection, Failure, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Paging, Partial,
+    RunFilter, RunSource, SourceRun, TriggerFailure,
 };
 use crate::error::{Kind, Result};
 use crate::identity::{Cloud, Credential};
+
+pub use connections::ConnectionsApi;
 
 /// The service is not known to take other statuses in a filter.
 const FILTERABLE: [Status; 4] = [Status::Succeeded, Status::Running, Status::Failed, Status::Cancelled];
@@ -35,11 +38,12 @@ const WITH_SUSPENSION: &str = "&$expand=properties.estimatedsuspensiondata";
 pub struct PowerAutomate {
     addresses: Addresses,
     client: Client,
+    connections: Option<ConnectionsApi>,
 }
 
 impl PowerAutomate {
-    pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential) -> Self {
-        Self { addresses: Addresses::new(cloud, api), client: Client::new(credential) }
+    pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential, connections: Option<ConnectionsApi>) -> Self {
+        Self { addresses: Addresses::new(cloud, api), client: Client::new(credential), connections }
     }
 
     async fn page<P: DeserializeOwned>(
@@ -49,8 +53,7 @@ impl PowerAutomate {
         link: Option<&str>,
     ) -> Result<Page<Item<P>>> {
         let url = link.map_or(Ok(first), |link| self.addresses.paging_link(link))?;
-        let list: List<P> = self.client.get(access, url).await?;
-        Ok(Page { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) })
+        self.client.get::<List<P>>(access, url).await.map(Into::into)
     }
 
     /// Reads pages until the last. Fails only if the first does.
@@ -96,9 +99,12 @@ impl PowerAutomate {
         first.map(|trigger| trigger.name).ok_or_else(|| Kind::NotFound.because("The flow has no trigger."))
     }
 
-    async fn latest_check(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Option<Action>> {
+    /// Newest first.
+    async fn latest_checks(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Vec<Action>> {
         let page = self.page(access, self.addresses.in_flow(flow, &["triggers", trigger, "histories"])?, None).await?;
-        Ok(page.items.into_iter().map(Item::into_action).rev().max_by_key(|check| check.started))
+        let mut checks: Vec<_> = page.items.into_iter().map(Item::into_action).collect();
+        checks.sort_by_key(|check| std::cmp::Reverse(check.started));
+        Ok(checks)
     }
 }
 
@@ -229,20 +235,27 @@ impl RunSource for PowerAutomate {
         access: &Access,
         flow: &FlowRef,
         likely_name: Option<&str>,
-    ) -> Result<Option<Failure>> {
+    ) -> Result<Option<TriggerFailure>> {
         let is_missing = |check: &Result<_>| check.as_ref().is_err_and(|error| error.kind == Kind::NotFound);
-        let by_likely_name = async { Some(self.latest_check(access, flow, likely_name?).await) };
+        let by_likely_name = async { Some(self.latest_checks(access, flow, likely_name?).await) };
         let check = match by_likely_name.await.filter(|check| !is_missing(check)) {
             Some(check) => check,
-            None => async { self.latest_check(access, flow, &self.current_trigger(access, flow).await?).await }.await,
+            None => async { self.latest_checks(access, flow, &self.current_trigger(access, flow).await?).await }.await,
         };
         if is_missing(&check) {
             return Ok(None);
         }
-        let failed = check?.filter(|check| check.status.phase() == Phase::Failed);
-        Ok(failed.map(|check| {
-            check.error.unwrap_or(Failure { code: check.code, message: "The trigger's latest check failed.".into() })
+        let failed: Vec<_> = check?.into_iter().take_while(Action::has_failed).collect();
+        let since = failed.last().and_then(|check| check.started);
+        Ok(failed.into_iter().next().map(|Action { error, code, .. }| {
+            let failure = error.unwrap_or(Failure { code, message: "The trigger's latest check failed.".into() });
+            TriggerFailure { failure, since }
         }))
+    }
+
+    async fn broken_connections(&self, access: &Access, environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
+        let Some(connections) = &self.connections else { return Ok(None) };
+        connections.broken(access, environment).await.map(Some)
     }
 
     async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::secrets;
-use crate::sources::{Action, Content, Failure, Link, SourceRun};
+use crate::sources::{Action, Content, Failure, Link, Page, SourceRun};
 use crate::text::tidy;
 
 pub const NAME_CHARS: usize = 120;
@@ -19,6 +19,12 @@ const TRACKING_ID_CHARS: usize = 255;
 pub struct List<P> {
     pub value: Vec<Item<P>>,
     pub next_link: Option<String>,
+}
+
+impl<P> From<List<P>> for Page<Item<P>> {
+    fn from(list: List<P>) -> Self {
+        Self { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) }
+    }
 }
 
 #[derive(Deserialize)]
