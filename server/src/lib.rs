@@ -1,17 +1,21 @@
 //! Flowdesk: an MCP server whose answers in chat are small working apps.
 //!
-//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `health`, `flows`, `orders` → `recovery` → `history`,
-//! `diagnosis` → `family` → `run_data` → `sources` → `store`, `identity`, `jobs`.
+//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `health`, `flows`, `decisions`, `activity`, `alerts`,
+//! `orders` → `findings`, `recovery` → `history`, `diagnosis` → `family` → `run_data` → `sources` → `store`, `identity`, `jobs`.
 
 pub mod cli;
 
+mod activity;
+mod alerts;
 mod automation;
 mod cache;
 mod cursor;
+mod decisions;
 mod definition;
 mod diagnosis;
 mod error;
 mod family;
+mod findings;
 mod flows;
 mod health;
 mod history;

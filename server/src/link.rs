@@ -1,7 +1,11 @@
 //! The ids in a link to Power Automate's portal. Such a link is only read, never fetched.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use percent_encoding::percent_decode_str;
 use uuid::Uuid;
+
+use crate::error::{Result, refuse};
 
 #[derive(Debug, PartialEq)]
 pub struct PortalLink {
@@ -31,6 +35,33 @@ impl PortalLink {
             flow: after(&["flows", "cloudflows"]),
             run: after(&["runs"]),
         })
+    }
+}
+
+/// A list of runs' ids or links.
+#[derive(Default)]
+pub struct NamedRuns {
+    pub ids: BTreeSet<String>,
+    /// The flow id of each run that was given as a link.
+    pub flows: BTreeMap<String, String>,
+}
+
+impl NamedRuns {
+    /// Reads the argument `name`.
+    pub fn read(name: &str, given: &[String]) -> Result<Self> {
+        let mut runs = Self::default();
+        for given in given {
+            let id = match PortalLink::read(given) {
+                None => given.trim().to_owned(),
+                Some(PortalLink { flow: Some(flow), run: Some(run), .. }) => {
+                    runs.flows.insert(run.clone(), flow.to_lowercase());
+                    run
+                }
+                Some(_) => refuse!("A link in {name} names no run. Give a flow's link as flow."),
+            };
+            runs.ids.insert(id);
+        }
+        Ok(runs)
     }
 }
 

@@ -9,6 +9,10 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use crate::error::{Result, refuse};
 use crate::text::quoted;
 
+pub const MINUTE_MS: i64 = 60_000;
+pub const HOUR_MS: i64 = 60 * MINUTE_MS;
+pub const DAY_MS: i64 = 24 * HOUR_MS;
+
 pub fn now_ms() -> i64 {
     Timestamp::now().as_millisecond()
 }
@@ -50,9 +54,7 @@ pub fn until_ms(time: i64) -> Duration {
 /// Reads the argument `name`. A date, or a time with no offset, is taken as UTC.
 pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     let Some(value) = value.map(str::trim) else { return Ok(None) };
-    let in_utc = |_| TimeZone::UTC.to_timestamp(value.parse::<DateTime>()?);
-    let ago = || now().checked_sub(duration(value)?).ok();
-    match value.parse().or_else(in_utc).ok().or_else(ago) {
+    match timestamp(value).or_else(|| now().checked_sub(duration(value)?).ok()) {
         Some(time) => Ok(Some(time)),
         None => refuse!(
             "{name} must be a time such as 2026-03-01T08:00:00Z, or how long ago, such as 90m, 24h or 7d, not {}.",
@@ -61,8 +63,26 @@ pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     }
 }
 
+/// As [`argument`], for a time that is yet to come.
+pub fn future_argument(name: &str, value: &str) -> Result<Timestamp> {
+    let value = value.trim();
+    let is_ago = value.starts_with('-') || value.ends_with("ago");
+    match timestamp(value).or_else(|| now().checked_add(duration(value).filter(|_| !is_ago)?).ok()) {
+        Some(time) if time > now() => Ok(time),
+        _ => refuse!(
+            "{name} must be a time after {}, or how long from now, such as 4h or 7d, not {}.",
+            now(),
+            quoted(value)
+        ),
+    }
+}
+
+fn timestamp(text: &str) -> Option<Timestamp> {
+    text.parse().or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?)).ok()
+}
+
 /// `90m`, `7d`, `2 hours ago`, `-24h`, `PT6H`.
-fn duration(text: &str) -> Option<SignedDuration> {
+pub fn duration(text: &str) -> Option<SignedDuration> {
     // jiff would read a time of day as a duration. `M` stays as it is, and is refused: it may mean months.
     if text.contains([':', '+']) {
         return None;

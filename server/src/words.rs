@@ -5,6 +5,25 @@ use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::error::{Result, refuse};
+use crate::text::quoted;
+
+const MAX_SEARCH_CHARS: usize = 200;
+
+/// Reads the argument `search`.
+pub fn search_words(search: &str) -> Result<Vec<String>> {
+    let (length, words) = (search.chars().count(), words([search]));
+    if length > MAX_SEARCH_CHARS {
+        refuse!(
+            "search takes at most {MAX_SEARCH_CHARS} characters, not {length}. Keep the words that tell the item apart."
+        );
+    }
+    if words.is_empty() {
+        refuse!("search needs a word of letters or digits, and {} has none.", quoted(search));
+    }
+    Ok(Vec::from_iter(words))
+}
+
 /// The distinct runs of letters and digits, in lower case and without accents.
 pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
     let of_text = |text| {

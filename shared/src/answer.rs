@@ -73,6 +73,9 @@ pub enum Part {
     /// A flow's trigger, schedule or connections.
     Definition,
     Causes,
+    Findings,
+    /// The status of connections.
+    Connections,
     Resubmissions,
     Steps,
     /// A failing step's message or output.

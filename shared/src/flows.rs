@@ -127,6 +127,10 @@ pub struct ConfigureFlowArgs {
     /// the automatic choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_field: Option<String>,
+    /// The longest that the flow may go without a run before it counts as silent, such as 4h or 3d. It takes the
+    /// place of the flow's schedule. An empty text removes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect_every: Option<String>,
     /// Environment id or name, from list_environments. Default: the user's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
@@ -179,6 +183,9 @@ pub struct FlowDetail {
     /// The field that gives each run its subject. Without one, Flowdesk chooses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_field: Option<String>,
+    /// The longest that the flow may go without a run, as it was given to `configure_flow`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect_every: Option<String>,
     /// The names of the stored trigger fields, from which `subjectField` can be chosen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Vec<String>,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
+use crate::findings::Finding;
 use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
 use crate::status::FlowState;
@@ -60,7 +61,10 @@ pub struct Health {
     pub flows: Vec<FlowHealth>,
     /// Failures not yet recovered, grouped by cause, most frequent first.
     pub causes: Vec<CauseGroup>,
-    /// Why some unrecovered failures would be left out of a plan.
+    /// Trouble that no failed run shows. Open ones come first, and the most urgent of them.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// Why some failures would be left out of a plan.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<Skipped>,
     /// The caller's plans in this environment that are running, or are stopped with runs left. Newest first.
@@ -88,10 +92,16 @@ pub struct Totals {
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
+    /// Failures that somebody has marked as handled. They are not among the unrecovered ones.
+    #[serde(default)]
+    pub handled: u32,
     /// How many runs a plan for the same period would send.
     #[serde(default)]
     pub resubmittable: u32,
-    /// How many of those an active plan has yet to send.
+    /// How many of those have the advice `retry`.
+    #[serde(default)]
+    pub retryable: u32,
+    /// How many of the resubmittable ones an active plan has yet to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub in_plans: u32,
 }
@@ -170,4 +180,23 @@ pub struct CauseGroup {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub last_seen: Option<Timestamp>,
+    #[serde(default)]
+    pub trend: Trend,
+    /// Until then it raises no alert, in any of its flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub muted_until: Option<Timestamp>,
+}
+
+/// How a cause stands to the time before the period.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum Trend {
+    /// Its flows have no earlier failure with it.
+    New,
+    #[default]
+    Ongoing,
+    /// It is back after a day or more in which runs succeeded.
+    Regressed,
 }

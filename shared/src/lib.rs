@@ -4,6 +4,8 @@
 //! In JSON, times are RFC 3339 text in UTC and money is whole cents.
 
 pub mod answer;
+pub mod decisions;
+pub mod findings;
 pub mod flows;
 pub mod health;
 pub mod orders;

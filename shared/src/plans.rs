@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
 use crate::problem::Code;
-use crate::runs::{Cause, Event, Status};
+use crate::runs::{Advice, Cause, Event, Status};
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
@@ -25,7 +25,7 @@ pub struct PlanArgs {
     /// Only this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, or how long ago: 7d. Default without runIds: 24 hours ago.
+    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, or how long ago: 7d. Default without runIds or search: 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.
@@ -37,7 +37,20 @@ pub struct PlanArgs {
     /// Only these runs: ids or portal links.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_ids: Option<Vec<String>>,
-    /// The id of an earlier plan, such as an expired one, to make afresh. Give it alone.
+    /// Only runs that list_flow_runs finds with these words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// Only failures with one of these pieces of advice. ["retry"] takes what a retry can mend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Vec<Advice>>,
+    /// Not these runs: ids or portal links.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exclude: Option<Vec<String>>,
+    /// True also takes failures whose subject has succeeded since. Those in runIds are always taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub include_superseded: Option<bool>,
+    /// The id of an earlier plan, such as an expired one, to make afresh. With exclude, the new plan has no run that
+    /// the earlier one lacks. It goes with no other filter but includeSuperseded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_plan: Option<String>,
     /// Environment id or name, from list_environments. Default: the user's default.
@@ -97,8 +110,14 @@ pub struct PlanStatusArgs {
 #[serde(rename_all = "camelCase")]
 pub struct PlanReport {
     pub plan: Plan,
+    /// What was asked for. A plan of the first release has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<PlanScope>,
     /// The flows with the most runs in the plan.
     pub flows: Vec<PlannedFlow>,
+    /// The most frequent causes of the plan's runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub causes: Vec<PlannedCause>,
     /// Why failed runs were left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped_reasons: Vec<Skipped>,
@@ -174,9 +193,68 @@ pub enum PlanState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+pub struct FlowCount {
+    pub id: String,
+    pub name: String,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PlanScope {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+}
+
+/// A flow of a plan, and what running its failures again would do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct PlannedFlow {
     pub id: String,
     pub name: String,
+    pub count: u32,
+    /// The steps with side effects that had succeeded and will happen again, most frequent first.
+    #[serde(default)]
+    pub repeats: Vec<Repeat>,
+    /// How many more such steps there are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more_repeats: u32,
+    /// Runs whose steps have not been read, so that `repeats` lacks theirs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unexamined: u32,
+    /// Whether the flow was saved after the first of these runs started. There is none if that is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_since: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub last_modified: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Repeat {
+    pub step: String,
+    /// Over all runs, and all iterations of a loop.
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct PlannedCause {
+    pub action: String,
+    pub code: String,
+    pub message: String,
+    pub advice: Advice,
     pub count: u32,
 }
 
@@ -188,7 +266,7 @@ pub struct Skipped {
     pub count: u32,
     /// The few flows with the most such runs.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub flows: Vec<PlannedFlow>,
+    pub flows: Vec<FlowCount>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -217,6 +295,14 @@ pub enum SkipReason {
     FlowOff,
     NotFailed,
     NotFound,
+    /// Somebody has marked it as handled.
+    Handled,
+    /// A later run with the same subject has succeeded.
+    Superseded,
+    /// Its advice is not among those asked for.
+    OtherAdvice,
+    /// It is in `exclude`.
+    Excluded,
 }
 
 /// Runs of one flow and cause that wait because their trial run did not succeed.
@@ -241,6 +327,11 @@ pub struct HeldGroup {
 pub struct RunOutcome {
     pub run_id: String,
     pub flow: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// A later run with the same subject, which succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub started: Timestamp,
     pub outcome: ItemState,

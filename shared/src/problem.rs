@@ -68,6 +68,14 @@ pub enum Code {
     /// The run, or another of its chain, has not ended.
     StillRunning,
     AlreadyResubmitted,
+    /// Somebody has marked the run, or another of its chain, as handled.
+    Handled,
+    /// A later run with the same subject has succeeded.
+    Superseded,
+    /// Only a run that has failed can be marked.
+    NotFailed,
+    /// The finding no longer holds.
+    FindingNotFound,
 
     PlanNotFound,
     PlanCollecting,

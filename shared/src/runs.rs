@@ -69,6 +69,22 @@ pub struct Run {
     /// One of the caller's active plans has yet to send this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_plan: Option<InPlan>,
+    /// Somebody has dealt with this failure in another way, so it is never resubmitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handled: Option<Handled>,
+    /// The id of a later run of the flow that had the same subject, and succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Handled {
+    pub by: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 /// A short value from a trigger's data.
@@ -93,10 +109,10 @@ impl Run {
         self.status.phase()
     }
 
-    /// Whether the run failed, the service still has it, and nothing says that it has been tried again.
+    /// Whether the run failed, the service still has it, and nothing says that it has been tried again or handled.
     pub fn can_run_again(&self) -> bool {
         let is_untried = !self.recovered && self.resubmitted_as.is_none() && self.resubmission.is_none();
-        self.phase() == Phase::Failed && is_untried && !self.forgotten
+        self.phase() == Phase::Failed && is_untried && !self.forgotten && self.handled.is_none()
     }
 
     /// Whether `get_flow_run` may know more than [`Run::error`] says.
@@ -293,6 +309,12 @@ pub enum Advice {
     /// The cause is in the runs of a child flow.
     CheckChildFlow,
     Unknown,
+}
+
+impl Advice {
+    /// Every advice but `Retry`.
+    pub const NOT_RETRY: [Self; 6] =
+        [Self::WaitThenRetry, Self::FixFlow, Self::FixConnection, Self::WorkDone, Self::CheckChildFlow, Self::Unknown];
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

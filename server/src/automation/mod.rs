@@ -5,12 +5,17 @@ mod tests;
 
 use std::sync::Arc;
 
+use crate::activity::Activities;
+use crate::alerts::AlertWatch;
+use crate::decisions::Decisions;
 use crate::diagnosis::Diagnoses;
 use crate::family::Families;
+use crate::findings::Findings;
 use crate::flows::{FlowPages, Flows};
 use crate::health::HealthReports;
 use crate::history::{self, Directory, History, ListedRuns};
 use crate::jobs::Jobs;
+use crate::outbox::Outbox;
 use crate::recovery::plans::{
     Collector, Dispatcher, Grouper, ItemSender, Observer, PlanReports, PlanRunner, Plans, Settings,
 };
@@ -29,11 +34,15 @@ pub struct Automation {
     pub runs: Arc<SingleRuns>,
     pub cancellations: Arc<Cancellations>,
     pub health: Arc<HealthReports>,
+    pub decisions: Arc<Decisions>,
+    pub activities: Arc<Activities>,
     pub resubmits: Arc<Resubmits>,
     pub plans: Arc<Plans>,
     /// Plans are sent only by a server that repeats this job.
     pub dispatcher: Arc<Dispatcher>,
     pub history: Arc<History>,
+    source: Arc<dyn RunSource>,
+    findings: Arc<Findings>,
 }
 
 impl Automation {
@@ -57,6 +66,8 @@ impl Automation {
         let run_data = Arc::new(RunData::new(&source, &definitions, &contents));
         let business = BusinessReader::new(&run_data, &families, &views, jobs);
 
+        let findings = Arc::new(Findings::new(&source, &history, jobs));
+
         let live = Arc::new(LiveRuns::new(&source));
         let checks = Arc::new(Checks::new(&source, store, &live));
         let sender = Arc::new(Sender::new(&source, store, &history, jobs));
@@ -72,17 +83,33 @@ impl Automation {
         let dispatcher = Arc::new(Dispatcher::new(&source, store, runner, jobs));
 
         Self {
-            flows: Arc::new(Flows::new(&source, &directory, &history, jobs)),
-            flow_pages: Arc::new(FlowPages::new(&source, &directory, &history, jobs)),
+            flows: Arc::new(Flows::new(&source, store, &directory, &history, jobs)),
+            flow_pages: Arc::new(FlowPages::new(&source, store, &directory, &history, jobs)),
             exports: Arc::new(RunExports::new(&source, &history)),
             lists: Arc::new(RunLists::new(&history, &views)),
             runs: Arc::new(SingleRuns::new(&directory, &history, &diagnoses, &views, business, jobs)),
             cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),
-            health: Arc::new(HealthReports::new(&history, &reports)),
+            health: Arc::new(HealthReports::new(&history, &findings, &reports)),
+            decisions: Arc::new(Decisions::new(store, &history, &findings)),
+            activities: Arc::new(Activities::new(&history)),
             plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
             resubmits,
             dispatcher,
             history,
+            source,
+            findings,
         }
+    }
+
+    /// Incidents are noticed only by a server that repeats this job.
+    pub fn alert_watch(&self, store: &Store, outboxes: &[Arc<Outbox>], names_subjects: bool) -> Arc<AlertWatch> {
+        Arc::new(AlertWatch {
+            source: self.source.clone(),
+            database: store.clone(),
+            history: self.history.clone(),
+            findings: self.findings.clone(),
+            outboxes: outboxes.into(),
+            names_subjects,
+        })
     }
 }

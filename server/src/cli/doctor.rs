@@ -1,6 +1,8 @@
 //! Checks a set-up, part by part, and gives the remedy for each failure.
 
-use anyhow::{Context, anyhow, ensure};
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, bail, ensure};
 use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
 use super::flags::{AppFlags, HttpFlags, Source};
@@ -8,9 +10,11 @@ use crate::automation::Automation;
 use crate::identity::{Caller, Credential};
 use crate::jobs::Jobs;
 use crate::net;
+use crate::outbox::Outbox;
 use crate::store::Store;
-use crate::store::outbox::Backlog;
+use crate::store::outbox::{Backlog, Delivery};
 use crate::text::counted;
+use crate::time::from_ms;
 
 #[derive(Default)]
 struct Report {
@@ -27,6 +31,19 @@ impl Report {
         outcome.ok().map(|(value, _)| value)
     }
 
+    async fn deliveries(&mut self, part: &str, outboxes: anyhow::Result<Vec<Arc<Outbox>>>) {
+        match outboxes {
+            Err(error) => drop(self.note::<()>(part, Err(error))),
+            Ok(none) if none.is_empty() => Self::skip(part, "none is set"),
+            Ok(outboxes) => {
+                for outbox in &outboxes {
+                    let name = if outboxes.len() > 1 { outbox.describe() } else { part.into() };
+                    self.note(&name, deliveries(outbox).await);
+                }
+            }
+        }
+    }
+
     fn skip(part: &str, why: &str) {
         println!("skip  {part}: {why}");
     }
@@ -37,19 +54,8 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     let store = report.note("database", database(&app).await);
     if let Some(store) = &store {
         app.doubts(store, Some(&http)).await?.iter().for_each(|doubt| println!("warn  {doubt}"));
-        match app.webhook().transpose() {
-            Some(set_up) => drop(
-                report.note(
-                    "webhook",
-                    async {
-                        set_up?;
-                        deliveries(store).await
-                    }
-                    .await,
-                ),
-            ),
-            None => Report::skip("webhook", "none is set"),
-        }
+        report.deliveries("webhook", app.order_outbox(store).map(Vec::from_iter)).await;
+        report.deliveries("alerts", app.alerts.outboxes(store)).await;
     }
     match (store, report.note("credential", credential(&app, &http).await)) {
         (Some(store), Some(true)) => {
@@ -90,19 +96,28 @@ async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
     Ok((store, app.data.location()?.to_string()))
 }
 
-async fn deliveries(store: &Store) -> anyhow::Result<((), String)> {
-    let Backlog { waiting, given_up, stopped } = store.outbox_backlog().await?;
+async fn deliveries(outbox: &Outbox) -> anyhow::Result<((), String)> {
+    let (Backlog { waiting, given_up, stopped }, delivery) = outbox.standing().await?;
     let waiting = counted(waiting, "event");
     ensure!(
         stopped == 0,
-        "it answered 410 Gone, so nothing is sent; {waiting} waiting. Set a new --webhook-url, or run `flowdesk webhooks resend`."
+        "it answered 410 Gone, so nothing is sent; {waiting} waiting. Set a new address, or run `flowdesk webhooks resend`."
     );
     ensure!(
         given_up == 0,
         "{} given up. `flowdesk webhooks list` says why, and `flowdesk webhooks resend` tries again.",
         counted(given_up, "event")
     );
-    Ok(((), format!("{waiting} waiting")))
+    let last = delivery.as_ref().and_then(|delivery| delivery.delivered_at);
+    let last =
+        last.map_or("nothing has been delivered yet".into(), |time| format!("last delivery at {:.0}", from_ms(time)));
+    if let Some(Delivery { failure: Some(cause), tried_at, .. }) = delivery {
+        bail!(
+            "the latest try, at {:.0}, failed: {cause}; {waiting} waiting; {last}. Check the address.",
+            from_ms(tried_at)
+        );
+    }
+    Ok(((), format!("{waiting} waiting; {last}")))
 }
 
 /// Also says whether the server itself can read runs.

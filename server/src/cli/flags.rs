@@ -10,6 +10,7 @@ use url::Url;
 use crate::http::OriginPattern;
 use crate::identity::Cloud;
 use crate::net::secure_url;
+use crate::outbox::Format;
 use crate::run_data::RunDataMode;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -74,6 +75,17 @@ pub struct HistoryFlags {
     pub run_data: RunDataMode,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Alerts, to the addresses in FLOWDESK_ALERT_URL")]
+pub struct AlertFlags {
+    /// What the addresses take [default: by each one's host, else webhook]
+    #[arg(long, env = "FLOWDESK_ALERT_FORMAT", value_name = "NAME", ignore_case = true)]
+    pub alert_format: Option<Format>,
+    /// Alerts may name business items, and quote errors whole
+    #[arg(long, env = "FLOWDESK_ALERT_SUBJECTS", value_parser = BoolishValueParser::new())]
+    pub alert_subjects: bool,
+}
+
 /// What the server needs on any transport.
 #[derive(Args)]
 pub struct AppFlags {
@@ -83,6 +95,8 @@ pub struct AppFlags {
     pub tenant: TenantFlags,
     #[command(flatten)]
     pub history: HistoryFlags,
+    #[command(flatten)]
+    pub alerts: AlertFlags,
     /// The Power Automate environment for calls that name none [default: the user's default]
     #[arg(long, env = "FLOWDESK_ENVIRONMENT", value_name = "ID", help_heading = "Runs and orders")]
     pub environment: Option<String>,

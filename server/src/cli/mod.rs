@@ -1,5 +1,7 @@
 //! The command line.
 
+mod activity;
+mod alerts;
 mod approvers;
 mod commands;
 mod doctor;
@@ -17,7 +19,7 @@ use flowdesk_shared::orders::Article;
 use self::approvers::Approvers;
 use self::commands::{ExportOrders, ExportWidget, ImportList, ListCatalog, Login, PackageM365};
 use self::flags::{AppFlags, HttpFlags};
-use self::runs::ExportRuns;
+use self::runs::ExportFlags;
 use self::webhooks::Webhooks;
 use crate::store::catalog::CostCenterRule;
 
@@ -25,7 +27,9 @@ const VARIABLES: &str = "\
 Variables without a flag:
   FLOWDESK_FLOW_TOKEN      A token for Power Automate, in place of `flowdesk login` or the Azure CLI
   FLOWDESK_CLIENT_SECRET   The secret of --client-id
-  FLOWDESK_WEBHOOK_SECRET  whsec_ and the base64 key that signs order events
+  FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
+  FLOWDESK_ALERT_URL       Where alerts go: Teams, Slack or a webhook; several with commas
+  FLOWDESK_WEBHOOK_SECRET  whsec_ and the base64 key that signs order events and alerts
   FLOWDESK_METRICS_TOKEN   The bearer token for /metrics
   FLOWDESK_DATA_DIR        The folder for the default databases and the saved sign-in
   FLOWDESK_KEY_STORE       off keeps the saved sign-in away from the system's key store
@@ -64,6 +68,12 @@ enum Command {
     /// Export the history of runs
     #[command(subcommand)]
     Runs(Runs),
+    /// Export who did what
+    #[command(subcommand)]
+    Activity(Activity),
+    /// Try the addresses that alerts go to
+    #[command(subcommand)]
+    Alerts(Alerts),
     /// Import or list the articles that can be ordered
     #[command(subcommand)]
     Catalog(Catalog),
@@ -92,7 +102,19 @@ enum Command {
 #[derive(Subcommand)]
 enum Runs {
     /// Print the runs of all environments, or of --environment, as CSV for Excel
-    Export(ExportRuns),
+    Export(ExportFlags),
+}
+
+#[derive(Subcommand)]
+enum Activity {
+    /// Print who resubmitted, cancelled, switched or marked what, as CSV for Excel
+    Export(ExportFlags),
+}
+
+#[derive(Subcommand)]
+enum Alerts {
+    /// Send a test alert to each address in FLOWDESK_ALERT_URL
+    Test(AppFlags),
 }
 
 #[derive(Subcommand)]
@@ -151,7 +173,9 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Doctor { app, http } => doctor::run(app, *http).await,
         Command::Login(login) => login.run().await,
         Command::Logout => commands::logout(),
-        Command::Runs(Runs::Export(export)) => export.run().await,
+        Command::Runs(Runs::Export(flags)) => runs::export(flags).await,
+        Command::Activity(Activity::Export(flags)) => activity::export(flags).await,
+        Command::Alerts(Alerts::Test(app)) => alerts::test(app).await,
         Command::Catalog(Catalog::Import(import)) => import.run::<Article>().await,
         Command::Catalog(Catalog::List(list)) => list.run().await,
         Command::CostCenters(CostCenters::Import(import)) => import.run::<CostCenterRule>().await,

@@ -1,7 +1,8 @@
-//! `flowdesk runs export`.
+//! `flowdesk runs export`, and the flags that it shares with the export of activity.
 
 use clap::Args;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use jiff::Timestamp;
 
 use super::flags::AppFlags;
 use crate::jobs::Jobs;
@@ -10,42 +11,47 @@ use crate::text::{counted, quoted};
 use crate::time;
 
 #[derive(Args)]
-pub struct ExportRuns {
-    /// Earliest start, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d [default: the whole history]
+pub struct ExportFlags {
+    /// Earliest time, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d [default: the whole history]
     #[arg(long, env = "FLOWDESK_SINCE", value_name = "TIME")]
     since: Option<String>,
-    /// Only runs that started before this time
+    /// Only what began before this time
     #[arg(long, env = "FLOWDESK_UNTIL", value_name = "TIME")]
     until: Option<String>,
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
-    separator: Separator,
+    pub separator: Separator,
     #[command(flatten)]
-    app: AppFlags,
+    pub app: AppFlags,
 }
 
-impl ExportRuns {
-    /// Standard output has only the CSV. What it covers and lacks goes to standard error.
-    pub async fn run(mut self) -> anyhow::Result<()> {
-        let period @ (since, _) = time::window(self.since.as_deref(), self.until.as_deref())?;
-        time::check_has_begun(since)?;
-        // No background reader runs here, so nothing may be left to one.
+impl ExportFlags {
+    /// Gives the period. No background reader runs here, so nothing may be left to one.
+    pub fn prepare(&mut self) -> anyhow::Result<(Option<Timestamp>, Option<Timestamp>)> {
         self.app.history.watch_interval = 0;
-        let store = self.app.data.open_named().await?;
-        let exports = self.app.automation(&store, &Jobs::default(), None)?.exports;
-        let environment = self.app.environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
-        let exported = exports.write_csv(environment, period, self.separator, std::io::stdout()).await?;
-
-        match exported.runs {
-            0 => eprintln!("The history has no runs of this period that this account may see."),
-            runs => eprintln!("Exported {}.", counted(runs, "run")),
-        }
-        if let Some(from) = exported.whole_from.filter(|&from| since.is_none_or(|since| since < from)) {
-            eprintln!("The history is whole only from {from}, so earlier runs may be missing.");
-        }
-        for omission in exported.omissions {
-            eprintln!("Incomplete: {}: {}", quoted(&omission.what), omission.why);
-        }
-        Ok(())
+        let period = time::window(self.since.as_deref(), self.until.as_deref())?;
+        time::check_has_begun(period.0)?;
+        Ok(period)
     }
+}
+
+/// Standard output has only the CSV. What it covers and lacks goes to standard error.
+pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
+    let period @ (since, _) = flags.prepare()?;
+    let store = flags.app.data.open_named().await?;
+    let exports = flags.app.automation(&store, &Jobs::default(), None)?.exports;
+    let environment = flags.app.environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
+    let exported = exports.write_csv(environment, period, flags.separator, std::io::stdout()).await?;
+
+    match exported.runs {
+        0 => eprintln!("The history has no runs of this period that this account may see."),
+        runs => eprintln!("Exported {}.", counted(runs, "run")),
+    }
+    if let Some(from) = exported.whole_from.filter(|&from| since.is_none_or(|since| since < from)) {
+        eprintln!("The history is whole only from {from}, so earlier runs may be missing.");
+    }
+    for omission in exported.omissions {
+        eprintln!("Incomplete: {}: {}", quoted(&omission.what), omission.why);
+    }
+    Ok(())
 }

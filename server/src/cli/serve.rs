@@ -53,7 +53,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         flowdesk.read_only = true;
     }
     let guard = Guard {
-        origins: Origins::new(flags.allow_origin, !lends_credential),
+        origins: Origins::new(flags.allow_origin.clone(), !lends_credential),
         public_url: public_url.as_deref().map(str::parse).transpose()?,
         listens_on_loopback: address.ip().is_loopback(),
     };
@@ -72,6 +72,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))?;
+    start_background_work(&app, Some(&flags), &flowdesk, &store, &jobs)?;
     let mut shown = listener.local_addr()?;
     if shown.ip().is_unspecified() {
         shown.set_ip(Ipv4Addr::LOCALHOST.into());
@@ -82,7 +83,8 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         println!("Preview:  http://{shown}/");
     }
     tracing::info!(database = %app.data.location()?, read_only = flowdesk.read_only, "serving");
-    with_background_work(&flowdesk, &store, &jobs, http::serve(listener, http::router(site), &stop)).await;
+    http::serve(listener, http::router(site), &stop).await;
+    shut_down(&store, &jobs).await;
     Ok(())
 }
 
@@ -92,24 +94,40 @@ pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
     let (flowdesk, stop) = (app.flowdesk(&store, &jobs, None)?, stop_on_signal(&jobs)?);
     app.doubts(&store, None).await?.iter().for_each(|doubt| tracing::warn!("{doubt}"));
     let session = async { anyhow::Ok(flowdesk.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
-    with_background_work(&flowdesk, &store, &jobs, stop.run_until_cancelled(session)).await.transpose().map(drop)
+    start_background_work(&app, None, &flowdesk, &store, &jobs)?;
+    let served = stop.run_until_cancelled(session).await;
+    shut_down(&store, &jobs).await;
+    served.transpose().map(drop)
 }
 
-async fn with_background_work<T>(flowdesk: &Flowdesk, store: &Store, jobs: &Jobs, serve: impl Future<Output = T>) -> T {
+fn start_background_work(
+    app: &AppFlags,
+    http: Option<&HttpFlags>,
+    flowdesk: &Flowdesk,
+    store: &Store,
+    jobs: &Jobs,
+) -> anyhow::Result<()> {
+    let mut outboxes = app.alerts.outboxes(store)?;
+    if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
+        jobs.repeat(flowdesk.automation.alert_watch(store, &outboxes, app.alerts.alert_subjects));
+    }
     jobs.repeat(flowdesk.automation.history.reader.clone());
     jobs.repeat(flowdesk.automation.history.pruner.clone());
     if !flowdesk.read_only {
         jobs.repeat(flowdesk.automation.dispatcher.clone());
     }
-    if let Some(outbox) = flowdesk.orders.outbox() {
-        jobs.repeat(outbox);
+    outboxes.extend(flowdesk.orders.outbox());
+    if !outboxes.is_empty() {
         jobs.repeat(Arc::new(BacklogGauges(store.clone())));
     }
-    let served = serve.await;
+    outboxes.into_iter().for_each(|outbox| jobs.repeat(outbox));
+    Ok(())
+}
+
+async fn shut_down(store: &Store, jobs: &Jobs) {
     jobs.shut_down().await;
     store.close().await;
     tracing::info!("stopped");
-    served
 }
 
 fn stop_on_signal(jobs: &Jobs) -> std::io::Result<CancellationToken> {

@@ -140,8 +140,7 @@ impl AppFlags {
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
-        let outbox = self.webhook()?.map(|webhook| Outbox::new(store.clone(), orders::DESTINATION, webhook));
-        let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox);
+        let orders = Orders::new(store.clone(), self.data.currency.clone(), self.order_outbox(store)?);
         Ok(Flowdesk {
             automation: self.automation(store, jobs, http)?,
             orders,
@@ -154,15 +153,31 @@ impl AppFlags {
     pub async fn doubts(&self, store: &Store, http: Option<&HttpFlags>) -> anyhow::Result<Vec<String>> {
         let has_sign_in = http.is_some_and(|http| http.oidc_issuer.is_some());
         let mut doubts = orders::doubts(store, self.data.currency.as_deref(), has_sign_in).await?;
-        doubts.extend(self.webhook().ok().flatten().and_then(|webhook| webhook.doubt()));
+        let alerts = self.alerts.outboxes(store).unwrap_or_default();
+        doubts.extend(self.order_outbox(store).ok().flatten().iter().chain(&alerts).find_map(|outbox| outbox.doubt()));
+        doubts.extend(self.why_no_alerts(http).filter(|_| !alerts.is_empty()).map(String::from));
         Ok(doubts)
     }
 
-    pub fn webhook(&self) -> anyhow::Result<Option<Webhook>> {
+    pub fn why_no_alerts(&self, http: Option<&HttpFlags>) -> Option<&'static str> {
+        let is_on_behalf = http.is_some_and(|http| http.oidc_issuer.is_some() && !http.shared_credential);
+        if self.history.watch_interval == 0 {
+            Some("No alerts are raised, since --watch-interval 0 turns the background reader off.")
+        } else if is_on_behalf && self.data.source != Source::Demo {
+            Some(
+                "No alerts are raised, since the server reads with its users' own rights, and a channel has other \
+                 readers. Run one more Flowdesk on this database, with a credential of its own.",
+            )
+        } else {
+            None
+        }
+    }
+
+    pub fn order_outbox(&self, store: &Store) -> anyhow::Result<Option<Arc<Outbox>>> {
         let Some(url) = &self.webhook_url else { return Ok(None) };
         let url = secure_url(url).map_err(|why| anyhow!("--webhook-url: {why}"))?;
         let secret = variable("FLOWDESK_WEBHOOK_SECRET")
             .context("--webhook-url needs FLOWDESK_WEBHOOK_SECRET, with which events are signed")?;
-        Webhook::new(url, &secret).map(Some)
+        Ok(Some(Outbox::new(store.clone(), orders::DESTINATION, Webhook::new(url, &secret)?)))
     }
 }

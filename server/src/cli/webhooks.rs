@@ -33,7 +33,7 @@ impl Webhooks {
         match &self {
             Self::List(_) => list(&store).await?,
             Self::Resend(_) => {
-                let backlog = store.outbox_backlog().await?;
+                let backlog = store.outbox_backlog(None).await?;
                 store.resend_events().await?;
                 let queued = counted(backlog.waiting + backlog.given_up, "event");
                 println!(

@@ -3,7 +3,9 @@
 //! Makers edit definitions by hand, and any value may be an expression. So each part is read on its own, types in any
 //! letter case, and a part that cannot be read costs only itself.
 
+mod effects;
 mod next_run;
+mod promise;
 mod recurrence;
 mod steps;
 mod trigger;
@@ -12,6 +14,7 @@ use flowdesk_shared::flows::TriggerKind;
 use serde_json::Value;
 
 pub use self::next_run::Past;
+pub use self::promise::Promise;
 pub use self::steps::{Step, StepKind};
 pub use self::trigger::Trigger;
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::effects::has_side_effect;
 use super::{Secured, lower_case, members};
 
 #[derive(Debug)]
@@ -9,6 +10,7 @@ pub struct Step {
     pub name: String,
     pub kind: StepKind,
     pub secured: Secured,
+    pub has_side_effect: bool,
     /// Where among the definition's steps the container stands that holds this one.
     pub(super) container: Option<usize>,
 }
@@ -41,7 +43,13 @@ pub fn read(definition: &Value) -> Vec<Step> {
 fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
     for (name, action) in members(&branch["actions"]) {
         let index = steps.len();
-        steps.push(Step { name: name.clone(), kind: kind_of(action), secured: Secured::read(action), container });
+        steps.push(Step {
+            name: name.clone(),
+            kind: kind_of(action),
+            secured: Secured::read(action),
+            has_side_effect: has_side_effect(action),
+            container,
+        });
         let cases = members(&action["cases"]).map(|(_, case)| case);
         for branch in [action, &action["else"], &action["default"]].into_iter().chain(cases) {
             collect(branch, Some(index), steps);

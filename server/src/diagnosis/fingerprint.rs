@@ -4,6 +4,8 @@ use flowdesk_shared::runs::Cause;
 use uuid::Uuid;
 
 use super::gist::gist;
+use crate::error::{Result, refuse};
+use crate::text::quoted;
 
 const HASH_DIGITS: usize = 12;
 /// Where a long message is clipped depends on the length of its ids, so only its start counts.
@@ -17,8 +19,13 @@ pub fn cause_id(cause: &Cause) -> String {
     short_hash(&format!("{action}\n{}\n{:?}\n{}", cause.code, cause.advice, words.join(" ")))
 }
 
-pub fn is_cause_id(text: &str) -> bool {
-    text.len() == HASH_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+/// Reads the argument `cause`.
+pub fn read_cause_id(given: &str) -> Result<String> {
+    let id = given.trim().to_lowercase();
+    if id.len() != HASH_DIGITS || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        refuse!("cause must be a cause's id from flow_health, not {}.", quoted(given));
+    }
+    Ok(id)
 }
 
 pub fn short_hash(text: &str) -> String {

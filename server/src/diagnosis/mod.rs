@@ -9,7 +9,9 @@ mod finding;
 mod fingerprint;
 mod gist;
 mod outcome;
+mod repeats;
 mod service;
+mod wording;
 
 use flowdesk_shared::runs::{Advice, Cause};
 
@@ -18,9 +20,11 @@ use self::finding::Finding;
 use crate::sources::{Failure, SourceRun};
 use crate::text::tidy;
 
-pub use fingerprint::{cause_id, is_cause_id, short_hash};
+pub use fingerprint::{cause_id, read_cause_id, short_hash};
+pub use gist::gist;
 pub use outcome::Diagnosis;
 pub use service::Diagnoses;
+pub use wording::advice_text;
 
 /// What became of the failing step's output.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! What looking into a run has found, and what it could not read.
 
 use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, FailedChild, Status, Step};
 
@@ -18,6 +19,8 @@ pub struct Diagnosis {
     /// The run failed in calling a child flow, whose run this user did not find or may not read.
     pub lacks_child: bool,
     pub steps: Vec<Step>,
+    /// Of a failure whose steps have all been read, with those of the child in which it failed.
+    pub repeats: Option<Vec<Repeat>>,
     pub omissions: Vec<Omission>,
     /// Reading again would give the same.
     pub is_final: bool,

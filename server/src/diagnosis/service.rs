@@ -11,7 +11,7 @@ use futures_util::future::BoxFuture;
 use super::culprit::{self, Culprit};
 use super::finding::needs_output;
 use super::outcome::{Diagnosis, Inherited};
-use super::{StepOutput, cause_in_step, cause_on_run};
+use super::{StepOutput, cause_in_step, cause_on_run, repeats};
 use crate::cache::{Cache, HOUR, cache};
 use crate::definition::Definition;
 use crate::error::{Kind, Result};
@@ -89,6 +89,7 @@ impl Diagnoses {
             None => cause_on_run(run),
         };
         diagnosis.cause = cause;
+        diagnosis.repeats = definition.as_ref().ok().filter(|_| error.is_none()).map(|it| repeats::of(&steps, it));
         // A call that failed without an output looks like a container, and so is no culprit.
         let suspects = culprit.as_ref().map_or(&steps[..], |culprit| std::slice::from_ref(culprit.step));
         if let Ok(definition) = &definition
@@ -136,6 +137,8 @@ impl Diagnoses {
             None => Arc::new(self.examine_child(access, flow, run, generation + 1).await?),
         };
         diagnosis.is_final &= of_child.is_final;
+        diagnosis.repeats =
+            diagnosis.repeats.take().zip(of_child.repeats.clone()).map(|both| [both.0, both.1].concat());
         let Some(cause) = of_child.cause.clone() else { return Ok(()) };
         let uncertain = cause.uncertain || is_guess || children.len() > 1 && call.iteration.is_none();
         let origin = of_child.inherited.as_ref().map_or(&flow.id, |inherited| &inherited.origin).clone();

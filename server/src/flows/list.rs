@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flowdesk_shared::decisions::Deed;
 use flowdesk_shared::flows::{
     EnvironmentList, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
 };
@@ -17,17 +18,32 @@ use crate::jobs::Jobs;
 use crate::omission::Missing;
 use crate::size::{self, MAX_ITEMS};
 use crate::sources::{Access, FlowRef, RunSource};
+use crate::store::Store;
+use crate::store::activity::NewActivity;
 
 pub struct Flows {
     source: Arc<dyn RunSource>,
+    store: Store,
     directory: Arc<Directory>,
     history: Arc<History>,
     jobs: Jobs,
 }
 
 impl Flows {
-    pub fn new(source: &Arc<dyn RunSource>, directory: &Arc<Directory>, history: &Arc<History>, jobs: &Jobs) -> Self {
-        Self { source: source.clone(), directory: directory.clone(), history: history.clone(), jobs: jobs.clone() }
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        directory: &Arc<Directory>,
+        history: &Arc<History>,
+        jobs: &Jobs,
+    ) -> Self {
+        Self {
+            source: source.clone(),
+            store: store.clone(),
+            directory: directory.clone(),
+            history: history.clone(),
+            jobs: jobs.clone(),
+        }
     }
 
     pub async fn environments(&self, caller: &Caller, args: ListEnvironmentsArgs) -> Result<EnvironmentList> {
@@ -78,6 +94,10 @@ impl Flows {
         self.directory.forget_flows(access, &environment).await;
         self.history.note_write(&target).await;
         written?;
+        // The flow is switched all the same if this fails.
+        let deed = if args.on { Deed::SwitchedOn } else { Deed::SwitchedOff };
+        let activity = NewActivity::new(self.source.key_of(&target), deed, &caller.name);
+        drop(timeout_at(access.deadline(), self.store.add_activity(activity)).await);
         // A suspended flow may stay so, whatever the service answered.
         match timeout_at(access.deadline(), self.source.flow(access, &environment, &flow.id)).await {
             Ok(Ok(after)) => flow = after,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::decisions::Deed;
 use flowdesk_shared::flows::{ConfigureFlowArgs, FlowCoverage, FlowDetail, FlowPage, GetFlowArgs};
 use flowdesk_shared::problem::Code;
 use jiff::{SignedDuration, Timestamp};
@@ -17,6 +18,8 @@ use crate::omission::Missing;
 use crate::run_data::Fields;
 use crate::size::{self, MAX_ITEMS};
 use crate::sources::{Access, FlowDetails, FlowRef, RunSource};
+use crate::store::Store;
+use crate::store::activity::NewActivity;
 use crate::text::{counted, quoted};
 use crate::time;
 
@@ -26,14 +29,27 @@ const LIST_BYTES: usize = 4_000;
 
 pub struct FlowPages {
     source: Arc<dyn RunSource>,
+    store: Store,
     directory: Arc<Directory>,
     history: Arc<History>,
     jobs: Jobs,
 }
 
 impl FlowPages {
-    pub fn new(source: &Arc<dyn RunSource>, directory: &Arc<Directory>, history: &Arc<History>, jobs: &Jobs) -> Self {
-        Self { source: source.clone(), directory: directory.clone(), history: history.clone(), jobs: jobs.clone() }
+    pub fn new(
+        source: &Arc<dyn RunSource>,
+        store: &Store,
+        directory: &Arc<Directory>,
+        history: &Arc<History>,
+        jobs: &Jobs,
+    ) -> Self {
+        Self {
+            source: source.clone(),
+            store: store.clone(),
+            directory: directory.clone(),
+            history: history.clone(),
+            jobs: jobs.clone(),
+        }
     }
 
     pub async fn get(&self, caller: &Caller, args: GetFlowArgs) -> Result<FlowPage> {
@@ -43,26 +59,42 @@ impl FlowPages {
     }
 
     pub async fn configure(&self, caller: &Caller, args: ConfigureFlowArgs) -> Result<FlowPage> {
-        let Some(given) = args.subject_field.as_deref().map(str::trim) else {
+        let (field, expected) =
+            (args.subject_field.as_deref().map(str::trim), args.expect_every.as_deref().map(str::trim));
+        if field.is_none() && expected.is_none() {
             refuse!(
-                "Nothing to change. Give subjectField: one of get_flow's fields, or \"\" for the automatic choice."
+                "Nothing to change. Give subjectField: one of get_flow's fields, or \"\" for the automatic choice. Or give \
+                 expectEvery, such as 4h."
             );
-        };
+        }
+        expected.map(check_expectation).transpose()?;
         let (access, directory) = (&Access::new(caller), self.directory.clone());
         let find = |access: Access| async move {
             let environment = directory.environment(&access, args.environment.as_deref()).await?;
             Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
         };
         let (flow, environment) = access.in_time(&self.jobs, find).await?;
-        let mut history = self.history.of_flow(access, Some(&environment), &flow.id, None).await?;
-        let name = match given {
-            "" => None,
-            _ => Some(field_named(&history.recent_fields(access).await?, given)?),
-        };
-        history.set_subject_field(name.as_deref()).await?;
+        let history = self.history.of_flow(access, Some(&environment), &flow.id, None).await?;
+        if let Some(given) = field {
+            let name = match given {
+                "" => None,
+                _ => Some(field_named(&history.recent_fields(access).await?, given)?),
+            };
+            history.set_subject_field(name.as_deref()).await?;
+        }
+        if let Some(given) = expected {
+            history.set_expect_every(Some(given).filter(|given| !given.is_empty())).await?;
+        }
+        let settings = [("subjectField", field), ("expectEvery", expected)];
+        let note = settings
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name}: {}", quoted((*value)?))))
+            .collect::<Vec<_>>();
+        let activity = NewActivity::new(self.history.key_of(&history.flow), Deed::Configured, &caller.name);
+        self.store.add_activity(NewActivity { note: Some(note.join(", ")), ..activity }).await?;
         self.history.note_change();
         let page = self.page(access, Some(&environment), &flow.id, None).await;
-        page.map_err(|error| error.and("The subject field has been stored all the same."))
+        page.map_err(|error| error.and("The change has been stored all the same."))
     }
 
     /// The service's part and the history's each answer without the other.
@@ -133,8 +165,18 @@ async fn fill_from_history(
     (flow.counts, flow.durations, flow.timeline) = (statistics.counts, statistics.durations, statistics.timeline);
     flow.coverage = history.whole_from().map(|from| FlowCoverage { from });
     flow.subject_field = history.flow.subject_field.clone();
+    flow.expect_every = history.flow.expect_every.clone();
     flow.fields = field_names(&history.recent_fields(access).await?);
     incomplete.extend(history.omissions());
+    Ok(())
+}
+
+/// An empty text removes it.
+fn check_expectation(given: &str) -> Result<()> {
+    let is_usable = |length: SignedDuration| (1..=366 * 24 * 3600).contains(&length.as_secs());
+    if !given.is_empty() && !time::duration(given).filter(|_| given.len() <= 40).is_some_and(is_usable) {
+        refuse!("expectEvery must be a length of time of up to a year, such as 30m, 4h or 3d, not {}.", quoted(given));
+    }
     Ok(())
 }
 

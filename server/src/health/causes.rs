@@ -1,18 +1,21 @@
 //! Groups the unrecovered failures of all flows by their cause.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::health::CauseGroup;
+use flowdesk_shared::health::{CauseGroup, Trend};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::Cause;
+use flowdesk_shared::runs::{Advice, Cause};
+use jiff::Timestamp;
 
 use super::tally::{Tally, Unrecovered, sums};
+use super::trend::Earlier;
 use crate::error::{Error, Result};
 use crate::history::{History, Scope};
 use crate::omission::Missing;
 use crate::size;
+use crate::store::decisions::{Decided, TargetKind};
 use crate::store::history::{Explanation, KnownFlow};
 use crate::text::{clip, counted};
 use crate::time::from_ms;
@@ -27,13 +30,21 @@ pub struct Causes {
     /// The most frequent, and how many failures each of the others has.
     groups: Vec<CauseGroup>,
     rarer: Vec<u32>,
+    /// How many runs a plan for the advice `retry` would send.
+    pub retryable: u32,
     /// Failures whose cause is not known.
     pub omissions: Vec<Omission>,
 }
 
 impl Causes {
     /// `error` is what has kept failures from being looked into.
-    pub async fn of(history: &History, scope: &Scope, tallies: &[Tally<'_>], error: Option<Error>) -> Result<Self> {
+    pub async fn of(
+        history: &History,
+        scope: &Scope,
+        tallies: &[Tally<'_>],
+        since: i64,
+        error: Option<Error>,
+    ) -> Result<Self> {
         let all: Failures =
             tallies.iter().flat_map(|tally| tally.unrecovered.iter().map(|each| (tally.flow, each))).collect();
         let children =
@@ -49,16 +60,27 @@ impl Causes {
         let unexplained = by_id.remove("");
         let mut ranked = Vec::from_iter(by_id);
         ranked.sort_by_cached_key(|(id, failures)| (Reverse(count(failures)), *id));
+        let numbers: Vec<_> = ranked.iter().map(|(_, failures)| failures).chain(&unexplained).map(example).collect();
+        let examples = history.store.runs_numbered(&numbers).await?;
+        let examples: HashMap<_, _> = examples.iter().map(|run| (run.number, run)).collect();
+        let explanation = |failures: &Failures| examples.get(&example(failures))?.explanation.as_ref();
+        let cause = |failures: &Failures| explanation(failures)?.cause(&children);
+        let is_retryable = |failures: &&Failures| cause(failures).is_some_and(|cause| cause.advice == Advice::Retry);
+        let retryable = ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten();
+        let retryable = sums(retryable.map(|(_, each)| *each)).resubmittable;
         let rarer =
             ranked.split_off(ranked.len().min(CAUSES_SHOWN)).iter().map(|(_, failures)| count(failures)).collect();
 
-        let numbers: Vec<_> = ranked.iter().map(|(_, failures)| failures).chain(&unexplained).map(example).collect();
-        let examples = history.store.runs_numbered(&numbers).await?;
-        let explanation = |failures| examples.iter().find(|run| run.number == example(failures))?.explanation.as_ref();
-        let groups = ranked
-            .iter()
-            .filter_map(|(id, failures)| Some(group(id, explanation(failures)?.cause(&children)?, failures)));
-        let mut causes = Self { groups: groups.collect(), rarer, omissions: Vec::new() };
+        let hit = flow_numbers(ranked.iter().flat_map(|(_, failures)| failures));
+        let (earlier, quieted) =
+            tokio::try_join!(Earlier::read(&history.store, &hit, since, &children), history.store.quieted(&hit))?;
+        let mut causes = Self { groups: Vec::new(), rarer, retryable, omissions: Vec::new() };
+        for (id, failures) in &ranked {
+            let Some(group) = cause(failures).map(|cause| group(id, cause, failures)) else { continue };
+            let (flows, first_seen) = (flow_numbers(failures), group.first_seen.unwrap_or_default().as_millisecond());
+            let muted_until = muted_until(id, &flows, &quieted);
+            causes.groups.push(CauseGroup { trend: earlier.trend(id, flows, first_seen).await?, muted_until, ..group });
+        }
 
         if unexamined > 0 {
             causes
@@ -95,6 +117,18 @@ fn count(failures: &Failures) -> u32 {
     sums(failures.iter().map(|(_, each)| *each)).count
 }
 
+fn flow_numbers<'a>(failures: impl IntoIterator<Item = &'a (&'a KnownFlow, &'a Unrecovered)>) -> Vec<i64> {
+    Vec::from_iter(BTreeSet::from_iter(failures.into_iter().map(|(flow, _)| flow.number)))
+}
+
+/// There is none unless the cause is muted in each of these flows.
+fn muted_until(cause: &str, flows: &[i64], quieted: &[(i64, Decided)]) -> Option<Timestamp> {
+    let is_muting = |decided: &Decided| decided.kind.0 == TargetKind::Cause && decided.target == cause;
+    let of_flow =
+        |flow: &i64| quieted.iter().find(|(number, decided)| number == flow && is_muting(decided))?.1.muted_until;
+    flows.iter().map(of_flow).min()?.map(from_ms)
+}
+
 /// The newest one's number.
 fn example(failures: &Failures) -> i64 {
     failures.iter().map(|(_, each)| each.group.example).max().unwrap_or_default()
@@ -126,5 +160,7 @@ fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
         flow_names: flows.iter().take(FLOWS_NAMED).map(|((name, _), _)| clip(name, 60)).collect(),
         first_seen: failures.iter().map(|(_, each)| each.group.first_at).min().map(from_ms),
         last_seen: failures.iter().map(|(_, each)| each.group.last_at).max().map(from_ms),
+        trend: Trend::New,
+        muted_until: None,
     }
 }

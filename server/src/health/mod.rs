@@ -4,5 +4,6 @@ mod causes;
 mod report;
 mod service;
 mod tally;
+mod trend;
 
 pub use service::HealthReports;

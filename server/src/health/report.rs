@@ -1,11 +1,12 @@
 //! Flows' tallies as an answer.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{FlowHealth, Health, TIMELINE_SLICES, Timeline, Totals};
-use flowdesk_shared::plans::{Plan, Skipped};
+use flowdesk_shared::plans::{Plan, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use flowdesk_shared::status::FlowState;
@@ -22,6 +23,8 @@ use crate::{cursor, size};
 
 pub const LIST: &str = "health";
 const CAUSES_BYTES: usize = 4_400;
+const FINDINGS_BYTES: usize = 3_400;
+/// With the findings.
 const PLANS_BYTES: usize = 7_000;
 /// What the causes leave for the flows in any case.
 const FLOWS_BYTES: usize = 2_500;
@@ -39,7 +42,7 @@ pub struct Planned {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Shown(usize, usize);
 
-/// Fills in a `health` that so far has only its scope and period.
+/// Fills in a `health` that so far has only its scope, its period, and all its findings.
 pub fn page(
     mut health: Health,
     scope: &Scope,
@@ -50,16 +53,18 @@ pub fn page(
 ) -> Health {
     let mut omissions = scope.omissions();
     omissions.extend(unchecked_triggers(tallies));
+    omissions.append(&mut health.incomplete);
+    omissions.extend(fit_findings(&mut health.findings));
     omissions.append(&mut causes.omissions);
     let Planned { mut plans, count, .. } = planned
         .map_err(|error| omissions.push(Missing::new(Part::Plans, "Active plans").after(&error)))
         .unwrap_or_default();
-    plans.truncate(size::fitting(&plans, PLANS_BYTES));
+    plans.truncate(size::fitting(&plans, PLANS_BYTES - size::json_len(&health.findings)));
     if let more @ 1.. = count - plans.len() {
         let missing = Missing::new(Part::Plans, counted(more, "older active plan")).count(more);
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
-    health.totals = totals(scope, tallies);
+    health.totals = Totals { retryable: causes.retryable, ..totals(scope, tallies) };
     (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
     health.active_plans = plans;
@@ -73,6 +78,20 @@ pub fn page(
     health
 }
 
+/// Each kind gets a place before any gets a second, so that many of one kind hide no other.
+fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
+    let mut places = HashMap::<_, u32>::new();
+    let order = |finding: &Finding| (!finding.is_open(), finding.kind, finding.since);
+    findings.sort_by_cached_key(|finding| {
+        let place = places.entry(finding.kind).and_modify(|place| *place += 1).or_default();
+        (!finding.is_open(), *place, order(finding))
+    });
+    let more = findings.split_off(size::fitting(findings, FINDINGS_BYTES)).len();
+    findings.sort_by_key(order);
+    let missing = Missing::new(Part::Findings, counted(more, "more finding")).count(more);
+    (more > 0).then(|| missing.because(Code::TooMany, "Give flow to see one flow's, or mute those that are known."))
+}
+
 fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
     let Sums { count, resubmittable, in_plans } = sums(tallies.iter().flat_map(|tally| &tally.unrecovered));
     Totals {
@@ -80,7 +99,9 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
         runs: tallies.iter().map(|tally| tally.runs).sum(),
         failed: tallies.iter().map(|tally| tally.failed).sum(),
         unrecovered: count,
+        handled: tallies.iter().map(|tally| tally.handled).sum(),
         resubmittable,
+        retryable: 0,
         in_plans,
     }
 }
@@ -95,7 +116,8 @@ fn timeline(tallies: &[Tally]) -> (Vec<u32>, Vec<u32>) {
 fn left_out(tallies: &[Tally]) -> Vec<Skipped> {
     let flows: Vec<_> = tallies.iter().map(|tally| flow_ref(tally.flow)).collect();
     let groups = tallies.iter().zip(&flows).flat_map(|(tally, flow)| {
-        tally.unrecovered.iter().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32)))
+        let handled = (tally.handled > 0).then_some((SkipReason::Handled, &**flow, tally.handled));
+        tally.unrecovered.iter().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32))).chain(handled)
     });
     skips::summary(groups)
 }
@@ -126,7 +148,14 @@ fn unchecked_triggers(tallies: &[Tally]) -> Vec<Omission> {
     for Tally { flow, .. } in tallies.iter().filter(|tally| tally.flow.is_on()) {
         let name = &flow.flow.name;
         match flow.trigger.as_ref().map(|check| &check.failure) {
-            Some(Ok(_)) => {}
+            Some(Ok(_)) => match flow.setup.as_ref().map(|setup| &setup.setback) {
+                Some(None) => {}
+                Some(Some(setback)) => {
+                    let missing = Missing::new(Part::Definition, format!("The schedule of {name}"));
+                    omissions.push(missing.in_flow(name).after(&setback.error()));
+                }
+                None => loading += 1,
+            },
             Some(Err(setback)) => {
                 let missing = Missing::new(Part::Triggers, format!("The trigger of {name}"));
                 omissions.push(missing.in_flow(name).after(&setback.error()));

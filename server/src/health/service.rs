@@ -11,6 +11,7 @@ use super::causes::Causes;
 use super::report::{self, Planned};
 use super::tally::tallies;
 use crate::error::{Error, Result, refuse};
+use crate::findings::Findings;
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
 use crate::recovery::plans::PlanReports;
@@ -21,14 +22,18 @@ use crate::{cursor, time};
 /// After this long, a few slow flows no longer hold up the others' causes.
 const COUNT_PATIENCE: Duration = Duration::from_secs(3);
 
+/// Health reads the trigger data of up to this many runs to see which failures are superseded.
+const SUCCESSORS_READ: i64 = 200;
+
 pub struct HealthReports {
     history: Arc<History>,
+    findings: Arc<Findings>,
     reports: Arc<PlanReports>,
 }
 
 impl HealthReports {
-    pub fn new(history: &Arc<History>, reports: &Arc<PlanReports>) -> Self {
-        Self { history: history.clone(), reports: reports.clone() }
+    pub fn new(history: &Arc<History>, findings: &Arc<Findings>, reports: &Arc<PlanReports>) -> Self {
+        Self { history: history.clone(), findings: findings.clone(), reports: reports.clone() }
     }
 
     pub async fn report(&self, caller: &Caller, args: HealthArgs) -> Result<Health> {
@@ -47,11 +52,18 @@ impl HealthReports {
         );
         let cause_error = cause_error?;
 
-        let planned = self.planned(access, &scope).await;
+        let (planned, found, successors) = tokio::join!(
+            self.planned(access, &scope),
+            self.findings.in_scope(access, &scope),
+            self.history.demand.successors(access, &scope, &period, SUCCESSORS_READ, COUNT_PATIENCE)
+        );
+        let (findings, mut incomplete) = found?;
+        // A plan looks further, and says what it has not seen.
+        incomplete.extend(successors?.into_iter().filter(|omission| omission.loading));
         let unsent = planned.as_ref().map(|planned| planned.unsent.clone()).unwrap_or_default();
         let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
         let tallies = tallies(&self.history.store, &scope, &slices, &unsent).await?;
-        let causes = Causes::of(&self.history, &scope, &tallies, cause_error).await?;
+        let causes = Causes::of(&self.history, &scope, &tallies, first, cause_error).await?;
         let health = Health {
             environment,
             environment_name,
@@ -60,6 +72,8 @@ impl HealthReports {
             as_of: scope.as_of(),
             coverage: scope.whole_from().map(|from| HealthCoverage { from }),
             timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
+            findings,
+            incomplete,
             ..Health::default()
         };
         Ok(report::page(health, &scope, &tallies, causes, planned, shown))

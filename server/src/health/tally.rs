@@ -1,6 +1,6 @@
 //! Counts each flow's runs in a period.
 //!
-//! The database counts the failures that stand alone. Only those in a chain or a plan are loaded, to be judged by
+//! The database counts the failures that stand alone. Only those in a chain or a plan, or marked, are loaded, to be judged by
 //! the rule that plans use.
 
 use std::collections::{HashMap, HashSet};
@@ -24,6 +24,8 @@ pub struct Tally<'a> {
     /// Chains with a failure.
     pub failed: u32,
     pub unrecovered: Vec<Unrecovered>,
+    /// Chains that would be unrecovered, had nobody marked them.
+    pub handled: u32,
     pub last_success: Option<Timestamp>,
     pub timeline: Timeline,
 }
@@ -69,6 +71,8 @@ pub async fn tallies<'a>(
     let failures = async {
         let mut ids = store.repeat_ids(&flows, period.start).await?;
         ids.extend(unsent.iter().cloned());
+        let handled = store.handled_since(&flows, period.start - CLOCK_MARGIN_MS).await?;
+        ids.extend(handled.into_iter().map(|(_, decided)| decided.target));
         let linked = linked(store, &flows, ids, period.start - CLOCK_MARGIN_MS).await?;
         let loaded = linked.values().flat_map(|linked| &linked.runs).filter(|stored| has_failed_in(stored, period));
         let alone = store.failure_groups(&flows, period, &Vec::from_iter(loaded.map(|stored| stored.number))).await?;
@@ -100,6 +104,7 @@ impl<'a> Tally<'a> {
             runs: others + timeline.succeeded.iter().chain(&timeline.failed).sum::<u32>(),
             failed: 0,
             unrecovered: Vec::new(),
+            handled: 0,
             last_success: last_success_ns.and_then(|time| Timestamp::from_nanosecond(time.into()).ok()),
             timeline,
         }
@@ -116,8 +121,10 @@ impl<'a> Tally<'a> {
         failures.sort_by(|a, b| b.run.position().cmp(&a.run.position()));
         for stored @ StoredRun { run, .. } in failures {
             if roots.insert(chains.root(&run.id)) && !chains.has_succeeded(&run.id) {
-                let skip = skips::reason(run, &chains, self.flow.is_on());
-                self.add_unrecovered(FailureGroup::of(stored), skip, unsent.contains(&run.id));
+                match skips::reason(run, &chains, self.flow.is_on()) {
+                    Some(SkipReason::Handled) => self.handled += 1,
+                    skip => self.add_unrecovered(FailureGroup::of(stored), skip, unsent.contains(&run.id)),
+                }
             }
         }
         self.failed += roots.len() as u32;
@@ -125,6 +132,7 @@ impl<'a> Tally<'a> {
 
     fn add_unrecovered(&mut self, group: FailureGroup, skip: Option<SkipReason>, is_planned: bool) {
         let is_gone = group.is_forgotten != 0 || self.flow.is_deleted;
+        let skip = skip.or((group.is_superseded != 0).then_some(SkipReason::Superseded));
         self.unrecovered.push(Unrecovered {
             group,
             skip: if is_gone { Some(SkipReason::NotFound) } else { skip },

@@ -1,4 +1,4 @@
-//! Stores why runs failed and whether triggers do, so that health needs no requests.
+//! Stores why runs failed, so that health needs no requests.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,8 +14,7 @@ use super::scope::flow_ref;
 use crate::diagnosis::{Diagnoses, Diagnosis, cause_id};
 use crate::error::{Error, Kind, Result};
 use crate::sources::{Access, IN_FLIGHT, SURELY_KEPT_MS};
-use crate::store::history::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun, TriggerCheck};
-use crate::text::clip;
+use crate::store::history::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun};
 use crate::time::now_ms;
 
 pub struct CauseReader {
@@ -24,15 +23,6 @@ pub struct CauseReader {
 }
 
 impl CauseReader {
-    /// A trigger that fails makes no run, so only its own checks show that.
-    pub async fn check_trigger(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
-        let at = now_ms();
-        let read = self.fetcher.source.trigger_failure(access, &flow_ref(flow), flow.marks.trigger.as_deref()).await;
-        let failure = read.map(|failure| failure.map(|it| clip(&it.failure.line(), 160)));
-        let check = TriggerCheck { at, failure: failure.map_err(|error| Setback::of(&error)) };
-        self.fetcher.store.set_trigger_check(flow.number, &check).await
-    }
-
     /// For a flow whose stored runs do not go back as far as that.
     pub async fn find_last_success(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
         self.fetcher.fill(access, flow, &Need::LastSuccess, 3).await.map(drop)
@@ -118,9 +108,10 @@ pub(super) fn explanation_of(diagnosis: &Diagnosis) -> Explanation {
         let (code, why) = last.map(|omission| (omission.code, omission.why.clone())).unwrap_or_default();
         return Explanation::Missing(code.unwrap_or(Code::NotAvailable), why);
     };
-    let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone() };
+    let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone(), repeats: None };
     let child = diagnosis.inherited.as_ref().map(|inherited| {
         Box::new(Child { flow: inherited.origin.to_lowercase(), own: inherited.own_cause.as_ref().map(identified) })
     });
-    Explanation::Found(identified(cause), child)
+    let repeats = diagnosis.repeats.clone().filter(|_| child.is_none());
+    Explanation::Found(Identified { repeats, ..identified(cause) }, child)
 }

@@ -14,7 +14,7 @@ use crate::error::{Kind, Result};
 use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
 use crate::secrets::showable;
 use crate::sources::{Access, Content, Link, SourceRun, too_slow};
-use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun};
+use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun, subject_key};
 use crate::time::now_ms;
 
 /// For each flow: a tenth of the smallest allowance that Microsoft gives one. The second half is kept for new runs.
@@ -135,7 +135,7 @@ impl FieldReader {
         };
         let Some(run) = run else { return Ok(unavailable(stored)) };
         match self.contents.trigger_fields(access, &flow_ref(flow), &run).await {
-            Ok(read) => Ok(read_fields(stored, &run, read)),
+            Ok(read) => Ok(read_fields(flow, stored, &run, read)),
             // The link itself is of no use. The denial of a viewer says nothing about the run.
             Err(error) if error.kind == Kind::Refused && error.problem.code == Code::NotAvailable => {
                 Ok(unavailable(stored))
@@ -145,12 +145,18 @@ impl FieldReader {
     }
 }
 
-fn read_fields(stored: &StoredRun, run: &SourceRun, TriggerFields { fields, withheld }: TriggerFields) -> ReadFields {
+fn read_fields(
+    flow: &KnownFlow,
+    stored: &StoredRun,
+    run: &SourceRun,
+    TriggerFields { fields, withheld }: TriggerFields,
+) -> ReadFields {
     ReadFields {
         run: stored.number,
         state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
         is_id_only: fields.is_id_only(),
         subject: subject(&fields, None),
+        subject_key: subject(&fields, flow.subject_field.as_deref()).as_deref().map(subject_key),
         fields: fields.into(),
         bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
     }
@@ -162,6 +168,7 @@ fn unavailable(run: &StoredRun) -> ReadFields {
         state: FieldsState::Unavailable,
         fields: Vec::new(),
         subject: None,
+        subject_key: None,
         is_id_only: false,
         bytes: 0,
     }

@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use flowdesk_shared::runs::Phase;
+
 use crate::error::Result;
+use crate::store::decisions::Decided;
 use crate::store::history::{HistoryStore, StoredRun};
 use crate::store::ledger::Attempt;
 
@@ -11,6 +14,7 @@ use crate::store::ledger::Attempt;
 pub struct Linked {
     pub runs: Vec<StoredRun>,
     pub attempts: Vec<Attempt>,
+    pub handled: Vec<Decided>,
 }
 
 /// By flow. The runs named by `ids` are among them, and so are those that the ledger has sent from `sent_since` on.
@@ -45,6 +49,12 @@ pub async fn linked(
             by_flow.entry(run.flow).or_default().runs.push(run);
         }
         next = found;
+    }
+    let unsuccessful =
+        by_flow.values().flat_map(|linked| &linked.runs).filter(|stored| stored.run.phase() != Phase::Succeeded);
+    let unsuccessful: Vec<_> = unsuccessful.map(|stored| &*stored.run.id).collect();
+    for (flow, handled) in store.handled_among(flows, &unsuccessful).await? {
+        by_flow.entry(flow).or_default().handled.push(handled);
     }
     for (flow, attempt) in attempts {
         by_flow.entry(flow).or_default().attempts.push(attempt);

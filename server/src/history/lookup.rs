@@ -5,9 +5,10 @@ use std::sync::Arc;
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::runs::Cause;
 use jiff::Timestamp;
+use tokio::time::Instant;
 
 use super::scope::flow_ref;
-use super::{History, Need, Scope, linked};
+use super::{BRIEF_PATIENCE, History, Need, Scope, linked};
 use crate::error::Result;
 use crate::run_data::Fields;
 use crate::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
@@ -29,6 +30,15 @@ pub struct Remembered {
     pub fields: Fields,
     pub subject: Option<String>,
     pub cause: Option<Cause>,
+    pub superseded_by: Option<String>,
+}
+
+/// What the history adds to a run that was read from the service.
+#[derive(Default)]
+pub struct Addition {
+    pub subject: Option<String>,
+    pub cause: Option<Cause>,
+    pub superseded_by: Option<String>,
 }
 
 /// One flow whose runs the caller may read.
@@ -63,6 +73,7 @@ impl History {
                 fields: self.settings.fields_of(&stored),
                 subject: self.settings.subject_of(&stored, flow.subject_field.as_deref()),
                 cause: stored.explanation.as_ref().and_then(|explanation| explanation.cause(&readable)).cloned(),
+                superseded_by: stored.superseded_by,
                 run: stored.run,
             })
         };
@@ -77,13 +88,14 @@ impl History {
     }
 
     /// Only for a run that the service has just shown to the caller, which is all the check that it needs.
-    pub async fn subject_and_cause(&self, flow: &FlowRef, run_id: &str) -> Result<(Option<String>, Option<Cause>)> {
+    pub async fn addition_to(&self, flow: &FlowRef, run_id: &str) -> Result<Addition> {
         let Some((stored, subject_field)) = self.store.run_in(&self.source.key_of(flow), run_id).await? else {
-            return Ok((None, None));
+            return Ok(Addition::default());
         };
         let cause =
             stored.explanation.as_ref().and_then(|explanation| explanation.cause(&ReadableFlows::new())).cloned();
-        Ok((self.settings.subject_of(&stored, subject_field.as_deref()), cause))
+        let subject = self.settings.subject_of(&stored, subject_field.as_deref());
+        Ok(Addition { subject, cause, superseded_by: stored.superseded_by })
     }
 
     /// The field that the flow's runs take their subjects from, if one has been chosen.
@@ -164,7 +176,8 @@ impl History {
         let Some(status) = self.settings.with_fields(None) else { return Ok(Vec::new()) };
         let selection = Selection { status, ..selection.clone() };
         loop {
-            let unread = self.demand.fields(&Access::new(&access.caller), scope, &selection, "export").await?;
+            let unread =
+                self.demand.fields(&Access::new(&access.caller), scope, &selection, "export", PATIENCE).await?;
             if self.settings.is_watching() || !unread.iter().any(|omission| omission.loading) {
                 return Ok(unread);
             }
@@ -206,10 +219,20 @@ impl FlowHistory<'_> {
     }
 
     /// `None` returns to the automatic choice.
-    pub async fn set_subject_field(&mut self, name: Option<&str>) -> Result<()> {
-        self.history.store.set_subject_field(self.flow.number, name).await?;
-        self.flow.subject_field = name.map(Into::into);
+    pub async fn set_subject_field(&self, name: Option<&str>) -> Result<()> {
+        let History { store, settings, .. } = self.history;
+        store.set_subject_field(self.flow.number, name).await?;
+        // The newest runs decide what plans leave out. The reader goes on with the older ones.
+        let began = Instant::now();
+        while let Some(flow) = store.flows_numbered(&self.flow.viewer, &[self.flow.number]).await?.pop()
+            && !store.renew_subject_keys(&flow, |run| settings.subject_of(run, flow.subject_field.as_deref())).await?
+            && began.elapsed() < BRIEF_PATIENCE
+        {}
         Ok(())
+    }
+
+    pub async fn set_expect_every(&self, duration: Option<&str>) -> Result<()> {
+        self.history.store.set_expect_every(self.flow.number, duration).await
     }
 }
 

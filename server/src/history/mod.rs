@@ -4,6 +4,7 @@
 //! flow's newest runs.
 
 mod causes;
+mod checks;
 mod demand;
 mod directory;
 mod fetch;
@@ -20,14 +21,18 @@ mod rights;
 mod scope;
 mod service;
 mod settings;
+mod silence;
+mod watched;
 mod writes;
 
 use std::time::Duration;
 
+use crate::time::{DAY_MS, HOUR_MS, MINUTE_MS};
+
 pub use directory::Directory;
 pub use linked::{Linked, linked};
 pub use listed::ListedRuns;
-pub use lookup::{FlowHistory, Remembered};
+pub use lookup::{Addition, FlowHistory, Remembered};
 pub use naming::Naming;
 pub use need::Need;
 pub use pruner::Pruner;
@@ -35,6 +40,7 @@ pub use reader::Reader;
 pub use scope::{Scope, flow_ref};
 pub use service::History;
 pub use settings::Settings;
+pub use silence::missed_run;
 
 /// How long a list is shown without being read again.
 const LIST_LIFETIME: Duration = Duration::from_secs(30);
@@ -44,7 +50,3 @@ const WATCHED_LIFETIME: Duration = Duration::from_secs(1);
 const BRIEF_PATIENCE: Duration = Duration::from_millis(1500);
 /// For up to this many flows, a call looks for newer data itself. For more, that is left to the reader.
 const FEW_FLOWS: usize = 50;
-
-const MINUTE_MS: i64 = 60_000;
-const HOUR_MS: i64 = 60 * MINUTE_MS;
-const DAY_MS: i64 = 24 * HOUR_MS;

@@ -7,6 +7,7 @@ use flowdesk_shared::answer::Omission;
 use jiff::Timestamp;
 
 use super::FEW_FLOWS;
+use super::naming::{Naming, choose};
 use crate::error::{Error, Kind, Result};
 use crate::omission::Missing;
 use crate::sources::FlowRef;
@@ -56,6 +57,11 @@ impl Scope {
     pub fn part(&self, keep: impl Fn(&KnownFlow) -> bool) -> Self {
         let flows = self.flows.iter().filter(|flow| keep(flow)).cloned().collect();
         Self { flows, is_named: false, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
+    }
+
+    /// A change needs a flow's whole name or its id, where a reading takes a part.
+    pub fn check_is_named(&self, given: &str) -> Result<()> {
+        choose(&Vec::from_iter(self.flows.iter().map(|flow| flow.flow.clone())), given, Naming::Whole).map(drop)
     }
 
     pub(super) fn is_small(&self) -> bool {

@@ -11,7 +11,7 @@ use super::fetch::Fetcher;
 use super::fields::FieldReader;
 use super::rights::Rights;
 use super::writes::Writes;
-use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Remembered, Scope, Settings};
+use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Remembered, Scope, Settings, flow_ref};
 use crate::cache::{Cache, cache};
 use crate::diagnosis::{Diagnoses, Diagnosis};
 use crate::error::Result;
@@ -19,7 +19,8 @@ use crate::jobs::{Jobs, Joinable};
 use crate::run_data::Contents;
 use crate::sources::{Access, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
-use crate::store::history::HistoryStore;
+use crate::store::history::{HistoryStore, KnownFlow};
+use crate::store::ledger::FlowKey;
 
 /// No longer than a caller's right to a flow goes unchecked.
 const FINISHED_RUN_LIFETIME: Duration = Duration::from_secs(300);
@@ -72,6 +73,10 @@ impl History {
         let scope = self.rights.scope(access, environment, flow).await?;
         self.reader.welcome(&access.caller).await;
         Ok(scope)
+    }
+
+    pub fn key_of(&self, flow: &KnownFlow) -> FlowKey {
+        self.source.key_of(&flow_ref(flow))
     }
 
     /// An answer is good without it, so it is not waited for long.

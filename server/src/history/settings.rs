@@ -28,7 +28,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn is_watching(&self) -> bool {
+    pub fn is_watching(&self) -> bool {
         !self.watch_interval.is_zero()
     }
 
@@ -41,8 +41,23 @@ impl Settings {
         self.interval_ms() * ((now_ms() - latest_start) / QUIET_STEP_MS).clamp(1, QUIETEST)
     }
 
+    /// The interval, or a minute where there is none. Other waits are multiples of it.
+    pub fn beat_ms(&self) -> i64 {
+        if self.is_watching() { self.interval_ms() } else { MINUTE_MS }
+    }
+
     pub(super) fn longest_interval_ms(&self) -> i64 {
-        QUIETEST * if self.is_watching() { self.interval_ms() } else { MINUTE_MS }
+        QUIETEST * self.beat_ms()
+    }
+
+    /// Shorter than a listing's lifetime, so that no call has to wait for one.
+    pub fn listing_interval_ms(&self) -> i64 {
+        (4 * self.beat_ms()).min(4 * MINUTE_MS).max(self.beat_ms())
+    }
+
+    /// Between two readings of a flow's definition, which can be large.
+    pub(super) fn setup_interval_ms(&self) -> i64 {
+        60 * self.beat_ms()
     }
 
     /// A flow that has not been read for longer counts as still loading.

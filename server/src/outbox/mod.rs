@@ -1,5 +1,6 @@
 //! Delivers events to a webhook: at least once, and in order for each subject. What they say is their sender's affair.
 
+mod chat;
 mod retry;
 mod webhook;
 
@@ -13,10 +14,11 @@ use tokio::sync::Notify;
 use self::webhook::{Failure, Wish};
 use crate::error::Result;
 use crate::jobs::Job;
-use crate::store::outbox::{Backlog, Destination, FOR_EVER, OutboxEvent};
+use crate::store::outbox::{Backlog, Delivery, Destination, FOR_EVER, OutboxEvent};
 use crate::store::{Store, Write};
 use crate::time::{ms_after, now_ms};
 
+pub use chat::Format;
 pub use webhook::Webhook;
 
 const BATCH: usize = 16;
@@ -41,8 +43,27 @@ impl Outbox {
 
     /// Makes the event part of the sender's transaction, so that neither is stored without the other.
     pub async fn queue(&self, write: &mut Write, subject: &str, body: &serde_json::Value) -> Result<()> {
-        let id = format!("msg_{}", uuid::Uuid::new_v4().simple());
-        write.queue_event(&self.destination, subject, &id, &body.to_string()).await
+        write.queue_event(&self.destination, subject, &new_id(), &body.to_string()).await
+    }
+
+    /// Sends an event once, past the queue. Gives the cause if it was not taken.
+    pub async fn send_now(&self, body: &serde_json::Value) -> Result<Option<String>> {
+        let failure = self.webhook.send(&new_id(), &body.to_string()).await.err().map(|failure| failure.cause);
+        self.store.note_delivery(&self.destination, failure.as_deref()).await.map(|()| failure)
+    }
+
+    /// Without its URL.
+    pub fn describe(&self) -> String {
+        format!("{} ({:?})", self.destination.name, self.webhook.format).to_lowercase()
+    }
+
+    pub fn doubt(&self) -> Option<String> {
+        self.webhook.doubt()
+    }
+
+    pub async fn standing(&self) -> Result<(Backlog, Option<Delivery>)> {
+        let backlog = self.store.outbox_backlog(Some(&self.destination.name)).await?;
+        Ok((backlog, self.store.last_delivery(&self.destination).await?))
     }
 
     /// Once that transaction is committed, spares its events the wait for the next look.
@@ -55,8 +76,10 @@ impl Outbox {
         let sent = self.webhook.send(id, &event.body).await;
         metrics::counter!("flowdesk_webhook_deliveries_total", "delivered" => sent.is_ok().to_string()).increment(1);
         let Err(Failure { cause, wish }) = sent else {
-            return self.store.remove_delivered_event(&self.destination, id).await;
+            self.store.remove_delivered_event(&self.destination, id).await?;
+            return self.store.note_delivery(&self.destination, None).await;
         };
+        self.store.note_delivery(&self.destination, Some(&cause)).await?;
         match wish {
             Some(Wish::Stop) => {
                 self.store.pause_destination(&self.destination, FOR_EVER).await?;
@@ -78,6 +101,10 @@ impl Outbox {
         tracing::warn!(event = id, subject, cause, ?backoff, ?wish, "webhook not delivered");
         self.store.postpone_event(id, &cause, ms_after(backoff)).await
     }
+}
+
+fn new_id() -> String {
+    format!("msg_{}", uuid::Uuid::new_v4().simple())
 }
 
 #[async_trait]
@@ -104,7 +131,7 @@ impl Job for BacklogGauges {
     const NAME: &'static str = "outbox gauges";
 
     async fn round(&self) -> Result<Duration> {
-        let Backlog { waiting, given_up, stopped } = self.0.outbox_backlog().await?;
+        let Backlog { waiting, given_up, stopped } = self.0.outbox_backlog(None).await?;
         metrics::gauge!("flowdesk_webhook_events", "state" => "waiting").set(waiting as f64);
         metrics::gauge!("flowdesk_webhook_events", "state" => "given_up").set(given_up as f64);
         metrics::gauge!("flowdesk_webhooks_stopped").set(stopped as f64);

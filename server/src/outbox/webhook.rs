@@ -1,4 +1,4 @@
-//! One request to a receiver, as Standard Webhooks specifies.
+//! One request to a receiver, as Standard Webhooks specifies. A chat's needs no signature.
 
 use std::time::Duration;
 
@@ -8,6 +8,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::StatusCode;
 use url::Url;
 
+use super::Format;
 use crate::{net, time};
 
 pub const TIMEOUT: Duration = Duration::from_secs(20);
@@ -19,8 +20,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 /// Not `Debug`: the URL of a Power Automate trigger holds its key.
 pub struct Webhook {
     url: Url,
-    key: hmac::Key,
-    key_bytes: usize,
+    pub(super) format: Format,
+    /// With its length in bytes.
+    key: Option<(hmac::Key, usize)>,
 }
 
 pub(super) struct Failure {
@@ -39,16 +41,20 @@ impl Webhook {
     pub fn new(url: Url, secret: &str) -> anyhow::Result<Self> {
         let key = BASE64_STANDARD.decode(secret.trim().trim_start_matches("whsec_")).ok().filter(|key| !key.is_empty());
         let key = key.context("FLOWDESK_WEBHOOK_SECRET must be whsec_ followed by 24 to 64 random bytes in base64")?;
-        Ok(Self { url, key: hmac::Key::new(hmac::HMAC_SHA256, &key), key_bytes: key.len() })
+        Ok(Self { url, format: Format::Webhook, key: Some((hmac::Key::new(hmac::HMAC_SHA256, &key), key.len())) })
+    }
+
+    pub fn of_chat(url: Url, format: Format) -> Self {
+        Self { url, format, key: None }
     }
 
     /// A short secret works, but could be guessed.
     pub fn doubt(&self) -> Option<String> {
-        (self.key_bytes < SHORTEST_GOOD_KEY).then(|| {
+        let (_, bytes) = self.key.as_ref()?;
+        (*bytes < SHORTEST_GOOD_KEY).then(|| {
             format!(
-                "FLOWDESK_WEBHOOK_SECRET is too short: its key has {} bytes, and should have {SHORTEST_GOOD_KEY} to 64. \
-                 `openssl rand -base64 32` makes one.",
-                self.key_bytes
+                "FLOWDESK_WEBHOOK_SECRET is too short: its key has {bytes} bytes, and should have {SHORTEST_GOOD_KEY} to 64. \
+                 `openssl rand -base64 32` makes one."
             )
         })
     }
@@ -57,17 +63,18 @@ impl Webhook {
         BASE64_STANDARD.encode(digest::digest(&digest::SHA256, self.url.as_str().as_bytes()))
     }
 
-    pub(super) async fn send(&self, id: &str, body: &str) -> Result<(), Failure> {
-        let timestamp = time::now().as_second();
-        let signature = hmac::sign(&self.key, format!("{id}.{timestamp}.{body}").as_bytes());
-        let request = net::CLIENT
-            .post(self.url.clone())
-            .timeout(TIMEOUT)
-            .header("content-type", "application/json")
-            .header("webhook-id", id)
-            .header("webhook-timestamp", timestamp)
-            .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
-        let response = request.body(body.to_owned()).send().await;
+    pub(super) async fn send(&self, id: &str, event: &str) -> Result<(), Failure> {
+        let (timestamp, body) = (time::now().as_second(), self.format.body(event));
+        let mut request =
+            net::CLIENT.post(self.url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
+        if let Some((key, _)) = &self.key {
+            let signature = hmac::sign(key, format!("{id}.{timestamp}.{body}").as_bytes());
+            request = request
+                .header("webhook-id", id)
+                .header("webhook-timestamp", timestamp)
+                .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
+        }
+        let response = request.body(body).send().await;
         let response = response.map_err(|error| Failure { cause: net::describe(error), wish: None })?;
         let pause = net::retry_after(response.headers()).map(|pause| pause.min(LONGEST_PAUSE));
         let wish = match response.status() {

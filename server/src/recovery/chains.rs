@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use flowdesk_shared::runs::{Outcome, Phase, Resubmission};
+use flowdesk_shared::runs::{Handled, Outcome, Phase, Resubmission};
 
 use crate::history::Linked;
 use crate::sources::SourceRun;
+use crate::store::decisions::Decided;
 use crate::store::ledger::{Attempt, AttemptState};
 
 /// The chains of one flow, from the service's links and the ledger's.
@@ -17,6 +18,8 @@ pub struct Chains {
     members: HashMap<String, Vec<Arc<SourceRun>>>,
     /// Each run's latest attempt that may have had an effect.
     attempts: HashMap<String, Attempt>,
+    /// By the id of the first run.
+    handled: HashMap<String, Handled>,
 }
 
 /// Whether a run may be resubmitted.
@@ -59,7 +62,17 @@ impl Chains {
 
     pub fn of(linked: &Linked) -> Self {
         let runs: Vec<_> = linked.runs.iter().map(|stored| Arc::new(stored.run.clone())).collect();
-        Self::new(&runs, &linked.attempts)
+        Self::new(&runs, &linked.attempts).with_handled(&linked.handled)
+    }
+
+    pub fn with_handled(self, runs: &[Decided]) -> Self {
+        let handled = runs.iter().map(|run| (self.root(&run.target).to_owned(), run.handled())).collect();
+        Self { handled, ..self }
+    }
+
+    /// Whichever run of the chain was marked.
+    pub fn handled(&self, id: &str) -> Option<&Handled> {
+        self.handled.get(self.root(id))
     }
 
     pub fn parent(&self, id: &str) -> Option<&str> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::Phase;
+use flowdesk_shared::runs::{Handled, Phase};
 
 use super::chains::{Chains, Standing};
 use super::live::LiveRuns;
@@ -12,6 +12,7 @@ use crate::error::{Error, Kind, Result};
 use crate::sources::{Access, FlowRef, RunSource, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
 use crate::store::Store;
 use crate::store::ledger::{Attempt, AttemptKey};
+use crate::text::quoted;
 use crate::time::{from_ms, now_ms};
 
 const MAX_GENERATIONS: usize = 50;
@@ -40,6 +41,9 @@ impl Check {
                 (code, format!("The same work is already {status} as run {}, so nothing was sent.", member.id))
             }
             Standing::Free | Standing::Sent(_) => {
+                if let Some(handled) = self.chains.handled(&self.run.id) {
+                    return Some(is_handled(handled));
+                }
                 let id = self.unlisted.as_ref()?;
                 let why = format!(
                     "The same work was already sent as run {id}, which is not listed yet, so nothing was sent."
@@ -50,6 +54,14 @@ impl Check {
         };
         Some(Kind::Refused.because(why).coded(code))
     }
+}
+
+pub fn is_handled(Handled { by, at, .. }: &Handled) -> Error {
+    let why = format!(
+        "{} marked this work as handled at {at}, so nothing was sent. mark_failures with mark: open undoes that.",
+        quoted(by)
+    );
+    Kind::Refused.because(why).coded(Code::Handled)
 }
 
 pub struct Checks {
@@ -90,7 +102,7 @@ impl Checks {
         Ok(Check {
             flow: flow.clone(),
             unlisted: unlisted.cloned(),
-            chains,
+            chains: chains.with_handled(&self.store.handled_in_flow(&self.source.key_of(flow)).await?),
             next_attempt: AttemptKey {
                 flow: self.source.key_of(flow),
                 run_id: run.id.clone(),

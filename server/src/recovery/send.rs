@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::check::Check;
+use super::check::{Check, is_handled};
 use crate::error::{Error, Kind, Result};
 use crate::history::History;
 use crate::jobs::Jobs;
@@ -48,7 +48,10 @@ impl Sender {
         let task = self.jobs.spawn_to_end("resubmission", async move {
             this.source.ready_to_write(&access).await?;
             if !this.store.claim_attempt(&key, &access.caller, plan_id.as_deref(), ms_after(CLAIM)).await? {
-                return Ok(Sent::Overtaken);
+                // It may have been marked since the check.
+                let handled = this.store.handled_in_flow(&key.flow).await?;
+                let handled = handled.iter().find(|handled| handled.target == key.run_id);
+                return handled.map_or(Ok(Sent::Overtaken), |run| Err(is_handled(&run.handled())));
             }
             let mut answer = this.source.resubmit(&access, &flow, &run).await;
             // A 429 is a clear no, so asking once more cannot run anything twice.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flowdesk_shared::plans::{PlannedFlow, SkipReason, Skipped};
+use flowdesk_shared::plans::{FlowCount, SkipReason, Skipped};
 use flowdesk_shared::runs::Phase;
 
 use super::chains::{Chains, Standing};
@@ -12,11 +12,12 @@ use crate::text::clip;
 
 const FLOWS_SHOWN: usize = 3;
 
-/// `None` if a plan would send the run.
+/// `None` if a plan would send the run, unless it is superseded.
 pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<SkipReason> {
     match chains.standing(run) {
         Standing::Succeeded => Some(SkipReason::NotFailed),
         _ if chains.has_succeeded(&run.id) => Some(SkipReason::Recovered),
+        _ if chains.handled(&run.id).is_some() => Some(SkipReason::Handled),
         Standing::Running | Standing::Blocked(_) => Some(SkipReason::StillRunning),
         Standing::Sent(attempt) if attempt.state() == AttemptState::Unknown => Some(SkipReason::OutcomeUnknown),
         Standing::Sent(_) | Standing::Superseded => Some(SkipReason::AlreadyResubmitted),
@@ -43,10 +44,10 @@ pub fn summary<'a>(groups: impl Iterator<Item = (SkipReason, &'a FlowRef, u32)>)
 }
 
 /// From groups of runs: each one's flow and count. Those with the most runs come first.
-pub fn by_flow<'a>(groups: impl IntoIterator<Item = (&'a FlowRef, u32)>) -> Vec<PlannedFlow> {
+pub fn by_flow<'a>(groups: impl IntoIterator<Item = (&'a FlowRef, u32)>) -> Vec<FlowCount> {
     let mut flows = HashMap::new();
     for (flow, count) in groups {
-        let new = || PlannedFlow { id: flow.id.clone(), name: clip(&flow.name, 60), count: 0 };
+        let new = || FlowCount { id: flow.id.clone(), name: clip(&flow.name, 60), count: 0 };
         flows.entry(&flow.id).or_insert_with(new).count += count;
     }
     let mut flows: Vec<_> = flows.into_values().collect();

@@ -10,10 +10,11 @@ use flowdesk_shared::runs::{Cause, InPlan, Phase, Status};
 use super::chains::Chains;
 use crate::diagnosis::Diagnoses;
 use crate::error::Result;
-use crate::history::{Directory, History, ListedRuns, Remembered};
+use crate::history::{Addition, Directory, History, ListedRuns, Remembered};
 use crate::omission::Missing;
 use crate::sources::{Access, Failure, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
+use crate::store::decisions::Decided;
 use crate::store::ledger::Attempt;
 use crate::store::listed_runs::ListedRun;
 use crate::store::plans::Owner;
@@ -52,24 +53,31 @@ impl RunViews {
         }
     }
 
-    /// The ledger's part of a flow's chains.
-    pub async fn attempts(&self, flow: &FlowRef) -> Result<Vec<Attempt>> {
-        self.store.attempts_in_flow(&self.source.key_of(flow)).await
+    /// The database's part of a flow's chains: what was sent, and what was marked as handled.
+    pub async fn records(&self, flow: &FlowRef) -> Result<(Vec<Attempt>, Vec<Decided>)> {
+        let key = self.source.key_of(flow);
+        tokio::try_join!(self.store.attempts_in_flow(&key), self.store.handled_in_flow(&key))
     }
 
     /// A run that the caller has just read from the service.
     pub async fn show(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
-        let stored = tokio::time::timeout(HISTORY_PATIENCE, self.history.subject_and_cause(flow, &run.id)).await;
-        let (subject, cause) = stored.ok().and_then(Result::ok).unwrap_or_default();
+        let stored = tokio::time::timeout(HISTORY_PATIENCE, self.history.addition_to(flow, &run.id)).await;
+        let Addition { subject, cause, superseded_by } = stored.ok().and_then(Result::ok).unwrap_or_default();
         let flow_off = run.phase() == Phase::Failed && self.directory.is_off(access, &flow.id);
-        Run { subject, flow_off, ..self.row(access, flow, run, cause, chains).await }
+        Run { subject, flow_off, superseded_by, ..self.row(access, flow, run, cause, chains).await }
     }
 
     pub async fn show_remembered(&self, access: &Access, stored: &Remembered, chains: &Chains) -> Run {
-        let Remembered { flow, run, subject, cause, is_forgotten, .. } = stored;
+        let Remembered { flow, run, subject, cause, is_forgotten, superseded_by, .. } = stored;
         let flow_off = run.phase() == Phase::Failed && !stored.is_flow_on;
         let row = self.row(access, flow, run, cause.clone(), chains).await;
-        Run { subject: subject.clone(), flow_off, forgotten: *is_forgotten, ..row }
+        Run {
+            subject: subject.clone(),
+            flow_off,
+            forgotten: *is_forgotten,
+            superseded_by: superseded_by.clone(),
+            ..row
+        }
     }
 
     /// Its error is the real cause, if that has been read.
@@ -98,6 +106,7 @@ impl RunViews {
             resubmitted_as: chains.successor_id(&run.id).map(Into::into),
             recovered: run.phase() != Phase::Succeeded && chains.has_succeeded(&run.id),
             resubmission: chains.open_resubmission(&run.id),
+            handled: chains.handled(&run.id).filter(|_| has_failed).cloned(),
             ..Run::default()
         }
     }

@@ -123,7 +123,7 @@ impl RunLists {
         };
         let Some(status) = status else { return Ok((Vec::new(), omissions)) };
         let selection = Selection { status, ..self.selection(scope, query) };
-        omissions.extend(demand.fields(access, scope, &selection, purpose).await?);
+        omissions.extend(demand.fields(access, scope, &selection, purpose, PATIENCE).await?);
         // The service may have denied the caller a flow meanwhile.
         let selection = Selection { flows: scope.numbers(), ..selection };
         Ok((store.search(&selection, &query.words, query.after, query.limit + 1).await?, omissions))

@@ -9,10 +9,8 @@ use super::missed::Missed;
 use crate::error::{Result, refuse};
 use crate::store::history::{END_OF_TIME, Position};
 use crate::text::quoted;
-use crate::words::words;
+use crate::words::search_words;
 use crate::{cursor, size, time};
-
-const MAX_SEARCH_CHARS: usize = 200;
 
 pub struct Query {
     pub limit: usize,
@@ -56,17 +54,4 @@ impl Query {
 /// A search has another order, so it does not take a plain list's cursor.
 fn list_name(words: &[String]) -> &'static str {
     if words.is_empty() { "runs" } else { "search" }
-}
-
-fn search_words(search: &str) -> Result<Vec<String>> {
-    let (length, words) = (search.chars().count(), words([search]));
-    if length > MAX_SEARCH_CHARS {
-        refuse!(
-            "search takes at most {MAX_SEARCH_CHARS} characters, not {length}. Keep the words that tell the item apart."
-        );
-    }
-    if words.is_empty() {
-        refuse!("search needs a word of letters or digits, and {} has none.", quoted(search));
-    }
-    Ok(Vec::from_iter(words))
 }

@@ -147,10 +147,11 @@ impl SingleRuns {
                 (Vec::new(), Some(Missing::new(Part::Resubmissions, "Resubmissions in the portal").after(&error)))
             }
         };
-        let attempts = self.views.attempts(flow).await?;
+        let (attempts, handled) = self.views.records(flow).await?;
         let mut events: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
         events.drain(..events.len().saturating_sub(HISTORY_SHOWN));
-        Ok(Resubmissions { chains: Chains::new([run].into_iter().chain(&linked), &attempts), events, omission })
+        let chains = Chains::new([run].into_iter().chain(&linked), &attempts).with_handled(&handled);
+        Ok(Resubmissions { chains, events, omission })
     }
 }
 

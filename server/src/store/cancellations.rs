@@ -1,7 +1,9 @@
 //! The runs that were cancelled through Flowdesk.
 
+use flowdesk_shared::decisions::Deed;
 use sqlx::{AssertSqlSafe, query, query_scalar};
 
+use super::activity::NewActivity;
 use super::ledger::FlowKey;
 use super::{Store, placeholders};
 use crate::error::Result;
@@ -15,8 +17,11 @@ impl Store {
              VALUES ($1, $2, $3, $4, $5, $6, $7)
              ON CONFLICT (source, run_id, environment, flow_id) DO UPDATE SET by_id = $5, by_name = $6, at = $7",
         );
-        let upsert = upsert.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).bind(run_id);
-        self.change(upsert.bind(&*by.id).bind(&by.name).bind(now_ms())).await.map(drop)
+        let mut write = self.write().await?;
+        write.change(flow.bound_to(upsert).bind(run_id).bind(&*by.id).bind(&by.name).bind(now_ms())).await?;
+        let activity = NewActivity::new(flow.clone(), Deed::Cancelled, &by.name);
+        write.add_activity(&[NewActivity { run_id: Some(run_id.into()), ..activity }]).await?;
+        write.commit().await
     }
 
     pub async fn cancelled_among(&self, source: &str, run_ids: &[&str], since: i64) -> Result<Vec<String>> {

@@ -23,6 +23,11 @@ impl FlowKey {
     pub fn new(source: &'static str, environment: &str, flow_id: &str) -> Self {
         Self { source, environment: environment.to_lowercase(), flow_id: flow_id.to_lowercase() }
     }
+
+    /// Binds the next three parameters.
+    pub(super) fn bound_to<'q>(&self, statement: super::Statement<'q>) -> super::Statement<'q> {
+        statement.bind(self.source).bind(&self.environment).bind(&self.flow_id)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +74,7 @@ pub struct AttemptKey {
 impl AttemptKey {
     /// Binds `$1` to `$5`.
     fn statement(&self, sql: &'static str) -> super::Statement<'static> {
-        let FlowKey { source, environment, flow_id } = &self.flow;
-        query(sql).bind(*source).bind(environment).bind(flow_id).bind(&self.run_id).bind(self.attempt)
+        self.flow.bound_to(query(sql)).bind(&self.run_id).bind(self.attempt)
     }
 }
 
@@ -95,7 +99,7 @@ impl Store {
         Ok(select.bind(run_id).fetch_all(&self.pool).await?)
     }
 
-    /// True for exactly one of all who claim this attempt. Only that one may send.
+    /// True for exactly one of all who claim this attempt. Only that one may send. False for all if the run is handled.
     pub async fn claim_attempt(
         &self,
         key: &AttemptKey,
@@ -106,7 +110,9 @@ impl Store {
         let insert = key.statement(
             "INSERT INTO resubmissions (source, environment, flow_id, run_id, attempt, state, claimed_until,
                                         plan_id, by_id, by_name, at)
-             VALUES ($1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
+             SELECT $1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10 WHERE NOT EXISTS (SELECT 1 FROM decisions
+                 WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND target = $4)
+             ON CONFLICT DO NOTHING",
         );
         self.change(insert.bind(until).bind(plan_id).bind(&*by.id).bind(&by.name).bind(now_ms())).await
     }

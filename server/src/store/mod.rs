@@ -1,9 +1,11 @@
 //! All SQL: one set of queries for SQLite and PostgreSQL.
 
+pub mod activity;
 pub mod approvers;
 mod cancellations;
 pub mod catalog;
 mod deadline;
+pub mod decisions;
 pub mod demo;
 pub mod history;
 pub mod ledger;

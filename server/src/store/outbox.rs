@@ -35,6 +35,14 @@ pub struct Backlog {
     pub stopped: i64,
 }
 
+#[derive(sqlx::FromRow)]
+pub struct Delivery {
+    pub delivered_at: Option<i64>,
+    /// Of the latest request, if that was not taken.
+    pub failure: Option<String>,
+    pub tried_at: i64,
+}
+
 impl Write {
     /// Queues an event behind its subject's earlier ones. The caller holds the subject's row.
     pub async fn queue_event(&mut self, destination: &Destination, subject: &str, id: &str, body: &str) -> Result<()> {
@@ -133,12 +141,29 @@ impl Store {
         Ok(select.bind(FOR_EVER).fetch_all(&self.pool).await?)
     }
 
-    pub async fn outbox_backlog(&self) -> Result<Backlog> {
+    /// Of one destination, or of all.
+    pub async fn outbox_backlog(&self, destination: Option<&str>) -> Result<Backlog> {
         let select = query_as(
             "SELECT COUNT(*) - COUNT(given_up_at) AS waiting, COUNT(given_up_at) AS given_up,
-                    (SELECT COUNT(*) FROM outbox_pauses WHERE paused_until = $1) AS stopped
-             FROM outbox_events",
+                    (SELECT COUNT(*) FROM outbox_pauses WHERE paused_until = $1 AND $2 IN ('', destination)) AS stopped
+             FROM outbox_events WHERE $2 IN ('', destination)",
         );
-        Ok(select.bind(FOR_EVER).fetch_one(&self.pool).await?)
+        Ok(select.bind(FOR_EVER).bind(destination.unwrap_or_default()).fetch_one(&self.pool).await?)
+    }
+
+    pub async fn note_delivery(&self, destination: &Destination, failure: Option<&str>) -> Result<()> {
+        let upsert = query(
+            "INSERT INTO outbox_deliveries (destination, url_hash, failure, tried_at, delivered_at) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (destination) DO UPDATE SET url_hash = $2, failure = $3, tried_at = $4, delivered_at =
+                 COALESCE($5, CASE WHEN outbox_deliveries.url_hash = $2 THEN outbox_deliveries.delivered_at END)",
+        );
+        let upsert = upsert.bind(&destination.name).bind(&destination.url_hash).bind(failure);
+        self.change(upsert.bind(now_ms()).bind(failure.is_none().then(now_ms))).await.map(drop)
+    }
+
+    /// There is none if nothing has been sent to this URL.
+    pub async fn last_delivery(&self, destination: &Destination) -> Result<Option<Delivery>> {
+        let select = query_as("SELECT * FROM outbox_deliveries WHERE destination = $1 AND url_hash = $2");
+        Ok(select.bind(&destination.name).bind(&destination.url_hash).fetch_optional(&self.pool).await?)
     }
 }

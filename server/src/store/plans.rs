@@ -1,7 +1,7 @@
 //! Resubmission plans: their state and lease.
 
 use flowdesk_shared::answer::Omission;
-use flowdesk_shared::plans::{PlanState, PlannedFlow, Skipped};
+use flowdesk_shared::plans::{PlanState, PlannedCause, PlannedFlow, Skipped};
 use flowdesk_shared::problem::Code;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,9 @@ pub struct PlanSummary {
     pub flow_count: u32,
     pub flows: Vec<PlannedFlow>,
     pub skipped: Vec<Skipped>,
+    #[serde(default)]
+    pub causes: Vec<PlannedCause>,
+    pub environment_name: Option<String>,
     pub incomplete: Vec<Omission>,
 }
 

@@ -188,7 +188,7 @@ async fn a_given_up_event_holds_back_its_subject_until_it_is_resent(store: Store
     let orders = destination("orders", "url");
     store.give_up_event("first", "HTTP 500").await.unwrap();
     assert_eq!(claim_events(&store, &orders).await, ["other"]);
-    assert_eq!(store.outbox_backlog().await.unwrap(), Backlog { waiting: 2, given_up: 1, stopped: 0 });
+    assert_eq!(store.outbox_backlog(None).await.unwrap(), Backlog { waiting: 2, given_up: 1, stopped: 0 });
     store.resend_events().await.unwrap();
     assert!(!store.discard_event("first").await.unwrap());
     assert_eq!(claim_events(&store, &orders).await, ["first"]);
@@ -211,7 +211,7 @@ async fn a_pause_holds_for_one_url_of_one_destination(store: Store) {
     assert!(claim_events(&store, &orders).await.is_empty());
     assert_eq!([claim_events(&store, &other).await, claim_events(&store, &moved).await], [["other"], ["order"]]);
     store.remove_delivered_event(&moved, "order").await.unwrap();
-    assert_eq!(store.outbox_backlog().await.unwrap(), Backlog { waiting: 1, given_up: 0, stopped: 0 });
+    assert_eq!(store.outbox_backlog(None).await.unwrap(), Backlog { waiting: 1, given_up: 0, stopped: 0 });
 }
 
 async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {

@@ -11,10 +11,10 @@ use flowdesk_shared::runs::Status;
 use super::{Demand, Errand, LONGEST_ERRAND, wait_for};
 use crate::error::{Error, Kind, Result};
 use crate::history::fields::{BATCH, affordable};
-use crate::history::{DAY_MS, LIST_LIFETIME, Scope};
+use crate::history::{DAY_MS, LIST_LIFETIME, MINUTE_MS, Scope};
 use crate::omission::Missing;
 use crate::sources::{Access, PATIENCE};
-use crate::store::history::{END_OF_TIME, Selection, StoredRun};
+use crate::store::history::{END_OF_TIME, Selection, StoredRun, time_of};
 use crate::text::counted;
 use crate::time::{ms_before, now_ms};
 
@@ -57,6 +57,7 @@ impl Demand {
         scope: &mut Scope,
         selection: &Selection,
         purpose: &str,
+        patience: Duration,
     ) -> Result<Vec<Omission>> {
         let store = &self.fetcher.store;
         let flows = scope.readable().filter(|flow| !flow.is_deleted).map(|flow| flow.number).collect();
@@ -75,7 +76,7 @@ impl Demand {
                 };
                 errands.push(self.begin(flow, &format!("fields for {purpose}"), true, Box::pin(work)).await);
             }
-            wait_for(&errands, access, PATIENCE).await;
+            wait_for(&errands, access, patience).await;
             unread = store.flows_without_fields(&selection).await?;
             self.reload(scope).await?;
         }
@@ -102,6 +103,38 @@ impl Demand {
         Ok(omissions)
     }
 
+    /// Reads the fields that show whether a period's failures are superseded, unless `most` or more are unread.
+    /// Names those that it still lacks.
+    pub async fn successors(
+        &self,
+        access: &Access,
+        scope: &Scope,
+        period: &Range<i64>,
+        most: i64,
+        patience: Duration,
+    ) -> Result<Vec<Omission>> {
+        let store = &self.fetcher.store;
+        let failures = store.failures_before_success(&scope.numbers(), period).await?;
+        let keeps_successes = self.fetcher.settings.with_fields(Some(Status::Succeeded)).is_some();
+        let Some(oldest) = failures.iter().map(|&(_, run)| time_of(run)).min().filter(|_| keeps_successes) else {
+            return Ok(Vec::new());
+        };
+        let mut part = scope.part(|flow| failures.iter().any(|&(number, _)| number == flow.number));
+        let selection = Selection { flows: part.numbers(), period: oldest..END_OF_TIME, status: None };
+        match store.count_without_fields(&selection, most).await? {
+            0 => Ok(Vec::new()),
+            unread if unread < most => self.fields(access, &mut part, &selection, "successors", patience).await,
+            _ => {
+                let why = "Too many are unread, so some failures may be superseded though they are not shown so.";
+                Ok(vec![
+                    Missing::new(Part::Fields, "Trigger data of later runs")
+                        .count(most as usize)
+                        .because(Code::TooMany, why),
+                ])
+            }
+        }
+    }
+
     /// The part of a selection whose fields a call reads itself. Of a backlog, that is only the last two days.
     async fn callers_share(&self, scope: &Scope, all: &Selection) -> Result<Option<Selection>> {
         if scope.is_named || !self.fetcher.settings.is_watching() {
@@ -116,7 +149,7 @@ impl Demand {
         Ok(None)
     }
 
-    /// Reads the triggers' checks, the last successes and the causes of a period's failures. Gives an errand's error.
+    /// Reads the flows' checks, the last successes and the causes of a period's failures. Gives an errand's error.
     pub async fn causes(
         &self,
         access: &Access,
@@ -157,8 +190,11 @@ impl Demand {
             let checks_trigger = flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);
             let seeks_success =
                 !flow.has_succeeded && flow.marks.last_unread(&kept, Some(&Status::Succeeded)).is_some();
-            let is_needed = checks_trigger && flow.trigger.is_none() || undiagnosed.get(&flow.number) == Some(&true);
-            if !(seeks_success || checks_trigger || undiagnosed.contains_key(&flow.number)) {
+            let checks_setup = self.fetcher.needs_setup(flow, self.setup_freshness(scope));
+            let is_new_failure = undiagnosed.get(&flow.number) == Some(&true);
+            let is_needed =
+                checks_trigger && flow.trigger.is_none() || checks_setup && flow.setup.is_none() || is_new_failure;
+            if !(seeks_success || checks_trigger || checks_setup || undiagnosed.contains_key(&flow.number)) {
                 continue;
             }
             let (causes, access, own, period) = (self.causes.clone(), access.clone(), flow.clone(), period.clone());
@@ -168,15 +204,31 @@ impl Demand {
                     drop(causes.find_last_success(&access, &own).await);
                 }
                 if checks_trigger {
-                    causes.check_trigger(&access, &own).await?;
+                    causes.fetcher.check_trigger(&access, &own).await?;
                 }
                 while !causes.diagnose_some(&access, &own, &period, began).await?
                     && access.began.elapsed() < LONGEST_ERRAND
                 {}
+                if checks_setup {
+                    causes.fetcher.check_setup(&access, &own).await?;
+                }
+                if is_new_failure {
+                    // The latest failures before the period tell whether a cause is new.
+                    drop(causes.diagnose_some(&access, &own, &(0..period.start), began).await);
+                }
                 Ok(())
             };
             errands.push(self.begin(flow, &format!("causes for {purpose}"), is_needed, Box::pin(work)).await);
         }
         Ok(errands)
+    }
+
+    /// A flow's setup that was read before this time is read again.
+    fn setup_freshness(&self, scope: &Scope) -> i64 {
+        match (scope.is_named, scope.is_small()) {
+            (true, _) => ms_before(LIST_LIFETIME),
+            (_, true) => now_ms() - 5 * MINUTE_MS,
+            _ => now_ms() - 2 * self.fetcher.settings.setup_interval_ms(),
+        }
     }
 }

@@ -64,10 +64,15 @@ impl Visitor {
             check.at + interval <= now_ms()
         };
         if flow.is_on() && flow.trigger.as_ref().is_none_or(is_due) {
-            self.causes.check_trigger(access, flow).await?;
+            self.fetcher.check_trigger(access, flow).await?;
         }
+        if self.fetcher.needs_setup(flow, now_ms() - settings.setup_interval_ms()) {
+            self.fetcher.check_setup(access, flow).await?;
+        }
+        let subject = |run: &_| settings.subject_of(run, flow.subject_field.as_deref());
         let outcomes = [
             self.causes.diagnose_some(access, flow, &all.period, now_ms()).await,
+            self.fetcher.store.renew_subject_keys(flow, subject).await,
             self.fields.read_some(access, flow, &all, BATCH).await,
             match self.fetcher.fill(access, flow, &Need::Runs(all.period.clone()), BACKLOG_PAGES).await {
                 // Its share of pages is used up. The next recent visit queues it again.

@@ -18,9 +18,6 @@ use crate::store::Store;
 use crate::store::history::VisitKind;
 use crate::time::{now_ms, until_ms};
 
-/// Shorter than a listing's lifetime, so that no call has to wait for one.
-const LISTING_INTERVAL_MS: i64 = 4 * MINUTE_MS;
-
 pub struct Watch<'a> {
     database: &'a Store,
     pub(super) rights: &'a Rights,
@@ -70,8 +67,7 @@ impl<'a> Watch<'a> {
     }
 
     async fn keep_listing(&self) -> Result<()> {
-        let interval = self.rights.settings.interval_ms();
-        let period = (4 * interval).min(LISTING_INTERVAL_MS).max(interval);
+        let period = self.rights.settings.listing_interval_ms();
         let turns = format!("list {} {} every {period}", self.rights.source.name(), self.viewer);
         loop {
             // The turn is short until the listing is done, in case this replica dies over it.

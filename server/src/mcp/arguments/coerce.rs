@@ -21,6 +21,9 @@ fn coerce(value: &mut Value, schema: &Value) {
             if let Ok(held) = serde_json::from_str(json) {
                 *value = held;
                 coerce(value, schema);
+            } else if schema["items"]["enum"].is_array() {
+                // One of a list's choices. A lone id is not taken so, since it may be several with commas.
+                *value = vec![value.take()].into();
             }
         }
         Value::Number(number) => match (wanted, whole(number)) {

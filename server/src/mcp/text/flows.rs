@@ -28,6 +28,9 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
         schedule(&mut lines, its);
         next_run(&mut lines, flow, its);
     }
+    if let Some(length) = &flow.expect_every {
+        say!(lines, "It counts as silent after {length} without a run.");
+    }
     for connection in &flow.connections {
         say!(lines, "Connection: {} | {}", Quoted(&connection.name), Quoted(&connection.connector))
             .and("id ", quote(&connection.id))

@@ -1,14 +1,16 @@
 //! The health of all flows as text.
 
+use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{Health, Totals};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
-use super::{Lines, Quoted, advice, plans, quote, say};
+use super::{Lines, Quoted, advice, handled, plans, quote, say};
+use crate::findings::kind_name;
 use crate::text::counted;
 
 pub fn overview(health: &Health) -> Lines {
     let mut lines = Lines::default();
-    let Totals { flows, runs, failed, unrecovered, resubmittable, in_plans } = health.totals;
+    let Totals { flows, runs, failed, unrecovered, resubmittable, retryable, in_plans, .. } = health.totals;
     let (flows, runs) = (counted(flows, "flow"), counted(runs, "run"));
     let place = match &health.environment_name {
         _ if health.environment == ALL_ENVIRONMENTS => "all environments".into(),
@@ -27,6 +29,7 @@ pub fn overview(health: &Health) -> Lines {
         health.since,
         health.until.map_or(String::new(), |until| format!(" until {until}"))
     )
+    .and("handled by hand: ", Some(health.totals.handled).filter(|&count| count > 0))
     .and("as of ", Some(&health.as_of));
     if let Some(coverage) = health.coverage.filter(|coverage| coverage.from > health.since) {
         say!(
@@ -36,6 +39,15 @@ pub fn overview(health: &Health) -> Lines {
         );
     }
     lines.omissions(&health.incomplete);
+    for finding in &health.findings {
+        let Finding { id, kind, flow, since, text, .. } = finding;
+        say!(lines, "Finding {id}: {} in {} since {since} | {text}", kind_name(*kind), Quoted(flow))
+            .and("", quote(&finding.detail))
+            .and("run ", finding.run_id.as_ref())
+            .and("expected at ", finding.suspends_at)
+            .and("muted until ", finding.muted_until)
+            .and("handled by ", finding.handled.as_ref().map(handled));
+    }
     for cause in &health.causes {
         let (failures, flows) = (counted(cause.count, "failure"), counted(cause.flows, "flow"));
         say!(
@@ -48,6 +60,8 @@ pub fn overview(health: &Health) -> Lines {
         )
         .and("resubmittable: ", Some(cause.resubmittable))
         .and("in ", Some(cause.flow_names.iter().map(|name| Quoted(name).to_string()).collect::<Vec<_>>().join(", ")))
+        .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
+        .and("muted until ", cause.muted_until)
         .and("first ", cause.first_seen)
         .and("last ", cause.last_seen)
         .and("", Some(advice(cause.advice, cause.uncertain)));
@@ -78,6 +92,7 @@ pub fn overview(health: &Health) -> Lines {
             lines,
             "plan_resubmission with since: {since}{until} prepares {runs} to be run again: all, or by cause or flow."
         )
+        .and("with advice [\"retry\"], only those that a retry can mend: ", Some(retryable))
         .and("", (health.environment == ALL_ENVIRONMENTS).then_some("each environment needs a plan of its own"))
         .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
     }

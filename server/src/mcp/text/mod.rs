@@ -1,5 +1,6 @@
 //! The text channel, with which a client that shows no widget can do the whole job.
 
+pub mod decisions;
 pub mod flows;
 pub mod health;
 pub mod lists;
@@ -11,7 +12,9 @@ pub mod runs;
 use std::fmt::{self, Display, Write};
 
 use flowdesk_shared::answer::Omission;
-use flowdesk_shared::runs::{Advice, Event};
+use flowdesk_shared::runs::{Event, Handled};
+
+use crate::diagnosis::advice_text as advice;
 
 /// Text in which a line begins only where we begin one, whatever the values in it hold.
 #[derive(Default)]
@@ -88,24 +91,10 @@ impl Display for Quoted<'_> {
     }
 }
 
-fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
-    text.as_deref().map(Quoted)
+fn handled(Handled { by, at, note }: &Handled) -> String {
+    format!("{} at {at}{}", Quoted(by), quote(note).map_or(String::new(), |note| format!(", note (data) {note}")))
 }
 
-fn advice(advice: Advice, is_uncertain: bool) -> String {
-    let words = match advice {
-        Advice::Retry => "A retry is likely to help.",
-        Advice::WaitThenRetry => "Wait until the quota is refilled; a retry before that will fail again.",
-        Advice::FixFlow => "Fix the flow or its data first; a retry is likely to fail again.",
-        Advice::FixConnection => "Fix the flow's connection first; a retry is likely to fail again.",
-        Advice::WorkDone => {
-            "Do not resubmit: the work was done and only its answer was late, so it would be done twice."
-        }
-        Advice::CheckChildFlow => {
-            "A child flow failed or did not answer. Look at its runs of that time before any retry."
-        }
-        Advice::Unknown => "It is not clear whether a retry will help.",
-    };
-    let doubt = if is_uncertain { " The evidence is thin, so the step or this advice may be wrong." } else { "" };
-    [words, doubt].concat()
+fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
+    text.as_deref().map(Quoted)
 }

@@ -1,6 +1,6 @@
 //! Plans as text.
 
-use flowdesk_shared::plans::{Plan, PlanReport, PlanState, SkipReason, Skipped};
+use flowdesk_shared::plans::{Plan, PlanReport, PlanState, PlannedFlow, SkipReason, Skipped};
 
 use super::{Lines, Quoted, advice, quote, say};
 use crate::text::counted;
@@ -48,14 +48,39 @@ fn next_step(lines: &mut Lines, plan: &Plan) {
     };
 }
 
+fn flow(lines: &mut Lines, flow: &PlannedFlow) {
+    let repeats: Vec<_> =
+        flow.repeats.iter().map(|it| format!("{} {}", Quoted(&it.step), counted(it.count, "time"))).collect();
+    say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
+        .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
+        .and("more such steps: ", Some(flow.more_repeats).filter(|&count| count > 0))
+        .and("runs whose steps were not read: ", Some(flow.unexamined).filter(|&count| count > 0))
+        .and("edited since, at ", flow.last_modified.filter(|_| flow.edited_since == Some(true)));
+}
+
 pub fn report(report: &PlanReport) -> Lines {
     let (mut lines, plan) = (Lines::default(), &report.plan);
     counts(&mut lines, plan);
     lines.omissions(&report.incomplete);
     next_step(&mut lines, plan);
-    for flow in &report.flows {
-        say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"));
+    if let Some(scope) = &report.scope {
+        say!(lines, "In environment {}", plan.environment)
+            .and("", quote(&scope.environment_name))
+            .and("failed since ", scope.since)
+            .and("started before ", scope.until)
+            .and("search ", quote(&scope.search));
     }
+    for cause in &report.causes {
+        let (runs, step) = (counted(cause.count, "run"), Quoted(&cause.action));
+        say!(
+            lines,
+            "Cause of {runs}: step {step} | {} {} | {}",
+            Quoted(&cause.code),
+            Quoted(&cause.message),
+            advice(cause.advice, false)
+        );
+    }
+    report.flows.iter().for_each(|each| flow(&mut lines, each));
     skipped(&mut lines, "Skipped", &report.skipped_reasons);
     for overlap in &report.overlaps {
         let (runs, id, name) = (counted(overlap.count, "run"), &overlap.plan_id, Quoted(&overlap.name));
@@ -78,6 +103,8 @@ pub fn report(report: &PlanReport) -> Lines {
     }
     for run in &report.outcomes {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())
+            .and("subject (data) ", quote(&run.subject))
+            .and("superseded by ", run.superseded_by.as_ref())
             .and("new run ", run.new_run_id.as_ref())
             .and("", run.result.as_ref())
             .and("", quote(&run.detail));
@@ -96,6 +123,10 @@ fn reason(reason: SkipReason) -> &'static str {
         SkipReason::FlowOff => {
             "the flow is switched off or suspended; switch it on with set_flow_state, then plan again"
         }
+        SkipReason::Handled => "marked as handled; mark_failures with mark: open undoes that",
+        SkipReason::Superseded => "a later run with the same subject has succeeded; includeSuperseded takes them",
+        SkipReason::OtherAdvice => "they have other advice, and need a plan of their own",
+        SkipReason::Excluded => "in exclude",
         SkipReason::NotFailed => "did not fail",
         SkipReason::NotFound => "not found: Power Automate no longer has them, or their flow must be given too",
     }

@@ -5,7 +5,7 @@ use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
 use flowdesk_shared::status::FlowState;
 
-use super::{Lines, Quoted, advice, quote, run_data, say};
+use super::{Lines, Quoted, advice, handled, quote, run_data, say};
 use crate::text::counted;
 
 pub(super) fn row(lines: &mut Lines, run: &Run) {
@@ -16,6 +16,8 @@ pub(super) fn row(lines: &mut Lines, run: &Run) {
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
+        .and("handled by ", run.handled.as_ref().map(handled))
+        .and("superseded by the successful run ", run.superseded_by.as_ref())
         .and("", run.forgotten.then_some("only in the history, so it cannot be resubmitted"))
         .and("", run.flow_off.then_some("its flow is off"))
         .and(

@@ -47,9 +47,9 @@ impl Serve for GetFlow {
 }
 
 impl Serve for ConfigureFlow {
-    const TITLE: &str = "Choose a flow's subject";
+    const TITLE: &str = "Configure a flow in Flowdesk";
     const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, such as an invoice number, \
-        for everybody who uses this server. It changes nothing in Power Automate.";
+        or how often a run is expected. It holds for everybody who uses this server, and changes nothing in the flow.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ConfigureFlowArgs) -> Answered<Self> {
         let page = server.automation.flow_pages.configure(&caller, args).await?;

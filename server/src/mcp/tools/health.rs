@@ -9,7 +9,8 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for GetHealth {
     const TITLE: &str = "Show flow health";
-    const DESCRIPTION: &str = "Shows all flows, worst first, with their unrecovered failures grouped by cause. \
+    const DESCRIPTION: &str = "Shows all flows, worst first, with their unrecovered failures grouped by cause, \
+        and findings that no failed run shows: silent schedules, stuck runs, suspensions, triggers and connections. \
         Start here for an overview or after an outage.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: HealthArgs) -> Answered<Self> {

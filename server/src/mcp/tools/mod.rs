@@ -1,5 +1,6 @@
 //! The list of tools. Each feature's file says what hosts are told about its tools, and how they are answered.
 
+mod decisions;
 mod flows;
 mod health;
 mod orders;
@@ -8,6 +9,7 @@ mod runs;
 
 use std::sync::LazyLock;
 
+use flowdesk_shared::decisions::{ListActivity, MarkFailures};
 use flowdesk_shared::flows::{ConfigureFlow, GetFlow, ListEnvironments, ListFlows, SetFlowState};
 use flowdesk_shared::health::GetHealth;
 use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
@@ -32,6 +34,8 @@ static ALL: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
         .with_route(route::<ConfigureFlow>)
         .with_route(route::<SetFlowState>)
         .with_route(route::<GetHealth>)
+        .with_route(route::<MarkFailures>)
+        .with_route(route::<ListActivity>)
         .with_route(route::<PlanResubmission>)
         .with_route(route::<StartResubmission>)
         .with_route(route::<StopResubmission>)

@@ -12,8 +12,9 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for PlanResubmission {
     const TITLE: &str = "Plan a resubmission";
-    const DESCRIPTION: &str = "Collects failed runs by flow, cause, time or id into a plan, and shows how many \
-        there are and what is skipped. Starts nothing. The plan expires after 15 minutes unless it is started; \
+    const DESCRIPTION: &str = "Collects failed runs by flow, cause, advice, search, time or id into a plan, and shows \
+        how many there are, what is skipped and which steps will happen again. Unless the user says otherwise, give \
+        advice: [\"retry\"]. Starts nothing. The plan expires after 15 minutes unless it is started; \
         fromPlan makes it afresh.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: PlanArgs) -> Answered<Self> {

@@ -8,13 +8,15 @@ use flowdesk_shared::problem::Code;
 use tokio::time::sleep;
 
 use super::group::Grouper;
-use crate::error::{Error, Kind, Result};
+use super::selection::Selection;
+use crate::error::{Error, Kind, Result, refuse};
 use crate::jobs::Jobs;
 use crate::recovery::chains::Standing;
 use crate::recovery::check::{Check, Checks};
 use crate::recovery::send::{Sender, Sent};
 use crate::sources::{Access, FlowRef, RunFilter, RunSource};
 use crate::store::Store;
+use crate::store::history::HistoryStore;
 use crate::store::ledger::{Attempt, AttemptState};
 use crate::store::plan_items::Item;
 use crate::store::plans::StoredPlan;
@@ -41,6 +43,7 @@ pub enum Step {
 pub struct ItemSender {
     source: Arc<dyn RunSource>,
     store: Store,
+    history: HistoryStore,
     grouper: Grouper,
     checks: Arc<Checks>,
     sender: Arc<Sender>,
@@ -61,6 +64,7 @@ impl ItemSender {
         Self {
             source: source.clone(),
             store: store.clone(),
+            history: HistoryStore::new(store, source.name()),
             grouper,
             checks: checks.clone(),
             sender: sender.clone(),
@@ -110,7 +114,7 @@ impl ItemSender {
             return Err(objection);
         }
         match (check.chains.standing(&check.run), check.chains.attempt(&item.run_id)) {
-            (Standing::Free, _) => Ok(Some(check)),
+            (Standing::Free, _) => self.check_successor(plan, &check).await.map(|()| Some(check)),
             // How another's request ends decides this item, and one of this plan's own is adopted.
             (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => {
                 sleep(PAUSE).await;
@@ -119,6 +123,17 @@ impl ItemSender {
             _ => {
                 Err(Kind::Refused.because("Already resubmitted, so nothing was sent.").coded(Code::AlreadyResubmitted))
             }
+        }
+    }
+
+    /// A later run with the same subject may have succeeded since the plan was made.
+    async fn check_successor(&self, plan: &StoredPlan, check: &Check) -> Result<()> {
+        let stored = self.history.run_in(&check.next_attempt.flow, &check.run.id).await?;
+        match stored.and_then(|(stored, _)| stored.superseded_by) {
+            Some(id) if !plan.selection::<Selection>()?.is_some_and(|selection| selection.takes_superseded()) => {
+                refuse!(Superseded, "The later run {id} has succeeded with the same subject, so nothing was sent.")
+            }
+            _ => Ok(()),
         }
     }
 

@@ -1,16 +1,20 @@
 //! Resubmitting many runs: planned first, sent by the server, watched from the chat.
 
+mod candidate;
 mod collect;
 mod dispatch;
 mod fresh;
 mod group;
 mod item;
+mod narrow;
 mod observe;
 mod report;
 mod runner;
 mod selection;
 mod service;
 mod setbacks;
+mod subjects;
+mod summary;
 
 use std::time::Duration;
 

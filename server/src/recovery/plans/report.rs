@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::plans::{HeldGroup, ItemState, Overlap, Plan, PlanReport, PlanState, RunOutcome};
+use flowdesk_shared::plans::{HeldGroup, ItemState, Overlap, Plan, PlanReport, PlanScope, PlanState, RunOutcome};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, Phase};
 use futures_util::future::join_all;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
+use super::selection::Selection;
+use super::subjects;
 use crate::diagnosis::Diagnoses;
 use crate::error::{Kind, Result};
 use crate::history::{History, ListedRuns};
@@ -32,6 +34,10 @@ const HELD_GROUPS_BYTES: usize = 4_500;
 const OVERLAPS_SHOWN: usize = 5;
 const EVENTS_SHOWN: usize = 10;
 const FLOWS_IN_NAME: usize = 2;
+/// What an answer may take before its outcomes.
+const HEAD_BYTES: usize = 8_500;
+/// Subjects are waited for longer in a plan that has yet to be confirmed.
+const SUBJECT_PATIENCE: Duration = Duration::from_secs(1);
 const CAUSE_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct PlanReports {
@@ -141,8 +147,16 @@ impl PlanReports {
             held_groups = self.held_groups(access, &stored, &mut summary.incomplete).await?;
             overlaps = self.overlaps(access, &stored).await?;
         }
-        let report = PlanReport {
+        let scope = stored.selection()?.map(|Selection { since, until, search, .. }| PlanScope {
+            environment_name: summary.environment_name,
+            since,
+            until,
+            search,
+        });
+        let mut report = PlanReport {
             plan,
+            scope,
+            causes: summary.causes,
             flows: summary.flows,
             skipped_reasons: summary.skipped,
             held_groups,
@@ -152,8 +166,15 @@ impl PlanReports {
             outcomes: Vec::new(),
             next_cursor: None,
         };
+        shrink(&mut report);
         let items = self.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
         let mut outcomes: Vec<_> = items.iter().take(size::MAX_ITEMS).map(outcome).collect();
+        if !outcomes.is_empty() {
+            let is_proposal = stored.started_at.is_none();
+            let named = subjects::name(&self.history, access, &stored.environment, &mut outcomes, is_proposal);
+            let until = Instant::now() + if is_proposal { 3 * SUBJECT_PATIENCE } else { SUBJECT_PATIENCE };
+            drop(timeout_at(until.min(access.deadline() + SUBJECT_PATIENCE), named).await);
+        }
         outcomes.truncate(size::fitting(&outcomes, size::room_beside(&report)));
         let next_cursor = items.get(outcomes.len()).map(|_| cursor::encode(LIST, items[outcomes.len() - 1].position));
 
@@ -230,6 +251,19 @@ impl PlanReports {
     }
 }
 
+/// Cuts the longest lists of repeated steps, and then the causes.
+fn shrink(report: &mut PlanReport) {
+    while size::json_len(report) > HEAD_BYTES {
+        match report.flows.iter_mut().filter(|flow| !flow.repeats.is_empty()).max_by_key(|flow| flow.repeats.len()) {
+            Some(flow) => {
+                flow.repeats.pop();
+                flow.more_repeats += 1;
+            }
+            None => return report.causes.clear(),
+        }
+    }
+}
+
 /// `Orders, Invoices +3`.
 fn name(summary: &PlanSummary) -> String {
     let names: Vec<_> = summary.flows.iter().take(FLOWS_IN_NAME).map(|flow| clip(&flow.name, 40)).collect();
@@ -256,6 +290,8 @@ fn outcome(item: &Item) -> RunOutcome {
     RunOutcome {
         run_id: item.run_id.clone(),
         flow: clip(&item.flow_name, 80),
+        subject: None,
+        superseded_by: None,
         started: item.started.0,
         outcome: item.state(),
         new_run_id: item.new_run_id.clone(),

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flowdesk_shared::plans::{MAX_PLAN_RUNS, PlanArgs};
+use flowdesk_shared::runs::Advice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnosis::is_cause_id;
+use crate::diagnosis::read_cause_id;
 use crate::error::{Result, refuse};
-use crate::link::PortalLink;
+use crate::link::NamedRuns;
 use crate::sources::SourceRun;
-use crate::text::quoted;
 use crate::time::{self, default_since};
+use crate::words::search_words;
 
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Selection {
     pub environment: Option<String>,
     pub flow: Option<String>,
@@ -22,28 +24,27 @@ pub struct Selection {
     pub cause: Option<String>,
     pub run_ids: Option<BTreeSet<String>>,
     /// The flow id of each run that was given as a link.
-    #[serde(default)]
     pub linked_flows: BTreeMap<String, String>,
+    pub search: Option<String>,
+    pub advice: Option<Vec<Advice>>,
+    pub exclude: BTreeSet<String>,
+    pub include_superseded: bool,
+    /// The runs of a plan that a person has seen, from which this one only leaves some out.
+    #[serde(skip)]
+    pub seen: Option<BTreeSet<String>>,
 }
 
 impl Selection {
     pub fn read(args: PlanArgs) -> Result<Self> {
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         time::check_has_begun(since)?;
-        let mut linked_flows = BTreeMap::new();
-        let id_of = |given: &String| match PortalLink::read(given) {
-            None => Ok(given.trim().to_owned()),
-            Some(PortalLink { flow: Some(flow), run: Some(run), .. }) => {
-                linked_flows.insert(run.clone(), flow.to_lowercase());
-                Ok(run)
-            }
-            Some(_) => refuse!("A link in runIds names no run. Give a flow's link as flow."),
-        };
-        let run_ids = args.run_ids.map(|ids| ids.iter().map(id_of).collect::<Result<BTreeSet<_>>>()).transpose()?;
+        let named = args.run_ids.map(|ids| NamedRuns::read("runIds", &ids)).transpose()?;
+        let (run_ids, linked_flows) = named.map(|named| (named.ids, named.flows)).unzip();
+        args.search.as_deref().map(search_words).transpose()?;
         match run_ids.as_ref().map(BTreeSet::len) {
             Some(0) => refuse!("runIds is empty. Name some runs, or leave it out to plan by flow, cause or time."),
             Some(count) => check_size(count)?,
-            None if since.is_none() && until.is_some_and(|until| until <= default_since()) => {
+            None if since.is_none() && args.search.is_none() && until.is_some_and(|until| until <= default_since()) => {
                 refuse!(
                     InvalidPeriod,
                     "until is more than 24 hours ago, which is the default for since. Give since too."
@@ -51,18 +52,28 @@ impl Selection {
             }
             None => {}
         }
-        if let Some(cause) = args.cause.as_ref().filter(|cause| !is_cause_id(cause.trim())) {
-            refuse!("cause must be a cause's id from flow_health, not {}.", quoted(cause));
+        if args.advice.as_ref().is_some_and(Vec::is_empty) {
+            refuse!("advice is empty. Name some, such as retry, or leave it out.");
         }
         Ok(Self {
             environment: args.environment,
             flow: args.flow,
             since,
             until,
-            cause: args.cause.map(|cause| cause.trim().to_lowercase()),
+            cause: args.cause.as_deref().map(read_cause_id).transpose()?,
             run_ids,
-            linked_flows,
+            linked_flows: linked_flows.unwrap_or_default(),
+            search: args.search,
+            advice: args.advice,
+            exclude: NamedRuns::read("exclude", &args.exclude.unwrap_or_default())?.ids,
+            include_superseded: args.include_superseded == Some(true),
+            seen: None,
         })
+    }
+
+    /// Naming a run is asking for it.
+    pub fn takes_superseded(&self) -> bool {
+        self.include_superseded || self.run_ids.is_some()
     }
 
     /// `since` is compared with a failure's end, as health does.

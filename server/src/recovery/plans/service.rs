@@ -17,6 +17,7 @@ use super::selection::Selection;
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
+use crate::link::NamedRuns;
 use crate::sources::{Access, RunSource, too_slow};
 use crate::store::Store;
 use crate::store::plans::StoredPlan;
@@ -66,10 +67,16 @@ impl Plans {
             Some(id) => {
                 let earlier = self.reports.own_plan(access, &id).await?;
                 args.environment.take_if(|given| given.eq_ignore_ascii_case(&earlier.environment));
+                let (exclude, include_superseded) = (args.exclude.take(), args.include_superseded.take());
                 if args != PlanArgs::default() {
-                    refuse!("fromPlan repeats that plan's own selection. Give it alone, or leave it out.");
+                    refuse!(
+                        "fromPlan repeats that plan's own selection. Give it alone, or with exclude or includeSuperseded."
+                    );
                 }
-                self.collector.selection_of(access, &earlier).await?
+                let exclude = exclude.map(|ids| NamedRuns::read("exclude", &ids)).transpose()?;
+                let mut selection = self.collector.selection_of(access, &earlier, exclude).await?;
+                selection.include_superseded = include_superseded.unwrap_or(selection.include_superseded);
+                selection
             }
         };
         let id = self.collector.plan(access, given, selection).await?;

@@ -53,7 +53,7 @@ pub enum Work {
     Call(Connector, &'static str),
     InLoop(Connector, &'static str),
     Secured(Connector, &'static str),
-    /// Waits for a person. In the latest run, it still does.
+    /// Waits for a person. In some runs, it still does.
     Approval(Connector, &'static str),
     /// Posts to this address.
     Http(&'static str),
@@ -91,6 +91,11 @@ impl DemoFlow {
     pub fn trouble_of(&self, runs_ago: usize, minutes_ago: i64) -> Option<&Trouble> {
         let is_earlier_case = minutes_ago > 2 * DAY && runs_ago % 35 == 1;
         self.trouble.as_ref().filter(|trouble| trouble.during.contains(&minutes_ago) || is_earlier_case)
+    }
+
+    /// The latest approval is still awaited, and so is one that somebody has forgotten.
+    pub fn is_unfinished(&self, runs_ago: usize) -> bool {
+        self.waits_for_approval() && matches!(runs_ago, 0 | 12)
     }
 
     pub fn waits_for_approval(&self) -> bool {

@@ -54,7 +54,7 @@ const POSTING_TO_ERP: DemoFlow = DemoFlow { trouble: Some(troubles::ERP_OUTAGE),
 
 /// A run's id ends in its flow's place here, so new flows go last.
 #[rustfmt::skip]
-pub static FLOWS: [DemoFlow; 16] = [
+pub static FLOWS: [DemoFlow; 17] = [
     DemoFlow {
         id: "invoice-approval", name: "Rechnung freigeben", latest: 4, every: 95,
         item: items::invoice, trouble: Some(troubles::NO_APPROVER),
@@ -192,6 +192,17 @@ pub static FLOWS: [DemoFlow; 16] = [
             Step("Create_user", Secured(ENTRA, "CreateUser"), ""),
             Step("Assign_licence", Http("https://licences.contoso.example/api/assign"), "email department"),
             Step("Respond_to_the_parent", Response, "email"),
+        ],
+        ..USUAL
+    },
+    // It has missed last night.
+    DemoFlow {
+        id: "exchange-rates", name: "Fetch exchange rates", latest: DAY + 400, trigger: Daily,
+        steps: [
+            Step("List_currencies", Call(DATAVERSE, "ListRecords"), "day"),
+            Step("Select", Compose, "rows"),
+            Step("Post_to_ERP", Http("https://erp.contoso.example/api/rates"), "day rows"),
+            Step("Create_file", CREATE_FILE, "day"),
         ],
         ..USUAL
     },

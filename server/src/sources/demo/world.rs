@@ -87,7 +87,7 @@ impl World {
             id: run_id(flow.id, serial),
             status: Status::Running,
             started,
-            ended: (runs_ago > 0 || !flow.waits_for_approval()).then_some(ended),
+            ended: (!flow.is_unfinished(runs_ago)).then_some(ended),
             trouble,
             item: Item { runs_ago, at: from_ms(began), is_faulty: trouble.is_some() },
             resubmit_of: None,

@@ -3,18 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Cause;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
+use super::subjects::SUCCESSOR;
 use super::{BY_KEY, HistoryStore, KnownFlow, StoredRun, list, number_at};
 use crate::error::Result;
 use crate::store::ledger::FlowKey;
 use crate::store::{from_json, to_json};
 use crate::time::now_ms;
 
-const ALIKE: &str = "flow, cause_id, child_flow, own_cause_id, is_forgotten";
+const ALIKE: &str = "flow, cause_id, child_flow, own_cause_id, is_forgotten, is_superseded";
 
 /// What came of looking into a failure.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +32,9 @@ pub enum Explanation {
 pub struct Identified {
     pub id: String,
     pub cause: Cause,
+    /// Of the failed run. Kept only where the cause lies in the run itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Vec<Repeat>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +56,7 @@ pub struct FailureGroup {
     pub child_flow: Option<String>,
     own_cause_id: Option<String>,
     pub is_forgotten: i64,
+    pub is_superseded: i64,
     pub count: i64,
     pub first_at: i64,
     pub last_at: i64,
@@ -90,7 +96,19 @@ impl FailureGroup {
             stored.explanation.as_ref().map(Explanation::columns).unwrap_or_default();
         let at = stored.run.failed_at().unwrap_or_default().as_millisecond();
         let (flow, example, is_forgotten) = (stored.flow, stored.number, stored.is_forgotten.into());
-        Self { flow, cause_id, child_flow, own_cause_id, is_forgotten, count: 1, first_at: at, last_at: at, example }
+        let is_superseded = stored.superseded_by.is_some().into();
+        Self {
+            flow,
+            cause_id,
+            child_flow,
+            own_cause_id,
+            is_forgotten,
+            is_superseded,
+            count: 1,
+            first_at: at,
+            last_at: at,
+            example,
+        }
     }
 
     /// `None` until they have been looked into, and empty if no cause was found.
@@ -115,15 +133,40 @@ impl HistoryStore {
         period: &Range<i64>,
         except: &[i64],
     ) -> Result<Vec<FailureGroup>> {
+        let condition = format!("{} AND r.number NOT IN ({})", failed_in(period), list(except));
+        self.groups_where(flows, &condition, &format!("CASE WHEN {SUCCESSOR} IS NULL THEN 0 ELSE 1 END")).await
+    }
+
+    /// The failures that ended in a period. None of them counts as superseded.
+    pub async fn ended_failure_groups(&self, flows: &[i64], period: &Range<i64>) -> Result<Vec<FailureGroup>> {
+        self.groups_where(flows, &format!("r.failed_at >= {} AND r.failed_at < {}", period.start, period.end), "0")
+            .await
+    }
+
+    async fn groups_where(&self, flows: &[i64], condition: &str, is_superseded: &str) -> Result<Vec<FailureGroup>> {
         let select = format!(
             "SELECT {ALIKE}, COUNT(*) AS count, MIN(failed_at) AS first_at, MAX(failed_at) AS last_at,
                     MAX(number) AS example
-             FROM history_runs r WHERE r.flow IN ({}) AND {} AND r.number NOT IN ({}) GROUP BY {ALIKE}",
-            list(flows),
-            failed_in(period),
-            list(except)
+             FROM (SELECT flow, cause_id, child_flow, own_cause_id, is_forgotten, failed_at, number,
+                          CAST({is_superseded} AS BIGINT) AS is_superseded
+                   FROM history_runs r WHERE r.flow IN ({}) AND {condition}) failures
+             GROUP BY {ALIKE}",
+            list(flows)
         );
         self.rows(select, &[]).await
+    }
+
+    /// The failures of a period that have this cause for some viewer.
+    pub async fn failures_with(
+        &self,
+        flows: &[i64],
+        period: &Range<i64>,
+        cause: &str,
+        most: usize,
+    ) -> Result<Vec<StoredRun>> {
+        let condition =
+            format!("r.flow IN ({}) AND {} AND $1 IN (cause_id, own_cause_id)", list(flows), failed_in(period));
+        self.runs_where(&format!("{condition} LIMIT {most}"), &[cause]).await
     }
 
     /// The flows with failures to look into by `time`, and for each whether one has never been.
@@ -195,7 +238,7 @@ impl HistoryStore {
     }
 
     /// By run id: the final causes that lie in the flow itself, of the failures that ended from `since` on.
-    pub async fn own_causes(&self, flow: &FlowKey, since: i64) -> Result<HashMap<String, Cause>> {
+    pub async fn own_causes(&self, flow: &FlowKey, since: i64) -> Result<HashMap<String, Identified>> {
         let select = format!(
             "SELECT run_id, cause_json FROM history_runs WHERE flow = {BY_KEY} AND failed_at >= {since}
              AND cause_id <> '' AND child_flow IS NULL AND diagnose_at IS NULL"
@@ -205,7 +248,7 @@ impl HistoryStore {
             self.rows::<(String, String)>(select, &[flow.source, &flow.environment, &flow.flow_id]).await?
         {
             if let Explanation::Found(found, _) = from_json(&json)? {
-                causes.insert(id, found.cause);
+                causes.insert(id, found);
             }
         }
         Ok(causes)

@@ -8,10 +8,10 @@ use flowdesk_shared::status::FlowState;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
-use super::{BY_KEY, HistoryStore, Marks, list};
+use super::{BY_KEY, HistoryStore, Marks, Setup, TriggerCheck, list};
 use crate::error::{Error, Kind, Result};
 use crate::store::ledger::FlowKey;
-use crate::store::{from_json, placeholders, to_json};
+use crate::store::{from_json, placeholders};
 use crate::time::now_ms;
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,13 @@ pub struct KnownFlow {
     pub has_running: bool,
     pub has_succeeded: bool,
     pub subject_field: Option<String>,
+    pub(super) unkeyed_below: i64,
+    pub expect_every: Option<String>,
+    /// When its state was last seen to change.
+    pub switched_at: Option<i64>,
     pub is_id_only: bool,
     pub trigger: Option<TriggerCheck>,
+    pub setup: Option<Setup>,
     /// The bytes of trigger content that were fetched today.
     pub content_bytes: i64,
 }
@@ -43,13 +48,8 @@ pub struct Setback {
     pub code: Code,
     pub message: String,
     pub at: i64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TriggerCheck {
-    pub at: i64,
-    /// Why the trigger fails, if it does.
-    pub failure: Result<Option<String>, Setback>,
+    /// The first of the failures in a row.
+    pub since: Option<i64>,
 }
 
 /// The column `flow_json`.
@@ -65,6 +65,10 @@ struct Row {
     flow_json: String,
     marks_json: String,
     subject_field: Option<String>,
+    unkeyed_below: i64,
+    expect_every: Option<String>,
+    switched_at: Option<i64>,
+    setup_json: Option<String>,
     is_id_only: i64,
     trigger_json: Option<String>,
     content_day: i64,
@@ -89,11 +93,15 @@ impl KnownFlow {
     pub fn is_on(&self) -> bool {
         self.flow.state == FlowState::Started
     }
+
+    pub fn is_suspended(&self) -> bool {
+        self.flow.state == FlowState::Suspended
+    }
 }
 
 impl Setback {
     pub fn of(error: &Error) -> Self {
-        Self { code: error.problem.code, message: error.message.clone(), at: now_ms() }
+        Self { code: error.problem.code, message: error.message.clone(), at: now_ms(), since: None }
     }
 
     pub fn error(&self) -> Error {
@@ -129,6 +137,11 @@ impl HistoryStore {
         self.flows_where(viewer, &condition, &Vec::from_iter(keys.iter().map(String::as_str))).await
     }
 
+    /// Those of any environment that were listed to the viewer from `since` on.
+    pub async fn listed_flows(&self, viewer: &Arc<str>, since: i64) -> Result<Vec<KnownFlow>> {
+        self.flows_where(viewer, &format!("standing = 'listed' AND listed_at >= {since}"), &[]).await
+    }
+
     /// Those of `numbers` that the viewer still has, as they stand now.
     pub async fn flows_numbered(&self, viewer: &Arc<str>, numbers: &[i64]) -> Result<Vec<KnownFlow>> {
         self.flows_where(viewer, &format!("f.number IN ({}) AND standing <> 'missing'", list(numbers)), &[]).await
@@ -149,7 +162,7 @@ impl HistoryStore {
     async fn flows_where(&self, viewer: &Arc<str>, condition: &str, texts: &[&str]) -> Result<Vec<KnownFlow>> {
         let select = format!(
             "SELECT number, flow_json, marks_json, subject_field, is_id_only, trigger_json, content_day, content_bytes,
-                    standing, listed_at, read_at, problem_json,
+                    unkeyed_below, expect_every, switched_at, setup_json, standing, listed_at, read_at, problem_json,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 0 LIMIT 1) AS has_running,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 1 LIMIT 1) AS has_succeeded
              FROM history_rights JOIN history_flows f ON f.number = history_rights.flow
@@ -165,14 +178,9 @@ impl HistoryStore {
         Ok(rows.into_iter().find_map(|(name,)| name))
     }
 
-    pub async fn set_subject_field(&self, flow: i64, name: Option<&str>) -> Result<()> {
-        let update = query("UPDATE history_flows SET subject_field = $2 WHERE number = $1");
-        self.change(update.bind(flow).bind(name)).await.map(drop)
-    }
-
-    pub async fn set_trigger_check(&self, flow: i64, check: &TriggerCheck) -> Result<()> {
-        let update = query("UPDATE history_flows SET trigger_json = $2 WHERE number = $1");
-        self.change(update.bind(flow).bind(to_json(check))).await.map(drop)
+    pub async fn set_expect_every(&self, flow: i64, duration: Option<&str>) -> Result<()> {
+        let update = query("UPDATE history_flows SET expect_every = $2 WHERE number = $1");
+        self.change(update.bind(flow).bind(duration)).await.map(drop)
     }
 }
 
@@ -196,6 +204,10 @@ impl Row {
             has_running: self.has_running.is_some(),
             has_succeeded: self.has_succeeded.is_some(),
             subject_field: self.subject_field,
+            unkeyed_below: self.unkeyed_below,
+            expect_every: self.expect_every,
+            switched_at: self.switched_at,
+            setup: self.setup_json.as_deref().map(from_json).transpose()?,
             is_id_only: self.is_id_only != 0,
             trigger: self.trigger_json.as_deref().map(from_json).transpose()?,
             content_bytes: if self.content_day == today() { self.content_bytes } else { 0 },

@@ -35,6 +35,10 @@ impl Marks {
         self.read.last().map(|period| period.start.max(self.lost_before))
     }
 
+    pub(super) fn has_read(&self, time: i64) -> bool {
+        self.read.contains(&time)
+    }
+
     /// The newest part of `period` in which runs, or those of a status, have yet to be read.
     pub fn last_unread(&self, period: &Range<i64>, status: Option<&Status>) -> Option<Range<i64>> {
         let period = Some(period.start..period.end.min(self.read_at()?)).filter(|period| !period.is_empty())?;

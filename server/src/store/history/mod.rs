@@ -1,16 +1,22 @@
 //! The history's tables. Nothing here asks who may see a flow: callers name only the flows that their viewer may.
 
+mod activity;
 mod causes;
+mod checks;
 mod counts;
+mod decisions;
 mod fields;
 mod flows;
+mod incidents;
 mod marks;
 mod prune;
+mod pulse;
 mod rights;
 mod runs;
 mod save;
 mod search;
 mod statistics;
+mod subjects;
 #[cfg(test)]
 pub(super) mod tests;
 mod visits;
@@ -26,17 +32,22 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::{Statement, Store, Write};
 use crate::error::{Kind, Result};
 
+pub use activity::{ActivityPosition, StoredActivity};
 pub use causes::{Child, Explanation, FailureGroup, Identified, ReadableFlows};
+pub use checks::{Setup, TriggerCheck, UsedConnection, Warning};
 pub use counts::{FlowCounts, Slices};
 pub use fields::{FieldsState, ReadFields};
-pub use flows::{KnownFlow, Setback, TriggerCheck};
+pub use flows::{KnownFlow, Setback};
+pub use incidents::{Incident, News};
 pub use marks::Marks;
 pub(super) use prune::delete_source;
+pub use pulse::Pulse;
 pub use rights::Listing;
 pub use runs::StoredRun;
 pub use save::ReadPage;
 pub use search::{Match, Position};
 pub use statistics::Statistics;
+pub use subjects::subject_key;
 pub use visits::VisitKind;
 
 /// The low bits of a run's number, which keep runs of the same millisecond apart.
@@ -181,6 +192,11 @@ pub fn time_of(number: i64) -> i64 {
 /// For a column that holds runs' numbers.
 fn within(column: &str, period: &Range<i64>) -> String {
     format!("{column} >= {} AND {column} < {}", number_at(period.start), number_at(period.end))
+}
+
+/// Joins `history_flows f` to a table that has the ledger's keys.
+fn of_flow(table: &str) -> String {
+    format!("f.source = {table}.source AND f.environment_key = {table}.environment AND f.flow_key = {table}.flow_id")
 }
 
 /// For `IN (…)`. No row has a negative number.

@@ -41,6 +41,7 @@ impl HistoryStore {
             let (mut write, _turn) = self.write().await?;
             write.lock_flow(*flow).await?;
             write.delete_fields(runs).await?;
+            write.set_subject_keys(&Vec::from_iter(runs.iter().map(|run| (*run, None)))).await?;
             let update = format!(
                 "UPDATE history_runs SET fields_state = 2 * is_forgotten WHERE number IN ({}) AND fields_state + 0 = 1",
                 list(runs)
@@ -113,6 +114,7 @@ pub async fn delete_source(write: &mut Write, source: &str) -> Result<()> {
         format!("DELETE FROM history_runs WHERE flow IN ({flows})"),
         format!("DELETE FROM history_visits WHERE flow IN ({flows})"),
         format!("DELETE FROM history_rights WHERE flow IN ({flows})"),
+        "DELETE FROM incidents WHERE source = $1 AND alert IS NULL".into(),
         "DELETE FROM history_listings WHERE source = $1".into(),
         "DELETE FROM history_flows WHERE source = $1".into(),
     ] {

@@ -1,6 +1,7 @@
 //! What the service has shown to each viewer: which flows it lists, and whose runs it hands out.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use flowdesk_shared::runs::Flow;
 use sqlx::{query, query_as};
@@ -8,7 +9,7 @@ use sqlx::{query, query_as};
 use super::flows::Described;
 use super::{HistoryStore, KnownFlow, Setback, built, list};
 use crate::error::Result;
-use crate::store::{Write, to_json};
+use crate::store::{Write, from_json, to_json};
 
 /// The flows of an environment, as the service listed them to one viewer.
 pub struct Listing<'a> {
@@ -34,6 +35,14 @@ impl HistoryStore {
             .bind(environment.to_lowercase())
             .fetch_optional(&self.store.pool)
             .await?)
+    }
+
+    /// When any flows were last listed to the viewer, in full or in part. 0 if none ever were.
+    pub async fn last_listed(&self, viewer: &Arc<str>) -> Result<i64> {
+        let select = "SELECT COALESCE(MAX(listed_at), 0) FROM (
+            SELECT listed_at FROM history_listings WHERE viewer = $1 AND source = $2 UNION ALL
+            SELECT listed_at FROM history_rights JOIN history_flows ON number = flow WHERE viewer = $1 AND source = $2) times";
+        Ok(self.numbers(select.into(), &[viewer, self.source]).await?[0])
     }
 
     pub async fn save_listing(&self, listing: Listing<'_>) -> Result<()> {
@@ -92,8 +101,11 @@ impl HistoryStore {
                 continue;
             };
             if *stored_json != json {
-                let update = query("UPDATE history_flows SET flow_json = $2 WHERE number = $1");
-                write.change(update.bind(number).bind(json)).await?;
+                let has_switched = from_json::<Described>(stored_json)?.flow.state != flow.state;
+                let update = query(
+                    "UPDATE history_flows SET flow_json = $2, switched_at = COALESCE($3, switched_at) WHERE number = $1",
+                );
+                write.change(update.bind(number).bind(json).bind(has_switched.then_some(listing.at))).await?;
             }
             numbers.push(*number);
         }
@@ -133,6 +145,8 @@ impl HistoryStore {
             true => "UPDATE history_rights SET problem_json = $3, read_at = NULL WHERE viewer = $1 AND flow = $2",
             false => "UPDATE history_rights SET problem_json = $3 WHERE viewer = $1 AND flow = $2",
         });
-        self.change(update.bind(&*flow.viewer).bind(flow.number).bind(to_json(setback))).await.map(drop)
+        let since = flow.setback.as_ref().map(|earlier| earlier.since.unwrap_or(earlier.at));
+        let setback = to_json(&Setback { since, ..setback.clone() });
+        self.change(update.bind(&*flow.viewer).bind(flow.number).bind(setback)).await.map(drop)
     }
 }

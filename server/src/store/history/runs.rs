@@ -1,17 +1,20 @@
 //! Reads stored runs.
 
+use std::collections::HashMap;
+
 use flowdesk_shared::runs::{Field, Phase};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at};
+use super::subjects::SUCCESSOR;
+use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at, of_flow};
 use crate::error::Result;
 use crate::source_run::{Failure, SourceRun};
 use crate::store::ledger::{Attempt, FlowKey, RELEVANT_MS};
 use crate::store::{from_json, placeholders};
 use crate::time::now_ms;
 
-const IDS_PER_QUERY: usize = 500;
+pub(super) const IDS_PER_QUERY: usize = 500;
 
 #[derive(Clone, Debug)]
 pub struct StoredRun {
@@ -25,6 +28,8 @@ pub struct StoredRun {
     /// How often reading them has failed.
     pub fields_failures: i64,
     pub fields: Vec<Field>,
+    /// Of a failure: the id of a later run with the same subject that succeeded.
+    pub superseded_by: Option<String>,
 }
 
 /// The column `error_json`.
@@ -47,6 +52,7 @@ struct Row {
     is_forgotten: i64,
     cause_json: Option<String>,
     fields_json: Option<String>,
+    superseded_by: Option<String>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -77,7 +83,8 @@ impl HistoryStore {
     /// In the order of `numbers`.
     pub async fn runs_numbered(&self, numbers: &[i64]) -> Result<Vec<StoredRun>> {
         let mut runs = self.runs_where(&format!("r.number IN ({})", list(numbers)), &[]).await?;
-        runs.sort_by_cached_key(|run| numbers.iter().position(|number| *number == run.number));
+        let places: HashMap<_, _> = numbers.iter().zip(0..).collect();
+        runs.sort_by_key(|run| places[&run.number]);
         Ok(runs)
     }
 
@@ -122,9 +129,9 @@ impl HistoryStore {
     /// The ledger's rows of these flows, with each flow's number. A run's attempts are oldest first.
     pub async fn attempts(&self, flows: &[i64]) -> Result<Vec<(i64, Attempt)>> {
         let select = format!(
-            "SELECT f.number, a.* FROM history_flows f JOIN resubmissions a
-                ON a.source = f.source AND a.environment = f.environment_key AND a.flow_id = f.flow_key
+            "SELECT f.number, a.* FROM history_flows f JOIN resubmissions a ON {}
              WHERE f.number IN ({}) AND a.at > {} ORDER BY a.attempt",
+            of_flow("a"),
             list(flows),
             now_ms() - RELEVANT_MS
         );
@@ -144,7 +151,8 @@ impl HistoryStore {
     pub(super) async fn runs_where(&self, condition: &str, texts: &[&str]) -> Result<Vec<StoredRun>> {
         let select = format!(
             "SELECT number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, fields_state,
-                    fields_failures, is_forgotten, cause_json, fields_json
+                    fields_failures, is_forgotten, cause_json, fields_json,
+                    CASE WHEN r.phase = 2 THEN {SUCCESSOR} END AS superseded_by
              FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}"
         );
         self.rows::<Row>(select, texts).await?.into_iter().map(Row::into_run).collect()
@@ -180,6 +188,7 @@ impl Row {
             explanation: self.cause_json.as_deref().map(from_json).transpose()?,
             lacks_fields: self.fields_state == FieldsState::Unread as i64,
             fields_failures: self.fields_failures,
+            superseded_by: self.superseded_by,
             fields: fields.into_iter().map(|(name, value)| Field { name, value }).collect(),
         })
     }

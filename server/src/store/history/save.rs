@@ -19,8 +19,17 @@ const OLD_FAILURE_RECHECK_MS: i64 = 6 * 3_600_000;
 /// As `recheck_at`: a failure that a list should have had, and did not.
 const UNLISTED: i64 = 0;
 /// The columns that change when a run ends, in the order of [`bind_outcome`].
-const OUTCOME: [&str; 8] =
-    ["status", "phase", "ended_ns", "failed_at", "error_json", "recheck_at", "diagnose_at", "tracking_id"];
+const OUTCOME: [&str; 9] = [
+    "status",
+    "phase",
+    "ended_ns",
+    "failed_at",
+    "error_json",
+    "recheck_at",
+    "diagnose_at",
+    "tracking_id",
+    "noticed_at",
+];
 /// What is left to do for a run that the service no longer has: nothing.
 const FORGET: &str = "UPDATE history_runs SET is_forgotten = 1, recheck_at = NULL,
     fields_state = CASE WHEN fields_state = 0 THEN 2 ELSE fields_state END";
@@ -53,7 +62,7 @@ impl HistoryStore {
         let mut marks = write.lock_flow(flow).await?;
         let mut numbers = Vec::new();
         for runs in page.runs.chunks(500) {
-            numbers.extend(write.save_runs(flow, runs).await?);
+            numbers.extend(write.save_runs(flow, &marks, runs).await?);
         }
         if page.status.is_none() && !page.period.is_empty() {
             // The period's last millisecond may have been on the page before.
@@ -119,7 +128,7 @@ impl Write {
     }
 
     /// Gives their numbers.
-    async fn save_runs(&mut self, flow: i64, runs: &[(SourceRun, FieldsState)]) -> Result<Vec<i64>> {
+    async fn save_runs(&mut self, flow: i64, marks: &Marks, runs: &[(SourceRun, FieldsState)]) -> Result<Vec<i64>> {
         let select = format!(
             "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
             placeholders(2, runs.len())
@@ -139,7 +148,7 @@ impl Write {
             }
         }
         if !new.is_empty() {
-            numbers.extend(self.insert_runs(flow, new).await?);
+            numbers.extend(self.insert_runs(flow, marks, new).await?);
         }
         Ok(numbers)
     }
@@ -154,7 +163,7 @@ impl Write {
             let columns: Vec<_> = OUTCOME.iter().zip(2..).map(|(name, index)| format!("{name} = ${index}")).collect();
             let update =
                 query(AssertSqlSafe(format!("UPDATE history_runs SET {} WHERE number = $1", columns.join(","))));
-            self.change(bind_outcome(update.bind(stored.number), run)).await?;
+            self.change(bind_outcome(update.bind(stored.number), run, true)).await?;
         }
         if stored.is_forgotten != 0 || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
             let update = query(
@@ -167,7 +176,12 @@ impl Write {
         Ok(())
     }
 
-    async fn insert_runs(&mut self, flow: i64, mut runs: Vec<(&SourceRun, FieldsState)>) -> Result<Vec<i64>> {
+    async fn insert_runs(
+        &mut self,
+        flow: i64,
+        marks: &Marks,
+        mut runs: Vec<(&SourceRun, FieldsState)>,
+    ) -> Result<Vec<i64>> {
         runs.sort_by(|(a, _), (b, _)| a.position().cmp(&b.position()));
         let first = self.take_numbers("history_run", runs.len()).await?;
         let number = |index: i64, run: &SourceRun| {
@@ -176,7 +190,8 @@ impl Write {
         let columns = [&["number", "flow", "run_id", "started_ns", "resubmit_of", "fields_state"], &OUTCOME[..]];
         self.insert_all("history_runs", &columns.concat(), &runs, |row, index, (run, fields)| {
             let row = row.bind(number(index, run)).bind(flow).bind(&run.id).bind(nanoseconds(run.started));
-            bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run)
+            let is_late = marks.has_read(run.started.as_millisecond());
+            bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run, is_late)
         })
         .await?;
         let searched = runs.iter().filter(|(_, fields)| *fields == FieldsState::Read).count();
@@ -186,7 +201,8 @@ impl Write {
     }
 }
 
-fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun) -> Statement<'q> {
+/// `is_late` says that its period had been read before the run came or ended, so that a failure is news however old.
+fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, is_late: bool) -> Statement<'q> {
     let failed_at = run.failed_at().map(Timestamp::as_millisecond);
     statement
         .bind(run.status.to_string())
@@ -197,6 +213,7 @@ fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun) -> Statement<'q> 
         .bind(recheck_at(run))
         .bind(failed_at.map(|_| 0_i64))
         .bind(run.tracking_id.clone())
+        .bind(failed_at.map(|time| if is_late { now_ms() } else { time }))
 }
 
 fn is_open(run: &SourceRun) -> bool {

@@ -1,0 +1,104 @@
+//! How the failures of one incident stand.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use flowdesk_shared::runs::Advice;
+
+use super::mask::masked;
+use super::watch::AlertWatch;
+use super::{AffectedFlow, Observation, Summary};
+use crate::diagnosis::advice_text;
+use crate::error::Result;
+use crate::history::{Remembered, Scope, flow_ref, linked};
+use crate::recovery::Chains;
+use crate::sources::Failure;
+use crate::store::decisions::TargetKind;
+use crate::store::history::{Incident, StoredRun};
+use crate::text::clip;
+use crate::time::{DAY_MS, now_ms};
+
+/// An incident without a new failure for so long is over, or it would hide the next outage with its cause.
+const STALE_MS: i64 = 3 * DAY_MS;
+const SUBJECTS_NAMED: usize = 5;
+
+impl AlertWatch {
+    /// It is over once each of its flows has succeeded again by itself, or has no failure left that needs anybody.
+    pub(super) async fn observe_failures(
+        &self,
+        scope: &Scope,
+        incident: &Incident,
+        has_unexamined: bool,
+    ) -> Result<Observation> {
+        let store = &self.history.store;
+        let (mut runs, last_trouble) = store.failures_of(incident).await?;
+        runs.retain(|run| scope.flow(run.flow).is_some());
+        // Its flows cannot be read, so nothing is known of it.
+        let is_unknown = runs.is_empty();
+        let open = self.needing_somebody(scope, runs).await?;
+        let mut by_flow = BTreeMap::<_, Vec<_>>::new();
+        open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
+        let flows = Vec::from_iter(by_flow.keys().copied());
+        let (pulses, quieted) = tokio::try_join!(store.pulses(&flows), store.quieted(&flows))?;
+        let works_again =
+            |flow: &i64| pulses.get(flow).is_some_and(|pulse| pulse.last_triggered_success > Some(by_flow[flow][0]));
+        let is_muted = |flow: &i64| {
+            quieted
+                .iter()
+                .any(|(number, it)| number == flow && it.kind.0 == TargetKind::Cause && it.target == incident.trouble)
+        };
+        let is_stale = last_trouble.max(incident.seen_at) < now_ms() - STALE_MS;
+
+        let mut worst_first: Vec<_> = flows.iter().filter_map(|number| scope.flow(*number)).collect();
+        worst_first.sort_by_key(|flow| Reverse(by_flow[&flow.number].len()));
+        let newest = self.history.remembered(scope, open.iter().take(SUBJECTS_NAMED).cloned().collect()).await?;
+        let (what, advice) = newest.first().map(|example| self.cause_of(example)).unwrap_or_default();
+        let summary = Summary {
+            finding: None,
+            flows: worst_first.into_iter().map(|flow| AffectedFlow::from(&*flow_ref(flow))).collect(),
+            count: open.len(),
+            since: open.iter().filter_map(|stored| stored.run.failed_at()).min().unwrap_or_default().as_millisecond(),
+            what,
+            advice,
+            url: newest.first().and_then(|example| self.source.portal_url(&example.flow, &example.run.id)),
+        };
+        Ok(Observation {
+            summary,
+            is_worth_alert: !flows.iter().all(is_muted) && !is_stale,
+            is_growing: has_unexamined || last_trouble > now_ms() - self.history.settings.beat_ms(),
+            is_over: is_stale || !is_unknown && flows.iter().all(works_again),
+            last_trouble,
+            subjects: newest.into_iter().filter_map(|run| run.subject).filter(|_| self.names_subjects).collect(),
+        })
+    }
+
+    /// The newest run of each chain that is not recovered, handled or superseded. `runs` are newest first.
+    async fn needing_somebody(&self, scope: &Scope, mut runs: Vec<StoredRun>) -> Result<Vec<StoredRun>> {
+        let ids = runs.iter().map(|stored| stored.run.id.clone()).collect();
+        let linked = linked(&self.history.store, &scope.numbers(), ids, i64::MAX).await?;
+        let chains: HashMap<_, _> = linked.iter().map(|(flow, linked)| (*flow, Chains::of(linked))).collect();
+        let mut roots = HashSet::new();
+        runs.retain(|StoredRun { flow, run, superseded_by, .. }| {
+            chains.get(flow).is_some_and(|chains| {
+                let is_settled =
+                    chains.has_succeeded(&run.id) || chains.handled(&run.id).is_some() || superseded_by.is_some();
+                roots.insert(chains.root(&run.id).to_owned()) && !is_settled
+            })
+        });
+        Ok(runs)
+    }
+
+    /// And its advice.
+    fn cause_of(&self, example: &Remembered) -> (String, String) {
+        let Some(cause) = &example.cause else {
+            return ("The cause could not be read.".into(), advice_text(Advice::Unknown, false));
+        };
+        let shown = |text: &str| if self.names_subjects { text.into() } else { masked(text, &example.fields) };
+        // The code of a Terminate step is whatever the flow puts there.
+        let code =
+            if cause.action.is_empty() && example.run.is_terminated { shown(&cause.code) } else { cause.code.clone() };
+        let line = clip(&Failure { code, message: shown(&cause.message) }.line(), 300);
+        let step = if cause.action.is_empty() { String::new() } else { format!(" in the step {}", cause.action) };
+        (format!("Cause{step}: {line}"), advice_text(cause.advice, cause.uncertain))
+    }
+}

@@ -1,0 +1,117 @@
+//! The job that looks at the history once every watch interval, on one replica at a time.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use flowdesk_shared::findings::FindingKind;
+
+use super::Observation;
+use super::findings::{self, UNREAD};
+use super::rules::{self, MEMORY_MS, Step};
+use crate::error::{Kind, Result};
+use crate::findings::Findings;
+use crate::history::{History, Scope};
+use crate::identity::Caller;
+use crate::jobs::Job;
+use crate::outbox::Outbox;
+use crate::sources::{Access, RunSource};
+use crate::store::Store;
+use crate::store::history::{Incident, News};
+use crate::time::{DAY_MS, now_ms, until_ms};
+
+pub struct AlertWatch {
+    pub source: Arc<dyn RunSource>,
+    pub database: Store,
+    pub history: Arc<History>,
+    pub findings: Arc<Findings>,
+    pub outboxes: Vec<Arc<Outbox>>,
+    /// Alerts may hold business data.
+    pub names_subjects: bool,
+}
+
+/// What one round has found. Without a scope, Flowdesk cannot read, and only that is known.
+struct Round {
+    scope: Option<Scope>,
+    troubles: BTreeMap<String, Observation>,
+    knows_connections: bool,
+    has_unexamined: bool,
+}
+
+#[async_trait]
+impl Job for AlertWatch {
+    const NAME: &'static str = "alerts";
+
+    async fn round(&self) -> Result<Duration> {
+        let turns = format!("alerts {} every {}", self.source.name(), self.history.settings.beat_ms());
+        if self.database.take_turn(&turns, self.history.settings.beat_ms(), now_ms()).await?.is_some() {
+            self.act(self.look().await?).await?;
+        }
+        Ok(until_ms(self.database.next_turn(&turns).await?))
+    }
+}
+
+impl AlertWatch {
+    async fn look(&self) -> Result<Round> {
+        let (access, store) = (&Access::new(&Caller::local()), &self.history.store);
+        let noticed_since = store.watched_since().await?;
+        let scope = match self.history.watched(access).await {
+            Err(error) if error.kind != Kind::Database => {
+                let troubles = [(UNREAD.into(), findings::blindness(&error))].into();
+                return Ok(Round { scope: None, troubles, knows_connections: false, has_unexamined: false });
+            }
+            scope => scope?,
+        };
+        // After a long pause, what failed days ago is no news.
+        let failed_since = now_ms() - DAY_MS;
+        let news = News { flows: &scope.numbers(), noticed_since: noticed_since.max(failed_since), failed_since };
+        let has_unexamined = store.assign_failures(&news).await?;
+        let (found, omissions) = self.findings.in_scope(access, &scope).await?;
+        let troubles = findings::observe(&scope, found, self.names_subjects);
+        Ok(Round { scope: Some(scope), troubles, knows_connections: omissions.is_empty(), has_unexamined })
+    }
+
+    async fn act(&self, round: Round) -> Result<()> {
+        let (store, beat) = (&self.history.store, self.history.settings.beat_ms());
+        for (trouble, seen) in &round.troubles {
+            store.note_trouble(seen.summary.finding, trouble).await?;
+        }
+        let (all, mut due) = (store.incidents(now_ms() - MEMORY_MS).await?, Vec::new());
+        for incident in all.iter().filter(|incident| incident.resolved_at.is_none()) {
+            let Some(seen) = self.observe(&round, incident).await? else { continue };
+            match rules::next_step(incident, &seen, &all, now_ms(), beat) {
+                Step::Wait => {}
+                Step::Open => due.push((incident, seen)),
+                Step::Resolve => self.resolve(incident, &all, self.left_of(&round, incident, &all).await?).await?,
+                Step::SetClearSince(time) => store.set_clear_since(incident, time).await?,
+            }
+        }
+        for group in rules::alerts_for(due, &all, now_ms(), beat) {
+            self.open(&group).await?;
+        }
+        Ok(())
+    }
+
+    /// `None` if nothing is known of it for now.
+    async fn observe(&self, round: &Round, incident: &Incident) -> Result<Option<Observation>> {
+        Ok(match (incident.finding.map(|kind| kind.0), round.troubles.get(&incident.trouble), &round.scope) {
+            (Some(_), Some(seen), _) => Some(seen.clone()),
+            (_, _, None) => None,
+            (Some(FindingKind::ConnectionBroken), ..) if !round.knows_connections => None,
+            (Some(_), None, _) => Some(Observation { is_over: true, ..Observation::default() }),
+            (None, _, Some(scope)) => Some(self.observe_failures(scope, incident, round.has_unexamined).await?),
+        })
+    }
+
+    /// The failures of an incident's alert that still need somebody.
+    async fn left_of(&self, round: &Round, incident: &Incident, all: &[Incident]) -> Result<usize> {
+        let mut left = 0;
+        for other in
+            all.iter().filter(|other| other.finding.is_none() && other.alert.is_some() && other.alert == incident.alert)
+        {
+            left += self.observe(round, other).await?.map_or(0, |seen| seen.summary.count);
+        }
+        Ok(left)
+    }
+}

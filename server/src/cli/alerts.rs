@@ -1,0 +1,59 @@
+//! Where alerts go, and `flowdesk alerts test`.
+
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::flags::{AlertFlags, AppFlags, variable};
+use crate::alerts::test_event;
+use crate::net::secure_url;
+use crate::outbox::{Format, Outbox, Webhook};
+use crate::store::Store;
+use crate::text::counted;
+
+const URL_VARIABLE: &str = "FLOWDESK_ALERT_URL";
+
+impl AlertFlags {
+    /// One for each URL, named by its place. No message may quote a URL, which is a secret.
+    pub fn outboxes(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        let urls = variable(URL_VARIABLE).unwrap_or_default();
+        let outbox = |(url, place): (&str, usize)| {
+            let url = secure_url(url).map_err(|why| anyhow!("{URL_VARIABLE}, address {place}: {why}"))?;
+            let webhook = match self.alert_format.unwrap_or_else(|| Format::of_host(&url)) {
+                Format::Webhook => {
+                    let secret = variable("FLOWDESK_WEBHOOK_SECRET").with_context(|| {
+                        format!(
+                            "{URL_VARIABLE}, address {place}, is taken for a webhook, which needs FLOWDESK_WEBHOOK_SECRET. \
+                             For Teams or Slack, give --alert-format"
+                        )
+                    })?;
+                    Webhook::new(url, &secret)?
+                }
+                chat => Webhook::of_chat(url, chat),
+            };
+            Ok(Outbox::new(store.clone(), &format!("alerts-{place}"), webhook))
+        };
+        urls.split(',').filter(|url| !url.trim().is_empty()).zip(1..).map(outbox).collect()
+    }
+}
+
+pub async fn test(app: AppFlags) -> anyhow::Result<()> {
+    let store = app.data.open().await?;
+    let (outboxes, mut failures) = (app.alerts.outboxes(&store)?, 0);
+    ensure!(
+        !outboxes.is_empty(),
+        "{URL_VARIABLE} is not set. Set it to the address of a Teams, Slack or other webhook"
+    );
+    for outbox in &outboxes {
+        match outbox.send_now(&test_event()).await? {
+            None => println!("ok    {}: the receiver has taken the test alert", outbox.describe()),
+            Some(cause) => {
+                println!("FAIL  {}: {cause}. Check the address, and --alert-format.", outbox.describe());
+                failures += 1;
+            }
+        }
+    }
+    store.close().await;
+    ensure!(failures == 0, "{} not delivered", counted(failures, "test alert"));
+    Ok(())
+}

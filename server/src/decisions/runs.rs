@@ -1,0 +1,94 @@
+//! Finds the runs that a decision is about. It holds for a run's whole chain, which is one piece of work.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use flowdesk_shared::plans::MAX_PLAN_RUNS;
+use flowdesk_shared::runs::{Handled, Phase};
+
+use crate::error::{Result, refuse};
+use crate::history::{History, Need, Scope, linked};
+use crate::link::NamedRuns;
+use crate::recovery::Chains;
+use crate::sources::{Access, PATIENCE};
+use crate::store::history::{END_OF_TIME, FailureGroup, StoredRun};
+use crate::text::quoted;
+
+/// A chain, by the run that was named or else by its newest.
+pub struct Work {
+    pub flow: i64,
+    pub run_id: String,
+    /// Those that did not succeed.
+    pub members: Vec<String>,
+    pub handled: Option<Handled>,
+    pub is_recovered: bool,
+}
+
+/// All of them, or a refusal.
+pub async fn named(history: &History, access: &Access, scope: &mut Scope, runs: &NamedRuns) -> Result<Vec<Work>> {
+    let ids: Vec<_> = runs.ids.iter().map(String::as_str).collect();
+    let missing = |stored: &[StoredRun]| {
+        let found: HashSet<_> = stored.iter().map(|stored| &*stored.run.id).collect();
+        ids.iter().find(|id| !found.contains(**id)).copied()
+    };
+    let mut stored = history.store.runs_with_ids(&scope.numbers(), &ids).await?;
+    if missing(&stored).is_some() || stored.iter().any(|stored| !stored.run.has_ended()) {
+        history.demand.runs(access, scope, &Need::Runs(0..END_OF_TIME), "all runs", PATIENCE).await?;
+        stored = history.store.runs_with_ids(&scope.numbers(), &ids).await?;
+    }
+    match (missing(&stored), stored.iter().find(|stored| stored.run.phase() != Phase::Failed)) {
+        (Some(id), _) if scope.loading() > 0 => {
+            refuse!(
+                Slow,
+                "The run {} has not been read yet. Nothing was marked; give its flow too, or try again.",
+                quoted(id)
+            )
+        }
+        (Some(id), _) => {
+            refuse!(
+                RunNotFound(id),
+                "The run {} was not found, so nothing was marked. list_flow_runs shows the ids.",
+                quoted(id)
+            )
+        }
+        (None, Some(StoredRun { run, .. })) => {
+            refuse!(NotFailed, "The run {} has not failed ({}), so nothing was marked.", run.id, run.status)
+        }
+        (None, None) => works(history, stored).await,
+    }
+}
+
+/// The failures that health shows under a cause, and those of them that are recovered or handled.
+pub async fn with_cause(history: &History, scope: &Scope, cause: &str, period: &Range<i64>) -> Result<Vec<Work>> {
+    let mut stored = history.store.failures_with(&scope.numbers(), period, cause, MAX_PLAN_RUNS + 1).await?;
+    if stored.len() > MAX_PLAN_RUNS {
+        refuse!(TooMany, "More than 10,000 runs have this cause. Narrow them by flow, since or before.");
+    }
+    let children = history.readable_children(scope, true).await?;
+    stored.retain(|stored| FailureGroup::of(stored).cause_id(&children) == Some(cause));
+    works(history, stored).await
+}
+
+async fn works(history: &History, mut runs: Vec<StoredRun>) -> Result<Vec<Work>> {
+    runs.sort_by_key(|stored| (stored.flow, -stored.number));
+    let (flows, ids): (Vec<_>, _) = runs.iter().map(|stored| (stored.flow, stored.run.id.clone())).unzip();
+    let flows = Vec::from_iter(HashSet::<i64>::from_iter(flows));
+    let (linked, mut works) = (linked(&history.store, &flows, ids, i64::MAX).await?, Vec::new());
+    for of_flow in runs.chunk_by(|a, b| a.flow == b.flow) {
+        let Some(linked) = linked.get(&of_flow[0].flow) else { continue };
+        let (chains, mut by_root) = (Chains::of(linked), HashMap::<_, Vec<_>>::new());
+        for StoredRun { run, .. } in linked.runs.iter().filter(|stored| stored.run.phase() != Phase::Succeeded) {
+            by_root.entry(chains.root(&run.id)).or_default().push(run.id.clone());
+        }
+        works.extend(of_flow.iter().filter_map(|StoredRun { flow, run, .. }| {
+            Some(Work {
+                flow: *flow,
+                run_id: run.id.clone(),
+                members: by_root.remove(chains.root(&run.id))?,
+                handled: chains.handled(&run.id).cloned(),
+                is_recovered: chains.has_succeeded(&run.id),
+            })
+        }));
+    }
+    Ok(works)
+}

@@ -1,0 +1,210 @@
+//! Turns a request into the rows that it changes, among the caller's own flows, and stores them with who did it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use flowdesk_shared::decisions::{Deed, Mark, MarkArgs, Marked};
+use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use uuid::Uuid;
+
+use super::request::{About, Request};
+use super::runs::{self, Work};
+use crate::error::{Result, refuse};
+use crate::findings::{Findings, kind_name};
+use crate::history::{History, Need, Scope};
+use crate::identity::Caller;
+use crate::sources::{Access, PATIENCE};
+use crate::store::Store;
+use crate::store::activity::NewActivity;
+use crate::store::decisions::{Decided, Decision, Target, TargetKind};
+use crate::store::history::END_OF_TIME;
+use crate::text::quoted;
+
+/// One line of the activity, and the rows that go with it.
+struct Change {
+    flow: i64,
+    kind: TargetKind,
+    /// The first is the one that was named.
+    targets: Vec<String>,
+}
+
+pub struct Decisions {
+    store: Store,
+    history: Arc<History>,
+    findings: Arc<Findings>,
+}
+
+impl Decisions {
+    pub fn new(store: &Store, history: &Arc<History>, findings: &Arc<Findings>) -> Self {
+        Self { store: store.clone(), history: history.clone(), findings: findings.clone() }
+    }
+
+    pub async fn mark(&self, caller: &Caller, args: &MarkArgs) -> Result<Marked> {
+        let (access, request) = (&Access::new(caller), Request::read(args)?);
+        let mut scope = self.scope(access, args, &request.about).await?;
+        let changes = match &request.about {
+            About::Runs(named) => {
+                let is_new = |work: &Work| match &work.handled {
+                    Some(handled) => {
+                        request.mark == Mark::Open || request.note.is_some() && handled.note != request.note
+                    }
+                    None => request.mark == Mark::Handled,
+                };
+                let works = runs::named(&self.history, access, &mut scope, named).await?;
+                works.into_iter().filter(is_new).map(Change::from).collect()
+            }
+            About::Cause(cause, period) => self.of_cause(&scope, request.mark, cause, period).await?,
+            About::Finding(id) => self.of_finding(access, &scope, request.mark, id).await?,
+            About::Decision(id) => {
+                let listed = scope.flows().iter().map(|flow| flow.number).collect::<Vec<_>>();
+                let mut decided = self.history.store.decided_in(&listed, id).await?;
+                decided.retain(|(flow, decided)| decided.kind.0 == TargetKind::Finding || scope.flow(*flow).is_some());
+                decided.into_iter().map(Change::from).collect()
+            }
+        };
+        let id = format!("decision-{}", Uuid::new_v4().simple());
+        self.store_changes(caller, &scope, &request, &id, &changes).await?;
+        let runs = changes.iter().filter(|change| change.kind == TargetKind::Run).count();
+        Ok(Marked {
+            marked: if runs > 0 { runs } else { changes.len().min(1) } as u32,
+            mark: request.mark,
+            decision: (request.mark != Mark::Open && !changes.is_empty()).then_some(id),
+            muted_until: request.muted_until,
+            environment: scope.environment,
+        })
+    }
+
+    /// An id names one thing wherever it is, but a cause is in many environments.
+    async fn scope(&self, access: &Access, args: &MarkArgs, about: &About) -> Result<Scope> {
+        let anywhere = (!matches!(about, About::Cause(..))).then_some(ALL_ENVIRONMENTS);
+        let mut scope =
+            self.history.scope(access, args.environment.as_deref().or(anywhere), args.flow.as_deref()).await?;
+        if let Some(given) = &args.flow {
+            scope.check_is_named(given)?;
+        }
+        self.history.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
+        Ok(scope)
+    }
+
+    /// Opening a cause ends its muting or, if there is none, undoes the marks that were made through it. It never
+    /// opens a run that somebody has marked by itself.
+    async fn of_cause(&self, scope: &Scope, mark: Mark, cause: &str, period: &Range<i64>) -> Result<Vec<Change>> {
+        let (store, flows) = (&self.history.store, scope.numbers());
+        let changes: Vec<_> = match mark {
+            Mark::Open => {
+                let mut decided = store.quieted(&flows).await?;
+                decided.retain(|(_, decided)| decided.kind.0 == TargetKind::Cause && decided.target == cause);
+                if decided.is_empty() {
+                    decided = store.handled_through(&flows, cause).await?;
+                }
+                return Ok(decided.into_iter().map(Change::from).collect());
+            }
+            Mark::Muted => {
+                let children = self.history.readable_children(scope, true).await?;
+                let groups = store.ended_failure_groups(&flows, &(0..END_OF_TIME)).await?;
+                let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
+                let muting = |flow| Change { flow, kind: TargetKind::Cause, targets: vec![cause.into()] };
+                BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
+            }
+            Mark::Handled => match runs::with_cause(&self.history, scope, cause, period).await? {
+                works if works.is_empty() => Vec::new(),
+                works => {
+                    let open = works.into_iter().filter(|work| !work.is_recovered && work.handled.is_none());
+                    return Ok(open.map(Change::from).collect());
+                }
+            },
+        };
+        if changes.is_empty() {
+            refuse!(
+                CauseNotFound,
+                "No failure has the cause {cause} here, so nothing was marked. Give the since and environment of the \
+                 flow_health call that named it; by default they are 24 hours ago and the user's default."
+            );
+        }
+        Ok(changes)
+    }
+
+    async fn of_finding(&self, access: &Access, scope: &Scope, mark: Mark, id: &str) -> Result<Vec<Change>> {
+        let (findings, _) = self.findings.in_scope(access, scope).await?;
+        let Some(finding) = findings.into_iter().find(|finding| finding.id == id) else {
+            refuse!(
+                FindingNotFound,
+                "There is no finding {}, or it no longer holds. flow_health shows those that do.",
+                quoted(id)
+            );
+        };
+        let flow = scope
+            .flows()
+            .iter()
+            .find(|flow| flow.flow.id == finding.flow_id && flow.environment == finding.environment);
+        let change = flow.map(|flow| Change {
+            flow: flow.number,
+            kind: TargetKind::Finding,
+            targets: vec![kind_name(finding.kind)],
+        });
+        Ok(Vec::from_iter(change.filter(|_| mark != Mark::Open || !finding.is_open())))
+    }
+
+    async fn store_changes(
+        &self,
+        caller: &Caller,
+        scope: &Scope,
+        request: &Request,
+        id: &str,
+        changes: &[Change],
+    ) -> Result<()> {
+        let muted_until = request.muted_until.map(|time| time.as_millisecond());
+        let deed = match request.mark {
+            Mark::Handled => Deed::Handled,
+            Mark::Muted => Deed::Muted,
+            Mark::Open => Deed::Reopened,
+        };
+        let (mut targets, mut activity) = (Vec::new(), Vec::new());
+        for change in changes {
+            let Some(flow) = scope.flows().iter().find(|flow| flow.number == change.flow) else { continue };
+            let flow = self.history.key_of(flow);
+            targets.extend(change.targets.iter().map(|id| Target {
+                flow: flow.clone(),
+                kind: change.kind,
+                id: id.clone(),
+            }));
+            activity.push(NewActivity {
+                run_id: change.named(TargetKind::Run).cloned(),
+                finding: change.finding(),
+                note: request.note.clone(),
+                muted_until,
+                ..NewActivity::new(flow, deed, &caller.name)
+            });
+        }
+        let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
+        let decision = Decision { id, muted_until, cause, note: request.note.as_deref(), by: &caller.name };
+        self.store.decide(&targets, (request.mark != Mark::Open).then_some(decision), &activity).await?;
+        self.history.note_change();
+        Ok(())
+    }
+}
+
+impl Change {
+    fn named(&self, kind: TargetKind) -> Option<&String> {
+        self.targets.first().filter(|_| self.kind == kind)
+    }
+
+    fn finding(&self) -> Option<FindingKind> {
+        serde_json::from_value(self.named(TargetKind::Finding)?.clone().into()).ok()
+    }
+}
+
+impl From<Work> for Change {
+    fn from(Work { flow, run_id, mut members, .. }: Work) -> Self {
+        members.sort_by_key(|id| *id != run_id);
+        Self { flow, kind: TargetKind::Run, targets: members }
+    }
+}
+
+impl From<(i64, Decided)> for Change {
+    fn from((flow, decided): (i64, Decided)) -> Self {
+        Self { flow, kind: decided.kind.0, targets: vec![decided.target] }
+    }
+}

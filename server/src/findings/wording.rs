@@ -1,0 +1,44 @@
+//! Findings in English, for the model and for alerts. No word of it comes from a flow.
+
+use flowdesk_shared::findings::{Finding, FindingKind};
+
+pub fn headline(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::Suspended => "Suspended",
+        FindingKind::TriggerFailing => "The trigger fails",
+        FindingKind::ConnectionBroken => "A connection is broken",
+        FindingKind::Silent => "An expected run has not come",
+        FindingKind::Stuck => "A run has gone on far past its usual time",
+        FindingKind::SuspensionNear => "A suspension is near",
+        FindingKind::Unread => "Flowdesk cannot read the runs",
+        FindingKind::Other => "Trouble",
+    }
+}
+
+pub fn remedy(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::Suspended => "It starts no runs. Remove the reason in the portal, then switch it on.",
+        FindingKind::TriggerFailing => {
+            "That starts no run, failed or not. Check the trigger and its connection in the portal."
+        }
+        FindingKind::ConnectionBroken => "Sign in to it again in the portal, then resubmit what has failed.",
+        FindingKind::Silent => {
+            "Check the trigger in the portal. Missed runs are not made up, so start one by hand if it is needed."
+        }
+        FindingKind::Stuck => "See which step it waits in, and cancel it if that will not end.",
+        FindingKind::SuspensionNear => "Remove the reason, or the flow will be turned off.",
+        FindingKind::Unread => {
+            "New failures go unnoticed meanwhile. Check the sign-in, and that the flow is shared with its account."
+        }
+        FindingKind::Other => "",
+    }
+}
+
+pub fn text(finding: &Finding) -> String {
+    let basis = match (finding.kind, finding.inferred) {
+        (FindingKind::ConnectionBroken, true) => " That is inferred from failures; its status has not been read.",
+        (FindingKind::SuspensionNear, true) => " That is inferred: its runs have only failed for 10 days or more.",
+        _ => "",
+    };
+    format!("{}.{basis} {}", headline(finding.kind), remedy(finding.kind))
+}

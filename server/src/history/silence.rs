@@ -1,0 +1,28 @@
+//! Whether a flow has missed a run that its schedule or `expectEvery` promises.
+
+use jiff::Timestamp;
+
+use super::{HOUR_MS, Settings};
+use crate::definition::Past;
+use crate::store::history::KnownFlow;
+use crate::time::{self, from_ms};
+
+/// When the first missed run was due. `last_run` is the start of the latest that was no resubmission.
+///
+/// It goes by when the flow's runs were last read, not by the clock, so a Flowdesk that cannot read finds no silence.
+pub fn missed_run(flow: &KnownFlow, last_run: Option<i64>, settings: &Settings) -> Option<i64> {
+    let seen_until = flow.marks.read_at().filter(|_| flow.is_on())?;
+    let quiet_since = last_run.max(flow.marks.whole_from()).max(flow.switched_at)?;
+    if let Some(expected) = flow.expect_every.as_deref().and_then(time::duration) {
+        return Some(quiet_since + expected.as_millis() as i64).filter(|&due| due < seen_until);
+    }
+    let setup = flow.setup.as_ref()?;
+    // The schedule may have been another before the flow was last saved.
+    let after = from_ms(quiet_since).max(setup.last_modified.unwrap_or(Timestamp::MIN));
+    let past = Past { last_run: last_run.map(from_ms), last_saved: setup.last_modified };
+    let (due, next) = setup.promise.as_ref()?.due_after(after, past)?;
+    let (due, next) = (due.as_millisecond(), next.as_millisecond());
+    // The service starts and lists runs late at times.
+    let grace = (next - due).min(HOUR_MS).max(2 * settings.beat_ms());
+    (due + grace < seen_until).then_some(due)
+}

@@ -1,0 +1,46 @@
+//! The tools for marking failures, and for who did what.
+
+use flowdesk_shared::decisions::{ActivityArgs, ListActivity, MarkArgs, MarkFailures};
+use flowdesk_shared::health::{GetHealth, HealthArgs};
+use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, means_all_environments};
+
+use crate::identity::Caller;
+use crate::mcp::answer::{Answer, Refresh};
+use crate::mcp::route::{Answered, Serve};
+use crate::mcp::{Flowdesk, text};
+
+impl Serve for MarkFailures {
+    const TITLE: &str = "Mark failures";
+    const DESCRIPTION: &str = "Records what the user has decided about failed runs, a cause or a finding, for everybody \
+        who uses this server: handled in another way, so never to be resubmitted; muted until a time; or open again. \
+        It changes nothing in the flows.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: MarkArgs) -> Answered<Self> {
+        let marked = server.automation.decisions.mark(&caller, &args).await?;
+        let MarkArgs { run_ids, flow, environment, since, before, .. } = args;
+        let refresh = match run_ids.as_deref() {
+            Some([run_id]) => {
+                let environment = environment.filter(|id| !means_all_environments(Some(id)));
+                Refresh::with::<GetFlowRun>(&GetRunArgs {
+                    run_id: run_id.clone(),
+                    flow,
+                    environment,
+                    ..GetRunArgs::default()
+                })
+            }
+            _ => Refresh::with::<GetHealth>(&HealthArgs { since, until: before, flow, environment, cursor: None }),
+        };
+        Ok(Answer::new(refresh, marked, text::decisions::marked))
+    }
+}
+
+impl Serve for ListActivity {
+    const TITLE: &str = "Show activity";
+    const DESCRIPTION: &str = "Lists who resubmitted, cancelled, switched or marked what through Flowdesk, and when \
+        incidents opened and resolved. Newest first.";
+
+    async fn answer(server: &Flowdesk, caller: Caller, args: ActivityArgs) -> Answered<Self> {
+        let refresh = Refresh::with::<Self>(&args);
+        Ok(Answer::new(refresh, server.automation.activities.list(&caller, args).await?, text::decisions::activity))
+    }
+}

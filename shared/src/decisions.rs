@@ -1,0 +1,176 @@
+//! What people have decided about failures, and the list of who did what.
+
+use serde::{Deserialize, Serialize};
+
+use crate::answer::Omission;
+use crate::findings::FindingKind;
+use crate::runs::Outcome;
+use crate::tool::tool;
+use crate::{Timestamp, is_default};
+
+tool!(MarkFailures = "mark_failures", Writes, MarkArgs => Marked);
+tool!(ListActivity = "list_activity", Reads, ActivityArgs => ActivityList);
+
+pub const MAX_NOTE_CHARS: usize = 500;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct MarkArgs {
+    /// handled: dealt with in another way, so never resubmitted. muted: no alerts until a time. open: undoes either.
+    pub mark: Mark,
+    /// Failed runs: ids or portal links. Give one of runIds, cause, finding and decision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_ids: Option<Vec<String>>,
+    /// A cause's id from flow_health.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// A finding's id from flow_health.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<String>,
+    /// With open: the decision in an earlier answer, to undo exactly that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    /// Why, or what was done. At most 500 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// With muted: when that ends, such as 2026-03-01T08:00:00Z, or how long it lasts: 4h, 7d.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
+    /// With cause: only runs that failed from this time on. Default: 24 hours ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// With cause: only runs that started before this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// Only in this flow: its id, or its name in any letter case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// Environment id or name, from list_environments, or "all". Default for cause: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum Mark {
+    Handled,
+    Muted,
+    #[default]
+    Open,
+}
+
+/// The result of `mark_failures`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Marked {
+    /// How many runs have changed; a finding, or a cause's muting, counts as one.
+    pub marked: u32,
+    pub mark: Mark,
+    /// For undoing it. There is none after `open`, or if nothing has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub muted_until: Option<Timestamp>,
+    /// An id, or `all`.
+    pub environment: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ActivityArgs {
+    /// Earliest time, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d. Default: all that is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// Flow id, portal link, name or part of its name. Default: all flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// Words from a run's trigger data, a note, a person's name or what was done. All must match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// nextCursor of the previous page, with the other arguments unchanged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Environment id or name, from list_environments, or "all". Default: the user's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+/// The result of `list_activity`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ActivityList {
+    /// Newest first. A search's page can be empty though there is a next one.
+    pub activity: Vec<Activity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Omission>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Activity {
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub at: Timestamp,
+    /// A person's name, or `Flowdesk`.
+    pub by: String,
+    pub what: Deed,
+    pub environment: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The finding that was marked or alerted. Without one, it was failures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<FindingKind>,
+    /// The end of a muting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub until: Option<Timestamp>,
+    /// Of a resubmission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_id: Option<String>,
+}
+
+// A schema lists none of these, so that a client that has cached it accepts those of a later release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(rename_all = "camelCase")]
+pub enum Deed {
+    Resubmitted,
+    /// The service turned a resubmission down.
+    Refused,
+    Cancelled,
+    SwitchedOn,
+    SwitchedOff,
+    /// The note says what was set.
+    Configured,
+    Handled,
+    Muted,
+    Reopened,
+    PlanStarted,
+    PlanStopped,
+    PlanReleased,
+    PlanDiscarded,
+    PlanDone,
+    IncidentOpened,
+    IncidentResolved,
+    #[default]
+    #[serde(other)]
+    Other,
+}

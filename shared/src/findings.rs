@@ -1,0 +1,76 @@
+//! Trouble that no failed run shows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::problem::Code;
+use crate::runs::Handled;
+use crate::{Timestamp, is_default};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// For `mark_failures`. It is the same whenever this flow has this kind of trouble.
+    pub id: String,
+    pub kind: FindingKind,
+    pub flow_id: String,
+    pub flow: String,
+    pub environment: String,
+    /// When the missed run was due, the stuck one started, or the trouble began or was first seen.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub since: Timestamp,
+    /// What is wrong and what to do, in English.
+    pub text: String,
+    /// The service's own words, or the connection's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// Why Flowdesk cannot read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+    /// The oldest stuck run, or the failure that a broken connection is inferred from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    /// When the flow is expected to be suspended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub suspends_at: Option<Timestamp>,
+    /// Concluded from failed runs; the service has not said so.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inferred: bool,
+    /// The flow's page in the portal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub muted_until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handled: Option<Handled>,
+}
+
+impl Finding {
+    /// Nobody has muted it or marked it as handled.
+    pub fn is_open(&self) -> bool {
+        self.muted_until.is_none() && self.handled.is_none()
+    }
+}
+
+/// The most urgent comes first.
+// A schema lists none of these, so that a client that has cached it accepts the kinds of a later release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(rename_all = "camelCase")]
+pub enum FindingKind {
+    Suspended,
+    TriggerFailing,
+    ConnectionBroken,
+    /// A run that the schedule or `expectEvery` promises has not come.
+    Silent,
+    /// A run has gone on far past its flow's usual time.
+    Stuck,
+    SuspensionNear,
+    /// Flowdesk itself cannot read the flow's runs.
+    Unread,
+    #[default]
+    #[serde(other)]
+    Other,
+}
