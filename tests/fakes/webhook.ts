@@ -31,17 +31,27 @@ export async function startReceiver(scope: Scope) {
     if (status !== "hang") response.writeHead(status, receiver.headers).end();
   });
 
+  // A Power Automate trigger's URL carries its key.
+  const url = `${origin}/invoke?sig=SecretTriggerKey`;
   const receiver = {
-    // A Power Automate trigger's URL carries its key.
-    args: ["--webhook-url", `${origin}/invoke?sig=SecretTriggerKey`],
+    args: ["--webhook-url", url],
+    /** The same receiver, for alerts. */
+    forAlerts: { args: [], env: { FLOWDESK_ALERT_URL: url, FLOWDESK_WEBHOOK_SECRET: secret } },
     env: { FLOWDESK_WEBHOOK_SECRET: secret },
     deliveries,
     headers: {} as Record<string, string>,
     answer: (() => 202) as (event: Json) => Delivery["status"],
+    /** The events that were taken, without repeats. */
+    taken(): Json[] {
+      const taken = deliveries.filter(({ status }) => status === 202);
+      return [...new Map(taken.map(({ id, event }) => [id, event])).values()];
+    },
     /** The types of one order's events that were taken, without repeats. */
     eventsOf(orderNumber: string): string[] {
-      const taken = deliveries.filter(({ event, status }) => status === 202 && event.data.number === orderNumber);
-      return [...new Map(taken.map(({ id, event }) => [id, event.type])).values()];
+      return receiver
+        .taken()
+        .filter(({ data }) => data.number === orderNumber)
+        .map(({ type }) => type);
     },
   };
   return receiver;

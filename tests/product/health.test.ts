@@ -11,7 +11,15 @@ test("an outage is one cause, plain in the timeline, and read eight requests at 
   outage(cloud);
   failedInvoice(cloud);
   const health = await server.loaded("flow_health");
-  assert.deepEqual(health.totals, { flows: 41, runs: 282, failed: 201, unrecovered: 201, resubmittable: 201 });
+  assert.deepEqual(health.totals, {
+    flows: 41,
+    runs: 282,
+    failed: 201,
+    unrecovered: 201,
+    handled: 0,
+    resubmittable: 201,
+    retryable: 200,
+  });
   assert.partialDeepStrictEqual(health.causes, [
     { action: "Post_to_ERP", count: 200, flows: 40 },
     { action: "Start_approval", count: 1 },

@@ -70,7 +70,7 @@ test("schemas stay within what every host accepts", () => {
     assert.ok(tool.description.length <= 1024);
   }
   // Our own budget; no host states a limit.
-  assert.ok(JSON.stringify(tools).length < 72_000);
+  assert.ok(JSON.stringify(tools).length < 90_000);
 });
 
 test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {
@@ -86,6 +86,8 @@ test("every tool answers as its output schema says, and its refresh call only re
   };
   const latest = async (status) => ({ runId: (await call("list_flow_runs", { status })).runs[0].id });
   await call("get_flow_run", await latest("Failed"));
+  const { decision } = await call("mark_failures", { mark: "handled", runIds: [(await latest("Failed")).runId] });
+  await call("mark_failures", { mark: "open", decision });
   await call("resubmit_flow_run", await latest("Failed"));
   await call("cancel_flow_run", { runId: (await call("list_flow_runs", { flow: "leave-request" })).runs[0].id });
   await call("set_flow_state", { flow: "sales-report", on: true });

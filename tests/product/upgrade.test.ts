@@ -95,6 +95,14 @@ for (const engine of [sqlite, postgres]) {
     assert.partialDeepStrictEqual(await search("done 1"), [{ id: "done-1", resubmittedAs: "done-1-again" }]);
     assert.partialDeepStrictEqual(await search("single 2"), [{ id: "single-2", resubmission: { outcome: "unknown" } }]);
 
+    const activity = await server.all("list_activity", "activity");
+    const resubmitted = activity.filter(({ what }) => what === "resubmitted").map(({ runId }) => runId);
+    assert.deepEqual(resubmitted.sort(), ["done-1", "held-1", "single-1", "single-2", "stopped-1", "stopped-2"]);
+    assert.partialDeepStrictEqual(
+      activity.find(({ runId }) => runId === "single-2"),
+      { by: "local user", flow: "Single", outcome: "unknown" },
+    );
+
     const outcome = async (runId) => (await server.call("resubmit_flow_run", { runId })).resubmission.outcome;
     assert.deepEqual(await Promise.all(["single-1", "single-2"].map(outcome)), ["duplicate", "unknown"]);
 

@@ -54,7 +54,7 @@ fn unlinked(text: &Value) -> String {
 
 /// A `TextRun` takes no Markdown. It does take `{{DATE()}}`, and Teams looks for `<at>`.
 fn teams(data: &Value) -> Value {
-    let plain = |text, chars| clip(&unlinked(text).replace('<', "‹").replace('>', "›").replace("{{", "{ {"), chars);
+    let plain = |text, chars| clip(&unlinked(text).replace('<', "‹").replace('>', "›").replace('{', "{ "), chars);
     let block = |text: &str, weight| json!({"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text, "weight": weight}]});
     let (title, message) = (plain(&data["title"], TITLE_CHARS), plain(&data["message"], MESSAGE_CHARS));
     let body: Vec<_> =

@@ -12,7 +12,7 @@ export { around, connector, failures, succeeded } from "./failures.ts";
 export { replies } from "./faults.ts";
 export { defaultEnvironment, secured } from "./model.ts";
 export { failedInvoice, outage } from "./scenarios.ts";
-export { button, callOf, securing, triggers } from "./triggers.ts";
+export { button, callOf, scheduled, securing, triggers } from "./triggers.ts";
 
 const hour = 3_600_000;
 

@@ -52,6 +52,11 @@ export function button(labels: Record<string, string> = {}) {
   return { manual: { type: "Request", kind: "Button", inputs: { schema: { type: "object", properties } } } };
 }
 
+/** A definition with a schedule. `more` goes into its trigger. */
+export function scheduled(recurrence: object = { frequency: "Hour", interval: 1 }, more: object = {}) {
+  return { triggers: { Recurrence: { type: "Recurrence", recurrence, ...more } } };
+}
+
 /** A definition's step that runs a child flow. */
 export function callOf(child: Flow) {
   return { type: "Workflow", inputs: { host: { workflowReferenceName: child.entityId } } };

@@ -44,10 +44,10 @@ pub fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
     })
 }
 
-/// Models and proxies often fill in what they mean to leave out. But an empty `subjectField` undoes a choice.
+/// Models and proxies often fill in what they mean to leave out. But an empty setting of `configure_flow` undoes it.
 fn is_left_out(name: &str, value: &Value) -> bool {
     let is_empty = value.as_str().is_some_and(|text| text.trim().is_empty());
-    value.is_null() || is_empty && name != "subjectField" || name == "limit" && *value == 0
+    value.is_null() || is_empty && !matches!(name, "subjectField" | "expectEvery") || name == "limit" && *value == 0
 }
 
 fn has_nul(value: &Value) -> bool {
