@@ -18,8 +18,9 @@ test("the table shows more, filters, changes environment, and cancels a run", as
   await chat.click("Show more");
   await rows(40);
   await chat.widget.getByLabel("Status", { exact: true }).selectOption("Running");
-  await rows(1);
-  await chat.click("Cancel run", "Confirm");
+  await rows(2);
+  await chat.button("Cancel run", chat.row("Urlaubsantrag")).click();
+  await chat.click("Confirm");
   await chat.sees("Cancelled", chat.row("Urlaubsantrag"));
   await chat.widget.getByLabel("Environment").selectOption("Demo sandbox");
   await chat.sees("No runs match.");
@@ -112,6 +113,9 @@ test("without full screen the detail opens in place, with a plan by cause or tim
   await chat.click("Not now");
   await chat.widget.getByRole("combobox", { name: "From" }).selectOption("23");
   await chat.widget.locator("#resubmit-window").click();
+  await chat.sees("A retry alone may not help");
+  assert.equal(await chat.button("Confirm").count(), 0);
+  await chat.click("Include them");
   await chat.sees("1 run in 1 flow");
   await chat.click("Return", "Switch off", "Confirm");
   await chat.sees("Switched off");

@@ -149,6 +149,17 @@ export class Chat {
     return released.resolve;
   }
 
+  /** Lets the calls of a tool reach the server, but holds back their answers in the same way. */
+  async delayAnswerOf(tool: string): Promise<() => void> {
+    const released = Promise.withResolvers<void>();
+    await this.#intercept(tool, async (route) => {
+      const response = await route.fetch();
+      await released.promise;
+      await route.fulfill({ response });
+    });
+    return released.resolve;
+  }
+
   /** Lets no call of a tool reach the server until the function that this gives is called. */
   async block(tool: string): Promise<() => void> {
     let isBlocked = true;

@@ -33,6 +33,11 @@ for (const [look, opening] of Object.entries(looks)) {
     await chat.sees("Start approval");
     await chat.click(/^(Run again|Erneut ausführen)$/);
     await inspect("run-detail");
+    await press("handle");
+    await chat.widget.locator("#note").fill("Booked by hand");
+    await press("confirm");
+    await chat.sees(/Handled by|Erledigt von/);
+    await inspect("run-handled");
   });
 
   test(`a search, a run's page and a flow's (${look})`, async (t) => {
@@ -52,20 +57,33 @@ for (const [look, opening] of Object.entries(looks)) {
     await inspect("flow-page-about");
   });
 
-  test(`health and a plan (${look})`, async (t) => {
+  test(`health, a plan and the activity (${look})`, async (t) => {
     const { chat, press, inspect } = await open(t, "flow_health");
     await chat.sees("ERP gateway");
     await inspect("health");
+    if (look !== "full") await chat.widget.locator(".finding .expand").first().click();
+    await press("mute");
+    await inspect("finding");
+    await chat.widget.locator("#muting-span").selectOption("4h");
+    await press("confirm");
+    await chat.widget.locator("#undo").waitFor();
+    await inspect("muted");
     if (look !== "full") await press("details");
     await chat.sees("Daily sales report");
     await chat.widget.locator("table.flows tbody tr").first().scrollIntoViewIfNeeded();
     await inspect("health-detail");
-    await press("resubmit-all");
-    await chat.sees("Sync orders to ERP");
+    await press("review-rest");
+    await chat.widget.locator(".effects").first().waitFor();
     await inspect("plan");
+    await chat.widget.getByRole("checkbox").first().uncheck();
+    await inspect("plan-ticks");
     await press("start");
     await chat.sees(/trial run failed again|Probelauf ist wieder/);
     await inspect("plan-held");
+    await press("return");
+    await press("activity");
+    await chat.sees(/Plan started|Plan gestartet/);
+    await inspect("activity");
   });
 
   test(`the order form and orders (${look})`, async (t) => {

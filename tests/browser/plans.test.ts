@@ -131,7 +131,7 @@ test("in high contrast a progress bar is filled only as far as the plan has come
   );
   const context = { theme: "dark", styles: { variables: { ...variables, "--color-background-primary": "#000" } } };
   const chat = await openChat(t, browser, server, "resubmission_status", { args: { planId: id }, context });
-  await chat.sees("1 of 5 handled");
+  await chat.sees("1 of 5 processed");
   for (const forcedColors of ["none", "active"]) {
     await chat.page.emulateMedia({ forcedColors });
     const { x, y, width, height } = await chat.widget.getByRole("progressbar").boundingBox();

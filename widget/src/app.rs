@@ -8,7 +8,7 @@ use crate::launch::{Launch, StartScreen};
 use crate::nav::{Nav, Screen};
 use crate::orders::{OrderFormScreen, OrderScreen, OrdersScreen};
 use crate::requests::{Refreshes, Visibility};
-use crate::runs::{FlowScreen, HealthScreen, PlanScreen, RunScreen, RunsScreen};
+use crate::runs::{ActivityScreen, FlowScreen, HealthScreen, Marker, PlanScreen, RunScreen, RunsScreen};
 use crate::ui::Questions;
 use crate::words::Locale;
 
@@ -46,6 +46,7 @@ pub fn App() -> impl IntoView {
 fn CurrentScreen(locale: Locale, screen: Screen) -> impl IntoView {
     provide_context(locale);
     provide_context(Questions::new());
+    provide_context(Marker::new());
     match screen {
         Screen::Start => view! { <StartScreen /> }.into_any(),
         Screen::Runs(visit) => view! { <RunsScreen place=visit.enter() /> }.into_any(),
@@ -53,6 +54,7 @@ fn CurrentScreen(locale: Locale, screen: Screen) -> impl IntoView {
         Screen::Flow(visit) => view! { <FlowScreen place=visit.enter() /> }.into_any(),
         Screen::Health(visit) => view! { <HealthScreen place=visit.enter() /> }.into_any(),
         Screen::Plan(visit) => view! { <PlanScreen place=visit.enter() /> }.into_any(),
+        Screen::Activity(visit) => view! { <ActivityScreen place=visit.enter() /> }.into_any(),
         Screen::OrderForm(visit) => view! { <OrderFormScreen place=visit.enter() /> }.into_any(),
         Screen::Order(visit) => view! { <OrderScreen place=visit.enter() /> }.into_any(),
         Screen::Orders(visit) => view! { <OrdersScreen place=visit.enter() /> }.into_any(),

@@ -2,8 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use flowdesk_shared::decisions::Marked;
 use leptos::prelude::*;
 use mcp_app_bridge::{Host, Json};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::chat::Chat;
@@ -46,7 +48,7 @@ impl Memory {
         };
         let call = first.visit().map(|visit| visit.call());
         let saved = saved.read::<Vec<Entry>>().ok().filter(|stack| !stack.is_empty());
-        let stack = saved.unwrap_or_else(|| vec![first.into()]);
+        let stack = saved.unwrap_or_else(|| vec![Entry::new(first, Marked::deserialize(hint).ok())]);
         if let Some(visit) = stack[0].screen.visit().filter(|visit| Some(visit.call()) == call) {
             visit.show(hint);
         }

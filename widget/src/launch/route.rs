@@ -1,6 +1,7 @@
 //! Which screen a tool call belongs to.
 
 use flowdesk_shared::Tool;
+use flowdesk_shared::decisions::{ListActivity, MarkFailures};
 use flowdesk_shared::flows::{ConfigureFlow, GetFlow, SetFlowState};
 use flowdesk_shared::health::GetHealth;
 use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
@@ -20,17 +21,19 @@ pub enum Route {
     Flow,
     Health,
     Plan,
+    Activity,
     OrderForm,
     Order,
     Orders,
 }
 
 /// Each screen's read-only tool, and the member that marks that tool's result.
-const READS: [(Route, &str, &str); 8] = [
+const READS: [(Route, &str, &str); 9] = [
     (Route::OrderForm, OrderOfficeSupplies::NAME, "catalog"),
     (Route::Order, GetOrderStatus::NAME, "order"),
     (Route::Orders, ListOrders::NAME, "orders"),
     (Route::Plan, ResubmissionStatus::NAME, "plan"),
+    (Route::Activity, ListActivity::NAME, "activity"),
     (Route::Health, GetHealth::NAME, "totals"),
     (Route::Run, GetFlowRun::NAME, "run"),
     (Route::Runs, ListFlowRuns::NAME, "runs"),
@@ -47,13 +50,15 @@ const IDENTIFIERS: [(&str, Route); 5] = [
 ];
 
 /// Arguments that only one screen's tools take together.
-const CLUES: [(&[&str], Route); 7] = [
+const CLUES: [(&[&str], Route); 9] = [
     (&["status"], Route::Runs),
     (&["scope"], Route::Orders),
     (&["search", "items"], Route::OrderForm),
     (&["search", "costCenter"], Route::OrderForm),
     (&["costCenterSearch"], Route::OrderForm),
     (&["subjectField"], Route::Flow),
+    (&["expectEvery"], Route::Flow),
+    (&["mark"], Route::Activity),
     (&["on"], Route::Health),
 ];
 
@@ -86,6 +91,7 @@ impl Route {
             GetFlowRun::NAME | ResubmitFlowRun::NAME | CancelFlowRun::NAME => Some(Self::Runs),
             GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | CancelOrder::NAME => Some(Self::Orders),
             ConfigureFlow::NAME => Some(Self::Flow),
+            MarkFailures::NAME => Some(Self::Activity),
             SetFlowState::NAME
             | PlanResubmission::NAME
             | StartResubmission::NAME
@@ -128,6 +134,7 @@ impl Route {
             Self::Flow => Screen::flow(read(args)),
             Self::Health => Screen::health(read(args)),
             Self::Plan => Screen::plan(read(&args["planId"])),
+            Self::Activity => Screen::activity(read(args)),
             Self::OrderForm => Screen::order_form(read(args)),
             Self::Order => Screen::order(read(args)),
             Self::Orders => Screen::orders(read(args)),
@@ -158,6 +165,7 @@ mod tests {
             ("place_order", "items", Route::Orders),
             ("resubmit_flow_run", "runId", Route::Run),
             ("plan_resubmission", "flow", Route::Health),
+            ("mark_failures", "cause", Route::Activity),
             ("", "planId", Route::Plan),
             ("", "status", Route::Runs),
         ] {

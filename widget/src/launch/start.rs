@@ -10,9 +10,10 @@ use crate::nav::use_nav;
 use crate::ui::{Button, Card, FailureNotice, Notice, Skeleton, Tone};
 use crate::words::Text;
 
-const CHOICES: [(Text, Route); 4] = [
+const CHOICES: [(Text, Route); 5] = [
     (Text::FlowRuns, Route::Runs),
     (Text::FlowHealth, Route::Health),
+    (Text::Activity, Route::Activity),
     (Text::OrderSupplies, Route::OrderForm),
     (Text::Orders, Route::Orders),
 ];

@@ -1,14 +1,17 @@
 //! The stack of screens, of which the top one is shown.
 
+mod marks;
 mod pages;
 mod screen;
 mod visit;
 
+use flowdesk_shared::decisions::Marked;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::marks::Marks;
 pub use self::pages::Pages;
-pub use self::screen::{FormState, HealthState, OpenStep, OrdersState, RunState, Screen, TableState};
+pub use self::screen::{FormState, HealthState, OpenStep, OrdersState, PlanChoices, RunState, Screen, TableState};
 pub use self::visit::Place;
 
 /// Serializing an entry reads all its signals, so an effect that saves it runs at each change.
@@ -16,11 +19,20 @@ pub use self::visit::Place;
 pub struct Entry {
     pub screen: Screen,
     scroll_top: ArcRwSignal<i32>,
+    #[serde(default)]
+    marks: ArcRwSignal<Marks>,
+}
+
+impl Entry {
+    /// `last` is the mark whose effect the screen shows.
+    pub fn new(screen: Screen, last: Option<Marked>) -> Self {
+        Self { screen, scroll_top: ArcRwSignal::new(0), marks: ArcRwSignal::new(Marks { last, ..Marks::default() }) }
+    }
 }
 
 impl From<Screen> for Entry {
     fn from(screen: Screen) -> Self {
-        Self { screen, scroll_top: ArcRwSignal::new(0) }
+        Self::new(screen, None)
     }
 }
 
@@ -62,6 +74,10 @@ impl Nav {
     /// How far the current screen is scrolled.
     pub fn scroll_top(self) -> ArcRwSignal<i32> {
         self.top().scroll_top
+    }
+
+    pub fn marks(self) -> ArcRwSignal<Marks> {
+        self.top().marks
     }
 
     pub fn can_go_back(self) -> bool {

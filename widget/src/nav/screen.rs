@@ -1,6 +1,7 @@
 //! The screens, and what each remembers.
 
 use flowdesk_shared::Timestamp;
+use flowdesk_shared::decisions::{ActivityArgs, ListActivity};
 use flowdesk_shared::flows::{GetFlow, GetFlowArgs};
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 use flowdesk_shared::orders::{
@@ -22,7 +23,8 @@ pub enum Screen {
     Flow(Visit<GetFlow, TableState>),
     Health(Visit<GetHealth, HealthState>),
     /// The id is empty until the server has made a plan of the selection.
-    Plan(Visit<ResubmissionStatus, Option<PlanArgs>>),
+    Plan(Visit<ResubmissionStatus, PlanChoices>),
+    Activity(Visit<ListActivity, ()>),
     OrderForm(Visit<OrderOfficeSupplies, FormState>),
     Order(Visit<GetOrderStatus, ()>),
     Orders(Visit<ListOrders, OrdersState>),
@@ -64,6 +66,19 @@ pub struct HealthState {
     /// The ends of the time window to resubmit. The period moves on, so they are numbers of slices.
     pub from_slice: Option<usize>,
     pub until_slice: Option<usize>,
+    /// The id of the finding that is open on the compact card.
+    pub open_finding: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanChoices {
+    /// What the plan is made of, if it was asked for here.
+    pub selection: Option<PlanArgs>,
+    /// The ids of the plan's runs that are not to be sent.
+    pub unticked: Vec<String>,
+    /// Confirm has led to a plan with another number of runs than was agreed to.
+    pub has_count_changed: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -100,11 +115,16 @@ impl Screen {
     }
 
     pub fn plan(plan_id: String) -> Self {
-        Self::Plan(Visit::new(PlanStatusArgs { plan_id, cursor: None }, None))
+        Self::Plan(Visit::new(PlanStatusArgs { plan_id, cursor: None }, PlanChoices::default()))
     }
 
     pub fn new_plan(selection: PlanArgs) -> Self {
-        Self::Plan(Visit::new(PlanStatusArgs::default(), Some(selection)))
+        let choices = PlanChoices { selection: Some(selection), ..PlanChoices::default() };
+        Self::Plan(Visit::new(PlanStatusArgs::default(), choices))
+    }
+
+    pub fn activity(args: ActivityArgs) -> Self {
+        Self::Activity(Visit::new(args, ()))
     }
 
     /// A form without a draft is found again by its arguments, until its order has been shown.
@@ -135,6 +155,7 @@ impl Screen {
             Self::Flow(visit) => visit,
             Self::Health(visit) => visit,
             Self::Plan(visit) => visit,
+            Self::Activity(visit) => visit,
             Self::OrderForm(visit) => visit,
             Self::Order(visit) => visit,
             Self::Orders(visit) => visit,

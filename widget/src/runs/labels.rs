@@ -1,7 +1,8 @@
 //! The server's words for statuses, advice and events, in the person's.
 
 use flowdesk_shared::Timestamp;
-use flowdesk_shared::runs::{Advice, Cause, Event, Phase, Status};
+use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::runs::{Advice, Cause, Event, Handled, Phase, Status};
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
@@ -47,6 +48,39 @@ pub fn flow_state(state: &FlowState) -> Option<impl IntoView + use<>> {
         FlowState::Other(state) => (Tone::Info, state.clone()),
     };
     Some(view! { <Badge tone text small=true /> })
+}
+
+pub fn finding_kind(kind: FindingKind) -> (Tone, Text) {
+    match kind {
+        FindingKind::Suspended => (Tone::Bad, Text::Suspended),
+        FindingKind::TriggerFailing => (Tone::Bad, Text::TriggerFails),
+        FindingKind::ConnectionBroken => (Tone::Bad, Text::ConnectionBroken),
+        FindingKind::Silent => (Tone::Warning, Text::Silent),
+        FindingKind::Stuck => (Tone::Warning, Text::Stuck),
+        FindingKind::SuspensionNear => (Tone::Warning, Text::SuspensionAhead),
+        FindingKind::Unread => (Tone::Warning, Text::Unread),
+        FindingKind::Other => (Tone::Info, Text::OtherFinding),
+    }
+}
+
+pub fn handled(Handled { by, at, note }: &Handled) -> AnyView {
+    let text = dotted(&[&Text::HandledBy.with(&[by]), &format::time(*at)]);
+    view! {
+        <div>
+            <Badge tone=Tone::Good text small=true />
+            {note.clone().map(remark)}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn muted(until: Timestamp) -> impl IntoView {
+    view! { <Badge tone=Tone::Off text=Text::MutedUntil.with(&[&format::time(until)]) small=true /> }
+}
+
+/// A note that somebody has written.
+pub fn remark(text: String) -> impl IntoView {
+    view! { <p class="remark">{text}</p> }
 }
 
 /// Says so if the history begins after the period that is shown.

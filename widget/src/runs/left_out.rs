@@ -1,13 +1,13 @@
 //! The failures that a plan leaves out, each kind with its way on.
 
-use flowdesk_shared::plans::{PlannedFlow, SkipReason, Skipped};
+use flowdesk_shared::plans::{FlowCount, SkipReason, Skipped};
 use flowdesk_shared::runs::{ListRunsArgs, Status};
 use leptos::prelude::*;
 
 use super::switch::FlowSwitch;
 use crate::chat::use_chat;
-use crate::nav::{Screen, use_nav};
-use crate::ui::{Button, Section};
+use crate::nav::Screen;
+use crate::ui::{Button, ScreenLink, Section};
 use crate::words::{Text, format};
 
 #[component]
@@ -17,30 +17,48 @@ pub fn LeftOut(
     /// Runs when a flow has been switched on, so that fewer runs would be left out.
     #[prop(into)]
     on_switched_on: Callback<()>,
+    /// The plan was asked to take only what a retry can mend.
+    #[prop(optional)]
+    is_retry_only: Signal<bool>,
+    /// Widens the plan by the runs that were left out for this reason.
+    #[prop(optional)]
+    on_include: Option<Callback<SkipReason>>,
 ) -> impl IntoView {
-    let environment = StoredValue::new(environment);
+    let (chat, environment) = (use_chat(), StoredValue::new(environment));
     move || {
         let kind = move |Skipped { reason, count, flows }| {
             let way_on = move |flow| view! { <WayOn reason flow environment=environment.get_value() on_switched_on /> };
+            let needs_more_than_retry = reason == SkipReason::OtherAdvice && is_retry_only.get();
+            let label = if needs_more_than_retry { Text::SkipNotRetry } else { reason_text(reason) };
+            let can_include = (needs_more_than_retry || reason == SkipReason::Superseded) && chat.can_write();
+            let include = on_include.filter(|_| can_include).map(|include| {
+                view! {
+                    <div class="way-on">
+                        <Button on_press=move || include.run(reason)>{Text::Include}</Button>
+                    </div>
+                }
+            });
             view! {
                 <div>
-                    <CountLine label=reason_text(reason) count />
+                    <CountLine label count />
+                    {include}
                     {flows.into_iter().map(way_on).collect_view()}
                 </div>
             }
         };
         let kinds = Some(skipped.get()).filter(|kinds| !kinds.is_empty())?;
-        Some(view! { <Section heading=Text::Skipped>{kinds.into_iter().map(kind).collect_view()}</Section> })
+        let kinds = kinds.into_iter().map(kind).collect_view();
+        Some(view! { <Section heading=Text::Skipped>{kinds}</Section> })
     }
 }
 
 #[component]
-fn WayOn(reason: SkipReason, flow: PlannedFlow, environment: String, on_switched_on: Callback<()>) -> impl IntoView {
-    let (chat, nav) = (use_chat(), use_nav());
+fn WayOn(reason: SkipReason, flow: FlowCount, environment: String, on_switched_on: Callback<()>) -> impl IntoView {
     let status = match reason {
-        SkipReason::OutcomeUnknown => Some(Status::Failed),
+        SkipReason::OutcomeUnknown | SkipReason::Handled | SkipReason::Superseded => Some(Status::Failed),
         SkipReason::StillRunning | SkipReason::AlreadyResubmitted | SkipReason::FlowOff => None,
         SkipReason::Recovered | SkipReason::NotFailed | SkipReason::NotFound => return None,
+        SkipReason::OtherAdvice | SkipReason::Excluded => return None,
     };
     let control = if reason == SkipReason::FlowOff {
         let on_answer = move |is_on: bool| {
@@ -51,13 +69,7 @@ fn WayOn(reason: SkipReason, flow: PlannedFlow, environment: String, on_switched
         view! { <FlowSwitch id_prefix="left-out-" environment flow_id=flow.id is_on=false on_answer /> }.into_any()
     } else {
         let args = ListRunsArgs { flow: Some(flow.id), environment: Some(environment), status, ..Default::default() };
-        let (show, inert) = (move || nav.open(Screen::runs(args.clone())), Signal::derive(move || !chat.can_read()));
-        view! {
-            <Button inert on_press=show>
-                {Text::ShowRuns}
-            </Button>
-        }
-        .into_any()
+        view! { <ScreenLink label=Text::ShowRuns screen=Screen::runs(args) /> }.into_any()
     };
     Some(view! {
         <div class="actions spread way-on" tabindex="-1">
@@ -86,5 +98,9 @@ fn reason_text(reason: SkipReason) -> Text {
         SkipReason::FlowOff => Text::SkipFlowOff,
         SkipReason::NotFailed => Text::SkipNotFailed,
         SkipReason::NotFound => Text::SkipNotFound,
+        SkipReason::Handled => Text::SkipHandled,
+        SkipReason::Superseded => Text::Superseded,
+        SkipReason::OtherAdvice => Text::SkipOtherAdvice,
+        SkipReason::Excluded => Text::SkipExcluded,
     }
 }

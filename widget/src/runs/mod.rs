@@ -1,19 +1,23 @@
 //! The screens of flows and their runs.
 
+mod activity;
 mod chart;
 mod filters;
 mod flow;
 mod health;
 mod labels;
 mod left_out;
+mod marks;
 mod plan;
 mod progress;
 mod run;
 mod switch;
 mod table;
 
+pub use activity::ActivityScreen;
 pub use flow::FlowScreen;
 pub use health::HealthScreen;
+pub use marks::Marker;
 pub use plan::PlanScreen;
 pub use run::RunScreen;
 pub use table::RunsScreen;

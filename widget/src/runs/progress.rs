@@ -8,8 +8,8 @@ use crate::words::{Text, format, problems};
 
 #[component]
 pub fn PlanProgress(plan: Memo<Plan>) -> impl IntoView {
-    let handled = move || plan.with(|plan| plan.accepted + plan.refused + plan.unknown);
-    let label = move || Text::SentOf.with(&[&format::number(handled()), &format::number(plan.read().count)]);
+    let processed = move || plan.with(|plan| plan.accepted + plan.refused + plan.unknown);
+    let label = move || Text::SentOf.with(&[&format::number(processed()), &format::number(plan.read().count)]);
     let state = Memo::new(move |_| state(&plan.read()));
     let waiting = Memo::new(move |_| plan.with(|plan| plan.waiting.as_ref().map(|_| plan.waiting_code)));
     let waiting = move || {
@@ -28,7 +28,7 @@ pub fn PlanProgress(plan: Memo<Plan>) -> impl IntoView {
                 </span>
                 <p class="note">{label}</p>
             </div>
-            <progress max=move || plan.read().count.max(1) value=handled aria-label=label></progress>
+            <progress max=move || plan.read().count.max(1) value=processed aria-label=label></progress>
             <div class="actions">{move || counts(&plan.read())}</div>
             {waiting}
         </div>

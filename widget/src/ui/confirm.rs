@@ -74,6 +74,9 @@ impl Questions {
 pub fn Confirmation(
     #[prop(into)] question: Signal<String>,
     #[prop(into)] on_confirm: Callback<()>,
+    /// While it cannot be confirmed yet.
+    #[prop(optional)]
+    inert: Signal<bool>,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let questions = use_questions();
@@ -92,7 +95,14 @@ pub fn Confirmation(
             <p id="question">{question}</p>
             {children.map(|children| children())}
             <div class="actions">
-                <Button id="confirm" class="primary" node_ref=button attr:aria-describedby="question" on_press=confirm>
+                <Button
+                    id="confirm"
+                    class="primary"
+                    inert
+                    node_ref=button
+                    attr:aria-describedby="question"
+                    on_press=confirm
+                >
                     {Text::Confirm}
                 </Button>
                 <Button id="dismiss" on_press=move || questions.dismiss()>

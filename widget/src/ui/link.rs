@@ -1,11 +1,27 @@
-//! Links to the portal, which only the host can open.
+//! Links to another screen, and to the portal, which only the host can open.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::button::Button;
 use super::notice::{Notice, Tone};
 use crate::chat::use_chat;
+use crate::nav::{Screen, use_nav};
 use crate::words::Text;
+
+#[component]
+pub fn ScreenLink(
+    #[prop(into)] label: String,
+    screen: Screen,
+    #[prop(default = "")] class: &'static str,
+) -> impl IntoView {
+    let (chat, nav) = (use_chat(), use_nav());
+    view! {
+        <Button class inert=Signal::derive(move || !chat.can_read()) on_press=move || nav.open(screen.clone())>
+            {label}
+        </Button>
+    }
+}
 
 /// `unopened` gets the address if the host cannot open it.
 #[component]

@@ -15,12 +15,12 @@ pub fn SearchField(
     id: &'static str,
     label: Text,
     initial: Option<String>,
-    on_search: impl Fn(Option<String>) + Copy + Send + Sync + 'static,
+    #[prop(into)] on_search: Callback<(Option<String>,)>,
 ) -> impl IntoView {
     let (chat, pause) = (use_chat(), StoredValue::new_local(None));
     let search = move |words: String| {
         let ask = move || {
-            on_search(Some(words).filter(|words| !words.trim().is_empty()));
+            on_search.run((Some(words).filter(|words| !words.trim().is_empty()),));
             scroll::to_top();
         };
         pause.set_value(Some(Timeout::new(TYPING_PAUSE_MS, ask)));

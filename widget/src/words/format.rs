@@ -4,6 +4,7 @@ use flowdesk_shared::Timestamp;
 use serde_json::json;
 
 use super::locale::{Kind, Locale};
+use super::texts::Text;
 
 const TIME: &str = r#"{"month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
 const TIME_WITH_YEAR: &str =
@@ -36,6 +37,13 @@ pub fn duration(started: Timestamp, ended: Option<Timestamp>) -> String {
     let ended = ended.filter(|_| started != Timestamp::default());
     let ms = ended.and_then(|ended| u64::try_from(ended.as_millisecond() - started.as_millisecond()).ok());
     ms.map(milliseconds).unwrap_or_default()
+}
+
+/// Words a span such as `4h`. One in another form stays as it is.
+pub fn span(given: &str) -> String {
+    let units = [('m', Text::Minutes), ('h', Text::Hours), ('d', Text::Days)];
+    let worded = units.into_iter().find_map(|(unit, text)| Some(text.count(given.strip_suffix(unit)?.parse().ok()?)));
+    worded.unwrap_or_else(|| given.into())
 }
 
 pub fn milliseconds(ms: u64) -> String {

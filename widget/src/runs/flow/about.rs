@@ -4,6 +4,7 @@ use flowdesk_shared::flows::{FlowDetail, FlowTrigger, TriggerKind};
 use leptos::prelude::*;
 
 use super::schedule;
+use crate::chat::use_chat;
 use crate::runs::labels;
 use crate::ui::Facts;
 use crate::words::{Text, dotted, format};
@@ -16,6 +17,8 @@ pub fn About(flow: FlowDetail) -> impl IntoView {
         (Text::StartedBy, flow.trigger.map(trigger_name)),
         (Text::Schedule, flow.schedule.as_ref().map(schedule::describe)),
         (Text::NextRun, flow.next_run.map(format::time)),
+        // Whoever may change it sees it among the settings.
+        (Text::ExpectEvery, flow.expect_every.as_deref().filter(|_| !use_chat().can_write()).map(format::span)),
         (Text::Connections, (!connections.is_empty()).then(|| connections.join(", "))),
         (Text::LastChange, flow.last_modified.map(format::time)),
         (Text::Owner, flow.owner),

@@ -4,6 +4,6 @@ mod about;
 mod activity;
 mod schedule;
 mod screen;
-mod subject;
+mod settings;
 
 pub use screen::FlowScreen;

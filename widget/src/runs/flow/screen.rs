@@ -7,11 +7,12 @@ use leptos::prelude::*;
 
 use super::about::About;
 use super::activity::Activity;
-use super::subject::SubjectPicker;
+use super::settings::Settings;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::{Reading, use_reading};
 use crate::runs::filters::PeriodPicker;
+use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::switch::FlowSwitch;
 use crate::runs::table::{Rows, RunTable, Setting};
 use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, UnopenedLink, when_some};
@@ -35,7 +36,7 @@ pub fn FlowScreen(place: Place<GetFlow, TableState>) -> impl IntoView {
     let content = move |flow: Memo<FlowDetail>| {
         view! {
             {move || view! { <Activity flow=flow.get() /> }}
-            <Section heading=Text::AboutFlow>{move || view! { <About flow=flow.get() /> }} <SubjectPicker flow /></Section>
+            <Section heading=Text::AboutFlow>{move || view! { <About flow=flow.get() /> }} <Settings flow /></Section>
             <LatestRuns flow state=place.state />
         }
     };
@@ -69,6 +70,7 @@ fn LatestRuns(flow: Memo<FlowDetail>, state: RwSignal<TableState>) -> impl IntoV
     let query = move || ListRunsArgs { limit: Some(LATEST_RUNS), ..runs_of(&flow.read()) };
     let reading = use_reading(list, query, move |args| chat.call::<ListFlowRuns>(&args));
     Effect::watch(move || list.get(), move |list, _, _| list.iter().for_each(|list| rows.show(&list.runs)), false);
+    use_marker().on_answer(move || reading.read_again());
     let has_runs = move || list.read().as_ref().is_some_and(|list| !list.runs.is_empty());
     view! {
         <Show when=move || chat.can_read() && (has_runs() || reading.failure.read().is_some())>
@@ -86,6 +88,7 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading) -> impl IntoView {
     let FlowDetail { id, environment, url, .. } = flow.get_untracked();
     view! {
         <footer>
+            <LastDecision />
             <Show when=move || chat.can_read()>
                 <Button id="show-runs" on_press=move || nav.open(Screen::runs(runs_of(&flow.read())))>
                     {Text::ShowRuns}

@@ -1,12 +1,14 @@
-//! Failures by cause: the main ones, or all with a way to resubmit each.
+//! Failures by cause: the main ones, or all with ways to resubmit, mark and mute each.
 
-use flowdesk_shared::health::{CauseGroup, Health};
+use flowdesk_shared::decisions::{Mark, MarkArgs};
+use flowdesk_shared::health::{CauseGroup, Health, Trend};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::planning::{ResubmitButton, can_plan};
+use super::planning::{ResubmitButton, can_plan, only_flow};
 use crate::runs::labels::{self, AdviceBadge};
-use crate::ui::{Section, and_more, follow_item, note};
+use crate::runs::marks::{Decide, Decision};
+use crate::ui::{Badge, Section, Tone, and_more, follow_item, note};
 use crate::words::{Text, dotted, format, joined};
 
 const MAIN_CAUSES: usize = 2;
@@ -18,14 +20,15 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
         health.read().causes.iter().take(count).cloned().collect::<Vec<_>>()
     });
     let entry = move |first: CauseGroup| {
-        let (id, selection) =
-            (format!("resubmit-{}", first.id), PlanArgs { cause: Some(first.id.clone()), ..PlanArgs::default() });
         let group = follow_item(shown, first, |group| &group.id);
-        let count =
-            Signal::derive(
-                move || if is_detailed.get() && can_plan(&health.read()) { group.read().resubmittable } else { 0 },
-            );
-        view! { <div class="actions spread">{move || describe(group.get(), is_detailed.get())} <ResubmitButton health id count selection /></div> }
+        view! {
+            <div class="cause" tabindex="-1">
+                {move || describe(group.get(), is_detailed.get())}
+                <Show when=move || is_detailed.get()>
+                    <Actions health group />
+                </Show>
+            </div>
+        }
     };
     view! {
         <Show when=move || !shown.read().is_empty()>
@@ -39,19 +42,66 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
     }
 }
 
+#[component]
+fn Actions(health: Memo<Health>, group: Memo<CauseGroup>) -> impl IntoView {
+    let id = group.get_untracked().id;
+    let selection = PlanArgs { cause: Some(id.clone()), ..PlanArgs::default() };
+    let count = Signal::derive(move || if can_plan(&health.read()) { group.read().resubmittable } else { 0 });
+    let offered = move || -> &'static [Decision] {
+        match group.read().muted_until {
+            Some(_) => &[Decision::Handle, Decision::Unmute],
+            None => &[Decision::Handle, Decision::Mute],
+        }
+    };
+    let resubmit_id = format!("resubmit-{id}");
+    view! {
+        <div class="actions">
+            <ResubmitButton health id=resubmit_id count selection />
+            <Decide
+                id
+                offered=Signal::derive(offered)
+                runs=Signal::derive(move || group.read().count)
+                target=Callback::new(move |mark| naming(&health.read(), group.get().id, mark))
+            />
+        </div>
+    }
+}
+
+fn naming(health: &Health, cause: String, mark: Mark) -> MarkArgs {
+    // The period ends where the card's does, so that no failure is marked unseen.
+    let before = health.until.or(health.timeline.until).unwrap_or(health.as_of);
+    MarkArgs {
+        cause: Some(cause),
+        since: Some(health.since.to_string()),
+        before: (mark == Mark::Handled).then(|| before.to_string()),
+        flow: only_flow(health),
+        environment: Some(health.environment.clone()),
+        ..MarkArgs::default()
+    }
+}
+
 fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     let extent = joined(" ", &[&Text::Failures.count(group.count), &Text::InFlows.count(group.flows)]);
     let unnamed = group.flows.saturating_sub(group.flow_names.len() as u32);
     let more = if unnamed > 0 && !group.flow_names.is_empty() { Text::AndMore.count(unnamed) } else { String::new() };
     let mut seen = Vec::from_iter(group.first_seen.into_iter().chain(group.last_seen).map(format::time));
     seen.dedup();
+    let trend = match group.trend {
+        Trend::New => Some((Tone::Info, Text::TrendNew)),
+        Trend::Regressed => Some((Tone::Warning, Text::TrendRegressed)),
+        Trend::Ongoing => is_detailed.then_some((Tone::Waiting, Text::TrendOngoing)),
+    };
     view! {
-        <div class="grow">
+        <div>
             <p class="name">{dotted(&[&extent, &labels::step_name(&group.action)])}</p>
             <p class="flow">{joined(" ", &[&group.flow_names.join(", "), &more])}</p>
             {is_detailed.then(|| note(seen.join(" – ")))}
             {note(joined(": ", &[&group.code, &group.message]))}
-            <AdviceBadge advice=group.advice uncertain=group.uncertain />
+            <div class="actions tight">
+                <AdviceBadge advice=group.advice uncertain=group.uncertain />
+                {trend.map(|(tone, text)| view! { <Badge tone text small=true /> })}
+                {group.muted_until.map(labels::muted)}
+            </div>
             {(group.in_plans > 0).then(|| note(Text::InPlans.count(group.in_plans)))}
         </div>
     }

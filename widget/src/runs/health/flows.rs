@@ -6,14 +6,14 @@ use flowdesk_shared::plans::PlanArgs;
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
-use super::planning::ResubmitButton;
-use super::summary::condition;
+use super::planning::{ResubmitButton, retryable};
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::requests::Reading;
 use crate::runs::chart::Strip;
+use crate::runs::labels;
 use crate::runs::switch::FlowSwitch;
-use crate::ui::{Button, Headings, follow_item, note};
+use crate::ui::{Badge, Button, Headings, Tone, follow_item, note};
 use crate::words::{Text, format};
 
 const COLUMNS: &[(Text, &str)] = &[
@@ -45,13 +45,15 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
     let FlowHealth { id, environment, .. } = flow.get_untracked();
     let environment = environment.unwrap_or_else(|| health.read_untracked().environment.clone());
     let page = GetFlowArgs { flow: id.clone(), environment: Some(environment.clone()), since: None };
-    let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..PlanArgs::default() };
+    let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..retryable() };
     let about = move || {
         let flow = flow.get();
         let success = flow.last_success.map(|time| Text::LastSuccess.with(&[&format::time(time)]));
+        let trigger_fails = flow.state == FlowState::Started && flow.trigger_error.is_some();
         view! {
             {note(success.unwrap_or_else(|| Text::NoSuccess.into()))}
-            {condition(&flow)}
+            {labels::flow_state(&flow.state)}
+            {trigger_fails.then(|| view! { <Badge tone=Tone::Bad text=Text::TriggerFails small=true /> })}
             {flow.trigger_error.map(note)}
             {flow.suspension_reason.map(note)}
         }

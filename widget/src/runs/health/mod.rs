@@ -1,7 +1,9 @@
 //! The health of all flows: a compact card, and its details.
 
 mod causes;
+mod findings;
 mod flows;
+mod footer;
 mod planning;
 mod screen;
 mod summary;

@@ -2,7 +2,7 @@
 
 use flowdesk_shared::health::Health;
 use flowdesk_shared::plans::PlanArgs;
-use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use flowdesk_shared::runs::{ALL_ENVIRONMENTS, Advice};
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
@@ -15,12 +15,20 @@ pub fn can_plan(health: &Health) -> bool {
     health.environment != ALL_ENVIRONMENTS
 }
 
+pub fn only_flow(health: &Health) -> Option<String> {
+    health.flows.first().filter(|_| health.totals.flows == 1).map(|flow| flow.id.clone())
+}
+
+/// Selects what a retry can mend. The plan's screen offers to take the rest in.
+pub fn retryable() -> PlanArgs {
+    PlanArgs { advice: Some(vec![Advice::Retry]), ..PlanArgs::default() }
+}
+
 /// The screen that plans the failures which `health` shows, or those of them that `selection` names.
 pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
-    let only_flow = health.flows.first().filter(|_| health.totals.flows == 1).map(|flow| flow.id.clone());
     Screen::new_plan(PlanArgs {
         environment: selection.environment.or_else(|| Some(health.environment.clone())),
-        flow: selection.flow.or(only_flow),
+        flow: selection.flow.or_else(|| only_flow(health)),
         since: selection.since.or_else(|| Some(health.since.to_string())),
         until: selection.until.or_else(|| health.until.map(|until| until.to_string())),
         ..selection

@@ -1,24 +1,26 @@
-//! The health screen's frame: what it reads, and its two actions.
+//! The health screen's frame: what it reads, and what stands where.
 
 use flowdesk_shared::health::{GetHealth, Health, HealthArgs};
-use flowdesk_shared::plans::{PlanArgs, PlanState};
+use flowdesk_shared::plans::PlanState;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
 use super::causes::Causes;
+use super::findings::Findings;
 use super::flows::FlowTable;
-use super::planning::{can_plan, plan_screen};
-use super::summary::{ActivePlans, Figures, HealthChart, Troubles};
+use super::footer::Footer;
+use super::planning::can_plan;
+use super::summary::{ActivePlans, AllWell, Figures, HealthChart};
 use super::window::TimeWindow;
 use crate::chat::use_chat;
-use crate::nav::{HealthState, Pages, Place, use_nav};
+use crate::nav::{HealthState, Pages, Place};
 use crate::requests::{Reading, use_reading};
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::left_out::LeftOut;
-use crate::ui::{Body, Button, Card, Omissions, Paging, Section, note, use_questions, when_some};
+use crate::runs::marks::use_marker;
+use crate::ui::{Body, Card, Omissions, Paging, Section, use_questions, when_some};
 use crate::words::{Text, format};
 
-type HealthPlace = Place<GetHealth, HealthState>;
+pub type HealthPlace = Place<GetHealth, HealthState>;
 
 #[component]
 pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
@@ -30,9 +32,10 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
     let reading = use_reading(health, query, move |args| chat.call::<GetHealth>(&args));
     let news = move || health.read().as_ref().map(|health| (health.incomplete.clone(), health.active_plans.clone()));
     reading.poll_while(move || health.read().as_ref().is_some_and(is_changing), news);
+    use_marker().on_answer(move || reading.read_again());
 
     let is_detailed = Memo::new(move |_| place.state.read().is_expanded || chat.is_full_screen());
-    // The card names the troubled flows, which are on the first page.
+    // The compact card has no way to turn back.
     Effect::new(move || {
         if !is_detailed.get() && !place.pages.read().is_first() {
             place.pages.set(Pages::default());
@@ -112,8 +115,9 @@ fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detail
             <Omissions omissions=Signal::derive(move || health.read().incomplete.clone()) />
             <ActivePlans health />
             <Show when=move || !is_detailed.get()>
-                <Troubles health />
+                <AllWell health />
             </Show>
+            <Findings health state=place.state is_detailed />
             <HealthChart health />
             <Causes health is_detailed />
             <Show when=move || can_plan(&health.read())>
@@ -131,45 +135,5 @@ fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detail
                 </Section>
             </Show>
         </Show>
-    }
-}
-
-#[component]
-fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
-    let (chat, nav, state) = (use_chat(), use_nav(), place.state);
-    let totals = Memo::new(move |_| health.read().totals.clone());
-    let has_work = move || totals.read().resubmittable > 0 && chat.can_write();
-    let can_resubmit = move || has_work() && can_plan(&health.read());
-    let in_plans = move || {
-        (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
-    };
-    let toggle = move || {
-        if state.read().is_expanded || !chat.offers_full_screen() {
-            return state.update(|state| state.is_expanded = !state.is_expanded);
-        }
-        spawn_local(async move {
-            chat.set_full_screen(true).await;
-            state.try_update(|state| state.is_expanded = !untrack(|| chat.is_full_screen()));
-        });
-    };
-    view! {
-        <footer>
-            <Show when=can_resubmit>
-                <Button
-                    id="resubmit-all"
-                    class="primary"
-                    on_press=move || nav.open(plan_screen(&health.read(), PlanArgs::default()))
-                >
-                    {move || Text::ResubmitRuns.count(totals.read().resubmittable)}
-                </Button>
-            </Show>
-            <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
-                <Button id="details" on_press=toggle>
-                    {move || if state.read().is_expanded { Text::HideDetails } else { Text::Details }.get()}
-                </Button>
-            </Show>
-            {in_plans}
-            {move || (has_work() && !can_resubmit()).then(|| note(Text::PlanInDetails.into()))}
-        </footer>
     }
 }

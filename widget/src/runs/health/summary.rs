@@ -1,8 +1,8 @@
-//! The top of the health screen: counts, active plans, and flows that cannot run.
+//! The top of the health screen: counts, the chart and active plans.
 
-use flowdesk_shared::health::{FlowHealth, Health, TIMELINE_SLICES, Timeline};
+use flowdesk_shared::findings::Finding;
+use flowdesk_shared::health::{Health, TIMELINE_SLICES, Timeline};
 use flowdesk_shared::plans::Plan;
-use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
@@ -10,21 +10,21 @@ use crate::nav::{Screen, use_nav};
 use crate::runs::chart::{OutcomeChart, Period};
 use crate::runs::labels;
 use crate::runs::progress::PlanProgress;
-use crate::ui::{Badge, Button, Section, Tone, and_more, figure, follow_item, note};
+use crate::ui::{Badge, Button, Section, Tone, figure, follow_item, note};
 use crate::words::{Text, format};
-
-const TROUBLES_SHOWN: usize = 4;
 
 #[component]
 pub fn Figures(health: Memo<Health>) -> impl IntoView {
     let figures = move || {
         let totals = health.read().totals.clone();
-        [
+        let handled = (totals.handled > 0).then(|| figure(Text::Handled, format::number(totals.handled), false));
+        let always = [
             figure(Text::NotRecovered, format::number(totals.unrecovered), totals.unrecovered > 0),
             figure(Text::Failed, format::number(totals.failed), false),
             figure(Text::Runs, format::number(totals.runs), false),
             figure(Text::Flows, format::number(totals.flows), false),
-        ]
+        ];
+        (always, handled)
     };
     view! { <dl class="figures">{figures}</dl> }
 }
@@ -81,35 +81,11 @@ pub fn ActivePlans(health: Memo<Health>) -> impl IntoView {
     }
 }
 
-/// The flows that are suspended or whose trigger fails; or that all is well.
 #[component]
-pub fn Troubles(health: Memo<Health>) -> impl IntoView {
+pub fn AllWell(health: Memo<Health>) -> impl IntoView {
     move || {
-        let health = health.read();
-        let is_troubled = |flow: &&FlowHealth| flow.state == FlowState::Suspended || flow.trigger_error.is_some();
-        let troubled: Vec<_> = health.flows.iter().filter(is_troubled).collect();
-        if troubled.is_empty() {
-            let is_well = health.totals.unrecovered == 0 && health.incomplete.is_empty();
-            return is_well.then(|| view! { <Badge tone=Tone::Good text=Text::AllWell /> }).into_any();
-        }
-        let line = |flow: &&FlowHealth| {
-            view! {
-                <div class="actions tight">
-                    <span class="name">{flow.name.clone()}</span>
-                    {condition(flow)}
-                </div>
-            }
-        };
-        let lines = troubled.iter().take(TROUBLES_SHOWN).map(line).collect_view();
-        view! { <div class="list">{lines} {and_more(troubled.len().saturating_sub(TROUBLES_SHOWN))}</div> }.into_any()
-    }
-}
-
-/// What keeps a flow from running at all.
-pub fn condition(flow: &FlowHealth) -> impl IntoView + use<> {
-    let trigger_fails = flow.state == FlowState::Started && flow.trigger_error.is_some();
-    view! {
-        {labels::flow_state(&flow.state)}
-        {trigger_fails.then(|| view! { <Badge tone=Tone::Bad text=Text::TriggerFails small=true /> })}
+        let Health { totals, incomplete, findings, .. } = &*health.read();
+        let is_well = totals.unrecovered == 0 && incomplete.is_empty() && !findings.iter().any(Finding::is_open);
+        is_well.then(|| view! { <Badge tone=Tone::Good text=Text::AllWell /> })
     }
 }

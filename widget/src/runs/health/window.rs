@@ -4,7 +4,7 @@ use flowdesk_shared::health::{Health, TIMELINE_SLICES};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::planning::{can_plan, plan_screen};
+use super::planning::{can_plan, plan_screen, retryable};
 use super::summary::period;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, use_nav};
@@ -21,7 +21,7 @@ pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl In
         let health = health.read();
         let time = |slice| period(&health).start_of(slice).to_string();
         let until = (until.get() < TIMELINE_SLICES).then(|| time(until.get()));
-        nav.open(plan_screen(&health, PlanArgs { since: Some(time(from.get())), until, ..PlanArgs::default() }));
+        nav.open(plan_screen(&health, PlanArgs { since: Some(time(from.get())), until, ..retryable() }));
     };
     let end =
         move |id, label: Text, first: usize, slice: Memo<usize>, field: fn(&mut HealthState) -> &mut Option<usize>| {

@@ -1,16 +1,16 @@
 //! The plan's footer: start, stop, resume, discard, or plan again.
 
-use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::health::HealthArgs;
 use flowdesk_shared::plans::{Plan, PlanState};
 use flowdesk_shared::problem::Code;
 use leptos::prelude::*;
 
-use super::steering::{Command, Steering};
+use super::start::Start;
+use super::steering::{Command, Steering, is_collecting};
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
-use crate::ui::{Button, Guarded, WriteFailure};
-use crate::words::Text;
+use crate::ui::{Button, Guarded, Notice, Tone, WriteFailure, note};
+use crate::words::{Text, format, problems};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
@@ -44,11 +44,10 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
     let (chat, nav, commands) = (use_chat(), use_nav(), steering.use_commands());
     let stage = Memo::new(move |_| {
         let code = steering.reading.failure.read().as_ref().and_then(|failure| failure.code());
-        let lacks_runs = |omission: &Omission| omission.loading && omission.part == Part::Runs;
-        let is_collecting = steering.place.data.read().iter().flat_map(|report| &report.incomplete).any(lacks_runs);
+        let is_collecting = steering.place.data.read().as_ref().is_some_and(is_collecting);
         match plan.get() {
             _ if code == Some(Code::PlanNotFound) => {
-                Stage::Over { may_plan_again: steering.place.state.read().is_some() }
+                Stage::Over { may_plan_again: steering.place.state.read().selection.is_some() }
             }
             None if code.is_some() => Stage::Over { may_plan_again: false },
             Some(plan) if !is_collecting => stage(&plan),
@@ -56,9 +55,11 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
         }
     });
     // An error is about the plan as it stood. Once that has moved on, the new state says more.
-    Effect::watch(move || stage.get(), move |_, _, _| commands.failure.set(None), false);
+    let start = Start::new(steering, commands);
+    let failures = [commands.failure, start.failure()];
+    Effect::watch(move || stage.get(), move |_, _, _| failures.iter().for_each(|failure| failure.set(None)), false);
 
-    let (inert, start) =
+    let (inert, resume) =
         (commands.is_busy, move || commands.send(Command::Start(plan.get().map_or(0, |plan| plan.count))));
     let discard = move || {
         view! {
@@ -90,7 +91,13 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
         .into_any(),
         _ if !chat.can_write() => ().into_any(),
         Stage::Proposed => view! {
-            <Button id="start" class="primary" inert attr:aria-describedby="explanation" on_press=start>
+            <Button
+                id="start"
+                class="primary"
+                inert=Signal::derive(move || steering.is_starting.get() || start.count() == 0)
+                attr:aria-describedby="explanation"
+                on_press=move || start.confirm()
+            >
                 {Text::Confirm}
             </Button>
             {nav
@@ -121,7 +128,7 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
                             label=Text::Resume
                             question=Text::AskResume
                             inert
-                            on_confirm=start
+                            on_confirm=resume
                         />
                     }
                 })}
@@ -129,9 +136,24 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
         }
         .into_any(),
     };
+    let extent = move || {
+        let (sent, planned) = (start.count(), plan.read().as_ref()?.count);
+        if start.is_waiting() {
+            return Some(Text::StartsWhenChecked.into());
+        }
+        let is_narrowed = stage.get() == Stage::Proposed && sent < planned;
+        is_narrowed.then(|| Text::WillSend.with(&[&format::number(sent), &Text::RunCount.count(planned)]))
+    };
+    let has_count_changed = move || {
+        steering.place.state.read().has_count_changed && plan.get().is_some_and(|plan| plan.state == PlanState::Planned)
+    };
     view! {
         <footer>
-            <WriteFailure failure=commands.failure />
+            <WriteFailure failure=Signal::derive(move || failures.iter().find_map(|failure| failure.get())) />
+            <Show when=has_count_changed>
+                <Notice tone=Tone::Warning text=problems::of_code(Code::PlanChanged) />
+            </Show>
+            {move || extent().map(note)}
             {buttons}
         </footer>
     }

@@ -1,10 +1,13 @@
 //! A resubmission plan: what it would send, and then how far it has come.
 
 mod controls;
+mod effects;
 mod held;
 mod outcomes;
 mod proposal;
 mod screen;
+mod start;
 mod steering;
+mod ticks;
 
 pub use screen::PlanScreen;

@@ -7,22 +7,19 @@ use crate::runs::labels::StatusBadge;
 use crate::ui::{Badge, Headings, Tone, follow_item, note};
 use crate::words::{Text, format, problems};
 
-const COLUMNS: &[(Text, &str)] = &[(Text::Outcome, ""), (Text::Flow, "main"), (Text::Started, "")];
+const COLUMNS: &[(Text, &str)] = &[(Text::Outcome, ""), (Text::FlowRun, "main"), (Text::Started, "")];
 
 #[component]
 pub fn Outcomes(report: Memo<PlanReport>) -> impl IntoView {
     let outcomes = Memo::new(move |_| report.read().outcomes.clone());
     let is_discarded = Memo::new(move |_| report.read().plan.state == PlanState::Discarded);
     let row = move |first: RunOutcome| {
-        let (flow, started) = (first.flow.clone(), format::time(first.started));
+        let started = format::time(first.started);
         let run = follow_item(outcomes, first, |run| &run.run_id);
         view! {
             <tr>
                 <td class="state">{move || badge(run.get(), is_discarded.get())}</td>
-                <td class="main">
-                    <p>{flow}</p>
-                    {move || run.read().code.map(|code| note(problems::of_code(code).into()))}
-                </td>
+                <td class="main">{move || describe(run.get())}</td>
                 <td class="when">{started}</td>
             </tr>
         }
@@ -36,6 +33,15 @@ pub fn Outcomes(report: Memo<PlanReport>) -> impl IntoView {
                 </tbody>
             </table>
         </Show>
+    }
+}
+
+fn describe(RunOutcome { flow, subject, code, .. }: RunOutcome) -> impl IntoView {
+    let mut names = subject.into_iter().chain([flow]);
+    view! {
+        <p>{names.next()}</p>
+        {names.next().map(note)}
+        {code.map(|code| note(problems::of_code(code).into()))}
     }
 }
 

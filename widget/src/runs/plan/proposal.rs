@@ -1,25 +1,28 @@
 //! What a plan would send, before it is started.
 
-use flowdesk_shared::plans::{Overlap, PlanReport};
+use flowdesk_shared::plans::{Overlap, PlanArgs, PlanReport, SkipReason};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::Advice;
 use leptos::prelude::*;
 
+use super::effects;
 use super::steering::Steering;
+use super::ticks::Ticks;
 use crate::nav::{Screen, use_nav};
-use crate::runs::left_out::{CountLine, LeftOut};
-use crate::ui::{Button, Notice, Section, Tone, and_more, note};
+use crate::runs::left_out::LeftOut;
+use crate::ui::{Button, Notice, Tone, note};
 use crate::words::{Text, problems};
 
 #[component]
 pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     let has_runs = move || report.read().plan.count > 0;
-    let flows = move || {
-        let report = report.read();
-        let lines = report.flows.iter().cloned().map(|flow| view! { <CountLine label=flow.name count=flow.count /> });
-        view! {
-            {lines.collect_view()}
-            {and_more((report.plan.flow_count as usize).saturating_sub(report.flows.len()))}
-        }
+    let is_retry_only = Memo::new(move |_| {
+        let takes_retry = |selection: &PlanArgs| selection.advice.as_deref() == Some(&[Advice::Retry]);
+        steering.place.state.read().selection.as_ref().is_some_and(takes_retry)
+    });
+    let include = move |reason| match reason {
+        SkipReason::Superseded => steering.plan_again_with(|selection| selection.include_superseded = Some(true)),
+        _ => steering.plan_again_with(|selection| selection.advice = None),
     };
     let overlaps = Memo::new(move |_| report.read().overlaps.clone());
     view! {
@@ -29,20 +32,25 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         <Show when=move || !has_runs() && report.read().incomplete.is_empty()>
             <p class="name">{Text::NothingToSend}</p>
         </Show>
+        {move || effects::scope(&report.read())}
         {move || overlaps.get().into_iter().map(|overlap| view! { <OverlapNotice overlap /> }).collect_view()}
         <Show when=has_runs>
+            {move || effects::causes(&report.read())}
+            {move || effects::flows(&report.read())}
             <p id="explanation" class="note">
                 {Text::PlanExplained}
             </p>
-            <Section heading=Text::Flows>
-                <div>{flows}</div>
-            </Section>
         </Show>
         <LeftOut
             skipped=Memo::new(move |_| report.read().skipped_reasons.clone())
             environment=report.read_untracked().plan.environment.clone()
             on_switched_on=move || steering.plan_again()
+            is_retry_only=is_retry_only.into()
+            on_include=Callback::new(include)
         />
+        <Show when=has_runs>
+            <Ticks steering report />
+        </Show>
     }
 }
 

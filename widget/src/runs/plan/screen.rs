@@ -24,7 +24,7 @@ pub fn PlanScreen(place: PlanPlace) -> impl IntoView {
     let (chat, report) = (use_chat(), place.data);
     let query = move || PlanStatusArgs { cursor: place.pages.read().cursor(), ..place.args.get() };
     let read = move |args: PlanStatusArgs| {
-        let selection = place.state.get().filter(|_| args.plan_id.is_empty());
+        let selection = place.state.get().selection.filter(|_| args.plan_id.is_empty());
         async move {
             match selection {
                 Some(selection) => chat.call::<PlanResubmission>(&selection).await,
@@ -33,7 +33,7 @@ pub fn PlanScreen(place: PlanPlace) -> impl IntoView {
         }
     };
     let reading = use_reading(report, query, read);
-    let steering = Steering { place, reading };
+    let steering = Steering { place, reading, is_starting: RwSignal::new(false) };
 
     let plan = Memo::new(move |_| report.read().as_ref().map(|report| report.plan.clone()));
     let follow = move |plan: &Option<Plan>, before: Option<&Option<Plan>>, _| {

@@ -1,5 +1,6 @@
 //! What the person can do with a plan.
 
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::plans::{
     PlanArgs, PlanReport, ReleaseArgs, ReleaseResubmission, ResubmissionStatus, StartPlanArgs, StartResubmission,
     StopPlanArgs, StopResubmission,
@@ -7,10 +8,10 @@ use flowdesk_shared::plans::{
 use leptos::prelude::*;
 
 use crate::chat::{Chat, Failure, quoted, use_chat};
-use crate::nav::Place;
+use crate::nav::{Place, PlanChoices};
 use crate::requests::{Reading, Writing, use_writing};
 
-pub type PlanPlace = Place<ResubmissionStatus, Option<PlanArgs>>;
+pub type PlanPlace = Place<ResubmissionStatus, PlanChoices>;
 
 #[derive(Clone, PartialEq)]
 pub enum Command {
@@ -27,6 +28,12 @@ pub enum Command {
 pub struct Steering {
     pub place: PlanPlace,
     pub reading: Reading,
+    /// From Confirm until its answer.
+    pub is_starting: RwSignal<bool>,
+}
+
+pub fn is_collecting(report: &PlanReport) -> bool {
+    report.incomplete.iter().any(|omission| omission.loading && omission.part == Part::Runs)
 }
 
 impl Steering {
@@ -47,9 +54,15 @@ impl Steering {
 
     /// Makes a new plan of the same selection, on today's data.
     pub fn plan_again(self) {
+        self.plan_again_with(|_| {});
+    }
+
+    /// What was unticked stays so.
+    pub fn plan_again_with(self, change: fn(&mut PlanArgs)) {
         let id = self.place.args.get_untracked().plan_id;
-        self.place.state.update(|selection| {
-            selection.get_or_insert_with(|| PlanArgs { from_plan: Some(id), ..PlanArgs::default() });
+        self.place.state.update(|state| {
+            change(state.selection.get_or_insert_with(|| PlanArgs { from_plan: Some(id), ..PlanArgs::default() }));
+            state.has_count_changed = false;
         });
         self.place.change_args(|args| args.plan_id.clear());
         self.reading.read_again();

@@ -4,10 +4,9 @@ use flowdesk_shared::Run;
 use flowdesk_shared::runs::{GetRunArgs, RunDetail};
 use leptos::prelude::*;
 
-use crate::chat::use_chat;
-use crate::nav::{Screen, use_nav};
+use crate::nav::Screen;
 use crate::runs::labels::StatusBadge;
-use crate::ui::{Button, Section, note};
+use crate::ui::{ScreenLink, Section, note};
 use crate::words::{Text, dotted, format};
 
 #[component]
@@ -30,18 +29,12 @@ pub fn Relatives(detail: Memo<RunDetail>) -> impl IntoView {
 
 #[component]
 fn Relative(run: Run) -> impl IntoView {
-    let (chat, nav, args) = (use_chat(), use_nav(), GetRunArgs::of(&run));
+    let screen = Screen::run(GetRunArgs::of(&run));
     let about = dotted(&[run.subject.as_deref().unwrap_or_default(), &format::time(run.started)]);
     view! {
         <div class="actions spread tight">
             <div class="grow">
-                <Button
-                    class="link name"
-                    inert=Signal::derive(move || !chat.can_read())
-                    on_press=move || nav.open(Screen::run(args.clone()))
-                >
-                    {run.flow}
-                </Button>
+                <ScreenLink class="link name" label=run.flow screen />
                 {note(about)}
             </div>
             <StatusBadge status=run.status />

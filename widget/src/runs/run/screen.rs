@@ -10,6 +10,7 @@ use super::timeline::StepTimeline;
 use crate::chat::use_chat;
 use crate::nav::{Place, RunState, Screen, use_nav};
 use crate::requests::use_reading;
+use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::table::{Rows, RunTable, Setting};
 use crate::ui::{Body, Button, Card, Section, note, when_some};
 use crate::words::Text;
@@ -21,6 +22,7 @@ pub fn RunScreen(place: Place<GetFlowRun, RunState>) -> impl IntoView {
     let query = move || GetRunArgs { step: None, iteration: None, ..place.args.get() };
     let reading = use_reading(place.data, query, move |args| chat.call::<GetFlowRun>(&args));
     Effect::watch(move || place.data.get(), move |detail, _, _| detail.iter().for_each(|one| rows.show_one(one)), true);
+    use_marker().on_answer(move || reading.read_again());
     let detail = Signal::derive(move || rows.first_detail());
     view! {
         <Card title=Text::FlowRun reading class:run-page=true>
@@ -61,6 +63,7 @@ fn Footer(detail: Memo<RunDetail>) -> impl IntoView {
     };
     view! {
         <footer>
+            <LastDecision />
             <Show when=move || chat.can_read()>
                 <Button id="flow-page" on_press=open_flow>
                     {Text::ShowFlow}

@@ -6,6 +6,7 @@ use gloo::render::request_animation_frame;
 use leptos::html;
 use leptos::prelude::*;
 
+use super::marking::MarkRun;
 use super::rows::{Rows, Setting};
 use super::state::Row;
 use crate::chat::{quoted, use_chat};
@@ -33,6 +34,7 @@ pub fn DetailRow(rows: Rows, row: RwSignal<Row>, reveal_below: Option<NodeRef<ht
     view! {
         <tr class="detail" tabindex="-1" node_ref=element>
             <td colspan="5">
+                <MarkRun row />
                 <RowReadFailure rows row />
                 <Show when=move || is_waiting.get()>
                     <Skeleton />

@@ -5,6 +5,7 @@ use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList, Status};
 use leptos::prelude::*;
 
 use super::coverage::ListCoverage;
+use super::marking::MarkTicked;
 use super::pages::{self, ROWS_A_STEP};
 use super::rows::{Rows, Setting};
 use super::view::RunTable;
@@ -13,6 +14,7 @@ use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
 use crate::runs::labels;
+use crate::runs::marks::{LastDecision, use_marker};
 use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Tone, use_questions};
 use crate::words::{Text, dotted, format};
 
@@ -31,6 +33,7 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
         move |(args, _)| pages::read(chat, args, state.get(), shown()),
     );
     Effect::watch(move || list.track(), move |_, _, _| rows.show(&shown()), true);
+    use_marker().on_answer(move || reading.read_again());
 
     let omissions = Memo::new(move |_| list.read().iter().flat_map(|list| list.incomplete.clone()).collect::<Vec<_>>());
     reading.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
@@ -62,7 +65,8 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
                 <ListCoverage list is_search=Signal::derive(move || args.read().search.is_some()) />
             </Body>
             <footer>
-                <ResubmitTicked rows />
+                <LastDecision />
+                <TickedActions rows />
                 <Show when=move || {
                     list.read().as_ref().is_some_and(|list| list.next_cursor.is_some()) && chat.can_read()
                 }>
@@ -128,12 +132,13 @@ fn Filters(place: RunsPlace) -> impl IntoView {
 }
 
 #[component]
-fn ResubmitTicked(rows: Rows) -> impl IntoView {
+fn TickedActions(rows: Rows) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
-    let count = Memo::new(move |_| rows.ticked().len() as u32);
+    let sendable = move || rows.ticked().into_iter().filter(|run| !run.flow_off).collect::<Vec<_>>();
+    let count = Memo::new(move |_| sendable().len() as u32);
     let is_mixed = move || rows.ticked().windows(2).any(|pair| pair[0].environment != pair[1].environment);
     let plan = move || {
-        let runs = rows.ticked();
+        let runs = sendable();
         nav.open(Screen::new_plan(PlanArgs {
             environment: runs.first().map(|run| run.environment.clone()),
             run_ids: Some(runs.into_iter().map(|run| run.id).collect()),
@@ -141,13 +146,15 @@ fn ResubmitTicked(rows: Rows) -> impl IntoView {
         }));
     };
     view! {
-        <Show when=move || count.get() != 0 && chat.can_write()>
-            <Show when=is_mixed>
+        <Show when=move || !rows.ticked().is_empty() && chat.can_write()>
+            <Show when=move || count.get() != 0>
+                <Button id="resubmit-selected" class="primary" inert=Signal::derive(is_mixed) on_press=plan>
+                    {move || Text::ResubmitSelected.count(count.get())}
+                </Button>
+            </Show>
+            <Show when=is_mixed fallback=move || view! { <MarkTicked rows /> }>
                 <Notice tone=Tone::Warning text=Text::OneEnvironment />
             </Show>
-            <Button id="resubmit-selected" class="primary" inert=Signal::derive(is_mixed) on_press=plan>
-                {move || Text::ResubmitSelected.count(count.get())}
-            </Button>
         </Show>
     }
 }

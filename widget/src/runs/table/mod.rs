@@ -3,6 +3,7 @@
 mod coverage;
 mod detail;
 mod list;
+mod marking;
 mod pages;
 mod row;
 mod rows;

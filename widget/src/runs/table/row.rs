@@ -12,7 +12,8 @@ use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, StatusBadge};
 use crate::ui::{
-    Badge, Button, Confirmation, IconButton, PortalLink, Tone, UnopenedLink, WriteFailure, note, use_questions,
+    Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Tone, UnopenedLink, WriteFailure, note,
+    use_questions,
 };
 use crate::words::{Text, dotted, format, joined};
 
@@ -58,8 +59,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             || (row.reading.failure.is_some() && !row.is_open)
             || unopened_link.read().is_some()
     };
-    let can_tick =
-        move || row.with(|row| row.run.can_run_again() && !row.run.flow_off) && is_list.get() && chat.can_write();
+    let can_tick = move || row.read().run.can_run_again() && is_list.get() && chat.can_write();
     let (nav, is_page) = (use_nav(), rows.setting == Setting::RunPage);
     let is_link = move || !is_page && chat.can_read();
     let open_page = move |event: ev::MouseEvent| {
@@ -79,7 +79,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                 </a>
                 {move || remarks(&row.read())}
                 // The region is always there, or a screen reader would not notice its first news.
-                <div aria-live="polite">{move || follow_up(&row.read())}</div>
+                <div aria-live="polite">{move || row.with(|row| (follow_up(row), standing(&row.run)))}</div>
                 <Show when=has_trouble>
                     <WriteFailure failure=Signal::derive(move || row.read().writing.failure.clone()) />
                     <Show when=move || !is_open.get()>
@@ -146,7 +146,9 @@ fn question(offer: Offer, row: &Row) -> String {
         _ if names.is_empty() => Text::AllStepsRepeat.into(),
         _ => Text::StepsRepeat.with(&[&names.join(", ")]),
     };
-    joined(" ", &[offer_texts(offer).1.get(), &repeats])
+    let is_superseded = offer != Offer::Cancel && row.run.superseded_by.is_some();
+    let warning = if is_superseded { Text::SupersededWarning.get() } else { "" };
+    joined(" ", &[warning, offer_texts(offer).1.get(), &repeats])
 }
 
 fn remarks(row: &Row) -> impl IntoView + use<> {
@@ -164,6 +166,16 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
         {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
         {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
     }
+}
+
+/// Why a failure may need no resubmission.
+fn standing(run: &Run) -> Option<AnyView> {
+    if let Some(handled) = &run.handled {
+        return Some(labels::handled(handled));
+    }
+    let run_id = run.superseded_by.clone().filter(|_| !run.recovered)?;
+    let screen = Screen::run(GetRunArgs { run_id, ..GetRunArgs::of(run) });
+    Some(view! { <ScreenLink class="link later" label=Text::Superseded screen /> }.into_any())
 }
 
 /// The resubmission of a run, as far as it is known.

@@ -13,6 +13,7 @@ use super::state::{Offer, Row};
 use crate::chat::{Chat, Failure, quoted, use_chat};
 use crate::nav::TableState;
 use crate::requests::{Refreshes, use_poll, use_refreshes};
+use crate::runs::marks::use_marker;
 
 const READS_AT_ONCE: usize = 4;
 
@@ -40,20 +41,24 @@ pub struct Rows {
     writes: RwSignal<u32>,
     /// The rows that have written, which keep the outcome while a filter hides them.
     writers: StoredValue<HashMap<String, RowSignal>>,
+    /// Counts up whenever a mark may have changed. A read from before that would bring the old one back.
+    marks: StoredValue<u32>,
     refreshes: Refreshes,
 }
 
 impl Rows {
     pub fn new(setting: Setting, state: RwSignal<TableState>) -> Self {
-        let (all, writes, writers) = Default::default();
-        let rows = Self { chat: use_chat(), setting, all, state, writes, writers, refreshes: use_refreshes() };
+        let (all, writes, writers, marks) = Default::default();
+        let rows = Self { chat: use_chat(), setting, all, state, writes, writers, marks, refreshes: use_refreshes() };
         let turn = StoredValue::new(0);
         let poll = move || {
             turn.update_value(|turn| *turn += READS_AT_ONCE);
             rows.poll(turn.get_value());
         };
         use_poll(move || rows.writes.get(), poll);
+        use_marker().on_answer(move || *rows.marks.write_value() += 1);
         rows.refreshes.on_refresh(move || {
+            *rows.marks.write_value() += 1;
             rows.signals().iter().for_each(|row| change(row, Row::refresh));
             rows.writes.update(|count| *count += 1);
             rows.read_details();
@@ -152,11 +157,11 @@ impl Rows {
         state.oldest_marked = state.oldest_marked.into_iter().chain([run.started]).min();
     }
 
-    /// The ticked runs that a plan could send.
+    /// The ticked runs that still wait for a decision.
     pub fn ticked(self) -> Vec<Run> {
         let (state, all) = (self.state.read(), self.all.read());
         let ticked = all.iter().filter(|(id, _)| state.ticked.contains(id));
-        ticked.map(|(_, row)| row.read().run.clone()).filter(|run| run.can_run_again() && !run.flow_off).collect()
+        ticked.map(|(_, row)| row.read().run.clone()).filter(Run::can_run_again).collect()
     }
 
     /// Reads a row's detail, also after a failure, unless it is known.
@@ -201,8 +206,14 @@ impl Rows {
         }
         row.update(|row| row.reading.is_busy = true);
         let (row, answer) = (row.clone(), self.chat.call::<GetFlowRun>(&GetRunArgs::from(run.clone())));
+        let marks = self.marks.get_value();
         spawn_local(async move {
-            let failure = answer.await.map(|detail| self.show_detail(&detail)).err();
+            let answer = answer.await;
+            if self.marks.try_get_value().is_some_and(|now| now != marks) {
+                row.update(|row| row.reading.is_busy = false);
+                return self.read(&row, run);
+            }
+            let failure = answer.map(|detail| self.show_detail(&detail)).err();
             row.update(|row| {
                 row.is_detail_current |= failure.is_none() && run.run_id == row.run.id;
                 (row.reading.is_busy, row.reading.failure) = (false, failure);

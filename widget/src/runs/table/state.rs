@@ -61,6 +61,12 @@ impl Row {
         }
     }
 
+    /// Whether the work is still undone, and nothing is under way to do it.
+    pub fn can_be_handled(&self) -> bool {
+        let has_failed = self.newest().phase() == Phase::Failed && self.run.phase() == Phase::Failed;
+        has_failed && !self.run.recovered && self.run.handled.is_none() && !self.writing.is_busy
+    }
+
     /// The id of the resubmission that would come after those that are known.
     pub fn next_id(&self) -> Option<&str> {
         self.newest().resubmitted_as.as_deref().filter(|id| self.known(id).is_none())
@@ -75,6 +81,7 @@ impl Row {
     }
 
     /// Takes in news of a run. Answers overtake one another, so nothing that is known to have happened is taken back.
+    /// Only `handled` can be, so no answer from before a mark may come here.
     pub fn learn(&mut self, mut news: Run) {
         if self.next_id() == Some(&news.id) {
             return self.later.push(news);
@@ -93,6 +100,7 @@ impl Row {
         }
         news.subject = news.subject.or(known.subject.take());
         news.matched = news.matched.or(known.matched.take());
+        news.superseded_by = news.superseded_by.or(known.superseded_by.take());
         news.forgotten |= known.forgotten;
         news.resubmitted_as = news.resubmitted_as.or(known.resubmitted_as.clone());
         let attempts = [known.resubmission.clone(), news.resubmission.take()].into_iter().flatten();
@@ -102,7 +110,13 @@ impl Row {
         let has_moved_on = (&known.status, &known.resubmitted_as, &known.resubmission)
             != (&news.status, &news.resubmitted_as, &news.resubmission);
         self.writing.failure.take_if(|failure| has_moved_on && failure.is_unclear());
+        let mark = (news.phase() == Phase::Failed).then(|| news.handled.clone());
         *known = news;
+        // A mark holds for the whole chain.
+        if let Some(handled) = mark {
+            let failed = [&mut self.run].into_iter().chain(&mut self.later).filter(|run| run.phase() == Phase::Failed);
+            failed.for_each(|run| run.handled.clone_from(&handled));
+        }
     }
 
     pub fn learn_detail(&mut self, detail: RunDetail) {
@@ -144,7 +158,7 @@ impl Row {
 
 #[cfg(test)]
 mod tests {
-    use flowdesk_shared::runs::Resubmission;
+    use flowdesk_shared::runs::{Handled, Resubmission};
 
     use super::*;
 
@@ -183,6 +197,17 @@ mod tests {
             row.learn(failed.clone());
             assert_eq!(row.offer(), None);
         }
+    }
+
+    #[test]
+    fn a_mark_and_its_undoing_reach_a_resubmission_that_has_no_row() {
+        let first = run("a", Status::Failed, Some("b"));
+        let mut row = Row::new(first.clone());
+        row.learn(run("b", Status::Failed, None));
+        row.learn(Run { handled: Some(Handled::default()), ..first.clone() });
+        assert_eq!((row.offer(), row.can_be_handled()), (None, false));
+        row.learn(first);
+        assert_eq!((row.offer(), row.can_be_handled()), (Some(Offer::RunAgain), true));
     }
 
     #[test]

@@ -1,0 +1,6 @@
+//! Who resubmitted, cancelled, switched or marked what, and when.
+
+mod entry;
+mod screen;
+
+pub use screen::ActivityScreen;

@@ -1,0 +1,145 @@
+//! Trouble that no failed run shows: the most urgent, or all.
+
+use flowdesk_shared::decisions::MarkArgs;
+use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::flows::GetFlowArgs;
+use flowdesk_shared::health::Health;
+use flowdesk_shared::runs::GetRunArgs;
+use leptos::prelude::*;
+
+use crate::nav::{HealthState, Screen};
+use crate::runs::labels;
+use crate::runs::marks::{Decide, Decision};
+use crate::ui::{Badge, IconButton, PortalLink, ScreenLink, Section, Tone, UnopenedLink, and_more, follow_item, note};
+use crate::words::{Text, format, joined, problems};
+
+const MAIN_FINDINGS: usize = 3;
+
+#[component]
+pub fn Findings(health: Memo<Health>, state: RwSignal<HealthState>, is_detailed: Memo<bool>) -> impl IntoView {
+    let shown = Memo::new(move |_| {
+        // Muting moves a finding down the list, which must not take it from under the person's eyes.
+        let is_shown = |(index, finding): &(usize, &Finding)| {
+            is_detailed.get() || *index < MAIN_FINDINGS || state.read().open_finding.as_ref() == Some(&finding.id)
+        };
+        let health = health.read();
+        health.findings.iter().enumerate().filter(is_shown).map(|(_, finding)| finding.clone()).collect::<Vec<_>>()
+    });
+    view! {
+        <Show when=move || !shown.read().is_empty()>
+            <Section heading=Text::Findings>
+                <div class="list">
+                    <For each=move || shown.get() key=|finding| finding.id.clone() let(finding)>
+                        <Entry finding=follow_item(shown, finding, |finding| &finding.id) state is_detailed />
+                    </For>
+                    {move || and_more(health.read().findings.len().saturating_sub(shown.read().len()))}
+                </div>
+            </Section>
+        </Show>
+    }
+}
+
+#[component]
+fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo<bool>) -> impl IntoView {
+    let Finding { id, flow, flow_id, environment, .. } = finding.get_untracked();
+    let screen = Screen::flow(GetFlowArgs { flow: flow_id, environment: Some(environment), since: None });
+    let is_open = Memo::new(move |_| state.read().open_finding.as_ref() == Some(&id));
+    let toggle = move |_| {
+        let open = (!is_open.get()).then(|| finding.get().id);
+        state.update(|state| state.open_finding = open);
+    };
+    view! {
+        <div class="finding" tabindex="-1">
+            <div class="actions spread">
+                <ScreenLink class="link name grow" label=flow screen />
+                <Show when=move || !is_detailed.get()>
+                    <IconButton
+                        icon="expand"
+                        label=Text::WhatToDo
+                        attr:aria-expanded=move || is_open.get().to_string()
+                        on:click=toggle
+                    />
+                </Show>
+            </div>
+            {move || headline(&finding.read())}
+            <Show when=move || is_detailed.get() || is_open.get()>
+                {move || explanation(finding.get())}
+                <Actions finding />
+            </Show>
+        </div>
+    }
+}
+
+fn headline(finding: &Finding) -> AnyView {
+    let (tone, text) = labels::finding_kind(finding.kind);
+    let since = match finding.kind {
+        FindingKind::Silent => Text::WasDue,
+        FindingKind::Stuck => Text::RunningSince,
+        _ => Text::Since,
+    };
+    view! {
+        <div class="actions tight">
+            <Badge tone=if finding.is_open() { tone } else { Tone::Off } text small=true />
+            {note(since.with(&[&format::time(finding.since)]))}
+            {finding.inferred.then(|| note(Text::Inferred.into()))}
+        </div>
+        {finding.muted_until.map(labels::muted)}
+        {finding.handled.as_ref().map(labels::handled)}
+    }
+    .into_any()
+}
+
+fn explanation(finding: Finding) -> AnyView {
+    let advice: String = match finding.kind {
+        FindingKind::Suspended => Text::AboutSuspended.into(),
+        FindingKind::TriggerFailing => Text::AboutTriggerFailing.into(),
+        FindingKind::ConnectionBroken => Text::AboutConnectionBroken.into(),
+        FindingKind::Silent => Text::AboutSilent.into(),
+        FindingKind::Stuck => Text::AboutStuck.into(),
+        FindingKind::SuspensionNear => Text::AboutSuspensionNear.into(),
+        FindingKind::Unread => Text::AboutUnread.into(),
+        FindingKind::Other => finding.text,
+    };
+    let detail = match finding.kind {
+        FindingKind::Silent => finding.detail.map(|gap| joined(" ", &[Text::ExpectEvery.get(), &format::span(&gap)])),
+        // Written for the model. The code says the same.
+        FindingKind::Unread => None,
+        _ => finding.detail,
+    };
+    let facts = [
+        finding.suspends_at.map(|at| Text::SuspendsAt.with(&[&format::time(at)])),
+        finding.code.map(|code| problems::of_code(code).into()),
+        detail,
+    ];
+    view! {
+        <p>{advice}</p>
+        {facts.into_iter().flatten().map(note).collect_view()}
+    }
+    .into_any()
+}
+
+#[component]
+fn Actions(finding: Memo<Finding>) -> impl IntoView {
+    let (Finding { id, flow_id, environment, url, .. }, unopened) = (finding.get_untracked(), RwSignal::new(None));
+    let target = MarkArgs { finding: Some(id.clone()), environment: Some(environment.clone()), ..MarkArgs::default() };
+    let offered = move || -> &'static [Decision] {
+        match &*finding.read() {
+            Finding { handled: Some(_), .. } => &[Decision::Reopen],
+            Finding { muted_until: Some(_), .. } => &[Decision::Handle, Decision::Unmute],
+            _ => &[Decision::Handle, Decision::Mute],
+        }
+    };
+    let run_id = Memo::new(move |_| finding.read().run_id.clone());
+    let show_run = move || {
+        let (flow, environment) = (Some(flow_id.clone()), Some(environment.clone()));
+        let screen = Screen::run(GetRunArgs { run_id: run_id.get()?, flow, environment, ..GetRunArgs::default() });
+        Some(view! { <ScreenLink label=Text::ShowRun screen /> })
+    };
+    view! {
+        <div class="actions">
+            {show_run} {url.map(|url| view! { <PortalLink url unopened /> })}
+            <Decide id offered=Signal::derive(offered) target=Callback::new(move |_| target.clone()) />
+            {move || unopened.get().map(|url| view! { <UnopenedLink url /> })}
+        </div>
+    }
+}

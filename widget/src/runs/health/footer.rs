@@ -1,0 +1,75 @@
+//! The health screen's actions. The main one sends only what a retry can mend.
+
+use flowdesk_shared::decisions::ActivityArgs;
+use flowdesk_shared::health::Health;
+use flowdesk_shared::plans::PlanArgs;
+use flowdesk_shared::runs::Advice;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::planning::{can_plan, plan_screen, retryable};
+use super::screen::HealthPlace;
+use crate::chat::use_chat;
+use crate::nav::{Screen, use_nav};
+use crate::runs::marks::LastDecision;
+use crate::ui::{Button, note};
+use crate::words::Text;
+
+#[component]
+pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
+    let (chat, nav, state) = (use_chat(), use_nav(), place.state);
+    let totals = Memo::new(move |_| health.read().totals.clone());
+    let has_work = move || totals.read().resubmittable > 0 && chat.can_write();
+    let can_resubmit = move || has_work() && can_plan(&health.read());
+    let in_plans = move || {
+        (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
+    };
+    let doubtful = move || totals.with(|totals| totals.resubmittable.saturating_sub(totals.retryable));
+    let plan = move |selection| {
+        let screen = plan_screen(&health.read(), selection);
+        nav.open(screen);
+    };
+    let plan_doubtful = move || plan(PlanArgs { advice: Some(Advice::NOT_RETRY.into()), ..PlanArgs::default() });
+    let toggle = move || {
+        if state.read().is_expanded || !chat.offers_full_screen() {
+            return state.update(|state| state.is_expanded = !state.is_expanded);
+        }
+        spawn_local(async move {
+            chat.set_full_screen(true).await;
+            state.try_update(|state| state.is_expanded = !untrack(|| chat.is_full_screen()));
+        });
+    };
+    let show_activity = move || {
+        let (flow, environment) = (place.args.get().flow, Some(health.get().environment));
+        nav.open(Screen::activity(ActivityArgs { flow, environment, ..ActivityArgs::default() }));
+    };
+    view! {
+        <footer>
+            <LastDecision />
+            <Show when=move || can_resubmit() && totals.read().retryable != 0>
+                <Button id="resubmit-all" class="primary" on_press=move || plan(retryable())>
+                    {move || Text::ResubmitRuns.count(totals.read().retryable)}
+                </Button>
+            </Show>
+            <Show when=move || can_resubmit() && doubtful() != 0>
+                <Button id="review-rest" on_press=plan_doubtful>
+                    {move || Text::ReviewRuns.count(doubtful())}
+                </Button>
+            </Show>
+            <div class="actions">
+                <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
+                    <Button id="details" on_press=toggle>
+                        {move || if state.read().is_expanded { Text::HideDetails } else { Text::Details }.get()}
+                    </Button>
+                </Show>
+                <Show when=move || chat.can_read()>
+                    <Button id="activity" class="quiet" on_press=show_activity>
+                        {Text::Activity}
+                    </Button>
+                </Show>
+            </div>
+            {in_plans}
+            {move || (has_work() && !can_resubmit()).then(|| note(Text::PlanInDetails.into()))}
+        </footer>
+    }
+}

@@ -1,0 +1,56 @@
+//! What was marked last, and the way to undo it.
+
+use flowdesk_shared::decisions::{Mark, MarkArgs, Marked};
+use leptos::prelude::*;
+
+use super::marker::use_marker;
+use crate::chat::use_chat;
+use crate::ui::{Button, WriteFailure};
+use crate::words::{Text, format};
+
+const SENDER: &str = "undo";
+
+/// Belongs at the top of the footer.
+#[component]
+pub fn LastDecision() -> impl IntoView {
+    let (chat, marker) = (use_chat(), use_marker());
+    let last = Memo::new(move |_| marker.marks.read().last.clone());
+    move || {
+        let last = last.get()?;
+        let text = describe(&last);
+        let undo = last.decision.filter(|_| chat.can_write()).map(|decision| {
+            let (decision, environment) = (Some(decision), Some(last.environment));
+            let args = MarkArgs { mark: Mark::Open, decision, environment, ..MarkArgs::default() };
+            let undo = move || marker.send(SENDER.into(), args.clone());
+            view! {
+                <Button id=SENDER class="quiet" inert=marker.is_busy() on_press=undo>
+                    {Text::Undo}
+                </Button>
+            }
+        });
+        let close = move || {
+            marker.forget_failure_of(SENDER);
+            marker.marks.update(|marks| marks.last = None);
+        };
+        let view = view! {
+            <div class="actions decided">
+                <p role="status">{text}</p>
+                {undo}
+                <Button class="quiet" on_press=close>
+                    {Text::Ok}
+                </Button>
+                <WriteFailure failure=Signal::derive(move || marker.failure_of(SENDER)) />
+            </div>
+        };
+        Some(view.into_any())
+    }
+}
+
+fn describe(last: &Marked) -> String {
+    match last.mark {
+        _ if last.marked == 0 => Text::NothingMarked.into(),
+        Mark::Handled => Text::MarkedHandled.count(last.marked),
+        Mark::Muted => Text::MutedUntil.with(&[&last.muted_until.map(format::time).unwrap_or_default()]),
+        Mark::Open => Text::MarkedOpen.count(last.marked),
+    }
+}

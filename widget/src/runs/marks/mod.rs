@@ -1,0 +1,9 @@
+//! Marking runs, causes and findings as handled or muted, and taking that back.
+
+mod decide;
+mod last;
+mod marker;
+
+pub use decide::{Decide, Decision};
+pub use last::LastDecision;
+pub use marker::{Marker, use_marker};

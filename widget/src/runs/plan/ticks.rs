@@ -1,0 +1,67 @@
+//! A plan's runs before its start, each with a tick that can be taken away.
+
+use flowdesk_shared::plans::{PlanReport, RunOutcome};
+use leptos::prelude::*;
+
+use super::steering::Steering;
+use crate::chat::use_chat;
+use crate::ui::{Button, Paging, Section, follow_item};
+use crate::words::{Text, dotted, format};
+
+#[component]
+pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
+    let (chat, state) = (use_chat(), steering.place.state);
+    let runs = Memo::new(move |_| report.read().outcomes.clone());
+    // A tick that changed after Confirm would count for nothing.
+    let is_fixed = Memo::new(move |_| steering.is_starting.get() || !chat.can_write());
+    let line = move |first: RunOutcome| {
+        let id = StoredValue::new(first.run_id.clone());
+        let run = follow_item(runs, first, |run| &run.run_id);
+        let tick = move |is_ticked: bool| {
+            state.update(|state| {
+                state.unticked.retain(|other| *other != *id.read_value());
+                state.unticked.extend((!is_ticked).then(|| id.get_value()));
+            });
+        };
+        view! {
+            <label class="tick">
+                <input
+                    type="checkbox"
+                    prop:checked=move || !state.read().unticked.contains(&id.read_value())
+                    disabled=move || is_fixed.get()
+                    on:change:target=move |event| tick(event.target().checked())
+                />
+                {move || describe(run.get())}
+            </label>
+        }
+    };
+    view! {
+        <Section heading=Text::Runs>
+            <div>
+                <For each=move || runs.get() key=|run| run.run_id.clone() children=line />
+            </div>
+            <Show when=move || !state.read().unticked.is_empty()>
+                <Button class="quiet" inert=is_fixed on_press=move || state.update(|state| state.unticked.clear())>
+                    {Text::TickAll}
+                </Button>
+            </Show>
+            <Paging
+                pages=steering.place.pages
+                next=Signal::derive(move || report.read().next_cursor.clone())
+                keeps_position=true
+            />
+        </Section>
+    }
+}
+
+fn describe(RunOutcome { flow, subject, superseded_by, started, .. }: RunOutcome) -> impl IntoView {
+    let mut names = subject.into_iter().chain([flow]);
+    let (title, flow) = (names.next(), names.next().unwrap_or_default());
+    let superseded = superseded_by.map_or("", |_| Text::Superseded.get());
+    view! {
+        <span>
+            <span>{title}</span>
+            <span class="note">{dotted(&[&flow, &format::time(started), superseded])}</span>
+        </span>
+    }
+}
