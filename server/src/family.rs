@@ -96,8 +96,11 @@ impl Families {
     ) -> Result<Vec<Relative>> {
         let Some(reference) = definition.callee_of(&call.name) else { return Ok(Vec::new()) };
         let handles = self.handles(access, flow).await?;
-        let Some(callee) = handles.iter().find(|handle| handle.is_called(reference)) else {
-            refuse!(NotAvailable, "The child flow is not shared with this account, or was deleted.");
+        let Some(callee) = handles.iter().find(|handle| handle.is_called(&flow.id, reference)) else {
+            refuse!(
+                NotAvailable,
+                "The child flow is not shared with this account, is in another environment, or was deleted."
+            );
         };
         let callee = FlowRef::new(&flow.environment, &callee.id, &callee.name);
         let until = run.ended.map(|ended| ended + SignedDuration::from_secs(1));
@@ -126,7 +129,7 @@ impl Families {
             return Ok(None);
         }
         let handles = self.handles(access, flow).await?;
-        let Some(own) = handles.iter().find(|handle| handle.id == flow.id) else { return Ok(None) };
+        let Some(own) = handles.iter().find(|handle| handle.id.eq_ignore_ascii_case(&flow.id)) else { return Ok(None) };
         let in_caller = |caller: &&FlowHandle| {
             self.parents_in(access, FlowRef::new(&flow.environment, &caller.id, &caller.name), own, run)
         };
@@ -163,7 +166,7 @@ impl Families {
         callee: &FlowHandle,
         child: &SourceRun,
     ) -> Result<Vec<Relative>> {
-        if !self.definitions.of(access, &flow).await?.callees().any(|reference| callee.is_called(reference)) {
+        if !self.definitions.of(access, &flow).await?.callees().any(|reference| callee.is_called(&flow.id, reference)) {
             return Ok(Vec::new());
         }
         let before = RunFilter { until: Some(child.started + SignedDuration::from_secs(1)), ..RunFilter::default() };

@@ -41,6 +41,7 @@ mod store;
 mod text;
 mod time;
 mod words;
+mod workflow_id;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

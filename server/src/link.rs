@@ -1,4 +1,4 @@
-//! The ids in a link to Power Automate's portal. Such a link is only read, never fetched.
+//! The ids in a link to a portal, or in an Azure resource id. Such a link is only read, never fetched.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use uuid::Uuid;
 
 use crate::error::{Result, refuse};
+use crate::workflow_id::WorkflowId;
 
 #[derive(Debug, PartialEq)]
 pub struct PortalLink {
@@ -18,6 +19,9 @@ impl PortalLink {
     /// The portal has had many hosts, and puts a language, `manage` or a solution between the ids.
     pub fn read(text: &str) -> Option<Self> {
         let text = text.trim().trim_start_matches(['<', '(']).trim_end_matches(['>', ')', '.', ',']);
+        if let Some(link) = Self::in_azure(text) {
+            return Some(link);
+        }
         let path = text.split(['?', '#']).next()?;
         let is_link = (path.contains("://") || path.contains("/environments/")) && !path.contains(char::is_whitespace);
         if !is_link {
@@ -35,6 +39,28 @@ impl PortalLink {
             flow: after(&["flows", "cloudflows"]),
             run: after(&["runs"]),
         })
+    }
+
+    /// Azure's portal puts resource ids after the `#`, plain or encoded. A run's may follow its workflow's.
+    fn in_azure(text: &str) -> Option<Self> {
+        let decoded = percent_decode_str(text).decode_utf8_lossy();
+        let segments: Vec<_> = decoded.split(['/', '?', '#']).collect();
+        let link_at = |start: usize| {
+            let (path, is) = (&segments[start..], |segment: &str, word: &str| segment.eq_ignore_ascii_case(word));
+            let subscription = path.get(1).filter(|id| is(path[0], "subscriptions") && Uuid::try_parse(id).is_ok())?;
+            let workflow = WorkflowId::at_start(path);
+            let run = workflow.and_then(|(_, length)| match path[length..] {
+                [runs, run, ..] if is(runs, "runs") && !run.is_empty() && !run.contains(char::is_control) => Some(run),
+                _ => None,
+            });
+            Some(Self {
+                environment: Some(subscription.to_lowercase()),
+                flow: workflow.map(|(id, _)| id.to_string()),
+                run: run.map(Into::into),
+            })
+        };
+        let links = (0..segments.len()).filter_map(link_at).filter(|_| !text.contains(char::is_whitespace));
+        links.max_by_key(|link| (link.run.is_some(), link.flow.is_some()))
     }
 }
 
@@ -61,13 +87,16 @@ impl NamedRuns {
             };
             runs.ids.insert(id);
         }
+        let mut seen = BTreeSet::new();
+        runs.ids.retain(|id| seen.insert(id.to_ascii_lowercase()));
         Ok(runs)
     }
 }
 
-/// An id is a GUID, perhaps after a prefix such as `Default-`.
+/// An id is a GUID, perhaps after a prefix such as `Default-`, or a workflow's resource id.
 pub fn looks_like_id(text: &str) -> bool {
-    text.len().checked_sub(36).and_then(|start| text.get(start..)).is_some_and(|end| Uuid::try_parse(end).is_ok())
+    let end = text.len().checked_sub(36).and_then(|start| text.get(start..));
+    end.is_some_and(|end| Uuid::try_parse(end).is_ok()) || WorkflowId::parse(text).is_some()
 }
 
 #[cfg(test)]
@@ -90,6 +119,23 @@ mod tests {
         ] {
             assert_eq!(ids(link).unwrap(), "E,F,R", "{link}");
         }
+    }
+
+    #[test]
+    fn azures_links_and_ids_give_the_subscription_and_the_usual_form_of_the_workflows_id() {
+        let subscription = "0b1f6471-1bf0-4dda-aec3-cb9272f09590";
+        let app = format!("/subscriptions/{subscription}/resourceGroups/G/providers/Microsoft.Web/sites/A");
+        let (id, encoded) = (format!("{app}/workflows/W"), format!("{app}/workflows/W").replace('/', "%2F"));
+        for link in [
+            format!("{id}/runs/R"),
+            format!("https://portal.azure.com/#view/X/id/{encoded}/isReadOnly~/true/runId/{encoded}%2Fruns%2FR"),
+            format!("{app}/hostruntime/runtime/webhooks/workflow/api/management/workflows/W/runs/R?api-version=1"),
+        ] {
+            assert_eq!(ids(&link).unwrap(), format!("{subscription},{id},R"), "{link}");
+        }
+        let overview = format!("https://portal.azure.us/#@contoso.example/resource{id}/overview");
+        assert_eq!(ids(&overview).unwrap(), format!("{subscription},{id},"));
+        assert_eq!(ids(&app).unwrap(), format!("{subscription},,"));
     }
 
     #[test]

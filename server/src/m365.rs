@@ -10,7 +10,7 @@ use zip::write::SimpleFileOptions;
 use crate::mcp::{INSTRUCTIONS, tools};
 
 const SUMMARY: &str = "See and mend Power Automate runs, and order office supplies, in chat.";
-const DESCRIPTION: &str = "Flowdesk shows your Power Automate runs, explains why they failed and runs them again, one at \
+const DESCRIPTION: &str = "Flowdesk shows your Power Automate and Logic Apps runs, explains why they failed and runs them again, one at \
 a time or hundreds after an outage. It also lets you order office supplies and approve orders.";
 const AGENT_INSTRUCTIONS: &str = "Answer in the user's language. For the latest runs, or one flow's, call list_flow_runs. \
 To run many failures again, call plan_resubmission, tell the user the count, and let them confirm in the app. For orders \

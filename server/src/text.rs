@@ -1,5 +1,7 @@
 //! Makes text from users and other systems safe to show.
 
+use std::collections::BTreeSet;
+
 /// The text on one line, without credentials, and at most `max_chars` long.
 pub fn tidy(raw: &str, max_chars: usize) -> String {
     let mut line = String::new();
@@ -38,6 +40,11 @@ fn secret_start(word: &str, after_bearer: bool) -> Option<usize> {
     let link = word.find("sig=").map(|at| word[..at].rfind("http").unwrap_or(at));
     let web_token = word.find("eyJ").filter(|&at| word[at..].contains(".eyJ"));
     link.into_iter().chain(web_token).min()
+}
+
+/// Whether the set has an id in any ASCII letter case. All its spellings sort between the upper and the lower one.
+pub fn has_ignoring_case(ids: &BTreeSet<String>, id: &str) -> bool {
+    ids.range(id.to_ascii_uppercase()..=id.to_ascii_lowercase()).any(|other| other.eq_ignore_ascii_case(id))
 }
 
 pub fn clip(text: &str, max_chars: usize) -> String {

@@ -53,7 +53,8 @@ pub struct Omission {
 impl Omission {
     /// Whether a read has failed, so that another try may find what is missing.
     pub fn may_mend(&self) -> bool {
-        !self.loading && !matches!(self.code, Some(Code::TooMany | Code::NotAvailable | Code::CauseNotFound))
+        !self.loading
+            && !matches!(self.code, Some(Code::TooMany | Code::NotAvailable | Code::CauseNotFound | Code::Stateless))
     }
 }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::answer::Omission;
+use crate::source::Source;
 use crate::status::FlowState;
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
@@ -40,6 +41,8 @@ pub struct Environment {
     pub id: String,
     pub name: String,
     pub is_default: bool,
+    #[serde(default)]
+    pub source: Source,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,7 +66,7 @@ pub struct FlowChanged {
     pub flow: Flow,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Flow {
@@ -72,6 +75,12 @@ pub struct Flow {
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
+    /// `set_flow_state` does not work for it, as for a Standard workflow of Logic Apps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cannot_switch: bool,
+    /// It keeps no run history, so having no failures says nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stateless: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -152,12 +161,20 @@ pub struct FlowPage {
 pub struct FlowDetail {
     pub id: String,
     pub name: String,
+    #[serde(default)]
+    pub source: Source,
     pub environment: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment_name: Option<String>,
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
+    /// `set_flow_state` does not work for it, as for a Standard workflow of Logic Apps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cannot_switch: bool,
+    /// It keeps no run history, so having no failures says nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stateless: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_warning: Option<SuspensionWarning>,
     /// The flow's page in the portal.

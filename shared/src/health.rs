@@ -6,6 +6,7 @@ use crate::answer::Omission;
 use crate::findings::Finding;
 use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
+use crate::source::Source;
 use crate::status::FlowState;
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
@@ -131,6 +132,12 @@ pub struct FlowHealth {
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
+    /// `set_flow_state` does not work for it, as for a Standard workflow of Logic Apps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cannot_switch: bool,
+    /// It keeps no run history, so having no failures says nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stateless: bool,
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
@@ -153,6 +160,8 @@ pub struct FlowHealth {
 pub struct CauseGroup {
     /// For `plan_resubmission`.
     pub id: String,
+    #[serde(default)]
+    pub source: Source,
     pub action: String,
     pub code: String,
     /// The message of one of the failures.

@@ -13,6 +13,7 @@ pub mod plans;
 pub mod problem;
 pub mod run_data;
 pub mod runs;
+pub mod source;
 pub mod status;
 pub mod tool;
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::answer::Omission;
 use crate::problem::Code;
 use crate::runs::{Advice, Cause, Event, Status};
+use crate::source::Source;
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
@@ -145,6 +146,8 @@ pub struct Plan {
     /// Names its main flows, in no particular language.
     #[serde(default)]
     pub name: String,
+    #[serde(default)]
+    pub source: Source,
     #[serde(default)]
     pub environment: String,
     #[serde(default)]

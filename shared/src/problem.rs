@@ -61,6 +61,10 @@ pub enum Code {
     /// Several flows or environments go by the name.
     AmbiguousName,
     FlowOff,
+    /// The flow can be switched on and off only in the portal.
+    CannotSwitch,
+    /// The flow keeps no run history.
+    Stateless,
     /// It cannot be cancelled.
     RunEnded,
     /// The run, or another of its chain, has succeeded.

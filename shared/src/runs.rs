@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::answer::Omission;
 pub use crate::flows::{Environment, EnvironmentList, Flow, FlowChanged, ListEnvironmentsArgs, SetFlowStateArgs};
 pub use crate::run_data::{FailedChild, StepData, Trigger, Withheld};
+use crate::source::Source;
 pub use crate::status::{Phase, Status};
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
@@ -30,6 +31,8 @@ pub const GENERIC_FAILURE: &str = "ActionFailed";
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     pub id: String,
+    #[serde(default)]
+    pub source: Source,
     pub environment: String,
     /// The flow's display name.
     pub flow: String,

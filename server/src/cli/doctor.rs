@@ -1,16 +1,19 @@
 //! Checks a set-up, part by part, and gives the remedy for each failure.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
 use super::flags::{AppFlags, HttpFlags, Source};
+use super::survey::survey;
 use crate::automation::Automation;
 use crate::identity::{Caller, Credential};
 use crate::jobs::Jobs;
 use crate::net;
 use crate::outbox::Outbox;
+use crate::sources::Shapes;
 use crate::store::Store;
 use crate::store::outbox::{Backlog, Delivery};
 use crate::text::counted;
@@ -19,6 +22,8 @@ use crate::time::from_ms;
 #[derive(Default)]
 struct Report {
     failures: usize,
+    /// Of all sources' answers, if they are wanted.
+    shapes: Option<Arc<Shapes>>,
 }
 
 impl Report {
@@ -49,22 +54,17 @@ impl Report {
     }
 }
 
-pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
-    let mut report = Report::default();
+pub async fn run(app: AppFlags, http: HttpFlags, shapes_file: Option<PathBuf>) -> anyhow::Result<()> {
+    let mut report = Report { shapes: shapes_file.as_ref().map(|_| Arc::default()), ..Report::default() };
     let store = report.note("database", database(&app).await);
     if let Some(store) = &store {
         app.doubts(store, Some(&http)).await?.iter().for_each(|doubt| println!("warn  {doubt}"));
         report.deliveries("webhook", app.order_outbox(store).map(Vec::from_iter)).await;
         report.deliveries("alerts", app.alerts.outboxes(store)).await;
     }
-    match (store, report.note("credential", credential(&app, &http).await)) {
-        (Some(store), Some(true)) => {
-            let automation = app.automation(&store, &Jobs::default(), Some(&http))?;
-            report.note("environment", environment(&automation).await);
-            report.note("read", read(&automation).await);
-        }
-        (Some(_), Some(false)) => Report::skip("environment and read", "only a signed-in user's call can try them"),
-        _ => Report::skip("environment and read", "they need the database and the credential"),
+    check_source(&mut report, app.data.source, &app, &http, store.as_ref()).await?;
+    if let Some((file, shapes)) = shapes_file.zip(report.shapes.take()) {
+        report.note("shapes", write_shapes(&file, &shapes));
     }
     match http.address().and_then(|_| http.public.read()).transpose() {
         Some(url) => drop(report.note("public URL", async { public_url(&url?).await }.await)),
@@ -85,6 +85,37 @@ pub async fn run(app: AppFlags, http: HttpFlags) -> anyhow::Result<()> {
     }
     ensure!(report.failures == 0, "{} failed", counted(report.failures, "check"));
     Ok(())
+}
+
+async fn check_source(
+    report: &mut Report,
+    source: Source,
+    app: &AppFlags,
+    http: &HttpFlags,
+    store: Option<&Store>,
+) -> anyhow::Result<()> {
+    match (store, report.note("credential", credential(source, app, http).await)) {
+        (Some(store), Some(true)) => {
+            let automation = app.automation_of(source, store, &Jobs::default(), Some(http))?;
+            report.note("environment", environment(&automation, app.environment.is_some()).await);
+            report.note("read", read(&automation).await);
+            if let Some(shapes) = &report.shapes {
+                survey(&*app.source(source, store, Some(http))?.0, app.environment.as_deref(), shapes).await;
+            }
+        }
+        (Some(_), Some(false)) => Report::skip("environment and read", "only a signed-in user's call can try them"),
+        _ => Report::skip("environment and read", "they need the database and the credential"),
+    }
+    Ok(())
+}
+
+fn write_shapes(file: &Path, shapes: &Shapes) -> anyhow::Result<((), String)> {
+    let requests = shapes.to_json();
+    let count = requests.as_object().map_or(0, |requests| requests.len());
+    ensure!(count > 0, "no service has answered, so there are none to write.");
+    let report = serde_json::json!({"flowdesk": env!("CARGO_PKG_VERSION"), "requests": requests});
+    std::fs::write(file, format!("{report:#}\n")).with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(((), format!("{} in {}, with no values or names", counted(count, "answer"), file.display())))
 }
 
 async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
@@ -121,11 +152,10 @@ async fn deliveries(outbox: &Outbox) -> anyhow::Result<((), String)> {
 }
 
 /// Also says whether the server itself can read runs.
-async fn credential(app: &AppFlags, http: &HttpFlags) -> anyhow::Result<(bool, String)> {
-    if app.data.source == Source::Demo {
+async fn credential(source: Source, app: &AppFlags, http: &HttpFlags) -> anyhow::Result<(bool, String)> {
+    let Some(credential) = app.credential(source, Some(http))? else {
         return Ok((true, "the demo needs none".into()));
-    }
-    let credential = app.credential(Some(http))?;
+    };
     let is_own = !matches!(credential, Credential::OnBehalfOf(_));
     if is_own {
         credential.token(&Caller::local()).await?;
@@ -133,10 +163,14 @@ async fn credential(app: &AppFlags, http: &HttpFlags) -> anyhow::Result<(bool, S
     Ok((is_own, format!("from {}", credential.describe())))
 }
 
-async fn environment(automation: &Automation) -> anyhow::Result<((), String)> {
+async fn environment(automation: &Automation, is_given: bool) -> anyhow::Result<((), String)> {
     let list = automation.flows.environments(&Caller::local(), ListEnvironmentsArgs::default()).await?;
     let chosen = list.environments.iter().find(|environment| environment.is_default);
     let ids: Vec<_> = list.environments.iter().map(|environment| &*environment.id).collect();
+    ensure!(!ids.is_empty(), "this account sees none. In Azure, it needs a role such as Reader in a subscription.");
+    if chosen.is_none() && !is_given {
+        return Ok(((), format!("none is the default, so calls span {}", ids.join(", "))));
+    }
     let chosen = chosen
         .with_context(|| format!("it is not among this account's. Set --environment to one of: {}.", ids.join(", ")))?;
     Ok(((), format!("{} ({})", chosen.name, chosen.id)))

@@ -19,6 +19,8 @@ pub enum Source {
     Demo,
     /// Your real flows, through an API that Microsoft does not support
     PowerAutomate,
+    /// Your Azure Logic Apps, Consumption and Standard
+    LogicApps,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -97,12 +99,21 @@ pub struct AppFlags {
     pub history: HistoryFlags,
     #[command(flatten)]
     pub alerts: AlertFlags,
-    /// The Power Automate environment for calls that name none [default: the user's default]
+    /// The environment or subscription for calls that name none [default: the user's default]
     #[arg(long, env = "FLOWDESK_ENVIRONMENT", value_name = "ID", help_heading = "Runs and orders")]
     pub environment: Option<String>,
     /// Scheme and host of the Power Automate API [default: the cloud's]
     #[arg(long, env = "FLOWDESK_FLOW_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
     pub flow_api: Option<Url>,
+    /// Also list the flows that you see as a Power Automate environment's administrator
+    #[arg(long, env = "FLOWDESK_ADMIN", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
+    pub admin: bool,
+    /// An Azure subscription to serve; repeatable [default: all that the credential sees]
+    #[arg(long, env = "FLOWDESK_SUBSCRIPTION", value_name = "ID", value_delimiter = ',', value_parser = subscription, help_heading = "Runs and orders")]
+    pub subscription: Vec<String>,
+    /// Scheme and host of Azure Resource Manager [default: the cloud's]
+    #[arg(long, env = "FLOWDESK_ARM_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
+    pub arm_api: Option<Url>,
     /// Ask Power Apps which connections are broken. That needs an environment's administrator, and a second token
     #[arg(long, env = "FLOWDESK_CONNECTION_STATUS", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub connection_status: bool,
@@ -112,15 +123,9 @@ pub struct AppFlags {
     /// Neither list nor run the tools that write
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub read_only: bool,
-    /// Resubmissions a minute, of all plans and replicas together
-    #[arg(
-        long,
-        env = "FLOWDESK_RESUBMIT_RATE",
-        value_name = "N",
-        default_value = "60",
-        help_heading = "Runs and orders"
-    )]
-    pub resubmit_rate: NonZeroU32,
+    /// Resubmissions a minute, of all plans and replicas together [default: 60; for Logic Apps, 10]
+    #[arg(long, env = "FLOWDESK_RESUBMIT_RATE", value_name = "N", help_heading = "Runs and orders")]
+    pub resubmit_rate: Option<NonZeroU32>,
     /// How long a plan waits for a trial run before it holds that run's group
     #[arg(
         long,
@@ -167,7 +172,7 @@ pub struct HttpFlags {
     /// A scope that tokens must have
     #[arg(long, env = "FLOWDESK_OIDC_SCOPE", value_name = "SCOPE", requires = "oidc_issuer")]
     pub oidc_scope: Option<String>,
-    /// Let all signed-in users act in Power Automate with the server's one credential
+    /// Let all signed-in users act on flows with the server's one credential
     #[arg(long, env = "FLOWDESK_SHARED_CREDENTIAL", value_parser = BoolishValueParser::new())]
     pub shared_credential: bool,
     /// Requests a minute for each signed-in user
@@ -195,6 +200,12 @@ pub fn variable(name: &str) -> Option<String> {
 fn currency(text: &str) -> Result<String, &'static str> {
     let is_code = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_alphabetic());
     is_code.then(|| text.to_uppercase()).ok_or("must be a three-letter code such as EUR")
+}
+
+fn subscription(text: &str) -> Result<String, &'static str> {
+    let id =
+        uuid::Uuid::try_parse(text.trim()).map_err(|_| "must be a subscription's id; `az account list` shows them")?;
+    Ok(id.to_string())
 }
 
 /// It becomes part of a URL and of a command line.

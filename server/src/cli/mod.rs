@@ -9,8 +9,11 @@ mod flags;
 mod runs;
 mod serve;
 mod setup;
+mod sources;
+mod survey;
 mod webhooks;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -26,6 +29,7 @@ use crate::store::catalog::CostCenterRule;
 const VARIABLES: &str = "\
 Variables without a flag:
   FLOWDESK_FLOW_TOKEN      A token for Power Automate, in place of `flowdesk login` or the Azure CLI
+  FLOWDESK_ARM_TOKEN       A token for Logic Apps, in place of Azure's usual credentials
   FLOWDESK_CLIENT_SECRET   The secret of --client-id
   FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
   FLOWDESK_ALERT_URL       Where alerts go: Teams, Slack or a webhook; several with commas
@@ -36,9 +40,10 @@ Variables without a flag:
 
 Examples:
   flowdesk                          Serve the demo on http://127.0.0.1:3001/mcp
-  flowdesk --source power-automate  Serve your own flows, after `az login --allow-no-subscriptions`";
+  flowdesk --source power-automate  Serve your own flows, after `az login --allow-no-subscriptions`
+  flowdesk --source logic-apps      Serve your Logic Apps, after `az login`";
 
-/// Power Automate runs and office orders as small working apps in Copilot Chat. With no subcommand, serves MCP over HTTP.
+/// Power Automate and Logic Apps runs and office orders as small working apps in Copilot Chat. With no subcommand, serves MCP over HTTP.
 #[derive(Parser)]
 #[command(name = "flowdesk", version, args_conflicts_with_subcommands = true, after_help = VARIABLES, max_term_width = 120)]
 struct Cli {
@@ -56,6 +61,9 @@ enum Command {
     Stdio(AppFlags),
     /// Check the set-up that the same flags would serve
     Doctor {
+        /// Write the shapes of the service's answers, without values or names, to attach to a bug report
+        #[arg(long, env = "FLOWDESK_SHAPES", value_name = "FILE")]
+        shapes: Option<PathBuf>,
         #[command(flatten)]
         app: AppFlags,
         #[command(flatten)]
@@ -170,7 +178,7 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     let Some(command) = cli.command else { return serve::over_http(cli.app, cli.http).await };
     match command {
         Command::Stdio(app) => serve::over_stdio(app).await,
-        Command::Doctor { app, http } => doctor::run(app, *http).await,
+        Command::Doctor { app, http, shapes } => doctor::run(app, *http, shapes).await,
         Command::Login(login) => login.run().await,
         Command::Logout => commands::logout(),
         Command::Runs(Runs::Export(flags)) => runs::export(flags).await,

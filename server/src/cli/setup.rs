@@ -4,21 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, bail};
 use url::Url;
 
 use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
 use crate::automation::Automation;
 use crate::history;
 use crate::identity::login::{SavedLogin, system_key_store};
-use crate::identity::{App, Audience, Authority, Cloud, Credential, Issuer, OnBehalfOf};
+use crate::identity::{App, Authority, Issuer};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::net::secure_url;
 use crate::orders::{self, Orders};
 use crate::outbox::{Outbox, Webhook};
 use crate::recovery::plans::Settings;
-use crate::sources::{ConnectionsApi, Demo, PowerAutomate, RunSource};
 use crate::store::{Location, Store};
 
 fn data_folder() -> anyhow::Result<PathBuf> {
@@ -87,53 +86,23 @@ impl PublicUrlFlag {
 }
 
 impl AppFlags {
-    pub fn credential(&self, http: Option<&HttpFlags>) -> anyhow::Result<Credential> {
-        if let Some(issuer) = http.filter(|http| !http.shared_credential).and_then(|http| http.oidc_issuer.as_deref()) {
-            let Some(secret) = variable("FLOWDESK_CLIENT_SECRET") else {
-                bail!(
-                    "with sign-in, Flowdesk acts with each user's own rights, which needs --client-id and \
-                     FLOWDESK_CLIENT_SECRET. To let all users act with the server's one credential, add --shared-credential"
-                );
-            };
-            return Ok(Credential::OnBehalfOf(OnBehalfOf::new(self.tenant.app(Some(issuer))?, secret)));
-        }
-        self.own_credential(Audience::Flows(self.tenant.cloud))
-    }
-
-    fn own_credential(&self, audience: Audience) -> anyhow::Result<Credential> {
-        let Some(token) = variable(audience.variable()) else {
-            return Ok(Credential::desk(saved_login()?, audience, self.tenant.tenant.clone()));
-        };
-        let token = token.trim_start_matches("Bearer ");
-        let is_plain = token.bytes().all(|byte| byte.is_ascii_graphic());
-        ensure!(is_plain, "{} has spaces or line breaks in it", audience.variable());
-        Ok(Credential::Fixed(audience, token.into()))
-    }
-
-    fn connections_api(&self) -> anyhow::Result<Option<ConnectionsApi>> {
-        if !self.connection_status {
-            return Ok(None);
-        }
-        ensure!(self.tenant.cloud == Cloud::Public, "--connection-status works only in the public cloud");
-        let origin = self.connections_api.clone().map_or_else(|| "https://api.powerapps.com".parse(), Ok)?;
-        Ok(Some(ConnectionsApi::new(origin, self.own_credential(Audience::Connections)?)))
-    }
-
     pub fn automation(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Automation> {
-        let (source, has_own_credential): (Arc<dyn RunSource>, _) = match self.data.source {
-            Source::Demo => (Arc::new(Demo::new(store.clone())), true),
-            Source::PowerAutomate => {
-                let credential = self.credential(http)?;
-                let is_own = !matches!(credential, Credential::OnBehalfOf(_));
-                let (api, connections) = (self.flow_api.clone(), self.connections_api()?);
-                (Arc::new(PowerAutomate::new(self.tenant.cloud, api, credential, connections)), is_own)
-            }
-        };
+        self.automation_of(self.data.source, store, jobs, http)
+    }
+
+    pub fn automation_of(
+        &self,
+        chosen: Source,
+        store: &Store,
+        jobs: &Jobs,
+        http: Option<&HttpFlags>,
+    ) -> anyhow::Result<Automation> {
+        let (source, has_own_credential) = self.source(chosen, store, http)?;
         let HistoryFlags { watch_interval, read_rate, keep_days, run_data } = self.history;
         let watch_interval = Duration::from_secs(watch_interval.into());
         let keeping = history::Settings { watch_interval, read_rate, keep_days, run_data, has_own_credential };
         let settings = Settings {
-            resubmit_interval: Duration::from_secs(60) / self.resubmit_rate.get(),
+            resubmit_interval: Duration::from_secs(60) / self.resubmit_rate(chosen),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
         Ok(Automation::new(source, store, jobs, self.environment.clone(), settings, keeping))

@@ -48,7 +48,7 @@ impl Definition {
         self.step(step).is_some_and(|step| self.around(step).any(|container| container.kind == StepKind::Loop))
     }
 
-    /// The `workflowEntityId` of the flow that a step calls.
+    /// What a step calls its child flow by.
     pub fn callee_of(&self, step: &str) -> Option<&str> {
         self.step(step)?.callee()
     }

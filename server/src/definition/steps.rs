@@ -21,7 +21,7 @@ pub enum StepKind {
     Loop,
     /// `Scope`, `If` or `Switch`.
     Block,
-    /// Runs the flow that has this `workflowEntityId`, which need not be that flow's id.
+    /// Runs the flow that has this `workflowEntityId`; in Logic Apps, this resource id or name.
     ChildFlow(String),
     /// Answers whoever started the run.
     Response,
@@ -62,7 +62,9 @@ fn kind_of(action: &Value) -> StepKind {
         "foreach" | "until" => StepKind::Loop,
         "scope" | "if" | "switch" => StepKind::Block,
         "workflow" => {
-            StepKind::ChildFlow(action["inputs"]["host"]["workflowReferenceName"].as_str().unwrap_or_default().into())
+            let host = &action["inputs"]["host"];
+            let reference = host["workflowReferenceName"].as_str().or(host["workflow"]["id"].as_str());
+            StepKind::ChildFlow(reference.unwrap_or_default().into())
         }
         "response" => StepKind::Response,
         _ => StepKind::Other,

@@ -66,7 +66,11 @@ fn kind_of(trigger: &Value, responds: bool) -> TriggerKind {
 fn connector_of(host: &Value) -> Option<&str> {
     // The older form is the expression `@parameters('$connections')['KEY']['connectionId']`.
     let in_expression = || Some(host["connection"]["name"].as_str()?.split_once("['")?.1.split_once("']")?.0);
-    host["apiId"].as_str().or(host["connectionName"].as_str()).or_else(in_expression)
+    host["apiId"]
+        .as_str()
+        .or(host["connectionName"].as_str())
+        .or(host["connection"]["referenceName"].as_str())
+        .or_else(in_expression)
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ fn cause_in_step(run: &SourceRun, culprit: &Culprit, output: StepOutput) -> Caus
     let unexplained = match output {
         StepOutput::Unreadable => "The step's message could not be read.",
         StepOutput::Secured => "The step's output is secured, so its message cannot be shown.",
-        _ => "Power Automate gives no message for this step.",
+        _ => "The service gives no message for this step.",
     };
     Cause {
         action: tidy(&step.name, 120),

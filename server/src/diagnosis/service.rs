@@ -112,7 +112,7 @@ impl Diagnoses {
             cause.uncertain |= !diagnosis.is_final;
         }
         if diagnosis.cause.is_none() {
-            let why = "Power Automate names no failing step. Open the run in the portal.";
+            let why = "The service names no failing step. Open the run in the portal.";
             diagnosis.omissions.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
         }
         Ok(diagnosis)

@@ -1,9 +1,18 @@
 //! Advice in English, for the model and for alerts.
 
 use flowdesk_shared::runs::Advice;
+use flowdesk_shared::source::Source;
 
-pub fn advice_text(advice: Advice, is_uncertain: bool) -> String {
+pub fn advice_text(advice: Advice, is_uncertain: bool, source: Source) -> String {
     let words = match advice {
+        Advice::FixFlow if source.runs_original_version() => {
+            "A resubmission runs the original version of the workflow, so editing it does not help these runs. Fix \
+             the data or the system that it calls; or edit it, and send the item to its trigger anew."
+        }
+        Advice::FixConnection if source.runs_original_version() => {
+            "Repair the existing connection first. A resubmission runs the original version of the workflow, and \
+             so does not use a new one."
+        }
         Advice::Retry => "A retry is likely to help.",
         Advice::WaitThenRetry => "Wait until the quota is refilled; a retry before that will fail again.",
         Advice::FixFlow => "Fix the flow or its data first; a retry is likely to fail again.",

@@ -29,7 +29,7 @@ pub fn fill(FlowPage { flow, incomplete }: &mut FlowPage, details: FlowDetails, 
 
     let Some(trigger) = Definition::read(&details.definition).trigger else {
         let missing = Missing::new(Part::Definition, "The flow's trigger and schedule");
-        return incomplete.push(missing.because(Code::NotAvailable, "Power Automate gives no definition for it."));
+        return incomplete.push(missing.because(Code::NotAvailable, "The service gives no definition for it."));
     };
     let connector = connector_of(&trigger, &details.connections);
     flow.trigger = Some(FlowTrigger { name: tidy(&trigger.name, NAME_CHARS), kind: trigger.kind, connector });

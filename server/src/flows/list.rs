@@ -67,9 +67,7 @@ impl Flows {
         let limit = size::limit(args.limit, MAX_ITEMS, 1000)?;
         let first: usize = cursor::decode("flows", args.cursor.as_deref())?.unwrap_or(0);
         let directory = self.directory.clone();
-        let read = |access: Access| async move {
-            directory.flows(&access, &directory.environment(&access, args.environment.as_deref()).await?).await
-        };
+        let read = |access: Access| async move { directory.flows_in(&access, args.environment.as_deref()).await };
         let all = Access::new(caller).in_time(&self.jobs, read).await?;
         let mut flows = all.items.clone();
         flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone()));
@@ -85,7 +83,7 @@ impl Flows {
     pub async fn switch(&self, caller: &Caller, args: SetFlowStateArgs) -> Result<FlowChanged> {
         let (access, directory) = (&Access::new(caller), self.directory.clone());
         let read = |access: Access| async move {
-            let environment = directory.environment(&access, args.environment.as_deref()).await?;
+            let environment = directory.environment_of(&access, args.environment.as_deref(), Some(&args.flow)).await?;
             Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
         };
         let (mut flow, environment) = access.in_time(&self.jobs, read).await?;
@@ -102,7 +100,7 @@ impl Flows {
         match timeout_at(access.deadline(), self.source.flow(access, &environment, &flow.id)).await {
             Ok(Ok(after)) => flow = after,
             _ if flow.state == FlowState::Suspended => {
-                let why = "Power Automate took the request, but has not said whether the flow is still suspended. \
+                let why = "The service took the request, but has not said whether the flow is still suspended. \
                            list_flows shows its state.";
                 return Err(Kind::Unclear.because(why).coded(Code::OutcomeUnclear));
             }

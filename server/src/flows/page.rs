@@ -70,7 +70,7 @@ impl FlowPages {
         expected.map(check_expectation).transpose()?;
         let (access, directory) = (&Access::new(caller), self.directory.clone());
         let find = |access: Access| async move {
-            let environment = directory.environment(&access, args.environment.as_deref()).await?;
+            let environment = directory.environment_of(&access, args.environment.as_deref(), Some(&args.flow)).await?;
             Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
         };
         let (flow, environment) = access.in_time(&self.jobs, find).await?;
@@ -112,6 +112,9 @@ impl FlowPages {
             id: target.id.clone(),
             name: target.name.clone(),
             environment: target.environment.clone(),
+            source: self.source.kind(),
+            cannot_switch: known.flow.cannot_switch,
+            stateless: known.flow.stateless,
             state: if known.is_deleted { "Deleted".into() } else { known.flow.state.clone() },
             suspension_reason: known.flow.suspension_reason.clone(),
             url: self.source.flow_url(&target).filter(|_| !known.is_deleted),

@@ -8,6 +8,7 @@ use flowdesk_shared::health::{CauseGroup, Trend};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Advice, Cause};
 use jiff::Timestamp;
+use flowdesk_shared::source::Source;
 
 use super::tally::{Tally, Unrecovered, sums};
 use super::trend::Earlier;
@@ -95,7 +96,7 @@ impl Causes {
         if let Some(failures) = &unexplained {
             causes.omissions.push(match explanation(failures) {
                 Some(Explanation::Missing(code, why)) => missing(count(failures)).because(*code, why),
-                _ => missing(count(failures)).because(Code::NotAvailable, "Power Automate names no failing step."),
+                _ => missing(count(failures)).because(Code::NotAvailable, "The service names no failing step."),
             });
         }
         Ok(causes)
@@ -138,7 +139,7 @@ fn missing(count: u32) -> Missing {
     Missing::new(Part::Causes, format!("The causes of {}", counted(count, "failure"))).count(count as usize)
 }
 
-fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
+fn group(id: &str, cause: &Cause, failures: &Failures, source: Source) -> CauseGroup {
     let mut by_flow = HashMap::<_, i64>::new();
     for (flow, each) in failures {
         *by_flow.entry((&flow.flow.name, flow.number)).or_default() += each.group.count;
@@ -148,6 +149,7 @@ fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
     let sums = sums(failures.iter().map(|(_, each)| *each));
     CauseGroup {
         id: id.into(),
+        source,
         action: cause.action.clone(),
         code: cause.code.clone(),
         message: clip(&cause.message, 200),

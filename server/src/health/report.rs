@@ -178,6 +178,8 @@ fn row(tally: &Tally, names_environment: bool) -> FlowHealth {
         environment: names_environment.then(|| known.environment.clone()),
         state: known.flow.state.clone(),
         suspension_reason: known.flow.suspension_reason.clone(),
+        cannot_switch: known.flow.cannot_switch,
+        stateless: known.flow.stateless,
         runs: tally.runs,
         failed: tally.failed,
         unrecovered: count,

@@ -13,7 +13,7 @@ use super::need::Need;
 use super::scope::flow_ref;
 use crate::diagnosis::{Diagnoses, Diagnosis, cause_id};
 use crate::error::{Error, Kind, Result};
-use crate::sources::{Access, IN_FLIGHT, SURELY_KEPT_MS};
+use crate::sources::{Access, IN_FLIGHT};
 use crate::store::history::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun};
 use crate::time::now_ms;
 
@@ -45,7 +45,8 @@ impl CauseReader {
         if let Some(error) = refusal {
             return Err(error);
         }
-        let gone = runs.iter().zip(&outcomes).filter(|(run, outcome)| is_dropped(run, outcome));
+        let kept_ms = self.fetcher.source.retention().kept_ms;
+        let gone = runs.iter().zip(&outcomes).filter(|(run, outcome)| is_dropped(run, outcome, kept_ms));
         self.fetcher.store.mark_forgotten(flow.number, &Vec::from_iter(gone.map(|(run, _)| run.number))).await?;
         let has_other_viewers = !self.fetcher.settings.has_own_credential;
         let explained: Vec<_> =
@@ -73,18 +74,18 @@ impl CauseReader {
 }
 
 fn dropped() -> Error {
-    Kind::NotFound.because("Power Automate dropped the run before its steps were read.")
+    Kind::NotFound.because("The service dropped the run before its steps were read.")
 }
 
 /// An old run can still be in a list when its steps are gone.
-fn is_dropped(stored: &StoredRun, outcome: &Result<Arc<Diagnosis>>) -> bool {
+fn is_dropped(stored: &StoredRun, outcome: &Result<Arc<Diagnosis>>, kept_ms: i64) -> bool {
     let lacks_steps = match outcome {
         Ok(diagnosis) => {
             diagnosis.omissions.iter().any(|it| it.part == Part::Steps && it.code == Some(Code::RunNotFound))
         }
         Err(error) => error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound,
     };
-    lacks_steps && stored.run.started.as_millisecond() < now_ms() - SURELY_KEPT_MS
+    lacks_steps && stored.run.started.as_millisecond() < now_ms() - kept_ms
 }
 
 /// With the run's number, and whether looking again would give the same. Another viewer may be able to read a child.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use flowdesk_shared::runs::{Environment, Flow};
 use flowdesk_shared::status::FlowState;
+use futures_util::future::join_all;
 
 use super::listed::ListedRuns;
 use super::naming::{Naming, choose, named};
@@ -43,7 +44,7 @@ pub struct Directory {
     flows: Cache<(Arc<str>, String), FlowListing>,
     /// Those whose last listing is known to be out of date.
     changed: Cache<(Arc<str>, String), ()>,
-    /// By user and flow id.
+    /// By user and flow id, in lower case.
     flows_off: Cache<(Arc<str>, String), ()>,
 }
 
@@ -63,11 +64,11 @@ impl Directory {
 
     /// Whether the flow was off or suspended when it was last read.
     pub fn is_off(&self, access: &Access, flow_id: &str) -> bool {
-        self.flows_off.contains_key(&(access.user(), flow_id.to_owned()))
+        self.flows_off.contains_key(&(access.user(), flow_id.to_lowercase()))
     }
 
     async fn note_state(&self, access: &Access, flow: &Flow) {
-        let key = (access.user(), flow.id.clone());
+        let key = (access.user(), flow.id.to_lowercase());
         match flow.state {
             FlowState::Started => self.flows_off.invalidate(&key).await,
             _ => self.flows_off.insert(key, ()).await,
@@ -98,6 +99,44 @@ impl Directory {
         self.recent_environments.insert(account.clone(), Arc::new(environments.to_vec())).await;
     }
 
+    /// The environments that a call is about if it names none and none is the default, as with several subscriptions.
+    pub async fn without_default(&self, access: &Access, given: Option<&str>) -> Result<Option<Vec<String>>> {
+        if given.is_some() || self.default_environment.is_some() {
+            return Ok(None);
+        }
+        let all = self.recent_environments(access).await?;
+        let has_none = all.len() > 1 && !all.iter().any(|environment| environment.is_default);
+        Ok(has_none.then(|| all.iter().map(|environment| environment.id.clone()).collect()))
+    }
+
+    /// As [`Directory::environment`], but with no default it is the one environment that has a flow of this name.
+    pub async fn environment_of(&self, access: &Access, given: Option<&str>, flow: Option<&str>) -> Result<String> {
+        let Some((all, flow)) = self.without_default(access, given).await?.zip(flow) else {
+            return self.environment(access, given).await;
+        };
+        let lists = join_all(all.iter().map(|environment| self.flows(access, environment))).await;
+        let (mut homes, mut flows) = (Vec::new(), Vec::new());
+        for (environment, list) in all.iter().zip(lists) {
+            // The name might be another flow's too in a list that cannot be read.
+            let list = list.map_err(|error| error.and("Give environment, or the flow's id."))?;
+            homes.extend(list.items.iter().map(|flow| (flow.id.clone(), environment)));
+            flows.extend(list.items.iter().cloned());
+        }
+        let chosen = choose(&flows, flow, Naming::Part)?;
+        Ok(homes.into_iter().find(|(id, _)| *id == chosen.id).map(|(_, home)| home.clone()).unwrap_or_default())
+    }
+
+    /// The flows for an `environment` argument: with no default, those of all environments.
+    pub async fn flows_in(&self, access: &Access, given: Option<&str>) -> Result<Partial<Flow>> {
+        let environments = match self.without_default(access, given).await? {
+            Some(all) => all,
+            None => vec![self.environment(access, given).await?],
+        };
+        let lists = join_all(environments.iter().map(|environment| self.flows(access, environment))).await;
+        let owned = |list: Arc<Partial<Flow>>| Partial { items: list.items.clone(), error: list.error.clone() };
+        Partial::joined(lists.into_iter().map(|list| list.map(owned)).collect())
+    }
+
     /// The id for an `environment` argument.
     pub async fn environment(&self, access: &Access, given: Option<&str>) -> Result<String> {
         let given = given.or(self.default_environment.as_deref()).map(str::trim);
@@ -116,7 +155,7 @@ impl Directory {
             };
         };
         if looks_like_id(given) {
-            return Ok(given.into());
+            return Ok(self.source.environment_id(given));
         }
         let all = self.known_environments(access).await?;
         let is_named =
@@ -218,7 +257,7 @@ impl Directory {
         let (environment, flow) = match (flow, environment, self.listed.home_of(access, run_id).await?) {
             (None, _, Some(home)) => home,
             (Some(flow), None, Some((environment, _))) => (environment, flow.into()),
-            (Some(flow), environment, _) => (self.environment(access, environment).await?, flow.into()),
+            (Some(flow), environment, _) => (self.environment_of(access, environment, Some(flow)).await?, flow.into()),
             (None, ..) => refuse!(
                 RunNotFound(run_id),
                 "The run {} is unknown here. Give its flow (name or id) too, or find it with list_flow_runs.",

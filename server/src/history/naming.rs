@@ -36,7 +36,7 @@ pub(super) fn choose<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Resu
 
 /// Those with this id, or this whole name.
 pub(super) fn named<'a>(flows: &'a [Flow], given: &str) -> Vec<&'a Flow> {
-    match flows.iter().find(|flow| flow.id.eq_ignore_ascii_case(given.trim())) {
+    match flows.iter().find(|flow| same_ignoring_case(&flow.id, given.trim())) {
         Some(by_id) => vec![by_id],
         None => {
             // The names are tidied, so what is compared with them must be too.

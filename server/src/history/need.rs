@@ -5,7 +5,6 @@ use std::ops::Range;
 use flowdesk_shared::runs::Status;
 
 use crate::error::Result;
-use crate::sources::SURELY_GONE_MS;
 use crate::store::history::{END_OF_TIME, HistoryStore, KnownFlow, Selection, time_of};
 
 /// How many of a flow's runs a call looks through for what the service cannot filter.
@@ -79,8 +78,8 @@ impl Need {
                 _ => Ok(None),
             },
             Self::Failures(since) => {
-                // A run can go on for 30 days. Those that still do are stored first, so that their end is seen.
-                let earlier = since - SURELY_GONE_MS..*since;
+                // A run can go on for weeks. Those that still do are stored first, so that their end is seen.
+                let earlier = since - store.retention().gone_ms..*since;
                 let filtered = unread_in(earlier.clone(), Some(Status::Running))
                     .or(unread_in(earlier.clone(), Some(Status::Failed)));
                 match unread_in(earlier.start..END_OF_TIME, None) {

@@ -41,13 +41,14 @@ impl Rights {
         let is_all = means_all_environments(environment);
         let (this, given) = (self.clone(), environment.map(String::from));
         let resolve = |access: Access| async move {
+            let is_all = is_all || this.directory.without_default(&access, given.as_deref()).await?.is_some();
             let environments = match is_all {
                 true => this.directory.known_environments(&access).await?.iter().map(|each| each.id.clone()).collect(),
                 false => vec![this.directory.environment(&access, given.as_deref()).await?],
             };
-            Ok((Arc::<str>::from(this.source.account(&access).await?), environments))
+            Ok((Arc::<str>::from(this.source.account(&access).await?), environments, is_all))
         };
-        let (viewer, environments) = access.in_time(&self.jobs, resolve).await?;
+        let (viewer, environments, is_all) = access.in_time(&self.jobs, resolve).await?;
 
         let listings = join_all(environments.iter().map(|id| self.check_listing(access, &viewer, id))).await;
         let (mut listed, mut list_errors) = (Vec::new(), Vec::new());

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flowdesk_shared::answer::Omission;
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
 use jiff::Timestamp;
 
 use super::FEW_FLOWS;
@@ -12,6 +13,7 @@ use crate::error::{Error, Kind, Result};
 use crate::omission::Missing;
 use crate::sources::FlowRef;
 use crate::store::history::KnownFlow;
+use crate::text::counted;
 use crate::time::{from_ms, now};
 
 /// Only [`Rights`](super::rights::Rights) makes one, so its flows are the caller's.
@@ -89,8 +91,23 @@ impl Scope {
         })
     }
 
+    /// No runs must not look like no failures.
+    pub fn stateless_flows(&self) -> Option<Omission> {
+        let flows: Vec<_> = self.flows.iter().filter(|flow| flow.flow.stateless && !flow.is_deleted).collect();
+        let missing = match flows[..] {
+            [] => return None,
+            [only] => Missing::runs_of(&only.flow.name),
+            _ => Missing::new(Part::Runs, counted(flows.len(), "stateless workflow")).count(flows.len()),
+        };
+        Some(
+            missing
+                .because(Code::Stateless, "A stateless workflow keeps no run history, so its failures cannot be seen."),
+        )
+    }
+
     pub fn omissions(&self) -> Vec<Omission> {
-        self.missing_flows().chain(self.flows.iter().filter_map(|flow| self.missing_runs(flow))).collect()
+        let runs = self.flows.iter().filter_map(|flow| self.missing_runs(flow));
+        self.missing_flows().chain(self.stateless_flows()).chain(runs).collect()
     }
 
     /// Fails if nothing could be read, since a refusal must not look like good news.

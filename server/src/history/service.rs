@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::source::Source;
 use tokio::time::{Instant, timeout};
 
 use super::causes::{CauseReader, explanation_of};
@@ -66,6 +67,10 @@ impl History {
             source,
             rights,
         }
+    }
+
+    pub fn source(&self) -> Source {
+        self.source.kind()
     }
 
     /// The caller's flows, from a tool's arguments. [`Demand::runs`] brings their runs up to date.

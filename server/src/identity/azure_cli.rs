@@ -12,6 +12,8 @@ use crate::text::tidy;
 
 /// Plain `az login` fails for an account without an Azure subscription, as most Microsoft 365 users are.
 const WAYS_TO_SIGN_IN: &str = "Run `az login --allow-no-subscriptions` or `flowdesk login`";
+const WAYS_INTO_AZURE: &str = "Run `az login`, set AZURE_CLIENT_SECRET with its app and tenant, on a virtual machine set \
+    AZURE_TOKEN_CREDENTIALS=ManagedIdentityCredential";
 
 #[derive(Deserialize)]
 struct Output {
@@ -23,9 +25,9 @@ struct Output {
 
 pub(super) async fn token(audience: Audience, tenant: Option<&str>) -> Result<Token> {
     let (name, variable) = (audience.name(), audience.variable());
-    let failed = |cause: &str| {
-        Kind::Credential.because(format!("No token for {name}: {cause}. {WAYS_TO_SIGN_IN}, or set {variable}."))
-    };
+    let remedy = if matches!(audience, Audience::Azure(_)) { WAYS_INTO_AZURE } else { WAYS_TO_SIGN_IN };
+    let failed =
+        |cause: &str| Kind::Credential.because(format!("No token for {name}: {cause}. {remedy}, or set {variable}."));
     // `which` also finds az.cmd, which Windows would not start under the name "az".
     let program = which::which("az").map_err(|_| failed("the Azure CLI is not installed"))?;
     let mut command = tokio::process::Command::new(program);
@@ -42,6 +44,5 @@ pub(super) async fn token(audience: Audience, tenant: Option<&str>) -> Result<To
     let Ok(output) = serde_json::from_slice::<Output>(&output.stdout) else {
         return Err(failed(&format!("the Azure CLI said \"{}\"", tidy(&String::from_utf8_lossy(&output.stderr), 300))));
     };
-    let seconds = output.expires_on.map_or(300, |at| at.saturating_sub(jiff::Timestamp::now().as_second()));
-    Ok(Token::new(output.access_token, None, Duration::from_secs(seconds.try_into().unwrap_or(0))))
+    Ok(Token::until(output.access_token, output.expires_on))
 }

@@ -6,12 +6,13 @@ use tokio::sync::Mutex;
 
 use super::entra::Token;
 use super::login::SavedLogin;
-use super::{Audience, Caller, OnBehalfOf, azure_cli};
+use super::{Audience, Caller, OnBehalfOf, Workload, azure_cli};
 use crate::error::Result;
 
 pub enum Credential {
     Fixed(Audience, String),
     Desk(Desk),
+    Workload(Workload),
     OnBehalfOf(OnBehalfOf),
 }
 
@@ -32,6 +33,7 @@ impl Credential {
         match self {
             Self::Fixed(_, token) => Ok(token.clone()),
             Self::Desk(desk) => desk.token().await,
+            Self::Workload(workload) => workload.token().await,
             Self::OnBehalfOf(exchange) => exchange.token(caller).await,
         }
     }
@@ -52,6 +54,10 @@ impl Credential {
                 *desk.token.lock().await = None;
                 "Sign in again with `flowdesk login` or `az login --allow-no-subscriptions`.".into()
             }
+            Self::Workload(workload) => {
+                workload.forget().await;
+                format!("The token came from {}. Check its tenant, and --cloud.", workload.describe())
+            }
             Self::OnBehalfOf(exchange) => {
                 exchange.expire(caller).await;
                 "Sign in again.".into()
@@ -64,6 +70,7 @@ impl Credential {
             Self::Fixed(audience, _) => audience.variable(),
             Self::Desk(desk) if desk.login.exists() => "flowdesk login",
             Self::Desk(_) => "the Azure CLI",
+            Self::Workload(workload) => workload.describe(),
             Self::OnBehalfOf(_) => "each caller's own sign-in",
         }
     }
@@ -87,10 +94,14 @@ impl Desk {
         if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
             return Ok(token.access.clone());
         }
-        let token = if self.login.exists() {
-            self.login.refresh(self.audience.other_scopes().as_deref()).await?
-        } else {
-            azure_cli::token(self.audience, self.tenant.as_deref()).await?
+        let from_cli = || azure_cli::token(self.audience, self.tenant.as_deref());
+        let token = match self.login.exists() {
+            true => match self.login.refresh(self.audience).await {
+                // The sign-in is for Power Automate, and its app may have no permission in Azure.
+                Err(error) if matches!(self.audience, Audience::Azure(_)) => from_cli().await.map_err(|_| error)?,
+                token => token?,
+            },
+            false => from_cli().await?,
         };
         Ok(slot.insert(token).access.clone())
     }

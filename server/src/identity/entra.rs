@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+use super::Audience;
 use super::issuer::{Endpoints, Issuer};
 use crate::error::{Error, Kind, Result};
 use crate::net;
@@ -65,6 +66,12 @@ impl Token {
         Self { access, refresh, renew_at: Instant::now() + usable }
     }
 
+    /// `end` is in Unix seconds.
+    pub fn until(access: String, end: Option<i64>) -> Self {
+        let seconds = end.map_or(300, |end| end.saturating_sub(jiff::Timestamp::now().as_second()));
+        Self::new(access, None, Duration::from_secs(seconds.try_into().unwrap_or(0)))
+    }
+
     pub fn is_fresh(&self) -> bool {
         Instant::now() < self.renew_at
     }
@@ -89,7 +96,7 @@ impl From<Error> for Denial {
 }
 
 /// Posts a grant to a token endpoint.
-pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token, Denial> {
+pub(super) async fn redeem(audience: Audience, endpoint: Url, form: &[(&str, &str)]) -> Result<Token, Denial> {
     #[derive(Deserialize)]
     struct Answer {
         access_token: Option<String>,
@@ -107,7 +114,7 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
     let Some(access) = answer.access_token else {
         let words: Vec<_> = [answer.error, answer.error_description].into_iter().flatten().collect();
         return Err(Denial {
-            error: explain(&words.join(": ")),
+            error: explain(audience, &words.join(": ")),
             claims: answer.claims.filter(|claims| !claims.is_empty()),
         });
     };
@@ -116,21 +123,18 @@ pub(super) async fn redeem(endpoint: Url, form: &[(&str, &str)]) -> Result<Token
 }
 
 /// Adds the remedy to an error of Entra ID.
-pub(super) fn explain(error: &str) -> Error {
+pub(super) fn explain(audience: Audience, error: &str) -> Error {
+    let (name, permissions) = (audience.name(), audience.permissions());
     let digits = error.split("AADSTS").nth(1).and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-    let remedy = match digits.unwrap_or_default() {
-        "65001" => {
-            "An administrator must grant consent to the app's Power Automate permissions, Flows.Read.All and Flows.Manage.All."
-        }
-        "650057" | "650051" => {
-            "Add the delegated Power Automate permissions Flows.Read.All and Flows.Manage.All to the app registration."
-        }
-        "650052" | "65006" => {
-            "The tenant lacks the Power Automate service principal or permission. Have an administrator open the Power Automate portal once, then add the permissions to the app."
-        }
-        "53000" | "53003" => {
-            "A Conditional Access policy blocks this sign-in. Use a compliant device and the browser sign-in, or ask an administrator which policy applies to Power Automate."
-        }
+    let remedy: &str = match digits.unwrap_or_default() {
+        "65001" => &format!("An administrator must grant consent to the app's {permissions}."),
+        "650057" | "650051" => &format!("Add the delegated {permissions} to the app registration."),
+        "650052" | "65006" => &format!(
+            "The tenant lacks the {name} service principal or permission. Have an administrator open its portal once, then add the permissions to the app."
+        ),
+        "53000" | "53003" => &format!(
+            "A Conditional Access policy blocks this sign-in. Use a compliant device and the browser sign-in, or ask an administrator which policy applies to {name}."
+        ),
         "50076" | "50079" => {
             "Conditional Access asks for multi-factor authentication. Sign out, and sign in again with it."
         }
@@ -138,13 +142,13 @@ pub(super) fn explain(error: &str) -> Error {
         "50020" => "The account is not in this tenant. Check --tenant.",
         "7000218" => "Turn on \"Allow public client flows\" in the app registration.",
         "7000215" | "7000222" => {
-            "The client secret is wrong or has expired. An administrator must renew FLOWDESK_CLIENT_SECRET."
+            "The client secret is wrong or has expired. An administrator must renew FLOWDESK_CLIENT_SECRET, or AZURE_CLIENT_SECRET if that is the one in use."
         }
         _ => "Sign in again.",
     };
     let first_part = error.split("Trace ID").next().unwrap_or(error);
     Kind::Credential
-        .because(format!("No token for Power Automate. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
+        .because(format!("No token for {name}. {remedy} (The sign-in service said: {})", tidy(first_part, 300)))
 }
 
 #[cfg(test)]
@@ -162,6 +166,7 @@ mod tests {
 
     #[test]
     fn the_remedy_follows_the_whole_code() {
+        let explain = |error| explain(Audience::Connections, error);
         assert!(explain("invalid_grant: AADSTS65001: No.").message.contains("grant consent"));
         assert!(explain("invalid_grant: AADSTS650010: No.").message.contains("Sign in again"));
         assert!(!explain("AADSTS50076: No.\r\nTrace ID: 1").message.contains("Trace"));

@@ -10,6 +10,7 @@ mod issuer;
 pub mod login;
 mod on_behalf_of;
 mod verifier;
+mod workload;
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,6 +21,7 @@ pub use entra::{App, Authority};
 pub use issuer::Issuer;
 pub use on_behalf_of::OnBehalfOf;
 pub use verifier::{Rejection, Verifier};
+pub use workload::Workload;
 
 const LOCAL_ID: &str = "local";
 
@@ -68,7 +70,7 @@ impl Caller {
         }
     }
 
-    /// The claims, as JSON, that this request's token turned out to lack for Power Automate.
+    /// The claims, as JSON, that this request's token turned out to lack for the service.
     pub fn claims_challenge(&self) -> Option<&str> {
         self.claims_challenge.get().map(String::as_str)
     }

@@ -1,4 +1,4 @@
-//! Exchanges a caller's token for one that Power Automate accepts.
+//! Exchanges a caller's token for one that a service accepts.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,11 +6,12 @@ use std::time::Duration;
 use moka::future::Cache;
 use tokio::sync::Mutex;
 
-use super::Caller;
 use super::entra::{App, Denial, Token, endpoint, redeem};
+use super::{Audience, Caller};
 use crate::error::{Kind, Result};
 
 pub struct OnBehalfOf {
+    audience: Audience,
     app: App,
     secret: String,
     /// In memory only: the database never holds a token.
@@ -18,9 +19,9 @@ pub struct OnBehalfOf {
 }
 
 impl OnBehalfOf {
-    pub fn new(app: App, secret: String) -> Self {
+    pub fn new(audience: Audience, app: App, secret: String) -> Self {
         let tokens = Cache::builder().max_capacity(50_000).time_to_idle(Duration::from_secs(2 * 3600)).build();
-        Self { app, secret, tokens }
+        Self { audience, app, secret, tokens }
     }
 
     pub(super) async fn token(&self, caller: &Caller) -> Result<String> {
@@ -73,6 +74,6 @@ impl OnBehalfOf {
         let url = endpoint(self.app.authority.endpoints().await?.token_endpoint, "token")?;
         let client =
             [("client_id", &*self.app.client_id), ("client_secret", &self.secret), ("scope", &self.app.scopes)];
-        redeem(url, &[grant, &client].concat()).await
+        redeem(self.audience, url, &[grant, &client].concat()).await
     }
 }

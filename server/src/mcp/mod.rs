@@ -31,7 +31,7 @@ use crate::identity::Caller;
 use crate::orders::Orders;
 use crate::text::quoted;
 
-pub const INSTRUCTIONS: &str = "Flowdesk shows Power Automate runs and office orders as small apps in the chat, in which \
+pub const INSTRUCTIONS: &str = "Flowdesk shows Power Automate and Logic Apps runs and office orders as small apps in the chat, in which \
 the user can act directly. Do not repeat what the app shows; say in a sentence what matters. For an overview or after an \
 outage call flow_health; for what happened to a business item, list_flow_runs with search; for why one run failed, \
 get_flow_run. Running a flow again repeats its side effects, such as \

@@ -39,13 +39,17 @@ pub enum Standing<'a> {
 impl Chains {
     /// Of two versions of a run, the first counts. `attempts` are oldest first.
     pub fn new<'a>(runs: impl IntoIterator<Item = &'a Arc<SourceRun>>, attempts: &[Attempt]) -> Self {
+        // A link or the ledger may have an id in another letter case, so each keeps its first spelling.
+        let mut spellings = HashMap::new();
+        let mut spelt = |id: &String| spellings.entry(id.to_ascii_lowercase()).or_insert_with(|| id.clone()).clone();
         let mut ids = HashSet::new();
-        let runs: Vec<_> = runs.into_iter().filter(|run| ids.insert(&run.id)).collect();
+        let runs: Vec<_> = runs.into_iter().filter(|run| ids.insert(spelt(&run.id))).collect();
         let mut chains = Self::default();
-        chains.parents.extend(runs.iter().filter_map(|run| Some((run.id.clone(), run.resubmit_of.clone()?))));
+        chains.parents.extend(runs.iter().filter_map(|run| Some((run.id.clone(), spelt(run.resubmit_of.as_ref()?)))));
         for attempt in attempts.iter().filter(|attempt| attempt.state() != AttemptState::Refused) {
-            chains.parents.extend(attempt.new_run_id.clone().map(|new| (new, attempt.run_id.clone())));
-            chains.attempts.insert(attempt.run_id.clone(), attempt.clone());
+            let run_id = spelt(&attempt.run_id);
+            chains.parents.extend(attempt.new_run_id.as_ref().map(|new| (spelt(new), run_id.clone())));
+            chains.attempts.insert(run_id, attempt.clone());
         }
         let roots: HashSet<String> = chains.parents.keys().map(|id| chains.root(id).to_owned()).collect();
         for run in runs {

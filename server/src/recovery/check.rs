@@ -9,7 +9,7 @@ use flowdesk_shared::runs::{Handled, Phase};
 use super::chains::{Chains, Standing};
 use super::live::LiveRuns;
 use crate::error::{Error, Kind, Result};
-use crate::sources::{Access, FlowRef, RunSource, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
+use crate::sources::{Access, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
 use crate::store::ledger::{Attempt, AttemptKey};
 use crate::text::quoted;
@@ -78,14 +78,18 @@ impl Checks {
     pub async fn check(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
         // The ledger comes first: any claim made after this read then collides with ours.
         let attempts = self.store.attempts_in_flow(&self.source.key_of(flow)).await?;
-        let line = self.ancestry(access, flow, run_id, &attempts).await?;
-        let run = line[0].clone();
+        let mut line = self.ancestry(access, flow, run_id, &attempts).await?;
         let since = match line.last().and_then(|oldest| parent_of(oldest, &attempts)) {
             // The first run is out of reach, so its other resubmissions may be anywhere.
-            Some(_) => from_ms(now_ms() - SURELY_GONE_MS),
+            Some(_) => from_ms(now_ms() - self.source.retention().gone_ms),
             None => line.iter().map(|run| run.started).min().unwrap_or_default(),
         };
         let mut others = self.live.since(access, flow, since, None, Duration::ZERO).await?;
+        // The answer about one run may echo the caller's spelling of its id. A list has the service's own.
+        if let Some(listed) = others.iter().find(|listed| listed.id.eq_ignore_ascii_case(run_id)) {
+            line[0] = Arc::new(SourceRun { id: listed.id.clone(), ..SourceRun::clone(&line[0]) });
+        }
+        let run = line[0].clone();
         let mut chains = Chains::new(line.iter().chain(&others), &attempts);
         if let Standing::Blocked(member) = chains.standing(&run)
             && member.phase() == Phase::Running
@@ -94,11 +98,15 @@ impl Checks {
             others = self.live.since(access, flow, since, Some(member.started), Duration::ZERO).await?;
             chains = Chains::new(line.iter().chain(&others), &attempts);
         }
-        let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - SURELY_KEPT_MS))
+        let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - self.source.retention().kept_ms))
             .filter_map(|attempt| attempt.new_run_id.as_ref())
             .filter(|id| chains.root(id) == chains.root(&run.id))
-            .find(|id| !line.iter().chain(&others).any(|listed| listed.id == **id));
-        let last = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(|attempt| attempt.attempt).max();
+            .find(|id| !line.iter().chain(&others).any(|listed| listed.id.eq_ignore_ascii_case(id)));
+        let last = attempts
+            .iter()
+            .filter(|attempt| attempt.run_id.eq_ignore_ascii_case(&run.id))
+            .map(|attempt| attempt.attempt)
+            .max();
         Ok(Check {
             flow: flow.clone(),
             unlisted: unlisted.cloned(),
@@ -133,6 +141,7 @@ impl Checks {
 }
 
 fn parent_of<'a>(run: &'a SourceRun, attempts: &'a [Attempt]) -> Option<&'a String> {
-    let sent_here = attempts.iter().find(|attempt| attempt.new_run_id.as_ref() == Some(&run.id));
+    let sent_here =
+        attempts.iter().find(|attempt| attempt.new_run_id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&run.id)));
     run.resubmit_of.as_ref().or(sent_here.map(|attempt| &attempt.run_id))
 }

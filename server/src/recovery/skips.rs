@@ -6,11 +6,14 @@ use flowdesk_shared::plans::{FlowCount, SkipReason, Skipped};
 use flowdesk_shared::runs::Phase;
 
 use super::chains::{Chains, Standing};
+use crate::size::json_len;
 use crate::sources::{FlowRef, SourceRun};
 use crate::store::ledger::AttemptState;
 use crate::text::clip;
 
 const FLOWS_SHOWN: usize = 3;
+/// Resource ids are long, so a summary may have to name fewer flows.
+const SUMMARY_BYTES: usize = 2_400;
 
 /// `None` if a plan would send the run, unless it is superseded.
 pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<SkipReason> {
@@ -40,7 +43,13 @@ pub fn summary<'a>(groups: impl Iterator<Item = (SkipReason, &'a FlowRef, u32)>)
         count: groups.iter().map(|(_, count)| count).sum(),
         flows: by_flow(groups).into_iter().take(FLOWS_SHOWN).collect(),
     };
-    by_reason.into_iter().map(skipped).collect()
+    let mut summary: Vec<_> = by_reason.into_iter().map(skipped).collect();
+    for shown in (0..FLOWS_SHOWN).rev() {
+        if json_len(&summary) > SUMMARY_BYTES {
+            summary.iter_mut().for_each(|skipped| skipped.flows.truncate(shown));
+        }
+    }
+    summary
 }
 
 /// From groups of runs: each one's flow and count. Those with the most runs come first.

@@ -94,6 +94,7 @@ impl RunViews {
         let cause = cause.map(|cause| Failure { code: cause.code, message: cause.message });
         Run {
             id: run.id.clone(),
+            source: self.source.kind(),
             environment: flow.environment.clone(),
             flow: flow.name.clone(),
             flow_id: flow.id.clone(),

@@ -70,7 +70,7 @@ impl RunLists {
             false => (self.newest(access, &mut scope, query, purpose).await?, Vec::new()),
         };
         let (mut omissions, missed) = self.missing_runs(&scope, query, &positions);
-        omissions.extend(lacking);
+        omissions.extend(lacking.into_iter().chain(scope.stateless_flows()));
         let numbers: Vec<_> = positions.iter().take(query.limit).map(|position| position.1).collect();
         let mut runs = self.rows.show(access, &scope, &numbers, &query.words, &mut omissions).await?;
         let mut page = RunList {

@@ -148,7 +148,8 @@ impl SingleRuns {
             }
         };
         let (attempts, handled) = self.views.records(flow).await?;
-        let mut events: Vec<_> = attempts.iter().filter(|attempt| attempt.run_id == run.id).map(event).collect();
+        let mut events: Vec<_> =
+            attempts.iter().filter(|attempt| attempt.run_id.eq_ignore_ascii_case(&run.id)).map(event).collect();
         events.drain(..events.len().saturating_sub(HISTORY_SHOWN));
         let chains = Chains::new([run].into_iter().chain(&linked), &attempts).with_handled(&handled);
         Ok(Resubmissions { chains, events, omission })

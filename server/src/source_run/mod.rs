@@ -3,13 +3,33 @@
 mod content;
 
 use flowdesk_shared::runs::{GENERIC_FAILURE, Phase, Status};
+use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
 pub use content::{Content, Link, Output};
 
-/// Microsoft documents both 28 and 30 days as the time that it keeps a run.
-pub const SURELY_KEPT_MS: i64 = 28 * 24 * 3_600_000;
-pub const SURELY_GONE_MS: i64 = 31 * 24 * 3_600_000;
+const DAY_MS: i64 = 24 * 3_600_000;
+
+/// How long after its start a service has a run. That is also how long a run can go on.
+#[derive(Clone, Copy)]
+pub struct Retention {
+    /// It has the run until then, unless the flow's owner has chosen a shorter time.
+    pub kept_ms: i64,
+    pub gone_ms: i64,
+    /// Older rows of the ledger guard nothing.
+    pub guarded_ms: i64,
+}
+
+impl Retention {
+    /// By the source's name. Microsoft documents both 28 and 30 days for Power Automate, and a Standard app can be
+    /// set to keep its runs for a year.
+    pub fn of(source: &str) -> Self {
+        let source = Source::named(source);
+        let kept_ms = i64::from(source.kept_days()) * DAY_MS;
+        let guarded_days = if source == Source::LogicApps { 400 } else { 60 };
+        Self { kept_ms, gone_ms: kept_ms + 3 * DAY_MS, guarded_ms: guarded_days * DAY_MS }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {

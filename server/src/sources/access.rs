@@ -7,7 +7,7 @@ use flowdesk_shared::problem::Code;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
-use super::Pace;
+use super::{Pace, Shapes};
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
@@ -27,11 +27,23 @@ pub struct Access {
     pub(super) places: Arc<Semaphore>,
     /// Only the background reader keeps to one.
     pub(super) pace: Option<Arc<Pace>>,
+    /// Only `doctor` collects them.
+    pub(super) shapes: Option<Arc<Shapes>>,
 }
 
 impl Access {
     pub fn new(caller: &Caller) -> Self {
-        Self { caller: caller.clone(), began: Instant::now(), places: Arc::new(Semaphore::new(IN_FLIGHT)), pace: None }
+        Self {
+            caller: caller.clone(),
+            began: Instant::now(),
+            places: Arc::new(Semaphore::new(IN_FLIGHT)),
+            pace: None,
+            shapes: None,
+        }
+    }
+
+    pub fn noting(caller: &Caller, shapes: &Arc<Shapes>) -> Self {
+        Self { shapes: Some(shapes.clone()), ..Self::new(caller) }
     }
 
     pub fn background(caller: &Caller, pace: &Arc<Pace>) -> Self {
@@ -65,7 +77,7 @@ impl Access {
     /// Waits for a write that may be repeated, such as cancelling a run.
     pub async fn write(&self, request: impl Future<Output = Result<()>>) -> Result<()> {
         let answer = tokio::time::timeout_at(self.began + WRITE_PATIENCE, request).await;
-        match answer.unwrap_or_else(|_| Err(Kind::Unclear.because("Power Automate has not answered in time."))) {
+        match answer.unwrap_or_else(|_| Err(Kind::Unclear.because("The service has not answered in time."))) {
             Err(error) if error.kind == Kind::Unclear => {
                 Err(error.and("It may have taken effect; look before you repeat it.").coded(Code::OutcomeUnclear))
             }
@@ -75,5 +87,5 @@ impl Access {
 }
 
 pub fn too_slow() -> Error {
-    Kind::Slow.because("Power Automate has not answered in time. Nothing was changed; try again.")
+    Kind::Slow.because("The service has not answered in time. Nothing was changed; try again.")
 }

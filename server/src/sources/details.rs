@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Failure;
+use crate::text::same_ignoring_case;
 
 /// Not `Debug`, since makers write secrets into definitions.
 #[derive(Clone)]
@@ -88,8 +89,10 @@ pub struct FlowHandle {
 }
 
 impl FlowHandle {
-    /// Whether a calling step's `workflowReferenceName` means this flow.
-    pub fn is_called(&self, reference: &str) -> bool {
-        self.entity_id.iter().chain([&self.id]).any(|id| id.eq_ignore_ascii_case(reference))
+    /// Whether a step of the flow `caller` means this flow. A Standard workflow calls one of its own app by name.
+    pub fn is_called(&self, caller: &str, reference: &str) -> bool {
+        let sibling = caller.rsplit_once('/').map(|(app, _)| format!("{app}/{reference}"));
+        self.entity_id.iter().chain([&self.id]).any(|id| same_ignoring_case(id, reference))
+            || sibling.is_some_and(|sibling| same_ignoring_case(&sibling, &self.id))
     }
 }

@@ -36,12 +36,7 @@ impl Tenant {
     /// The flow is made on first use, and its id is its name.
     pub fn add(&mut self, flow: &str, id: &str, status: Status, minutes_ago: i64) -> &mut SourceRun {
         if !self.flows.iter().any(|known| known.id == flow) {
-            self.flows.push(Flow {
-                id: flow.into(),
-                name: flow.into(),
-                state: FlowState::Started,
-                suspension_reason: None,
-            });
+            self.flows.push(Flow { id: flow.into(), name: flow.into(), state: FlowState::Started, ..Flow::default() });
         }
         let started = now() - SignedDuration::from_mins(minutes_ago);
         let error = Some(Failure { code: "BadGateway".into(), message: "The ERP is down.".into() });
@@ -93,7 +88,7 @@ impl RunSource for Memory {
     }
 
     async fn environments(&self, _: &Access) -> Result<Vec<Environment>> {
-        Ok(vec![Environment { id: "env".into(), name: "Test".into(), is_default: true }])
+        Ok(vec![Environment { id: "env".into(), name: "Test".into(), is_default: true, source: self.kind() }])
     }
 
     async fn flows(&self, _: &Access, _: &str) -> Result<Partial<Flow>> {

@@ -1,30 +1,36 @@
-//! Where runs come from: Power Automate, or the demo.
+//! Where runs come from: Power Automate, Logic Apps, or the demo.
 
 mod access;
 mod demo;
 mod details;
+mod engine;
+mod logic_apps;
 #[cfg(test)]
 pub mod memory;
 mod pace;
 mod paging;
 mod power_automate;
+mod shapes;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
+use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
 use crate::store::ledger::FlowKey;
 
-pub use crate::source_run::{Content, Failure, Link, Output, SURELY_GONE_MS, SURELY_KEPT_MS, SourceRun};
+pub use crate::source_run::{Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
 pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, Suspension, TriggerFailure};
+pub use logic_apps::LogicApps;
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
-pub use power_automate::{ConnectionsApi, PowerAutomate};
+pub use power_automate::{ConnectionsApi, PowerAutomate, Reach};
+pub use shapes::Shapes;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowRef {
@@ -80,6 +86,28 @@ pub struct Partial<T> {
     pub error: Option<Error>,
 }
 
+impl<T> Partial<T> {
+    /// All that the lists have, and the first error. Fails only if every list did.
+    pub fn joined(lists: Vec<Result<Self>>) -> Result<Self> {
+        let has_any = lists.iter().any(Result::is_ok);
+        let mut all = Self::from(Vec::new());
+        for list in lists {
+            let list = list.unwrap_or_else(|error| Self { items: Vec::new(), error: Some(error) });
+            all.items.extend(list.items);
+            all.error = all.error.or(list.error);
+        }
+        if has_any { Ok(all) } else { all.whole().map(Self::from) }
+    }
+
+    fn map<U>(self, read: impl Fn(T) -> U) -> Partial<U> {
+        Partial { items: self.items.into_iter().map(read).collect(), error: self.error }
+    }
+
+    fn whole(self) -> Result<Vec<T>> {
+        self.error.map_or(Ok(self.items), Err)
+    }
+}
+
 impl<T> From<Vec<T>> for Partial<T> {
     fn from(items: Vec<T>) -> Self {
         Self { items, error: None }
@@ -91,6 +119,20 @@ pub trait RunSource: Send + Sync {
     /// Part of the ledger's key.
     fn name(&self) -> &'static str;
 
+    /// Says how it differs from others, such as whether a resubmission runs the flow's original version.
+    fn kind(&self) -> Source {
+        Source::named(self.name())
+    }
+
+    fn retention(&self) -> Retention {
+        Retention::of(self.name())
+    }
+
+    /// The one spelling of an environment's id, under which its plans are kept.
+    fn environment_id(&self, given: &str) -> String {
+        given.into()
+    }
+
     /// Whether its requests leave this process, and so have to be spared.
     fn is_remote(&self) -> bool {
         false
@@ -98,7 +140,7 @@ pub trait RunSource: Send + Sync {
 
     /// How long after its start a run is sure to be listed.
     fn listed_for_ms(&self) -> i64 {
-        SURELY_KEPT_MS
+        self.retention().kept_ms
     }
 
     /// Stands for the account with which this caller's requests are made. Rights to stored runs are kept under it.

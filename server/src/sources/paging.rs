@@ -13,6 +13,12 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+impl<T> Page<T> {
+    pub(super) fn map<U>(self, read: impl Fn(T) -> U) -> Page<U> {
+        Page { items: self.items.into_iter().map(read).collect(), next: self.next }
+    }
+}
+
 #[derive(Default)]
 pub struct Paging {
     next: Option<String>,
@@ -51,5 +57,5 @@ impl Paging {
 }
 
 pub fn endless() -> Error {
-    Kind::Unclear.because("Power Automate's pages do not come to an end, so the rest cannot be read.")
+    Kind::Unclear.because("The service's pages do not come to an end, so the rest cannot be read.")
 }

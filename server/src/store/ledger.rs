@@ -6,10 +6,8 @@ use sqlx::{query, query_as};
 use super::{Named, Store, name_of};
 use crate::error::Result;
 use crate::identity::Caller;
+use crate::source_run::Retention;
 use crate::time::now_ms;
-
-/// Twice the time that the service keeps a run, so older rows guard nothing.
-pub(super) const RELEVANT_MS: i64 = 60 * 24 * 3_600_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowKey {
@@ -86,13 +84,13 @@ impl Store {
              ORDER BY run_id, attempt",
         );
         let select = select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id);
-        Ok(select.bind(now_ms() - RELEVANT_MS).fetch_all(&self.pool).await?)
+        Ok(select.bind(now_ms() - Retention::of(flow.source).guarded_ms).fetch_all(&self.pool).await?)
     }
 
     /// Oldest first.
     pub async fn attempts_for_run(&self, flow: &FlowKey, run_id: &str) -> Result<Vec<Attempt>> {
         let select = query_as(
-            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND run_id = $4
+            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4)
              ORDER BY attempt",
         );
         let select = select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id);
@@ -120,7 +118,7 @@ impl Store {
     pub async fn extend_claim(&self, key: &AttemptKey, until: i64) -> Result<()> {
         let update = key.statement(
             "UPDATE resubmissions SET claimed_until = $6
-             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND run_id = $4 AND attempt = $5",
+             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4) AND attempt = $5",
         );
         self.change(update.bind(until)).await.map(drop)
     }
@@ -135,7 +133,7 @@ impl Store {
     ) -> Result<()> {
         let update = key.statement(
             "UPDATE resubmissions SET state = $6, new_run_id = $7, detail = $8
-             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND run_id = $4 AND attempt = $5
+             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4) AND attempt = $5
              AND new_run_id IS NULL",
         );
         self.change(update.bind(name_of(state)).bind(new_run_id).bind(detail)).await.map(drop)

@@ -26,7 +26,7 @@ impl Store {
     }
 
     pub async fn listed_run(&self, owner: &str, run_id: &str) -> Result<Option<ListedRun>> {
-        let select = query_as("SELECT * FROM listed_runs WHERE owner = $1 AND run_id = $2");
+        let select = query_as("SELECT * FROM listed_runs WHERE owner = $1 AND run_id IN ($2, UPPER($2))");
         Ok(select.bind(owner).bind(run_id).fetch_optional(&self.pool).await?)
     }
 

@@ -1,6 +1,6 @@
 // A stand-in for the classic Power Automate API, built from public recordings and reports of the real one.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { listen, respond } from "../../support/http.ts";
+import { listen, respond, type Reply } from "../../support/http.ts";
 import type { Scope } from "../../support/scope.ts";
 import { sleep } from "../../support/wait.ts";
 import type { Fault } from "./faults.ts";
@@ -41,11 +41,15 @@ export interface Request {
 export class Cloud {
   origin = "";
   readonly options: CloudOptions;
-  readonly token = "owner-secret-flow-token";
+  readonly token: string = "owner-secret-flow-token";
+  /** The audience of its tokens. */
+  readonly resource: string = "https://service.flow.microsoft.com/";
   /** Signs content links, and so must never be seen in an answer or a log. */
   readonly signature = "SecretContentSignature";
   /** The user behind each valid token. */
   readonly users = new Map([[this.token, "owner"]]);
+  /** The users who administer every environment. */
+  readonly admins = new Set<string>();
   /** Display names by id. */
   readonly environments = new Map([[defaultEnvironment, "Contoso (default)"]]);
   readonly flows: Flow[] = [];
@@ -114,18 +118,26 @@ export class Cloud {
     const url = new URL(incoming.url!, this.origin);
     const token = incoming.headers.authorization?.replace(/^Bearer /, "");
     const user = token && this.users.get(token);
-    const request = { ...match(incoming.method!, url.pathname), url, token, user, at: Date.now() };
+    const request = { ...this.match(incoming.method!, url.pathname), url, token, user, at: Date.now() };
     this.requests.push(request);
     this.mostInFlight = Math.max(this.mostInFlight, ++this.#inFlight);
     response.on("close", () => this.#inFlight--);
 
     const fault = this.#strike(request);
     if (this.options.delayMs) await sleep(this.options.delayMs);
-    const early = fault?.afterEffect ? answer(this, request) : undefined;
+    const early = fault?.afterEffect ? this.answer(request) : undefined;
     await fault?.until;
-    const reply = fault?.reply ?? early ?? answer(this, request);
+    const reply = fault?.reply ?? early ?? this.answer(request);
     if (reply === "drop") response.destroy();
     else if (reply !== "hang") respond(response, typeof reply === "function" ? reply(url) : reply);
+  }
+
+  protected match(method: string, path: string): { route: Route; params: Params } {
+    return match(method, path);
+  }
+
+  protected answer(request: Request): Reply {
+    return answer(this, request);
   }
 
   #strike({ route, params }: Request): Fault | undefined {

@@ -8,6 +8,7 @@ const patterns = {
   environments: "GET /environments",
   environment: "GET /environments/:environment",
   flows: "GET /environments/:environment/flows",
+  adminFlows: "GET /environments/:environment/v2/flows",
   flow: `GET ${flowPath}`,
   start: `POST ${flowPath}/start`,
   stop: `POST ${flowPath}/stop`,
@@ -21,8 +22,12 @@ const patterns = {
   resubmit: `POST ${flowPath}/triggers/:trigger/histories/:run/resubmit`,
 };
 
-export type Route = keyof typeof patterns | "content" | "unknown";
-export type Params = Partial<Record<"environment" | "flow" | "run" | "action" | "trigger", string>>;
+/** `sites` and `siteFlows` are the fake Resource Manager's. */
+export type Route = keyof typeof patterns | "sites" | "siteFlows" | "content" | "unknown";
+export type Params = Partial<Record<"environment" | "flow" | "run" | "action" | "trigger" | "site", string>>;
+
+const adminScope = "/scopes/admin/";
+const adminRoutes: Route[] = ["adminFlows", "flow", "runs", "start", "stop"];
 
 const matchers = Object.entries(patterns).map(([route, pattern]) => ({
   route: route as Route,
@@ -32,7 +37,7 @@ const matchers = Object.entries(patterns).map(([route, pattern]) => ({
 export function match(method: string, path: string): { route: Route; params: Params } {
   if (path.startsWith("/powerautomate/")) return { route: "content", params: {} };
   for (const { route, regex } of matchers) {
-    const found = regex.exec(`${method} ${path}`);
+    const found = regex.exec(`${method} ${path.replace(adminScope, "/")}`);
     if (!found) continue;
     const params = Object.entries(found.groups ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]);
     return { route, params: Object.fromEntries(params) };
@@ -66,7 +71,11 @@ export function answer(cloud: Cloud, request: Request): Reply {
   if (!name) return wire.error(403, "EnvironmentAccessDenied", `Access to the environment '${environment}' is denied.`);
   if (route === "environment") return ok(wire.environmentJson(environment, name));
 
-  const flows = cloud.flows.filter((flow) => flow.environment === environment && flow.allows(user));
+  const asAdmin = url.pathname.includes(adminScope);
+  if (asAdmin ? !adminRoutes.includes(route) : route === "adminFlows") return { status: 404 };
+  if (asAdmin && !cloud.admins.has(user)) return wire.error(403, "Forbidden", "The caller is no administrator.");
+  const flows = cloud.flows.filter((flow) => flow.environment === environment && (asAdmin || flow.allows(user)));
+  if (route === "adminFlows") return page(cloud, url, flows, 50, ({ id }) => id, wire.flowJson);
   if (route === "flows") return listFlows(cloud, url, flows);
   const flow = flows.find(({ id }) => id === params.flow);
   return flow ? answerForFlow(cloud, request, flow) : wire.noAccessToFlow(params.flow!);
@@ -156,7 +165,7 @@ function listFlows(cloud: Cloud, url: URL, flows: Flow[]): Reply {
 }
 
 /** Takes only the filters that the service is known to take. */
-function condition(clause: string): ((run: Run) => boolean) | undefined {
+export function condition(clause: string): ((run: Run) => boolean) | undefined {
   const status = /^status eq '(Succeeded|Running|Failed|Cancelled)'$/i.exec(clause);
   if (status) return (run) => run.status.toLowerCase() === status[1].toLowerCase();
   const time = /^startTime (ge|lt) (\d{4}-[\d-]+T[\d:]+(\.\d{1,7})?Z)$/i.exec(clause);
@@ -180,7 +189,7 @@ function listRuns(cloud: Cloud, url: URL, flow: Flow): Reply {
   );
 }
 
-function page<T>(
+export function page<T>(
   cloud: Cloud,
   url: URL,
   items: T[],
@@ -201,7 +210,7 @@ function page<T>(
   return ok({ value, nextLink: next.href });
 }
 
-function content(cloud: Cloud, { url, token }: Request): Reply {
+export function content(cloud: Cloud, { url, token }: Request): Reply {
   if (token) return wire.error(401, "DirectApiRequestHasMoreThanOneAuthorization", "Use the signature or a token.");
   if (Date.parse(url.searchParams.get("se") ?? "") < cloud.linkClock) {
     return wire.error(401, "AuthorizationFailed", "The signature has expired.");

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createLocalJWKSet, jwtVerify } from "jose";
 import type { Reply } from "../../support/http.ts";
 import type { Cloud } from "../cloud/index.ts";
-import { clientId, clientSecret } from "./app.ts";
+import { clientId, clientSecret, federatedToken } from "./app.ts";
 import type { Issuer } from "./index.ts";
 
 export function entraError(error: string, code: number, description: string, more: object = {}): Reply {
@@ -10,7 +10,7 @@ export function entraError(error: string, code: number, description: string, mor
   return { status: 400, body: { error, error_description, error_codes: [code], ...more } };
 }
 
-/** The ways to a Power Automate token. Whoever signs in interactively is `owner`. */
+/** The ways to a token for the cloud. Whoever signs in interactively is `owner`. */
 export class Grants {
   /** Seconds for which a granted token is good. */
   lifetime = 3600;
@@ -62,6 +62,10 @@ export class Grants {
     this.requested.push(grant);
     if (form.get("client_id") !== clientId) return entraError("unauthorized_client", 700016, "Unknown application.");
     if (grant === "urn:ietf:params:oauth:grant-type:jwt-bearer") return this.#onBehalfOf(form);
+    if (grant === "client_credentials") {
+      const isProven = form.get("client_secret") === clientSecret || form.get("client_assertion") === federatedToken;
+      return isProven ? this.#grant("app", form) : entraError("invalid_client", 7000215, "Invalid client secret.");
+    }
 
     const secret = form.get("code") ?? form.get("device_code") ?? form.get("refresh_token") ?? "";
     const request = this.#requests.get(secret);
@@ -98,7 +102,8 @@ export class Grants {
 
   #grant(user: string, request: URLSearchParams): Reply {
     const scope = request.get("scope") ?? "";
-    if (!scope.includes("https://service.flow.microsoft.com/")) return entraError("invalid_scope", 70011, "Bad scope.");
+    const resource = this.#cloud?.resource ?? "https://service.flow.microsoft.com/";
+    if (!scope.includes(resource)) return entraError("invalid_scope", 70011, "Bad scope.");
     const refusal = this.refusals.get(user);
     if (refusal) return refusal;
     const access_token = `flow-token-of-${user}-${randomUUID()}`;

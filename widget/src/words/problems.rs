@@ -34,6 +34,8 @@ pub fn of_code(code: Code) -> &'static str {
         Code::RunNotFound => ["The run was not found. Power Automate keeps runs for 28 days.", "Die Ausführung wurde nicht gefunden. Power Automate bewahrt sie 28 Tage auf."],
         Code::AmbiguousName => ["Several go by this name. Choose one from the list.", "Mehrere heißen so. Wählen Sie aus der Liste."],
         Code::FlowOff => ["The flow is switched off. Switch it on first.", "Der Flow ist ausgeschaltet. Schalten Sie ihn zuerst ein."],
+        Code::CannotSwitch => ["This workflow can be switched on and off only in the Azure portal.", "Dieser Workflow lässt sich nur im Azure-Portal ein- und ausschalten."],
+        Code::Stateless => ["A stateless workflow keeps no run history.", "Ein zustandsloser Workflow führt keinen Ausführungsverlauf."],
         Code::RunEnded => ["The run has already ended.", "Die Ausführung ist schon beendet."],
         Code::AlreadySucceeded => ["This work has already succeeded, so nothing was sent.", "Diese Arbeit ist schon erfolgreich erledigt; es wurde nichts gesendet."],
         Code::StillRunning => ["This work is still running, so nothing was sent.", "Diese Arbeit läuft noch; es wurde nichts gesendet."],

@@ -13,6 +13,7 @@ use oauth2::{
 use url::Url;
 
 use super::entra::{App, endpoint, explain};
+use super::{Audience, Cloud};
 use crate::net;
 
 pub use key_store::system_key_store;
@@ -74,9 +75,14 @@ async fn send(request: HttpRequest) -> reqwest::Result<HttpResponse> {
     Ok(response)
 }
 
+/// The sign-in asks for Power Automate, whose remedies are the same in every cloud.
+fn refused(error: &str) -> crate::error::Error {
+    explain(Audience::Flows(Cloud::Public), error)
+}
+
 fn failure(error: RequestTokenError<reqwest::Error, impl ErrorResponse + 'static>) -> anyhow::Error {
     match error {
-        RequestTokenError::ServerResponse(refusal) => explain(&refusal.to_string()).into(),
+        RequestTokenError::ServerResponse(refusal) => refused(&refusal.to_string()).into(),
         RequestTokenError::Request(error) => anyhow!("cannot reach the sign-in service: {}", net::describe(error)),
         other => anyhow!("the sign-in service gave no usable answer: {other}"),
     }

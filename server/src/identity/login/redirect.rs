@@ -9,7 +9,7 @@ use oauth2::{AuthorizationCode, CsrfToken};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::identity::entra::explain;
+use super::refused;
 
 pub struct Redirect(TcpListener);
 
@@ -47,7 +47,7 @@ impl Redirect {
             None => {
                 let words: Vec<_> =
                     ["error", "error_description"].iter().filter_map(|key| query.remove(*key)).collect();
-                Err(explain(&words.join(": ")).into())
+                Err(refused(&words.join(": ")).into())
             }
         }
     }

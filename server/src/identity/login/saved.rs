@@ -13,6 +13,7 @@ use url::Url;
 
 use super::key_store::StoredKey;
 use crate::error::{Error, Kind, Result};
+use crate::identity::Audience;
 use crate::identity::entra::{App, Token, endpoint, redeem};
 
 #[derive(Clone)]
@@ -95,19 +96,20 @@ impl SavedLogin {
         self.write(client, refresh_token)
     }
 
-    pub(in crate::identity) async fn refresh(&self, other_scopes: Option<&str>) -> Result<Token> {
+    pub(in crate::identity) async fn refresh(&self, audience: Audience) -> Result<Token> {
         let again =
             |error: Error| if error.kind == Kind::Credential { error.and("Run `flowdesk login`.") } else { error };
         let unreadable =
             |cause| again(Kind::Credential.because(format!("The saved sign-in cannot be read: {cause:#}.")));
         let (client, refresh_token) = self.off_thread(Self::read).await.map_err(unreadable)?;
+        let other_scopes = audience.other_scopes();
         let form = [
             ("grant_type", "refresh_token"),
             ("refresh_token", &refresh_token),
             ("client_id", &client.client_id),
-            ("scope", other_scopes.unwrap_or(&client.scopes)),
+            ("scope", other_scopes.as_deref().unwrap_or(&client.scopes)),
         ];
-        let token = redeem(endpoint(Some(client.token_url.clone()), "token")?, &form).await;
+        let token = redeem(audience, endpoint(Some(client.token_url.clone()), "token")?, &form).await;
         let token = token.map_err(|denial| again(denial.error))?;
         let newest = token.refresh.clone().unwrap_or(refresh_token);
         match self.off_thread(move |saved| saved.write(client, &newest)).await {

@@ -6,13 +6,14 @@ use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, RunCounts, Schedul
 use flowdesk_shared::status::FlowState;
 use jiff::SignedDuration;
 
-use super::{Lines, Quoted, quote, say};
+use super::{Lines, NO_SWITCH, Quoted, STATELESS, quote, say};
 use crate::text::counted;
 
 pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "Flow {} ({}) | {} | environment {}", Quoted(&flow.name), flow.id, flow.state, flow.environment)
         .and("", quote(&flow.environment_name))
+        .and("", flow.cannot_switch.then_some(NO_SWITCH))
         .and("suspended for ", quote(&flow.suspension_reason))
         .and("owner's Entra id ", flow.owner.as_ref())
         .and("last modified ", flow.last_modified)
@@ -81,6 +82,10 @@ fn next_run(lines: &mut Lines, flow: &FlowDetail, schedule: &Schedule) {
 }
 
 fn runs(lines: &mut Lines, flow: &FlowDetail) {
+    if flow.stateless && flow.counts.runs == 0 {
+        say!(lines, "It is {STATELESS}.");
+        return;
+    }
     let Some(coverage) = &flow.coverage else {
         say!(lines, "Its runs have not been read, so there are no counts.");
         return;

@@ -4,7 +4,7 @@ use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{Health, Totals};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
-use super::{Lines, Quoted, advice, handled, plans, quote, say};
+use super::{Lines, Quoted, STATELESS, advice, handled, plans, quote, say};
 use crate::findings::kind_name;
 use crate::text::counted;
 
@@ -64,7 +64,7 @@ pub fn overview(health: &Health) -> Lines {
         .and("muted until ", cause.muted_until)
         .and("first ", cause.first_seen)
         .and("last ", cause.last_seen)
-        .and("", Some(advice(cause.advice, cause.uncertain)));
+        .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
     }
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
     say!(lines, "Flows, worst first (id | name | state | runs, failed, unrecovered, resubmittable)");
@@ -81,6 +81,7 @@ pub fn overview(health: &Health) -> Lines {
             flow.resubmittable
         )
         .and("environment ", flow.environment.as_ref())
+        .and("", flow.stateless.then_some(STATELESS))
         .and("last success ", flow.last_success.as_ref())
         .and("suspended for ", quote(&flow.suspension_reason))
         .and("its trigger fails: ", quote(&flow.trigger_error));

@@ -98,3 +98,7 @@ fn handled(Handled { by, at, note }: &Handled) -> String {
 fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
     text.as_deref().map(Quoted)
 }
+
+const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
+const NO_SWITCH: &str = "switched on and off only in the portal";
+

@@ -63,6 +63,9 @@ pub fn report(report: &PlanReport) -> Lines {
     counts(&mut lines, plan);
     lines.omissions(&report.incomplete);
     next_step(&mut lines, plan);
+    if plan.source.runs_original_version() && plan.pending + plan.held > 0 {
+        say!(lines, "Each run is repeated with the original version of its workflow; later edits do not apply to it.");
+    }
     if let Some(scope) = &report.scope {
         say!(lines, "In environment {}", plan.environment)
             .and("", quote(&scope.environment_name))
@@ -77,7 +80,7 @@ pub fn report(report: &PlanReport) -> Lines {
             "Cause of {runs}: step {step} | {} {} | {}",
             Quoted(&cause.code),
             Quoted(&cause.message),
-            advice(cause.advice, false)
+            advice(cause.advice, false, plan.source)
         );
     }
     report.flows.iter().for_each(|each| flow(&mut lines, each));
@@ -98,7 +101,7 @@ pub fn report(report: &PlanReport) -> Lines {
         if let Some(cause) = &group.trial_cause {
             say!(lines, "  The trial failed with {} {}", Quoted(&cause.code), Quoted(&cause.message))
                 .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
-                .and("", Some(advice(cause.advice, cause.uncertain)));
+                .and("", Some(advice(cause.advice, cause.uncertain, plan.source)));
         }
     }
     for run in &report.outcomes {
@@ -128,6 +131,6 @@ fn reason(reason: SkipReason) -> &'static str {
         SkipReason::OtherAdvice => "they have other advice, and need a plan of their own",
         SkipReason::Excluded => "in exclude",
         SkipReason::NotFailed => "did not fail",
-        SkipReason::NotFound => "not found: Power Automate no longer has them, or their flow must be given too",
+        SkipReason::NotFound => "not found: the service no longer has them, or their flow must be given too",
     }
 }

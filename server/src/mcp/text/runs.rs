@@ -5,7 +5,7 @@ use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
 use flowdesk_shared::status::FlowState;
 
-use super::{Lines, Quoted, advice, handled, quote, run_data, say};
+use super::{Lines, NO_SWITCH, Quoted, STATELESS, advice, handled, quote, run_data, say};
 use crate::text::counted;
 
 pub(super) fn row(lines: &mut Lines, run: &Run) {
@@ -39,7 +39,8 @@ pub fn detail(detail: &RunDetail) -> Lines {
     if detail.forgotten {
         say!(
             lines,
-            "Power Automate no longer has this run, so it has no steps and cannot be resubmitted. This is what Flowdesk's history holds."
+            "{} no longer has this run, so it has no steps and cannot be resubmitted. This is what Flowdesk's history holds.",
+            detail.run.source.service()
         );
     }
     if let Some(child) = &detail.failed_child {
@@ -56,7 +57,7 @@ pub fn detail(detail: &RunDetail) -> Lines {
         say!(lines, "Cause: {} {}", Quoted(&cause.code), Quoted(&cause.message))
             .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
             .and("iteration ", quote(&cause.iteration));
-        say!(lines, "{}", advice(cause.advice, cause.uncertain));
+        say!(lines, "{}", advice(cause.advice, cause.uncertain, detail.run.source));
     }
     if let Some(trigger) = &detail.trigger {
         run_data::trigger(&mut lines, trigger);
@@ -92,15 +93,18 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
     let Resubmission { run_id, attempt, outcome, new_run_id } = &done.resubmission;
     match outcome {
         Outcome::Started => say!(lines, "Outcome: started. Run {run_id} was resubmitted (attempt {attempt})."),
-        Outcome::Accepted => say!(lines, "Outcome: accepted. Power Automate took the request for run {run_id} (attempt {attempt}), but the new run has not been seen yet. Do not send it again."),
+        Outcome::Accepted => say!(lines, "Outcome: accepted. The service took the request for run {run_id} (attempt {attempt}), but the new run has not been seen yet. Do not send it again."),
         Outcome::Duplicate => say!(lines, "Outcome: duplicate. Run {run_id} was already resubmitted, so nothing was sent."),
         Outcome::Unknown => say!(
             lines,
-            "Outcome: unknown. Power Automate gave no clear answer for run {run_id} (attempt {attempt}), and no new run has been seen. \
+            "Outcome: unknown. The service gave no clear answer for run {run_id} (attempt {attempt}), and no new run has been seen. \
              Look again in a minute. Only if the user accepts that it may run twice, call again with afterAttempt: {attempt}."
         ),
     }
     .and("new run ", new_run_id.as_ref());
+    if *outcome != Outcome::Duplicate && done.runs.iter().any(|run| run.source.runs_original_version()) {
+        say!(lines, "A resubmission runs the original version of the workflow; later edits do not apply to it.");
+    }
     done.runs.iter().for_each(|run| row(&mut lines, run));
     lines
 }
@@ -119,10 +123,10 @@ pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
         FlowState::Started => return switched(changed),
         FlowState::Suspended => say!(
             lines,
-            "The flow {name} ({id}) is still Suspended and does not run, though Power Automate took the request. \
+            "The flow {name} ({id}) is still Suspended and does not run, though the service took the request. \
              The reason must be removed first, in the portal or by an administrator."
         ),
-        state => say!(lines, "The flow {name} ({id}) is still {state}, though Power Automate took the request."),
+        state => say!(lines, "The flow {name} ({id}) is still {state}, though the service took the request."),
     }
     .and("", quote(&flow.suspension_reason));
     lines
@@ -132,7 +136,10 @@ pub fn flows(list: &FlowList) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow"));
     for flow in &list.flows {
-        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state).and("", quote(&flow.suspension_reason));
+        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
+            .and("", quote(&flow.suspension_reason))
+            .and("", flow.stateless.then_some(STATELESS))
+            .and("", flow.cannot_switch.then_some(NO_SWITCH));
     }
     lines.omissions(&list.incomplete);
     lines.more(&list.next_cursor);
@@ -144,6 +151,7 @@ pub fn environments(list: &EnvironmentList) -> Lines {
     say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
     for environment in &list.environments {
         say!(lines, "- {} | {}", environment.id, Quoted(&environment.name))
+            .and("", Some(environment.source.service()))
             .and("", environment.is_default.then_some("default"));
     }
     lines.more(&list.next_cursor);

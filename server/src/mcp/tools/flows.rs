@@ -13,8 +13,8 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for ListEnvironments {
     const TITLE: &str = "List environments";
-    const DESCRIPTION: &str = "Lists the Power Automate environments that the user can give as environment to the \
-        other tools.";
+    const DESCRIPTION: &str = "Lists the Power Automate environments and Azure subscriptions (Logic Apps) that the \
+        user can give as environment to the other tools.";
     const SHOWING: Showing = Showing::TextOnly;
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListEnvironmentsArgs) -> Answered<Self> {

@@ -13,9 +13,9 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for ListFlowRuns {
     const TITLE: &str = "List flow runs";
-    const DESCRIPTION: &str = "Shows the latest Power Automate runs, of one flow or of all, as a table in which the \
-        user can see why a run failed and run it again. To find what happened to a business item, such as an invoice, \
-        give its number or a name as search, with environment \"all\"; that also finds runs that Power Automate no \
+    const DESCRIPTION: &str = "Shows the latest Power Automate or Logic Apps runs, of one flow or of all, as a table \
+        in which the user can see why a run failed and run it again. To find what happened to a business item, such as an invoice, \
+        give its number or a name as search, with environment \"all\"; that also finds runs that the service no \
         longer keeps.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListRunsArgs) -> Answered<Self> {

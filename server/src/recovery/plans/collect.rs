@@ -152,12 +152,13 @@ impl Collector {
             match self.listed.home_of(access, id).await? {
                 Some((environment, flow_id)) => {
                     selection.environment.get_or_insert(environment);
-                    homes.entry(flow_id).or_default().insert(id.clone());
+                    homes.entry(flow_id.to_lowercase()).or_default().insert(id.clone());
                 }
                 None => has_strays = true,
             }
         }
-        let environment = self.directory.environment(access, selection.environment.as_deref()).await?;
+        let environment =
+            self.directory.environment_of(access, selection.environment.as_deref(), selection.flow.as_deref()).await?;
         self.directory.forget_flows(access, &environment).await;
         let flows = self.directory.chosen_flows(access, &environment, selection.flow.as_deref()).await?;
         let mut omissions: Vec<_> = flows.error.iter().map(|error| Missing::flows().after(error)).collect();
@@ -174,7 +175,7 @@ impl Collector {
             is_on: flow.state == FlowState::Started,
             named: match (&selection.flow, &selection.run_ids) {
                 (Some(_), Some(ids)) if selection.search.is_none() => ids.clone(),
-                _ => homes.remove(&flow.id).unwrap_or_default(),
+                _ => homes.remove(&flow.id.to_lowercase()).unwrap_or_default(),
             },
             since: has_strays.then_some(since),
         };

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::runner::PlanRunner;
 use crate::error::{Error, Kind, Result};
 use crate::jobs::{Job, Jobs, Task};
-use crate::sources::{RunSource, SURELY_GONE_MS};
+use crate::sources::RunSource;
 use crate::store::Store;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
@@ -24,6 +24,8 @@ const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 const TIDY_INTERVAL: Duration = Duration::from_secs(3600);
 /// For so long, a plan that was never started can be made afresh.
+/// Beyond this, a call names a run's flow too.
+const LISTED_KEPT_MS: i64 = 31 * 24 * 3_600_000;
 const UNSTARTED_KEPT_MS: i64 = 7 * 24 * 3_600_000;
 
 pub struct Dispatcher {
@@ -75,8 +77,8 @@ impl Job for Dispatcher {
         if *tidy_at <= Instant::now() {
             *tidy_at += TIDY_INTERVAL;
             store.remove_unstarted_plans_before(now_ms() - UNSTARTED_KEPT_MS).await?;
-            store.forget_runs_listed_before(now_ms() - SURELY_GONE_MS).await?;
-            store.forget_cancellations_before(now_ms() - SURELY_GONE_MS).await?;
+            store.forget_runs_listed_before(now_ms() - LISTED_KEPT_MS).await?;
+            store.forget_cancellations_before(now_ms() - LISTED_KEPT_MS).await?;
         }
         Ok(LOOK_INTERVAL)
     }

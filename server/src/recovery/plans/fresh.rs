@@ -7,7 +7,8 @@ use flowdesk_shared::runs::Status;
 use jiff::Timestamp;
 
 use crate::error::Result;
-use crate::sources::{Access, FlowRef, Paging, RunFilter, RunSource, SURELY_GONE_MS, SourceRun};
+use crate::sources::{Access, FlowRef, Paging, RunFilter, RunSource, SourceRun};
+use crate::text::has_ignoring_case;
 use crate::time::from_ms;
 
 /// How many runs from before a period are looked through. Beyond them, only `Failed` ones are asked for.
@@ -44,10 +45,13 @@ pub async fn fresh_runs(
     since: Option<Timestamp>,
     named: &BTreeSet<String>,
 ) -> Result<Runs> {
+    // Of a run that was still under way at `since`.
+    let earliest_start = |since: Timestamp| from_ms((since.as_millisecond() - source.retention().gone_ms).max(0));
     let open = |filter| List { source, flow, filter, paging: Paging::default(), runs: Vec::new() };
     let mut all = open(RunFilter { since: since.map(earliest_start), ..RunFilter::default() });
-    let named_starts =
-        |runs: &Runs| -> Vec<_> { runs.iter().filter(|run| named.contains(&run.id)).map(|run| run.started).collect() };
+    let named_starts = |runs: &Runs| -> Vec<_> {
+        runs.iter().filter(|run| has_ignoring_case(named, &run.id)).map(|run| run.started).collect()
+    };
     all.read_until(access, |runs| named_starts(runs).len() == named.len()).await?;
     let Some(since) = since else { return Ok(all.runs) };
 
@@ -63,9 +67,4 @@ pub async fn fresh_runs(
         all.runs.extend(failed.runs.into_iter().filter(|run| run.position() < last.position()));
     }
     Ok(all.runs)
-}
-
-/// Of a run that was still under way at `since`, which it can be for 30 days.
-fn earliest_start(since: Timestamp) -> Timestamp {
-    from_ms((since.as_millisecond() - SURELY_GONE_MS).max(0))
 }

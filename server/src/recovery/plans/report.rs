@@ -107,6 +107,7 @@ impl PlanReports {
         Ok(Plan {
             id: stored.id.clone(),
             name: name(&summary),
+            source: self.source.kind(),
             environment: stored.environment.clone(),
             created_at: from_ms(stored.created_at),
             state: stored.state.0,

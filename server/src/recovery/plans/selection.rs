@@ -11,6 +11,7 @@ use crate::diagnosis::read_cause_id;
 use crate::error::{Result, refuse};
 use crate::link::NamedRuns;
 use crate::sources::SourceRun;
+use crate::text::has_ignoring_case;
 use crate::time::{self, default_since};
 use crate::words::search_words;
 
@@ -78,7 +79,7 @@ impl Selection {
 
     /// `since` is compared with a failure's end, as health does.
     pub fn includes(&self, run: &SourceRun) -> bool {
-        self.run_ids.as_ref().map_or(run.failed_at().is_some(), |ids| ids.contains(&run.id))
+        self.run_ids.as_ref().map_or(run.failed_at().is_some(), |ids| has_ignoring_case(ids, &run.id))
             && self.since.is_none_or(|since| run.failed_at().unwrap_or(run.started) >= since)
             && self.until.is_none_or(|until| run.started < until)
     }

@@ -22,7 +22,7 @@ pub fn backoff(failures: u32) -> Duration {
 /// The reason to give if any work that is under way has taken too long.
 pub fn hanging<'a>(began: impl IntoIterator<Item = &'a Instant>) -> Option<Error> {
     let hangs = began.into_iter().any(|began| began.elapsed() > STALL);
-    hangs.then(|| Kind::Slow.because("Power Automate is slow to answer."))
+    hangs.then(|| Kind::Slow.because("The service is slow to answer."))
 }
 
 struct Setback {

@@ -18,8 +18,8 @@ use self::model::DemoFlow;
 use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::{DemoRun, World};
 use super::{
-    Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SURELY_KEPT_MS,
-    SourceRun, TriggerFailure,
+    Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
+    TriggerFailure,
 };
 use crate::error::{Kind, Result, refuse};
 use crate::store::Store;
@@ -53,7 +53,7 @@ impl Demo {
     /// Like the service, the demo tells no more about a run that is older than 28 days.
     async fn kept_run(&self, flow: &FlowRef, id: &str) -> Result<DemoRun> {
         let run = self.world().await?.runs(find(&flow.id)?).into_iter().find(|run| run.id == id);
-        run.filter(|run| run.started > now_ms() - SURELY_KEPT_MS).ok_or_else(|| {
+        run.filter(|run| run.started > now_ms() - self.retention().kept_ms).ok_or_else(|| {
             Kind::NotFound
                 .because(format!("The run {} was not found. list_flow_runs shows the ids.", quoted(id)))
                 .coded(Code::RunNotFound)
@@ -99,7 +99,12 @@ impl RunSource for Demo {
 
     async fn environments(&self, _: &Access) -> Result<Vec<Environment>> {
         Ok(ENVIRONMENTS
-            .map(|(id, name)| Environment { id: id.into(), name: name.into(), is_default: id == PRODUCTION })
+            .map(|(id, name)| Environment {
+                id: id.into(),
+                name: name.into(),
+                is_default: id == PRODUCTION,
+                source: self.kind(),
+            })
             .into())
     }
 

@@ -56,7 +56,7 @@ impl World {
     pub fn flow(&self, flow: &DemoFlow) -> Flow {
         let state = self.change(ChangeKind::State, flow.id).map_or(flow.state, |change| &change.value);
         let suspension_reason = (state == "Suspended").then(|| "CompanyDlpViolation".into());
-        Flow { id: flow.id.into(), name: flow.name.into(), state: state.into(), suspension_reason }
+        Flow { id: flow.id.into(), name: flow.name.into(), state: state.into(), suspension_reason, ..Flow::default() }
     }
 
     /// Newest first.

@@ -1,80 +1,44 @@
 //! The URLs that requests may go to.
 
-use flowdesk_shared::problem::Code;
 use url::Url;
 
-use crate::error::{Kind, Result};
+use crate::error::Result;
 use crate::identity::Cloud;
 use crate::sources::FlowRef;
-use crate::text::quoted;
+use crate::sources::engine::{Origins, below, with_query};
 
 pub struct Addresses {
-    api: Url,
+    pub origins: Origins,
     cloud: Cloud,
 }
 
 impl Addresses {
     pub fn new(cloud: Cloud, api: Option<Url>) -> Self {
-        let own = || format!("https://{}", cloud.hosts().api).parse().expect("the clouds' hosts are valid");
-        Self { api: api.unwrap_or_else(own), cloud }
+        Self { origins: Origins::new(api, cloud.hosts().api, cloud.hosts().content), cloud }
     }
 
+    /// Below the environments.
     pub fn of(&self, segments: &[&str]) -> Result<Url> {
-        // A URL would drop these, and so name something else.
-        if let Some(odd) = segments.iter().find(|segment| matches!(segment.trim(), "" | "." | "..")) {
-            return Err(Kind::NotFound.because(format!("{} is not an id.", quoted(odd))).coded(Code::InvalidArguments));
-        }
-        let mut url =
-            joined(self.api.clone(), &[&["providers", "Microsoft.ProcessSimple", "environments"], segments].concat());
-        url.set_query(Some("api-version=2016-11-01"));
-        Ok(url)
+        below(self.in_provider(&["environments"])?, segments)
     }
 
-    pub fn in_flow(&self, flow: &FlowRef, segments: &[&str]) -> Result<Url> {
-        self.of(&[&[&*flow.environment, "flows", &flow.id], segments].concat())
+    pub fn flow(&self, flow: &FlowRef) -> Result<Url> {
+        self.of(&[&flow.environment, "flows", &flow.id])
+    }
+
+    pub fn admins_flows(&self, environment: &str) -> Result<Url> {
+        self.in_provider(&["scopes", "admin", "environments", environment, "v2", "flows"])
     }
 
     pub fn portal(&self, flow: &FlowRef, segments: &[&str]) -> Option<Url> {
         let portal = format!("https://{}", self.cloud.hosts().portal).parse().ok()?;
-        Some(joined(portal, &[&["environments", &flow.environment, "flows", &flow.id], segments].concat()))
+        below(portal, &[&["environments", &flow.environment, "flows", &flow.id], segments].concat()).ok()
     }
 
-    /// A paging link, to which the token will be sent. One that names a regional host of the
-    /// service is moved to the API's own origin, where the token is known to work.
-    pub fn paging_link(&self, link: &str) -> Result<Url> {
-        let link = self.trusted(link, &[self.cloud.hosts().api])?;
-        let mut url = self.api.clone();
-        url.set_path(link.path());
-        url.set_query(link.query());
-        Ok(url)
+    fn in_provider(&self, segments: &[&str]) -> Result<Url> {
+        let provider = below(self.origins.api.clone(), &["providers", "Microsoft.ProcessSimple"])?;
+        Ok(with_query(below(provider, segments)?, "api-version=2016-11-01"))
     }
-
-    pub fn content_link(&self, link: &str) -> Result<Url> {
-        self.trusted(link, self.cloud.hosts().content)
-    }
-
-    fn trusted(&self, link: &str, domains: &[&str]) -> Result<Url> {
-        let url = Url::parse(link).map_err(|_| {
-            Kind::Refused.because("Power Automate gave a link that is no URL.").coded(Code::ServiceError)
-        })?;
-        let host = url.domain().unwrap_or_default();
-        let is_within =
-            |domain: &&str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-        if url.origin() == self.api.origin() || url.scheme() == "https" && domains.iter().any(is_within) {
-            return Ok(url);
-        }
-        let host = quoted(url.host_str().unwrap_or_default());
-        Err(Kind::Refused
-            .because(format!(
-                "Power Automate's link leads to {host}, which is not one of this cloud's hosts, so it was not followed."
-            ))
-            .coded(Code::NotAvailable))
-    }
-}
-
-fn joined(mut url: Url, segments: &[&str]) -> Url {
-    url.path_segments_mut().expect("an http URL has a path").pop_if_empty().extend(segments);
-    url
 }
 
 #[cfg(test)]
@@ -84,10 +48,11 @@ mod tests {
     #[test]
     fn a_regional_paging_link_is_moved_and_a_foreign_one_refused() {
         let addresses = Addresses::new(Cloud::Public, None);
-        let moved = addresses.paging_link("https://emea.api.flow.microsoft.com:11777/a?%24skiptoken=b").unwrap();
+        let moved =
+            addresses.origins.paging_link("https://emea.api.flow.microsoft.com:11777/a?%24skiptoken=b").unwrap();
         assert_eq!(moved.as_str(), "https://api.flow.microsoft.com/a?%24skiptoken=b");
         for link in ["https://api.flow.microsoft.com.example/a", "http://api.flow.microsoft.com/a", "/a"] {
-            assert!(addresses.paging_link(link).is_err(), "{link}");
+            assert!(addresses.origins.paging_link(link).is_err(), "{link}");
         }
     }
 
@@ -95,10 +60,10 @@ mod tests {
     fn content_comes_only_from_the_clouds_own_hosts() {
         let addresses = Addresses::new(Cloud::Public, None);
         for host in ["a.b.environment.api.powerplatformusercontent.com:443", "prod-1.westus.logic.azure.com"] {
-            assert!(addresses.content_link(&format!("https://{host}/x")).is_ok(), "{host}");
+            assert!(addresses.origins.content_link(&format!("https://{host}/x")).is_ok(), "{host}");
         }
         for host in ["notlogic.azure.com", "logic.azure.com@other.example", "prod.logic.azure.us"] {
-            let refusal = addresses.content_link(&format!("https://{host}/x?sig=secret")).unwrap_err();
+            let refusal = addresses.origins.content_link(&format!("https://{host}/x?sig=secret")).unwrap_err();
             assert!(!refusal.message.contains("secret"));
         }
     }
@@ -114,8 +79,9 @@ mod tests {
         ];
         for (cloud, _) in clouds {
             for (owner, suffix) in clouds {
-                let link =
-                    Addresses::new(cloud, None).content_link(&format!("https://ab.c.environment.api.{suffix}/x"));
+                let link = Addresses::new(cloud, None)
+                    .origins
+                    .content_link(&format!("https://ab.c.environment.api.{suffix}/x"));
                 assert_eq!(link.is_ok(), cloud == owner, "{cloud:?} {suffix}");
             }
         }

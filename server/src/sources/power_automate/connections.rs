@@ -4,11 +4,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::client::Client;
-use super::wire::{List, NAME_CHARS, read_time};
+use super::errors::SERVICE;
 use crate::error::Result;
 use crate::identity::Credential;
 use crate::secrets::showable;
+use crate::sources::engine::Client;
+use crate::sources::engine::wire::{Item, List, NAME_CHARS, read_time};
 use crate::sources::{Access, BrokenConnection, Paging};
 use crate::text::tidy;
 
@@ -27,7 +28,7 @@ struct Properties {
 
 impl ConnectionsApi {
     pub fn new(origin: Url, credential: Credential) -> Self {
-        Self { origin, client: Client::new(credential) }
+        Self { origin, client: Client::new(SERVICE, credential) }
     }
 
     pub(super) async fn broken(&self, access: &Access, environment: &str) -> Result<Vec<BrokenConnection>> {
@@ -41,7 +42,7 @@ impl ConnectionsApi {
             if let Some(link) = paging.link()? {
                 url.set_query(link.split_once('?').map(|(_, query)| query));
             }
-            let list: List<Properties> = self.client.get(access, url.clone()).await?;
+            let list: List<Item<Properties>> = self.client.get(access, url.clone()).await?;
             let connections = paging.take(list.into(), |item| &item.name);
             broken.extend(connections.into_iter().filter_map(|item| read(&item.name, item.properties)));
         }

@@ -1,12 +1,28 @@
-//! The service's JSON for a flow. A list leaves out the definition and the connections.
+//! The service's JSON for an environment and a flow. A list leaves out the definition and the connections.
 
-use flowdesk_shared::runs::Flow;
+use flowdesk_shared::runs::{Environment, Flow};
+use flowdesk_shared::source::Source;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::wire::{Item, NAME_CHARS, read_time};
+use crate::sources::engine::wire::{Item, NAME_CHARS, read_text, read_time};
 use crate::sources::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
 use crate::text::tidy;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EnvironmentProperties {
+    display_name: Option<String>,
+    is_default: Option<bool>,
+}
+
+impl Item<EnvironmentProperties> {
+    pub fn into_environment(self) -> Environment {
+        let name = tidy(self.properties.display_name.as_ref().unwrap_or(&self.name), NAME_CHARS);
+        let is_default = self.properties.is_default == Some(true);
+        Environment { name, is_default, id: self.name, source: Source::PowerAutomate }
+    }
+}
 
 /// The parts whose shapes vary stay JSON, so that a surprise in one does not hide the flow.
 #[derive(Default, Deserialize)]
@@ -39,6 +55,7 @@ impl Item<FlowProperties> {
             name: tidy(display_name.as_ref().unwrap_or(&self.name), NAME_CHARS),
             state: tidy(state.as_deref().unwrap_or("Started"), 40).into(),
             suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
+            ..Flow::default()
         }
     }
 
@@ -62,13 +79,14 @@ impl Item<FlowProperties> {
             flow,
             definition: more.definition,
             connections: references.map(|(key, reference)| read_connection(key, reference)).collect(),
-            owner_id: text(&more.owning_user["azureActiveDirectoryObjectId"]).or(text(&more.creator["objectId"])),
+            owner_id: read_text(&more.owning_user["azureActiveDirectoryObjectId"])
+                .or(read_text(&more.creator["objectId"])),
             last_modified: read_time(more.last_modified_time),
             workflow_entity_id: more.workflow_entity_id,
-            suspended_at: read_time(text(&more.flow_suspension_time)),
-            estimated_suspension: text(&warning["reason"])
+            suspended_at: read_time(read_text(&more.flow_suspension_time)),
+            estimated_suspension: read_text(&warning["reason"])
                 .filter(|reason| reason != "None")
-                .map(|reason| Suspension { reason, time: read_time(text(&warning["time"])) }),
+                .map(|reason| Suspension { reason, time: read_time(read_text(&warning["time"])) }),
         }
     }
 }
@@ -80,12 +98,8 @@ fn read_connection(key: &str, reference: &Value) -> ConnectionReference {
     ConnectionReference {
         key: tidy(key, NAME_CHARS),
         connector: tidy(connector.rsplit('/').next().unwrap_or(connector), NAME_CHARS),
-        display_name: text(&reference["displayName"]),
-        connection_name: text(&reference["connectionName"]),
+        display_name: read_text(&reference["displayName"]),
+        connection_name: read_text(&reference["connectionName"]),
         is_invokers: source.is_some_and(|source| source.eq_ignore_ascii_case("Invoker")),
     }
-}
-
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(|text| tidy(text, NAME_CHARS)).filter(|text| !text.is_empty())
 }

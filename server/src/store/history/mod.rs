@@ -31,6 +31,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Statement, Store, Write};
 use crate::error::{Kind, Result};
+use crate::source_run::Retention;
 
 pub use activity::{ActivityPosition, StoredActivity};
 pub use causes::{Child, Explanation, FailureGroup, Identified, ReadableFlows};
@@ -78,6 +79,10 @@ pub struct Selection {
 impl HistoryStore {
     pub fn new(store: &Store, source: &'static str) -> Self {
         Self { store: store.clone(), source, writers: Arc::new(Semaphore::new(WRITERS)) }
+    }
+
+    pub fn retention(&self) -> Retention {
+        Retention::of(self.source)
     }
 
     async fn write(&self) -> Result<(Write, OwnedSemaphorePermit)> {

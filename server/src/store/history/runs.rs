@@ -10,7 +10,7 @@ use super::subjects::SUCCESSOR;
 use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at, of_flow};
 use crate::error::Result;
 use crate::source_run::{Failure, SourceRun};
-use crate::store::ledger::{Attempt, FlowKey, RELEVANT_MS};
+use crate::store::ledger::{Attempt, FlowKey};
 use crate::store::{from_json, placeholders};
 use crate::time::now_ms;
 
@@ -133,7 +133,7 @@ impl HistoryStore {
              WHERE f.number IN ({}) AND a.at > {} ORDER BY a.attempt",
             of_flow("a"),
             list(flows),
-            now_ms() - RELEVANT_MS
+            now_ms() - self.retention().guarded_ms
         );
         Ok(self.rows::<AttemptRow>(select, &[]).await?.into_iter().map(|row| (row.number, row.attempt)).collect())
     }

@@ -10,7 +10,7 @@ use sqlx::{AssertSqlSafe, query, query_as};
 use super::runs::StoredError;
 use super::{FieldsState, HistoryStore, Marks, SERIAL_BITS, built, list, number_at, phase_code, within};
 use crate::error::Result;
-use crate::source_run::{SURELY_KEPT_MS, SourceRun};
+use crate::source_run::SourceRun;
 use crate::store::{Statement, Write, placeholders, to_json};
 use crate::time::now_ms;
 
@@ -62,7 +62,7 @@ impl HistoryStore {
         let mut marks = write.lock_flow(flow).await?;
         let mut numbers = Vec::new();
         for runs in page.runs.chunks(500) {
-            numbers.extend(write.save_runs(flow, &marks, runs).await?);
+            numbers.extend(write.save_runs(flow, &marks, runs, self.retention().kept_ms).await?);
         }
         if page.status.is_none() && !page.period.is_empty() {
             // The period's last millisecond may have been on the page before.
@@ -108,7 +108,7 @@ impl HistoryStore {
         let mut forgotten = vec![format!("number = {number}")];
         // That confirms it for the older ones that were not listed either. If it went for its age, all older ones have.
         let older = format!("flow = {flow} AND number < {number}");
-        if number < number_at(now_ms() - SURELY_KEPT_MS) {
+        if number < number_at(now_ms() - self.retention().kept_ms) {
             forgotten.push(format!("{older} AND phase = 2 AND recheck_at IS NOT NULL"));
             forgotten.push(format!("{older} AND phase <> 0 AND fields_state = 0"));
         } else {
@@ -127,8 +127,8 @@ impl Write {
         self.change(update.bind(flow).bind(to_json(marks))).await.map(drop)
     }
 
-    /// Gives their numbers.
-    async fn save_runs(&mut self, flow: i64, marks: &Marks, runs: &[(SourceRun, FieldsState)]) -> Result<Vec<i64>> {
+    /// Gives their numbers. The service keeps a run for `kept_ms`.
+    async fn save_runs(&mut self, flow: i64, marks: &Marks, runs: &[(SourceRun, FieldsState)], kept_ms: i64) -> Result<Vec<i64>> {
         let select = format!(
             "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
             placeholders(2, runs.len())
@@ -141,19 +141,19 @@ impl Write {
         for (run, fields) in runs {
             match stored.get(&*run.id) {
                 Some(row) => {
-                    self.update_run(row, run, *fields).await?;
+                    self.update_run(row, run, *fields, kept_ms).await?;
                     numbers.push(row.number);
                 }
                 None => new.push((run, *fields)),
             }
         }
         if !new.is_empty() {
-            numbers.extend(self.insert_runs(flow, marks, new).await?);
+            numbers.extend(self.insert_runs(flow, marks, new, kept_ms).await?);
         }
         Ok(numbers)
     }
 
-    async fn update_run(&mut self, stored: &Stored, run: &SourceRun, fields: FieldsState) -> Result<()> {
+    async fn update_run(&mut self, stored: &Stored, run: &SourceRun, fields: FieldsState, kept_ms: i64) -> Result<()> {
         // A page that was read before the run ended may be stored after one that was read since.
         let is_outdated = is_open(run) && !matches!(Phase::of(&stored.status), Phase::Running | Phase::Other);
         if is_outdated {
@@ -163,7 +163,7 @@ impl Write {
             let columns: Vec<_> = OUTCOME.iter().zip(2..).map(|(name, index)| format!("{name} = ${index}")).collect();
             let update =
                 query(AssertSqlSafe(format!("UPDATE history_runs SET {} WHERE number = $1", columns.join(","))));
-            self.change(bind_outcome(update.bind(stored.number), run, true)).await?;
+            self.change(bind_outcome(update.bind(stored.number), run, kept_ms, true)).await?;
         }
         if stored.is_forgotten != 0 || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
             let update = query(
@@ -171,7 +171,7 @@ impl Write {
                  fields_state = CASE WHEN is_forgotten = 1 AND fields_state = 2 AND $3 = 0 THEN 0 ELSE fields_state END
                  WHERE number = $1",
             );
-            self.change(update.bind(stored.number).bind(recheck_at(run)).bind(fields as i64)).await?;
+            self.change(update.bind(stored.number).bind(recheck_at(run, kept_ms)).bind(fields as i64)).await?;
         }
         Ok(())
     }
@@ -181,6 +181,7 @@ impl Write {
         flow: i64,
         marks: &Marks,
         mut runs: Vec<(&SourceRun, FieldsState)>,
+        kept_ms: i64,
     ) -> Result<Vec<i64>> {
         runs.sort_by(|(a, _), (b, _)| a.position().cmp(&b.position()));
         let first = self.take_numbers("history_run", runs.len()).await?;
@@ -191,7 +192,7 @@ impl Write {
         self.insert_all("history_runs", &columns.concat(), &runs, |row, index, (run, fields)| {
             let row = row.bind(number(index, run)).bind(flow).bind(&run.id).bind(nanoseconds(run.started));
             let is_late = marks.has_read(run.started.as_millisecond());
-            bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run, is_late)
+            bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run, kept_ms, is_late)
         })
         .await?;
         let searched = runs.iter().filter(|(_, fields)| *fields == FieldsState::Read).count();
@@ -202,7 +203,7 @@ impl Write {
 }
 
 /// `is_late` says that its period had been read before the run came or ended, so that a failure is news however old.
-fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, is_late: bool) -> Statement<'q> {
+fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, kept_ms: i64, is_late: bool) -> Statement<'q> {
     let failed_at = run.failed_at().map(Timestamp::as_millisecond);
     statement
         .bind(run.status.to_string())
@@ -210,7 +211,7 @@ fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, is_late: bool) ->
         .bind(run.ended.map(nanoseconds))
         .bind(failed_at)
         .bind(StoredError::of(run).map(|error| to_json(&error)))
-        .bind(recheck_at(run))
+        .bind(recheck_at(run, kept_ms))
         .bind(failed_at.map(|_| 0_i64))
         .bind(run.tracking_id.clone())
         .bind(failed_at.map(|time| if is_late { now_ms() } else { time }))
@@ -220,8 +221,8 @@ fn is_open(run: &SourceRun) -> bool {
     run.phase() == Phase::Running || run.phase() == Phase::Other && run.ended.is_none()
 }
 
-fn recheck_at(run: &SourceRun) -> Option<i64> {
-    let may_go_at = run.started.as_millisecond() + SURELY_KEPT_MS;
+fn recheck_at(run: &SourceRun, kept_ms: i64) -> Option<i64> {
+    let may_go_at = run.started.as_millisecond() + kept_ms;
     match run.phase() {
         Phase::Failed if may_go_at > now_ms() => Some(may_go_at),
         Phase::Failed => Some(now_ms() + OLD_FAILURE_RECHECK_MS),

@@ -12,7 +12,7 @@ const ALL_TIME: Range<i64> = 0..END_OF_TIME;
 
 async fn with_flow(store: &Store) -> (HistoryStore, KnownFlow) {
     let history = HistoryStore::new(store, "test");
-    let flows = &[Flow { id: "Flow".into(), name: "Flow".into(), state: "Started".into(), suspension_reason: None }];
+    let flows = &[Flow { id: "Flow".into(), name: "Flow".into(), state: "Started".into(), ..Flow::default() }];
     history.save_listing(Listing { viewer: "ada", environment: "Env", flows, at: 1, is_whole: true }).await.unwrap();
     let flow = history.known_flows(&Arc::from("ada"), &["ENV".into()], 0).await.unwrap().remove(0);
     (history, flow)

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
-use super::errors::{explain, throttled};
+use super::Service;
 use crate::error::{Error, Kind, Result};
 use crate::identity::Credential;
 use crate::net;
@@ -33,6 +33,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(3600);
 const WRITES: &str = "";
 
 pub struct Client {
+    service: Service,
     credential: Credential,
     /// Each user's places for reads.
     places: Cache<Arc<str>, Arc<Semaphore>>,
@@ -47,8 +48,9 @@ struct Answer {
 }
 
 impl Client {
-    pub fn new(credential: Credential) -> Self {
+    pub fn new(service: Service, credential: Credential) -> Self {
         Self {
+            service,
             credential,
             places: Cache::builder().time_to_idle(MAX_PAUSE).build(),
             pauses: Cache::builder().max_capacity(10_000).time_to_live(MAX_PAUSE).build(),
@@ -62,15 +64,18 @@ impl Client {
             Err(error) => return Err(self.with_remedy(access, error).await),
         };
         serde_json::from_str(&text_of(&answer)).map_err(|_| {
+            let name = self.service.name();
             Kind::Unclear.because(match answer.is_whole {
-                true => "Power Automate's answer was not the JSON that was expected. A proxy or a sign-in page may be in the way.",
-                false => "Power Automate's answer is larger than 16 MiB.",
+                true => format!("The answer of {name} was not the JSON that was expected. A proxy or a sign-in page may be in the way."),
+                false => format!("The answer of {name} is larger than 16 MiB."),
             })
         })
     }
 
     /// Reads a signed link, which must get no token.
     pub async fn content(&self, access: &Access, url: Url, max_bytes: usize) -> Result<Output> {
+        // Even the keys of a run's data are not for a report.
+        let access = &Access { shapes: None, ..access.clone() };
         let answer = self.read(access, url.path(), net::CLIENT.get(url.clone()), max_bytes).await;
         let answer = answer.map_err(|error| match error.kind {
             Kind::Credential | Kind::Refused | Kind::NotFound => {
@@ -95,7 +100,7 @@ impl Client {
         let request = net::CLIENT.post(url).bearer_auth(token).header(CONTENT_LENGTH, 0).timeout(WRITE_TIMEOUT);
         match self.send(access, WRITES, request, MAX_WRITE_ANSWER_BYTES).await {
             Ok(answer) if text_of(&answer).trim_start().starts_with('<') => Err(Kind::Unclear
-                .because("A web page came back in place of Power Automate's answer.")
+                .because(format!("A web page came back in place of the answer of {}.", self.service.name()))
                 .coded(Code::OutcomeUnclear)),
             Ok(answer) => Ok(answer.headers),
             Err(error) if error.kind == Kind::Unclear => Err(error.coded(Code::OutcomeUnclear)),
@@ -155,7 +160,8 @@ impl Client {
         max_bytes: usize,
     ) -> Result<Answer> {
         self.check_pause(access, pause_key).await?;
-        let response = request.send().await.map_err(lost)?;
+        let response = request.send().await.map_err(|error| self.lost(error))?;
+        let path = response.url().path().to_owned();
         let (status, headers) = (response.status(), response.headers().clone());
         metrics::counter!("flowdesk_upstream_requests_total", "status" => status.as_str().to_owned()).increment(1);
         let is_throttled = status == StatusCode::TOO_MANY_REQUESTS;
@@ -166,20 +172,32 @@ impl Client {
         {
             self.pauses.insert((access.caller.id.clone(), pause_key.into()), Instant::now() + pause).await;
             if is_throttled {
-                return Err(throttled(pause));
+                return Err(self.service.throttled(pause));
             }
         }
-        let (body, is_whole) = net::read_up_to(response, max_bytes).await.map_err(lost)?;
+        let (body, is_whole) = net::read_up_to(response, max_bytes).await.map_err(|error| self.lost(error))?;
+        if let Some(shapes) = &access.shapes {
+            shapes.note(&path, status.as_u16(), &encoding_rs::UTF_8.decode(&body).0);
+        }
         if !status.is_success() {
-            return Err(explain(status, &body));
+            return Err(self.service.explain(status, &path, &body));
         }
         Ok(Answer { headers, body, is_whole })
     }
 
     async fn check_pause(&self, access: &Access, key: &str) -> Result<()> {
         match self.pauses.get(&(access.caller.id.clone(), key.into())).await {
-            Some(until) if until > Instant::now() => Err(throttled(until - Instant::now())),
+            Some(until) if until > Instant::now() => Err(self.service.throttled(until - Instant::now())),
             _ => Ok(()),
+        }
+    }
+
+    fn lost(&self, error: reqwest::Error) -> Error {
+        let name = self.service.name();
+        if error.is_connect() || error.is_builder() {
+            Kind::Unreachable.because(format!("{name} cannot be reached: {}. Check the network.", net::describe(error)))
+        } else {
+            Kind::Unclear.because(format!("{name} gave no answer: {}.", net::describe(error)))
         }
     }
 
@@ -193,13 +211,4 @@ impl Client {
 
 fn text_of(answer: &Answer) -> String {
     encoding_rs::UTF_8.decode(&answer.body).0.into_owned()
-}
-
-fn lost(error: reqwest::Error) -> Error {
-    if error.is_connect() || error.is_builder() {
-        Kind::Unreachable
-            .because(format!("Power Automate cannot be reached: {}. Check the network.", net::describe(error)))
-    } else {
-        Kind::Unclear.because(format!("Power Automate gave no answer: {}.", net::describe(error)))
-    }
 }

@@ -1,10 +1,11 @@
-//! The service's JSON, read leniently: only a name and a run's start are required.
+//! The engine's JSON, read leniently: only a name and a run's start are required.
 
-use flowdesk_shared::runs::{Environment, Phase, Status};
+use flowdesk_shared::runs::{Phase, Status};
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::Listed;
 use crate::secrets;
 use crate::sources::{Action, Content, Failure, Link, Page, SourceRun};
 use crate::text::tidy;
@@ -16,13 +17,13 @@ const TRACKING_ID_CHARS: usize = 255;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct List<P> {
-    pub value: Vec<Item<P>>,
+pub struct List<T> {
+    pub value: Vec<T>,
     pub next_link: Option<String>,
 }
 
-impl<P> From<List<P>> for Page<Item<P>> {
-    fn from(list: List<P>) -> Self {
+impl<T> From<List<T>> for Page<T> {
+    fn from(list: List<T>) -> Self {
         Self { items: list.value, next: list.next_link.filter(|link| !link.is_empty()) }
     }
 }
@@ -33,17 +34,9 @@ pub struct Item<P> {
     pub properties: P,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EnvironmentProperties {
-    display_name: Option<String>,
-    is_default: Option<bool>,
-}
-
-impl Item<EnvironmentProperties> {
-    pub fn into_environment(self) -> Environment {
-        let name = tidy(self.properties.display_name.as_ref().unwrap_or(&self.name), NAME_CHARS);
-        Environment { name, is_default: self.properties.is_default == Some(true), id: self.name }
+impl<P: DeserializeOwned> Listed for Item<P> {
+    fn key(&self) -> &str {
+        &self.name
     }
 }
 
@@ -83,7 +76,9 @@ impl Item<RunProperties> {
             error: error.filter(|_| status.phase() != Phase::Succeeded).map(Problem::into_failure),
             is_terminated: code.is_some_and(|code| code == "Terminated"),
             trigger: trigger.name,
-            resubmit_of: trigger.source_history_name.filter(|source| !source.is_empty() && *source != self.name),
+            resubmit_of: trigger
+                .source_history_name
+                .filter(|source| !source.is_empty() && !source.eq_ignore_ascii_case(&self.name)),
             trigger_output: trigger.outputs_link.and_then(ContentLink::into_content),
             tracking_id: correlation
                 .and_then(|it| it.client_tracking_id)
@@ -175,6 +170,10 @@ impl Problem {
 
 fn read_status(status: Option<String>) -> Status {
     status.map_or(Status::NotSpecified, |status| tidy(&status, 40).into())
+}
+
+pub fn read_text(value: &serde_json::Value) -> Option<String> {
+    value.as_str().map(|text| tidy(text, NAME_CHARS)).filter(|text| !text.is_empty())
 }
 
 pub fn read_time(text: Option<String>) -> Option<Timestamp> {

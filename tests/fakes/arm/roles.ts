@@ -1,0 +1,18 @@
+// Azure's built-in roles, as far as workflows are concerned.
+import type { Route } from "../cloud/routes.ts";
+
+const writes: Route[] = ["start", "stop", "resubmit", "cancel"];
+
+const roles = {
+  Owner: () => true,
+  Reader: (route) => !writes.includes(route),
+  "Logic App Operator": (route, isStandard) => !isStandard && route !== "resubmit" && route !== "cancel",
+  "Logic App Contributor": (_, isStandard) => !isStandard,
+  "Logic Apps Standard Operator": (_, isStandard) => isStandard,
+} satisfies Record<string, (route: Route, isStandard: boolean) => boolean>;
+
+export type Role = keyof typeof roles;
+
+export function allows(held: Role[], route: Route, isStandard: boolean): boolean {
+  return held.some((role) => roles[role](route, isStandard));
+}

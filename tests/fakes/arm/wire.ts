@@ -1,0 +1,68 @@
+// The JSON that Resource Manager sends.
+import type { Flow, Run } from "../cloud/model.ts";
+import * as engine from "../cloud/wire.ts";
+import type { WorkflowSpec } from "./index.ts";
+
+export const specOf = (flow: Flow) => flow.spec as WorkflowSpec;
+export const siteOf = (flow: Flow) => flow.id.split("/workflows/")[0];
+
+const location = "westeurope";
+const version = "08584111222333444555";
+const stateOf = (flow: Flow) => ({ Started: "Enabled", Stopped: "Disabled" })[flow.state] ?? flow.state;
+
+export function subscriptionJson([subscriptionId, displayName]: [string, string]) {
+  return { id: `/subscriptions/${subscriptionId}`, subscriptionId, displayName, state: "Enabled" };
+}
+
+export function siteJson(id: string, kind: string, isStopped = false) {
+  const properties = { state: isStopped ? "Stopped" : "Running" };
+  return { id, name: id.split("/").at(-1), type: "Microsoft.Web/sites", kind, location, properties };
+}
+
+export function consumptionJson(flow: Flow) {
+  const properties = {
+    provisioningState: "Succeeded",
+    createdTime: "2026-01-05T08:00:00.1234567Z",
+    changedTime: "2026-01-12T09:30:00.5Z",
+    state: stateOf(flow),
+    version,
+    definition: flow.definition,
+    parameters: {},
+    ...flow.spec.properties,
+  };
+  const tags = { CostOwnerTag: "Finance" };
+  return { id: flow.id, name: flow.name, type: "Microsoft.Logic/workflows", location, tags, properties };
+}
+
+/** A list leaves out the files. */
+export function standardJson(flow: Flow, hasFiles: boolean) {
+  const { app, stateless, properties } = specOf(flow);
+  const kind = stateless ? "Stateless" : "Stateful";
+  const files = hasFiles ? { "workflow.json": { definition: flow.definition, kind }, ...properties } : undefined;
+  return {
+    id: flow.id,
+    name: `${app}/${flow.name}`,
+    type: "Microsoft.Web/sites/workflows",
+    kind,
+    location,
+    properties: { flowState: stateOf(flow), health: { state: "Healthy" }, files },
+  };
+}
+
+/** Something below a workflow, with the engine's properties. A Standard app gives ids from `/workflows` on. */
+export function below(flow: Flow, parents: string[], { name, properties }: { name: string; properties: object }) {
+  const [base, provider] = specOf(flow).app ? [`/workflows/${flow.name}`, ""] : [flow.id, "Microsoft.Logic/"];
+  const type = `${provider}workflows/${parents.filter((_, index) => index % 2 === 0).join("/")}`;
+  return { id: [base, ...parents, name].join("/"), name, type, properties };
+}
+
+export function runJson(run: Run, sign: engine.Sign, name = run.id) {
+  const { properties } = engine.runJson(run, sign, run.spec.source);
+  const workflow = below(run.flow, ["versions"], { name: version, properties: {} });
+  const more = {
+    waitEndTime: new Date(run.started).toISOString(),
+    workflow: { id: workflow.id, name: workflow.name, type: workflow.type },
+    outputs: { MakersOutputName: { type: "String", value: "done" } },
+  };
+  return below(run.flow, ["runs"], { name, properties: { ...properties, ...more } });
+}

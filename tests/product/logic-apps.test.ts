@@ -1,0 +1,260 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { startManagedIdentity } from "../fakes/arm/identity.ts";
+import { callOfWorkflow, startArm, subscription } from "../fakes/arm/index.ts";
+import { fakeAz } from "../fakes/az.ts";
+import { connector, failedInvoice, failures, outage, replies, startCloud, triggers } from "../fakes/cloud/index.ts";
+import { federatedToken } from "../fakes/issuer/app.ts";
+import { clientId, clientSecret, startIssuer, tenant } from "../fakes/issuer/index.ts";
+import { times } from "../support/data.ts";
+import { assertNothingRanTwice, makePlan, planReaches, start, unhurried } from "../support/plans.ts";
+import { runCli } from "../support/process.ts";
+import { tempDir } from "../support/scope.ts";
+import { startServer } from "../support/server.ts";
+import { named } from "../support/tenant.ts";
+import { until } from "../support/wait.ts";
+
+const onDemand = ["--watch-interval", "0"];
+const other = "b7e41d90-6a3c-4f58-92ed-0c5fa8b3d714";
+const ids = (items) => items.map(({ id }) => id).sort();
+
+async function azure(t, options = {}, args: string[] = []) {
+  const arm = await startArm(t, options);
+  return { arm, server: await startServer(t, { using: [arm], args: [...onDemand, ...args] }) };
+}
+
+for (const [kind, app] of [["Consumption"], ["Standard", "erp"]]) {
+  test(`${kind}: runs are listed, found, explained, resubmitted and cancelled`, async (t) => {
+    const { arm, server } = await azure(t, { pageSize: 2 });
+    const request = { manual: { type: "Request", kind: "Http" } };
+    // A namesake, which a call of the child must not be taken to mean.
+    arm.addFlow({ name: "Prices", group: "Elsewhere", app: app && "crm", definition: { triggers: request } });
+    const prices = arm.addFlow({ name: "Prices", app, definition: { triggers: request } });
+    const api = { id: `/subscriptions/${subscription}/providers/Microsoft.Web/locations/we/managedApis/sql` };
+    const connectionId = `/subscriptions/${subscription}/resourceGroups/g/providers/Microsoft.Web/connections/sql-1`;
+    const properties = app
+      ? { "connections.json": { managedApiConnections: { sql: { api, connection: { id: connectionId } }, ftp: {} } } }
+      : { parameters: { $connections: { value: { sql: { ...api, connectionId } } } } };
+    const Book = { type: "ApiConnection", inputs: { host: { connection: { referenceName: "sql" } } } };
+    const definition = { actions: { Price_it: callOfWorkflow(prices), Book } };
+    const flow = arm.addFlow({ name: "Invoices", app, definition, properties });
+    const old = flow.addRun({ minutesAgo: 80 * 1440, actions: failures.inLoop(), body: triggers.invoice(4711) });
+    const call = { ...connector("Price_it", 502, "NoResponse", "No response"), during: [50, 2000] as [number, number] };
+    const parent = flow.addRun({ actions: [call] });
+    const child = prices.addRun({ parent, actions: failures.missingApprover() });
+    const running = flow.addRun({ status: "Running", minutesAgo: 1 });
+
+    arm.fault({ on: "runs", times: 1, reply: replies.throttled(1) });
+    const runs = await server.all("list_flow_runs", "runs");
+    assert.deepEqual(ids(runs), ids([old, parent, child, running]));
+    const [found] = (await server.loaded("list_flow_runs", { search: "4711" })).runs;
+    assert.partialDeepStrictEqual(found, {
+      id: old.id,
+      source: "logic-apps",
+      environment: subscription,
+      flowId: flow.id,
+    });
+    assert.equal(found.forgotten, undefined);
+
+    arm.expireLinks();
+    const detail = await server.answer("get_flow_run", { runId: found.url, step: "Update_row_(V2)" });
+    assert.partialDeepStrictEqual(detail.data.cause, { message: "The row was deleted", iteration: "Apply_to_each[3]" });
+    assert.match(JSON.stringify(detail.data.stepData), /The row was deleted/);
+    assert.match(detail.text, /original version.*editing it does not help/);
+    assert.doesNotMatch(JSON.stringify(detail), new RegExp(`Fix the flow|Power Automate|${arm.signature}`));
+    const inherited = await server.call("get_flow_run", named(parent));
+    assert.deepEqual([ids(inherited.children), inherited.cause.message], [[child.id], "'approverEmail' is required"]);
+    assert.equal((await server.call("get_flow_run", named(child))).parent.id, parent.id);
+
+    const page = (await server.loaded("get_flow", { flow: flow.id.toUpperCase() })).flow;
+    assert.deepEqual([page.id, page.connections], [flow.id, [{ name: "sql", connector: "sql", id: "sql-1" }]]);
+    assert.equal((await server.loaded("get_flow", { flow: page.url })).flow.id, flow.id);
+
+    const sent = await server.answer("resubmit_flow_run", { runId: `${flow.id}/runs/${old.id}` });
+    assert.equal(sent.data.resubmission.outcome, "started");
+    assert.match(sent.text, /original version/);
+    assert.equal((await server.call("cancel_flow_run", named(running))).runs[0].status, "Cancelled");
+
+    const switched = await server.answer("set_flow_state", { flow: flow.id, on: false });
+    assert.deepEqual(
+      [switched.problem?.code, page.cannotSwitch, flow.state],
+      app ? ["cannotSwitch", true, "Started"] : [undefined, undefined, "Stopped"],
+    );
+  });
+}
+
+test("a stateless workflow, a stopped app and a missing role are each said", async (t) => {
+  const { arm, server } = await azure(t);
+  const { flow, failed } = failedInvoice(arm);
+  const standard = arm.addFlow({ name: "Orders", app: "erp" }).addRun({ actions: failures.unavailable() });
+  const quick = arm.addFlow({ name: "Quick", app: "erp", stateless: true });
+  arm.addFlow({ name: "Asleep", app: "legacy" });
+  arm.stoppedApps.add("legacy");
+
+  const health = await server.loaded("flow_health");
+  assert.partialDeepStrictEqual(health.flows.at(-1), { name: "erp/Quick", stateless: true, cannotSwitch: true });
+  assert.deepEqual(
+    health.incomplete.map(({ code }) => code),
+    ["serviceRefused", "stateless"],
+  );
+  assert.match(health.incomplete[0].why, /"legacy" is stopped/);
+  for (const tool of ["list_flow_runs", "get_flow", "flow_health"]) {
+    const { data, text } = await server.answer(tool, { flow: quick.id });
+    assert.partialDeepStrictEqual(data.incomplete, [{ code: "stateless", flow: "erp/Quick" }], tool);
+    assert.match(text, /keeps no run history/);
+  }
+
+  arm.roles.set("owner", ["Reader"]);
+  assert.match(await server.refusal("resubmit_flow_run", named(failed)), /role Logic App Contributor/);
+  assert.match(await server.refusal("resubmit_flow_run", named(standard)), /role Logic Apps Standard Operator/);
+  const { problem } = await server.answer("set_flow_state", { flow: flow.id, on: false });
+  assert.deepEqual(problem, { code: "accessDenied", detail: "Logic App Operator" });
+  arm.roles.set("owner", ["Logic App Contributor"]);
+  assert.equal((await server.call("resubmit_flow_run", named(failed))).resubmission.outcome, "started");
+});
+
+test("several subscriptions are read together, within 12 kB, and --subscription narrows them", async (t) => {
+  const { arm, server } = await azure(t);
+  arm.environments.set(other, "Contoso Test");
+  const { flows } = outage(arm, { flows: 3, failuresEach: 1 });
+  const long = (index) => ({ name: `${index}`.padEnd(80, "w"), group: "g".repeat(90), environment: other });
+  const far = times(26, (index) => arm.addFlow({ ...long(index), state: index % 2 ? "Stopped" : "Started" }));
+  far.forEach((flow) => flow.addRun({ actions: failures.unavailable() }));
+
+  const { totals, environment, causes } = await server.loaded("flow_health");
+  assert.deepEqual([environment, totals.flows, totals.failed, causes[0].source], ["all", 29, 29, "logic-apps"]);
+  for (const tool of ["flow_health", "list_flow_runs", "list_flows"]) {
+    await server.loaded(tool);
+    const { text, data } = await server.answer(tool);
+    assert.ok(Math.max(text.length, JSON.stringify(data).length) < 12_000, tool);
+  }
+  assert.deepEqual(ids(await server.all("list_flows", "flows")), ids([...flows, ...far]));
+  assert.partialDeepStrictEqual(await makePlan(server, { flow: far[0].name }), { environment: other, count: 1 });
+  assert.match(await server.refusal("plan_resubmission"), /Give environment/);
+
+  const narrow = await startServer(t, { using: [arm], args: [...onDemand, "--subscription", subscription] });
+  assert.deepEqual((await narrow.call("list_environments")).environments, [
+    { id: subscription, name: "Contoso Integration", isDefault: true, source: "logic-apps" },
+  ]);
+  assert.match(await narrow.refusal("resubmit_flow_run", named(far[0].runs[0])), /--subscription/);
+});
+
+test("no spelling of an id gets a run sent twice, also in a plan across kill -9", async (t) => {
+  const { arm, server } = await azure(t, {}, unhurried);
+  const { failed } = outage(arm, { flows: 2, failuresEach: 4 });
+  const standard = arm.addFlow({ name: "Orders", app: "erp" });
+  failed.push(...times(3, () => standard.addRun({ actions: failures.unavailable() })));
+  const spelt = (run, spell) => ({ runId: spell(run.id), flow: spell(run.flow.id), environment: spell(subscription) });
+  const [lower, upper] = [(id) => id.toLowerCase(), (id) => id.toUpperCase()];
+
+  // Neither this run nor its resubmission is listed, so only the ledger stands between the calls.
+  const unlisted = arm.addFlow({ name: "Unlisted", rerun: { status: "Succeeded", hidden: true } });
+  const single = unlisted.addRun({ actions: failures.unavailable() });
+  arm.fault({ on: "runs", flow: unlisted, reply: { status: 200, body: { value: [] } } });
+  const both = await Promise.all([lower, upper].map((spell) => server.call("resubmit_flow_run", spelt(single, spell))));
+  assert.deepEqual(both.map(({ resubmission }) => resubmission.outcome).sort(), ["accepted", "duplicate"]);
+
+  const runIds = failed.flatMap((run) => [lower, upper].map((spell) => spell(`${run.flow.id}/runs/${run.id}`)));
+  const plan = await makePlan(server, { runIds });
+  assert.partialDeepStrictEqual(plan, { count: 11, skipped: 0, source: "logic-apps", environment: subscription });
+  arm.fault({ on: "resubmit", times: 1, when: () => arm.resubmits.length >= 5, afterEffect: true, reply: "hang" });
+  await start(server, plan);
+  await until(() => arm.resubmits.length > 5);
+  await server.restart();
+
+  const rival = await makePlan(server, { environment: upper(subscription), flow: upper(standard.id) });
+  if (rival.count) await start(server, rival);
+  for (const { run } of arm.resubmits.slice(1, 6)) await server.answer("resubmit_flow_run", spelt(run, lower));
+  await planReaches(server, plan, { state: "done" });
+  await until(() => arm.resubmits.length >= 12);
+  assert.deepEqual(ids(arm.resubmits.map(({ run }) => run)), ids([single, ...failed]));
+  assertNothingRanTwice(arm);
+  assert.equal((await server.call("resubmit_flow_run", named(single))).resubmission.outcome, "duplicate");
+});
+
+test("a plan sends 10 a minute unless a rate is given", async (t) => {
+  const { arm, server } = await azure(t);
+  outage(arm, { flows: 2, failuresEach: 1 });
+  const plan = await makePlan(server);
+  const began = Date.now();
+  await start(server, plan);
+  await until(() => arm.resubmits.length === 2);
+  assert.ok(arm.resubmits[1].at - began >= 5900);
+});
+
+test("each of Azure's credentials gives a token for Azure alone", async (t) => {
+  const arm = await startArm(t);
+  const { failed } = failedInvoice(arm);
+  const [issuer, managed] = [await startIssuer(t, arm), await startManagedIdentity(t, arm)];
+  const az = fakeAz(t, { token: arm.token });
+  const file = join(tempDir(t), "federated");
+  writeFileSync(file, `${federatedToken}\n`);
+  const app = { AZURE_TENANT_ID: tenant, AZURE_CLIENT_ID: clientId, AZURE_AUTHORITY_HOST: issuer.origin };
+  const doctor = (env) => runCli(t, ["doctor", ...arm.args], { env: { ...env, FLOWDESK_FLOW_TOKEN: "for-flows" } });
+
+  for (const [env, from, user] of [
+    [{ ...managed.env, ...app, AZURE_CLIENT_SECRET: clientSecret }, "AZURE_CLIENT_SECRET", "app"],
+    [{ ...app, AZURE_FEDERATED_TOKEN_FILE: file }, "the workload identity", "app"],
+    [{ ...az.env, ...managed.env, AZURE_CLIENT_ID: "assigned" }, "the managed identity", "managed"],
+    [az.env, "the Azure CLI", "owner"],
+  ]) {
+    arm.requests.length = 0;
+    const { code, output } = await doctor(env);
+    assert.equal(code, 0, output);
+    assert.match(output, new RegExp(`credential: from ${from}\n[^]*latest run is of Rechnung-freigeben`));
+    assert.deepEqual([...new Set(arm.requests.filter(({ token }) => token).map((it) => it.user))], [user]);
+  }
+  assert.deepEqual([...new Set(managed.requests.map((query) => query.get("client_id")))], ["assigned"]);
+  assert.match(az.calls()[0], /--resource https:\/\/management\.azure\.com$/);
+  assert.match((await doctor({})).stdout, /FAIL +credential: No token for Logic Apps.*az login.*FLOWDESK_ARM_TOKEN/);
+  assert.match((await doctor({ ...app, AZURE_CLIENT_SECRET: "old" })).stdout, /FAIL +credential: .*secret is wrong/);
+
+  const server = await startServer(t, { using: [arm, issuer.onBehalfOf], token: await issuer.token("ada") });
+  await server.call("resubmit_flow_run", named(failed));
+  assert.equal(arm.resubmits[0].user, "ada");
+});
+
+test("doctor's report of shapes has the service's keys, and no value or name", async (t) => {
+  for (const cloud of [await startArm(t), await startCloud(t)]) {
+    const definition = {
+      triggers: { PrivateTrigger: { type: "Request" } },
+      actions: { PrivateStep: { type: "Http" } },
+    };
+    const properties = { connectionReferences: { PrivateConnection: {} } };
+    for (const app of [undefined, "PrivateApp"]) {
+      const error = { code: "PrivateCode", message: "Private words", PrivateKey: 1 };
+      const flow = cloud.addFlow({ name: "PrivateFlow", definition, properties, ...{ app, group: "PrivateGroup" } });
+      flow.addRun({ body: { PrivateField: 1 }, actions: [{ name: "PrivateStep", status: "Failed", error }] });
+    }
+    const file = join(tempDir(t), "shapes.json");
+    const { code, output } = await runCli(t, ["doctor", ...cloud.args, "--shapes", file], { env: cloud.env });
+    assert.equal(code, 0, output);
+    const text = readFileSync(file, "utf8");
+    const [, runs] = Object.entries<object>(JSON.parse(text).requests).find(([route]) => route.endsWith("/runs 200"))!;
+    assert.partialDeepStrictEqual(runs, {
+      "$.value[].properties.startTime": ["time"],
+      "$.value[].properties.trigger.outputsLink.uri": ["string"],
+    });
+    assert.match(text, /actions\/\*\/repetitions 200/);
+    assert.doesNotMatch(text, /private|secret|CostOwner|MakersOutput|Contoso|Failed|0858|[0-9a-f]{8}-|127\.0/i);
+  }
+});
+
+test("--admin adds the flows that only an administrator of Power Automate sees", async (t) => {
+  const cloud = await startCloud(t);
+  const { flows } = outage(cloud, { flows: 3, failuresEach: 0 });
+  const foreign = cloud.addFlow({ name: "Somebody else's", users: ["other"] });
+  const failed = foreign.addRun({ actions: failures.unavailable() });
+  const begin = (...args) => startServer(t, { using: [cloud], args: [...onDemand, ...args] });
+  assert.deepEqual(ids((await (await begin()).call("list_flows")).flows), ids(flows));
+
+  const server = await begin("--admin");
+  assert.partialDeepStrictEqual((await server.call("list_flows")).incomplete, [{ part: "flows" }]);
+  cloud.admins.add("owner");
+  assert.deepEqual(ids((await server.call("list_flows")).flows), ids([...flows, foreign]));
+  assert.deepEqual(ids((await server.loaded("list_flow_runs", { flow: foreign.id })).runs), [failed.id]);
+  assert.match(await server.refusal("resubmit_flow_run", named(failed)), /co-owner/);
+  assert.equal((await server.call("set_flow_state", { flow: foreign.id, on: false })).flow.state, "Stopped");
+});
