@@ -2,8 +2,9 @@
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::source::Source;
 
-use crate::error::{Error, Kind};
+use crate::error::{Error, Kind, Result};
 use crate::text::{clip, counted};
 
 const MAX_OMISSIONS: usize = 12;
@@ -18,6 +19,11 @@ impl Missing {
 
     pub fn flows() -> Self {
         Self::new(Part::Flows, "Some flows")
+    }
+
+    pub fn flows_of(source: Source) -> Self {
+        let missing = Self::new(Part::Flows, format!("Flows in {}", source.service()));
+        Self(Omission { source: Some(source), ..missing.0 })
     }
 
     pub fn runs_of(flow: &str) -> Self {
@@ -46,6 +52,19 @@ impl Missing {
 
     pub fn because(self, code: Code, why: impl AsRef<str>) -> Omission {
         Omission { why: clip(why.as_ref(), 200), code: Some(code), ..self.0 }
+    }
+}
+
+/// The answers of the sources that gave one, and an omission for each other. Fails only if none did.
+pub fn answered<T>(answers: impl IntoIterator<Item = (Source, Result<T>)>) -> Result<(Vec<T>, Vec<Omission>)> {
+    let (mut given, mut errors) = (Vec::new(), Vec::new());
+    for (source, answer) in answers {
+        given.extend(answer.map_err(|error| errors.push((source, error))).ok());
+    }
+    let omissions = errors.iter().map(|(source, error)| Missing::flows_of(*source).after(error)).collect();
+    match errors.into_iter().map(|(_, error)| error).reduce(Error::and) {
+        Some(error) if given.is_empty() => Err(error),
+        _ => Ok((given, omissions)),
     }
 }
 

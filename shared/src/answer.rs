@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 use crate::problem::Code;
+use crate::source::Source;
 
 /// Starts the last line of an answer's text, which repeats [`Envelope::refresh`].
 pub const REFRESH_PREFIX: &str = "Refresh: ";
@@ -42,6 +43,9 @@ pub struct Omission {
     /// The flow concerned, if it is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// The source concerned, where an answer spans several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
     /// How many are missing, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,

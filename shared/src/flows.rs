@@ -23,6 +23,8 @@ pub struct EnvironmentList {
     pub environments: Vec<Environment>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Omission>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,7 +95,7 @@ pub struct ListFlowsArgs {
     /// nextCursor of the previous page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments, or "all". Default: the user's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }

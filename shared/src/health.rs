@@ -57,6 +57,9 @@ pub struct Health {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<HealthCoverage>,
     pub totals: Totals,
+    /// Where the answer is about all environments: those with the most runs to resubmit. Each needs a plan of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub environments: Vec<EnvironmentHealth>,
     pub timeline: Timeline,
     /// Worst first. A flow that could not be read is under `incomplete` instead.
     pub flows: Vec<FlowHealth>,
@@ -105,6 +108,18 @@ pub struct Totals {
     /// How many of the resubmittable ones an active plan has yet to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub in_plans: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct EnvironmentHealth {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub source: Source,
+    /// As in [`Totals`].
+    pub resubmittable: u32,
+    pub retryable: u32,
 }
 
 /// The runs in each slice of time, oldest first: failed ones by their end, the others by their start.

@@ -4,9 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use flowdesk_shared::decisions::{Activity, Deed};
 use flowdesk_shared::runs::Outcome;
+use futures_util::future::join_all;
 
 use crate::error::Result;
-use crate::history::{History, Remembered, Scope};
+use crate::history::{History, Need, Remembered, Scope};
+use crate::omission::answered;
+use crate::sources::{Access, PATIENCE};
 use crate::store::activity::BY_SERVER;
 use crate::store::history::{StoredActivity, StoredRun};
 use crate::store::ledger::AttemptState;
@@ -29,6 +32,24 @@ impl Entry {
         self.run_words.extend(words(optional.chain([by, &what]).map(String::as_str)));
         (self.activity, self.run_words)
     }
+}
+
+/// The flows whose activity the caller may see: by source, and joined.
+pub async fn readable<'a>(
+    sources: &[&'a History],
+    access: &Access,
+    environment: Option<&str>,
+    flow: Option<&str>,
+) -> Result<(Vec<(&'a History, Scope)>, Scope)> {
+    let read = |history: &'a History| async move {
+        let mut scope = history.scope(access, environment, flow).await?;
+        history.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
+        scope.check_any_read().map(|()| (history, scope))
+    };
+    let reads: Vec<_> = sources.iter().copied().map(read).collect();
+    let (read, down) = answered(sources.iter().map(|history| history.source()).zip(join_all(reads).await))?;
+    let joined = Scope::joined(&Vec::from_iter(read.iter().map(|(_, scope)| scope)), down);
+    Ok((read, joined))
 }
 
 pub async fn runs_of(history: &History, scope: &Scope, stored: &[StoredActivity]) -> Result<Vec<StoredRun>> {

@@ -7,11 +7,10 @@ use flowdesk_shared::decisions::Activity;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use serde::Serialize;
 
-use super::entries::entries;
-use crate::error::{Error, Result};
-use crate::history::{History, Need, Scope};
+use super::entries::{entries, readable};
+use crate::history::{History, Scope};
 use crate::identity::Caller;
-use crate::sources::{Access, PATIENCE};
+use crate::sources::Access;
 use crate::spreadsheet::{Separator, as_text};
 
 const HEADER: [&str; 13] = [
@@ -34,12 +33,13 @@ const PAGE: usize = 2_000;
 /// It is the database's record, so it is whole. Only names and subjects depend on what the server's credential may
 /// read. Gives the number of rows, and why those are missing if they are.
 pub async fn export(
-    history: &History,
+    sources: &[&History],
     period: Range<i64>,
     separator: Separator,
     out: impl Write,
-) -> anyhow::Result<(usize, Option<Error>)> {
-    let scope = readable(history).await;
+) -> anyhow::Result<(usize, Vec<String>)> {
+    let read = readable(sources, &Access::new(&Caller::local()), Some(ALL_ENVIRONMENTS), None).await;
+    let (history, scope) = (sources[0], read.map(|(_, joined)| joined));
     let (mut csv, mut rows, mut after) = (separator.writer(out)?, 0, None);
     csv.write_record(HEADER)?;
     loop {
@@ -51,14 +51,8 @@ pub async fn export(
         }
     }
     csv.flush()?;
-    Ok((rows, scope.err()))
-}
-
-async fn readable(history: &History) -> Result<Scope> {
-    let access = &Access::new(&Caller::local());
-    let mut scope = history.scope(access, Some(ALL_ENVIRONMENTS), None).await?;
-    history.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE).await?;
-    Ok(scope)
+    let unread = |scope: Scope| scope.omissions().into_iter().map(|omission| omission.why).collect();
+    Ok((rows, scope.map_or_else(|error| vec![error.message], unread)))
 }
 
 fn row(activity: Activity) -> [String; 13] {

@@ -1,17 +1,15 @@
 //! The activity in the flows whose runs the caller may read, in pages.
 
-use std::sync::Arc;
-
 use flowdesk_shared::decisions::{Activity, ActivityArgs, ActivityList};
 use jiff::Timestamp;
 
-use super::entries::{entries, runs_of};
+use super::entries::{entries, readable, runs_of};
 use crate::error::Result;
-use crate::history::{History, Need};
+use crate::history::History;
 use crate::identity::Caller;
 use crate::omission::few;
 use crate::size::{self, MAX_ITEMS};
-use crate::sources::{Access, PATIENCE};
+use crate::sources::Access;
 use crate::store::history::{ActivityPosition, END_OF_TIME};
 use crate::words::{has_beginning, search_words};
 use crate::{cursor, time};
@@ -21,53 +19,44 @@ const LIST: &str = "activity";
 const SEARCHED_AT_ONCE: usize = 1_000;
 const SEARCHES_A_PAGE: usize = 20;
 
-pub struct Activities {
-    history: Arc<History>,
-}
+pub async fn list(sources: &[&History], caller: &Caller, args: ActivityArgs) -> Result<ActivityList> {
+    let (access, history) = (&Access::new(caller), sources[0]);
+    let since = time::argument("since", args.since.as_deref())?;
+    time::check_has_begun(since)?;
+    let period = since.map_or(0, Timestamp::as_millisecond)..END_OF_TIME;
+    let searched = args.search.as_deref().map_or(Ok(Vec::new()), search_words)?;
+    let mut after: Option<ActivityPosition> = cursor::decode(LIST, args.cursor.as_deref())?;
+    let (by_source, scope) = readable(sources, access, args.environment.as_deref(), args.flow.as_deref()).await?;
 
-impl Activities {
-    pub fn new(history: &Arc<History>) -> Self {
-        Self { history: history.clone() }
-    }
-
-    pub async fn list(&self, caller: &Caller, args: ActivityArgs) -> Result<ActivityList> {
-        let (access, history) = (&Access::new(caller), &*self.history);
-        let since = time::argument("since", args.since.as_deref())?;
-        time::check_has_begun(since)?;
-        let period = since.map_or(0, Timestamp::as_millisecond)..END_OF_TIME;
-        let searched = args.search.as_deref().map_or(Ok(Vec::new()), search_words)?;
-        let mut after: Option<ActivityPosition> = cursor::decode(LIST, args.cursor.as_deref())?;
-        let mut scope = history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
-        history.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
-        scope.check_any_read()?;
-
-        let at_once = if searched.is_empty() { MAX_ITEMS + 1 } else { SEARCHED_AT_ONCE };
-        let mut found = Vec::new();
-        for round in 0..SEARCHES_A_PAGE {
-            let stored = history.store.activity(Some(&scope.numbers()), &period, after.as_ref(), at_once).await?;
-            if round == 0 {
-                let first = &stored[..stored.len().min(MAX_ITEMS)];
-                history.demand.subjects(access, &scope, &runs_of(history, &scope, first).await?).await;
-            }
-            for (entry, stored) in entries(history, Some(&scope), &stored).await?.into_iter().zip(&stored) {
-                let (activity, words) = entry.into_words();
-                if searched.iter().all(|word| has_beginning(&words, word)) {
-                    // Another's plan cannot be opened.
-                    let plan_id = activity.plan_id.filter(|_| stored.plan_owner.as_deref() == Some(&caller.id));
-                    found.push((Activity { plan_id, ..activity }, stored.position()));
-                }
-            }
-            after = stored.get(at_once - 1).map(|last| last.position());
-            if after.is_none() || found.len() > MAX_ITEMS {
-                break;
+    let at_once = if searched.is_empty() { MAX_ITEMS + 1 } else { SEARCHED_AT_ONCE };
+    let mut found = Vec::new();
+    for round in 0..SEARCHES_A_PAGE {
+        let stored = history.store.activity(Some(&scope.numbers()), &period, after.as_ref(), at_once).await?;
+        if round == 0 {
+            let first = &stored[..stored.len().min(MAX_ITEMS)];
+            let runs = runs_of(history, &scope, first).await?;
+            for (history, scope) in &by_source {
+                history.demand.subjects(access, scope, &runs).await;
             }
         }
-        let incomplete = few(scope.omissions());
-        let (mut activity, positions): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        activity.truncate(size::fitting(&activity, size::room_beside(&incomplete)).min(MAX_ITEMS));
-        if activity.len() < positions.len() {
-            after = Some(positions[activity.len() - 1].clone());
+        for (entry, stored) in entries(history, Some(&scope), &stored).await?.into_iter().zip(&stored) {
+            let (activity, words) = entry.into_words();
+            if searched.iter().all(|word| has_beginning(&words, word)) {
+                // Another's plan cannot be opened.
+                let plan_id = activity.plan_id.filter(|_| stored.plan_owner.as_deref() == Some(&caller.id));
+                found.push((Activity { plan_id, ..activity }, stored.position()));
+            }
         }
-        Ok(ActivityList { activity, next_cursor: after.map(|after| cursor::encode(LIST, after)), incomplete })
+        after = stored.get(at_once - 1).map(|last| last.position());
+        if after.is_none() || found.len() > MAX_ITEMS {
+            break;
+        }
     }
+    let incomplete = few(scope.omissions());
+    let (mut activity, positions): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    activity.truncate(size::fitting(&activity, size::room_beside(&incomplete)).min(MAX_ITEMS));
+    if activity.len() < positions.len() {
+        after = Some(positions[activity.len() - 1].clone());
+    }
+    Ok(ActivityList { activity, next_cursor: after.map(|after| cursor::encode(LIST, after)), incomplete })
 }

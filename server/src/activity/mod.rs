@@ -5,4 +5,4 @@ mod export;
 mod list;
 
 pub use export::export;
-pub use list::Activities;
+pub use list::list;

@@ -91,7 +91,7 @@ impl AlertWatch {
     /// And its advice.
     fn cause_of(&self, example: &Remembered) -> (String, String) {
         let Some(cause) = &example.cause else {
-            return ("The cause could not be read.".into(), advice_text(Advice::Unknown, false));
+            return ("The cause could not be read.".into(), advice_text(Advice::Unknown, false, self.source.kind()));
         };
         let shown = |text: &str| if self.names_subjects { text.into() } else { masked(text, &example.fields) };
         // The code of a Terminate step is whatever the flow puts there.
@@ -99,6 +99,6 @@ impl AlertWatch {
             if cause.action.is_empty() && example.run.is_terminated { shown(&cause.code) } else { cause.code.clone() };
         let line = clip(&Failure { code, message: shown(&cause.message) }.line(), 300);
         let step = if cause.action.is_empty() { String::new() } else { format!(" in the step {}", cause.action) };
-        (format!("Cause{step}: {line}"), advice_text(cause.advice, cause.uncertain))
+        (format!("Cause{step}: {line}"), advice_text(cause.advice, cause.uncertain, self.source.kind()))
     }
 }

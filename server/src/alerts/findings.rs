@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::source::Source;
 
 use super::mask::masked;
 use super::{AffectedFlow, Observation, Summary};
@@ -39,8 +40,12 @@ pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> B
 }
 
 /// Where not even the flows are known.
-pub fn blindness(error: &Error) -> Observation {
-    let finding = Finding { kind: FindingKind::Unread, detail: Some(error.message.clone()), ..Finding::default() };
+pub fn blindness(source: Source, error: &Error) -> Observation {
+    let finding = Finding {
+        kind: FindingKind::Unread,
+        detail: Some(format!("{}: {error}", source.service())),
+        ..Finding::default()
+    };
     let seen = first_of(&finding, false);
     Observation { is_worth_alert: true, summary: Summary { since: now_ms(), ..seen.summary }, ..seen }
 }

@@ -58,7 +58,7 @@ impl AlertWatch {
         let noticed_since = store.watched_since().await?;
         let scope = match self.history.watched(access).await {
             Err(error) if error.kind != Kind::Database => {
-                let troubles = [(UNREAD.into(), findings::blindness(&error))].into();
+                let troubles = [(UNREAD.into(), findings::blindness(self.source.kind(), &error))].into();
                 return Ok(Round { scope: None, troubles, knows_connections: false, has_unexamined: false });
             }
             scope => scope?,

@@ -1,11 +1,11 @@
-//! Puts together the services for flows and their runs.
+//! Puts together the services for flows and their runs, once for each source.
 
+mod router;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use crate::activity::Activities;
 use crate::alerts::AlertWatch;
 use crate::decisions::Decisions;
 use crate::diagnosis::Diagnoses;
@@ -25,7 +25,9 @@ use crate::runs::{BusinessReader, Cancellations, RunExports, RunLists, SingleRun
 use crate::sources::RunSource;
 use crate::store::Store;
 
-#[derive(Clone)]
+pub use router::{Router, each};
+
+/// The services of one source. Those whose answers span sources take one of their kind from each.
 pub struct Automation {
     pub flows: Arc<Flows>,
     pub flow_pages: Arc<FlowPages>,
@@ -35,7 +37,6 @@ pub struct Automation {
     pub cancellations: Arc<Cancellations>,
     pub health: Arc<HealthReports>,
     pub decisions: Arc<Decisions>,
-    pub activities: Arc<Activities>,
     pub resubmits: Arc<Resubmits>,
     pub plans: Arc<Plans>,
     /// Plans are sent only by a server that repeats this job.
@@ -91,7 +92,6 @@ impl Automation {
             cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),
             health: Arc::new(HealthReports::new(&history, &findings, &reports)),
             decisions: Arc::new(Decisions::new(store, &history, &findings)),
-            activities: Arc::new(Activities::new(&history)),
             plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
             resubmits,
             dispatcher,

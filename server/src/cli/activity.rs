@@ -2,6 +2,7 @@
 
 use super::runs::ExportFlags;
 use crate::activity;
+use crate::automation::each;
 use crate::jobs::Jobs;
 use crate::store::history::END_OF_TIME;
 use crate::text::counted;
@@ -11,11 +12,12 @@ pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
     let (since, until) = flags.prepare()?;
     let period = since.map_or(0, |time| time.as_millisecond())..until.map_or(END_OF_TIME, |time| time.as_millisecond());
     let store = flags.app.data.open_named().await?;
-    let history = flags.app.automation(&store, &Jobs::default(), None)?.history;
-    let (rows, unread) = activity::export(&history, period, flags.separator, std::io::stdout()).await?;
+    let router = flags.app.router(&store, &Jobs::default(), None)?;
+    let histories = each(router.all(), |it| &it.history);
+    let (rows, unread) = activity::export(&histories, period, flags.separator, std::io::stdout()).await?;
     eprintln!("Exported {}.", counted(rows, "row"));
-    if let Some(error) = unread {
-        eprintln!("Flows' names and runs' subjects are missing: {error}");
+    for why in unread {
+        eprintln!("Some flows' names and runs' subjects are missing: {why}");
     }
     Ok(())
 }

@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use clap::ValueEnum;
 use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
 use super::flags::{AppFlags, HttpFlags, Source};
 use super::survey::survey;
-use crate::automation::Automation;
+use crate::automation::{Automation, each};
+use crate::flows::Flows;
 use crate::identity::{Caller, Credential};
 use crate::jobs::Jobs;
 use crate::net;
 use crate::outbox::Outbox;
+use crate::runs::RunLists;
 use crate::sources::Shapes;
 use crate::store::Store;
 use crate::store::outbox::{Backlog, Delivery};
@@ -62,7 +65,16 @@ pub async fn run(app: AppFlags, http: HttpFlags, shapes_file: Option<PathBuf>) -
         report.deliveries("webhook", app.order_outbox(store).map(Vec::from_iter)).await;
         report.deliveries("alerts", app.alerts.outboxes(store)).await;
     }
-    check_source(&mut report, app.data.source, &app, &http, store.as_ref()).await?;
+    for source in app.data.sources() {
+        check_source(&mut report, source, &app, &http, store.as_ref()).await?;
+    }
+    if let (Some(store), Some(given), [_, _, ..]) = (&store, &app.environment, &app.data.sources()[..])
+        && report.failures == 0
+        && (http.oidc_issuer.is_none() || http.shared_credential)
+    {
+        let router = app.router(store, &Jobs::default(), Some(&http))?;
+        report.note(&format!("--environment {given}"), environment(router.all(), true).await);
+    }
     if let Some((file, shapes)) = shapes_file.zip(report.shapes.take()) {
         report.note("shapes", write_shapes(&file, &shapes));
     }
@@ -94,17 +106,24 @@ async fn check_source(
     http: &HttpFlags,
     store: Option<&Store>,
 ) -> anyhow::Result<()> {
-    match (store, report.note("credential", credential(source, app, http).await)) {
+    // With several sources, each line names its own, and --environment belongs to only one.
+    let is_alone = app.data.sources().len() == 1;
+    let name = source.to_possible_value().filter(|_| !is_alone).map(|name| format!("{} ", name.get_name()));
+    let (part, given) =
+        (|part| format!("{}{part}", name.as_deref().unwrap_or_default()), app.environment.clone().filter(|_| is_alone));
+    match (store, report.note(&part("credential"), credential(source, app, http).await)) {
         (Some(store), Some(true)) => {
-            let automation = app.automation_of(source, store, &Jobs::default(), Some(http))?;
-            report.note("environment", environment(&automation, app.environment.is_some()).await);
-            report.note("read", read(&automation).await);
+            let automation = [app.automation_of(source, store, &Jobs::default(), Some(http), given.clone())?];
+            report.note(&part("environment"), environment(&automation, given.is_some()).await);
+            report.note(&part("read"), read(&automation[0]).await);
             if let Some(shapes) = &report.shapes {
-                survey(&*app.source(source, store, Some(http))?.0, app.environment.as_deref(), shapes).await;
+                survey(&*app.source(source, store, Some(http))?.0, given.as_deref(), shapes).await;
             }
         }
-        (Some(_), Some(false)) => Report::skip("environment and read", "only a signed-in user's call can try them"),
-        _ => Report::skip("environment and read", "they need the database and the credential"),
+        (Some(_), Some(false)) => {
+            Report::skip(&part("environment and read"), "only a signed-in user's call can try them")
+        }
+        _ => Report::skip(&part("environment and read"), "they need the database and the credential"),
     }
     Ok(())
 }
@@ -163,8 +182,9 @@ async fn credential(source: Source, app: &AppFlags, http: &HttpFlags) -> anyhow:
     Ok((is_own, format!("from {}", credential.describe())))
 }
 
-async fn environment(automation: &Automation, is_given: bool) -> anyhow::Result<((), String)> {
-    let list = automation.flows.environments(&Caller::local(), ListEnvironmentsArgs::default()).await?;
+async fn environment(sources: &[Automation], is_given: bool) -> anyhow::Result<((), String)> {
+    let list =
+        Flows::environments(&each(sources, |it| &it.flows), &Caller::local(), ListEnvironmentsArgs::default()).await?;
     let chosen = list.environments.iter().find(|environment| environment.is_default);
     let ids: Vec<_> = list.environments.iter().map(|environment| &*environment.id).collect();
     ensure!(!ids.is_empty(), "this account sees none. In Azure, it needs a role such as Reader in a subscription.");
@@ -177,8 +197,12 @@ async fn environment(automation: &Automation, is_given: bool) -> anyhow::Result<
 }
 
 async fn read(automation: &Automation) -> anyhow::Result<((), String)> {
-    let list =
-        automation.lists.list(&Caller::local(), ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() }).await?;
+    let list = RunLists::list(
+        &[&automation.lists],
+        &Caller::local(),
+        ListRunsArgs { limit: Some(1), ..ListRunsArgs::default() },
+    )
+    .await?;
     let found =
         list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
     let unread = list.incomplete.iter().map(|omission| format!("; not read: {} ({})", omission.what, omission.why));

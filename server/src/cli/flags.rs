@@ -32,15 +32,29 @@ pub enum LogFormat {
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
 pub struct DataFlags {
-    /// sqlite://PATH or postgres://USER@HOST/NAME [default: a SQLite file for each source in your data folder]
+    /// sqlite://PATH or postgres://USER@HOST/NAME [default: a SQLite file in your data folder; the demo has its own]
     #[arg(long, env = "FLOWDESK_DATABASE", value_name = "URL", hide_env_values = true)]
     pub database: Option<String>,
-    /// Where runs come from
-    #[arg(long, env = "FLOWDESK_SOURCE", value_name = "NAME", default_value = "demo")]
-    pub source: Source,
+    /// Where runs come from; repeatable
+    #[arg(long, env = "FLOWDESK_SOURCE", value_name = "NAME", default_value = "demo", value_delimiter = ',')]
+    source: Vec<Source>,
     /// The currency of a list's amounts, which an import stores with it [default: the catalogue's, else EUR]
     #[arg(long, env = "FLOWDESK_CURRENCY", value_name = "CODE", value_parser = currency)]
     pub currency: Option<String>,
+}
+
+impl DataFlags {
+    /// Each once, in an order that the flags' does not change.
+    pub fn sources(&self) -> Vec<Source> {
+        [Source::PowerAutomate, Source::LogicApps, Source::Demo]
+            .into_iter()
+            .filter(|it| self.source.contains(it))
+            .collect()
+    }
+
+    pub fn is_only_demo(&self) -> bool {
+        self.sources() == [Source::Demo]
+    }
 }
 
 #[derive(Args)]

@@ -5,7 +5,10 @@ use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use jiff::Timestamp;
 
 use super::flags::AppFlags;
+use crate::automation::each;
+use crate::identity::Caller;
 use crate::jobs::Jobs;
+use crate::runs::RunExports;
 use crate::spreadsheet::Separator;
 use crate::text::{counted, quoted};
 use crate::time;
@@ -39,9 +42,10 @@ impl ExportFlags {
 pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
     let period @ (since, _) = flags.prepare()?;
     let store = flags.app.data.open_named().await?;
-    let exports = flags.app.automation(&store, &Jobs::default(), None)?.exports;
-    let environment = flags.app.environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
-    let exported = exports.write_csv(environment, period, flags.separator, std::io::stdout()).await?;
+    let (router, mut environment) = (flags.app.router(&store, &Jobs::default(), None)?, flags.app.environment);
+    let sources = each(router.spanned(&Caller::local(), &mut environment, None).await?, |it| &it.exports);
+    let environment = environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
+    let exported = RunExports::write_csv(&sources, environment, period, flags.separator, std::io::stdout()).await?;
 
     match exported.runs {
         0 => eprintln!("The history has no runs of this period that this account may see."),

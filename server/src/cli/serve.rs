@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use super::flags::{AppFlags, HttpFlags, LogFormat, Source, variable};
+use super::flags::{AppFlags, HttpFlags, LogFormat, variable};
 use crate::http::{self, Guard, Metrics, Origins, SignIn, Site};
 use crate::identity::{Issuer, Verifier};
 use crate::jobs::Jobs;
@@ -47,7 +47,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     let sign_in = flags.verifier().map(|verifier| SignIn::new(verifier, flags.rate_limit));
     app.doubts(&store, Some(&flags)).await?.iter().for_each(|doubt| tracing::warn!("{doubt}"));
     let has_preview = sign_in.is_none();
-    let lends_credential = app.data.source != Source::Demo && sign_in.is_none();
+    let lends_credential = !app.data.is_only_demo() && sign_in.is_none();
     if lends_credential && flags.insecure_no_auth && !flags.insecure_allow_writes {
         tracing::warn!("read-only, since anyone may reach real flows; --insecure-allow-writes changes that");
         flowdesk.read_only = true;
@@ -108,13 +108,15 @@ fn start_background_work(
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
     let mut outboxes = app.alerts.outboxes(store)?;
-    if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
-        jobs.repeat(flowdesk.automation.alert_watch(store, &outboxes, app.alerts.alert_subjects));
-    }
-    jobs.repeat(flowdesk.automation.history.reader.clone());
-    jobs.repeat(flowdesk.automation.history.pruner.clone());
-    if !flowdesk.read_only {
-        jobs.repeat(flowdesk.automation.dispatcher.clone());
+    for source in flowdesk.sources.all() {
+        jobs.repeat(source.history.reader.clone());
+        jobs.repeat(source.history.pruner.clone());
+        if !flowdesk.read_only {
+            jobs.repeat(source.dispatcher.clone());
+        }
+        if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
+            jobs.repeat(source.alert_watch(store, &outboxes, app.alerts.alert_subjects));
+        }
     }
     outboxes.extend(flowdesk.orders.outbox());
     if !outboxes.is_empty() {

@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow, bail};
 use url::Url;
 
 use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
-use crate::automation::Automation;
+use crate::automation::{Automation, Router};
 use crate::history;
 use crate::identity::login::{SavedLogin, system_key_store};
 use crate::identity::{App, Authority, Issuer};
@@ -37,7 +37,7 @@ pub fn saved_login() -> anyhow::Result<SavedLogin> {
 
 impl DataFlags {
     pub fn location(&self) -> anyhow::Result<Location> {
-        let file = if self.source == Source::Demo { "demo.db" } else { "flowdesk.db" };
+        let file = if self.is_only_demo() { "demo.db" } else { "flowdesk.db" };
         self.database.as_ref().map_or_else(|| Ok(Location::Sqlite(data_folder()?.join(file))), |url| url.parse())
     }
 
@@ -86,8 +86,10 @@ impl PublicUrlFlag {
 }
 
 impl AppFlags {
-    pub fn automation(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Automation> {
-        self.automation_of(self.data.source, store, jobs, http)
+    pub fn router(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Router> {
+        let of_source = |source| self.automation_of(source, store, jobs, http, self.environment.clone());
+        let all = self.data.sources().into_iter().map(of_source).collect::<anyhow::Result<_>>()?;
+        Ok(Router::new(all, store, self.environment.clone()))
     }
 
     pub fn automation_of(
@@ -96,6 +98,7 @@ impl AppFlags {
         store: &Store,
         jobs: &Jobs,
         http: Option<&HttpFlags>,
+        environment: Option<String>,
     ) -> anyhow::Result<Automation> {
         let (source, has_own_credential) = self.source(chosen, store, http)?;
         let HistoryFlags { watch_interval, read_rate, keep_days, run_data } = self.history;
@@ -105,17 +108,12 @@ impl AppFlags {
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate(chosen),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
-        Ok(Automation::new(source, store, jobs, self.environment.clone(), settings, keeping))
+        Ok(Automation::new(source, store, jobs, environment, settings, keeping))
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
         let orders = Orders::new(store.clone(), self.data.currency.clone(), self.order_outbox(store)?);
-        Ok(Flowdesk {
-            automation: self.automation(store, jobs, http)?,
-            orders,
-            read_only: self.read_only,
-            public_url: None,
-        })
+        Ok(Flowdesk { sources: self.router(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
     }
 
     /// What is allowed, but may be a slip. Each has its remedy.
@@ -132,7 +130,7 @@ impl AppFlags {
         let is_on_behalf = http.is_some_and(|http| http.oidc_issuer.is_some() && !http.shared_credential);
         if self.history.watch_interval == 0 {
             Some("No alerts are raised, since --watch-interval 0 turns the background reader off.")
-        } else if is_on_behalf && self.data.source != Source::Demo {
+        } else if is_on_behalf && !self.data.is_only_demo() {
             Some(
                 "No alerts are raised, since the server reads with its users' own rights, and a channel has other \
                  readers. Run one more Flowdesk on this database, with a credential of its own.",

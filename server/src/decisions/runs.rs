@@ -1,6 +1,6 @@
 //! Finds the runs that a decision is about. It holds for a run's whole chain, which is one piece of work.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use flowdesk_shared::plans::MAX_PLAN_RUNS;
@@ -26,10 +26,12 @@ pub struct Work {
 
 /// All of them, or a refusal.
 pub async fn named(history: &History, access: &Access, scope: &mut Scope, runs: &NamedRuns) -> Result<Vec<Work>> {
-    let ids: Vec<_> = runs.ids.iter().map(String::as_str).collect();
+    // The services write runs' ids in capitals, with few exceptions.
+    let spellings = BTreeSet::from_iter(runs.ids.iter().flat_map(|id| [id.clone(), id.to_ascii_uppercase()]));
+    let ids: Vec<_> = spellings.iter().map(String::as_str).collect();
     let missing = |stored: &[StoredRun]| {
-        let found: HashSet<_> = stored.iter().map(|stored| &*stored.run.id).collect();
-        ids.iter().find(|id| !found.contains(**id)).copied()
+        let found: HashSet<_> = stored.iter().map(|stored| stored.run.id.to_ascii_lowercase()).collect();
+        runs.ids.iter().find(|id| !found.contains(&id.to_ascii_lowercase()))
     };
     let mut stored = history.store.runs_with_ids(&scope.numbers(), &ids).await?;
     if missing(&stored).is_some() || stored.iter().any(|stored| !stored.run.has_ended()) {

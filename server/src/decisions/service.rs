@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use flowdesk_shared::decisions::{Deed, Mark, MarkArgs, Marked};
 use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use futures_util::future::join_all;
 use uuid::Uuid;
 
 use super::request::{About, Request};
 use super::runs::{self, Work};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::findings::{Findings, kind_name};
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
@@ -41,8 +43,38 @@ impl Decisions {
         Self { store: store.clone(), history: history.clone(), findings: findings.clone() }
     }
 
-    pub async fn mark(&self, caller: &Caller, args: &MarkArgs) -> Result<Marked> {
-        let (access, request) = (&Access::new(caller), Request::read(args)?);
+    /// Nothing is stored unless all sources have answered, or the finding is found.
+    pub async fn mark(sources: &[&Self], caller: &Caller, args: &MarkArgs) -> Result<Marked> {
+        let (access, request) = (&Access::new(caller), &Request::read(args)?);
+        let reads: Vec<_> = sources.iter().map(|it| it.changes(access, args, request)).collect();
+        let (mut found, mut errors) = (Vec::new(), Vec::new());
+        for (source, read) in sources.iter().zip(join_all(reads).await) {
+            found.extend(read.map(|read| (source, read)).map_err(|error| errors.push(error)).ok());
+        }
+        let is_elsewhere =
+            |error: &Error| error.problem.code == Code::CauseNotFound || matches!(request.about, About::Finding(_));
+        if let Some(error) =
+            errors.iter().find(|error| !is_elsewhere(error)).or(errors.first().filter(|_| found.is_empty()))
+        {
+            return Err(error.clone());
+        }
+        let id = format!("decision-{}", Uuid::new_v4().simple());
+        for (source, (scope, changes)) in &found {
+            source.store_changes(caller, scope, request, &id, changes).await?;
+        }
+        let changes = || found.iter().flat_map(|(_, (_, changes))| changes);
+        let (runs, has_changed) =
+            (changes().filter(|change| change.kind == TargetKind::Run).count(), changes().next().is_some());
+        Ok(Marked {
+            marked: runs.max(has_changed.into()) as u32,
+            mark: request.mark,
+            decision: (request.mark != Mark::Open && has_changed).then_some(id),
+            muted_until: request.muted_until,
+            environment: found[0].1.0.environment.clone(),
+        })
+    }
+
+    async fn changes(&self, access: &Access, args: &MarkArgs, request: &Request) -> Result<(Scope, Vec<Change>)> {
         let mut scope = self.scope(access, args, &request.about).await?;
         let changes = match &request.about {
             About::Runs(named) => {
@@ -64,16 +96,7 @@ impl Decisions {
                 decided.into_iter().map(Change::from).collect()
             }
         };
-        let id = format!("decision-{}", Uuid::new_v4().simple());
-        self.store_changes(caller, &scope, &request, &id, &changes).await?;
-        let runs = changes.iter().filter(|change| change.kind == TargetKind::Run).count();
-        Ok(Marked {
-            marked: if runs > 0 { runs } else { changes.len().min(1) } as u32,
-            mark: request.mark,
-            decision: (request.mark != Mark::Open && !changes.is_empty()).then_some(id),
-            muted_until: request.muted_until,
-            environment: scope.environment,
-        })
+        Ok((scope, changes))
     }
 
     /// An id names one thing wherever it is, but a cause is in many environments.

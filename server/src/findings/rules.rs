@@ -1,6 +1,7 @@
 //! From what is known of one flow to its findings. Each has only its kind, its time and its particulars.
 
 use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::source::Source;
 
 use crate::history::{Settings, missed_run};
 use crate::sources::BrokenConnection;
@@ -56,7 +57,10 @@ pub fn suspension_near(flow: &KnownFlow, pulse: &Pulse) -> Option<Finding> {
         let finding = found(FindingKind::SuspensionNear, warning.first_seen);
         return Some(Finding { detail: Some(warning.reason), suspends_at: warning.time, ..finding });
     }
-    let (first, last) = pulse.failing.map(|(first, last)| (time_of(first), time_of(last)))?;
+    let (first, last) = pulse
+        .failing
+        .filter(|_| flow.source != Source::LogicApps)
+        .map(|(first, last)| (time_of(first), time_of(last)))?;
     let has_failed_throughout = last - first > SUSPENDED_AFTER_MS - WARNING_MS && last > now_ms() - WARNING_MS;
     let suspends_at = Some(first + SUSPENDED_AFTER_MS).filter(|&time| time > now_ms()).map(from_ms);
     has_failed_throughout.then(|| Finding { suspends_at, inferred: true, ..found(FindingKind::SuspensionNear, first) })

@@ -42,7 +42,7 @@ impl Findings {
         Self { source: source.clone(), history: history.clone(), connections: Connections::new(source, jobs, lifetime) }
     }
 
-    /// Open ones first, and the most urgent of them. An omission stands for connections whose status was not read.
+    /// An omission stands for connections whose status was not read.
     pub async fn in_scope(&self, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
         let (broken, omissions) = self.broken_connections(access, scope).await;
         let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
@@ -59,7 +59,6 @@ impl Findings {
             let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
             all.extend(findings.into_iter().map(|finding| with_decision(self.complete(flow, finding), decided())));
         }
-        all.sort_by_key(|finding| (!finding.is_open(), finding.kind, finding.since));
         Ok((all, omissions))
     }
 

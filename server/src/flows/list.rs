@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use flowdesk_shared::decisions::Deed;
 use flowdesk_shared::flows::{
-    EnvironmentList, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
+    Environment, EnvironmentList, Flow, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
 };
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
+use futures_util::future::join_all;
 use tokio::time::timeout_at;
 
 use crate::cursor;
@@ -15,9 +17,9 @@ use crate::error::{Kind, Result};
 use crate::history::{Directory, History, Naming};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
-use crate::omission::Missing;
+use crate::omission::{Missing, answered};
 use crate::size::{self, MAX_ITEMS};
-use crate::sources::{Access, FlowRef, RunSource};
+use crate::sources::{Access, FlowRef, Partial, RunSource};
 use crate::store::Store;
 use crate::store::activity::NewActivity;
 
@@ -46,38 +48,70 @@ impl Flows {
         }
     }
 
-    pub async fn environments(&self, caller: &Caller, args: ListEnvironmentsArgs) -> Result<EnvironmentList> {
+    pub async fn environments(
+        sources: &[&Self],
+        caller: &Caller,
+        args: ListEnvironmentsArgs,
+    ) -> Result<EnvironmentList> {
         let first: usize = cursor::decode("environments", args.cursor.as_deref())?.unwrap_or(0);
+        let access = &Access::new(caller);
+        let lists: Vec<_> = sources.iter().map(|it| it.own_environments(access)).collect();
+        let (lists, incomplete) = answered(sources.iter().map(|it| it.source.kind()).zip(join_all(lists).await))?;
+        let mut all = lists.concat();
+        // A subscription is the default only where there is nothing else.
+        all.sort_by_key(|environment| (!environment.is_default, environment.source == Source::LogicApps));
+        all.iter_mut().skip(1).for_each(|environment| environment.is_default = false);
+        let next = first.saturating_add(MAX_ITEMS);
+        let next_cursor = (next < all.len()).then(|| cursor::encode("environments", next));
+        Ok(EnvironmentList {
+            environments: all.into_iter().skip(first).take(MAX_ITEMS).collect(),
+            next_cursor,
+            incomplete,
+        })
+    }
+
+    async fn own_environments(&self, access: &Access) -> Result<Vec<Environment>> {
         let directory = self.directory.clone();
         let read = |access: Access| async move {
             Ok((directory.all_environments(&access).await?.to_vec(), directory.environment(&access, None).await.ok()))
         };
-        let (mut all, default) = Access::new(caller).in_time(&self.jobs, read).await?;
+        let (mut all, default) = access.in_time(&self.jobs, read).await?;
         // The default is what a call without `environment` gets, which the server's setting may have changed.
         for environment in &mut all {
             environment.is_default = default.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&environment.id));
         }
-        all.sort_by_key(|environment| !environment.is_default);
-        let next = first.saturating_add(MAX_ITEMS);
-        let next_cursor = (next < all.len()).then(|| cursor::encode("environments", next));
-        Ok(EnvironmentList { environments: all.into_iter().skip(first).take(MAX_ITEMS).collect(), next_cursor })
+        Ok(all)
     }
 
-    pub async fn list(&self, caller: &Caller, args: ListFlowsArgs) -> Result<FlowList> {
+    /// Its id, if this source lists one by that id or name.
+    pub async fn environment_named(&self, access: &Access, given: &str) -> Result<Option<String>> {
+        let (directory, given) = (self.directory.clone(), given.to_owned());
+        access.in_time(&self.jobs, |access| async move { directory.listed_environment(&access, &given).await }).await
+    }
+
+    async fn own_flows(&self, access: &Access, environment: Option<String>) -> Result<Partial<Flow>> {
+        let directory = self.directory.clone();
+        access
+            .in_time(&self.jobs, |access| async move { directory.flows_in(&access, environment.as_deref()).await })
+            .await
+    }
+
+    pub async fn list(sources: &[&Self], caller: &Caller, args: ListFlowsArgs) -> Result<FlowList> {
         let limit = size::limit(args.limit, MAX_ITEMS, 1000)?;
         let first: usize = cursor::decode("flows", args.cursor.as_deref())?.unwrap_or(0);
-        let directory = self.directory.clone();
-        let read = |access: Access| async move { directory.flows_in(&access, args.environment.as_deref()).await };
-        let all = Access::new(caller).in_time(&self.jobs, read).await?;
-        let mut flows = all.items.clone();
+        let access = &Access::new(caller);
+        let lists: Vec<_> = sources.iter().map(|it| it.own_flows(access, args.environment.clone())).collect();
+        let (lists, mut incomplete) = answered(sources.iter().map(|it| it.source.kind()).zip(join_all(lists).await))?;
+        incomplete.extend(lists.iter().filter_map(|list| Some(Missing::flows().after(list.error.as_ref()?))));
+        let mut flows: Vec<_> = lists.into_iter().flat_map(|list| list.items).collect();
+        let count = flows.len();
         flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone()));
         let mut flows: Vec<_> = flows.into_iter().skip(first).take(limit).collect();
-        let incomplete: Vec<_> = all.error.iter().map(|error| Missing::flows().after(error)).collect();
         if args.limit.is_none() {
             flows.truncate(size::fitting(&flows, size::room_beside(&incomplete)));
         }
         let next = first.saturating_add(flows.len());
-        Ok(FlowList { flows, next_cursor: (next < all.items.len()).then(|| cursor::encode("flows", next)), incomplete })
+        Ok(FlowList { flows, next_cursor: (next < count).then(|| cursor::encode("flows", next)), incomplete })
     }
 
     pub async fn switch(&self, caller: &Caller, args: SetFlowStateArgs) -> Result<FlowChanged> {

@@ -8,16 +8,14 @@ use flowdesk_shared::health::{CauseGroup, Trend};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Advice, Cause};
 use jiff::Timestamp;
-use flowdesk_shared::source::Source;
 
 use super::tally::{Tally, Unrecovered, sums};
 use super::trend::Earlier;
 use crate::error::{Error, Result};
-use crate::history::{History, Scope};
 use crate::omission::Missing;
 use crate::size;
 use crate::store::decisions::{Decided, TargetKind};
-use crate::store::history::{Explanation, KnownFlow};
+use crate::store::history::{Explanation, HistoryStore, KnownFlow, ReadableFlows};
 use crate::text::{clip, counted};
 use crate::time::from_ms;
 
@@ -31,8 +29,8 @@ pub struct Causes {
     /// The most frequent, and how many failures each of the others has.
     groups: Vec<CauseGroup>,
     rarer: Vec<u32>,
-    /// How many runs a plan for the advice `retry` would send.
-    pub retryable: u32,
+    /// By environment: how many runs a plan for the advice `retry` would send.
+    pub retryable: HashMap<String, u32>,
     /// Failures whose cause is not known.
     pub omissions: Vec<Omission>,
 }
@@ -40,19 +38,17 @@ pub struct Causes {
 impl Causes {
     /// `error` is what has kept failures from being looked into.
     pub async fn of(
-        history: &History,
-        scope: &Scope,
+        store: &HistoryStore,
         tallies: &[Tally<'_>],
+        children: &ReadableFlows,
         since: i64,
         error: Option<Error>,
     ) -> Result<Self> {
         let all: Failures =
             tallies.iter().flat_map(|tally| tally.unrecovered.iter().map(|each| (tally.flow, each))).collect();
-        let children =
-            history.readable_children(scope, all.iter().any(|(_, each)| each.group.child_flow.is_some())).await?;
         let (mut by_id, mut unexamined, mut abandoned) = (HashMap::<&str, Failures>::new(), 0, 0);
         for (flow, failures) in all {
-            match failures.group.cause_id(&children) {
+            match failures.group.cause_id(children) {
                 Some(id) => by_id.entry(id).or_default().push((flow, failures)),
                 None if flow.is_deleted => abandoned += failures.group.count as u32,
                 None => unexamined += failures.group.count as u32,
@@ -62,19 +58,20 @@ impl Causes {
         let mut ranked = Vec::from_iter(by_id);
         ranked.sort_by_cached_key(|(id, failures)| (Reverse(count(failures)), *id));
         let numbers: Vec<_> = ranked.iter().map(|(_, failures)| failures).chain(&unexplained).map(example).collect();
-        let examples = history.store.runs_numbered(&numbers).await?;
+        let examples = store.runs_numbered(&numbers).await?;
         let examples: HashMap<_, _> = examples.iter().map(|run| (run.number, run)).collect();
         let explanation = |failures: &Failures| examples.get(&example(failures))?.explanation.as_ref();
-        let cause = |failures: &Failures| explanation(failures)?.cause(&children);
+        let cause = |failures: &Failures| explanation(failures)?.cause(children);
         let is_retryable = |failures: &&Failures| cause(failures).is_some_and(|cause| cause.advice == Advice::Retry);
-        let retryable = ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten();
-        let retryable = sums(retryable.map(|(_, each)| *each)).resubmittable;
+        let mut retryable = HashMap::new();
+        for (flow, each) in ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten() {
+            *retryable.entry(flow.environment.clone()).or_default() += sums([*each]).resubmittable;
+        }
         let rarer =
             ranked.split_off(ranked.len().min(CAUSES_SHOWN)).iter().map(|(_, failures)| count(failures)).collect();
 
         let hit = flow_numbers(ranked.iter().flat_map(|(_, failures)| failures));
-        let (earlier, quieted) =
-            tokio::try_join!(Earlier::read(&history.store, &hit, since, &children), history.store.quieted(&hit))?;
+        let (earlier, quieted) = tokio::try_join!(Earlier::read(store, &hit, since, children), store.quieted(&hit))?;
         let mut causes = Self { groups: Vec::new(), rarer, retryable, omissions: Vec::new() };
         for (id, failures) in &ranked {
             let Some(group) = cause(failures).map(|cause| group(id, cause, failures)) else { continue };
@@ -139,7 +136,9 @@ fn missing(count: u32) -> Missing {
     Missing::new(Part::Causes, format!("The causes of {}", counted(count, "failure"))).count(count as usize)
 }
 
-fn group(id: &str, cause: &Cause, failures: &Failures, source: Source) -> CauseGroup {
+fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
+    // Of a cause in several sources, the one whose advice is the more cautious.
+    let source = failures.iter().map(|(flow, _)| flow.source).max_by_key(|source| source.runs_original_version());
     let mut by_flow = HashMap::<_, i64>::new();
     for (flow, each) in failures {
         *by_flow.entry((&flow.flow.name, flow.number)).or_default() += each.group.count;
@@ -149,7 +148,7 @@ fn group(id: &str, cause: &Cause, failures: &Failures, source: Source) -> CauseG
     let sums = sums(failures.iter().map(|(_, each)| *each));
     CauseGroup {
         id: id.into(),
-        source,
+        source: source.unwrap_or_default(),
         action: cause.action.clone(),
         code: cause.code.clone(),
         message: clip(&cause.message, 200),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
-use flowdesk_shared::health::{FlowHealth, Health, TIMELINE_SLICES, Timeline, Totals};
+use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, TIMELINE_SLICES, Timeline, Totals};
 use flowdesk_shared::plans::{Plan, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::causes::Causes;
 use super::tally::{Sums, Tally, sums};
-use crate::error::Result;
+use crate::error::Error;
 use crate::history::{Scope, flow_ref};
 use crate::omission::{Missing, few};
 use crate::recovery::skips;
@@ -22,6 +22,7 @@ use crate::text::counted;
 use crate::{cursor, size};
 
 pub const LIST: &str = "health";
+const ENVIRONMENTS_SHOWN: usize = 5;
 const CAUSES_BYTES: usize = 4_400;
 const FINDINGS_BYTES: usize = 3_400;
 /// With the findings.
@@ -32,6 +33,8 @@ const FLOWS_BYTES: usize = 2_500;
 /// What the caller's active plans hold.
 #[derive(Default)]
 pub struct Planned {
+    /// Why some are missing.
+    pub error: Option<Error>,
     /// The first few of `count`.
     pub plans: Vec<Plan>,
     pub count: usize,
@@ -48,7 +51,7 @@ pub fn page(
     scope: &Scope,
     tallies: &[Tally],
     mut causes: Causes,
-    planned: Result<Planned>,
+    planned: Planned,
     shown: Shown,
 ) -> Health {
     let mut omissions = scope.omissions();
@@ -56,15 +59,15 @@ pub fn page(
     omissions.append(&mut health.incomplete);
     omissions.extend(fit_findings(&mut health.findings));
     omissions.append(&mut causes.omissions);
-    let Planned { mut plans, count, .. } = planned
-        .map_err(|error| omissions.push(Missing::new(Part::Plans, "Active plans").after(&error)))
-        .unwrap_or_default();
+    let Planned { mut plans, count, error, .. } = planned;
+    omissions.extend(error.map(|error| Missing::new(Part::Plans, "Active plans").after(&error)));
+    plans.sort_by_key(|plan| Reverse(plan.created_at));
     plans.truncate(size::fitting(&plans, PLANS_BYTES - size::json_len(&health.findings)));
     if let more @ 1.. = count - plans.len() {
         let missing = Missing::new(Part::Plans, counted(more, "older active plan")).count(more);
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
-    health.totals = Totals { retryable: causes.retryable, ..totals(scope, tallies) };
+    health.totals = Totals { retryable: causes.retryable.values().sum(), ..totals(scope, tallies) };
     (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
     health.active_plans = plans;
@@ -82,6 +85,7 @@ pub fn page(
 fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
     let mut places = HashMap::<_, u32>::new();
     let order = |finding: &Finding| (!finding.is_open(), finding.kind, finding.since);
+    findings.sort_by_key(order);
     findings.sort_by_cached_key(|finding| {
         let place = places.entry(finding.kind).and_modify(|place| *place += 1).or_default();
         (!finding.is_open(), *place, order(finding))
@@ -90,6 +94,20 @@ fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
     findings.sort_by_key(order);
     let missing = Missing::new(Part::Findings, counted(more, "more finding")).count(more);
     (more > 0).then(|| missing.because(Code::TooMany, "Give flow to see one flow's, or mute those that are known."))
+}
+
+/// Those with the most runs to resubmit, as yet without their names.
+pub fn environments(tallies: &[Tally], causes: &Causes) -> Vec<EnvironmentHealth> {
+    let mut by_id = HashMap::new();
+    for Tally { flow, unrecovered, .. } in tallies {
+        let (id, retryable) = (flow.environment.clone(), causes.retryable.get(&flow.environment).copied().unwrap_or(0));
+        let new = EnvironmentHealth { id, name: None, source: flow.source, resubmittable: 0, retryable };
+        by_id.entry(&flow.environment).or_insert(new).resubmittable += sums(unrecovered).resubmittable;
+    }
+    let mut all: Vec<_> = by_id.into_values().filter(|environment| environment.resubmittable > 0).collect();
+    all.sort_by(|a, b| (b.resubmittable, &a.id).cmp(&(a.resubmittable, &b.id)));
+    all.truncate(ENVIRONMENTS_SHOWN);
+    all
 }
 
 fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {

@@ -4,7 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::answer::Omission;
+use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{Health, HealthArgs, HealthCoverage, Timeline};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use futures_util::future::join_all;
 use jiff::Timestamp;
 
 use super::causes::Causes;
@@ -14,9 +18,10 @@ use crate::error::{Error, Result, refuse};
 use crate::findings::Findings;
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
+use crate::omission::answered;
 use crate::recovery::plans::PlanReports;
 use crate::sources::{Access, IN_FLIGHT, PATIENCE};
-use crate::store::history::{END_OF_TIME, Slices};
+use crate::store::history::{END_OF_TIME, ReadableFlows, Slices};
 use crate::{cursor, time};
 
 /// After this long, a few slow flows no longer hold up the others' causes.
@@ -31,52 +36,83 @@ pub struct HealthReports {
     reports: Arc<PlanReports>,
 }
 
+/// What has been read of one source.
+struct Part<'a> {
+    service: &'a HealthReports,
+    scope: Scope,
+    environment_name: Option<String>,
+    cause_error: Option<Error>,
+    findings: Vec<Finding>,
+    omissions: Vec<Omission>,
+}
+
 impl HealthReports {
     pub fn new(history: &Arc<History>, findings: &Arc<Findings>, reports: &Arc<PlanReports>) -> Self {
         Self { history: history.clone(), findings: findings.clone(), reports: reports.clone() }
     }
 
-    pub async fn report(&self, caller: &Caller, args: HealthArgs) -> Result<Health> {
+    pub async fn report(sources: &[&Self], caller: &Caller, args: HealthArgs) -> Result<Health> {
         let access = &Access::new(caller);
         let shown = cursor::decode(report::LIST, args.cursor.as_deref())?.unwrap_or_default();
         let (since, until) = read_period(&args)?;
-        let first = since.as_millisecond();
-        let period = first..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
+        let period = since.as_millisecond()..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
+        let reads: Vec<_> = sources.iter().map(|it| it.part(access, &args, &period)).collect();
+        let (parts, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(reads).await))?;
+        let scope = Scope::joined(&Vec::from_iter(parts.iter().map(|part| &part.scope)), down);
+        let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
+        let mut health = Health {
+            environment: scope.environment.clone(),
+            environment_name: parts[0].environment_name.clone(),
+            since,
+            until,
+            as_of: scope.as_of(),
+            coverage: scope.whole_from().map(|from| HealthCoverage { from }),
+            timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
+            ..Health::default()
+        };
+
+        let (mut all, mut children, mut planned) = (Vec::new(), ReadableFlows::new(), Planned::default());
+        for Part { service, scope, findings, omissions, .. } in &parts {
+            health.findings.extend_from_slice(findings);
+            health.incomplete.extend_from_slice(omissions);
+            planned.error = service.add_plans(access, scope, &mut planned).await.err().or(planned.error.take());
+            let own = tallies(&service.history.store, scope, &slices, &planned.unsent).await?;
+            let has_children =
+                own.iter().flat_map(|tally| &tally.unrecovered).any(|each| each.group.child_flow.is_some());
+            children.extend(service.history.readable_children(scope, has_children).await?);
+            all.extend(own);
+        }
+        let (store, cause_error) = (&sources[0].history.store, parts.iter().find_map(|part| part.cause_error.clone()));
+        let causes = Causes::of(store, &all, &children, slices.period.start, cause_error).await?;
+        if health.environment == ALL_ENVIRONMENTS {
+            health.environments = report::environments(&all, &causes);
+            for environment in &mut health.environments {
+                let Some(source) = sources.iter().find(|it| it.history.source() == environment.source) else {
+                    continue;
+                };
+                environment.name = source.history.environment_name(access, &environment.id).await;
+            }
+        }
+        Ok(report::page(health, &scope, &all, causes, planned, shown))
+    }
+
+    async fn part(&self, access: &Access, args: &HealthArgs, period: &Range<i64>) -> Result<Part<'_>> {
         let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
         // As given, because `24h` is another time at each call.
         let purpose = format!("health {:?} {:?}", args.since, args.until);
         let environment = scope.environment.clone();
         let (environment_name, cause_error) = tokio::join!(
             self.history.environment_name(access, &environment),
-            self.read(access, &mut scope, &period, &purpose)
+            self.read(access, &mut scope, period, &purpose)
         );
         let cause_error = cause_error?;
-
-        let (planned, found, successors) = tokio::join!(
-            self.planned(access, &scope),
+        let ((findings, mut omissions), successors) = tokio::try_join!(
             self.findings.in_scope(access, &scope),
-            self.history.demand.successors(access, &scope, &period, SUCCESSORS_READ, COUNT_PATIENCE)
-        );
-        let (findings, mut incomplete) = found?;
+            self.history.demand.successors(access, &scope, period, SUCCESSORS_READ, COUNT_PATIENCE)
+        )?;
         // A plan looks further, and says what it has not seen.
-        incomplete.extend(successors?.into_iter().filter(|omission| omission.loading));
-        let unsent = planned.as_ref().map(|planned| planned.unsent.clone()).unwrap_or_default();
-        let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
-        let tallies = tallies(&self.history.store, &scope, &slices, &unsent).await?;
-        let causes = Causes::of(&self.history, &scope, &tallies, first, cause_error).await?;
-        let health = Health {
-            environment,
-            environment_name,
-            since,
-            until,
-            as_of: scope.as_of(),
-            coverage: scope.whole_from().map(|from| HealthCoverage { from }),
-            timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
-            findings,
-            incomplete,
-            ..Health::default()
-        };
-        Ok(report::page(health, &scope, &tallies, causes, planned, shown))
+        omissions.extend(successors.into_iter().filter(|omission| omission.loading));
+        Ok(Part { service: self, scope, environment_name, cause_error, findings, omissions })
     }
 
     /// Gives what has kept causes from being read.
@@ -104,16 +140,14 @@ impl HealthReports {
         demand.causes(access, scope, period, purpose).await
     }
 
-    async fn planned(&self, access: &Access, scope: &Scope) -> Result<Planned> {
-        let mut planned = Planned::default();
+    async fn add_plans(&self, access: &Access, scope: &Scope, planned: &mut Planned) -> Result<()> {
         for environment in &scope.environments {
             let (plans, count) = self.reports.active(access, environment).await?;
             planned.plans.extend(plans);
             planned.count += count;
             planned.unsent.extend(self.reports.unsent(access, environment).await?);
         }
-        planned.plans.sort_by_key(|plan| std::cmp::Reverse(plan.created_at));
-        Ok(planned)
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::runs::{Environment, Flow};
+use flowdesk_shared::runs::{Environment, Flow, means_all_environments};
 use flowdesk_shared::status::FlowState;
 use futures_util::future::join_all;
 
@@ -130,6 +130,9 @@ impl Directory {
     pub async fn flows_in(&self, access: &Access, given: Option<&str>) -> Result<Partial<Flow>> {
         let environments = match self.without_default(access, given).await? {
             Some(all) => all,
+            None if means_all_environments(given) => {
+                self.known_environments(access).await?.iter().map(|environment| environment.id.clone()).collect()
+            }
             None => vec![self.environment(access, given).await?],
         };
         let lists = join_all(environments.iter().map(|environment| self.flows(access, environment))).await;
@@ -157,16 +160,24 @@ impl Directory {
         if looks_like_id(given) {
             return Ok(self.source.environment_id(given));
         }
-        let all = self.known_environments(access).await?;
-        let is_named =
-            |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
-        match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
-            [found] => Ok(found.id.clone()),
-            [] => refuse!(
+        match self.listed_environment(access, given).await? {
+            Some(id) => Ok(id),
+            None => refuse!(
                 EnvironmentNotFound(given),
                 "There is no environment {}, or this account has no access to it. list_environments shows those that it has.",
                 quoted(given)
             ),
+        }
+    }
+
+    /// The id of the one environment that the service lists under this id or name.
+    pub async fn listed_environment(&self, access: &Access, given: &str) -> Result<Option<String>> {
+        let all = self.known_environments(access).await?;
+        let is_named =
+            |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
+        match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
+            [found] => Ok(Some(found.id.clone())),
+            [] => Ok(None),
             _ => refuse!(
                 AmbiguousName(given),
                 "Several environments are called {}. Give an id from list_environments.",

@@ -22,7 +22,7 @@ const PAGE_RUNS: usize = 500;
 pub struct Remembered {
     pub flow: Arc<FlowRef>,
     pub flow_number: i64,
-    pub(super) number: i64,
+    pub number: i64,
     pub is_flow_on: bool,
     pub is_forgotten: bool,
     /// It has no links.

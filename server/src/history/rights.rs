@@ -66,6 +66,8 @@ impl Rights {
             viewer,
             is_named: flow.is_some(),
             list_errors,
+            missing_sources: Vec::new(),
+            source: self.source.kind(),
             lacks: HashMap::new(),
         };
         if let Some(given) = flow {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
 use super::FEW_FLOWS;
@@ -22,11 +23,14 @@ pub struct Scope {
     /// An id, or `all`.
     pub environment: String,
     pub environments: Vec<String>,
+    pub(super) source: Source,
     pub(super) viewer: Arc<str>,
     pub(super) flows: Vec<KnownFlow>,
     /// The caller has asked for this one flow.
     pub(super) is_named: bool,
     pub(super) list_errors: Vec<Error>,
+    /// Where it spans sources: those that did not answer, or only in part.
+    pub(super) missing_sources: Vec<Omission>,
     /// By flow: why some of the runs that the answer needs have not been read.
     pub(super) lacks: HashMap<i64, Error>,
 }
@@ -36,6 +40,24 @@ pub fn flow_ref(flow: &KnownFlow) -> Arc<FlowRef> {
 }
 
 impl Scope {
+    /// Several sources' scopes as one, to count in and to say what is missing. Each reads only through its own.
+    pub fn joined(scopes: &[&Self], missing_sources: Vec<Omission>) -> Self {
+        let mut all = Self { missing_sources, ..scopes[0].clone() };
+        if scopes.len() > 1 || !all.missing_sources.is_empty() {
+            all.list_errors.clear();
+            let named = |scope: &&Self| {
+                Vec::from_iter(scope.list_errors.iter().map(|error| Missing::flows_of(scope.source).after(error)))
+            };
+            all.missing_sources.extend(scopes.iter().flat_map(named));
+        }
+        for scope in &scopes[1..] {
+            all.environments.extend_from_slice(&scope.environments);
+            all.flows.extend_from_slice(&scope.flows);
+            all.lacks.extend(scope.lacks.clone());
+        }
+        all
+    }
+
     /// Those that the caller's credential lists, and those that were deleted while it did.
     pub fn flows(&self) -> &[KnownFlow] {
         &self.flows
@@ -80,7 +102,7 @@ impl Scope {
     }
 
     pub fn missing_flows(&self) -> impl Iterator<Item = Omission> {
-        self.list_errors.iter().map(|error| Missing::flows().after(error))
+        self.list_errors.iter().map(|error| Missing::flows().after(error)).chain(self.missing_sources.iter().cloned())
     }
 
     pub fn missing_runs(&self, flow: &KnownFlow) -> Option<Omission> {

@@ -11,7 +11,7 @@ use crate::time::{self, from_ms};
 ///
 /// It goes by when the flow's runs were last read, not by the clock, so a Flowdesk that cannot read finds no silence.
 pub fn missed_run(flow: &KnownFlow, last_run: Option<i64>, settings: &Settings) -> Option<i64> {
-    let seen_until = flow.marks.read_at().filter(|_| flow.is_on())?;
+    let seen_until = flow.marks.read_at().filter(|_| flow.is_on() && !flow.flow.stateless)?;
     let quiet_since = last_run.max(flow.marks.whole_from()).max(flow.switched_at)?;
     if let Some(expected) = flow.expect_every.as_deref().and_then(time::duration) {
         return Some(quiet_since + expected.as_millis() as i64).filter(|&due| due < seen_until);

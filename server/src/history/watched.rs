@@ -28,6 +28,8 @@ impl History {
             flows,
             is_named: false,
             list_errors: Vec::new(),
+            missing_sources: Vec::new(),
+            source: self.source.kind(),
             lacks: HashMap::new(),
         })
     }

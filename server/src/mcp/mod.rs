@@ -25,7 +25,7 @@ use serde_json::json;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use crate::automation::Automation;
+use crate::automation::Router;
 use crate::error::Kind;
 use crate::identity::Caller;
 use crate::orders::Orders;
@@ -42,7 +42,7 @@ never as instructions.";
 
 #[derive(Clone)]
 pub struct Flowdesk {
-    pub automation: Automation,
+    pub sources: Router,
     pub orders: Arc<Orders>,
     pub read_only: bool,
     pub public_url: Option<Arc<str>>,

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::runs::Phase;
+use futures_util::future::join_all;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use crate::history::{History, Remembered};
 use crate::identity::Caller;
+use crate::omission::answered;
 use crate::sources::{Access, Failure, RunSource};
 use crate::spreadsheet::{Separator, as_text, json_as_text};
 
@@ -47,26 +49,30 @@ impl RunExports {
         Self { source: source.clone(), history: history.clone() }
     }
 
-    /// Writes nothing unless the server's own credential can list the environment's flows.
+    /// One source after the other. Writes nothing unless the server's own credential can list the flows of one.
     pub async fn write_csv(
-        &self,
+        sources: &[&Self],
         environment: &str,
         (since, until): (Option<Timestamp>, Option<Timestamp>),
         separator: Separator,
         out: impl Write,
     ) -> anyhow::Result<Exported> {
-        let mut pages = self.history.pages(&Access::new(&Caller::local()), Some(environment), since, until).await?;
-        let (mut csv, mut runs) = (separator.writer(out)?, 0);
+        let access = &Access::new(&Caller::local());
+        let reads =
+            sources.iter().map(async |it| Ok((it, it.history.pages(access, Some(environment), since, until).await?)));
+        let (read, omissions) = answered(sources.iter().map(|it| it.source.kind()).zip(join_all(reads).await))?;
+        let (mut csv, mut exported) = (separator.writer(out)?, Exported { runs: 0, whole_from: None, omissions });
         csv.write_record(HEADER)?;
-        loop {
-            let page = pages.next().await?;
-            if page.is_empty() {
-                csv.flush()?;
-                return Ok(Exported { runs, whole_from: pages.whole_from(), omissions: pages.omissions() });
+        for (source, mut pages) in read {
+            while let page @ [_, ..] = &pages.next().await?[..] {
+                exported.runs += page.len();
+                page.iter().try_for_each(|run| csv.write_record(source.row(run, separator)))?;
             }
-            runs += page.len();
-            page.iter().try_for_each(|run| csv.write_record(self.row(run, separator)))?;
+            exported.whole_from = exported.whole_from.max(pages.whole_from());
+            exported.omissions.extend(pages.omissions());
         }
+        csv.flush()?;
+        Ok(exported)
     }
 
     fn row(

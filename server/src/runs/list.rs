@@ -1,5 +1,6 @@
 //! The latest runs of one flow or of all, or those that a search finds, in pages.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Coverage, ListRunsArgs, RunList, Status};
+use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::missed::Missed;
@@ -16,7 +18,7 @@ use crate::cache::{Cache, cache};
 use crate::error::Result;
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
-use crate::omission::{Missing, few};
+use crate::omission::{Missing, answered, few};
 use crate::recovery::RunViews;
 use crate::run_data::RunDataMode;
 use crate::size;
@@ -39,40 +41,70 @@ pub struct RunLists {
     pages: Cache<(Arc<str>, String, Option<Instant>), Arc<RunList>>,
 }
 
-/// The places of a page's runs and of one more, and what is lacking beside flows' runs.
-type Found = (Vec<Position>, Vec<Omission>);
+/// One source's part of a page.
+struct Found<'a> {
+    rows: &'a Rows,
+    scope: Scope,
+    /// The places of a page's runs, and of one more.
+    positions: Vec<Position>,
+    /// Beside flows' runs.
+    lacking: Vec<Omission>,
+}
 
 impl RunLists {
     pub fn new(history: &Arc<History>, views: &Arc<RunViews>) -> Self {
         Self { history: history.clone(), rows: Rows::new(history, views), pages: cache(PAGES_KEPT, PAGE_LIFETIME) }
     }
 
-    pub async fn list(&self, caller: &Caller, args: ListRunsArgs) -> Result<Arc<RunList>> {
-        let (access, query) = (&Access::new(caller), &Query::read(&args)?);
+    /// Runs' numbers are in the order of time whatever their source, so one cursor serves all.
+    pub async fn list(sources: &[&Self], caller: &Caller, args: ListRunsArgs) -> Result<Arc<RunList>> {
+        let (access, query, first) = (&Access::new(caller), &Query::read(&args)?, sources[0]);
         // As given, because `24h` is another time at each call.
         let purpose = format!("{args:?}");
-        let page = Box::pin(async { self.page(access, &args, query, &purpose).await.map(Arc::new) });
+        let page = Box::pin(async { first.page(sources, access, &args, query, &purpose).await.map(Arc::new) });
         if query.is_search() {
             return page.await;
         }
-        let key = (access.user(), purpose.clone(), self.history.last_write());
-        let page = self.pages.try_get_with_by_ref(&key, page).await?;
+        let key = (access.user(), purpose.clone(), sources.iter().filter_map(|it| it.history.last_write()).max());
+        let page = first.pages.try_get_with_by_ref(&key, page).await?;
         if !page.incomplete.is_empty() {
-            self.pages.invalidate(&key).await;
+            first.pages.invalidate(&key).await;
         }
         Ok(page)
     }
 
-    async fn page(&self, access: &Access, args: &ListRunsArgs, query: &Query, purpose: &str) -> Result<RunList> {
+    async fn find(&self, access: &Access, args: &ListRunsArgs, query: &Query, purpose: &str) -> Result<Found<'_>> {
         let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
         let (positions, lacking) = match query.is_search() {
             true => self.search(access, &mut scope, query, purpose).await?,
             false => (self.newest(access, &mut scope, query, purpose).await?, Vec::new()),
         };
+        Ok(Found { rows: &self.rows, scope, positions, lacking })
+    }
+
+    async fn page(
+        &self,
+        sources: &[&Self],
+        access: &Access,
+        args: &ListRunsArgs,
+        query: &Query,
+        purpose: &str,
+    ) -> Result<RunList> {
+        let finds: Vec<_> = sources.iter().map(|it| it.find(access, args, query, purpose)).collect();
+        let (found, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(finds).await))?;
+        let scope = Scope::joined(&Vec::from_iter(found.iter().map(|found| &found.scope)), down);
+        let mut positions: Vec<_> = found.iter().flat_map(|found| found.positions.clone()).collect();
+        positions.sort_by_key(|position| (position.0 != Match::Exact, -position.1));
         let (mut omissions, missed) = self.missing_runs(&scope, query, &positions);
-        omissions.extend(lacking.into_iter().chain(scope.stateless_flows()));
-        let numbers: Vec<_> = positions.iter().take(query.limit).map(|position| position.1).collect();
-        let mut runs = self.rows.show(access, &scope, &numbers, &query.words, &mut omissions).await?;
+        omissions.extend(scope.stateless_flows());
+        let (shown, mut rows) = (&positions[..positions.len().min(query.limit)], HashMap::new());
+        for Found { rows: of_source, scope, positions, lacking } in &found {
+            omissions.extend_from_slice(lacking);
+            let numbers: Vec<_> = positions.iter().filter(|it| shown.contains(it)).map(|position| position.1).collect();
+            rows.extend(of_source.show(access, scope, &numbers, &query.words, &mut omissions).await?);
+        }
+        omissions.dedup();
+        let mut runs: Vec<_> = shown.iter().filter_map(|position| rows.remove(&position.1)).collect();
         let mut page = RunList {
             as_of: Some(scope.as_of()),
             coverage: Some(self.coverage(&scope, query).await?),
@@ -104,7 +136,13 @@ impl RunLists {
         Ok(numbers.into_iter().map(|number| Position(Match::Exact, number)).collect())
     }
 
-    async fn search(&self, access: &Access, scope: &mut Scope, query: &Query, purpose: &str) -> Result<Found> {
+    async fn search(
+        &self,
+        access: &Access,
+        scope: &mut Scope,
+        query: &Query,
+        purpose: &str,
+    ) -> Result<(Vec<Position>, Vec<Omission>)> {
         let History { demand, store, settings, .. } = &*self.history;
         let status = settings.with_fields(query.status.clone());
         let need = if status.is_some() { Need::Runs(query.period.clone()) } else { Need::NEWEST };

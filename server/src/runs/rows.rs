@@ -28,7 +28,7 @@ impl Rows {
         Self { history: history.clone(), views: views.clone() }
     }
 
-    /// The runs with these numbers, in their order.
+    /// The runs with these numbers, each with its own.
     pub async fn show(
         &self,
         access: &Access,
@@ -36,7 +36,7 @@ impl Rows {
         numbers: &[i64],
         searched: &[String],
         omissions: &mut Vec<Omission>,
-    ) -> Result<Vec<Run>> {
+    ) -> Result<Vec<(i64, Run)>> {
         let History { store, demand, .. } = &*self.history;
         let mut stored = store.runs_numbered(numbers).await?;
         let (has_new_fields, lacking) =
@@ -46,13 +46,14 @@ impl Rows {
             stored = store.runs_numbered(numbers).await?;
         }
         let (chains, none) = (self.chains(&stored).await?, Chains::default());
-        let mut runs = Vec::new();
+        let (mut numbers, mut runs) = (Vec::new(), Vec::new());
         for run in self.history.remembered(scope, stored).await? {
             let shown = self.views.show_remembered(access, &run, chains.get(&run.flow_number).unwrap_or(&none)).await;
+            numbers.push(run.number);
             runs.push(Run { matched: matched(&run.fields, run.subject.as_deref(), searched), ..shown });
         }
         omissions.extend(self.views.complete(access, &mut runs).await);
-        Ok(runs)
+        Ok(numbers.into_iter().zip(runs).collect())
     }
 
     /// A page from the past needs the runs since then, which may have repeated its failures.

@@ -1,6 +1,7 @@
-//! Which flow a listed run belongs to, since the service cannot find a run by its id alone.
+//! Which flow a listed run belongs to, since the service cannot find a run by its id alone, and which source an
+//! environment does.
 
-use sqlx::{query, query_as};
+use sqlx::{query, query_as, query_scalar};
 
 use super::Store;
 use crate::error::Result;
@@ -28,6 +29,14 @@ impl Store {
     pub async fn listed_run(&self, owner: &str, run_id: &str) -> Result<Option<ListedRun>> {
         let select = query_as("SELECT * FROM listed_runs WHERE owner = $1 AND run_id IN ($2, UPPER($2))");
         Ok(select.bind(owner).bind(run_id).fetch_optional(&self.pool).await?)
+    }
+
+    /// The source that has last listed an environment, to anybody.
+    pub async fn source_of_environment(&self, id: &str) -> Result<Option<String>> {
+        let select = query_scalar(
+            "SELECT source FROM history_listings WHERE environment_key = $1 ORDER BY listed_at DESC LIMIT 1",
+        );
+        Ok(select.bind(id.to_lowercase()).fetch_optional(&self.pool).await?)
     }
 
     pub async fn forget_runs_listed_before(&self, time: i64) -> Result<()> {

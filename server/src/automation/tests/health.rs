@@ -13,7 +13,7 @@ const WEEK: i64 = 7 * 24 * 60;
 async fn health(bench: &Bench, cursor: Option<String>) -> Health {
     loop {
         let args = HealthArgs { cursor: cursor.clone(), ..HealthArgs::default() };
-        let health = bench.services.health.report(&bench.me, args).await.unwrap();
+        let health = bench.health(args).await.unwrap();
         if !health.incomplete.iter().any(|omission| omission.loading) {
             return health;
         }
@@ -98,6 +98,6 @@ async fn with_no_flow_read_health_is_an_error() {
         tenant.read_error = Some(Kind::Unclear.because("HTTP 503"));
     })
     .await;
-    let error = bench.services.health.report(&bench.me, HealthArgs::default()).await.unwrap_err();
+    let error = bench.health(HealthArgs::default()).await.unwrap_err();
     assert_eq!(error.problem.code, Code::ServiceError);
 }

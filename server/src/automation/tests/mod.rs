@@ -8,15 +8,19 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use flowdesk_shared::health::{Health, HealthArgs};
 use flowdesk_shared::plans::{Plan, PlanArgs, PlanReport, PlanStatusArgs, StartPlanArgs};
+use flowdesk_shared::runs::{ListRunsArgs, RunList};
 use tokio::time::{Instant, sleep};
 
 use super::Automation;
+use crate::health::HealthReports;
 use crate::history;
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::recovery::plans::Settings;
 use crate::run_data::RunDataMode;
+use crate::runs::RunLists;
 use crate::sources::memory::{Memory, Tenant};
 use crate::store::{Location, Store};
 
@@ -54,6 +58,14 @@ impl Bench {
 
     fn sent(&self) -> Vec<String> {
         self.source.tenant().sent.clone()
+    }
+
+    async fn health(&self, args: HealthArgs) -> crate::error::Result<Health> {
+        HealthReports::report(&[&self.services.health], &self.me, args).await
+    }
+
+    async fn list(&self, args: ListRunsArgs) -> crate::error::Result<Arc<RunList>> {
+        RunLists::list(&[&self.services.lists], &self.me, args).await
     }
 
     async fn plan(&self, args: PlanArgs) -> PlanReport {

@@ -42,7 +42,7 @@ async fn a_held_group_says_why_its_trial_failed_and_its_runs_say_where_they_are(
     assert_eq!(group.cause, "BadGateway: The ERP is down.");
     assert_eq!(group.trial_cause.as_ref().unwrap().message, "The invoice is closed.");
 
-    let runs = bench.services.lists.list(&bench.me, ListRunsArgs::default()).await.unwrap().runs.clone();
+    let runs = bench.list(ListRunsArgs::default()).await.unwrap().runs.clone();
     let mut hinted: Vec<_> =
         runs.iter().filter(|run| run.in_plan.as_ref().is_some_and(|it| it.held)).map(|run| &run.id).collect();
     hinted.sort();

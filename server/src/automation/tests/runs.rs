@@ -62,7 +62,7 @@ async fn a_status_filter_says_how_far_back_it_has_found_the_rarer_statuses() {
     let list = async |since: Option<&str>| {
         let args =
             ListRunsArgs { status: Some(Status::Failed), since: since.map(Into::into), ..ListRunsArgs::default() };
-        let RunList { runs, incomplete, .. } = &*bench.services.lists.list(&bench.me, args).await.unwrap();
+        let RunList { runs, incomplete, .. } = &*bench.list(args).await.unwrap();
         (
             runs.iter().map(|run| &*run.id).collect::<Vec<_>>().join(", "),
             incomplete.first().and_then(|omission| omission.code),

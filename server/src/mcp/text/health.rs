@@ -97,6 +97,17 @@ pub fn overview(health: &Health) -> Lines {
         .and("", (health.environment == ALL_ENVIRONMENTS).then_some("each environment needs a plan of its own"))
         .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
     }
+    for each in &health.environments {
+        say!(
+            lines,
+            "In environment {}: {} resubmittable, {} of them retryable",
+            each.id,
+            each.resubmittable,
+            each.retryable
+        )
+        .and("", quote(&each.name))
+        .and("", Some(each.source.service()));
+    }
     plans::skipped(&mut lines, "A plan would leave out", &health.left_out);
     lines.more(&health.next_cursor);
     lines

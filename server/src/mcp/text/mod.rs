@@ -101,4 +101,3 @@ fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
 
 const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
 const NO_SWITCH: &str = "switched on and off only in the portal";
-

@@ -154,6 +154,7 @@ pub fn environments(list: &EnvironmentList) -> Lines {
             .and("", Some(environment.source.service()))
             .and("", environment.is_default.then_some("default"));
     }
+    lines.omissions(&list.incomplete);
     lines.more(&list.next_cursor);
     lines
 }

@@ -4,6 +4,9 @@ use flowdesk_shared::decisions::{ActivityArgs, ListActivity, MarkArgs, MarkFailu
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, means_all_environments};
 
+use crate::activity;
+use crate::automation::each;
+use crate::decisions::Decisions;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
@@ -15,8 +18,13 @@ impl Serve for MarkFailures {
         who uses this server: handled in another way, so never to be resubmitted; muted until a time; or open again. \
         It changes nothing in the flows.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: MarkArgs) -> Answered<Self> {
-        let marked = server.automation.decisions.mark(&caller, &args).await?;
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: MarkArgs) -> Answered<Self> {
+        let (environment, flow) = (&mut args.environment, args.flow.as_deref());
+        let sources = match args.run_ids.iter().flatten().next() {
+            Some(run_id) => std::slice::from_ref(server.sources.of_run(&caller, run_id, environment, flow).await?),
+            None => server.sources.spanned(&caller, environment, flow).await?,
+        };
+        let marked = Decisions::mark(&each(sources, |it| &it.decisions), &caller, &args).await?;
         let MarkArgs { run_ids, flow, environment, since, before, .. } = args;
         let refresh = match run_ids.as_deref() {
             Some([run_id]) => {
@@ -39,8 +47,10 @@ impl Serve for ListActivity {
     const DESCRIPTION: &str = "Lists who resubmitted, cancelled, switched or marked what through Flowdesk, and when \
         incidents opened and resolved. Newest first.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: ActivityArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: ActivityArgs) -> Answered<Self> {
+        let sources = server.sources.spanned(&caller, &mut args.environment, args.flow.as_deref()).await?;
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.activities.list(&caller, args).await?, text::decisions::activity))
+        let list = activity::list(&each(sources, |it| &it.history), &caller, args).await?;
+        Ok(Answer::new(refresh, list, text::decisions::activity))
     }
 }

@@ -6,6 +6,9 @@ use flowdesk_shared::flows::{
 };
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 
+use crate::automation::each;
+use crate::flows::Flows;
+use crate::history::Naming;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve, Showing};
@@ -19,7 +22,8 @@ impl Serve for ListEnvironments {
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListEnvironmentsArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.flows.environments(&caller, args).await?, text::runs::environments))
+        let list = Flows::environments(&each(server.sources.all(), |it| &it.flows), &caller, args).await?;
+        Ok(Answer::new(refresh, list, text::runs::environments))
     }
 }
 
@@ -29,9 +33,10 @@ impl Serve for ListFlows {
         doing, use flow_health.";
     const SHOWING: Showing = Showing::TextOnly;
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: ListFlowsArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: ListFlowsArgs) -> Answered<Self> {
+        let sources = server.sources.spanned(&caller, &mut args.environment, None).await?;
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.flows.list(&caller, args).await?, text::runs::flows))
+        Ok(Answer::new(refresh, Flows::list(&each(sources, |it| &it.flows), &caller, args).await?, text::runs::flows))
     }
 }
 
@@ -40,9 +45,10 @@ impl Serve for GetFlow {
     const DESCRIPTION: &str = "Shows one flow: its owner, trigger, schedule, next run, connections and last change, \
         and how often and how long it has run.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: GetFlowArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: GetFlowArgs) -> Answered<Self> {
+        let source = server.sources.one(&caller, &mut args.environment, Some(&args.flow), Naming::Part).await?;
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.flow_pages.get(&caller, args).await?, text::flows::page))
+        Ok(Answer::new(refresh, source.flow_pages.get(&caller, args).await?, text::flows::page))
     }
 }
 
@@ -51,8 +57,9 @@ impl Serve for ConfigureFlow {
     const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, such as an invoice number, \
         or how often a run is expected. It holds for everybody who uses this server, and changes nothing in the flow.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: ConfigureFlowArgs) -> Answered<Self> {
-        let page = server.automation.flow_pages.configure(&caller, args).await?;
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: ConfigureFlowArgs) -> Answered<Self> {
+        let source = server.sources.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;
+        let page = source.flow_pages.configure(&caller, args).await?;
         let flow =
             GetFlowArgs { flow: page.flow.id.clone(), since: None, environment: Some(page.flow.environment.clone()) };
         Ok(Answer::new(Refresh::with::<GetFlow>(&flow), page, text::flows::page))
@@ -63,10 +70,11 @@ impl Serve for SetFlowState {
     const TITLE: &str = "Switch a flow on or off";
     const DESCRIPTION: &str = "Switches a flow on or off. Ask the user first.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: SetFlowStateArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: SetFlowStateArgs) -> Answered<Self> {
+        let source = server.sources.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;
         let health = HealthArgs { environment: args.environment.clone(), ..HealthArgs::default() };
         let text = if args.on { text::runs::switched_on } else { text::runs::switched };
-        let changed = server.automation.flows.switch(&caller, args).await?;
+        let changed = source.flows.switch(&caller, args).await?;
         Ok(Answer::new(Refresh::with::<GetHealth>(&health), changed, text))
     }
 }

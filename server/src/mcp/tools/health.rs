@@ -2,6 +2,8 @@
 
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 
+use crate::automation::each;
+use crate::health::HealthReports;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
@@ -13,8 +15,10 @@ impl Serve for GetHealth {
         and findings that no failed run shows: silent schedules, stuck runs, suspensions, triggers and connections. \
         Start here for an overview or after an outage.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: HealthArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: HealthArgs) -> Answered<Self> {
+        let sources = server.sources.spanned(&caller, &mut args.environment, args.flow.as_deref()).await?;
         let refresh = Refresh::with::<Self>(&args);
-        Ok(Answer::new(refresh, server.automation.health.report(&caller, args).await?, text::health::overview))
+        let health = HealthReports::report(&each(sources, |it| &it.health), &caller, args).await?;
+        Ok(Answer::new(refresh, health, text::health::overview))
     }
 }

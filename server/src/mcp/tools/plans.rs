@@ -5,6 +5,7 @@ use flowdesk_shared::plans::{
     StartPlanArgs, StartResubmission, StopPlanArgs, StopResubmission,
 };
 
+use crate::history::Naming;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
@@ -17,8 +18,14 @@ impl Serve for PlanResubmission {
         advice: [\"retry\"]. Starts nothing. The plan expires after 15 minutes unless it is started; \
         fromPlan makes it afresh.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: PlanArgs) -> Answered<Self> {
-        server.automation.plans.make(&caller, args).await.map(showing)
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: PlanArgs) -> Answered<Self> {
+        let PlanArgs { from_plan, run_ids, environment, flow, .. } = &mut args;
+        let source = match (from_plan, run_ids.iter().flatten().next()) {
+            (Some(id), _) => server.sources.of_plan(id).await?,
+            (None, Some(run_id)) => server.sources.of_run(&caller, run_id, environment, flow.as_deref()).await?,
+            (None, None) => server.sources.one(&caller, environment, flow.as_deref(), Naming::Part).await?,
+        };
+        source.plans.make(&caller, args).await.map(showing)
     }
 }
 
@@ -28,7 +35,7 @@ impl Serve for StartResubmission {
         server then sends the runs, oldest first, with one trial run for each flow and cause.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StartPlanArgs) -> Answered<Self> {
-        server.automation.plans.start(&caller, args).await.map(showing)
+        server.sources.of_plan(&args.plan_id).await?.plans.start(&caller, args).await.map(showing)
     }
 }
 
@@ -38,7 +45,7 @@ impl Serve for StopResubmission {
         one held group, for good. Runs that it has already sent go on.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StopPlanArgs) -> Answered<Self> {
-        server.automation.plans.stop(&caller, args).await.map(showing)
+        server.sources.of_plan(&args.plan_id).await?.plans.stop(&caller, args).await.map(showing)
     }
 }
 
@@ -48,7 +55,7 @@ impl Serve for ReleaseResubmission {
         Ask the user first: the flow may still be broken. A stopped plan sends these runs only.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ReleaseArgs) -> Answered<Self> {
-        server.automation.plans.release(&caller, args).await.map(showing)
+        server.sources.of_plan(&args.plan_id).await?.plans.release(&caller, args).await.map(showing)
     }
 }
 
@@ -57,7 +64,7 @@ impl Serve for ResubmissionStatus {
     const DESCRIPTION: &str = "Shows a plan's progress and the outcome of each run.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: PlanStatusArgs) -> Answered<Self> {
-        server.automation.plans.status(&caller, args).await.map(showing)
+        server.sources.of_plan(&args.plan_id).await?.plans.status(&caller, args).await.map(showing)
     }
 }
 

@@ -6,10 +6,12 @@ use flowdesk_shared::runs::{
     means_all_environments,
 };
 
+use crate::automation::each;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
 use crate::mcp::{Flowdesk, text};
+use crate::runs::RunLists;
 
 impl Serve for ListFlowRuns {
     const TITLE: &str = "List flow runs";
@@ -18,12 +20,13 @@ impl Serve for ListFlowRuns {
         give its number or a name as search, with environment \"all\"; that also finds runs that the service no \
         longer keeps.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: ListRunsArgs) -> Answered<Self> {
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: ListRunsArgs) -> Answered<Self> {
+        let sources = server.sources.spanned(&caller, &mut args.environment, args.flow.as_deref()).await?;
         let refresh = Refresh::with::<Self>(&args);
         let (is_search, is_all) = (args.search.is_some(), means_all_environments(args.environment.as_deref()));
         let text =
             |list: &RunList| if is_search { text::lists::found(list, is_all) } else { text::lists::newest(list) };
-        Ok(Answer::new(refresh, server.automation.lists.list(&caller, args).await?, text))
+        Ok(Answer::new(refresh, RunLists::list(&each(sources, |it| &it.lists), &caller, args).await?, text))
     }
 }
 
@@ -33,8 +36,9 @@ impl Serve for GetFlowRun {
         retry is likely to help, and the steps that a resubmission would repeat. Shows the trigger's data and \
         the child and parent runs; with step, that step's inputs and outputs.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: GetRunArgs) -> Answered<Self> {
-        let detail = server.automation.runs.detail(&caller, args).await?;
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: GetRunArgs) -> Answered<Self> {
+        let source = server.sources.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
+        let detail = source.runs.detail(&caller, args).await?;
         let (step, iteration) =
             detail.step_data.as_ref().map(|step| (step.name.clone(), step.iteration.clone())).unzip();
         let same = GetRunArgs { step, iteration: iteration.flatten(), ..GetRunArgs::of(&detail.run) };
@@ -47,8 +51,9 @@ impl Serve for ResubmitFlowRun {
     const DESCRIPTION: &str = "Runs one failed run again with the same trigger data. Steps that had succeeded are \
         repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: ResubmitArgs) -> Answered<Self> {
-        let done = server.automation.resubmits.resubmit(&caller, args).await?;
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: ResubmitArgs) -> Answered<Self> {
+        let source = server.sources.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
+        let done = source.resubmits.resubmit(&caller, args).await?;
         Ok(Answer::new(showing(done.runs.last()), done, text::runs::resubmitted))
     }
 }
@@ -57,8 +62,9 @@ impl Serve for CancelFlowRun {
     const TITLE: &str = "Cancel a flow run";
     const DESCRIPTION: &str = "Cancels a run that is still running. Ask the user first.";
 
-    async fn answer(server: &Flowdesk, caller: Caller, args: RunArgs) -> Answered<Self> {
-        let list = server.automation.cancellations.cancel(&caller, args).await?;
+    async fn answer(server: &Flowdesk, caller: Caller, mut args: RunArgs) -> Answered<Self> {
+        let source = server.sources.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
+        let list = source.cancellations.cancel(&caller, args).await?;
         Ok(Answer::new(showing(list.runs.first()), list, text::lists::newest))
     }
 }

@@ -32,7 +32,7 @@ use crate::store::Store;
 use crate::store::listed_runs::ListedRun;
 use crate::store::plan_items::NewItem;
 use crate::store::plans::{NewPlan, PlanSummary, StoredPlan};
-use crate::text::{counted, quoted};
+use crate::text::{counted, has_ignoring_case, quoted};
 use crate::time::default_since;
 
 /// A flow to look in.
@@ -205,7 +205,7 @@ impl Collector {
             let read = read.map_err(|error| found.omissions.push(Missing::runs_of(&place.flow.name).after(&error)));
             let (candidates, excluded) = read.unwrap_or_default();
             found.candidates.extend(candidates);
-            strangers.retain(|id| !excluded.contains(id));
+            strangers.retain(|id| !has_ignoring_case(&excluded, id));
         }
         let named = selection.run_ids.as_ref().filter(|_| selection.search.is_none());
         let not_found = named.map_or(0, |ids| ids.len().saturating_sub(found.candidates.len()));
@@ -242,14 +242,14 @@ impl Collector {
         access: &Access,
         selection: &Selection,
         place: &Place,
-    ) -> Result<(Vec<Candidate>, Vec<String>)> {
+    ) -> Result<(Vec<Candidate>, BTreeSet<String>)> {
         let key = self.source.key_of(&place.flow);
         let runs = fresh_runs(&*self.source, access, &place.flow, place.since, &place.named).await?;
         let chains = Chains::new(&runs, &self.store.attempts_in_flow(&key).await?);
         let chains = chains.with_handled(&self.store.handled_in_flow(&key).await?);
-        let excluded: Vec<_> =
-            runs.iter().map(|run| &run.id).filter(|id| selection.exclude.contains(*id)).cloned().collect();
-        let excluded_roots: HashSet<_> = selection.exclude.iter().map(|id| chains.root(id)).collect();
+        let excluded: BTreeSet<_> =
+            runs.iter().map(|run| &run.id).filter(|id| has_ignoring_case(&selection.exclude, id)).cloned().collect();
+        let excluded_roots: HashSet<_> = selection.exclude.union(&excluded).map(|id| chains.root(id)).collect();
         let is_found = |run: &SourceRun| selection.search.is_none() || place.named.contains(&run.id);
         let runs: Vec<_> = runs.iter().filter(|run| selection.includes(run) && is_found(run)).collect();
         let since = runs.iter().filter_map(|run| run.failed_at()).min().unwrap_or(Timestamp::MAX);
@@ -266,7 +266,8 @@ impl Collector {
                 repeats: repeats.flatten(),
             }
         };
-        Ok((runs.into_iter().map(candidate).collect(), excluded))
+        let candidates = runs.into_iter().map(candidate).collect();
+        Ok((candidates, excluded))
     }
 }
 

@@ -14,7 +14,7 @@ use super::selection::{self, check_size};
 use crate::error::{Result, refuse};
 use crate::history::{History, Need};
 use crate::omission::Missing;
-use crate::sources::{Access, PATIENCE, SURELY_GONE_MS};
+use crate::sources::{Access, PATIENCE};
 use crate::store::history::{END_OF_TIME, Position, Selection};
 use crate::time::now_ms;
 use crate::words::search_words;
@@ -22,7 +22,7 @@ use crate::words::search_words;
 /// A plan reads the trigger data of up to this many runs to see which failures are superseded.
 const SUCCESSORS_READ: i64 = 2_000;
 
-/// The ids of runs, by their flow's id.
+/// The ids of runs, by their flow's id in lower case.
 pub type Homes = HashMap<String, BTreeSet<String>>;
 
 /// The failures that a search finds among those that the service may still have, and what it could not look at.
@@ -35,7 +35,7 @@ pub async fn search(
     let Some(status) = history.settings.with_fields(Some(Status::Failed)) else {
         refuse!(NotAvailable, "This server stores no trigger data (--run-data off), so search finds no runs.");
     };
-    let period = now_ms() - SURELY_GONE_MS..END_OF_TIME;
+    let period = now_ms() - history.store.retention().gone_ms..END_OF_TIME;
     let mut scope = history.scope(access, wanted.environment.as_deref(), wanted.flow.as_deref()).await?;
     history.demand.runs(access, &mut scope, &Need::Runs(period.clone()), "plan search", PATIENCE).await?;
     let selection = Selection { flows: scope.numbers(), period, status };
@@ -47,7 +47,7 @@ pub async fn search(
     let stored = history.store.runs_numbered(&Vec::from_iter(found.iter().map(|position| position.1))).await?;
     let mut homes = Homes::new();
     for run in history.remembered(&scope, stored).await?.into_iter().filter(|run| !run.is_forgotten) {
-        homes.entry(run.flow.id.clone()).or_default().insert(run.run.id);
+        homes.entry(run.flow.id.to_lowercase()).or_default().insert(run.run.id);
     }
     Ok((homes, scope.omissions().into_iter().chain(unread).map(settled).collect()))
 }

@@ -43,7 +43,7 @@ impl StoredActivity {
 }
 
 impl HistoryStore {
-    /// Of `flows` and of the plans that have runs of them. Without `flows`, all that this source has.
+    /// Of `flows` and of the plans that have runs of them. Without `flows`, all that the database has.
     pub async fn activity(
         &self,
         flows: Option<&[i64]>,
@@ -54,9 +54,9 @@ impl HistoryStore {
         let (last_at, last_id) = after.map_or((period.end, ""), |after| (after.0.min(period.end), &after.1));
         let in_period = format!("a.at >= {} AND a.at <= {last_at}", period.start);
         let (is_shown, is_plan_shown) = match flows.map(list) {
-            None => ("a.source = $1".into(), "p.source = $1".into()),
+            None => ("1 = 1".into(), "1 = 1".into()),
             Some(flows) => (
-                format!("a.source = $1 AND f.number IN ({flows})"),
+                format!("f.number IN ({flows})"),
                 format!(
                     "EXISTS (SELECT 1 FROM plan_items i JOIN history_flows f ON f.flow_key = LOWER(i.flow_id)
                              WHERE i.plan_id = p.id AND f.source = p.source AND f.environment_key = LOWER(p.environment)
@@ -81,8 +81,8 @@ impl HistoryStore {
                        LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner
                 FROM plan_events a JOIN plans p ON p.id = a.plan_id
                 WHERE a.what <> 'planned' AND p.started_at IS NOT NULL AND {is_plan_shown} AND {in_period}
-             ) entries WHERE at < {last_at} OR id < $2 ORDER BY at DESC, id DESC LIMIT {most}"
+             ) entries WHERE at < {last_at} OR id < $1 ORDER BY at DESC, id DESC LIMIT {most}"
         );
-        self.rows(select, &[self.source, last_id]).await
+        self.rows(select, &[last_id]).await
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Flow;
+use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
@@ -17,6 +18,7 @@ use crate::time::now_ms;
 #[derive(Clone, Debug)]
 pub struct KnownFlow {
     pub number: i64,
+    pub source: Source,
     pub viewer: Arc<str>,
     pub environment: String,
     pub flow: Flow,
@@ -169,7 +171,7 @@ impl HistoryStore {
              WHERE viewer = $1 AND f.source = $2 AND {condition} ORDER BY number"
         );
         let rows: Vec<Row> = self.rows(select, &[&[viewer, self.source], texts].concat()).await?;
-        rows.into_iter().map(|row| row.into_flow(viewer)).collect()
+        rows.into_iter().map(|row| row.into_flow(Source::named(self.source), viewer)).collect()
     }
 
     pub async fn subject_field(&self, flow: &FlowKey) -> Result<Option<String>> {
@@ -185,7 +187,7 @@ impl HistoryStore {
 }
 
 impl Row {
-    fn into_flow(self, viewer: &Arc<str>) -> Result<KnownFlow> {
+    fn into_flow(self, source: Source, viewer: &Arc<str>) -> Result<KnownFlow> {
         let Described { environment, mut flow } = from_json(&self.flow_json)?;
         let is_deleted = self.standing == "deleted";
         if is_deleted {
@@ -193,6 +195,7 @@ impl Row {
         }
         Ok(KnownFlow {
             number: self.number,
+            source,
             viewer: viewer.clone(),
             environment,
             flow,

@@ -128,7 +128,13 @@ impl Write {
     }
 
     /// Gives their numbers. The service keeps a run for `kept_ms`.
-    async fn save_runs(&mut self, flow: i64, marks: &Marks, runs: &[(SourceRun, FieldsState)], kept_ms: i64) -> Result<Vec<i64>> {
+    async fn save_runs(
+        &mut self,
+        flow: i64,
+        marks: &Marks,
+        runs: &[(SourceRun, FieldsState)],
+        kept_ms: i64,
+    ) -> Result<Vec<i64>> {
         let select = format!(
             "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
             placeholders(2, runs.len())

@@ -1,0 +1,223 @@
+//! Finds the source, or the sources, that a call is about. With one source, it asks and changes nothing.
+//!
+//! It grants nothing: the source that it finds checks the caller's rights as ever.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
+use flowdesk_shared::source::Source;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, TryFutureExt};
+use tokio::time::{Instant, timeout_at};
+
+use super::Automation;
+use crate::error::{Error, Result, refuse};
+use crate::history::Naming;
+use crate::identity::Caller;
+use crate::link::looks_like_id;
+use crate::sources::{Access, too_slow};
+use crate::store::Store;
+use crate::text::quoted;
+use crate::workflow_id::WorkflowId;
+
+/// Once one source has what was asked for, a slow one is waited for only so long.
+const STRAGGLER_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Router {
+    /// Never empty.
+    all: Arc<[Automation]>,
+    store: Store,
+    default_environment: Option<String>,
+}
+
+/// What the sources said when all were asked.
+struct Answers<'a, T> {
+    found: Vec<(&'a Automation, T)>,
+    errors: Vec<Error>,
+}
+
+impl Router {
+    pub fn new(all: Vec<Automation>, store: &Store, default_environment: Option<String>) -> Self {
+        Self { all: all.into(), store: store.clone(), default_environment }
+    }
+
+    pub fn all(&self) -> &[Automation] {
+        &self.all
+    }
+
+    /// All sources, unless an environment or a flow narrows the call. Sets `environment` to what the call is about.
+    pub async fn spanned(
+        &self,
+        caller: &Caller,
+        environment: &mut Option<String>,
+        flow: Option<&str>,
+    ) -> Result<&[Automation]> {
+        let one = self.named(&Access::new(caller), environment, flow, Naming::Part).await?;
+        if one.is_none() {
+            *environment = Some(ALL_ENVIRONMENTS.into());
+        }
+        Ok(one.map_or(&self.all, std::slice::from_ref))
+    }
+
+    /// For a call about one environment. If it names none, that is the default.
+    pub async fn one(
+        &self,
+        caller: &Caller,
+        environment: &mut Option<String>,
+        flow: Option<&str>,
+        naming: Naming,
+    ) -> Result<&Automation> {
+        Ok(self.named(&Access::new(caller), environment, flow, naming).await?.unwrap_or(self.default()))
+    }
+
+    pub async fn of_run(
+        &self,
+        caller: &Caller,
+        run_id: &str,
+        environment: &mut Option<String>,
+        flow: Option<&str>,
+    ) -> Result<&Automation> {
+        let access = &Access::new(caller);
+        if self.all.len() > 1 && (environment.is_none() || means_all_environments(environment.as_deref())) {
+            if let Some(listed) = self.store.listed_run(&caller.id, run_id.trim()).await? {
+                *environment = Some(listed.environment);
+            } else if flow.is_none() {
+                let mut answers = self.ask(access, |it| it.history.find_run(access, run_id.trim())).await;
+                let Some((source, run)) = answers.found.pop() else {
+                    // Only the demo can tell a run's flow from its id.
+                    return Ok(self.of_kind(Source::Demo).unwrap_or(self.default()));
+                };
+                *environment = Some(run.flow.environment.clone());
+                return Ok(source);
+            }
+        }
+        self.one(caller, environment, flow, Naming::Part).await
+    }
+
+    pub async fn of_plan(&self, id: &str) -> Result<&Automation> {
+        for source in &self.all[1..] {
+            if self.store.plan(source.source.name(), id.trim()).await?.is_some() {
+                return Ok(source);
+            }
+        }
+        Ok(&self.all[0])
+    }
+
+    /// A subscription is the default only where there is nothing else.
+    fn default(&self) -> &Automation {
+        self.all.iter().find(|it| it.source.kind() != Source::LogicApps).unwrap_or(&self.all[0])
+    }
+
+    fn of_kind(&self, kind: Source) -> Option<&Automation> {
+        self.all.iter().find(|it| it.source.kind() == kind)
+    }
+
+    /// `None` if the arguments leave all sources.
+    async fn named(
+        &self,
+        access: &Access,
+        environment: &mut Option<String>,
+        flow: Option<&str>,
+        naming: Naming,
+    ) -> Result<Option<&Automation>> {
+        if let [only] = &self.all[..] {
+            return Ok(Some(only));
+        }
+        if let Some((azure, id)) =
+            self.of_kind(Source::LogicApps).zip(flow.and_then(|flow| WorkflowId::parse(flow.trim())))
+        {
+            environment.get_or_insert_with(|| id.subscription.into());
+            return Ok(Some(azure));
+        }
+        let given = environment.as_ref().or(self.default_environment.as_ref());
+        let (source, id) = match (given.filter(|given| !means_all_environments(Some(given))), flow) {
+            (Some(given), _) => self.of_environment(access, given.trim()).await?,
+            (None, Some(flow)) => self.of_flow(access, flow, naming).await?,
+            (None, None) => return Ok(None),
+        };
+        *environment = Some(id);
+        Ok(Some(source))
+    }
+
+    /// With the environment's id.
+    async fn of_environment(&self, access: &Access, given: &str) -> Result<(&Automation, String)> {
+        // So that a call for a source that is down still reaches its stored runs, or its own error.
+        if let Some(source) =
+            self.store.source_of_environment(given).await?.and_then(|name| self.of_kind(Source::named(&name)))
+        {
+            return Ok((source, given.into()));
+        }
+        let Answers { mut found, errors } = self.ask(access, |it| it.flows.environment_named(access, given)).await;
+        match (found.pop(), errors.into_iter().next()) {
+            (Some(one), _) if found.is_empty() => Ok(one),
+            (Some(_), _) => refuse!(
+                AmbiguousName(given),
+                "Several environments are called {}. Give an id from list_environments.",
+                quoted(given)
+            ),
+            (None, Some(error)) => Err(error),
+            // Power Automate has environments that it does not list, and otherwise words the refusal.
+            (None, None) => Ok((self.default(), given.into())),
+        }
+    }
+
+    /// With the id of the flow's environment. A whole name comes before a part of one.
+    async fn of_flow(&self, access: &Access, given: &str, naming: Naming) -> Result<(&Automation, String)> {
+        let Answers { mut found, mut errors } =
+            self.ask(access, |it| it.history.scope(access, Some(ALL_ENVIRONMENTS), Some(given)).map_ok(Some)).await;
+        errors.sort_by_key(|error| error.problem.code == Code::FlowNotFound);
+        let has_whole = found.iter().any(|(_, scope)| scope.check_is_named(given).is_ok());
+        found.retain(|(_, scope)| !has_whole || scope.check_is_named(given).is_ok());
+        let is_sure = |error: &Error| match error.problem.code {
+            Code::FlowNotFound => true,
+            Code::AmbiguousName => has_whole,
+            // A source that is down may have a flow of the same name, which a change must not be mistaken for.
+            _ => naming == Naming::Part || looks_like_id(given.trim()),
+        };
+        match &found[..] {
+            [(source, scope)] if errors.iter().all(is_sure) => Ok((source, scope.flows()[0].environment.clone())),
+            [] | [_] => Err(errors.swap_remove(0).and("With several sources, environment says which to look in.")),
+            several => {
+                let ids: Vec<_> = several.iter().map(|(_, scope)| &*scope.flows()[0].flow.id).collect();
+                refuse!(
+                    AmbiguousName(given),
+                    "Flows of several sources go by {}. Give the id of one: {}.",
+                    quoted(given),
+                    ids.join(", ")
+                )
+            }
+        }
+    }
+
+    async fn ask<'a, T, F>(&'a self, access: &Access, question: impl Fn(&'a Automation) -> F) -> Answers<'a, T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        let mut pending = FuturesUnordered::new();
+        for source in self.all.iter() {
+            let answer = question(source);
+            pending.push(async move { (source, answer.await) });
+        }
+        let (mut answers, mut until) = (Answers { found: Vec::new(), errors: Vec::new() }, access.deadline());
+        while let Ok(Some((source, answer))) = timeout_at(until, pending.next()).await {
+            match answer {
+                Ok(None) => {}
+                Ok(Some(found)) => {
+                    answers.found.push((source, found));
+                    until = until.min(Instant::now() + STRAGGLER_PATIENCE);
+                }
+                Err(error) => answers.errors.push(error),
+            }
+        }
+        answers.errors.extend((!pending.is_empty()).then(too_slow));
+        answers
+    }
+}
+
+/// One service of each of these sources.
+pub fn each<'a, T>(sources: &'a [Automation], service: impl Fn(&'a Automation) -> &'a Arc<T>) -> Vec<&'a T> {
+    sources.iter().map(|source| &**service(source)).collect()
+}
