@@ -35,6 +35,7 @@ pub struct MarkArgs {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// With muted: when that ends, such as 2026-03-01T08:00:00Z, or how long it lasts: 4h, 7d.
+    /// With open and cause: its mutedUntil, to end only the muting and open no run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
     /// With cause: only runs that failed from this time on. Default: 24 hours ago.

@@ -21,7 +21,7 @@ test("after Show more, a flow that could not be read has its runs or its warning
   times(6, (index) => broken.addRun({ minutesAgo: index + 1, actions: failures.missingApprover() }));
   const mend = cloud.fault({ on: "runs", flow: broken, reply: replies.serverError(503) });
   const chat = await openChat(t, browser, server, "list_flow_runs");
-  await chat.sees("Broken: Power Automate has a fault");
+  await chat.sees("Broken: Microsoft's service has a fault");
   await chat.widget.locator("#refresh:not([aria-busy])").waitFor();
   mend();
   await chat.click("Show more");
@@ -39,7 +39,7 @@ for (const wayOn of ["Try again", "Refresh"]) {
     const mend = cloud.fault({ on: "actions", reply: replies.serverError(503) });
     const chat = await openChat(t, browser, server, "list_flow_runs");
     await chat.click("Details");
-    await chat.sees("Steps: Power Automate has a fault");
+    await chat.sees("Steps: Microsoft's service has a fault");
     mend();
     await chat.click(wayOn);
     await chat.sees("Failing step: Start approval");
@@ -107,7 +107,7 @@ test("nothing that is written for the model or a developer is shown", async (t) 
     env: { FLOWDESK_FLOW_TOKEN: "token" },
   });
   const chat = await openChat(t, browser, server, "flow_health", { context: { locale: "de-DE" } });
-  await chat.sees("Power Automate ist nicht erreichbar.");
+  await chat.sees("Der Microsoft-Dienst ist nicht erreichbar.");
   await chat.click("Flow-Ausführungen");
   await chat.button("Noch einmal versuchen").first().waitFor();
   assert.doesNotMatch(await chat.widget.locator("body").innerText(), /os error|_|cannot|call/i);

@@ -167,7 +167,7 @@ test("a flow's page whose definition cannot be read still shows its runs, and fi
   const mend = cloud.fault({ on: "flow", reply: replies.serverError(503) });
   const chat = await openChat(t, browser, server, "get_flow", { args: { flow: flows[0].name } });
   await hasRows(chat, 5);
-  await chat.sees("Power Automate has a fault");
+  await chat.sees("Microsoft's service has a fault");
   mend();
   await chat.click("Try again");
   await chat.sees("Last change");
@@ -181,7 +181,7 @@ test("health of one flow plans only that flow, and all environments plan one at 
   await one.sees("5 runs in 1 flow");
 
   const all = await openChat(t, browser, server, "flow_health", { ...sideBar, args: { environment: "all" } });
-  await all.sees("To resubmit, choose an environment or a flow");
+  await all.button("Resubmit 10 runs…").waitFor();
   await all.click("Details", "Resubmit…");
   await all.sees("5 runs in 1 flow");
 });

@@ -18,6 +18,8 @@ pub struct Request {
     pub about: About,
     pub note: Option<String>,
     pub muted_until: Option<Timestamp>,
+    /// A muting is to end. If it has ended already, that must not open runs.
+    pub only_unmutes: bool,
 }
 
 pub enum About {
@@ -42,10 +44,12 @@ impl Request {
             (Mark::Handled | Mark::Muted, _, About::Decision(_)) => refuse!("decision goes only with mark: open."),
             (Mark::Muted, None, _) => refuse!("muted needs until: a time, or how long, such as 4h. Ask the user."),
             (Mark::Muted, Some(until), _) => Some(time::future_argument("until", until)?),
+            (Mark::Open, Some(_), About::Cause(..)) => None,
             (_, Some(_), _) => refuse!("until is the end of a muting. To limit a cause's runs, give since and before."),
             (_, None, _) => None,
         };
-        Ok(Self { mark: args.mark, about, note, muted_until })
+        let only_unmutes = args.mark == Mark::Open && args.until.is_some();
+        Ok(Self { mark: args.mark, about, note, muted_until, only_unmutes })
     }
 }
 

@@ -87,7 +87,7 @@ impl Decisions {
                 let works = runs::named(&self.history, access, &mut scope, named).await?;
                 works.into_iter().filter(is_new).map(Change::from).collect()
             }
-            About::Cause(cause, period) => self.of_cause(&scope, request.mark, cause, period).await?,
+            About::Cause(cause, period) => self.of_cause(&scope, request, cause, period).await?,
             About::Finding(id) => self.of_finding(access, &scope, request.mark, id).await?,
             About::Decision(id) => {
                 let listed = scope.flows().iter().map(|flow| flow.number).collect::<Vec<_>>();
@@ -113,13 +113,19 @@ impl Decisions {
 
     /// Opening a cause ends its muting or, if there is none, undoes the marks that were made through it. It never
     /// opens a run that somebody has marked by itself.
-    async fn of_cause(&self, scope: &Scope, mark: Mark, cause: &str, period: &Range<i64>) -> Result<Vec<Change>> {
+    async fn of_cause(
+        &self,
+        scope: &Scope,
+        request: &Request,
+        cause: &str,
+        period: &Range<i64>,
+    ) -> Result<Vec<Change>> {
         let (store, flows) = (&self.history.store, scope.numbers());
-        let changes: Vec<_> = match mark {
+        let changes: Vec<_> = match request.mark {
             Mark::Open => {
                 let mut decided = store.quieted(&flows).await?;
                 decided.retain(|(_, decided)| decided.kind.0 == TargetKind::Cause && decided.target == cause);
-                if decided.is_empty() {
+                if decided.is_empty() && !request.only_unmutes {
                     decided = store.handled_through(&flows, cause).await?;
                 }
                 return Ok(decided.into_iter().map(Change::from).collect());

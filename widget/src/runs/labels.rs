@@ -3,6 +3,7 @@
 use flowdesk_shared::Timestamp;
 use flowdesk_shared::findings::FindingKind;
 use flowdesk_shared::runs::{Advice, Cause, Event, Handled, Phase, Status};
+use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
@@ -45,9 +46,14 @@ pub fn flow_state(state: &FlowState) -> Option<impl IntoView + use<>> {
         FlowState::Started => return None,
         FlowState::Suspended => (Tone::Warning, Text::Suspended.into()),
         FlowState::Stopped => (Tone::Off, Text::Off.into()),
+        FlowState::Other(state) if state == "Unhealthy" => (Tone::Bad, Text::Unhealthy.into()),
         FlowState::Other(state) => (Tone::Info, state.clone()),
     };
     Some(view! { <Badge tone text small=true /> })
+}
+
+pub fn stateless(is_stateless: bool) -> impl IntoView {
+    is_stateless.then(|| view! { <Badge tone=Tone::Info text=Text::NoRunHistory small=true /> })
 }
 
 pub fn finding_kind(kind: FindingKind) -> (Tone, Text) {
@@ -95,10 +101,11 @@ pub fn StatusBadge(status: Status) -> impl IntoView {
 }
 
 #[component]
-pub fn AdviceBadge(advice: Advice, uncertain: bool) -> impl IntoView {
+pub fn AdviceBadge(advice: Advice, source: Source, uncertain: bool) -> impl IntoView {
     let (tone, text) = match advice {
         Advice::Retry => (Tone::Good, Text::AdviceRetry),
         Advice::WaitThenRetry => (Tone::Waiting, Text::AdviceWait),
+        Advice::FixFlow if source.runs_original_version() => (Tone::Warning, Text::AdviceSendAnew),
         Advice::FixFlow => (Tone::Warning, Text::AdviceFlow),
         Advice::FixConnection => (Tone::Warning, Text::AdviceConnection),
         Advice::WorkDone => (Tone::Warning, Text::AdviceWorkDone),
@@ -112,13 +119,13 @@ pub fn AdviceBadge(advice: Advice, uncertain: bool) -> impl IntoView {
 }
 
 #[component]
-pub fn CauseLines(cause: Cause) -> impl IntoView {
+pub fn CauseLines(cause: Cause, source: Source) -> impl IntoView {
     let step = dotted(&[&step_name(&cause.action), cause.iteration.as_deref().unwrap_or_default()]);
     view! {
         <div class="cause">
             {(!step.is_empty()).then(|| view! { <p class="name">{Text::FailingStep.with(&[&step])}</p> })}
             <p class="message">{joined(": ", &[&cause.code, &cause.message])}</p>
-            <AdviceBadge advice=cause.advice uncertain=cause.uncertain />
+            <AdviceBadge advice=cause.advice source uncertain=cause.uncertain />
         </div>
     }
 }

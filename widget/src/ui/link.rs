@@ -33,7 +33,7 @@ pub fn PortalLink(url: String, unopened: RwSignal<Option<String>>) -> impl IntoV
         let url = url.clone();
         spawn_local(async move { _ = unopened.try_set((!chat.open_link(&url).await).then_some(url)) });
     };
-    let label = Text::OpenInPortal.get();
+    let label = if href.starts_with("https://portal.azure.") { Text::OpenInAzure } else { Text::OpenInPortal }.get();
     Some(view! { <a class="icon portal" href=href aria-label=label title=label on:click=open></a> })
 }
 

@@ -12,7 +12,16 @@ use crate::words::{Text, dotted, format};
 #[component]
 pub fn Activity(flow: FlowDetail) -> impl IntoView {
     let FlowDetail {
-        state, suspension_reason, suspension_warning, since, counts, durations, timeline, coverage, ..
+        state,
+        stateless,
+        suspension_reason,
+        suspension_warning,
+        since,
+        counts,
+        durations,
+        timeline,
+        coverage,
+        ..
     } = flow;
     let FlowTimeline { succeeded, failed, median_ms } = timeline;
     let now = Timestamp::from_millisecond(js_sys::Date::now() as i64).unwrap_or(since);
@@ -31,7 +40,7 @@ pub fn Activity(flow: FlowDetail) -> impl IntoView {
         view! { <Notice tone=Tone::Warning text=Text::SuspensionNear>{note(about)}</Notice> }
     });
     // Without coverage the runs could not be read, and zeros would look like good news.
-    let runs = coverage.map(|coverage| {
+    let runs = coverage.filter(|_| !stateless).map(|coverage| {
         view! {
             <dl class="figures">
                 {figure(Text::Runs, format::number(counts.runs), false)}

@@ -1,6 +1,7 @@
 //! The page's frame.
 
 use flowdesk_shared::flows::{FlowDetail, GetFlow};
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList};
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
@@ -15,8 +16,8 @@ use crate::runs::filters::PeriodPicker;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::switch::FlowSwitch;
 use crate::runs::table::{Rows, RunTable, Setting};
-use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, UnopenedLink, when_some};
-use crate::words::{Text, dotted};
+use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, UnopenedLink, note, when_some};
+use crate::words::{Text, dotted, problems};
 
 const LATEST_RUNS: u32 = 5;
 
@@ -85,7 +86,17 @@ fn LatestRuns(flow: Memo<FlowDetail>, state: RwSignal<TableState>) -> impl IntoV
 #[component]
 fn Footer(flow: Memo<FlowDetail>, reading: Reading) -> impl IntoView {
     let (chat, nav, unopened) = (use_chat(), use_nav(), RwSignal::new(None));
-    let FlowDetail { id, environment, url, .. } = flow.get_untracked();
+    let FlowDetail { id, environment, url, cannot_switch, .. } = flow.get_untracked();
+    let switch = (!cannot_switch).then(|| {
+        view! {
+            <FlowSwitch
+                environment
+                flow_id=id
+                is_on=Signal::derive(move || flow.read().state == FlowState::Started)
+                on_answer=move |_: bool| reading.read_again()
+            />
+        }
+    });
     view! {
         <footer>
             <LastDecision />
@@ -94,13 +105,9 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading) -> impl IntoView {
                     {Text::ShowRuns}
                 </Button>
             </Show>
-            <FlowSwitch
-                environment
-                flow_id=id
-                is_on=Signal::derive(move || flow.read().state == FlowState::Started)
-                on_answer=move |_: bool| reading.read_again()
-            />
+            {switch}
             {url.map(|url| view! { <PortalLink url unopened /> })}
+            {(cannot_switch && chat.can_write()).then(|| note(problems::of_code(Code::CannotSwitch).into()))}
             {move || unopened.get().map(|url| view! { <UnopenedLink url /> })}
         </footer>
     }

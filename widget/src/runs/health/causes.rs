@@ -61,17 +61,18 @@ fn Actions(health: Memo<Health>, group: Memo<CauseGroup>) -> impl IntoView {
                 id
                 offered=Signal::derive(offered)
                 runs=Signal::derive(move || group.read().count)
-                target=Callback::new(move |mark| naming(&health.read(), group.get().id, mark))
+                target=Callback::new(move |mark| naming(&health.read(), group.get(), mark))
             />
         </div>
     }
 }
 
-fn naming(health: &Health, cause: String, mark: Mark) -> MarkArgs {
+fn naming(health: &Health, cause: CauseGroup, mark: Mark) -> MarkArgs {
     // The period ends where the card's does, so that no failure is marked unseen.
     let before = health.until.or(health.timeline.until).unwrap_or(health.as_of);
     MarkArgs {
-        cause: Some(cause),
+        cause: Some(cause.id),
+        until: cause.muted_until.filter(|_| mark == Mark::Open).map(|until| until.to_string()),
         since: Some(health.since.to_string()),
         before: (mark == Mark::Handled).then(|| before.to_string()),
         flow: only_flow(health),
@@ -98,7 +99,7 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
             {is_detailed.then(|| note(seen.join(" – ")))}
             {note(joined(": ", &[&group.code, &group.message]))}
             <div class="actions tight">
-                <AdviceBadge advice=group.advice uncertain=group.uncertain />
+                <AdviceBadge advice=group.advice source=group.source uncertain=group.uncertain />
                 {trend.map(|(tone, text)| view! { <Badge tone text small=true /> })}
                 {group.muted_until.map(labels::muted)}
             </div>

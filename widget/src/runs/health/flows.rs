@@ -42,22 +42,34 @@ pub fn FlowTable(health: Memo<Health>, reading: Reading) -> impl IntoView {
 #[component]
 fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
-    let FlowHealth { id, environment, .. } = flow.get_untracked();
+    let FlowHealth { id, environment, cannot_switch, .. } = flow.get_untracked();
     let environment = environment.unwrap_or_else(|| health.read_untracked().environment.clone());
     let page = GetFlowArgs { flow: id.clone(), environment: Some(environment.clone()), since: None };
     let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..retryable() };
     let about = move || {
         let flow = flow.get();
         let success = flow.last_success.map(|time| Text::LastSuccess.with(&[&format::time(time)]));
+        let success = success.or_else(|| (!flow.stateless).then(|| Text::NoSuccess.into()));
         let trigger_fails = flow.state == FlowState::Started && flow.trigger_error.is_some();
         view! {
-            {note(success.unwrap_or_else(|| Text::NoSuccess.into()))}
+            {success.map(note)}
+            {labels::stateless(flow.stateless)}
             {labels::flow_state(&flow.state)}
             {trigger_fails.then(|| view! { <Badge tone=Tone::Bad text=Text::TriggerFails small=true /> })}
             {flow.trigger_error.map(note)}
             {flow.suspension_reason.map(note)}
         }
     };
+    let switch = (!cannot_switch).then(|| {
+        view! {
+            <FlowSwitch
+                environment
+                flow_id=id.clone()
+                is_on=Signal::derive(move || flow.read().state == FlowState::Started)
+                on_answer=move |_: bool| reading.read_again()
+            />
+        }
+    });
     view! {
         <tr id=format!("flow-{id}") tabindex="-1">
             <td class="main">
@@ -86,12 +98,7 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
                         count=Signal::derive(move || flow.read().resubmittable)
                         selection
                     />
-                    <FlowSwitch
-                        environment
-                        flow_id=id.clone()
-                        is_on=Signal::derive(move || flow.read().state == FlowState::Started)
-                        on_answer=move |_: bool| reading.read_again()
-                    />
+                    {switch}
                 </div>
             </td>
         </tr>

@@ -2,12 +2,11 @@
 
 use flowdesk_shared::decisions::ActivityArgs;
 use flowdesk_shared::health::Health;
-use flowdesk_shared::plans::PlanArgs;
-use flowdesk_shared::runs::Advice;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::planning::{can_plan, plan_screen, retryable};
+use super::environments::EnvironmentPlans;
+use super::planning::{can_plan, doubtful, plan_screen, retryable};
 use super::screen::HealthPlace;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
@@ -24,12 +23,11 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
     let in_plans = move || {
         (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
     };
-    let doubtful = move || totals.with(|totals| totals.resubmittable.saturating_sub(totals.retryable));
+    let doubtful_runs = move || totals.with(|totals| totals.resubmittable.saturating_sub(totals.retryable));
     let plan = move |selection| {
         let screen = plan_screen(&health.read(), selection);
         nav.open(screen);
     };
-    let plan_doubtful = move || plan(PlanArgs { advice: Some(Advice::NOT_RETRY.into()), ..PlanArgs::default() });
     let toggle = move || {
         if state.read().is_expanded || !chat.offers_full_screen() {
             return state.update(|state| state.is_expanded = !state.is_expanded);
@@ -51,10 +49,13 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
                     {move || Text::ResubmitRuns.count(totals.read().retryable)}
                 </Button>
             </Show>
-            <Show when=move || can_resubmit() && doubtful() != 0>
-                <Button id="review-rest" on_press=plan_doubtful>
-                    {move || Text::ReviewRuns.count(doubtful())}
+            <Show when=move || can_resubmit() && doubtful_runs() != 0>
+                <Button id="review-rest" on_press=move || plan(doubtful())>
+                    {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
+            </Show>
+            <Show when=move || has_work() && !can_resubmit()>
+                <EnvironmentPlans health />
             </Show>
             <div class="actions">
                 <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
@@ -69,7 +70,6 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
                 </Show>
             </div>
             {in_plans}
-            {move || (has_work() && !can_resubmit()).then(|| note(Text::PlanInDetails.into()))}
         </footer>
     }
 }

@@ -1,6 +1,7 @@
 //! The health of all flows: a compact card, and its details.
 
 mod causes;
+mod environments;
 mod findings;
 mod flows;
 mod footer;

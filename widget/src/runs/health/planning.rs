@@ -24,6 +24,11 @@ pub fn retryable() -> PlanArgs {
     PlanArgs { advice: Some(vec![Advice::Retry]), ..PlanArgs::default() }
 }
 
+/// Selects what a retry alone may not mend.
+pub fn doubtful() -> PlanArgs {
+    PlanArgs { advice: Some(Advice::NOT_RETRY.into()), ..PlanArgs::default() }
+}
+
 /// The screen that plans the failures which `health` shows, or those of them that `selection` names.
 pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
     Screen::new_plan(PlanArgs {

@@ -82,8 +82,9 @@ pub fn Decide(
         let confirm = move || {
             let (mark, Marks { note, span, .. }) = (decision.mark(), marker.marks.get_untracked());
             let note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
-            let until = (mark == Mark::Muted).then_some(span);
-            marker.send(id.get_value(), MarkArgs { mark, note, until, ..target.run(mark) });
+            let target = target.run(mark);
+            let until = if mark == Mark::Muted { Some(span) } else { target.until };
+            marker.send(id.get_value(), MarkArgs { mark, note, until, ..target });
         };
         let lacks_span = move || decision == Decision::Mute && marker.marks.read().span.is_empty();
         view! {

@@ -2,6 +2,7 @@
 
 use flowdesk_shared::plans::{PlanReport, PlanScope, PlannedCause, PlannedFlow, Repeat};
 use flowdesk_shared::runs::Advice;
+use flowdesk_shared::source::Source;
 use leptos::prelude::*;
 
 use crate::runs::filters::period_name;
@@ -26,7 +27,7 @@ pub fn causes(report: &PlanReport) -> Option<AnyView> {
     let causes = Some(&report.causes).filter(|causes| !causes.is_empty())?;
     let is_doubtful = causes.iter().any(|cause| cause.advice != Advice::Retry);
     let unlisted = report.plan.count.saturating_sub(causes.iter().map(|cause| cause.count).sum());
-    let lines: Vec<_> = causes.iter().map(cause).collect();
+    let lines: Vec<_> = causes.iter().map(|one| cause(one, report.plan.source)).collect();
     let view = view! {
         {is_doubtful.then(|| view! { <Notice tone=Tone::Warning text=Text::RetryMayNotHelp /> })}
         <Section heading=Text::Causes>
@@ -36,19 +37,19 @@ pub fn causes(report: &PlanReport) -> Option<AnyView> {
     Some(view.into_any())
 }
 
-fn cause(PlannedCause { action, code, message, advice, count }: &PlannedCause) -> AnyView {
+fn cause(PlannedCause { action, code, message, advice, count }: &PlannedCause, source: Source) -> AnyView {
     view! {
         <div>
             <p class="name">{dotted(&[&Text::RunCount.count(*count), &labels::step_name(action)])}</p>
             {note(joined(": ", &[code, message]))}
-            <AdviceBadge advice=*advice uncertain=false />
+            <AdviceBadge advice=*advice source uncertain=false />
         </div>
     }
     .into_any()
 }
 
 pub fn flows(report: &PlanReport) -> AnyView {
-    let lines: Vec<_> = report.flows.iter().map(flow).collect();
+    let lines: Vec<_> = report.flows.iter().map(|one| flow(one, report.plan.source)).collect();
     let unlisted = (report.plan.flow_count as usize).saturating_sub(report.flows.len());
     view! {
         <Section heading=Text::Flows>
@@ -58,7 +59,7 @@ pub fn flows(report: &PlanReport) -> AnyView {
     .into_any()
 }
 
-fn flow(flow: &PlannedFlow) -> AnyView {
+fn flow(flow: &PlannedFlow, source: Source) -> AnyView {
     let warning = |text: String| view! { <Badge tone=Tone::Warning text small=true /> };
     let repeat = |Repeat { step, count }: &Repeat| {
         warning(joined(", ", &[&labels::step_name(step), &Text::Times.count(*count)]))
@@ -69,7 +70,8 @@ fn flow(flow: &PlannedFlow) -> AnyView {
         true => "",
     };
     let edited = (flow.edited_since == Some(true)).then(|| {
-        warning(dotted(&[Text::EditedSince.get(), &flow.last_modified.map(format::time).unwrap_or_default()]))
+        let text = if source.runs_original_version() { Text::EditIgnored } else { Text::EditedSince };
+        warning(dotted(&[text.get(), &flow.last_modified.map(format::time).unwrap_or_default()]))
     });
     view! {
         <div class="effects">
@@ -79,7 +81,7 @@ fn flow(flow: &PlannedFlow) -> AnyView {
             {and_more(flow.more_repeats as usize)}
             {(flow.unexamined > 0).then(|| note(Text::Unexamined.count(flow.unexamined)))}
             {edited}
-            {flow.edited_since.is_none().then(|| note(Text::EditsUnknown.into()))}
+            {(flow.edited_since.is_none() && !source.runs_original_version()).then(|| note(Text::EditsUnknown.into()))}
         </div>
     }
     .into_any()

@@ -1,6 +1,7 @@
 //! The runs that wait because their trial run did not succeed.
 
 use flowdesk_shared::plans::{HeldGroup, PlanReport, PlanState};
+use flowdesk_shared::source::Source;
 use leptos::prelude::*;
 
 use super::steering::{Command, Steering};
@@ -11,13 +12,14 @@ use crate::words::{Text, dotted};
 
 #[component]
 pub fn HeldGroups(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
+    let source = report.read_untracked().plan.source;
     let groups = Memo::new(move |_| report.read().held_groups.clone());
     view! {
         <Show when=move || !groups.read().is_empty() && report.read().plan.state != PlanState::Discarded>
             <Section heading=Text::Held>
                 <div class="list">
                     <For each=move || groups.get() key=|group| group.id.clone() let(group)>
-                        <Group steering group=follow_item(groups, group, |group| &group.id) />
+                        <Group steering source group=follow_item(groups, group, |group| &group.id) />
                     </For>
                 </div>
             </Section>
@@ -26,12 +28,12 @@ pub fn HeldGroups(steering: Steering, report: Memo<PlanReport>) -> impl IntoView
 }
 
 #[component]
-fn Group(steering: Steering, group: Memo<HeldGroup>) -> impl IntoView {
+fn Group(steering: Steering, source: Source, group: Memo<HeldGroup>) -> impl IntoView {
     let (chat, commands) = (use_chat(), steering.use_commands());
     let about = move || {
         let group = group.get();
         let why = match group.trial_cause {
-            Some(cause) => view! { <CauseLines cause /> }.into_any(),
+            Some(cause) => view! { <CauseLines cause source /> }.into_any(),
             None => note(group.cause).into_any(),
         };
         view! {

@@ -11,7 +11,7 @@ use super::ticks::Ticks;
 use crate::nav::{Screen, use_nav};
 use crate::runs::left_out::LeftOut;
 use crate::ui::{Button, Notice, Tone, note};
-use crate::words::{Text, problems};
+use crate::words::{Text, joined, problems};
 
 #[component]
 pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
@@ -23,6 +23,10 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     let include = move |reason| match reason {
         SkipReason::Superseded => steering.plan_again_with(|selection| selection.include_superseded = Some(true)),
         _ => steering.plan_again_with(|selection| selection.advice = None),
+    };
+    let explanation = move || {
+        let version = if report.read().plan.source.runs_original_version() { Text::OriginalVersion.get() } else { "" };
+        joined(" ", &[Text::PlanExplained.get(), version])
     };
     let overlaps = Memo::new(move |_| report.read().overlaps.clone());
     view! {
@@ -38,7 +42,7 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             {move || effects::causes(&report.read())}
             {move || effects::flows(&report.read())}
             <p id="explanation" class="note">
-                {Text::PlanExplained}
+                {explanation}
             </p>
         </Show>
         <LeftOut

@@ -73,7 +73,7 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
         let question = question(run, &cause);
         Some(view! {
             {child}
-            <CauseLines cause />
+            <CauseLines cause source=run.source />
             <AskCopilot question />
         })
     };
@@ -104,8 +104,9 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
 }
 
 fn question(run: &Run, cause: &Cause) -> String {
-    let values = [&run.id, &run.flow, &cause.action, &joined(": ", &[&cause.code, &cause.message])].map(quoted);
-    Text::Question.with(&values.each_ref().map(String::as_str))
+    let [id, flow, step, error] =
+        [&run.id, &run.flow, &cause.action, &joined(": ", &[&cause.code, &cause.message])].map(quoted);
+    Text::Question.with(&[&id, &flow, run.source.service(), &step, &error])
 }
 
 #[component]

@@ -148,7 +148,9 @@ fn question(offer: Offer, row: &Row) -> String {
     };
     let is_superseded = offer != Offer::Cancel && row.run.superseded_by.is_some();
     let warning = if is_superseded { Text::SupersededWarning.get() } else { "" };
-    joined(" ", &[warning, offer_texts(offer).1.get(), &repeats])
+    let runs_original = offer != Offer::Cancel && row.run.source.runs_original_version();
+    let version = if runs_original { Text::OriginalVersion.get() } else { "" };
+    joined(" ", &[warning, offer_texts(offer).1.get(), &repeats, version])
 }
 
 fn remarks(row: &Row) -> impl IntoView + use<> {
@@ -158,13 +160,13 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
         run.resubmit_of.as_ref().map(|_| Text::IsResubmission),
         (run.flow_off && run.can_run_again()).then_some(Text::FlowIsOff),
         in_plan.filter(|_| run.can_run_again()),
-        run.forgotten.then_some(Text::OnlyInHistory),
     ];
     view! {
         {run.subject.as_ref().map(|_| view! { <p class="flow">{run.flow.clone()}</p> })}
         {run.matched.as_ref().map(|field| note(format!("{}: {}", field.name, field.value)))}
         {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
         {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
+        {run.forgotten.then(|| note(Text::OnlyInHistory.with(&[run.source.service()])))}
     }
 }
 
