@@ -10,7 +10,8 @@ const takes = {
     body.type === "message" &&
     body.attachments[0].contentType === "application/vnd.microsoft.card.adaptive" &&
     body.attachments[0].content.type === "AdaptiveCard",
-  slack: (body: Json) => typeof body.text === "string" && body.blocks.every(({ text }: Json) => text.text.length <= 3000),
+  slack: (body: Json) =>
+    typeof body.text === "string" && body.blocks.every(({ text }: Json) => text.text.length <= 3000),
 };
 
 export async function startChannel(scope: Scope, format: keyof typeof takes) {

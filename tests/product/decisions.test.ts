@@ -186,6 +186,9 @@ test("causes and findings are muted or handled, and opening a cause spares a run
   assert.equal(quiet.findings[0].handled.note, "Known");
   assert.deepEqual([await mark("handled", { runIds: [runs[0].id] }), await mark("handled", { cause })], [1, 2]);
   assert.deepEqual((await health()).causes, []);
+  const unmute = () => mark("open", { cause, until: quiet.causes[0].mutedUntil });
+  assert.deepEqual([await unmute(), await unmute()], [1, 0]);
+  await mark("muted", { cause, until: "4h" });
   assert.deepEqual(
     [await mark("open", { cause }), await mark("open", { cause }), await mark("open", { finding })],
     [1, 2, 1],

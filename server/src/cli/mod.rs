@@ -28,15 +28,15 @@ use crate::store::catalog::CostCenterRule;
 
 const VARIABLES: &str = "\
 Variables without a flag:
-  FLOWDESK_FLOW_TOKEN      A token for Power Automate, in place of `flowdesk login` or the Azure CLI
-  FLOWDESK_ARM_TOKEN       A token for Logic Apps, in place of Azure's usual credentials
-  FLOWDESK_CLIENT_SECRET   The secret of --client-id
+  FLOWDESK_FLOW_TOKEN         A token for Power Automate, in place of `flowdesk login` or the Azure CLI
+  FLOWDESK_ARM_TOKEN          A token for Logic Apps, in place of Azure's usual credentials
+  FLOWDESK_CLIENT_SECRET      The secret of --client-id
   FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
-  FLOWDESK_ALERT_URL       Where alerts go: Teams, Slack or a webhook; several with commas
-  FLOWDESK_WEBHOOK_SECRET  whsec_ and the base64 key that signs order events and alerts
-  FLOWDESK_METRICS_TOKEN   The bearer token for /metrics
-  FLOWDESK_DATA_DIR        The folder for the default databases and the saved sign-in
-  FLOWDESK_KEY_STORE       off keeps the saved sign-in away from the system's key store
+  FLOWDESK_ALERT_URL          Where alerts go: Teams, Slack or a webhook; several with commas
+  FLOWDESK_WEBHOOK_SECRET     whsec_ and the base64 key that signs order events and alerts
+  FLOWDESK_METRICS_TOKEN      The bearer token for /metrics
+  FLOWDESK_DATA_DIR           The folder for the default databases and the saved sign-in
+  FLOWDESK_KEY_STORE          off keeps the saved sign-in away from the system's key store
 
 Examples:
   flowdesk                          Serve the demo on http://127.0.0.1:3001/mcp
