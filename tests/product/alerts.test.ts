@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startChannel } from "../fakes/channels.ts";
-import { around, connector, failures, scheduled, startCloud, triggers } from "../fakes/cloud/index.ts";
+import { around, connector, failures, replies, scheduled, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase, sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
@@ -118,6 +118,29 @@ for (const [format, subjects] of [
     assert.doesNotMatch(server.program.output + databaseFiles(server), /SecretChannelKey/);
   });
 }
+
+test("an environment that stays down gets no all-clear, and an error's code names no item", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  const environment = "11111111-2222-4333-8444-555555555555";
+  cloud.environments.set(environment, "Production");
+  const [here, there] = [cloud.addFlow({ name: "Here" }), cloud.addFlow({ name: "There", environment })];
+  for (const flow of [here, there]) flow.addRun({ minutesAgo: 20 });
+  const server = await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await until(() => inDatabase(server, "SELECT COUNT(*) = 2 FROM history_flows WHERE setup_json <> ''"));
+
+  const answer = cloud.answer.bind(cloud);
+  cloud.answer = (request) => (request.params.environment === environment ? replies.serverError(503) : answer(request));
+  await hasTold(receiver, "unread opened");
+  const flowsThere = `SELECT number FROM history_flows WHERE environment_key = '${environment}'`;
+  inDatabase(server, `UPDATE history_rights SET listed_at = listed_at - 3600000 WHERE flow IN (${flowsThere})`);
+
+  // An incident that opens and resolves takes longer than a false all-clear would.
+  here.addRun({ minutesAgo: 0, actions: around(connector("Post", 400, "INV-4711-Fabrikam", "It is blocked.")) });
+  await hasTold(receiver, "unread opened", "failures opened");
+  assert.doesNotMatch(receiver.taken()[1].data.message, /4711|Fabrikam/);
+  here.addRun({ minutesAgo: 0 });
+  await hasTold(receiver, "unread opened", "failures opened", "failures resolved");
+});
 
 test("alerts test tries each address, doctor shows the last delivery, and neither prints one", async (t) => {
   const [good, bad] = [await startChannel(t, "teams"), await startChannel(t, "teams")];

@@ -200,6 +200,26 @@ test("causes and findings are muted or handled, and opening a cause spares a run
   );
 });
 
+test("undoing a later mark, or opening a cause, never frees a run that was marked by itself", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, args);
+  const { runs } = invoices(cloud, 3);
+  const mark = (mark, more) => server.call("mark_failures", { mark, ...more });
+  const cause = (await server.loaded("flow_health")).causes[0].id;
+  await mark("handled", { runIds: [runs[0].id], note: "Booked by hand" });
+  const { decision, marked } = await mark("handled", { runIds: ids(runs.slice(0, 2)), note: "Oops" });
+  assert.deepEqual([marked, (await mark("open", { decision })).marked], [1, 1]);
+
+  await mark("handled", { cause });
+  await mark("handled", { runIds: [runs[1].id], note: "Paid in cash" });
+  assert.match(await server.refusal("mark_failures", { mark: "open", cause, since: "1h" }), /takes no since/);
+  assert.equal((await mark("open", { cause })).marked, 1);
+  const listed = (await server.loaded("list_flow_runs")).runs;
+  assert.deepEqual(
+    listed.map(({ handled }) => handled?.note),
+    [undefined, "Paid in cash", "Booked by hand"],
+  );
+});
+
 test("nobody marks or sees the activity of runs that they cannot read", async (t) => {
   const cloud = await startCloud(t);
   const entra = await startIssuer(t, cloud);
@@ -208,6 +228,7 @@ test("nobody marks or sees the activity of runs that they cannot read", async (t
     ["ada", "bob"].map(async (name) => server.as({ token: await entra.token(name) })),
   );
   const { runs } = invoices(cloud, 2, { runReaders: ["ada"] });
+  cloud.addFlow({ name: "Payroll", runReaders: ["ada"], state: "Suspended" }).addRun();
   cloud.addFlow({ name: "Common" }).addRun();
   const { decision } = await ada.call("mark_failures", { mark: "handled", runIds: [runs[0].id], note: "Private" });
   const plan = await makePlan(ada);
@@ -218,7 +239,14 @@ test("nobody marks or sees the activity of runs that they cannot read", async (t
   assert.deepEqual(await bob.all("list_activity", "activity", { environment: "all" }), []);
   assert.match(await bob.refusal("mark_failures", { mark: "open", runIds: [runs[0].id] }), /not found/);
   assert.equal((await bob.call("mark_failures", { mark: "open", decision })).marked, 0);
-  assert.equal((await ada.loaded("flow_health")).totals.handled, 1);
+  const health = await ada.loaded("flow_health");
+  assert.equal(health.totals.handled, 1);
+
+  const finding = health.findings[0].id;
+  const marked = await ada.call("mark_failures", { mark: "handled", finding, note: "Private" });
+  assert.doesNotMatch(JSON.stringify(await bob.loaded("flow_health")), /Private/);
+  assert.match(await bob.refusal("mark_failures", { mark: "muted", finding, until: "1h" }), /may read this flow/);
+  assert.equal((await bob.call("mark_failures", { mark: "open", decision: marked.decision })).marked, 0);
 });
 
 test("the activity has every deed once over its pages, and its export keeps text as text", async (t) => {

@@ -96,6 +96,8 @@ test("a call finds its source by flow, environment or run, and a name in both is
   const pinned = await startServer(t, { using: [cloud, arm], args: [...onDemand, "--environment", subscription] });
   assert.equal((await pinned.loaded("flow_health")).environment, subscription);
   assert.equal((await pinned.loaded("flow_health", { environment: "all" })).totals.flows, 4);
+  const { decision } = await pinned.call("mark_failures", { mark: "handled", runIds: [runs[0].id] });
+  assert.equal((await pinned.call("mark_failures", { mark: "open", decision })).marked, 1);
 
   const cli = (...args) => runCli(t, [...args, ...cloud.args, ...arm.args], { env: { ...cloud.env, ...arm.env } });
   assert.match((await cli("doctor")).stdout, /ok +power-automate read.*\n[^]*ok +logic-apps read/);

@@ -34,7 +34,7 @@ pub fn opened(id: &str, all: &[&Observation]) -> Value {
 pub fn resolved(id: &str, all: &[&Summary], left: usize) -> Value {
     let line = match (all[0].finding, left) {
         (Some(_), _) => "This is no longer so.".into(),
-        (None, 0) => "Every failure has been recovered or handled.".into(),
+        (None, 0) => "Every failure has been recovered or handled, or a later run for its item succeeded.".into(),
         (None, _) => {
             format!("No new failures come. Not yet recovered: {}. Flow health shows them.", counted(left, "run"))
         }

@@ -20,6 +20,7 @@ pub struct Request {
     pub muted_until: Option<Timestamp>,
     /// A muting is to end. If it has ended already, that must not open runs.
     pub only_unmutes: bool,
+    pub names_period: bool,
 }
 
 pub enum About {
@@ -49,7 +50,8 @@ impl Request {
             (_, None, _) => None,
         };
         let only_unmutes = args.mark == Mark::Open && args.until.is_some();
-        Ok(Self { mark: args.mark, about, note, muted_until, only_unmutes })
+        let names_period = args.since.is_some() || args.before.is_some();
+        Ok(Self { mark: args.mark, about, note, muted_until, only_unmutes, names_period })
     }
 }
 

@@ -30,6 +30,15 @@ struct Change {
     kind: TargetKind,
     /// The first is the one that was named.
     targets: Vec<String>,
+    effect: Effect,
+}
+
+/// A run that is handled already keeps its first decision, so that undoing a later one never frees it.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    New,
+    NewNote,
+    Kept,
 }
 
 pub struct Decisions {
@@ -62,13 +71,13 @@ impl Decisions {
         for (source, (scope, changes)) in &found {
             source.store_changes(caller, scope, request, &id, changes).await?;
         }
-        let changes = || found.iter().flat_map(|(_, (_, changes))| changes);
+        let changes = || found.iter().flat_map(|(_, (_, changes))| changes).filter(|it| it.effect != Effect::Kept);
         let (runs, has_changed) =
             (changes().filter(|change| change.kind == TargetKind::Run).count(), changes().next().is_some());
         Ok(Marked {
             marked: runs.max(has_changed.into()) as u32,
             mark: request.mark,
-            decision: (request.mark != Mark::Open && has_changed).then_some(id),
+            decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
             muted_until: request.muted_until,
             environment: found[0].1.0.environment.clone(),
         })
@@ -78,19 +87,24 @@ impl Decisions {
         let mut scope = self.scope(access, args, &request.about).await?;
         let changes = match &request.about {
             About::Runs(named) => {
-                let is_new = |work: &Work| match &work.handled {
-                    Some(handled) => {
-                        request.mark == Mark::Open || request.note.is_some() && handled.note != request.note
-                    }
-                    None => request.mark == Mark::Handled,
-                };
                 let works = runs::named(&self.history, access, &mut scope, named).await?;
-                works.into_iter().filter(is_new).map(Change::from).collect()
+                let may_amend = works.len() == 1 && request.note.is_some();
+                let change = |work: Work| {
+                    let effect = match (&work.handled, request.mark) {
+                        (None, Mark::Open) => return None,
+                        (None, _) | (_, Mark::Open) => Effect::New,
+                        (Some(handled), _) if may_amend && handled.note != request.note => Effect::NewNote,
+                        (Some(_), _) => Effect::Kept,
+                    };
+                    Some(Change { effect, ..work.into() })
+                };
+                works.into_iter().filter_map(change).collect()
             }
             About::Cause(cause, period) => self.of_cause(&scope, request, cause, period).await?,
             About::Finding(id) => self.of_finding(access, &scope, request.mark, id).await?,
             About::Decision(id) => {
-                let listed = scope.flows().iter().map(|flow| flow.number).collect::<Vec<_>>();
+                let flows = scope.flows().iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
+                let listed = Vec::from_iter(flows.map(|flow| flow.number));
                 let mut decided = self.history.store.decided_in(&listed, id).await?;
                 decided.retain(|(flow, decided)| decided.kind.0 == TargetKind::Finding || scope.flow(*flow).is_some());
                 decided.into_iter().map(Change::from).collect()
@@ -127,6 +141,12 @@ impl Decisions {
                 decided.retain(|(_, decided)| decided.kind.0 == TargetKind::Cause && decided.target == cause);
                 if decided.is_empty() && !request.only_unmutes {
                     decided = store.handled_through(&flows, cause).await?;
+                    if request.names_period && !decided.is_empty() {
+                        refuse!(
+                            "Opening a cause opens all runs that were marked through it, so it takes no since or \
+                             before. To open some, give runIds or decision. Nothing was changed."
+                        );
+                    }
                 }
                 return Ok(decided.into_iter().map(Change::from).collect());
             }
@@ -134,7 +154,8 @@ impl Decisions {
                 let children = self.history.readable_children(scope, true).await?;
                 let groups = store.ended_failure_groups(&flows, &(0..END_OF_TIME)).await?;
                 let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
-                let muting = |flow| Change { flow, kind: TargetKind::Cause, targets: vec![cause.into()] };
+                let muting =
+                    |flow| Change { flow, kind: TargetKind::Cause, targets: vec![cause.into()], effect: Effect::New };
                 BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
             }
             Mark::Handled => match runs::with_cause(&self.history, scope, cause, period).await? {
@@ -168,10 +189,14 @@ impl Decisions {
             .flows()
             .iter()
             .find(|flow| flow.flow.id == finding.flow_id && flow.environment == finding.environment);
+        if flow.is_some_and(|flow| !scope.shares_decisions(flow, &access.caller)) {
+            refuse!(AccessDenied, "Only somebody who may read this flow's runs can mark its findings.");
+        }
         let change = flow.map(|flow| Change {
             flow: flow.number,
             kind: TargetKind::Finding,
             targets: vec![kind_name(finding.kind)],
+            effect: Effect::New,
         });
         Ok(Vec::from_iter(change.filter(|_| mark != Mark::Open || !finding.is_open())))
     }
@@ -194,11 +219,16 @@ impl Decisions {
         for change in changes {
             let Some(flow) = scope.flows().iter().find(|flow| flow.number == change.flow) else { continue };
             let flow = self.history.key_of(flow);
-            targets.extend(change.targets.iter().map(|id| Target {
-                flow: flow.clone(),
-                kind: change.kind,
-                id: id.clone(),
-            }));
+            if change.effect == Effect::New {
+                let target = |id: &String| Target { flow: flow.clone(), kind: change.kind, id: id.clone() };
+                targets.extend(change.targets.iter().map(target));
+            } else {
+                let note = request.note.as_deref().filter(|_| change.effect == Effect::NewNote);
+                self.store.affirm_handled(&flow, &change.targets, note).await?;
+            }
+            if change.effect == Effect::Kept {
+                continue;
+            }
             activity.push(NewActivity {
                 run_id: change.named(TargetKind::Run).cloned(),
                 finding: change.finding(),
@@ -228,12 +258,12 @@ impl Change {
 impl From<Work> for Change {
     fn from(Work { flow, run_id, mut members, .. }: Work) -> Self {
         members.sort_by_key(|id| *id != run_id);
-        Self { flow, kind: TargetKind::Run, targets: members }
+        Self { flow, kind: TargetKind::Run, targets: members, effect: Effect::New }
     }
 }
 
 impl From<(i64, Decided)> for Change {
     fn from((flow, decided): (i64, Decided)) -> Self {
-        Self { flow, kind: decided.kind.0, targets: vec![decided.target] }
+        Self { flow, kind: decided.kind.0, targets: vec![decided.target], effect: Effect::New }
     }
 }

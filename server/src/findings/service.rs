@@ -46,7 +46,8 @@ impl Findings {
     pub async fn in_scope(&self, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
         let (broken, omissions) = self.broken_connections(access, scope).await;
         let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
-        let (numbers, readable) = (Vec::from_iter(listed.iter().map(|flow| flow.number)), scope.numbers());
+        let shared = listed.iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
+        let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.numbers());
         let (pulses, quieted) =
             tokio::try_join!(self.history.store.pulses(&readable), self.history.store.quieted(&numbers))?;
         let mut all = Vec::new();

@@ -28,7 +28,8 @@ pub fn remedy(kind: FindingKind) -> &'static str {
         FindingKind::Stuck => "See which step it waits in, and cancel it if that will not end.",
         FindingKind::SuspensionNear => "Remove the reason, or the flow will be turned off.",
         FindingKind::Unread => {
-            "New failures go unnoticed meanwhile. Check the sign-in, and that the flow is shared with its account."
+            "New failures go unnoticed meanwhile. Check the sign-in, that its account may read the flow, and that a \
+             Standard logic app is not stopped."
         }
         FindingKind::Other => "",
     }

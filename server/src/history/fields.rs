@@ -11,7 +11,7 @@ use super::HOUR_MS;
 use super::fetch::{Fetcher, Work};
 use super::scope::flow_ref;
 use crate::error::{Kind, Result};
-use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
+use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, identity, subject};
 use crate::secrets::showable;
 use crate::sources::{Access, Content, Link, SourceRun, too_slow};
 use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun, subject_key};
@@ -156,7 +156,7 @@ fn read_fields(
         state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
         is_id_only: fields.is_id_only(),
         subject: subject(&fields, None),
-        subject_key: subject(&fields, flow.subject_field.as_deref()).as_deref().map(subject_key),
+        subject_key: identity(&fields, flow.subject_field.as_deref()).as_deref().map(subject_key),
         fields: fields.into(),
         bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
     }

@@ -225,7 +225,7 @@ impl FlowHistory<'_> {
         // The newest runs decide what plans leave out. The reader goes on with the older ones.
         let began = Instant::now();
         while let Some(flow) = store.flows_numbered(&self.flow.viewer, &[self.flow.number]).await?.pop()
-            && !store.renew_subject_keys(&flow, |run| settings.subject_of(run, flow.subject_field.as_deref())).await?
+            && !store.renew_subject_keys(&flow, |run| settings.identity_of(run, flow.subject_field.as_deref())).await?
             && began.elapsed() < BRIEF_PATIENCE
         {}
         Ok(())

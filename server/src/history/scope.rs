@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::FEW_FLOWS;
 use super::naming::{Naming, choose};
 use crate::error::{Error, Kind, Result};
+use crate::identity::Caller;
 use crate::omission::Missing;
 use crate::sources::FlowRef;
 use crate::store::history::KnownFlow;
@@ -75,6 +76,12 @@ impl Scope {
 
     pub fn flow(&self, number: i64) -> Option<&KnownFlow> {
         self.readable().find(|flow| flow.number == number)
+    }
+
+    /// Whether the caller may see and change what was decided about a flow. With the server's own credential, nobody
+    /// can have read more of it than they can.
+    pub fn shares_decisions(&self, flow: &KnownFlow, caller: &Caller) -> bool {
+        flow.may_read() || *self.viewer != *caller.id
     }
 
     /// For what is to be read of some flows only.

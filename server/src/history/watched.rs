@@ -7,10 +7,13 @@ use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use super::{History, Scope};
 use crate::error::{Kind, Result};
 use crate::sources::Access;
-use crate::time::now_ms;
+use crate::store::history::KnownFlow;
+use crate::time::{DAY_MS, now_ms};
 
 /// So many listings in a row may fail before the flows count as unread.
 const LISTINGS_MISSED: i64 = 3;
+/// Flows that have not been listed for longer count as gone.
+const LONGEST_OUTAGE_MS: i64 = 14 * DAY_MS;
 
 impl History {
     /// Asks the service nothing. Fails if there is no token, or the reader has not listed any flows of late.
@@ -19,7 +22,10 @@ impl History {
         if self.store.last_listed(&viewer).await? < now_ms() - LISTINGS_MISSED * self.settings.listing_interval_ms() {
             return Err(Kind::Unreachable.because("The flows cannot be listed. `flowdesk doctor` says why."));
         }
-        let flows = self.store.listed_flows(&viewer, now_ms() - self.settings.tolerated_age_ms()).await?;
+        let mut flows = self.store.listed_flows(&viewer, now_ms() - LONGEST_OUTAGE_MS).await?;
+        // An environment that is down lists no flows, which must not look as if their trouble were over.
+        let is_down = |flow: &KnownFlow| flow.setback.is_some() && !flow.is_denied();
+        flows.retain(|flow| flow.listed_at >= now_ms() - self.settings.tolerated_age_ms() || is_down(flow));
         let environments = BTreeSet::from_iter(flows.iter().map(|flow| flow.environment.clone()));
         Ok(Scope {
             environment: ALL_ENVIRONMENTS.into(),

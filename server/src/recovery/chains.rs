@@ -13,6 +13,8 @@ use crate::store::ledger::{Attempt, AttemptState};
 /// The chains of one flow, from the service's links and the ledger's.
 #[derive(Default)]
 pub struct Chains {
+    /// By the id in lower case: the spelling that the other fields have.
+    spellings: HashMap<String, String>,
     parents: HashMap<String, String>,
     /// By the id of the first run; oldest first. A run that stands alone has no entry.
     members: HashMap<String, Vec<Arc<SourceRun>>>,
@@ -61,7 +63,7 @@ impl Chains {
         for (root, members) in &mut chains.members {
             members.sort_by(|a, b| (a.id != *root, a.position()).cmp(&(b.id != *root, b.position())));
         }
-        chains
+        Self { spellings, ..chains }
     }
 
     pub fn of(linked: &Linked) -> Self {
@@ -70,7 +72,8 @@ impl Chains {
     }
 
     pub fn with_handled(self, runs: &[Decided]) -> Self {
-        let handled = runs.iter().map(|run| (self.root(&run.target).to_owned(), run.handled())).collect();
+        let root_of = |id: &String| self.root(self.spellings.get(&id.to_ascii_lowercase()).unwrap_or(id)).to_owned();
+        let handled = runs.iter().map(|run| (root_of(&run.target), run.handled())).collect();
         Self { handled, ..self }
     }
 

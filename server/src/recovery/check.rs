@@ -86,7 +86,7 @@ impl Checks {
         };
         let mut others = self.live.since(access, flow, since, None, Duration::ZERO).await?;
         // The answer about one run may echo the caller's spelling of its id. A list has the service's own.
-        if let Some(listed) = others.iter().find(|listed| listed.id.eq_ignore_ascii_case(run_id)) {
+        if let Some(listed) = others.iter().find(|listed| listed.id.eq_ignore_ascii_case(&line[0].id)) {
             line[0] = Arc::new(SourceRun { id: listed.id.clone(), ..SourceRun::clone(&line[0]) });
         }
         let run = line[0].clone();

@@ -19,7 +19,7 @@ pub use definitions::Definitions;
 pub use fields::Fields;
 pub use service::RunData;
 pub use shown::TriggerData;
-pub use subject::subject;
+pub use subject::{identity, subject};
 
 /// Whose trigger fields are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

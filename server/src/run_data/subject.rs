@@ -36,6 +36,16 @@ pub fn subject(fields: &Fields, subject_field: Option<&str>) -> Option<String> {
     Some(clip(&subject, SUBJECT_CHARS))
 }
 
+/// What two runs about the same item have in common. Many people's mails share a subject line, so a sender counts too.
+pub fn identity(fields: &Fields, subject_field: Option<&str>) -> Option<String> {
+    let subject = subject(fields, subject_field)?;
+    let is_chosen = subject_field.into_iter().chain([TRACKING_ID]).any(|name| fields.named(name).is_some());
+    Some(match fields.named("from").filter(|_| !is_chosen) {
+        Some(sender) => format!("{subject}\n{}", sender.value.to_lowercase()),
+        None => subject,
+    })
+}
+
 /// Its number or its title, and whom it concerns.
 fn item(fields: &Fields) -> Option<String> {
     let title = TITLES.split('|').find_map(|name| top_level(fields, name));
@@ -156,6 +166,15 @@ mod tests {
         ] {
             assert_eq!(of(&body, None).as_deref(), Some(expected), "{body}");
         }
+    }
+
+    #[test]
+    fn mails_with_one_subject_line_are_the_same_item_only_from_one_sender() {
+        let mail = |from: &str| {
+            identity(&Fields::of(&json!({"body": {"from": from, "subject": "Invoice"}}).to_string(), &[]), None)
+        };
+        assert_ne!(mail("a@fabrikam.test"), mail("b@tailspin.test"));
+        assert_eq!(mail("a@fabrikam.test"), mail("A@Fabrikam.test"));
     }
 
     #[test]

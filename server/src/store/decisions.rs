@@ -59,6 +59,17 @@ impl Store {
         Ok(select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).fetch_all(&self.pool).await?)
     }
 
+    /// The runs' marks become their own, which opening their cause does not undo.
+    pub async fn affirm_handled(&self, flow: &FlowKey, run_ids: &[String], note: Option<&str>) -> Result<()> {
+        let update = query(AssertSqlSafe(format!(
+            "UPDATE decisions SET cause = NULL, note = COALESCE($4, note)
+             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND target IN ({})",
+            placeholders(5, run_ids.len())
+        )));
+        let update = update.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).bind(note);
+        self.change(run_ids.iter().fold(update, |update, id| update.bind(id))).await.map(drop)
+    }
+
     /// Puts a decision, or none, in the place of whatever was decided about the targets.
     pub async fn decide(
         &self,

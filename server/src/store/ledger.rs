@@ -109,7 +109,7 @@ impl Store {
             "INSERT INTO resubmissions (source, environment, flow_id, run_id, attempt, state, claimed_until,
                                         plan_id, by_id, by_name, at)
              SELECT $1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10 WHERE NOT EXISTS (SELECT 1 FROM decisions
-                 WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND target = $4)
+                 WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND LOWER(target) = LOWER($4))
              ON CONFLICT DO NOTHING",
         );
         self.change(insert.bind(until).bind(plan_id).bind(&*by.id).bind(&by.name).bind(now_ms())).await

@@ -2,7 +2,7 @@
 
 use flowdesk_shared::decisions::{ActivityArgs, ListActivity, MarkArgs, MarkFailures};
 use flowdesk_shared::health::{GetHealth, HealthArgs};
-use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, means_all_environments};
+use flowdesk_shared::runs::{ALL_ENVIRONMENTS, GetFlowRun, GetRunArgs, means_all_environments};
 
 use crate::activity;
 use crate::automation::each;
@@ -19,6 +19,10 @@ impl Serve for MarkFailures {
         It changes nothing in the flows.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: MarkArgs) -> Answered<Self> {
+        // Its id names it wherever it is, whatever the default environment.
+        if args.flow.is_none() && (args.decision.is_some() || args.finding.is_some()) {
+            args.environment.get_or_insert_with(|| ALL_ENVIRONMENTS.into());
+        }
         let (environment, flow) = (&mut args.environment, args.flow.as_deref());
         let sources = match args.run_ids.iter().flatten().next() {
             Some(run_id) => std::slice::from_ref(server.sources.of_run(&caller, run_id, environment, flow).await?),
