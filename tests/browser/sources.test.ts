@@ -49,7 +49,7 @@ test("a workflow's advice, link, missing role, switch and history are those of A
   const server = await startServer(t, { using: [arm], args: onDemand });
 
   const list = await openChat(t, browser, server, "list_flow_runs", sideBar);
-  await list.widget.getByRole("link", { name: "Open in the Azure portal" }).waitFor();
+  await list.widget.getByRole("link", { name: "Open in the Azure portal" }).first().waitFor();
   await list.click("Details");
   await list.sees("send the data anew; a resubmission ignores the fix");
   await list.click("Run again");
