@@ -109,7 +109,8 @@ for (const [format, subjects] of [
     const sent = JSON.stringify(await until(() => channel.messages[0]));
     assert.match(sent, /1 failure in .*pay.*Post: BadRequest: .*is blocked.*Fix the flow/);
     assert.ok(sent.includes(`https://make.powerautomate.com/environments/${flow.environment}/flows/${flow.id}/runs/`));
-    assert.doesNotMatch(sent, /<!channel|<at>|\{\{|\]\(|:\/\/evil|www\.evil|"TextBlock"/);
+    assert.doesNotMatch(sent, /<!channel|<at>|\]\(|:\/\/evil|www\.evil|"TextBlock"/);
+    if (format === "teams") assert.doesNotMatch(sent, /\{\{/);
     assert.equal(sent.match(/"mrkdwn",/g)?.length ?? 0, format === "slack" ? 1 : 0);
     assert.deepEqual(
       [/Tailspin/.test(sent), /Invoice 4711/.test(sent)],

@@ -91,7 +91,7 @@ test("no spelling of its id gets a handled run sent", async (t) => {
   const runs = times(2, () => flow.addRun({ minutesAgo: 30, actions: failures.unavailable() }));
   await server.call("mark_failures", { mark: "handled", runIds: ids(runs) });
   const [first, second] = runs.map(({ id }) => id.toLowerCase());
-  const repeat = flow.addRun({ minutesAgo: 1, actions: failures.unavailable(), source: second });
+  const repeat = flow.addRun({ minutesAgo: 1, actions: failures.unavailable(), source: { id: second } });
   for (const runId of [first, `${first.slice(0, 10)}\n${first.slice(10)}`, repeat.id]) {
     assert.match(await server.refusal("resubmit_flow_run", { runId, flow: flow.id }), /as handled/);
   }
