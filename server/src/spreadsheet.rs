@@ -1,9 +1,21 @@
 //! CSV that Excel opens as it was meant.
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 const CELL_ENDS: [char; 4] = [',', ';', '\n', '\r'];
+
+/// What an English or a German Excel may read as something other than text.
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let month = "(jan|feb|m[aäÄ]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])(uary?|ruary?|ch|z|il|e|i|y|ust|t|tember|ober|ember)?";
+    let digits = r"[(\d$€£.,][\d\s.,:/%()$€£-]*";
+    let number = format!(r"{digits}(e[+-]?\d+|[ap]m)?");
+    let date = format!(r"{digits}{month}[\d\s.,/-]*|{month}[\s./-]*\d[\d\s.,/-]*");
+    Regex::new(&format!("(?i)^({number}|{date}|true|false|wahr|falsch)$")).expect("the pattern is valid")
+});
 
 /// Excel takes the separator from the computer's region, whatever the file says.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -28,17 +40,23 @@ impl Separator {
     }
 }
 
-/// Puts an apostrophe before what Excel would calculate, or would strip of zeros or digits. That
-/// includes a formula after a separator or line break, where another region's Excel starts a cell.
+/// Puts an apostrophe before a text that Excel would calculate, or take for a number, a date or a truth value.
 pub fn as_text(text: &str) -> String {
-    let loses_digits =
-        text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
-    let guarded =
-        |part: &str| format!("{}{part}", if loses_digits || formula_start(part).is_some() { "'" } else { "" });
-    text.trim().split_inclusive(CELL_ENDS).map(guarded).collect()
+    let text = text.trim();
+    // A short whole number looks the same as a number.
+    let is_plain = text.len() <= 11 && text.parse::<u64>().is_ok_and(|number| number.to_string() == text);
+    let is_changed = formula_start(text).is_some() || !is_plain && VALUE.is_match(text);
+    format!("{}{text}", if is_changed { "'" } else { "" })
 }
 
-/// The same for a JSON object of texts, in which an escape does it and changes no value.
+/// For text from outside the company. Also marks a formula after a separator or a line break, where another region's
+/// Excel starts a cell.
+pub fn as_untrusted_text(text: &str) -> String {
+    let guarded = |part: &str| format!("{}{part}", if formula_start(part).is_some() { "'" } else { "" });
+    as_text(text).split_inclusive(CELL_ENDS).map(guarded).collect()
+}
+
+/// Escapes the formula signs at which another region's Excel would start a cell. No value changes.
 pub fn json_as_text(json: &str) -> String {
     let guarded = |part: &str| match formula_start(part) {
         Some(sign) => part.replacen(sign, &format!("\\u{:04x}", u32::from(sign)), 1),
@@ -59,7 +77,7 @@ mod tests {
     fn only_what_excel_would_change_is_marked_as_text() {
         for (text, cell) in [
             (" =1+1", "'=1+1"),
-            ("a;@SUM(A1)\n-2", "a;'@SUM(A1)\n'-2"),
+            ("Tape,-20%;@home\n- urgent", "Tape,-20%;@home\n- urgent"),
             ("00417", "'00417"),
             ("4006381333931", "'4006381333931"),
             ("Paper A4, 500 sheets", "Paper A4, 500 sheets"),
@@ -67,6 +85,17 @@ mod tests {
         ] {
             assert_eq!(as_text(text), cell);
         }
+        for id in ["4711.10", "3-12", "1,5", "1/2", "12:30", "1E5", "(7)", "5%", "MAR-1", "SEPT2", "3. März", "True"] {
+            assert_eq!(as_text(id), format!("'{id}"));
+        }
+        for id in ["", "0", "PO-10001", "MARK-4", "3M", "A-12", "Mai", "12 pads"] {
+            assert_eq!(as_text(id), id);
+        }
+    }
+
+    #[test]
+    fn untrusted_text_holds_no_formula_wherever_it_is_split() {
+        assert_eq!(as_untrusted_text("=a;@SUM(A1)\n-2"), "'=a;'@SUM(A1)\n'-2");
     }
 
     #[test]
@@ -74,6 +103,6 @@ mod tests {
         let fields = serde_json::json!({"+a": "x,-5;=1+1", "@b": "-2"});
         let cell = json_as_text(&fields.to_string());
         assert_eq!(serde_json::from_str::<serde_json::Value>(&cell).unwrap(), fields);
-        assert_eq!(as_text(&cell), cell);
+        assert_eq!(as_untrusted_text(&cell), cell);
     }
 }

@@ -1,4 +1,4 @@
-//! The words by which a search finds a run.
+//! The words by which a search finds a run, an article or an order.
 
 use std::collections::BTreeSet;
 
@@ -12,16 +12,28 @@ const MAX_SEARCH_CHARS: usize = 200;
 
 /// Reads the argument `search`.
 pub fn search_words(search: &str) -> Result<Vec<String>> {
-    let (length, words) = (search.chars().count(), words([search]));
+    check_length(search)?;
+    let words = words([search]);
+    if words.is_empty() {
+        refuse!("search needs a word of letters or digits, and {} has none.", quoted(search));
+    }
+    Ok(Vec::from_iter(words))
+}
+
+/// The same for orders, in whose texts each part may stand anywhere.
+pub fn search_parts(search: &str) -> Result<Vec<String>> {
+    check_length(search)?;
+    Ok(search.split_whitespace().map(Into::into).collect())
+}
+
+fn check_length(search: &str) -> Result<()> {
+    let length = search.chars().count();
     if length > MAX_SEARCH_CHARS {
         refuse!(
             "search takes at most {MAX_SEARCH_CHARS} characters, not {length}. Keep the words that tell the item apart."
         );
     }
-    if words.is_empty() {
-        refuse!("search needs a word of letters or digits, and {} has none.", quoted(search));
-    }
-    Ok(Vec::from_iter(words))
+    Ok(())
 }
 
 /// The distinct runs of letters and digits, in lower case and without accents.
@@ -40,6 +52,14 @@ pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
 /// Whether one of `words` begins with `beginning`.
 pub fn has_beginning(words: &BTreeSet<String>, beginning: &str) -> bool {
     words.iter().any(|word| word.starts_with(beginning))
+}
+
+/// In lower case and without accents; and, if it has umlauts, also with them written as ae, oe and ue.
+pub fn spellings(text: &str) -> Vec<String> {
+    let composed: String = text.nfc().flat_map(char::to_lowercase).collect();
+    let mut spellings = vec![folded(text), folded(&composed.replace('ä', "ae").replace('ö', "oe").replace('ü', "ue"))];
+    spellings.dedup();
+    spellings
 }
 
 fn folded(text: &str) -> String {

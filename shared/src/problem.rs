@@ -58,7 +58,7 @@ pub enum Code {
     RunNotFound,
     /// The flow's stored runs have no such trigger field.
     FieldNotFound,
-    /// Several flows or environments go by the name.
+    /// Several flows, environments or cost centres go by the name.
     AmbiguousName,
     FlowOff,
     /// The flow can be switched on and off only in the portal.
@@ -102,6 +102,8 @@ pub enum Code {
     /// The `requestId` has placed another order, whose number is the `detail`.
     RequestUsed,
     UnknownCostCenter,
+    /// As a filter.
+    CostCenterNotFound,
     UnknownArticle,
     PricesChanged,
 

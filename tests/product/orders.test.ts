@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { parse } from "csv-parse/sync";
+import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
 import { bigCatalog, writeFile } from "../support/files.ts";
 import { desk, pens, startOffice } from "../support/office.ts";
 import { startServer } from "../support/server.ts";
+import { eventually } from "../support/wait.ts";
 
 const orders = (server) => server.all("list_orders", "orders", { limit: 100 });
 const trail = (order) => order.approvals.map(({ step, state }) => `${step} ${state}`);
@@ -51,6 +52,83 @@ test("one request makes one order, with or without an id", async (t) => {
   assert.equal((await orders(server)).length, 3);
 });
 
+test("without an id, what was cancelled or rejected can be ordered again at once", async (t) => {
+  const server = await startOffice(t);
+  const place = async () => (await server.call("place_order", desk)).order.number;
+  await server.call("cancel_order", { orderNumber: await place() });
+  await server.call("decide_order", { orderNumber: await place(), decision: "reject" });
+  assert.deepEqual([await place(), await place()], ["PO-10003", "PO-10003"]);
+});
+
+test("a note and a delivery place are part of a request, and are offered next time", async (t) => {
+  const receiver = await startReceiver(t);
+  const server = await startOffice(t, { using: [receiver] });
+  const details = { note: "Before Friday", deliverTo: "Room 2.14" };
+  const place = async (more) => (await server.call("place_order", { ...pens, ...more })).order.number;
+  assert.deepEqual(
+    [await place({}), await place({ note: " ", deliverTo: "" }), await place({ note: "Room 2.14" })],
+    ["PO-10001", "PO-10001", "PO-10002"],
+  );
+  assert.equal(await place({ deliverTo: "Room 2.14" }), "PO-10003");
+  assert.equal(await place({ ...details, requestId: "r" }), "PO-10004");
+  assert.match(
+    await server.refusal("place_order", { ...pens, ...details, note: "Monday", requestId: "r" }),
+    /other contents/,
+  );
+  assert.match(await server.refusal("place_order", { ...pens, note: "ü".repeat(501) }), /note has at most 500/);
+  assert.partialDeepStrictEqual(await server.call("order_office_supplies"), details);
+  assert.partialDeepStrictEqual(await server.call("order_office_supplies", { deliverTo: "Lab" }), {
+    ...details,
+    deliverTo: "Lab",
+  });
+  await eventually(() => assert.match(JSON.stringify(receiver.deliveries), /Before Friday/));
+});
+
+test("a long order's answers stay under 12 kB, and their pages hold every line", async (t) => {
+  const server = await startOffice(t, { catalog: bigCatalog(200) });
+  const items = (await server.all("order_office_supplies", "catalog")).map(({ sku }) => ({ sku, qty: 10_000 }));
+  const long = "\u{1F9FE}".repeat(500);
+  const answers = [await server.answer("place_order", { items, costCenter: "LAB", note: long, requestId: "r" })];
+  const skus = [];
+  for (let { data } = answers[0]; ; { data } = answers.at(-1)) {
+    skus.push(...data.order.items.map(({ sku }) => sku));
+    assert.equal(data.order.moreItems ?? 0, 200 - skus.length);
+    if (!data.nextCursor) break;
+    answers.push(await server.answer("order_status", { requestId: "r", cursor: data.nextCursor }));
+  }
+  assert.deepEqual(
+    skus,
+    items.map(({ sku }) => sku),
+  );
+  answers.push(
+    await server.answer("decide_order", { orderNumber: "PO-10001", decision: "approve", comment: long }),
+    await server.answer("order_office_supplies", { draftId: "r" }),
+    await server.answer("list_orders"),
+  );
+  for (const { text, data } of answers)
+    assert.ok(Math.max(Buffer.byteLength(text), Buffer.byteLength(JSON.stringify(data))) < 12_000, data.refresh);
+});
+
+test("an article is found however its umlauts and accents are typed", async (t) => {
+  const catalog = "sku,name,price\nA,Bürostuhl weiß,1\nB,Buerolampe weiss,1\nC,Café Crème,1\nD,Blue pen,1\n";
+  const server = await startOffice(t, { catalog });
+  const wanted = {
+    burostuhl: "A",
+    buerostuhl: "A",
+    weiss: "AB",
+    WEIß: "AB",
+    "Bu\u0308ro": "AB",
+    "cafe creme": "C",
+    ue: "ABD",
+  };
+  for (const [search, skus] of Object.entries(wanted))
+    assert.equal(
+      (await server.call("order_office_supplies", { search })).catalog.map(({ sku }) => sku).join(""),
+      skus,
+      search,
+    );
+});
+
 test("a repeated call finds its order after its cost centre was renamed or removed", async (t) => {
   const server = await startOffice(t);
   const args = { ...pens, costCenter: "laboratory", requestId: "r" };
@@ -65,6 +143,16 @@ test("a repeated call finds its order after its cost centre was renamed or remov
     assert.partialDeepStrictEqual(await server.call("place_order", args), { duplicate: true, order: { number } });
   }
   assert.match(await server.refusal("place_order", { ...args, costCenter: "NEW" }), /other contents/);
+});
+
+test("a cost centre's id is not taken for another's name", async (t) => {
+  const server = await startOffice(t, { costCenters: "id,name,approvers\n4100,IT,\nIT,Italy,\n" });
+  await server.call("place_order", { ...pens, costCenter: "4100", requestId: "r" });
+  assert.match(await server.refusal("place_order", { ...pens, costCenter: "IT", requestId: "r" }), /other contents/);
+  assert.match(
+    await server.refusal("place_order", { ...pens, costCenter: "Italy", costCenterIsId: true }),
+    /no cost centre/,
+  );
 });
 
 test("what is wrong with an order is named, and nothing is stored", async (t) => {
@@ -135,21 +223,6 @@ test("20,000 articles are searched and paged, with a search word taken as text",
   // The SKUs of articles 12, 120 to 129, and 1200 to 1299.
   assert.equal((await found("00012")).length, 111);
   assert.deepEqual([await found("%"), await found("_"), await found("' OR 1=1 --")], [[], [], []]);
-});
-
-test("the export opens in Excel with users' text as text", async (t) => {
-  const server = await startOffice(t, { catalog: 'sku,name,price\n007,"=HYPERLINK(""x""), Größe 2",1249.50\n' });
-  const { order } = await server.call("place_order", { items: [{ sku: "007", qty: 2 }], costCenter: "LAB" });
-  await server.call("decide_order", { orderNumber: order.number, decision: "approve", comment: "@SUM(1)\nfine" });
-  for (const [args, delimiter, total] of [
-    [[], ",", "2499.00"],
-    [["--separator", "semicolon"], ";", "2499,00"],
-  ]) {
-    const { stdout } = await server.cli("orders", "export", ...args);
-    assert.match(stdout, /^\uFEFFnumber.*\r\n/);
-    const row = { sku: "'007", name: `'=HYPERLINK("x"), Größe 2`, orderTotal: total, comment: "'@SUM(1)\nfine" };
-    assert.partialDeepStrictEqual(parse(stdout, { bom: true, columns: true, delimiter }), [row]);
-  }
 });
 
 test("a locked database gives a clear error, reads go on, and the same call works afterwards", async (t) => {

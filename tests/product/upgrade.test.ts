@@ -18,7 +18,7 @@ const rows = read("tests/fixtures/format-1.sql");
 /** As the release recorded it, so an edit to the first migration fails here too. */
 const checksum = "69F881E6392C8397657A73AC3A9F7CB7B6C73182AF7DD6F5E680718EDEA02C481933E9F52736B4B7E3EAEF6D9D836E26";
 
-/** The release's database, last used yesterday. */
+/** The release's database, last used yesterday, and an article with the search text that the release would give it. */
 function formatOne(binaryType, checksumValue) {
   const times = /\b1\d{12}\b/g;
   const shift = Date.now() - 24 * 3_600_000 - Math.max(...rows.match(times).map(Number));
@@ -27,7 +27,8 @@ function formatOne(binaryType, checksumValue) {
       installed_on TIMESTAMPTZ NOT NULL DEFAULT CURRENT_TIMESTAMP, success BOOLEAN NOT NULL,
       checksum ${binaryType} NOT NULL, execution_time BIGINT NOT NULL);
     INSERT INTO _sqlx_migrations VALUES (1, 'start', CURRENT_TIMESTAMP, TRUE, ${checksumValue}, 0);
-    ${rows.replace(times, (time) => String(Number(time) + shift))}`;
+    ${rows.replace(times, (time) => String(Number(time) + shift))}
+    INSERT INTO articles VALUES (3, 'CHAIR', 'Bürostuhl weiß', 19900, 'chair bürostuhl weiß');`;
 }
 
 function sqlite(t) {
@@ -79,6 +80,14 @@ for (const engine of [sqlite, postgres]) {
       { number: "PO-10002", status: "PendingApproval", totalCents: 64000, approvals: [{ by: "local user" }] },
       { number: "PO-10001", status: "Approved", items: [{ sku: "PEN", qty: 4 }] },
     ]);
+    assert.partialDeepStrictEqual(
+      (await server.call("order_office_supplies", { search: "buerostuhl weiss" })).catalog,
+      [{ sku: "CHAIR" }],
+    );
+    assert.partialDeepStrictEqual(await server.call("list_orders", { search: "standing" }), {
+      orders: [{ number: "PO-10002" }],
+      totals: { orders: 1 },
+    });
     assert.ok((await server.call("place_order", { ...pens, requestId: "pens" })).duplicate);
     assert.partialDeepStrictEqual((await server.call("place_order", { ...desk, requestId: "new" })).order, {
       number: "PO-10003",

@@ -1,4 +1,4 @@
-//! Where alerts go, and `flowdesk alerts test`.
+//! Where alerts and requests for approval go, and `flowdesk alerts test`.
 
 use std::sync::Arc;
 
@@ -11,19 +11,28 @@ use crate::outbox::{Format, Outbox, Webhook};
 use crate::store::Store;
 use crate::text::counted;
 
-const URL_VARIABLE: &str = "FLOWDESK_ALERT_URL";
+const ALERT_URL: &str = "FLOWDESK_ALERT_URL";
+const APPROVAL_URL: &str = "FLOWDESK_APPROVAL_URL";
 
 impl AlertFlags {
-    /// One for each URL, named by its place. No message may quote a URL, which is a secret.
     pub fn outboxes(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
-        let urls = variable(URL_VARIABLE).unwrap_or_default();
+        self.channels(store, "alerts", ALERT_URL)
+    }
+
+    pub fn approval_channels(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        self.channels(store, "approvals", APPROVAL_URL)
+    }
+
+    /// One for each URL, named by its place. No message may quote a URL, which is a secret.
+    fn channels(&self, store: &Store, name: &str, url_variable: &str) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        let urls = variable(url_variable).unwrap_or_default();
         let outbox = |(url, place): (&str, usize)| {
-            let url = secure_url(url).map_err(|why| anyhow!("{URL_VARIABLE}, address {place}: {why}"))?;
+            let url = secure_url(url).map_err(|why| anyhow!("{url_variable}, address {place}: {why}"))?;
             let webhook = match self.alert_format.unwrap_or_else(|| Format::of_host(&url)) {
                 Format::Webhook => {
                     let secret = variable("FLOWDESK_WEBHOOK_SECRET").with_context(|| {
                         format!(
-                            "{URL_VARIABLE}, address {place}, is taken for a webhook, which needs FLOWDESK_WEBHOOK_SECRET. \
+                            "{url_variable}, address {place}, is taken for a webhook, which needs FLOWDESK_WEBHOOK_SECRET. \
                              For Teams or Slack, give --alert-format"
                         )
                     })?;
@@ -31,7 +40,7 @@ impl AlertFlags {
                 }
                 chat => Webhook::of_chat(url, chat),
             };
-            Ok(Outbox::new(store.clone(), &format!("alerts-{place}"), webhook))
+            Ok(Outbox::new(store.clone(), &format!("{name}-{place}"), webhook))
         };
         urls.split(',').filter(|url| !url.trim().is_empty()).zip(1..).map(outbox).collect()
     }
@@ -39,10 +48,10 @@ impl AlertFlags {
 
 pub async fn test(app: AppFlags) -> anyhow::Result<()> {
     let store = app.data.open().await?;
-    let (outboxes, mut failures) = (app.alerts.outboxes(&store)?, 0);
+    let (outboxes, mut failures) = ([app.alerts.outboxes(&store)?, app.alerts.approval_channels(&store)?].concat(), 0);
     ensure!(
         !outboxes.is_empty(),
-        "{URL_VARIABLE} is not set. Set it to the address of a Teams, Slack or other webhook"
+        "{ALERT_URL} is not set, nor is {APPROVAL_URL}. Set one to the address of a Teams, Slack or other webhook"
     );
     for outbox in &outboxes {
         match outbox.send_now(&test_event()).await? {

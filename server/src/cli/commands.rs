@@ -95,13 +95,23 @@ pub struct ExportOrders {
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
     separator: Separator,
+    /// Write a file: a workbook, in which text stays text, if its name ends in .xlsx, else CSV
+    #[arg(long, env = "FLOWDESK_OUT", value_name = "FILE")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     data: DataFlags,
 }
 
 impl ExportOrders {
     pub async fn run(self) -> anyhow::Result<()> {
-        export::write_csv(&self.data.open_named().await?, self.separator, std::io::stdout()).await
+        let store = self.data.open_named().await?;
+        let Some(out) = self.out else { return export::write_csv(&store, self.separator, std::io::stdout()).await };
+        let mut contents = Vec::new();
+        match out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx")) {
+            true => contents = export::workbook(&store).await?,
+            false => export::write_csv(&store, self.separator, &mut contents).await?,
+        }
+        write(&out, &contents)
     }
 }
 

@@ -64,6 +64,7 @@ pub async fn run(app: AppFlags, http: HttpFlags, shapes_file: Option<PathBuf>) -
         app.doubts(store, Some(&http)).await?.iter().for_each(|doubt| println!("warn  {doubt}"));
         report.deliveries("webhook", app.order_outbox(store).map(Vec::from_iter)).await;
         report.deliveries("alerts", app.alerts.outboxes(store)).await;
+        report.deliveries("approvals", app.alerts.approval_channels(store)).await;
     }
     for source in app.data.sources() {
         check_source(&mut report, source, &app, &http, store.as_ref()).await?;

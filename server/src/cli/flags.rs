@@ -94,7 +94,7 @@ pub struct HistoryFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Alerts, to the addresses in FLOWDESK_ALERT_URL")]
 pub struct AlertFlags {
-    /// What the addresses take [default: by each one's host, else webhook]
+    /// What the addresses for alerts and approvals take [default: by each one's host, else webhook]
     #[arg(long, env = "FLOWDESK_ALERT_FORMAT", value_name = "NAME", ignore_case = true)]
     pub alert_format: Option<Format>,
     /// Alerts may name business items, and quote errors whole

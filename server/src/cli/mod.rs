@@ -33,6 +33,7 @@ Variables without a flag:
   FLOWDESK_CLIENT_SECRET      The secret of --client-id
   FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
   FLOWDESK_ALERT_URL          Where alerts go: Teams, Slack or a webhook; several with commas
+  FLOWDESK_APPROVAL_URL       Where approvers hear of waiting orders, in the same way
   FLOWDESK_WEBHOOK_SECRET     whsec_ and the base64 key that signs order events and alerts
   FLOWDESK_METRICS_TOKEN      The bearer token for /metrics
   FLOWDESK_DATA_DIR           The folder for the default databases and the saved sign-in
@@ -121,7 +122,7 @@ enum Activity {
 
 #[derive(Subcommand)]
 enum Alerts {
-    /// Send a test alert to each address in FLOWDESK_ALERT_URL
+    /// Send a test alert to each address in FLOWDESK_ALERT_URL and FLOWDESK_APPROVAL_URL
     Test(AppFlags),
 }
 
@@ -141,7 +142,7 @@ enum CostCenters {
 
 #[derive(Subcommand)]
 enum Orders {
-    /// Print all orders as CSV for Excel
+    /// Print all orders as CSV for Excel, or write them to a workbook
     Export(ExportOrders),
 }
 

@@ -118,7 +118,7 @@ fn start_background_work(
             jobs.repeat(source.alert_watch(store, &outboxes, app.alerts.alert_subjects));
         }
     }
-    outboxes.extend(flowdesk.orders.outbox());
+    outboxes.extend(flowdesk.orders.outboxes().cloned());
     if !outboxes.is_empty() {
         jobs.repeat(Arc::new(BacklogGauges(store.clone())));
     }

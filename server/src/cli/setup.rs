@@ -112,7 +112,8 @@ impl AppFlags {
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
-        let orders = Orders::new(store.clone(), self.data.currency.clone(), self.order_outbox(store)?);
+        let (outbox, channels) = (self.order_outbox(store)?, self.alerts.approval_channels(store)?);
+        let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox, channels);
         Ok(Flowdesk { sources: self.router(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
     }
 
@@ -121,7 +122,9 @@ impl AppFlags {
         let has_sign_in = http.is_some_and(|http| http.oidc_issuer.is_some());
         let mut doubts = orders::doubts(store, self.data.currency.as_deref(), has_sign_in).await?;
         let alerts = self.alerts.outboxes(store).unwrap_or_default();
-        doubts.extend(self.order_outbox(store).ok().flatten().iter().chain(&alerts).find_map(|outbox| outbox.doubt()));
+        let (purchasing, approvals) =
+            (self.order_outbox(store).ok().flatten(), self.alerts.approval_channels(store).unwrap_or_default());
+        doubts.extend(purchasing.iter().chain(&alerts).chain(&approvals).find_map(|outbox| outbox.doubt()));
         doubts.extend(self.why_no_alerts(http).filter(|_| !alerts.is_empty()).map(String::from));
         Ok(doubts)
     }

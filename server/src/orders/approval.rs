@@ -5,7 +5,7 @@ use flowdesk_shared::orders::{
 };
 
 use super::Orders;
-use super::view::{is_open, number};
+use super::view::is_open;
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
 use crate::store::orders::StoredOrder;
@@ -46,7 +46,7 @@ impl Orders {
             }
             let decision = Approval { comment: comment.clone(), ..entry(TrailStep::Approval, state, Some(caller)) };
             if self.change(&mut order, status, decision, event).await? {
-                return Ok(OrderAnswer { order: rights.show(&order), duplicate: false });
+                return self.answer(&rights, &order).await;
             }
         }
     }
@@ -63,7 +63,7 @@ impl Orders {
             }
             let cancellation = entry(TrailStep::Cancelled, TrailState::Done, Some(caller));
             if duplicate || self.change(&mut order, OrderStatus::Cancelled, cancellation, "cancelled").await? {
-                return Ok(OrderAnswer { order: rights.show(&order), duplicate });
+                return Ok(OrderAnswer { duplicate, ..self.answer(&rights, &order).await? });
             }
         }
     }
@@ -81,5 +81,5 @@ impl Orders {
 fn closed(order: &StoredOrder) -> String {
     let by =
         order.trail.last().and_then(|entry| entry.by.as_ref()).map(|name| format!(" by {name}")).unwrap_or_default();
-    format!("Order {} has already been {}{by}", number(order), format!("{:?}", order.status).to_lowercase())
+    format!("Order {} has already been {}{by}", order.number(), format!("{:?}", order.status).to_lowercase())
 }

@@ -1,66 +1,127 @@
-//! All orders as CSV for Excel: one row for each line of an order.
+//! All orders for Excel: one row for each line of an order.
 
 use std::io::Write;
 
-use super::view::number;
+use anyhow::Context;
+use flowdesk_shared::Timestamp;
+use flowdesk_shared::orders::TrailStep;
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+
 use crate::spreadsheet::{Separator, as_text};
 use crate::store::Store;
 use crate::store::orders::StoredOrder;
 use crate::text::amount;
 use crate::time::from_ms;
 
-const HEADER: [&str; 15] = [
-    "number",
-    "status",
-    "placedAt",
-    "placedBy",
-    "costCenter",
-    "costCenterName",
-    "sku",
-    "name",
-    "qty",
-    "price",
-    "lineTotal",
-    "orderTotal",
-    "currency",
-    "decidedBy",
-    "comment",
+/// With their widths in a workbook.
+const COLUMNS: [(&str, u8); 18] = [
+    ("number", 11),
+    ("status", 16),
+    ("placedAt", 22),
+    ("placedBy", 28),
+    ("costCenter", 12),
+    ("costCenterName", 20),
+    ("sku", 14),
+    ("name", 36),
+    ("qty", 7),
+    ("price", 11),
+    ("lineTotal", 12),
+    ("orderTotal", 12),
+    ("currency", 10),
+    ("decidedBy", 28),
+    ("comment", 30),
+    ("cancelledBy", 28),
+    ("deliverTo", 24),
+    ("note", 36),
 ];
+
+enum Cell {
+    Text(String),
+    Time(Timestamp),
+    Count(u32),
+    Cents(i64),
+}
+
+type Row = [Cell; COLUMNS.len()];
 
 pub async fn write_csv(store: &Store, separator: Separator, out: impl Write) -> anyhow::Result<()> {
     let mut csv = separator.writer(out)?;
-    csv.write_record(HEADER)?;
+    csv.write_record(COLUMNS.map(|(heading, _)| heading))?;
+    let written = |cell| match cell {
+        Cell::Text(text) => as_text(&text),
+        Cell::Time(time) => time.to_string(),
+        Cell::Count(count) => count.to_string(),
+        Cell::Cents(cents) => separator.decimal(&amount(cents)),
+    };
+    each_row(store, |row| Ok(csv.write_record(row.map(written))?)).await?;
+    Ok(csv.flush()?)
+}
+
+/// Each cell has its type, so no text needs a mark.
+pub async fn workbook(store: &Store) -> anyhow::Result<Vec<u8>> {
+    let [text, time, money] =
+        ["@", r#"yyyy-mm-dd hh:mm "UTC""#, "#,##0.00"].map(|code| Format::new().set_num_format(code));
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet_with_constant_memory()?.set_name("Orders")?.set_freeze_panes(1, 0)?;
+    for (column, (heading, width)) in (0..).zip(COLUMNS) {
+        sheet.set_column_width(column, width)?.write_with_format(0, column, heading, &Format::new().set_bold())?;
+    }
+    let mut last_row = 0;
+    each_row(store, |row| {
+        last_row += 1;
+        for (column, cell) in (0..).zip(row) {
+            let written = match cell {
+                Cell::Text(value) => sheet.write_string_with_format(last_row, column, value, &text),
+                Cell::Time(at) => {
+                    sheet.write_with_format(last_row, column, &ExcelDateTime::from_timestamp(at.as_second())?, &time)
+                }
+                Cell::Count(count) => sheet.write(last_row, column, count),
+                Cell::Cents(cents) => sheet.write_with_format(last_row, column, cents as f64 / 100.0, &money),
+            };
+            written.context("the orders do not fit in a workbook; export them as CSV")?;
+        }
+        Ok(())
+    })
+    .await?;
+    sheet.autofilter(0, 0, last_row, COLUMNS.len() as u16 - 1)?;
+    Ok(workbook.save_to_buffer()?)
+}
+
+async fn each_row(store: &Store, mut write: impl FnMut(Row) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let mut after = 0;
     loop {
         let orders = store.orders_after(after, 1_000).await?;
-        let Some(last) = orders.last() else { return Ok(csv.flush()?) };
+        let Some(last) = orders.last() else { return Ok(()) };
         after = last.id;
-        for row in orders.iter().flat_map(|order| rows(order, separator)) {
-            csv.write_record(row)?;
-        }
+        orders.iter().flat_map(rows).try_for_each(&mut write)?;
     }
 }
 
-fn rows(order: &StoredOrder, separator: Separator) -> impl Iterator<Item = [String; 15]> {
-    let money = move |cents| separator.decimal(&amount(cents));
-    let decision = order.trail.iter().find(|entry| entry.step == flowdesk_shared::orders::TrailStep::Approval);
+fn rows(order: &StoredOrder) -> impl Iterator<Item = Row> {
+    let text = |text: &str| Cell::Text(text.into());
+    let optional = |text: Option<&String>| Cell::Text(text.cloned().unwrap_or_default());
+    let [decision, cancellation] =
+        [TrailStep::Approval, TrailStep::Cancelled].map(|step| order.trail.iter().find(|entry| entry.step == step));
     order.lines.iter().map(move |line| {
         [
-            number(order),
-            format!("{:?}", order.status),
-            from_ms(order.placed_at).to_string(),
-            as_text(&order.placed_by),
-            as_text(&order.cost_center),
-            as_text(&order.cost_center_name),
-            as_text(&line.sku),
-            as_text(&line.name),
-            line.qty.to_string(),
-            money(line.price_cents),
-            money(line.total_cents()),
-            money(order.total_cents),
-            order.currency.clone(),
-            as_text(decision.and_then(|entry| entry.by.as_deref()).unwrap_or_default()),
-            as_text(decision.and_then(|entry| entry.comment.as_deref()).unwrap_or_default()),
+            text(&order.number()),
+            text(&format!("{:?}", order.status)),
+            Cell::Time(from_ms(order.placed_at)),
+            text(&order.placed_by),
+            text(&order.cost_center),
+            text(&order.cost_center_name),
+            text(&line.sku),
+            text(&line.name),
+            Cell::Count(line.qty),
+            Cell::Cents(line.price_cents),
+            Cell::Cents(line.total_cents()),
+            Cell::Cents(order.total_cents),
+            text(&order.currency),
+            optional(decision.and_then(|entry| entry.by.as_ref())),
+            optional(decision.and_then(|entry| entry.comment.as_ref())),
+            optional(cancellation.and_then(|entry| entry.by.as_ref())),
+            optional(order.deliver_to.as_ref()),
+            optional(order.note.as_ref()),
         ]
     })
 }

@@ -3,69 +3,96 @@
 use flowdesk_shared::orders::{CostCenter, Item, Line, OrderForm, OrderFormArgs};
 
 use super::Orders;
-use super::place::{check_request_id, merged};
-use super::view::Rights;
+use super::answer::cut;
+use super::request::{Contents, check_request_id};
+use super::view::{Rights, is_open};
 use crate::error::Result;
 use crate::identity::Caller;
 use crate::store::catalog::{List, Origin};
-use crate::store::orders::Repetition;
+use crate::store::orders::{Repetition, StoredOrder};
 use crate::text::{same_ignoring_case, tidy};
+use crate::time::{HOUR_MS, now_ms};
 use crate::{cursor, size};
 
 const LIST: &str = "catalog";
 const PAGE: usize = 20;
 const COST_CENTERS_BYTES: usize = 3_000;
+/// A large basket does not crowd out the catalogue.
+const LEAST_CATALOG_BYTES: usize = 4_000;
+const PLACED_LINES_BYTES: usize = 2_000;
 const MAX_SEARCH_WORDS: usize = 8;
 
 fn words(search: Option<&str>) -> Vec<String> {
     tidy(search.unwrap_or_default(), 200).split_whitespace().take(MAX_SEARCH_WORDS).map(Into::into).collect()
 }
 
+fn has_just_ordered(last: &StoredOrder, items: &[Item]) -> bool {
+    let is_wanted = |line: &Line| items.iter().any(|item| item.sku == line.sku && item.qty == line.qty);
+    is_open(last.status)
+        && last.placed_at > now_ms() - HOUR_MS
+        && last.lines.len() == items.len()
+        && last.lines.iter().all(is_wanted)
+}
+
 impl Orders {
     pub async fn form(&self, caller: &Caller, args: OrderFormArgs) -> Result<OrderForm> {
         self.ensure_lists().await?;
         let after = cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(-1);
-        let (items, unknown_skus) = self.price(&merged(&args.items.unwrap_or_default())?).await?;
+        let wanted = Contents::read(
+            args.items.as_deref().unwrap_or_default(),
+            args.note.as_deref(),
+            args.deliver_to.as_deref(),
+        )?;
+        let (items, unknown_skus) = self.price(&wanted.items).await?;
+        let (pricing, last) = (self.pricing().await?, self.store.last_order_of(&caller.id).await?);
         let mut form = OrderForm {
             draft_id: format!("draft-{}", uuid::Uuid::new_v4().simple()),
-            currency: self.pricing().await?.currency,
+            currency: pricing.currency,
             sample: self.store.list_origin(List::Articles).await? == Origin::Sample,
             items,
             unknown_skus,
+            just_ordered: last.as_ref().filter(|last| has_just_ordered(last, &wanted.items)).map(StoredOrder::number),
+            note: wanted.note.or_else(|| last.as_ref()?.note.clone()),
+            deliver_to: wanted.deliver_to.or_else(|| last?.deliver_to),
             ..OrderForm::default()
         };
-        if let Some(draft_id) = args.draft_id {
-            let placed =
-                self.store.repeated_order(&caller.id, Repetition::RequestId(check_request_id(&draft_id)?)).await?;
-            (form.draft_id, form.order) = (draft_id, placed.map(|order| Rights::of_owner(caller).show(&order)));
+        if let Some(draft_id) = &args.draft_id {
+            form.draft_id.clone_from(draft_id);
+            let request = Repetition::RequestId(check_request_id(draft_id)?);
+            if let Some(placed) = self.store.repeated_order(&caller.id, request).await? {
+                let mut order = Rights::of_owner(caller).show(&placed);
+                cut(&mut order, size::fitting(&placed.lines, PLACED_LINES_BYTES));
+                (form.order, form.just_ordered, form.note, form.deliver_to) = (Some(order), None, None, None);
+            }
         }
+        self.add_cost_centers(&mut form, &args).await?;
+        self.mark_undecidable_centers(caller, &mut form.cost_centers, pricing.limits_apply).await?;
 
+        let (positions, mut articles): (Vec<_>, Vec<_>) =
+            self.store.find_articles(&words(args.search.as_deref()), after, PAGE + 1).await?.into_iter().unzip();
+        let least = if form.items.is_empty() { 0 } else { LEAST_CATALOG_BYTES };
+        articles.truncate(size::fitting(&articles, size::room_beside(&form).max(least)).min(PAGE));
+        form.next_cursor = positions.get(articles.len()).map(|_| cursor::encode(LIST, positions[articles.len() - 1]));
+        form.catalog = articles;
+        Ok(form)
+    }
+
+    async fn add_cost_centers(&self, form: &mut OrderForm, args: &OrderFormArgs) -> Result<()> {
+        let listed = |centers: &[CostCenter]| size::fitting(centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS);
         let mut centers =
             self.store.find_cost_centers(&words(args.cost_center_search.as_deref()), size::MAX_ITEMS + 1).await?;
-        if let Some(given) = &args.cost_center
-            && let Some(chosen) = self.cost_center(given).await?
-        {
-            form.cost_center = Some(chosen.id.clone());
-            if !centers
-                .iter()
-                .take(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS))
-                .any(|center| *center == chosen)
-            {
+        if let Some(given) = args.cost_center.as_ref().filter(|given| !given.trim().is_empty()) {
+            let chosen = self.cost_center(given).await?;
+            form.cost_center = chosen.as_ref().map(|chosen| chosen.id.clone());
+            form.unknown_cost_center = chosen.is_none().then(|| tidy(given, 100));
+            if let Some(chosen) = chosen.filter(|chosen| !centers[..listed(&centers)].contains(chosen)) {
                 centers.retain(|center| *center != chosen);
                 centers.insert(0, chosen);
             }
         }
-        form.more_cost_centers =
-            !centers.split_off(size::fitting(&centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS)).is_empty();
+        form.more_cost_centers = !centers.split_off(listed(&centers)).is_empty();
         form.cost_centers = centers;
-
-        let (positions, mut articles): (Vec<_>, Vec<_>) =
-            self.store.find_articles(&words(args.search.as_deref()), after, PAGE + 1).await?.into_iter().unzip();
-        // A large basket does not crowd out the catalogue.
-        articles.truncate(size::fitting(&articles, size::room_beside(&form).max(4_000)).min(PAGE));
-        form.next_cursor = positions.get(articles.len()).map(|_| cursor::encode(LIST, positions[articles.len() - 1]));
-        form.catalog = articles;
-        Ok(form)
+        Ok(())
     }
 
     /// The items at today's prices, and the SKUs that the catalogue lacks.
@@ -89,11 +116,16 @@ impl Orders {
 
     /// The cost centre with this id, or the only one with this id or name in any letter case.
     pub(super) async fn cost_center(&self, given: &str) -> Result<Option<CostCenter>> {
+        let mut alike = self.cost_centers_called(given).await?;
+        Ok(alike.pop().filter(|_| alike.is_empty()))
+    }
+
+    pub(super) async fn cost_centers_called(&self, given: &str) -> Result<Vec<CostCenter>> {
         if let Some(rule) = self.store.cost_center_rule(given.trim()).await? {
-            return Ok(Some(CostCenter { id: rule.id, name: rule.name }));
+            return Ok(vec![CostCenter { id: rule.id, name: rule.name, undecidable_from_cents: None }]);
         }
         let mut alike = self.store.find_cost_centers(&words(Some(given)), 1_000).await?;
         alike.retain(|center| same_ignoring_case(&center.id, given) || same_ignoring_case(&center.name, given));
-        Ok(alike.pop().filter(|_| alike.is_empty()))
+        Ok(alike)
     }
 }

@@ -1,5 +1,6 @@
 //! Office supplies: the catalogue, placing and approving orders, and telling purchasing.
 
+mod answer;
 mod approval;
 mod approvers;
 pub mod currency;
@@ -10,6 +11,8 @@ mod form;
 pub mod import;
 mod list;
 mod place;
+mod request;
+mod rule;
 mod samples;
 mod view;
 
@@ -29,20 +32,26 @@ pub struct Orders {
     store: Store,
     /// What `--currency` says.
     currency: Option<String>,
+    /// For purchasing.
     outbox: Option<Arc<Outbox>>,
+    approval_channels: Vec<Arc<Outbox>>,
     samples: OnceCell<()>,
     /// Spares most requests a look at the approvers.
     recent_sign_ins: Cache<Arc<str>, ()>,
 }
 
 impl Orders {
-    pub fn new(store: Store, currency: Option<String>, outbox: Option<Arc<Outbox>>) -> Arc<Self> {
+    pub fn new(
+        store: Store,
+        currency: Option<String>,
+        outbox: Option<Arc<Outbox>>,
+        approval_channels: Vec<Arc<Outbox>>,
+    ) -> Arc<Self> {
         let recent_sign_ins = Cache::builder().time_to_live(Duration::from_secs(60)).build();
-        Arc::new(Self { store, currency, outbox, samples: OnceCell::new(), recent_sign_ins })
+        Arc::new(Self { store, currency, outbox, approval_channels, samples: OnceCell::new(), recent_sign_ins })
     }
 
-    /// Holds the events for purchasing, if there is a webhook.
-    pub fn outbox(&self) -> Option<Arc<Outbox>> {
-        self.outbox.clone()
+    pub fn outboxes(&self) -> impl Iterator<Item = &Arc<Outbox>> {
+        self.outbox.iter().chain(&self.approval_channels)
     }
 }

@@ -1,59 +1,55 @@
 //! Placing an order: priced here, stored before it is acknowledged, and once for each request.
 
-use flowdesk_shared::orders::{
-    Approval, Item, MAX_LINES, OrderAnswer, OrderStatus, PlaceOrderArgs, TrailState, TrailStep, is_valid_quantity,
-    total_cents,
-};
-use uuid::Uuid;
+use flowdesk_shared::orders::{Approval, OrderAnswer, OrderStatus, PlaceOrderArgs, TrailState, TrailStep, total_cents};
 
 use super::Orders;
 use super::approval::{entry, pending_entry};
 use super::currency::Pricing;
-use super::view::{Rights, number};
+use super::request::{Contents, check_request_id};
+use super::rule::waits_from;
+use super::view::Rights;
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
-use crate::store::catalog::CostCenterRule;
 use crate::store::orders::{Repetition, StoredOrder};
 use crate::text::{amount, quoted, same_ignoring_case};
 use crate::time::now_ms;
 
 /// Without a request id, equal contents within this time are taken for a repeated call.
 const REPETITION_MS: i64 = 10 * 60_000;
-const MAX_REQUEST_ID_BYTES: usize = 200;
 
 impl Orders {
     pub async fn place(&self, caller: &Caller, args: PlaceOrderArgs) -> Result<OrderAnswer> {
         self.ensure_lists().await?;
-        let items = merged(&args.items)?;
-        if items.is_empty() {
+        let contents = Contents::read(&args.items, args.note.as_deref(), args.deliver_to.as_deref())?;
+        if contents.items.is_empty() {
             refuse!("items is empty. An order needs at least one article.");
         }
-        let center_id =
-            self.cost_center(&args.cost_center).await?.map_or(args.cost_center.trim().into(), |center| center.id);
-        let hash = contents_hash(&items, &center_id);
+        let given = args.cost_center.trim();
+        let named = if args.cost_center_is_id { None } else { self.cost_center(given).await? };
+        let is_id = args.cost_center_is_id || named.as_ref().is_some_and(|center| center.id == given);
+        let center_id = named.map_or(given.into(), |center| center.id);
+        let hash = contents.hash(&center_id);
         let repetition = match &args.request_id {
             Some(id) => Repetition::RequestId(check_request_id(id)?),
             None => Repetition::Contents { hash: &hash, since: now_ms() - REPETITION_MS },
         };
-        let repeated = |earlier: &StoredOrder| {
+        let rights = Rights::of_owner(caller);
+        let repeated = async |earlier: StoredOrder| {
             // The cost centre may have been renamed or removed since.
-            let is_same_center = [&earlier.cost_center, &earlier.cost_center_name]
-                .iter()
-                .any(|then| same_ignoring_case(then, &args.cost_center));
-            if earlier.contents_hash
-                != contents_hash(&items, if is_same_center { &earlier.cost_center } else { &center_id })
-            {
+            let former_names = [&earlier.cost_center, &earlier.cost_center_name];
+            let is_same_center = !is_id && former_names.iter().any(|then| same_ignoring_case(then, given));
+            if earlier.contents_hash != contents.hash(if is_same_center { &earlier.cost_center } else { &center_id }) {
                 refuse!(
-                    RequestUsed(number(earlier)),
+                    RequestUsed(earlier.number()),
                     "This requestId has already placed order {}, with other contents. Use a new requestId only if the user wants a second order.",
-                    number(earlier)
+                    earlier.number()
                 );
             }
-            Ok(OrderAnswer { order: Rights::of_owner(caller).show(earlier), duplicate: true })
+            Ok(OrderAnswer { duplicate: true, ..self.answer(&rights, &earlier).await? })
         };
         // Before pricing: a repeated call gets its order even if the catalogue has changed since.
         if let Some(earlier) = self.store.repeated_order(&caller.id, repetition).await? {
-            return repeated(&earlier);
+            return repeated(earlier).await;
         }
 
         let Some(rule) = self.store.cost_center_rule(&center_id).await? else {
@@ -64,7 +60,7 @@ impl Orders {
             );
         };
         let Pricing { currency, limits_apply } = self.pricing().await?;
-        let (lines, unknown) = self.price(&items).await?;
+        let (lines, unknown) = self.price(&contents.items).await?;
         if self.pricing().await?.currency != currency {
             refuse!(
                 PricesChanged,
@@ -89,9 +85,10 @@ impl Orders {
 
         let (mut write, id) = self.store.begin_order().await?;
         if let Some(earlier) = write.repeated_order(&caller.id, repetition).await? {
-            return repeated(&earlier);
+            drop(write);
+            return repeated(earlier).await;
         }
-        let (status, approval) = first_approval(&rule, total, limits_apply);
+        let (status, approval) = first_approval(waits_from(&rule, limits_apply).is_some_and(|from| total >= from));
         let order = StoredOrder {
             id,
             owner: caller.id.to_string(),
@@ -102,6 +99,8 @@ impl Orders {
             status,
             cost_center: rule.id,
             cost_center_name: rule.name,
+            note: contents.note.clone(),
+            deliver_to: contents.deliver_to.clone(),
             currency,
             total_cents: total,
             lines,
@@ -109,48 +108,18 @@ impl Orders {
             decided_by: None,
         };
         write.add_order(&order).await?;
+        if status == OrderStatus::PendingApproval {
+            self.ask_approvers(&mut write, &order, &rule.approvers).await?;
+        }
         let events = if status == OrderStatus::Approved { &["placed", "approved"][..] } else { &["placed"] };
         self.commit_with_events(write, &order, events).await?;
-        Ok(OrderAnswer { order: Rights::of_owner(caller).show(&order), duplicate: false })
+        self.answer(&rights, &order).await
     }
 }
 
-fn first_approval(rule: &CostCenterRule, total: i64, limits_apply: bool) -> (OrderStatus, Approval) {
-    match rule.auto_approve_below.map_or(rule.approvers.is_empty(), |limit| limits_apply && total < limit) {
-        true => (OrderStatus::Approved, entry(TrailStep::AutomaticApproval, TrailState::Approved, None)),
-        false => (OrderStatus::PendingApproval, pending_entry()),
+fn first_approval(must_wait: bool) -> (OrderStatus, Approval) {
+    match must_wait {
+        true => (OrderStatus::PendingApproval, pending_entry()),
+        false => (OrderStatus::Approved, entry(TrailStep::AutomaticApproval, TrailState::Approved, None)),
     }
-}
-
-pub fn check_request_id(id: &str) -> Result<&str> {
-    if id.len() > MAX_REQUEST_ID_BYTES {
-        refuse!("A requestId or draftId has at most {MAX_REQUEST_ID_BYTES} characters.");
-    }
-    Ok(id)
-}
-
-/// Checks the limits, and makes one item of those with the same SKU.
-pub fn merged(items: &[Item]) -> Result<Vec<Item>> {
-    if items.len() > MAX_LINES {
-        refuse!("An order has at most {MAX_LINES} lines, not {}. Split it.", items.len());
-    }
-    let mut merged = Vec::<Item>::new();
-    for item in items {
-        let sku = item.sku.trim();
-        let index = merged.iter().position(|known| known.sku == sku).unwrap_or_else(|| {
-            merged.push(Item { sku: sku.into(), qty: 0 });
-            merged.len() - 1
-        });
-        merged[index].qty = merged[index].qty.saturating_add(item.qty);
-        if !is_valid_quantity(item.qty) || !is_valid_quantity(merged[index].qty) {
-            refuse!("The quantity of {} must be a whole number from 1 to 10,000.", quoted(sku));
-        }
-    }
-    Ok(merged)
-}
-
-fn contents_hash(items: &[Item], cost_center: &str) -> String {
-    let mut contents: Vec<_> = items.iter().map(|item| (&item.sku, item.qty)).collect();
-    contents.sort();
-    Uuid::new_v5(&Uuid::NAMESPACE_OID, serde_json::json!([cost_center, contents]).to_string().as_bytes()).to_string()
 }

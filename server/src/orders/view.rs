@@ -7,20 +7,15 @@ use flowdesk_shared::problem::Code;
 use super::Orders;
 use crate::error::{Kind, Result};
 use crate::identity::Caller;
-use crate::store::orders::StoredOrder;
+use crate::store::order_lists::Viewer;
+use crate::store::orders::{NUMBER_PREFIX, StoredOrder};
 use crate::text::quoted;
 use crate::time::from_ms;
-
-const NUMBER_PREFIX: &str = "PO-";
-
-pub fn number(order: &StoredOrder) -> String {
-    format!("{NUMBER_PREFIX}{}", order.id)
-}
 
 /// The order as it is, with no rights attached.
 pub fn plain(order: &StoredOrder) -> Order {
     Order {
-        number: number(order),
+        number: order.number(),
         status: order.status,
         items: order.lines.clone(),
         more_items: 0,
@@ -28,18 +23,21 @@ pub fn plain(order: &StoredOrder) -> Order {
         currency: order.currency.clone(),
         cost_center: order.cost_center.clone(),
         cost_center_name: order.cost_center_name.clone(),
+        note: order.note.clone(),
+        deliver_to: order.deliver_to.clone(),
         placed_by: order.placed_by.clone(),
         placed_at: from_ms(order.placed_at),
         approvals: order.trail.clone(),
         can_decide: false,
         can_cancel: false,
+        undecidable: false,
     }
 }
 
 pub struct Rights<'a> {
-    caller: &'a Caller,
+    pub caller: &'a Caller,
     /// How lists of approvers name the caller.
-    pub approver_names: Vec<String>,
+    approver_names: Vec<String>,
     /// The ids of the cost centres that the caller approves today.
     approved: Vec<String>,
 }
@@ -48,6 +46,15 @@ impl<'a> Rights<'a> {
     /// Enough for the caller's own orders.
     pub fn of_owner(caller: &'a Caller) -> Self {
         Self { caller, approver_names: Vec::new(), approved: Vec::new() }
+    }
+
+    pub fn viewer(&self) -> Option<Viewer<'_>> {
+        (!self.caller.is_local()).then_some(Viewer { id: &self.caller.id, approver_names: &self.approver_names })
+    }
+
+    /// Whether the caller sees every order of this cost centre or, without one, of all.
+    pub fn sees_all_of(&self, cost_center: Option<&String>) -> bool {
+        self.caller.is_local() || cost_center.is_some_and(|id| self.approved.contains(id))
     }
 
     pub fn owns(&self, order: &StoredOrder) -> bool {

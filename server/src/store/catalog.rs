@@ -5,8 +5,13 @@ use std::collections::HashMap;
 use flowdesk_shared::orders::{Article, CostCenter};
 use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
 
+use super::conditions::Conditions;
+use super::search_text::search_text;
 use super::{Named, Store, Write, name_of, placeholders};
 use crate::error::Result;
+
+const SELECT_RULES: &str =
+    "SELECT id, name, auto_approve_below, approver FROM cost_centers LEFT JOIN approvers ON cost_center = id";
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,15 +81,12 @@ impl Store {
 
     /// Articles after a position that contain all of `words`, each with its position.
     pub async fn find_articles(&self, words: &[String], after: i64, limit: usize) -> Result<Vec<(i64, Article)>> {
-        let sql = format!(
-            "SELECT position, sku, name, price_cents FROM articles WHERE position > $1 {} ORDER BY position LIMIT $2",
-            containing(3, words)
-        );
-        let mut select = query_as(AssertSqlSafe(sql)).bind(after).bind(limit as i64);
-        for word in words {
-            select = select.bind(pattern(word));
-        }
-        let rows = select.fetch_all(&self.pool).await?.into_iter();
+        let mut conditions = Conditions::default();
+        conditions.require(format!("position > {after}"));
+        conditions.containing(words);
+        let (select, rest) =
+            ("SELECT position, sku, name, price_cents FROM articles", format!("ORDER BY position LIMIT {limit}"));
+        let rows = self.select(select, conditions, &rest).await?.into_iter();
         Ok(rows.map(|(position, sku, name, price_cents)| (position, Article { sku, name, price_cents })).collect())
     }
 
@@ -107,32 +109,27 @@ impl Store {
     }
 
     pub async fn find_cost_centers(&self, words: &[String], limit: usize) -> Result<Vec<CostCenter>> {
-        let sql = format!(
-            "SELECT id, name FROM cost_centers WHERE position >= 0 {} ORDER BY position LIMIT $1",
-            containing(2, words)
-        );
-        let mut select = query_as(AssertSqlSafe(sql)).bind(limit as i64);
-        for word in words {
-            select = select.bind(pattern(word));
-        }
-        let rows = select.fetch_all(&self.pool).await?.into_iter();
-        Ok(rows.map(|(id, name)| CostCenter { id, name }).collect())
+        let mut conditions = Conditions::default();
+        conditions.containing(words);
+        let rest = format!("ORDER BY position LIMIT {limit}");
+        let rows = self.select("SELECT id, name FROM cost_centers", conditions, &rest).await?;
+        Ok(rows.into_iter().map(cost_center).collect())
     }
 
     pub async fn cost_center_rule(&self, id: &str) -> Result<Option<CostCenterRule>> {
-        let select = query_as(
-            "SELECT id, name, auto_approve_below, approver FROM cost_centers
-             LEFT JOIN approvers ON cost_center = id WHERE id = $1",
-        );
-        Ok(rules(select.bind(id).fetch_all(&self.pool).await?).pop())
+        Ok(self.cost_center_rules(&[id]).await?.pop())
+    }
+
+    /// `ids` must not be empty.
+    pub async fn cost_center_rules(&self, ids: &[&str]) -> Result<Vec<CostCenterRule>> {
+        let mut conditions = Conditions::default();
+        let ids = conditions.texts(ids);
+        conditions.require(format!("id IN ({ids})"));
+        Ok(rules(self.select(SELECT_RULES, conditions, "ORDER BY position").await?))
     }
 
     pub async fn all_cost_center_rules(&self) -> Result<Vec<CostCenterRule>> {
-        let select = query_as(
-            "SELECT id, name, auto_approve_below, approver FROM cost_centers
-             LEFT JOIN approvers ON cost_center = id ORDER BY position",
-        );
-        Ok(rules(select.fetch_all(&self.pool).await?))
+        Ok(rules(self.select(SELECT_RULES, Conditions::default(), "ORDER BY position").await?))
     }
 
     /// The ids of those that have a limit but no approvers.
@@ -172,7 +169,7 @@ impl Write {
                 .bind(&article.sku)
                 .bind(&article.name)
                 .bind(article.price_cents)
-                .bind(search_text(&article.sku, &article.name))
+                .bind(search_text(&[&article.sku, &article.name]))
         })
         .await
     }
@@ -184,7 +181,7 @@ impl Write {
                 .bind(&rule.id)
                 .bind(&rule.name)
                 .bind(rule.auto_approve_below)
-                .bind(search_text(&rule.id, &rule.name))
+                .bind(search_text(&[&rule.id, &rule.name]))
         })
         .await?;
         let mut pairs = Vec::new();
@@ -196,17 +193,8 @@ impl Write {
     }
 }
 
-/// Lower-cased here, since the two engines fold letters beyond ASCII differently.
-fn search_text(id: &str, name: &str) -> String {
-    format!("{id} {name}").to_lowercase()
-}
-
-fn containing(first_parameter: usize, words: &[String]) -> String {
-    (0..words.len()).map(|index| format!(" AND search LIKE ${} ESCAPE '!'", first_parameter + index)).collect()
-}
-
-fn pattern(word: &str) -> String {
-    format!("%{}%", word.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+pub(super) fn cost_center((id, name): (String, String)) -> CostCenter {
+    CostCenter { id, name, undecidable_from_cents: None }
 }
 
 /// Folds the rows of a join, one for each approver, into rules.

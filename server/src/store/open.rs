@@ -54,7 +54,9 @@ impl Store {
         let pool = connect(location).await.with_context(|| format!("cannot open the database {location}"))?;
         migrate(&pool).await.with_context(|| format!("cannot use the database {location}"))?;
         let sqlite_writer = matches!(location, Location::Sqlite(_)).then(Default::default);
-        Ok(Self { pool: Timed(pool), sqlite_writer })
+        let store = Self { pool: Timed(pool), sqlite_writer };
+        store.fill_search_texts().await.with_context(|| format!("cannot use the database {location}"))?;
+        Ok(store)
     }
 }
 

@@ -1,11 +1,15 @@
 //! Orders.
 
 use flowdesk_shared::orders::{Approval, Line, OrderStatus};
-use sqlx::any::AnyRow;
-use sqlx::{AssertSqlSafe, Row, query, query_scalar};
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::QueryAs;
+use sqlx::{Any, FromRow, Row, query, query_as, query_scalar};
 
-use super::{Named, Store, Write, from_json, name_of, placeholders, to_json};
+use super::search_text::search_text;
+use super::{Named, Store, Write, name_of, to_json};
 use crate::error::Result;
+
+pub const NUMBER_PREFIX: &str = "PO-";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredOrder {
@@ -18,6 +22,8 @@ pub struct StoredOrder {
     pub status: OrderStatus,
     pub cost_center: String,
     pub cost_center_name: String,
+    pub note: Option<String>,
+    pub deliver_to: Option<String>,
     pub currency: String,
     pub total_cents: i64,
     pub lines: Vec<Line>,
@@ -25,22 +31,28 @@ pub struct StoredOrder {
     pub decided_by: Option<String>,
 }
 
+impl StoredOrder {
+    pub fn number(&self) -> String {
+        format!("{NUMBER_PREFIX}{}", self.id)
+    }
+
+    pub(super) fn search_text(&self) -> String {
+        let number = self.number();
+        let own = [&number, &self.placed_by, &self.cost_center, &self.cost_center_name].into_iter();
+        let articles = self.lines.iter().flat_map(|line| [&line.sku, &line.name]);
+        let parts = own.chain(&self.note).chain(&self.deliver_to).chain(articles);
+        search_text(&parts.map(String::as_str).collect::<Vec<_>>())
+    }
+}
+
 /// What makes a request to place an order a repetition of an earlier one.
 #[derive(Clone, Copy)]
 pub enum Repetition<'a> {
     RequestId(&'a str),
-    Contents { hash: &'a str, since: i64 },
-}
-
-/// Which orders to list.
-pub enum Selection<'a> {
-    All,
-    OwnedBy(&'a str),
-    AllPending,
-    /// Pending, charged to a cost centre that one of `approver_names` approves, and not `user`'s own.
-    PendingFor {
-        user: &'a str,
-        approver_names: &'a [String],
+    /// An order that was rejected or cancelled is wanted anew.
+    Contents {
+        hash: &'a str,
+        since: i64,
     },
 }
 
@@ -68,55 +80,40 @@ impl Store {
     }
 
     pub async fn order(&self, id: i64) -> Result<Option<StoredOrder>> {
-        let row = query("SELECT * FROM orders WHERE id = $1").bind(id).fetch_optional(&self.pool).await?;
-        row.map(read).transpose()
+        Ok(query_as("SELECT * FROM orders WHERE id = $1").bind(id).fetch_optional(&self.pool).await?)
     }
 
     pub async fn repeated_order(&self, owner: &str, repetition: Repetition<'_>) -> Result<Option<StoredOrder>> {
-        repeated(owner, repetition).fetch_optional(&self.pool).await?.map(read).transpose()
+        Ok(repeated(owner, repetition).fetch_optional(&self.pool).await?)
     }
 
-    /// Newest first.
-    pub async fn orders_before(&self, selection: Selection<'_>, before: i64, limit: usize) -> Result<Vec<StoredOrder>> {
-        let (condition, values): (String, Vec<&str>) = match selection {
-            Selection::All => (String::new(), vec![]),
-            Selection::OwnedBy(owner) => ("AND owner = $3".into(), vec![owner]),
-            Selection::AllPending => ("AND status = 'PendingApproval'".into(), vec![]),
-            Selection::PendingFor { approver_names: [], .. } => return Ok(Vec::new()),
-            Selection::PendingFor { user, approver_names } => (
-                format!(
-                    "AND status = 'PendingApproval' AND owner <> $3
-                     AND cost_center IN (SELECT cost_center FROM approvers WHERE approver IN ({}))",
-                    placeholders(4, approver_names.len())
-                ),
-                [user].into_iter().chain(approver_names.iter().map(String::as_str)).collect(),
-            ),
-        };
-        let sql = format!("SELECT * FROM orders WHERE id < $1 {condition} ORDER BY id DESC LIMIT $2");
-        let mut select = query(AssertSqlSafe(sql)).bind(before).bind(limit as i64);
-        for value in values {
-            select = select.bind(value);
-        }
-        select.fetch_all(&self.pool).await?.into_iter().map(read).collect()
+    pub async fn last_order_of(&self, owner: &str) -> Result<Option<StoredOrder>> {
+        let select = query_as("SELECT * FROM orders WHERE owner = $1 ORDER BY id DESC LIMIT 1");
+        Ok(select.bind(owner).fetch_optional(&self.pool).await?)
+    }
+
+    pub(super) async fn orders_without_search_text(&self, limit: usize) -> Result<Vec<StoredOrder>> {
+        let select = query_as("SELECT * FROM orders WHERE search = '' LIMIT $1");
+        Ok(select.bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
     /// Oldest first.
     pub async fn orders_after(&self, after: i64, limit: usize) -> Result<Vec<StoredOrder>> {
-        let select = query("SELECT * FROM orders WHERE id > $1 ORDER BY id LIMIT $2").bind(after).bind(limit as i64);
-        select.fetch_all(&self.pool).await?.into_iter().map(read).collect()
+        let select = query_as("SELECT * FROM orders WHERE id > $1 ORDER BY id LIMIT $2").bind(after).bind(limit as i64);
+        Ok(select.fetch_all(&self.pool).await?)
     }
 }
 
 impl Write {
     pub async fn repeated_order(&mut self, owner: &str, repetition: Repetition<'_>) -> Result<Option<StoredOrder>> {
-        repeated(owner, repetition).fetch_optional(self.connection()).await?.map(read).transpose()
+        Ok(repeated(owner, repetition).fetch_optional(self.connection()).await?)
     }
 
     pub async fn add_order(&mut self, order: &StoredOrder) -> Result<()> {
         let insert = query(
             "INSERT INTO orders (id, owner, placed_by, placed_at, request_id, contents_hash, status, cost_center,
-                                 cost_center_name, currency, total_cents, lines_json, trail_json)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+                                 cost_center_name, currency, total_cents, lines_json, trail_json, note, deliver_to, search)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
         )
         .bind(order.id)
         .bind(&order.owner)
@@ -130,19 +127,22 @@ impl Write {
         .bind(&order.currency)
         .bind(order.total_cents)
         .bind(to_json(&order.lines))
-        .bind(to_json(&order.trail));
+        .bind(to_json(&order.trail))
+        .bind(&order.note)
+        .bind(&order.deliver_to)
+        .bind(order.search_text());
         self.change(insert).await.map(drop)
     }
 }
 
-fn repeated(owner: &str, repetition: Repetition<'_>) -> super::Statement<'static> {
+fn repeated<'q>(owner: &'q str, repetition: Repetition<'q>) -> QueryAs<'q, Any, StoredOrder, AnyArguments> {
     match repetition {
         Repetition::RequestId(id) => {
-            query("SELECT * FROM orders WHERE owner = $1 AND request_id = $2").bind(owner).bind(id)
+            query_as("SELECT * FROM orders WHERE owner = $1 AND request_id = $2").bind(owner).bind(id)
         }
-        Repetition::Contents { hash, since } => query(
+        Repetition::Contents { hash, since } => query_as(
             "SELECT * FROM orders WHERE owner = $1 AND contents_hash = $2 AND placed_at >= $3
-             ORDER BY placed_at DESC LIMIT 1",
+             AND status IN ('PendingApproval', 'Approved') ORDER BY placed_at DESC LIMIT 1",
         )
         .bind(owner)
         .bind(hash)
@@ -150,21 +150,26 @@ fn repeated(owner: &str, repetition: Repetition<'_>) -> super::Statement<'static
     }
 }
 
-fn read(row: AnyRow) -> Result<StoredOrder> {
-    Ok(StoredOrder {
-        id: row.try_get("id")?,
-        owner: row.try_get("owner")?,
-        placed_by: row.try_get("placed_by")?,
-        placed_at: row.try_get("placed_at")?,
-        request_id: row.try_get("request_id")?,
-        contents_hash: row.try_get("contents_hash")?,
-        status: row.try_get::<Named<_>, _>("status")?.0,
-        cost_center: row.try_get("cost_center")?,
-        cost_center_name: row.try_get("cost_center_name")?,
-        currency: row.try_get("currency")?,
-        total_cents: row.try_get("total_cents")?,
-        lines: from_json(&row.try_get::<String, _>("lines_json")?)?,
-        trail: from_json(&row.try_get::<String, _>("trail_json")?)?,
-        decided_by: row.try_get("decided_by")?,
-    })
+impl FromRow<'_, AnyRow> for StoredOrder {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let damaged = |error| sqlx::Error::Decode(format!("a row is damaged ({error})").into());
+        Ok(Self {
+            id: row.try_get("id")?,
+            owner: row.try_get("owner")?,
+            placed_by: row.try_get("placed_by")?,
+            placed_at: row.try_get("placed_at")?,
+            request_id: row.try_get("request_id")?,
+            contents_hash: row.try_get("contents_hash")?,
+            status: row.try_get::<Named<_>, _>("status")?.0,
+            cost_center: row.try_get("cost_center")?,
+            cost_center_name: row.try_get("cost_center_name")?,
+            note: row.try_get("note")?,
+            deliver_to: row.try_get("deliver_to")?,
+            currency: row.try_get("currency")?,
+            total_cents: row.try_get("total_cents")?,
+            lines: serde_json::from_str(row.try_get("lines_json")?).map_err(damaged)?,
+            trail: serde_json::from_str(row.try_get("trail_json")?).map_err(damaged)?,
+            decided_by: row.try_get("decided_by")?,
+        })
+    }
 }

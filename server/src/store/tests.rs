@@ -1,6 +1,6 @@
 //! One suite for both engines. FLOWDESK_TEST_POSTGRES names the PostgreSQL, which `tests/run.sh` starts.
 
-use flowdesk_shared::orders::{Article, OrderStatus};
+use flowdesk_shared::orders::{Article, OrderScope, OrderStatus};
 use flowdesk_shared::plans::{ItemState, PlanState};
 use futures_util::future::join_all;
 use sqlx::Connection;
@@ -8,7 +8,8 @@ use sqlx::Connection;
 use super::catalog::{CostCenterRule, Currencies, List, Origin};
 use super::history::tests::*;
 use super::ledger::{AttemptKey, AttemptState, FlowKey};
-use super::orders::{Repetition, Selection, StoredOrder};
+use super::order_lists::{Selection, Viewer};
+use super::orders::{Repetition, StoredOrder};
 use super::outbox::{Backlog, Destination, FOR_EVER};
 use super::plan_groups::Group;
 use super::plan_items::NewItem;
@@ -76,6 +77,8 @@ fn order(id: i64) -> StoredOrder {
         status: OrderStatus::PendingApproval,
         cost_center: "LAB".into(),
         cost_center_name: "Labor für Größen".into(),
+        note: Some("Eilt".into()),
+        deliver_to: None,
         currency: "EUR".into(),
         total_cents: 1 << 50,
         lines: Vec::new(),
@@ -148,8 +151,13 @@ async fn approvers_find_their_orders(store: Store) {
     assert_eq!(store.cost_center_rule("LAB").await.unwrap(), Some(rule));
     add_order(&store, &[]).await;
     for (user, count) in [("grace", 1), ("ada", 0), ("bob", 0)] {
-        let selection = Selection::PendingFor { user, approver_names: &[user.into()] };
-        assert_eq!(store.orders_before(selection, i64::MAX, 10).await.unwrap().len(), count, "{user}");
+        let viewer = Viewer { id: user, approver_names: &[user.into()] };
+        let words = vec!["groessen".into(), "EILT".into()];
+        let selection =
+            Selection { viewer: Some(viewer), scope: Some(OrderScope::ToApprove), words, ..Selection::default() };
+        let cents: i64 = store.order_sums(&selection).await.unwrap().iter().map(|sum| sum.cents).sum();
+        assert_eq!(cents, (count as i64) << 50, "{user}");
+        assert_eq!(store.orders_before(&selection, i64::MAX, 10).await.unwrap().len(), count, "{user}");
     }
 }
 

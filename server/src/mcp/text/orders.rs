@@ -1,11 +1,14 @@
 //! The catalogue and orders as text.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::{Line, OrderAnswer, OrderForm, OrderList, TrailState, TrailStep};
+use flowdesk_shared::orders::{Line, OrderAnswer, OrderForm, OrderList, OrderTotals, Sums, TrailState, TrailStep};
 
 use super::{Lines, Quoted, quote, say};
 use crate::size;
 use crate::text::{amount, counted};
+
+const UNDECIDABLE: &str = "nobody can decide it, since the cost centre has no approver but the user. An administrator \
+    must add one, or the user can cancel it and choose another cost centre";
 
 pub fn form(form: &OrderForm) -> Lines {
     let mut lines = Lines::default();
@@ -25,7 +28,22 @@ pub fn form(form: &OrderForm) -> Lines {
     say!(lines, "Cost centres (id | name)").and("", form.more_cost_centers.then_some("costCenterSearch finds more"));
     for center in &form.cost_centers {
         say!(lines, "- {} | {}", center.id, Quoted(&center.name))
-            .and("", (form.cost_center.as_ref() == Some(&center.id)).then_some("chosen"));
+            .and("", (form.cost_center.as_ref() == Some(&center.id)).then_some("chosen"))
+            .and(
+                "tell the user before ordering: no other approver could decide an order from ",
+                center.undecidable_from_cents.map(amount),
+            );
+    }
+    if let Some(unknown) = &form.unknown_cost_center {
+        say!(lines, "No single cost centre goes by {}, so none is chosen. Ask the user.", Quoted(unknown));
+    }
+    if form.note.is_some() || form.deliver_to.is_some() {
+        say!(lines, "Filled in, as given or as last time; place_order takes them only as arguments")
+            .and("deliverTo (data) ", quote(&form.deliver_to))
+            .and("note (data) ", quote(&form.note));
+    }
+    if let Some(number) = &form.just_ordered {
+        say!(lines, "The user has just ordered these articles as {number}. This would be a second order.");
     }
     if !form.items.is_empty() {
         say!(lines, "In the basket:");
@@ -44,7 +62,10 @@ pub fn one(answer: &OrderAnswer) -> Lines {
         say!(lines, "This had already been done, so nothing new was stored.");
     }
     summary(&mut lines, order);
-    items(&mut lines, &order.items, 9_000);
+    items(&mut lines, &order.items, usize::MAX);
+    if let Some(cursor) = &answer.next_cursor {
+        say!(lines, "and {}. Call order_status with cursor: {cursor}", counted(order.more_items, "more line"));
+    }
     for entry in &order.approvals {
         let what = match (entry.step, entry.state) {
             (TrailStep::Placed, _) => "placed",
@@ -64,9 +85,10 @@ pub fn one(answer: &OrderAnswer) -> Lines {
 
 pub fn list(list: &OrderList) -> Lines {
     let mut lines = Lines::default();
+    totals(&mut lines, &list.totals);
     say!(
         lines,
-        "{}, newest first. order_status shows an order's lines and trail.",
+        "{} on this page, newest first. order_status shows an order's lines and trail.",
         counted(list.orders.len(), "order")
     );
     list.orders.iter().for_each(|order| summary(&mut lines, order));
@@ -74,10 +96,27 @@ pub fn list(list: &OrderList) -> Lines {
     lines
 }
 
+fn totals(lines: &mut Lines, totals: &OrderTotals) {
+    say!(lines, "In all: {}", counted(totals.orders, "order"))
+        .and("", totals.partial.then_some("only those that the user placed or may approve; others may exist"));
+    for Sums { currency, total_cents, approved_cents, pending_cents } in
+        [&totals.sums].into_iter().chain(&totals.other_currencies)
+    {
+        let [total, approved, pending] = [*total_cents, *approved_cents, *pending_cents].map(amount);
+        say!(
+            lines,
+            "Total {total} {currency} | approved, and so spent: {approved} | waiting: {pending} | any rest was rejected or cancelled"
+        );
+    }
+}
+
 fn summary(lines: &mut Lines, order: &Order) {
     let Order { number, status, currency, cost_center, placed_by, placed_at, .. } = order;
     let (total, center) = (amount(order.total_cents), Quoted(&order.cost_center_name));
     say!(lines, "Order {number} | {status:?} | {total} {currency} | cost centre {cost_center} {center} | placed by {placed_by} at {placed_at}")
+        .and("deliver to (data) ", quote(&order.deliver_to))
+        .and("note (data) ", quote(&order.note))
+        .and("", order.undecidable.then_some(UNDECIDABLE))
         .and("", order.can_decide.then_some("waits for the user's decision in the app"));
 }
 

@@ -45,7 +45,8 @@ impl Serve for GetOrderStatus {
 
 impl Serve for ListOrders {
     const TITLE: &str = "List orders";
-    const DESCRIPTION: &str = "Shows the user's orders and those that wait for the user's approval, newest first.";
+    const DESCRIPTION: &str = "Shows the user's orders and those of the cost centres that the user approves, newest \
+        first, with totals. With costCenter and since it tells what a cost centre has spent.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ListOrdersArgs) -> Answered<Self> {
         let refresh = Refresh::with::<Self>(&args);
@@ -73,6 +74,6 @@ impl Serve for CancelOrder {
 }
 
 fn showing(answer: OrderAnswer) -> Answer<OrderAnswer> {
-    let status = OrderStatusArgs { order_number: Some(answer.order.number.clone()), request_id: None };
+    let status = OrderStatusArgs::of(&answer.order.number);
     Answer::new(Refresh::with::<GetOrderStatus>(&status), answer, text::orders::one)
 }

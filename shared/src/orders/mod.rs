@@ -1,7 +1,10 @@
 //! The catalogue, orders and their approval.
 
+mod list;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::list::{ListOrdersArgs, OrderList, OrderScope, OrderTotals, Sums};
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
@@ -14,6 +17,8 @@ tool!(CancelOrder = "cancel_order", Destroys, CancelOrderArgs => OrderAnswer);
 
 pub const MAX_LINES: usize = 200;
 pub const MAX_QUANTITY: u32 = 10_000;
+pub const MAX_NOTE_CHARS: usize = 500;
+pub const MAX_DELIVER_TO_CHARS: usize = 200;
 /// Keeps the largest order's total exact as a JavaScript number.
 pub const MAX_PRICE_CENTS: i64 = 1_000_000_000;
 
@@ -32,6 +37,9 @@ pub struct Article {
 pub struct CostCenter {
     pub id: String,
     pub name: String,
+    /// From this total up, the caller's order would wait with nobody to decide it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undecidable_from_cents: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,6 +96,12 @@ pub struct OrderFormArgs {
     /// Words to find in cost centres, when there are too many to list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_center_search: Option<String>,
+    /// A note for purchasing to fill in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// A delivery place to fill in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliver_to: Option<String>,
     /// Continues an earlier form. Leave it out for a new order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draft_id: Option<String>,
@@ -117,6 +131,18 @@ pub struct OrderForm {
     /// The id for the `costCenter` argument, if it names one. It is among `costCenters`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_center: Option<String>,
+    /// The `costCenter` argument, if no cost centre or several go by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown_cost_center: Option<String>,
+    /// The `note` argument, else the note of the caller's last order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The `deliverTo` argument, else the place of the caller's last order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliver_to: Option<String>,
+    /// The number of the caller's last order, if it has these `items` and was placed within the hour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub just_ordered: Option<String>,
     /// No catalogue has been imported, so these are made-up articles.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sample: bool,
@@ -133,12 +159,21 @@ pub struct PlaceOrderArgs {
     pub items: Vec<Item>,
     /// Cost centre id.
     pub cost_center: String,
+    /// For purchasing and the approver; up to 500 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Where to deliver, such as a room; up to 200 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliver_to: Option<String>,
     /// The form's draftId. Repeating a call with it returns the same order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_id: Option<String>,
     /// The total that the user saw. If prices have changed, nothing is ordered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_total_cents: Option<i64>,
+    /// Takes costCenter only as an exact id, never as a name that another cost centre may have by now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost_center_is_id: bool,
 }
 
 /// The result of `place_order`, `order_status`, `decide_order` and `cancel_order`.
@@ -150,6 +185,15 @@ pub struct OrderAnswer {
     /// The order already existed; nothing new was placed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub duplicate: bool,
+    /// With it, `order_status` gives the further lines of a long order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl From<Order> for OrderAnswer {
+    fn from(order: Order) -> Self {
+        Self { order, duplicate: false, next_cursor: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,7 +203,7 @@ pub struct Order {
     pub number: String,
     pub status: OrderStatus,
     pub items: Vec<Line>,
-    /// Lines left out of `items` to keep a list small; `order_status` has them all.
+    /// Lines left out of `items` to keep the answer small; `order_status` pages through them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub more_items: u32,
     pub total_cents: i64,
@@ -167,6 +211,10 @@ pub struct Order {
     /// The cost centre's id.
     pub cost_center: String,
     pub cost_center_name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deliver_to: Option<String>,
     pub placed_by: String,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub placed_at: Timestamp,
@@ -177,14 +225,21 @@ pub struct Order {
     /// The caller may cancel it now.
     #[serde(default, skip_serializing_if = "is_default")]
     pub can_cancel: bool,
+    /// The caller's own order waits, but its cost centre has no other approver.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undecidable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub enum OrderStatus {
+    #[serde(alias = "pendingApproval", alias = "Pending", alias = "pending")]
     PendingApproval,
+    #[serde(alias = "approved")]
     Approved,
+    #[serde(alias = "rejected")]
     Rejected,
+    #[serde(alias = "cancelled", alias = "Canceled", alias = "canceled")]
     Cancelled,
 }
 
@@ -235,46 +290,15 @@ pub struct OrderStatusArgs {
     /// The requestId that the order was placed with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_id: Option<String>,
-}
-
-impl OrderStatusArgs {
-    pub fn of(order_number: &str) -> Self {
-        Self { order_number: Some(order_number.into()), request_id: None }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct ListOrdersArgs {
-    /// "mine", or "toApprove" for those that wait for the user's decision. Default: both.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub scope: Option<OrderScope>,
-    /// Orders a page, 1 to 100. Default: 10.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub limit: Option<u32>,
-    /// nextCursor of the previous page.
+    /// nextCursor of the previous page of a long order's lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub enum OrderScope {
-    Mine,
-    ToApprove,
-}
-
-/// The result of `list_orders`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct OrderList {
-    /// Newest first.
-    pub orders: Vec<Order>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_cursor: Option<String>,
+impl OrderStatusArgs {
+    pub fn of(order_number: &str) -> Self {
+        Self { order_number: Some(order_number.into()), ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
