@@ -136,9 +136,9 @@ async function show(chosen, earlier) {
     frame.sandbox.add("allow-scripts");
     frame.srcdoc = contents[0].text.replace("<head>", `<head>${POLICY}`);
     element("stage").replaceChildren(frame);
-  } catch (error) {
+  } catch {
     element("stage").textContent =
-      `The server did not answer: ${String(error)}`;
+      "Flowdesk could not be reached. Start it again, then reload this page.";
   }
 }
 

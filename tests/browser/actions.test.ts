@@ -148,14 +148,14 @@ test("a big catalogue is searched and paged, and a bad quantity blocks the way",
   await chat.sees("A quantity is a whole number");
   assert.ok(await chat.button("Next").isDisabled());
   await chat.widget.getByLabel("Artikel 19999 für").fill("2");
-  await chat.click("Next", "Next");
+  await chat.reviewFor("LAB");
   await chat.sees("2 articles · €67.50");
 });
 
 test("a changed price is shown before anything is ordered, and a lost answer finds its order", async (t) => {
   const server = await startOffice(t);
   const chat = await openChat(t, browser, server, "order_office_supplies", { args: pens });
-  await chat.click("Next", "Next");
+  await chat.reviewFor("SALES");
   await server.cli("catalog", "import", writeFile(t, "new.csv", "sku,name,price\nPEN,Pen,2\n"));
   await chat.click("Place order");
   await chat.sees("Nothing was ordered");
@@ -175,13 +175,13 @@ test("orders are approved with a comment, cancelled and ordered again", async (t
   await chat.click("Confirm", "Details");
   await chat.sees("<b>Fine</b>");
   await chat.click("Cancel order", "Confirm");
-  await chat.sees("Cancelled");
+  await chat.sees("Cancelled", chat.widget.locator("article"));
   await chat.click("Order again", "Next", "Next", "Place order");
   await chat.sees("PO-10002 · €640.00");
 });
 
 for (const dialect of ["mcp-apps", "openai"]) {
-  test(`a button leads back to its unfinished basket, until that is ordered (${dialect})`, async (t) => {
+  test(`New order leads back to its unfinished basket, until that is ordered (${dialect})`, async (t) => {
     const server = await startOffice(t);
     await server.call("place_order", pens);
     const chat = await openChat(t, browser, server, "list_orders", { dialect });
@@ -192,10 +192,11 @@ for (const dialect of ["mcp-apps", "openai"]) {
     await chat.reload();
     await chat.sees("1 article · €3.40");
     await chat.click("Return", "Order again");
-    await chat.sees("1 article · €10.00");
+    await chat.sees("1 article · €5.00");
     await chat.click("Return", "New order");
     await chat.sees("1 article · €3.40");
-    await chat.click("Next", "Next", "Place order");
+    await chat.reviewFor("LAB");
+    await chat.click("Place order");
     await chat.sees("PO-10002 · €3.40");
     await chat.click("Return", "New order");
     assert.equal(await chat.widget.getByLabel("Writing pad").inputValue(), "");

@@ -48,6 +48,8 @@ export interface Opening extends Partial<Pick<Showing, "dialect" | "context" | "
   /** In place of the server's widget. */
   html?: string;
   width?: number;
+  /** The bearer token with which the chat calls the server. */
+  token?: string;
 }
 
 export class Chat {
@@ -79,6 +81,19 @@ export class Chat {
 
   sees(text: string | RegExp, within: Locator | FrameLocator = this.widget): Promise<void> {
     return within.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  /** Waits until the screen's read has ended. */
+  settled(): Promise<void> {
+    return this.widget.locator("#refresh:not([aria-busy])").waitFor();
+  }
+
+  /** From an order form's first step to its last. */
+  async reviewFor(costCenter: string): Promise<void> {
+    await this.click("Next");
+    await this.select("Cost centre").selectOption(costCenter);
+    await this.click("Next");
+    await this.settled();
   }
 
   engine(): Promise<string | null> {
@@ -114,13 +129,13 @@ export class Chat {
   }
 
   /** Shows another answer of the same server in the place of this one. Gives the way back. */
-  async scrollTo(result: unknown): Promise<() => Promise<void>> {
+  async scrollTo(result: unknown, input?: Args): Promise<() => Promise<void>> {
     const show = async (showing: string) => {
       await this.#delivered();
       await this.page.evaluate((json) => window.chat.show(JSON.parse(json)), showing);
     };
     const before = await this.page.evaluate(() => JSON.stringify(window.chat.showing));
-    await show(JSON.stringify({ ...JSON.parse(before), result }));
+    await show(JSON.stringify({ ...JSON.parse(before), result, ...(input && { input }) }));
     return () => show(before);
   }
 
@@ -279,7 +294,7 @@ export async function openChat(
   page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   const chat = new Chat(page);
   await page.goto(chatUrl);
-  await page.evaluate((url) => window.chat.connect(url), server.url);
+  await page.evaluate(({ url, token }) => window.chat.connect(url, token), { url: server.url, token: opening.token });
   const showing: Showing = { dialect, frameUrl, input, result, context, delivery };
   await page.evaluate((json) => window.chat.show(JSON.parse(json)), JSON.stringify(showing));
   return chat;

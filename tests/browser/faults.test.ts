@@ -22,7 +22,7 @@ test("after Show more, a flow that could not be read has its runs or its warning
   const mend = cloud.fault({ on: "runs", flow: broken, reply: replies.serverError(503) });
   const chat = await openChat(t, browser, server, "list_flow_runs");
   await chat.sees("Broken: Microsoft's service has a fault");
-  await chat.widget.locator("#refresh:not([aria-busy])").waitFor();
+  await chat.settled();
   mend();
   await chat.click("Show more");
   await until(async () => (await chat.widget.locator("tbody tr").count()) >= 40);

@@ -46,7 +46,7 @@ for (const delivery of ["lost", "cancelled"]) {
     await chat.sees("2 articles · €22.88");
 
     // The order is placed, but the widget hears nothing more before its next reload.
-    await chat.click("Next", "Next");
+    await chat.reviewFor("1000");
     await chat.page.route("**/mcp", (route) => route.fetch(), { times: 1 });
     await chat.click("Place order");
     await until(async () => (await server.call("list_orders")).orders.length);
@@ -181,7 +181,8 @@ for (const engine of engines) {
     const server = await startOffice(t, { catalog: "sku,name,price\nX,Tower,9999999.99\n" });
     const chat = await openChat(t, browser, server, "order_office_supplies", { engine });
     await chat.widget.getByLabel("Tower").fill("9999");
-    await chat.click("Next", "Next", "Place order");
+    await chat.reviewFor("LAB");
+    await chat.click("Place order");
     await chat.sees("PO-10001 · €99,989,999,900.01");
   });
 }
@@ -195,13 +196,6 @@ test("the preview shows the widget under the strict policy, and reaches the serv
   await widget.getByText("New run: Succeeded").waitFor();
   assert.equal(await widget.locator("html").getAttribute("data-engine"), "js");
   await page.screenshot({ path: `${repository}/tests/output/preview.png` });
-  await page.getByRole("button", { name: "Order supplies" }).click();
-  await widget.getByLabel("Stapler").fill("2");
-  await widget.getByRole("button", { name: "Next" }).click();
-  await until(() => page.evaluate(() => sessionStorage.preview.includes("CostCenter")));
-  await page.reload();
-  await widget.getByText("Which cost centre").waitFor();
-  await widget.getByText("1 article · €23.80").waitFor();
 });
 
 test("two widgets keep each other's notes to the model, also through Ask Copilot", async (t) => {

@@ -19,7 +19,8 @@ test("a first result that comes late leaves the basket, and after a reload the o
   });
   await chat.widget.locator("#qty-PEN").fill("7");
   await chat.deliverResult();
-  await chat.click("Next", "Next", "Place order");
+  await chat.reviewFor("LAB");
+  await chat.click("Place order");
   await chat.sees("PO-10001");
   await chat.page.evaluate(() => (window.chat.showing.delivery = "normal"));
   await chat.reload();
@@ -58,11 +59,14 @@ test("an order that is placed after its form was left shows in the list", async 
   await chat.click("New order");
   await chat.widget.locator("#qty-PEN").fill("7");
   const release = await chat.delay("place_order");
-  await chat.click("Next", "Next", "Place order", "Return");
-  await chat.widget.locator("#refresh:not([aria-busy])").waitFor();
+  await chat.reviewFor("LAB");
+  await chat.click("Place order", "Return");
+  await chat.settled();
   await chat.sees("There are no orders here.");
   release();
   await chat.sees("PO-10001");
+  await chat.click("New order");
+  await chat.sees("0 articles");
 });
 
 test("a new filter closes an open question, and keeps the focus", async (t) => {
@@ -73,7 +77,7 @@ test("a new filter closes an open question, and keeps the focus", async (t) => {
   await chat.button("Confirm").waitFor();
   await chat.select("Status").focus();
   await chat.select("Status").selectOption("Failed");
-  await chat.widget.locator("#refresh:not([aria-busy])").waitFor();
+  await chat.settled();
   await chat.button("Run again").first().waitFor();
   assert.deepEqual([await chat.button("Confirm").count(), await chat.focused()], [0, "Status"]);
 });

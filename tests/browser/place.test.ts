@@ -72,7 +72,7 @@ test("Show more, Refresh and a reload keep every row, tick and open run, past 25
   await chat.sees("Compose");
   await chat.hasInSight(chat.widget.locator(".diagnosis"));
   await chat.widget.locator("#refresh").click();
-  await chat.widget.locator("#refresh:not([aria-busy])").waitFor();
+  await chat.settled();
   await hasRows(chat, 260);
   await chat.hasInSight(chat.widget.locator(".diagnosis"));
 
@@ -117,7 +117,8 @@ test("a late answer replaces no other screen, and no later filter's rows", async
   await chat.click("New order");
   await chat.widget.getByLabel("Writing pad").fill("1");
   const release = await chat.delay("place_order");
-  await chat.click("Next", "Next", "Place order", "Return", "Order again");
+  await chat.reviewFor("LAB");
+  await chat.click("Place order", "Return", "Order again");
   await chat.sees("1 article · €5.00");
   release();
   await until(async () => (await chat.modelContext()).includes("PO-10002"));

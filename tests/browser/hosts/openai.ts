@@ -1,12 +1,16 @@
 // Runs in the widget's frame before the widget: `window.openai`, as a skybridge host provides it.
 const { functions, ...globals } = JSON.parse(window.name);
-const waiting: ((value: unknown) => void)[] = [];
+const waiting: { resolve: (value: unknown) => void; reject: (error: Error) => void }[] = [];
 
-window.addEventListener("message", ({ data }) => waiting[data.answers]?.(data.value));
+window.addEventListener("message", ({ data }) =>
+  data.error ? waiting[data.answers]?.reject(new Error(data.error)) : waiting[data.answers]?.resolve(data.value),
+);
 
 function remote(name: string) {
   return (...values: unknown[]) =>
-    new Promise((resolve) => parent.postMessage({ openai: name, values, call: waiting.push(resolve) - 1 }, "*"));
+    new Promise((resolve, reject) =>
+      parent.postMessage({ openai: name, values, call: waiting.push({ resolve, reject }) - 1 }, "*"),
+    );
 }
 
 const remotes = Object.fromEntries((functions as string[]).map((name) => [name, remote(name)]));

@@ -83,7 +83,10 @@ const chat = {
   modelContext: "",
   showing: undefined as Showing | undefined,
 
-  connect: (url: string) => client.connect(new StreamableHTTPClientTransport(new URL(url))),
+  connect(url: string, token?: string): Promise<void> {
+    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
+    return client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  },
 
   /** Mounts the widget anew, as VS Code does whenever its row scrolls back into view. */
   async show(showing: Showing): Promise<void> {
@@ -119,7 +122,13 @@ window.addEventListener("message", async ({ source, data, ports }) => {
   if (data.method === "ui/initialize" && chat.showing?.delivery === "early") {
     chat.post({ jsonrpc: "2.0", method: "ui/notifications/tool-result", params: chat.showing.result });
   }
-  if (data.openai) chat.post({ answers: data.call, value: await openai[data.openai](...(data.values as never[])) });
+  if (!data.openai) return;
+  const answer = await Promise.resolve(openai[data.openai](...(data.values as never[]))).then(
+    (value) => ({ value }),
+    (error) => ({ error: String(error) }),
+  );
+  // A frame that has been replaced meanwhile must not have its answer given to the next.
+  (source as Window).postMessage({ answers: data.call, ...answer }, "*");
 });
 
 declare global {

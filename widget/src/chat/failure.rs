@@ -14,6 +14,8 @@ pub enum Failure {
     },
     /// The call may or may not have arrived.
     NoAnswer,
+    /// The answer is late, and may still come.
+    Overdue,
     NoTools,
     Unreadable,
 }
@@ -33,7 +35,7 @@ impl Failure {
 
     /// Whether a write may have had its effect all the same.
     pub fn is_unclear(&self) -> bool {
-        matches!(self, Self::NoAnswer | Self::Unreadable) || self.code() == Some(Code::OutcomeUnclear)
+        matches!(self, Self::NoAnswer | Self::Overdue | Self::Unreadable) || self.code() == Some(Code::OutcomeUnclear)
     }
 }
 

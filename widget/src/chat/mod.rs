@@ -28,6 +28,7 @@ pub struct Chat {
     is_flowdesk: RwSignal<bool>,
     access: RwSignal<Access>,
     is_full_screen_refused: RwSignal<bool>,
+    answer_id: StoredValue<String>,
     notes: Notes,
 }
 
@@ -42,6 +43,7 @@ impl Chat {
             is_flowdesk: RwSignal::new(false),
             access: RwSignal::new(Access::None),
             is_full_screen_refused: RwSignal::new(false),
+            answer_id: StoredValue::default(),
             notes: Notes::default(),
         }
     }
@@ -63,6 +65,15 @@ impl Chat {
             let access = if envelope.read_only { Access::Read } else { Access::Write };
             self.access.maybe_update(|known| std::mem::replace(known, access) != access);
         }
+    }
+
+    /// Tells this widget from others of the chat. Empty until its first result has come.
+    pub fn answer_id(self) -> String {
+        self.answer_id.get_value()
+    }
+
+    pub fn set_answer_id(self, id: &str) {
+        self.answer_id.set_value(id.into());
     }
 
     pub fn may_have_tools(self) -> bool {

@@ -81,6 +81,7 @@ impl Launch {
         let data = answer::data(result);
         // Where the host has dropped the id, the rest of the answer nearly always tells it from others.
         let key = id.clone().unwrap_or_else(|| fingerprint(&json!([self.input.get(), text, data.as_ref().ok()])));
+        self.chat.set_answer_id(&key);
         if self.is_in_use() {
             return self.memory.adopt(&key);
         }

@@ -4,11 +4,14 @@ use flowdesk_shared::Tool;
 use flowdesk_shared::decisions::{ListActivity, MarkFailures};
 use flowdesk_shared::flows::{ConfigureFlow, GetFlow, SetFlowState};
 use flowdesk_shared::health::GetHealth;
-use flowdesk_shared::orders::{CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, PlaceOrder};
+use flowdesk_shared::orders::{
+    CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, OrderStatus, PlaceOrder,
+};
 use flowdesk_shared::plans::{
     PlanResubmission, ReleaseResubmission, ResubmissionStatus, StartResubmission, StopResubmission,
 };
 use flowdesk_shared::runs::{CancelFlowRun, GetFlowRun, ListFlowRuns, ResubmitFlowRun};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -50,7 +53,10 @@ const IDENTIFIERS: [(&str, Route); 5] = [
 ];
 
 /// Arguments that only one screen's tools take together.
-const CLUES: [(&[&str], Route); 9] = [
+const CLUES: [(&[&str], Route); 12] = [
+    (&["costCenter", "status"], Route::Orders),
+    (&["costCenter", "since"], Route::Orders),
+    (&["costCenter", "until"], Route::Orders),
     (&["status"], Route::Runs),
     (&["scope"], Route::Orders),
     (&["search", "items"], Route::OrderForm),
@@ -76,9 +82,11 @@ impl Route {
     /// For a call whose result is lost. A writing tool leads to the screen that shows its effect.
     pub fn of_call(tool: &str, input: &Value) -> Option<Self> {
         let is_given = |name: &&str| !input[name].is_null();
+        // A run can be cancelled too.
+        let status = OrderStatus::deserialize(&input["status"]).ok().filter(|status| *status != OrderStatus::Cancelled);
         let by_clue = || Some(CLUES.iter().find(|(names, _)| names.iter().all(is_given))?.1);
         let by_id = IDENTIFIERS.iter().find(|(name, _)| is_given(name)).map(|(_, route)| *route);
-        by_id.or_else(|| Self::overview_for(tool)).or_else(by_clue)
+        by_id.or_else(|| Self::overview_for(tool)).or(status.map(|_| Self::Orders)).or_else(by_clue)
     }
 
     fn of_read_tool(name: &str) -> Option<Self> {
@@ -107,7 +115,7 @@ impl Route {
         match self {
             // The refresh call leaves out what was to be put in the basket.
             Self::OrderForm => {
-                for name in ["items", "costCenter", "costCenterSearch"] {
+                for name in ["items", "costCenter", "costCenterSearch", "note", "deliverTo"] {
                     let given = json!({name: input[name]});
                     if serde_json::from_value::<<OrderOfficeSupplies as Tool>::Args>(given).is_ok() {
                         args[name] = input[name].clone();
@@ -171,6 +179,12 @@ mod tests {
         ] {
             assert_eq!(Route::of_call(tool, &json!({argument: "x"})), Some(route), "{tool}");
         }
+    }
+
+    #[test]
+    fn a_status_that_only_orders_have_leads_to_them() {
+        assert_eq!(Route::of_call("", &json!({"status": "Approved"})), Some(Route::Orders));
+        assert_eq!(Route::of_call("", &json!({"status": "Cancelled"})), Some(Route::Runs));
     }
 
     #[test]

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::marks::Marks;
 pub use self::pages::Pages;
-pub use self::screen::{FormState, HealthState, OpenStep, OrdersState, PlanChoices, RunState, Screen, TableState};
+pub use self::screen::{
+    FormState, HealthState, OpenStep, OrderState, OrdersState, PlanChoices, RunState, Screen, TableState,
+};
 pub use self::visit::Place;
 
 /// Serializing an entry reads all its signals, so an effect that saves it runs at each change.

@@ -1,6 +1,5 @@
 //! The screens, and what each remembers.
 
-use flowdesk_shared::Timestamp;
 use flowdesk_shared::decisions::{ActivityArgs, ListActivity};
 use flowdesk_shared::flows::{GetFlow, GetFlowArgs};
 use flowdesk_shared::health::{GetHealth, HealthArgs};
@@ -9,6 +8,7 @@ use flowdesk_shared::orders::{
 };
 use flowdesk_shared::plans::{PlanArgs, PlanStatusArgs, ResubmissionStatus};
 use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs};
+use flowdesk_shared::{Order, Timestamp};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ pub enum Screen {
     Plan(Visit<ResubmissionStatus, PlanChoices>),
     Activity(Visit<ListActivity, ()>),
     OrderForm(Visit<OrderOfficeSupplies, FormState>),
-    Order(Visit<GetOrderStatus, ()>),
+    Order(Visit<GetOrderStatus, OrderState>),
     Orders(Visit<ListOrders, OrdersState>),
 }
 
@@ -84,8 +84,19 @@ pub struct PlanChoices {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FormState {
-    /// The key under which the draft's id is saved, if the form was opened without one.
+    /// The id that the server has given a form that was opened without one.
+    pub draft_id: Option<String>,
+    /// The key under which that id is saved, so that opening the form in the same way finds the basket again.
     pub bookmark: Option<String>,
+    /// The order that fills the basket at first.
+    pub repeats: Option<Order>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OrderState {
+    /// The form that led here found it placed already.
+    pub was_placed_before: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -130,15 +141,29 @@ impl Screen {
     /// A form without a draft is found again by its arguments, until its order has been shown.
     pub fn order_form(args: OrderFormArgs) -> Self {
         let bookmark = serde_json::to_string(&args).ok().filter(|_| args.draft_id.is_none());
-        Self::OrderForm(Visit::new(args, FormState { bookmark }))
+        Self::OrderForm(Visit::new(args, FormState { bookmark, ..FormState::default() }))
+    }
+
+    /// Each widget has a basket of its own, even where all share their storage.
+    pub fn new_order(answer_id: &str) -> Self {
+        let state = FormState { bookmark: Some(format!("new order {answer_id}")), ..FormState::default() };
+        Self::OrderForm(Visit::new(OrderFormArgs::default(), state))
+    }
+
+    pub fn order_again(order: Order) -> Self {
+        Self::OrderForm(Visit::new(
+            OrderFormArgs::default(),
+            FormState { repeats: Some(order), ..FormState::default() },
+        ))
     }
 
     pub fn order(args: OrderStatusArgs) -> Self {
-        Self::Order(Visit::new(args, ()))
+        Self::Order(Visit::new(OrderStatusArgs { cursor: None, ..args }, OrderState::default()))
     }
 
     pub fn placed_order(placed: OrderAnswer) -> Self {
-        let visit = Visit::new(OrderStatusArgs::of(&placed.order.number), ());
+        let visit =
+            Visit::new(OrderStatusArgs::of(&placed.order.number), OrderState { was_placed_before: placed.duplicate });
         visit.data.set(Some(placed));
         Self::Order(visit)
     }

@@ -1,12 +1,20 @@
-//! An order's lines with their total, before and after it is placed.
+//! An order's lines, total and delivery, before and after it is placed.
 
 use flowdesk_shared::orders::Line;
 use leptos::prelude::*;
 
-use crate::ui::{Headings, and_more};
+use crate::ui::{Facts, Headings, and_more};
 use crate::words::{Text, format};
 
 const COLUMNS: &[(Text, &str)] = &[(Text::Article, "main"), (Text::Quantity, "number"), (Text::Amount, "number")];
+
+#[component]
+pub fn Delivery(deliver_to: String, note: String) -> impl IntoView {
+    let given = [(Text::DeliverTo, deliver_to), (Text::OrderNote, note)]
+        .into_iter()
+        .filter(|(_, text)| !text.trim().is_empty());
+    view! { <Facts facts=given.map(|(name, text)| (name.into(), text)).collect() /> }
+}
 
 #[component]
 pub fn Lines(lines: Vec<Line>, #[prop(optional)] unlisted: u32, total_cents: i64, currency: String) -> impl IntoView {

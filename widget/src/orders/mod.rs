@@ -3,6 +3,7 @@
 mod form;
 mod lines;
 mod placed;
+mod whole;
 
 pub use form::OrderFormScreen;
 pub use placed::{OrderScreen, OrdersScreen};

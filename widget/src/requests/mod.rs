@@ -8,4 +8,4 @@ mod writing;
 pub use poll::use_poll;
 pub use reading::{Reading, Refreshes, use_reading, use_refreshes};
 pub use visibility::Visibility;
-pub use writing::{Writing, use_writing};
+pub use writing::{Writing, use_repeatable_writing, use_writing};

@@ -1,9 +1,13 @@
 //! Reading what a screen shows.
 
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
 use super::poll::use_poll;
 use crate::chat::Failure;
+
+/// A tool answers within 10 s. After this long the person is told, and need not wait for the bridge's minute.
+pub(super) const PATIENCE_MS: u32 = 15_000;
 
 /// The screen's Refresh and Try again: all its reads are made again, and its old errors go.
 #[derive(Clone, Copy, Default)]
@@ -70,6 +74,12 @@ where
         again.track();
         let query = query.get();
         set_busy.set(true);
+        let complain = move || {
+            if is_busy.get_untracked() {
+                set_failure.set(Some(Failure::Overdue));
+            }
+        };
+        StoredValue::new_local(Timeout::new(PATIENCE_MS, complain));
         let answer = LocalResource::new(move || untrack(|| fetch(query.clone())));
         Effect::new(move || {
             let Some(answer) = answer.get() else { return };

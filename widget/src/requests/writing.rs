@@ -1,8 +1,9 @@
 //! A write that a control makes.
 
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
-use super::reading::use_refreshes;
+use super::reading::{PATIENCE_MS, use_refreshes};
 use crate::chat::Failure;
 
 pub struct Writing<I: 'static> {
@@ -56,7 +57,8 @@ where
         move || action.value().get(),
         move |answer, _, _| {
             if let Some(answer) = answer.clone() {
-                then(answer.map_err(|why| failure.set(Some(why))).ok());
+                failure.set(answer.as_ref().err().cloned());
+                then(answer.ok());
             }
         },
         false,
@@ -64,4 +66,35 @@ where
     refreshes.on_refresh(move || failure.set(None));
     let dispatch = Callback::new(move |input| _ = action.dispatch_local(input));
     Writing { dispatch, is_busy: action.pending(), failure }
+}
+
+/// For a write that does no harm if it arrives twice. It counts as failed once it is overdue, so that it can be sent
+/// again. A late answer is still taken.
+pub fn use_repeatable_writing<I, O, F>(
+    write: impl Fn(&I) -> F + 'static,
+    then: impl Fn(Option<O>) + Copy + Send + Sync + 'static,
+) -> Writing<I>
+where
+    I: Send + Sync + 'static,
+    O: Clone + Send + Sync + 'static,
+    F: Future<Output = Result<O, Failure>> + 'static,
+{
+    let (is_awaited, timer) = (RwSignal::new(false), StoredValue::new_local(None));
+    let end = move |answer| {
+        is_awaited.set(false);
+        then(answer);
+    };
+    let Writing { dispatch, failure, .. } = use_writing(write, end);
+    let give_up = move || {
+        if is_awaited.get_untracked() {
+            failure.set(Some(Failure::Overdue));
+            end(None);
+        }
+    };
+    let dispatch = Callback::new(move |input| {
+        is_awaited.set(true);
+        timer.set_value(Some(Timeout::new(PATIENCE_MS, give_up)));
+        dispatch.run(input);
+    });
+    Writing { dispatch, is_busy: Memo::new(move |_| is_awaited.get()), failure }
 }

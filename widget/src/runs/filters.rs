@@ -1,6 +1,5 @@
 //! Choosing an environment, a flow and a period.
 
-use flowdesk_shared::Timestamp;
 use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
 use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
 use leptos::prelude::*;
@@ -8,7 +7,7 @@ use leptos::prelude::*;
 use crate::chat::{Failure, use_chat};
 use crate::requests::{Reading, use_reading};
 use crate::ui::{Button, Choice, Notice, Select, Tone};
-use crate::words::{Text, dotted, format};
+use crate::words::{Text, format};
 
 const FLOWS_A_PAGE: u32 = 1_000;
 const PERIODS: [&str; 7] = ["1h", "6h", "24h", "72h", "7d", "30d", "90d"];
@@ -134,26 +133,13 @@ pub fn PeriodPicker(
         _ => GIVEN.to_owned(),
     });
     let choices = move || {
-        let given = (*value.read() == GIVEN).then(|| Choice::new(GIVEN, period_name(since.get(), until.get())));
+        let given = (*value.read() == GIVEN).then(|| Choice::new(GIVEN, format::period(since.get(), until.get())));
         let any = default.is_none().then(|| Choice::new("", Text::AnyTime));
-        let presets = PERIODS.map(|since| Choice::new(since, period_name(Some(since.into()), None)));
+        let presets = PERIODS.map(|since| Choice::new(since, format::period(Some(since.into()), None)));
         given.into_iter().chain(any).chain(presets).collect()
     };
     let choose = move |since: String| on_change.run((Some(since).filter(|since| !since.is_empty()),));
     view! { <Select id="period" label=Text::Period choices=Signal::derive(choices) value on_change=choose /> }
-}
-
-/// Words the arguments `since` and `until`.
-pub fn period_name(since: Option<String>, until: Option<String>) -> String {
-    let time = |given: String| given.parse::<Timestamp>().map_or(given, format::time);
-    let since = since.map(|since| last_span(&since).unwrap_or_else(|| Text::Since.with(&[&time(since)])));
-    let until = until.map(|until| Text::Before.with(&[&time(until)]));
-    dotted(&[&since.unwrap_or_default(), &until.unwrap_or_default()])
-}
-
-fn last_span(since: &str) -> Option<String> {
-    let units = [('m', Text::LastMinutes), ('h', Text::LastHours), ('d', Text::LastDays)];
-    units.into_iter().find_map(|(unit, text)| Some(text.count(since.strip_suffix(unit)?.parse().ok()?)))
 }
 
 #[cfg(test)]

@@ -90,8 +90,17 @@ pub fn Confirmation(
         on_confirm.run(());
         questions.close();
     };
+    // As in a form, which a frame's sandbox may forbid.
+    let confirm_by_enter = move |event: KeyboardEvent| {
+        let is_in_text = event_target::<HtmlElement>(&event).matches("input[type=text]") == Ok(true);
+        if event.key() == "Enter" && is_in_text && !event.repeat() && !event.is_composing() && !inert.get_untracked() {
+            event.prevent_default();
+            frame.get_untracked().inspect(|frame| pass_focus_on(frame));
+            confirm();
+        }
+    };
     view! {
-        <div class="asking" node_ref=frame>
+        <div class="asking" node_ref=frame on:keydown=confirm_by_enter>
             <p id="question">{question}</p>
             {children.map(|children| children())}
             <div class="actions">

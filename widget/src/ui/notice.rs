@@ -67,6 +67,7 @@ pub fn Notice(tone: Tone, #[prop(into)] text: String, #[prop(optional)] children
 pub fn FailureNotice(failure: Failure, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     let (text, detail, original) = match failure {
         Failure::NoAnswer => (Text::NoAnswer.get(), None, None),
+        Failure::Overdue => (Text::Overdue.get(), None, None),
         Failure::NoTools => (Text::NoTools.get(), None, None),
         Failure::Unreadable => (Text::Unreadable.get(), None, None),
         Failure::Refused { problem, text } => {

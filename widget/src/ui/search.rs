@@ -16,9 +16,13 @@ pub fn SearchField(
     label: Text,
     initial: Option<String>,
     #[prop(into)] on_search: Callback<(Option<String>,)>,
+    /// At each key.
+    #[prop(optional, into)]
+    on_typing: Option<Callback<()>>,
 ) -> impl IntoView {
     let (chat, pause) = (use_chat(), StoredValue::new_local(None));
     let search = move |words: String| {
+        on_typing.inspect(|on_typing| on_typing.run(()));
         let ask = move || {
             on_search.run((Some(words).filter(|words| !words.trim().is_empty()),));
             scroll::to_top();

@@ -4,6 +4,7 @@ use flowdesk_shared::Timestamp;
 use serde_json::json;
 
 use super::locale::{Kind, Locale};
+use super::text::dotted;
 use super::texts::Text;
 
 const TIME: &str = r#"{"month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
@@ -44,6 +45,19 @@ pub fn span(given: &str) -> String {
     let units = [('m', Text::Minutes), ('h', Text::Hours), ('d', Text::Days)];
     let worded = units.into_iter().find_map(|(unit, text)| Some(text.count(given.strip_suffix(unit)?.parse().ok()?)));
     worded.unwrap_or_else(|| given.into())
+}
+
+/// Words the arguments `since` and `until`.
+pub fn period(since: Option<String>, until: Option<String>) -> String {
+    let time = |given: String| given.parse::<Timestamp>().map_or(given, time);
+    let since = since.map(|since| last_span(&since).unwrap_or_else(|| Text::Since.with(&[&time(since)])));
+    let until = until.map(|until| Text::Before.with(&[&time(until)]));
+    dotted(&[&since.unwrap_or_default(), &until.unwrap_or_default()])
+}
+
+fn last_span(since: &str) -> Option<String> {
+    let units = [('m', Text::LastMinutes), ('h', Text::LastHours), ('d', Text::LastDays)];
+    units.into_iter().find_map(|(unit, text)| Some(text.count(since.strip_suffix(unit)?.parse().ok()?)))
 }
 
 pub fn milliseconds(ms: u64) -> String {

@@ -60,7 +60,8 @@ pub fn of_code(code: Code) -> &'static str {
         Code::NotOwnOrder => ["Only the person who placed an order can cancel it.", "Nur wer bestellt hat, kann stornieren."],
         Code::OrderClosed => ["The order has already been decided or cancelled.", "Die Bestellung ist schon entschieden oder storniert."],
         Code::RequestUsed => ["This form has already placed another order.", "Mit diesem Formular wurde schon etwas anderes bestellt."],
-        Code::UnknownCostCenter => ["This cost centre no longer exists. Nothing was ordered; go back and choose another.", "Diese Kostenstelle gibt es nicht mehr. Es wurde nichts bestellt; gehen Sie zurück und wählen Sie eine andere."],
+        Code::UnknownCostCenter => ["This cost centre no longer exists. Nothing was ordered; choose another.", "Diese Kostenstelle gibt es nicht mehr. Es wurde nichts bestellt; wählen Sie eine andere."],
+        Code::CostCenterNotFound => ["There is no such cost centre. Choose one from the list.", "Diese Kostenstelle gibt es nicht. Wählen Sie eine aus der Liste."],
         Code::UnknownArticle => ["An article has left the catalogue. Nothing was ordered; check the order again.", "Ein Artikel ist nicht mehr im Katalog. Es wurde nichts bestellt; prüfen Sie die Bestellung erneut."],
         Code::PricesChanged => ["Prices have changed. Nothing was ordered; check the new total.", "Die Preise haben sich geändert. Es wurde nichts bestellt; prüfen Sie die neue Summe."],
     })

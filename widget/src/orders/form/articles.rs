@@ -1,6 +1,7 @@
 //! The first step: articles and their quantities.
 
 use flowdesk_shared::orders::{Article, MAX_QUANTITY, OrderForm};
+use leptos::ev;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
@@ -51,30 +52,58 @@ pub fn Articles(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> im
 #[component]
 fn ArticleRow(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>, article: Memo<Article>) -> impl IntoView {
     let sku = article.read_untracked().sku.clone();
-    let field = Memo::new(move |_| basket.read().field(&article.read().sku));
-    let set_quantity = move |input: HtmlInputElement| {
-        // A number field reports text that is no number as empty.
-        let typed = if input.validity().bad_input() { "?".into() } else { input.value() };
-        draft.edit(|basket| basket.set_quantity(&article.get(), &typed));
+    let quantity = Memo::new(move |_| basket.read().quantity(&article.read().sku));
+    let set_quantity =
+        move |input: HtmlInputElement| draft.edit(|basket| basket.set_quantity(&article.get(), &input.value()));
+    let step = move |event: ev::KeyboardEvent| {
+        let stepped = match (event.key().as_str(), quantity.get()) {
+            ("ArrowUp", Ok(qty)) => (qty + 1).min(MAX_QUANTITY),
+            ("ArrowDown", Ok(qty)) => qty.saturating_sub(1),
+            _ => return,
+        };
+        event.prevent_default();
+        let input: HtmlInputElement = event_target(&event);
+        input.set_value(&stepped.to_string());
+        set_quantity(input);
     };
+    let id = format!("qty-{}", sku.replace(' ', "_"));
+    let reason_id = StoredValue::new(format!("why-{id}"));
+    let is_mistyped = move || quantity.read().is_err();
+    let initial = match quantity.get_untracked() {
+        Ok(0) => String::new(),
+        Ok(qty) => qty.to_string(),
+        Err(typed) => typed,
+    };
+    // Not `type="number"`, in which a browser drops the comma of 2,5.
     view! {
         <tr>
             <td class="main">
                 <p>{move || article.get().name}</p>
                 {note(sku.clone())}
+                <Show when=is_mistyped>
+                    <p class="mistyped" id=reason_id.get_value()>
+                        {Text::BadQuantity}
+                    </p>
+                </Show>
             </td>
             <td class="number">{move || format::money(article.read().price_cents, &form.read().currency)}</td>
             <td class="number">
                 <input
-                    id=format!("qty-{}", sku.replace(' ', "_"))
-                    type="number"
-                    min="0"
-                    max=MAX_QUANTITY
+                    id=id
+                    type="text"
+                    inputmode="numeric"
+                    autocomplete="off"
+                    role="spinbutton"
                     placeholder="0"
+                    aria-valuemin="0"
+                    aria-valuemax=MAX_QUANTITY
+                    aria-valuenow=move || quantity.get().ok()
                     aria-label=move || article.get().name
-                    aria-invalid=move || field.read().is_err().then_some("true")
-                    value=field.get_untracked().unwrap_or_else(|typed| typed)
+                    aria-invalid=move || is_mistyped().then_some("true")
+                    aria-describedby=move || is_mistyped().then(|| reason_id.get_value())
+                    value=initial
                     on:input:target=move |event| set_quantity(event.target())
+                    on:keydown=step
                 />
             </td>
         </tr>

@@ -1,49 +1,67 @@
-//! The form's frame: its steps, and the way from one to the next.
+//! The form's frame: reading it, placing its order, and what is shown if that has been placed already.
 
-use flowdesk_shared::orders::{OrderAnswer, OrderForm, OrderFormArgs, OrderOfficeSupplies, total_cents};
-use leptos::html;
+use flowdesk_shared::Order;
+use flowdesk_shared::orders::{OrderAnswer, OrderForm, OrderFormArgs};
 use leptos::prelude::*;
 
-use super::articles::{ArticleSearch, Articles};
-use super::basket::{Basket, Step};
-use super::cost_center::CostCenterStep;
+use super::basket::Basket;
 use super::draft::{Draft, FormPlace};
+use super::overtaken::Overtaken;
+use super::steps::Steps;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
-use crate::orders::lines::Lines;
-use crate::requests::{Reading, Writing, use_reading, use_writing};
-use crate::ui::{Body, Button, Card, Notice, Tone, WriteFailure, scroll, when_some};
-use crate::words::{Text, dotted, format};
-
-const STEPS: [(Step, Text); 3] =
-    [(Step::Quantities, Text::Articles), (Step::CostCenter, Text::CostCenter), (Step::Review, Text::Review)];
+use crate::requests::{use_reading, use_repeatable_writing};
+use crate::ui::{Body, Card, when_some};
+use crate::words::Text;
 
 #[component]
 pub fn OrderFormScreen(place: FormPlace) -> impl IntoView {
     let (chat, nav, draft) = (use_chat(), use_nav(), Draft::open(place));
     let query = move || OrderFormArgs { cursor: place.pages.read().cursor(), ..place.args.get() };
-    let reading = use_reading(place.data, query, move |args| chat.call::<OrderOfficeSupplies>(&draft.form_args(args)));
+    let reading = use_reading(place.data, query, move |args| draft.read_form(chat, args));
     let show_order = move |placed| {
         draft.forget();
         nav.replace(Screen::placed_order(placed));
     };
-    let on_form = move |form: &Option<OrderForm>, _: Option<&_>, _| match form {
-        Some(OrderForm { order: Some(order), .. }) => show_order(OrderAnswer { order: order.clone(), duplicate: true }),
-        Some(form) => draft.learn(form),
-        None => {}
+    // An order that this form has placed, but that is not what the basket holds now.
+    let earlier = RwSignal::new(None::<Order>);
+    let on_form = move |form: &OrderForm, is_fresh| {
+        draft.learn(form, is_fresh);
+        match draft.placed(form) {
+            Some(order) if !draft.differs_from(&order) => {
+                return show_order(OrderAnswer { duplicate: true, ..order.into() });
+            }
+            placed => earlier.set(placed),
+        }
+        if is_fresh {
+            draft.reprice(form);
+        }
     };
-    Effect::watch(move || place.data.get(), on_form, true);
+    let on_data =
+        move |form: &Option<_>, before: Option<&_>, _| form.iter().for_each(|form| on_form(form, before.is_some()));
+    Effect::watch(move || place.data.get(), on_data, true);
     // After an error, reading finds the new prices, or the order if only its answer was lost.
-    let placing = use_writing(
+    let placing = use_repeatable_writing(
         move |basket: &Basket| draft.place_order(chat, basket),
-        move |placed| placed.map_or_else(|| reading.read_again(), show_order),
+        move |placed| placed.flatten().map_or_else(|| reading.read_again(), show_order),
     );
+    let go_on = move |order: Order, lines| {
+        draft.go_on_after(&order, lines);
+        placing.failure.set(None);
+        earlier.set(None);
+        reading.read_again();
+    };
+    let keep = move |order: Order| show_order(order.into());
 
     let is_sample = move || place.data.read().as_ref().is_some_and(|form| form.sample);
     let both = Signal::derive(move || place.data.get().zip(draft.basket.get()));
-    let steps = move |both: Memo<(OrderForm, Basket)>| {
+    let earlier = Memo::new(move |_| earlier.get());
+    let content = move |both: Memo<(OrderForm, Basket)>| {
         let (form, basket) = (Memo::new(move |_| both.read().0.clone()), Memo::new(move |_| both.read().1.clone()));
-        view! { <Steps draft form basket reading placing /> }
+        move || match earlier.get() {
+            Some(order) => view! { <Overtaken order form basket reading go_on keep /> }.into_any(),
+            None => view! { <Steps draft form basket reading placing /> }.into_any(),
+        }
     };
     view! {
         <Card
@@ -55,107 +73,7 @@ pub fn OrderFormScreen(place: FormPlace) -> impl IntoView {
             <Show when=move || draft.basket.read().is_none() || !reading.has_data.get()>
                 <Body label=Text::OrderSupplies reading />
             </Show>
-            {when_some(both, steps)}
+            {when_some(both, content)}
         </Card>
-    }
-}
-
-#[component]
-fn Steps(
-    draft: Draft,
-    form: Memo<OrderForm>,
-    basket: Memo<Basket>,
-    reading: Reading,
-    placing: Writing<Basket>,
-) -> impl IntoView {
-    let (step, stepper) = (Memo::new(move |_| basket.read().step), NodeRef::<html::Ol>::new());
-    let marker = move |(own, text): (Step, Text)| view! { <li aria-current=move || (step.get() == own).then_some("step")>{text}</li> };
-    let go_to = move |step| {
-        placing.failure.set(None);
-        draft.edit(|basket| basket.step = step);
-        scroll::to_top();
-        stepper.get().inspect(|stepper| scroll::focus_in_place(stepper));
-    };
-    let unknown = Memo::new(move |_| form.read().unknown_skus.join(", "));
-    let unknown = move || {
-        let skus = Some(unknown.get()).filter(|skus| !skus.is_empty())?;
-        Some(view! { <Notice tone=Tone::Warning text=Text::NoLongerSold.with(&[&skus]) /> })
-    };
-    let content = move || match step.get() {
-        Step::Quantities => view! { <Articles draft form basket /> }.into_any(),
-        Step::CostCenter => view! { <CostCenterStep draft form basket /> }.into_any(),
-        Step::Review => view! { <Review form basket /> }.into_any(),
-    };
-    view! {
-        <ol class="stepper" tabindex="-1" node_ref=stepper>
-            {STEPS.map(marker)}
-        </ol>
-        <Show when=move || step.get() == Step::Quantities>
-            <ArticleSearch draft />
-        </Show>
-        <Body label=Text::OrderSupplies reading>
-            {unknown}
-            {content}
-        </Body>
-        <Footer form basket placing go_to=move |step: Step| go_to(step) />
-    }
-}
-
-#[component]
-fn Review(form: Memo<OrderForm>, basket: Memo<Basket>) -> impl IntoView {
-    move || {
-        let Basket { lines, cost_center, .. } = basket.get();
-        let center = cost_center.map(|center| dotted(&[&center.id, &center.name])).unwrap_or_default();
-        view! {
-            <p class="name">{format!("{}: {center}", Text::CostCenter.get())}</p>
-            <Lines total_cents=total_cents(&lines) lines currency=form.read().currency.clone() />
-        }
-    }
-}
-
-#[component]
-fn Footer(
-    form: Memo<OrderForm>,
-    basket: Memo<Basket>,
-    placing: Writing<Basket>,
-    #[prop(into)] go_to: Callback<(Step,)>,
-) -> impl IntoView {
-    let (chat, step) = (use_chat(), Memo::new(move |_| basket.read().step));
-    let problem = Memo::new(move |_| basket.read().problem());
-    let summary = move || {
-        let lines = &basket.read().lines;
-        dotted(&[&Text::LineCount.count(lines.len() as u32), &format::money(total_cents(lines), &form.read().currency)])
-    };
-    let is_blocked = Signal::derive(move || !basket.read().can_go_on() || placing.is_busy.get());
-    let back = move || go_to.run((if step.get() == Step::Review { Step::CostCenter } else { Step::Quantities },));
-    let next = move || go_to.run((if step.get() == Step::Quantities { Step::CostCenter } else { Step::Review },));
-    view! {
-        <footer class="spread">
-            <WriteFailure failure=placing.failure />
-            <Show when=move || chat.can_read() && !chat.can_write()>
-                <Notice tone=Tone::Warning text=Text::NoOrdering />
-            </Show>
-            {move || problem.get().map(|text| view! { <Notice tone=Tone::Bad text /> })}
-            <p class="name" role="status">
-                {summary}
-            </p>
-            <div class="actions">
-                <Show when=move || step.get() != Step::Quantities>
-                    <Button id="back" inert=placing.is_busy on_press=back>
-                        {Text::Back}
-                    </Button>
-                </Show>
-                <Show when=move || step.get() != Step::Review>
-                    <Button id="next" class="primary" inert=is_blocked on_press=next>
-                        {Text::Next}
-                    </Button>
-                </Show>
-                <Show when=move || step.get() == Step::Review && chat.can_write()>
-                    <Button id="place" class="primary" inert=is_blocked on_press=move || placing.send(basket.get())>
-                        {Text::PlaceOrder}
-                    </Button>
-                </Show>
-            </div>
-        </footer>
     }
 }

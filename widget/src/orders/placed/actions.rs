@@ -2,14 +2,15 @@
 
 use flowdesk_shared::Order;
 use flowdesk_shared::orders::{
-    CancelOrder, CancelOrderArgs, DecideOrder, DecideOrderArgs, Decision, GetOrderStatus, Item, OrderAnswer,
-    OrderFormArgs, OrderStatusArgs,
+    CancelOrder, CancelOrderArgs, DecideOrder, DecideOrderArgs, Decision, OrderAnswer, OrderStatus,
 };
+use leptos::ev;
 use leptos::prelude::*;
 
 use crate::chat::{Chat, Failure, quoted, use_chat};
 use crate::nav::{Screen, use_nav};
-use crate::requests::use_writing;
+use crate::orders::whole::whole_order;
+use crate::requests::{use_repeatable_writing, use_writing};
 use crate::ui::{Button, Confirmation, WriteFailure, use_questions};
 use crate::words::Text;
 
@@ -25,6 +26,14 @@ impl Change {
 
     fn is_open_for(self, order: &Order) -> bool {
         if self == Self::Cancel { order.can_cancel } else { order.can_decide }
+    }
+
+    fn aim(self) -> OrderStatus {
+        match self {
+            Self::Approve => OrderStatus::Approved,
+            Self::Reject => OrderStatus::Rejected,
+            Self::Cancel => OrderStatus::Cancelled,
+        }
     }
 
     fn button_id(self, order: &Order) -> String {
@@ -52,15 +61,15 @@ pub fn OrderActions(
     let (chat, nav, questions) = (use_chat(), use_nav(), use_questions());
     // A comment outlasts a failed call, but does not go out with another decision than it was written for.
     let (comment, commented) = (RwSignal::new(String::new()), StoredValue::new(None));
-    let read_order = move |_: &()| chat.call::<GetOrderStatus>(&OrderStatusArgs::of(&order.read_untracked().number));
-    let rereading = use_writing(read_order, move |answer| on_answer.run((answer.map(|answer| answer.order),)));
-    let changing = use_writing(
+    let read_order = move |_: &()| whole_order(chat, order.get_untracked().number);
+    let rereading = use_writing(read_order, move |order| on_answer.run((order,)));
+    let changing = use_repeatable_writing(
         move |&change: &Change| send(chat, order.get_untracked().number, change, comment.get_untracked()),
         // After an error, reading shows who was quicker.
         move |changed| if changed.is_some() { on_answer.run((changed,)) } else { rereading.send(()) },
     );
-    let repeating = use_writing(read_order, move |answer| {
-        answer.into_iter().for_each(|answer| nav.open(Screen::order_form(same_again(answer.order))));
+    let repeating = use_repeatable_writing(read_order, move |order| {
+        order.into_iter().for_each(|order| nav.open(Screen::order_again(order)));
     });
 
     let offered = Memo::new(move |_| {
@@ -88,7 +97,7 @@ pub fn OrderActions(
     let controls = move || match asked.get() {
         Some(change) => view! {
             <Confirmation question=String::from(change.texts().1) on_confirm=move || changing.send(change)>
-                {(change != Change::Cancel).then(|| view! { <CommentField comment /> })}
+                {(change != Change::Cancel).then(|| view! { <CommentField comment attr:id="comment" /> })}
             </Confirmation>
         }
         .into_any(),
@@ -103,14 +112,24 @@ pub fn OrderActions(
         }
         .into_any(),
     };
-    // A change without a clear answer has worked if it is no longer on offer.
+    // A change without a clear answer has worked if the order has the status that it aimed at.
     let still_holds = move |failure: &Failure| {
-        !failure.is_unclear() || commented.get_value().is_some_and(|change| offered.read().contains(&change))
+        !failure.is_unclear() || commented.get_value().is_some_and(|change| change.aim() != order.read().status)
     };
+    let failure = Memo::new(move |_| changing.failure.get().filter(still_holds));
+    let ask_again = move |event: ev::KeyboardEvent| {
+        if let Some(change) = commented.get_value().filter(|_| event.key() == "Enter") {
+            event.prevent_default();
+            questions.ask(change.button_id(&order.read()));
+        }
+    };
+    let is_comment_unsent =
+        Memo::new(move |_| failure.read().is_some() && asked.read().is_none() && !comment.read_untracked().is_empty());
     view! {
-        <WriteFailure failure=Signal::derive(move || {
-            changing.failure.get().filter(still_holds).or(repeating.failure.get())
-        }) />
+        <WriteFailure failure=Signal::derive(move || failure.get().or(repeating.failure.get())) />
+        <Show when=move || is_comment_unsent.get()>
+            <CommentField comment on:keydown=ask_again />
+        </Show>
         {controls}
     }
 }
@@ -118,7 +137,9 @@ pub fn OrderActions(
 #[component]
 fn CommentField(comment: RwSignal<String>) -> impl IntoView {
     let label = Text::Comment.get();
-    view! { <input id="comment" type="text" maxlength="500" placeholder=label aria-label=label bind:value=comment /> }
+    view! {
+        <input class="comment" type="text" maxlength="500" placeholder=label aria-label=label bind:value=comment />
+    }
 }
 
 async fn send(chat: Chat, order_number: String, change: Change, comment: String) -> Result<Order, Failure> {
@@ -132,9 +153,4 @@ async fn send(chat: Chat, order_number: String, change: Change, comment: String)
     };
     chat.tell_model(format!("The user {what} order {}.", quoted(&order.number)));
     Ok(order)
-}
-
-fn same_again(order: Order) -> OrderFormArgs {
-    let items = order.items.into_iter().map(|line| Item { sku: line.sku, qty: line.qty }).collect();
-    OrderFormArgs { items: Some(items), cost_center: Some(order.cost_center), ..OrderFormArgs::default() }
 }

@@ -1,14 +1,24 @@
 //! An order's summary, lines and trail.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::{Approval, GetOrderStatus, Line, OrderStatus, OrderStatusArgs, TrailState, TrailStep};
+use flowdesk_shared::orders::{Approval, Line, OrderStatus, TrailState, TrailStep};
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
-use crate::orders::lines::Lines;
+use crate::orders::lines::{Delivery, Lines};
+use crate::orders::whole::whole_order;
 use crate::requests::use_reading;
-use crate::ui::{Badge, ReadFailure, Tone, note};
+use crate::ui::{Badge, Notice, ReadFailure, Tone, note};
 use crate::words::{Text, dotted, format, joined};
+
+pub fn status_label(status: OrderStatus) -> (Tone, Text) {
+    match status {
+        OrderStatus::PendingApproval => (Tone::Waiting, Text::PendingApproval),
+        OrderStatus::Approved => (Tone::Good, Text::Approved),
+        OrderStatus::Rejected => (Tone::Bad, Text::Rejected),
+        OrderStatus::Cancelled => (Tone::Off, Text::OrderCancelled),
+    }
+}
 
 /// Its children stand beside the status.
 #[component]
@@ -26,15 +36,14 @@ pub fn OrderSummary(
         }
     };
     let status = move || {
-        let (tone, text) = match order.read().status {
-            OrderStatus::PendingApproval => (Tone::Waiting, Text::PendingApproval),
-            OrderStatus::Approved => (Tone::Good, Text::Approved),
-            OrderStatus::Rejected => (Tone::Bad, Text::Rejected),
-            OrderStatus::Cancelled => (Tone::Off, Text::OrderCancelled),
-        };
+        let (tone, text) = status_label(order.read().status);
         view! { <Badge tone text /> }
     };
     let names = move || dotted(&order.read().items.iter().map(|line| line.name.as_str()).collect::<Vec<_>>());
+    let delivery = move || {
+        let Order { deliver_to, note, .. } = order.get();
+        view! { <Delivery deliver_to=deliver_to.unwrap_or_default() note=note.unwrap_or_default() /> }
+    };
     view! {
         <div class="actions spread">
             <div class="grow">{heading}</div>
@@ -43,6 +52,10 @@ pub fn OrderSummary(
                 {children.map(|children| children())}
             </span>
         </div>
+        <Show when=move || order.read().undecidable>
+            <Notice tone=Tone::Warning text=Text::Undecidable />
+        </Show>
+        {delivery}
         <Show when=move || is_open.get() fallback=move || view! { <p class="error">{names}</p> }>
             <Show when=move || order.read().more_items != 0 fallback=move || move || lines(order.get(), None)>
                 <AllLines order />
@@ -52,14 +65,12 @@ pub fn OrderSummary(
     }
 }
 
-/// A list holds only the first lines of a long order, so this reads the rest.
 #[component]
 fn AllLines(order: Memo<Order>) -> impl IntoView {
     let (chat, whole) = (use_chat(), RwSignal::new(None));
-    let query = move || OrderStatusArgs::of(&order.read().number);
-    let reading = use_reading(whole, query, move |args| chat.call::<GetOrderStatus>(&args));
+    let reading = use_reading(whole, move || order.read().number.clone(), move |number| whole_order(chat, number));
     view! {
-        {move || lines(order.get(), whole.get().map(|answer| answer.order.items))}
+        {move || lines(order.get(), whole.get().map(|whole| whole.items))}
         <ReadFailure failure=reading.failure />
     }
 }

@@ -1,31 +1,29 @@
 //! The screens of one order and of many.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::{GetOrderStatus, ListOrders, ListOrdersArgs, OrderAnswer, OrderFormArgs, OrderScope};
+use flowdesk_shared::orders::{GetOrderStatus, ListOrders, ListOrdersArgs};
 use leptos::prelude::*;
 
 use super::actions::OrderActions;
+use super::filters::OrderFilters;
 use super::order::OrderSummary;
+use super::totals::{Totals, count_change};
 use crate::chat::use_chat;
-use crate::nav::{OrdersState, Place, Screen, use_nav};
+use crate::nav::{OrderState, OrdersState, Place, Screen, use_nav};
 use crate::requests::{Reading, use_reading, use_refreshes};
-use crate::ui::{Body, Button, Card, Choice, IconButton, Paging, Select, follow_item, when_some};
+use crate::ui::{Body, Button, Card, IconButton, Notice, Paging, Tone, follow_item, when_some};
 use crate::words::{Text, format};
 
-const SCOPES: [(&str, Option<OrderScope>, Text); 3] = [
-    ("", None, Text::AllOrders),
-    ("mine", Some(OrderScope::Mine), Text::MyOrders),
-    ("toApprove", Some(OrderScope::ToApprove), Text::ToApprove),
-];
-
 #[component]
-pub fn OrderScreen(place: Place<GetOrderStatus, ()>) -> impl IntoView {
+pub fn OrderScreen(place: Place<GetOrderStatus, OrderState>) -> impl IntoView {
     let (chat, refreshes) = (use_chat(), use_refreshes());
     let reading = use_reading(place.data, move || place.args.get(), move |args| chat.call::<GetOrderStatus>(&args));
     let order = Signal::derive(move || place.data.get().map(|answer| answer.order));
     let on_answer = move |changed: Option<Order>| {
-        changed.into_iter().for_each(|order| place.data.set(Some(OrderAnswer { order, duplicate: false })));
-        reading.read_again();
+        if let Some(order) = changed {
+            place.data.set(Some(order.into()));
+            reading.read_again();
+        }
     };
     let footer = move |order| {
         view! {
@@ -43,6 +41,9 @@ pub fn OrderScreen(place: Place<GetOrderStatus, ()>) -> impl IntoView {
     view! {
         <Card title=Text::Order subtitle=use_checked(reading) reading>
             <Body label=Text::Order reading>
+                <Show when=move || place.state.read().was_placed_before>
+                    <Notice tone=Tone::Info text=Text::PlacedBefore />
+                </Show>
                 {when_some(
                     order,
                     |order| {
@@ -68,29 +69,17 @@ pub fn OrdersScreen(place: Place<ListOrders, OrdersState>) -> impl IntoView {
     };
     let reading = use_reading(place.data, query, move |args| chat.call::<ListOrders>(&args));
     let orders = Memo::new(move |_| place.data.get().map(|list| list.orders).unwrap_or_default());
-    let scope =
-        move || SCOPES.iter().find(|scope| scope.1 == place.args.read().scope).map_or("", |scope| scope.0).to_owned();
-    let choose_scope = move |value: String| {
-        let scope = SCOPES.iter().find(|scope| scope.0 == value).and_then(|scope| scope.1);
-        place.change_args(|args| (args.scope, args.cursor) = (scope, None));
-    };
+    let totals = move || place.data.get().map(|list| list.totals).filter(|totals| totals.orders > 0);
     view! {
         <Card title=Text::Orders subtitle=use_checked(reading) reading>
             <Show when=move || chat.can_read()>
-                <div class="filters">
-                    <Select
-                        id="scope"
-                        label=Text::Show
-                        choices=SCOPES.map(|(value, _, text)| Choice::new(value, text)).to_vec()
-                        value=Signal::derive(scope)
-                        on_change=choose_scope
-                    />
-                </div>
+                <OrderFilters place />
             </Show>
             <Body label=Text::Orders reading>
                 <Show when=move || reading.has_data.get() && orders.read().is_empty()>
                     <p class="empty">{Text::NoOrders}</p>
                 </Show>
+                {move || totals().map(|totals| view! { <Totals totals /> })}
                 <div class="list">
                     <For each=move || orders.get() key=|order| order.number.clone() let(order)>
                         <ListedOrder place order=follow_item(orders, order, |order| &order.number) />
@@ -103,7 +92,7 @@ pub fn OrdersScreen(place: Place<ListOrders, OrdersState>) -> impl IntoView {
             </Body>
             <footer>
                 <Show when=move || chat.can_write()>
-                    <Button id="new-order" on_press=move || nav.open(Screen::order_form(OrderFormArgs::default()))>
+                    <Button id="new-order" on_press=move || nav.open(Screen::new_order(&chat.answer_id()))>
                         {Text::NewOrder}
                     </Button>
                 </Show>
@@ -126,6 +115,7 @@ fn ListedOrder(place: Place<ListOrders, OrdersState>, order: Memo<Order>) -> imp
             && let Some(list) = &mut *place.data.write()
             && let Some(shown) = list.orders.iter_mut().find(|shown| shown.number == changed.number)
         {
+            count_change(&mut list.totals, shown.status, &changed);
             *shown = changed;
         }
     };

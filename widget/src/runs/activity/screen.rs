@@ -7,9 +7,9 @@ use super::entry::Entry;
 use crate::chat::{Chat, Failure, use_chat};
 use crate::nav::Place;
 use crate::requests::use_reading;
-use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::ui::{Body, Card, Headings, Omissions, Paging, SearchField};
-use crate::words::Text;
+use crate::words::{Text, format};
 
 type ActivityPlace = Place<ListActivity, ()>;
 
@@ -45,7 +45,7 @@ pub fn ActivityScreen(place: ActivityPlace) -> impl IntoView {
         Some(table.into_any())
     };
     view! {
-        <Card title=Text::Activity subtitle=Signal::derive(move || period_name(place.args.get().since, None)) reading>
+        <Card title=Text::Activity subtitle=Signal::derive(move || format::period(place.args.get().since, None)) reading>
             <Show when=move || chat.can_read()>
                 <Filters place />
             </Show>

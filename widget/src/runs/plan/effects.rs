@@ -5,7 +5,6 @@ use flowdesk_shared::runs::Advice;
 use flowdesk_shared::source::Source;
 use leptos::prelude::*;
 
-use crate::runs::filters::period_name;
 use crate::runs::labels::{self, AdviceBadge};
 use crate::runs::left_out::CountLine;
 use crate::ui::{Badge, Facts, Notice, Section, Tone, and_more, note};
@@ -16,7 +15,7 @@ pub fn scope(report: &PlanReport) -> AnyView {
     let [since, until] = [since, until].map(|time| time.map(|time| time.to_string()));
     let facts = [
         (Text::Environment, environment_name.unwrap_or_else(|| report.plan.environment.clone())),
-        (Text::Period, period_name(since, until)),
+        (Text::Period, format::period(since, until)),
         (Text::Search, search.unwrap_or_default()),
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.into(), value));

@@ -12,7 +12,7 @@ use super::view::RunTable;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
-use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker, period_name};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Tone, use_questions};
@@ -41,7 +41,7 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
     let subtitle = move || {
         let as_of = list.read().as_ref().and_then(|list| list.as_of).map(|at| Text::AsOf.with(&[&format::time(at)]));
         let ListRunsArgs { since, until, .. } = args.get();
-        dotted(&[&period_name(since, until), &as_of.unwrap_or_default()])
+        dotted(&[&format::period(since, until), &as_of.unwrap_or_default()])
     };
     let is_empty = |list: &RunList| list.runs.is_empty() && list.incomplete.is_empty();
     let show_more = move || {
