@@ -10,6 +10,12 @@ import { openChat, startBrowser } from "./chat.ts";
 const browser = await startBrowser({ after });
 const sideBar = { dialect: "vscode", width: 257 };
 
+// A plan is done a moment after its last run has succeeded.
+async function seesPlanEnd(chat, outcome) {
+  await chat.sees(outcome);
+  await chat.button("Stop").waitFor({ state: "detached" });
+}
+
 test("stopped plans are found by name next day, after a restart; one is finished and one discarded", async (t) => {
   const { cloud, server } = await startTenant(t, {}, unhurried);
   const { flows } = outage(cloud, { flows: 2 });
@@ -30,7 +36,7 @@ test("stopped plans are found by name next day, after a restart; one is finished
   await chat.inspect("plans-257");
   await chat.button("Show progress", entry("Sync 001")).click();
   await chat.click("Resume", "Confirm");
-  await chat.sees("Succeeded: 5");
+  await seesPlanEnd(chat, "Succeeded: 5");
   await chat.click("Return");
   await chat.button("Show progress", entry("Sync 002")).click();
   await chat.click("Discard plan", "Confirm");
@@ -118,8 +124,8 @@ test("a Stop that does not arrive is said beside it, until the plan has moved on
   await chat.hasInSight(chat.widget.locator("footer").getByRole("alert"));
   flow.rerun = { status: "Succeeded" };
   (await until(() => cloud.resubmits[0])).newRun.status = "Succeeded";
-  await chat.sees("Succeeded: 5");
-  assert.equal(await chat.widget.getByRole("alert").count(), 0);
+  await seesPlanEnd(chat, "Succeeded: 5");
+  await chat.widget.getByRole("alert").waitFor({ state: "detached" });
 });
 
 test("in high contrast a progress bar is filled only as far as the plan has come", async (t) => {
