@@ -78,7 +78,8 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
       "list_flow_runs",
       (index) => ({ search: words(index) }),
       (answer, index) => {
-        assert.deepEqual([answer.runs.length, answer.coverage.runs], [runs, count + live.coverage.runs]);
+        assertPage(answer, runs);
+        assert.equal(answer.coverage.runs, count + live.coverage.runs);
         for (const word of words(index).split(" ")) assert.match(JSON.stringify(answer.runs), new RegExp(word, "i"));
       },
     );
@@ -94,15 +95,18 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
     "A page, ms": await typical(
       "list_flow_runs",
       () => ({ cursor }),
-      ({ runs, nextCursor }) => {
-        assert.equal(runs.length, 20);
-        cursor = nextCursor;
+      (answer) => {
+        assertPage(answer, 20);
+        cursor = answer.nextCursor;
       },
     ),
     "A page with `until` up to 11 months ago, ms": await typical(
       "list_flow_runs",
       (index) => ({ until: `${40 * index + 2}d` }),
-      ({ runs }) => assert.equal(runs.filter(({ subject }: Json) => subject.startsWith("Invoice")).length, 20),
+      (answer) => {
+        assertPage(answer, 20);
+        for (const { subject } of answer.runs) assert.match(subject, /^Invoice/);
+      },
     ),
     "A week's health, ms": await typical(
       "flow_health",
@@ -115,6 +119,12 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
     "Peak memory, MiB": server.program.memory.peak,
     "Bytes a run takes": bytes / count,
   };
+}
+
+/** A page has all its runs, unless it is near the 12 kB that an answer may take. */
+function assertPage(answer: Json, runs: number): void {
+  const isCut = answer.nextCursor && JSON.stringify(answer).length > 10_500;
+  if (!isCut) assert.equal(answer.runs.length, runs);
 }
 
 function using<T>(file: string, work: (database: DatabaseSync) => T): T {
