@@ -95,18 +95,15 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
     "A page, ms": await typical(
       "list_flow_runs",
       () => ({ cursor }),
-      (answer) => {
-        assertPage(answer, 20);
-        cursor = answer.nextCursor;
+      ({ runs, nextCursor }) => {
+        assert.equal(runs.length, 20);
+        cursor = nextCursor;
       },
     ),
     "A page with `until` up to 11 months ago, ms": await typical(
       "list_flow_runs",
       (index) => ({ until: `${40 * index + 2}d` }),
-      (answer) => {
-        assertPage(answer, 20);
-        for (const { subject } of answer.runs) assert.match(subject, /^Invoice/);
-      },
+      ({ runs }) => assert.equal(runs.filter(({ subject }: Json) => subject.startsWith("Invoice")).length, 20),
     ),
     "A week's health, ms": await typical(
       "flow_health",
@@ -121,10 +118,12 @@ async function manyRuns(scope: Scope, count: number): Promise<Figures> {
   };
 }
 
-/** A page has all its runs, unless it is near the 12 kB that an answer may take. */
+/** A page has all its runs, unless one more would pass 12 kB, less room for the envelope. */
 function assertPage(answer: Json, runs: number): void {
-  const isCut = answer.nextCursor && JSON.stringify(answer).length > 10_500;
-  if (!isCut) assert.equal(answer.runs.length, runs);
+  const bytes = (value: Json) => JSON.stringify(value).length;
+  const isFull = answer.nextCursor && bytes(answer) + Math.max(...answer.runs.map(bytes)) > 11_400;
+  if (isFull) assert.ok(answer.runs.length <= runs && bytes(answer) < 12_000);
+  else assert.equal(answer.runs.length, runs);
 }
 
 function using<T>(file: string, work: (database: DatabaseSync) => T): T {
