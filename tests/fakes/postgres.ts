@@ -16,6 +16,11 @@ export async function sql(url: string, statement: string): Promise<string> {
 
 /** Starts a real PostgreSQL in a temporary folder, and returns its administrator's URL. */
 export async function startPostgres(scope: Scope): Promise<string> {
+  return (await startStoppablePostgres(scope)).url;
+}
+
+/** A PostgreSQL of the test's own, which comes back on the same port and with the same data. */
+export async function startStoppablePostgres(scope: Scope) {
   const programs = (await run("pg_config", ["--bindir"])).stdout.trim();
   const data = tempDir(scope);
   // PostgreSQL refuses to run as root.
@@ -27,11 +32,18 @@ export async function startPostgres(scope: Scope): Promise<string> {
   await run(join(programs, "initdb"), setup, options);
   const port = await freePort();
   const settings = ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-N", "300"];
-  new Program(scope, join(programs, "postgres"), settings, { ...options, killSignal: "SIGQUIT" });
-
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
-  await eventually(() => sql(url, "SELECT 1"));
-  return url;
+
+  let program: Program;
+  async function start(): Promise<void> {
+    program = new Program(scope, join(programs, "postgres"), settings, { ...options, killSignal: "SIGQUIT" });
+    await eventually(() => sql(url, "SELECT 1"));
+  }
+  /** The modes are those of `pg_ctl`: after `immediate`, the next start recovers as from a crash. */
+  const stop = (mode: "fast" | "immediate") => program.signal(mode === "fast" ? "SIGINT" : "SIGQUIT");
+
+  await start();
+  return { url, start, stop };
 }
 
 /** An empty database, on the test command's PostgreSQL or else on a new one. */
