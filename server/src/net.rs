@@ -54,16 +54,3 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     };
     text.parse().map(Duration::from_secs).ok().or_else(until_date)
 }
-
-/// The first `max_bytes` of a body, and whether that is all of it.
-pub async fn read_up_to(mut response: reqwest::Response, max_bytes: usize) -> reqwest::Result<(Vec<u8>, bool)> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > max_bytes {
-            body.truncate(max_bytes);
-            return Ok((body, false));
-        }
-    }
-    Ok((body, true))
-}

@@ -42,6 +42,8 @@ export interface Sending {
   path?: string;
   headers?: Record<string, string>;
   body?: string;
+  /** `false` opens a connection of its own. */
+  agent?: false;
 }
 
 /** One request with exactly these headers; `fetch` adds its own and will not set Host. */

@@ -6,6 +6,9 @@ import { listen } from "./http.ts";
 import { repository, tempDir, type Scope } from "./scope.ts";
 
 export const binary = resolve(process.env.FLOWDESK_BIN ?? join(repository, "target/debug/flowdesk"));
+/** The Windows binary runs under the Wine that `tests/windows/wine.sh` has set up. */
+export const isWindows = binary.endsWith(".exe");
+export const commandLine = isWindows ? ["/usr/bin/wine", binary] : [binary];
 
 /** `undefined` removes a variable. */
 export type Env = Record<string, string | undefined>;
@@ -42,6 +45,11 @@ export class Program {
     return this.exited;
   }
 
+  /** Asks for an orderly end. Wine turns SIGINT into Ctrl+C. */
+  stop(): Promise<number | null> {
+    return this.signal(isWindows ? "SIGINT" : "SIGTERM");
+  }
+
   /** Waits for `pattern` on standard output, and returns the match. */
   printed(pattern: RegExp): Promise<string> {
     return new Promise((resolve, reject) => {
@@ -67,7 +75,16 @@ export interface Launch {
 /** Nothing of the developer's reaches the binary: no settings, no Azure CLI, no key store, and no way out over https. */
 export async function cleanEnv(scope: Scope, dataDir: string): Promise<Record<string, string>> {
   const deadEnd = await listen(scope, (_, response) => response.writeHead(502).end());
-  return { HOME: dataDir, PATH: dataDir, FLOWDESK_DATA_DIR: dataDir, FLOWDESK_KEY_STORE: "off", HTTPS_PROXY: deadEnd };
+  const wine = Object.entries(process.env).filter(([name]) => isWindows && name.startsWith("WINE"));
+  return {
+    ...Object.fromEntries(wine),
+    LC_ALL: "C.UTF-8",
+    HOME: dataDir,
+    PATH: dataDir,
+    FLOWDESK_DATA_DIR: dataDir,
+    FLOWDESK_KEY_STORE: "off",
+    HTTPS_PROXY: deadEnd,
+  };
 }
 
 /** Starts `flowdesk ARGS…` without waiting for it. */
@@ -76,7 +93,7 @@ export async function launch(
   args: string[],
   { dataDir = tempDir(scope), env, through = [] }: Launch = {},
 ) {
-  const [command, ...rest] = [...through, binary, ...args];
+  const [command, ...rest] = [...through, ...commandLine, ...args];
   return new Program(scope, command, rest, { cwd: dataDir, env: { ...(await cleanEnv(scope, dataDir)), ...env } });
 }
 

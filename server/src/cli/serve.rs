@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
+use anstyle_query::windows::enable_ansi_colors;
 use anyhow::{Context, ensure};
 use rmcp::ServiceExt;
 use tokio::net::TcpListener;
@@ -11,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 use super::flags::{AppFlags, HttpFlags, LogFormat, variable};
-use crate::http::{self, Guard, Metrics, Origins, SignIn, Site};
+use crate::http::{self, Capacity, Guard, Metrics, Origins, SignIn, Site};
 use crate::identity::{Issuer, Verifier};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
@@ -59,12 +60,14 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     };
     let metrics = Metrics::install(variable("FLOWDESK_METRICS_TOKEN"), &jobs)?;
     let stop = stop_on_signal(&jobs)?;
+    let capacity = Arc::new(Capacity::of_process().context("cannot raise the limit on open files")?);
     let site = Site {
         flowdesk: flowdesk.clone(),
         store: store.clone(),
         guard,
         sign_in,
         metrics,
+        capacity: capacity.clone(),
         stateless: flags.stateless,
         stop: stop.clone(),
     };
@@ -83,7 +86,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         println!("Preview:  http://{shown}/");
     }
     tracing::info!(database = %app.data.location()?, read_only = flowdesk.read_only, "serving");
-    http::serve(listener, http::router(site), &stop).await;
+    http::serve(listener, http::router(site), &capacity, &stop).await;
     shut_down(&store, &jobs).await;
     Ok(())
 }
@@ -152,7 +155,11 @@ fn start_logging(format: LogFormat) {
     let filter = EnvFilter::new(variable("RUST_LOG").unwrap_or_else(|| "flowdesk=info".into()));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     match format {
-        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Text => {
+            // Windows' console shows colour codes as text unless it is asked not to.
+            let has_colours = std::io::stderr().is_terminal() && enable_ansi_colors().unwrap_or(true);
+            logs.with_ansi(has_colours).init();
+        }
         LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
 }

@@ -13,12 +13,12 @@ use axum::http::header::{ACCEPT, ALLOW, AUTHORIZATION, CONTENT_LENGTH};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::sessions::{Session, Sessions};
-use super::{SESSION_ID, Site, refusal, rpc_error};
+use super::{SESSION_ID, Site, refusal, rpc_error, widget_text};
 use crate::identity::Caller;
 use crate::mcp::{Flowdesk, Visitor};
 
@@ -66,7 +66,8 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
     let body = read(&parts.headers, body).await?;
     let not_json =
         |error| rpc_error(StatusCode::BAD_REQUEST, PARSE_ERROR, &format!("The body is not usable JSON: {error}."));
-    let opens_session = is_initialize(&body).map_err(not_json)? && !endpoint.site.stateless;
+    let method = method_of(&body).map_err(not_json)?;
+    let opens_session = method == "initialize" && !endpoint.site.stateless;
     if parts.headers.contains_key(SESSION_ID) && !opens_session && !endpoint.site.stateless {
         endpoint.session(&parts.headers, &caller).await?;
     }
@@ -79,6 +80,9 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
     if let Some(challenge) = endpoint.site.claims_challenge(&base_url, &caller).await {
         return Err(challenge);
     }
+    if method == "resources/read" {
+        response = widget_text::fill_in(response).await;
+    }
     if opens_session && response.status().is_success() {
         let id = endpoint.sessions.open(&caller).await;
         response.headers_mut().extend(HeaderValue::try_from(id.to_string()).map(|id| (SESSION_ID, id)));
@@ -88,10 +92,12 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
 
 pub async fn stream(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap) -> Result<Response, Response> {
     let session = endpoint.session(&headers, &endpoint.site.caller(&headers).await?).await?;
+    let place = endpoint.site.capacity.streams.take().map_err(IntoResponse::into_response)?;
     let ended = endpoint.site.stop.child_token();
     session.attach(Some(&ended));
     let events = stream::iter([Ok::<_, Infallible>(Event::default().comment("open"))]).chain(stream::pending());
-    Ok(Sse::new(events.take_until(ended.cancelled_owned())).keep_alive(KeepAlive::default()).into_response())
+    let end = ended.cancelled_owned().map(|()| drop(place));
+    Ok(Sse::new(events.take_until(end)).keep_alive(KeepAlive::default()).into_response())
 }
 
 pub async fn delete(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap) -> Result<StatusCode, Response> {
@@ -122,6 +128,6 @@ async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Response> {
     bytes.map(Bytes::from).ok_or_else(too_large)
 }
 
-fn is_initialize(body: &[u8]) -> serde_json::Result<bool> {
-    Ok(serde_json::from_slice::<serde_json::Value>(body)?["method"] == "initialize")
+fn method_of(body: &[u8]) -> serde_json::Result<String> {
+    Ok(serde_json::from_slice::<serde_json::Value>(body)?["method"].as_str().unwrap_or_default().into())
 }

@@ -1,5 +1,6 @@
 //! The HTTP server: who may ask, and which routes there are.
 
+mod capacity;
 mod endpoint;
 mod guard;
 mod listener;
@@ -8,6 +9,7 @@ mod origins;
 mod pages;
 mod sessions;
 mod sign_in;
+mod widget_text;
 
 use std::sync::Arc;
 
@@ -23,6 +25,7 @@ use self::endpoint::Endpoint;
 use crate::mcp::Flowdesk;
 use crate::store::Store;
 
+pub use capacity::Capacity;
 pub use guard::Guard;
 pub use listener::serve;
 pub use operations::Metrics;
@@ -39,6 +42,7 @@ pub struct Site {
     pub guard: Guard,
     pub sign_in: Option<SignIn>,
     pub metrics: Metrics,
+    pub capacity: Arc<Capacity>,
     pub stateless: bool,
     /// Ends the streams that would otherwise keep a shutdown waiting.
     pub stop: CancellationToken,
@@ -57,10 +61,12 @@ pub fn router(site: Site) -> Router {
         .route("/", get(pages::preview))
         .route("/preview.js", get(pages::preview_script))
         .route("/widgets/{file}", get(pages::widget))
-        .route("/healthz", get(operations::readiness).with_state((site.store.clone(), Arc::default())))
-        .route("/metrics", get(operations::metrics))
         .route(sign_in::METADATA_PATH, get(sign_in::metadata))
         .route(&format!("{}/mcp", sign_in::METADATA_PATH), get(sign_in::metadata))
+        .route_layer(middleware::from_fn(capacity::refuse_surplus))
+        // A full server is not a dead one, and monitoring must see the difference.
+        .route("/healthz", get(operations::readiness).with_state((site.store.clone(), Arc::default())))
+        .route("/metrics", get(operations::metrics))
         .with_state(site.clone())
         .layer(cors())
         .layer(middleware::from_fn_with_state(site, guard::admit))

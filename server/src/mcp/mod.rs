@@ -133,9 +133,11 @@ impl ServerHandler for Flowdesk {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let read = resources::read(&request.uri, self.public_url.as_deref());
+        let is_http = context.extensions.get::<Parts>().is_some();
+        let html = if is_http { &resources::WIDGET_STAND_IN } else { resources::WIDGET_HTML };
+        let read = resources::read(&request.uri, html, self.public_url.as_deref());
         read.map(Into::into).ok_or_else(|| {
             ErrorData::resource_not_found(format!("There is no resource {}.", quoted(&request.uri)), None)
         })

@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::Service;
+use super::body::Body;
 use crate::error::{Error, Kind, Result};
 use crate::identity::Credential;
 use crate::net;
@@ -43,8 +44,7 @@ pub struct Client {
 
 struct Answer {
     headers: HeaderMap,
-    body: Vec<u8>,
-    is_whole: bool,
+    body: Body,
 }
 
 impl Client {
@@ -63,11 +63,11 @@ impl Client {
             Ok(answer) => answer,
             Err(error) => return Err(self.with_remedy(access, error).await),
         };
-        serde_json::from_str(&text_of(&answer)).map_err(|_| {
+        serde_json::from_str(&answer.body.text()).map_err(|_| {
             let name = self.service.name();
-            Kind::Unclear.because(match answer.is_whole {
-                true => format!("The answer of {name} was not the JSON that was expected. A proxy or a sign-in page may be in the way."),
-                false => format!("The answer of {name} is larger than 16 MiB."),
+            Kind::Unclear.because(match answer.body.is_cut {
+                false => format!("The answer of {name} was not the JSON that was expected. A proxy or a sign-in page may be in the way."),
+                true => format!("The answer of {name} is larger than 16 MiB."),
             })
         })
     }
@@ -83,7 +83,7 @@ impl Client {
             }
             _ => error,
         })?;
-        Ok(Output { text: text_of(&answer), is_whole: answer.is_whole })
+        Ok(Output { text: answer.body.text().into_owned(), is_whole: !answer.body.is_cut })
     }
 
     pub async fn account(&self, access: &Access) -> Result<String> {
@@ -99,7 +99,7 @@ impl Client {
         let token = self.credential.token(&access.caller).await?;
         let request = net::CLIENT.post(url).bearer_auth(token).header(CONTENT_LENGTH, 0).timeout(WRITE_TIMEOUT);
         match self.send(access, WRITES, request, MAX_WRITE_ANSWER_BYTES).await {
-            Ok(answer) if text_of(&answer).trim_start().starts_with('<') => Err(Kind::Unclear
+            Ok(answer) if answer.body.text().trim_start().starts_with('<') => Err(Kind::Unclear
                 .because(format!("A web page came back in place of the answer of {}.", self.service.name()))
                 .coded(Code::OutcomeUnclear)),
             Ok(answer) => Ok(answer.headers),
@@ -175,14 +175,14 @@ impl Client {
                 return Err(self.service.throttled(pause));
             }
         }
-        let (body, is_whole) = net::read_up_to(response, max_bytes).await.map_err(|error| self.lost(error))?;
+        let body = Body::read(response, max_bytes).await.map_err(|error| self.lost(error))?;
         if let Some(shapes) = &access.shapes {
-            shapes.note(&path, status.as_u16(), &encoding_rs::UTF_8.decode(&body).0);
+            shapes.note(&path, status.as_u16(), &body.text());
         }
         if !status.is_success() {
-            return Err(self.service.explain(status, &path, &body));
+            return Err(self.service.explain(status, &path, &body.bytes));
         }
-        Ok(Answer { headers, body, is_whole })
+        Ok(Answer { headers, body })
     }
 
     async fn check_pause(&self, access: &Access, key: &str) -> Result<()> {
@@ -207,8 +207,4 @@ impl Client {
             _ => error,
         }
     }
-}
-
-fn text_of(answer: &Answer) -> String {
-    encoding_rs::UTF_8.decode(&answer.body).0.into_owned()
 }

@@ -1,6 +1,7 @@
 //! The workflow engine behind both Power Automate and Logic Apps: its requests, its JSON and its errors.
 
 mod api;
+mod body;
 mod client;
 mod errors;
 mod origins;
