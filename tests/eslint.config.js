@@ -13,4 +13,5 @@ export default defineConfig(
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: { eqeqeq: "error" },
   },
+  { files: ["packaging/**"], languageOptions: { globals: globals.node } },
 );
