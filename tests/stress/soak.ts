@@ -18,7 +18,7 @@ import { checkAlerts, checkRepeatedDeliveries } from "./checks/alerts.ts";
 import { checkErrors } from "./checks/errors.ts";
 import { checkHistory } from "./checks/history.ts";
 import { checkOrderEvents, checkOrders } from "./checks/orders.ts";
-import { checkPlans } from "./checks/plans.ts";
+import { checkPlans, checkUnstartedPlans } from "./checks/plans.ts";
 import { checkLogs, checkMemory } from "./checks/processes.ts";
 import {
   checkLedger,
@@ -118,6 +118,7 @@ export async function soak(t: TestContext, options: Soak): Promise<void> {
       "the ledger and the activity explain every request": () => checkLedger(stage, cloudFaults),
       "every single resubmission's answer was true": () => checkSingleAnswers(stage, resubmitters),
       "every plan has ended, with counts that add up": () => checkPlans(stage, planners),
+      "no plan is left collecting": () => checkUnstartedPlans(stage),
       "no failure was forgotten": () => checkNoFailureForgotten(stage, tenant),
       "every acknowledged order exists once": () => checkOrders(stage, purchases),
       "every order's events were delivered, in order": () => checkOrderEvents(stage, purchases),

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Json } from "../../support/data.ts";
 import type { Stage } from "../stage.ts";
-import type { Planners } from "../work/planners.ts";
+import { isCollecting, type Planners } from "../work/planners.ts";
 import { assertSameItems, repeated, settled } from "./compare.ts";
 import { newRuns } from "./resubmissions.ts";
 
@@ -19,6 +19,18 @@ export async function checkPlans(stage: Stage, { started, seen }: Planners): Pro
   for (const planId of started) await settled(async () => accepted.push(...(await checkPlan(stage, planId))));
   assert.deepEqual(repeated(accepted), [], "runs that two plans claim to have sent");
   stage.tally.add("resubmissions by plans", accepted.length);
+}
+
+/** A fault can end the collecting of a plan's runs. Such a plan must not go on telling its owner to call again. */
+export async function checkUnstartedPlans({ query, caller }: Stage): Promise<void> {
+  const unstarted = await query("SELECT id FROM plans WHERE state = 'planned'");
+  await settled(async () => {
+    const collecting = [];
+    for (const { id } of unstarted) {
+      if (isCollecting(await caller.user.call("resubmission_status", { planId: id }))) collecting.push(id);
+    }
+    assert.deepEqual(collecting, [], "plans that say that they are still loading");
+  });
 }
 
 /** Holds a finished plan to the cloud's record, and gives the ids of the runs that it has sent. */

@@ -4,6 +4,10 @@ import { sleep } from "../../support/wait.ts";
 import type { Stage } from "../stage.ts";
 import type { Tenant } from "./tenant.ts";
 
+export function isCollecting(report: Json): boolean {
+  return report?.incomplete?.some(({ loading }: Json) => loading) ?? false;
+}
+
 /** People who start plans that overlap, stop and resume some, and release what is held. */
 export class Planners {
   /** The ids of the plans that were started. */
@@ -51,7 +55,8 @@ export class Planners {
     // A failure that is yet to come may be one to leave alone, so the plan ends before now.
     const until = new Date(Date.now() - (this.#stage.period.isOn ? 3500 : 0)).toISOString();
     let report = await caller.call("plan_resubmission", { ...filter, until, exclude: this.#tenant.leftAlone });
-    while (report?.incomplete?.some(({ loading }: Json) => loading)) {
+    // Nobody waits for ever. A plan that never gets its runs is left to the checks.
+    for (const deadline = Date.now() + 20_000; isCollecting(report) && Date.now() < deadline;) {
       await sleep(300);
       report = await caller.call("resubmission_status", { planId: report.plan.id });
     }
