@@ -1,4 +1,8 @@
-# Sourced after tools.sh, with the release script's arguments: makes the release, and uses each file as a user would.
+#!/usr/bin/env bash
+# Makes the release, with these arguments, and uses each of its files as a user would.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+. tests/tools.sh
 . tests/windows/wine.sh
 need_package zip has zip
 need_package unzip has unzip
