@@ -15,6 +15,9 @@ const FEATURES: [&str; 6] = [
     "--enable-sign-ext",
 ];
 
+/// In the version that the widget is known to work with.
+const NPM_PACKAGE: &str = "binaryen@121.0.0";
+
 const INSTALL: &str = if cfg!(target_os = "macos") {
     "brew install binaryen"
 } else if cfg!(windows) {
@@ -33,17 +36,24 @@ pub fn translate(module: &[u8]) -> Result<String> {
     Ok(String::from_utf8(run("wasm2js", &["-Oz", "--emscripten"], module)?)?)
 }
 
-fn run(program: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-    // Unlike `Command`, this also finds the .cmd files that npm installs on Windows.
-    let path = which::which(program).with_context(|| {
-        format!(
-            "Binaryen's {program} is not on PATH. Install it with\n    {INSTALL}\nor with\n    \
-             npm install --global binaryen"
-        )
+/// The installed program, or else npm's. Unlike `Command`, `which` also finds the .cmd files of Windows.
+fn command_for(program: &str) -> Result<Command> {
+    if let Ok(installed) = which::which(program) {
+        return Ok(Command::new(installed));
+    }
+    let npx = which::which("npx").ok().with_context(|| {
+        format!("Binaryen's {program} is not on PATH, nor npx to get it. Install Node.js, or run\n    {INSTALL}")
     })?;
+    eprintln!("Running {program} from npm's {NPM_PACKAGE}. An installed Binaryen is faster: {INSTALL}");
+    let mut command = Command::new(npx);
+    command.args(["--yes", "--package", NPM_PACKAGE, "--", program]);
+    Ok(command)
+}
+
+fn run(program: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("in.wasm"), input)?;
-    let outcome = Command::new(path)
+    let outcome = command_for(program)?
         .current_dir(&folder)
         .args(FEATURES)
         .args(arguments)

@@ -22,7 +22,7 @@ pub use stamp::Stamp;
 ///
 /// # Errors
 ///
-/// When one of those files is missing, Binaryen is not installed or cannot translate the module,
+/// When one of those files is missing, Binaryen cannot be had or cannot translate the module,
 /// or the output of wasm-bindgen or Binaryen has a form that the page could not run correctly.
 ///
 /// ```no_run

@@ -47,7 +47,7 @@ impl Memory {
             None => Json::Null,
         };
         let call = first.visit().map(|visit| visit.call());
-        let saved = saved.read::<Vec<Entry>>().ok().filter(|stack| !stack.is_empty());
+        let saved = Vec::<Entry>::deserialize(&Value::from(saved)).ok().filter(|stack| !stack.is_empty());
         let stack = saved.unwrap_or_else(|| vec![Entry::new(first, Marked::deserialize(hint).ok())]);
         if let Some(visit) = stack[0].screen.visit().filter(|visit| Some(visit.call()) == call) {
             visit.show(hint);

@@ -117,7 +117,7 @@ impl Route {
             Self::OrderForm => {
                 for name in ["items", "costCenter", "costCenterSearch", "note", "deliverTo"] {
                     let given = json!({name: input[name]});
-                    if serde_json::from_value::<<OrderOfficeSupplies as Tool>::Args>(given).is_ok() {
+                    if <OrderOfficeSupplies as Tool>::Args::deserialize(&given).is_ok() {
                         args[name] = input[name].clone();
                     }
                 }

@@ -7,7 +7,7 @@ use super::first_call::{Launch, Outcome};
 use super::route::Route;
 use crate::chat::use_chat;
 use crate::nav::use_nav;
-use crate::ui::{Button, Card, FailureNotice, Notice, Skeleton, Tone};
+use crate::ui::{Button, Card, FailureNotice, Notice, Show, Skeleton, Tone};
 use crate::words::Text;
 
 const CHOICES: [(Text, Route); 5] = [

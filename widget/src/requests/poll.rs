@@ -31,9 +31,18 @@ pub fn use_poll<N>(news: impl Fn() -> N + Send + Sync + 'static, poll: impl Fn()
 where
     N: PartialEq + Send + Sync + 'static,
 {
+    let news = Memo::new(move |_| news());
+    keep_polling(Box::new(move || news.with(|_| ())), Box::new(poll));
+}
+
+/// Not generic, so that it is compiled once for all screens.
+fn keep_polling(track_news: Box<dyn Fn()>, poll: Box<dyn Fn()>) {
     let (chat, visibility) = (use_chat(), expect_context::<Visibility>());
-    let (news, pace) = (Memo::new(move |_| news()), StoredValue::new(Pace::default()));
-    Effect::new(move || news.with(|_| pace.set_value(Pace::default())));
+    let pace = StoredValue::new(Pace::default());
+    Effect::new(move || {
+        track_news();
+        pace.set_value(Pace::default());
+    });
     let tick = move || {
         if visibility.is_visible() && chat.can_read() && pace.write_value().tick() {
             poll();

@@ -1,5 +1,8 @@
 //! Reading what a screen shows.
 
+use std::pin::Pin;
+use std::rc::Rc;
+
 use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
@@ -23,6 +26,7 @@ impl Refreshes {
     }
 
     pub fn on_refresh(self, then: impl Fn() + 'static) {
+        let then: Box<dyn Fn()> = Box::new(then);
         Effect::watch(move || self.0.track(), move |_, _, _| then(), false);
     }
 }
@@ -66,13 +70,26 @@ where
     D: Clone + Send + Sync + 'static,
     F: Future<Output = Result<D, Failure>> + 'static,
 {
-    let (query, refreshes, again) = (Memo::new(move |_| query()), use_refreshes(), Trigger::new());
+    let query = Memo::new(move |_| query());
+    let read = move || -> PendingRead {
+        let answer = fetch(query.get_untracked());
+        Box::pin(async move { answer.await.map(|fresh| Rc::new(move || data.set(Some(fresh.clone()))) as ShowAnswer) })
+    };
+    keep_reading(Box::new(move || query.with(|_| ())), Rc::new(read), Memo::new(move |_| data.read().is_some()))
+}
+
+type ShowAnswer = Rc<dyn Fn()>;
+type PendingRead = Pin<Box<dyn Future<Output = Result<ShowAnswer, Failure>>>>;
+
+/// Not generic, so that it is compiled once for all screens.
+fn keep_reading(track_query: Box<dyn Fn()>, read: Rc<dyn Fn() -> PendingRead>, has_data: Memo<bool>) -> Reading {
+    let (refreshes, again) = (use_refreshes(), Trigger::new());
     let ((is_busy, set_busy), (failure, set_failure)) = (signal(true), signal(None));
     // A resource would wait for its slow answer before it asked anew. So each read has its own, which the next ends.
     Effect::new(move || {
         refreshes.0.track();
         again.track();
-        let query = query.get();
+        track_query();
         set_busy.set(true);
         let complain = move || {
             if is_busy.get_untracked() {
@@ -80,12 +97,13 @@ where
             }
         };
         StoredValue::new_local(Timeout::new(PATIENCE_MS, complain));
-        let answer = LocalResource::new(move || untrack(|| fetch(query.clone())));
+        let read = read.clone();
+        let answer = LocalResource::new(move || untrack(|| read()));
         Effect::new(move || {
             let Some(answer) = answer.get() else { return };
             set_busy.set(false);
-            set_failure.set(answer.map(|fresh| data.set(Some(fresh))).err());
+            set_failure.set(answer.map(|show| show()).err());
         });
     });
-    Reading { is_busy, failure, has_data: Memo::new(move |_| data.read().is_some()), again }
+    Reading { is_busy, failure, has_data, again }
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::chat::{Failure, use_chat};
 use crate::requests::{Reading, use_reading};
-use crate::ui::{Button, Choice, Notice, Select, Tone};
+use crate::ui::{Button, Choice, Notice, Select, Show, Tone};
 use crate::words::{Text, format};
 
 const FLOWS_A_PAGE: u32 = 1_000;

@@ -8,6 +8,7 @@ use leptos::task::spawn_local;
 use super::button::IconButton;
 use super::notice::{ReadFailure, note};
 use super::scroll;
+use super::show::Show;
 use crate::chat::use_chat;
 use crate::nav::use_nav;
 use crate::requests::{Reading, use_refreshes};

@@ -10,6 +10,7 @@ use web_sys::{HtmlElement, KeyboardEvent};
 
 use super::button::{Button, pass_focus_on};
 use super::scroll;
+use super::show::Show;
 use crate::words::Text;
 
 /// A screen's questions, of which one is open at a time. Each goes by the id of the button that opens it.

@@ -11,6 +11,7 @@ mod paging;
 pub mod scroll;
 mod search;
 mod select;
+mod show;
 mod table;
 
 pub use button::{Button, IconButton};
@@ -23,4 +24,5 @@ pub use notice::{Badge, FailureNotice, Notice, Omissions, ReadFailure, Tone, Wri
 pub use paging::Paging;
 pub use search::SearchField;
 pub use select::{Choice, Select};
+pub use show::Show;
 pub use table::Headings;

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use super::button::Button;
 use super::scroll;
+use super::show::Show;
 use crate::chat::use_chat;
 use crate::nav::Pages;
 use crate::words::Text;

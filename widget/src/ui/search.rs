@@ -4,6 +4,7 @@ use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 
 use super::scroll;
+use super::show::Show;
 use crate::chat::use_chat;
 use crate::words::Text;
 

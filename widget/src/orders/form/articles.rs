@@ -7,7 +7,7 @@ use web_sys::HtmlInputElement;
 
 use super::basket::Basket;
 use super::draft::Draft;
-use crate::ui::{Headings, Paging, SearchField, follow_item, note};
+use crate::ui::{Headings, Paging, SearchField, Show, follow_item, note};
 use crate::words::{Text, format};
 
 const COLUMNS: &[(Text, &str)] = &[(Text::Article, "main"), (Text::Price, "number"), (Text::Quantity, "number")];

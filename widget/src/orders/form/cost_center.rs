@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::basket::Basket;
 use super::draft::Draft;
-use crate::ui::{Choice, Notice, SearchField, Select, Tone};
+use crate::ui::{Choice, Notice, SearchField, Select, Show, Tone};
 use crate::words::{Text, dotted};
 
 #[component]

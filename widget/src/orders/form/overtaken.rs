@@ -8,7 +8,7 @@ use super::basket::Basket;
 use crate::nav::{Screen, use_nav};
 use crate::orders::lines::Lines;
 use crate::requests::Reading;
-use crate::ui::{Body, Button, Notice, Section, Tone, note};
+use crate::ui::{Body, Button, Notice, Section, Show, Tone, note};
 use crate::words::{Text, dotted, format};
 
 #[component]

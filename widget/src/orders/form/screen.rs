@@ -11,7 +11,7 @@ use super::steps::Steps;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::requests::{use_reading, use_repeatable_writing};
-use crate::ui::{Body, Card, when_some};
+use crate::ui::{Body, Card, Show, when_some};
 use crate::words::Text;
 
 #[component]

@@ -12,7 +12,7 @@ use super::notices::{Changes, Obstacles};
 use crate::chat::{Failure, use_chat};
 use crate::orders::lines::{Delivery, Lines};
 use crate::requests::{Reading, Writing};
-use crate::ui::{Body, Button, Notice, Tone, WriteFailure, scroll};
+use crate::ui::{Body, Button, Notice, Show, Tone, WriteFailure, scroll};
 use crate::words::{Text, dotted, format};
 
 const STEPS: [(Step, Text); 3] =

@@ -11,7 +11,7 @@ use crate::chat::{Chat, Failure, quoted, use_chat};
 use crate::nav::{Screen, use_nav};
 use crate::orders::whole::whole_order;
 use crate::requests::{use_repeatable_writing, use_writing};
-use crate::ui::{Button, Confirmation, WriteFailure, use_questions};
+use crate::ui::{Button, Confirmation, Show, WriteFailure, use_questions};
 use crate::words::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

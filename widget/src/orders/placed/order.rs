@@ -8,7 +8,7 @@ use crate::chat::use_chat;
 use crate::orders::lines::{Delivery, Lines};
 use crate::orders::whole::whole_order;
 use crate::requests::use_reading;
-use crate::ui::{Badge, Notice, ReadFailure, Tone, note};
+use crate::ui::{Badge, Notice, ReadFailure, Show, Tone, note};
 use crate::words::{Text, dotted, format, joined};
 
 pub fn status_label(status: OrderStatus) -> (Tone, Text) {

@@ -11,7 +11,7 @@ use super::totals::{Totals, count_change};
 use crate::chat::use_chat;
 use crate::nav::{OrderState, OrdersState, Place, Screen, use_nav};
 use crate::requests::{Reading, use_reading, use_refreshes};
-use crate::ui::{Body, Button, Card, IconButton, Notice, Paging, Tone, follow_item, when_some};
+use crate::ui::{Body, Button, Card, IconButton, Notice, Paging, Show, Tone, follow_item, when_some};
 use crate::words::{Text, format};
 
 #[component]

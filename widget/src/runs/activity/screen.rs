@@ -8,7 +8,7 @@ use crate::chat::{Chat, Failure, use_chat};
 use crate::nav::Place;
 use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
-use crate::ui::{Body, Card, Headings, Omissions, Paging, SearchField};
+use crate::ui::{Body, Card, Headings, Omissions, Paging, SearchField, Show};
 use crate::words::{Text, format};
 
 type ActivityPlace = Place<ListActivity, ()>;

@@ -16,7 +16,7 @@ use crate::runs::filters::PeriodPicker;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::switch::FlowSwitch;
 use crate::runs::table::{Rows, RunTable, Setting};
-use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, UnopenedLink, note, when_some};
+use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, Show, UnopenedLink, note, when_some};
 use crate::words::{Text, dotted, problems};
 
 const LATEST_RUNS: u32 = 5;

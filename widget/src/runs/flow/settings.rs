@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::chat::{Failure, quoted, use_chat};
 use crate::requests::{use_refreshes, use_writing};
-use crate::ui::{Button, Choice, Select, WriteFailure};
+use crate::ui::{Button, Choice, Select, Show, WriteFailure};
 use crate::words::{Text, format};
 
 const LONGEST_GAPS: [&str; 7] = ["1h", "4h", "12h", "24h", "3d", "7d", "31d"];

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::planning::{ResubmitButton, can_plan, only_flow};
 use crate::runs::labels::{self, AdviceBadge};
 use crate::runs::marks::{Decide, Decision};
-use crate::ui::{Badge, Section, Tone, and_more, follow_item, note};
+use crate::ui::{Badge, Section, Show, Tone, and_more, follow_item, note};
 use crate::words::{Text, dotted, format, joined};
 
 const MAIN_CAUSES: usize = 2;

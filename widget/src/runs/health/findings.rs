@@ -10,7 +10,9 @@ use leptos::prelude::*;
 use crate::nav::{HealthState, Screen};
 use crate::runs::labels;
 use crate::runs::marks::{Decide, Decision};
-use crate::ui::{Badge, IconButton, PortalLink, ScreenLink, Section, Tone, UnopenedLink, and_more, follow_item, note};
+use crate::ui::{
+    Badge, IconButton, PortalLink, ScreenLink, Section, Show, Tone, UnopenedLink, and_more, follow_item, note,
+};
 use crate::words::{Text, format, joined, problems};
 
 const MAIN_FINDINGS: usize = 3;

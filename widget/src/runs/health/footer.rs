@@ -11,7 +11,7 @@ use super::screen::HealthPlace;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::runs::marks::LastDecision;
-use crate::ui::{Button, note};
+use crate::ui::{Button, Show, note};
 use crate::words::Text;
 
 #[component]

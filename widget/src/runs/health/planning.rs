@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
-use crate::ui::Button;
+use crate::ui::{Button, Show};
 use crate::words::Text;
 
 /// A plan is for one environment.

@@ -17,7 +17,7 @@ use crate::requests::{Reading, use_reading};
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::left_out::LeftOut;
 use crate::runs::marks::use_marker;
-use crate::ui::{Body, Card, Omissions, Paging, Section, use_questions, when_some};
+use crate::ui::{Body, Card, Omissions, Paging, Section, Show, use_questions, when_some};
 use crate::words::{Text, format};
 
 pub type HealthPlace = Place<GetHealth, HealthState>;

@@ -10,7 +10,7 @@ use crate::nav::{Screen, use_nav};
 use crate::runs::chart::{OutcomeChart, Period};
 use crate::runs::labels;
 use crate::runs::progress::PlanProgress;
-use crate::ui::{Badge, Button, Section, Tone, figure, follow_item, note};
+use crate::ui::{Badge, Button, Section, Show, Tone, figure, follow_item, note};
 use crate::words::{Text, format};
 
 #[component]

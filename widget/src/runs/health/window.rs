@@ -8,7 +8,7 @@ use super::planning::{can_plan, plan_screen, retryable};
 use super::summary::period;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, use_nav};
-use crate::ui::{Button, Choice, Notice, Section, Select, Tone};
+use crate::ui::{Button, Choice, Notice, Section, Select, Show, Tone};
 use crate::words::{Text, format};
 
 #[component]

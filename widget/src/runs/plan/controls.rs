@@ -9,7 +9,7 @@ use super::start::Start;
 use super::steering::{Command, Steering, is_collecting};
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
-use crate::ui::{Button, Guarded, Notice, Tone, WriteFailure, note};
+use crate::ui::{Button, Guarded, Notice, Show, Tone, WriteFailure, note};
 use crate::words::{Text, format, problems};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::steering::{Command, Steering};
 use crate::chat::use_chat;
 use crate::runs::labels::CauseLines;
-use crate::ui::{Badge, Guarded, Section, Tone, WriteFailure, follow_item, note};
+use crate::ui::{Badge, Guarded, Section, Show, Tone, WriteFailure, follow_item, note};
 use crate::words::{Text, dotted};
 
 #[component]

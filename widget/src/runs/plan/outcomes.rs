@@ -4,7 +4,7 @@ use flowdesk_shared::plans::{ItemState, PlanReport, PlanState, RunOutcome};
 use leptos::prelude::*;
 
 use crate::runs::labels::StatusBadge;
-use crate::ui::{Badge, Headings, Tone, follow_item, note};
+use crate::ui::{Badge, Headings, Show, Tone, follow_item, note};
 use crate::words::{Text, format, problems};
 
 const COLUMNS: &[(Text, &str)] = &[(Text::Outcome, ""), (Text::FlowRun, "main"), (Text::Started, "")];

@@ -10,7 +10,7 @@ use super::steering::Steering;
 use super::ticks::Ticks;
 use crate::nav::{Screen, use_nav};
 use crate::runs::left_out::LeftOut;
-use crate::ui::{Button, Notice, Tone, note};
+use crate::ui::{Button, Notice, Show, Tone, note};
 use crate::words::{Text, joined, problems};
 
 #[component]

@@ -16,7 +16,7 @@ use crate::nav::{Screen, use_nav};
 use crate::requests::use_reading;
 use crate::runs::labels::History;
 use crate::runs::progress::PlanProgress;
-use crate::ui::{Body, Card, Omissions, Paging, when_some};
+use crate::ui::{Body, Card, Omissions, Paging, Show, when_some};
 use crate::words::{Text, joined};
 
 #[component]

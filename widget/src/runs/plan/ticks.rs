@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::steering::Steering;
 use crate::chat::use_chat;
-use crate::ui::{Button, Paging, Section, follow_item};
+use crate::ui::{Button, Paging, Section, Show, follow_item};
 use crate::words::{Text, dotted, format};
 
 #[component]

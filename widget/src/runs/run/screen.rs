@@ -12,7 +12,7 @@ use crate::nav::{Place, RunState, Screen, use_nav};
 use crate::requests::use_reading;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::table::{Rows, RunTable, Setting};
-use crate::ui::{Body, Button, Card, Section, note, when_some};
+use crate::ui::{Body, Button, Card, Section, Show, note, when_some};
 use crate::words::Text;
 
 #[component]

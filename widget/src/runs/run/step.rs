@@ -7,7 +7,7 @@ use super::data::Data;
 use crate::chat::use_chat;
 use crate::nav::RunState;
 use crate::requests::use_reading;
-use crate::ui::{Button, FailureNotice, Omissions, Skeleton, note};
+use crate::ui::{Button, FailureNotice, Omissions, Show, Skeleton, note};
 use crate::words::{Text, dotted};
 
 #[component]

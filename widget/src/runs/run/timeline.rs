@@ -8,7 +8,7 @@ use super::step::StepData;
 use crate::chat::use_chat;
 use crate::nav::{OpenStep, RunState};
 use crate::runs::labels;
-use crate::ui::{Badge, Button, Section, follow_item};
+use crate::ui::{Badge, Button, Section, Show, follow_item};
 use crate::words::{Text, dotted, format};
 
 #[component]

@@ -12,7 +12,7 @@ use super::state::Row;
 use crate::chat::{quoted, use_chat};
 use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, CauseLines, History};
-use crate::ui::{Badge, Button, FailureNotice, Notice, Omissions, Skeleton, Tone, note, scroll, when_some};
+use crate::ui::{Badge, Button, FailureNotice, Notice, Omissions, Show, Skeleton, Tone, note, scroll, when_some};
 use crate::words::{Text, joined};
 
 /// `reveal_below` is the run's own row, if the person has just opened it.

@@ -15,7 +15,7 @@ use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
-use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Tone, use_questions};
+use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Show, Tone, use_questions};
 use crate::words::{Text, dotted, format};
 
 type RunsPlace = Place<ListFlowRuns, TableState>;

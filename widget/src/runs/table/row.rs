@@ -12,7 +12,7 @@ use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, StatusBadge};
 use crate::ui::{
-    Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Tone, UnopenedLink, WriteFailure, note,
+    Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Show, Tone, UnopenedLink, WriteFailure, note,
     use_questions,
 };
 use crate::words::{Text, dotted, format, joined};

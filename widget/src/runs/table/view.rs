@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::row::RunRow;
 use super::rows::{Rows, Setting};
-use crate::ui::Headings;
+use crate::ui::{Headings, Show};
 use crate::words::Text;
 
 /// Only these are drawn until the first frame is out.
