@@ -38,12 +38,19 @@ export function findBinaries(folder: string): Binary[] {
   return binaries;
 }
 
+function build(...options: string[]): void {
+  run(root, "cargo", "build", "--locked", "--release", ...options);
+}
+
 export function buildBinaries(): Binary[] {
-  const targets = [execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim()];
-  if (spawnSync("x86_64-w64-mingw32-gcc", ["--version"]).status === 0) targets.push("x86_64-pc-windows-gnu");
-  else console.error("MinGW is not installed, so this release has no binary for Windows.");
-  return targets.map((target) => {
-    run(root, "cargo", "build", "--locked", "--release", "--target", target);
-    return binaryIn(join(targetFolder, target, "release"), target);
-  });
+  build();
+  const host = execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
+  const own = binaryIn(join(targetFolder, "release"), host);
+  if (spawnSync("x86_64-w64-mingw32-gcc", ["--version"]).status !== 0) {
+    console.error("MinGW is not installed, so this release has no binary for Windows.");
+    return [own];
+  }
+  const windows = "x86_64-pc-windows-gnu";
+  build("--target", windows);
+  return [own, binaryIn(join(targetFolder, windows, "release"), windows)];
 }
