@@ -167,3 +167,53 @@ test("alerts test tries each address, doctor shows the last delivery, and neithe
   );
   assert.match(await run(good.url, "doctor", ...good.args, "--watch-interval", "0"), /warn +No alerts are raised/);
 });
+
+test("a failure whose message cannot be read at first joins its outage's incident", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  const flow = cloud.addFlow({ name: "Sync" });
+  flow.addRun({ minutesAgo: 20 });
+  const server = await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await isFilled(server);
+  flow.addRun({ minutesAgo: 0, actions: failures.unavailable(1) });
+  await hasTold(receiver, "failures opened");
+
+  const recover = cloud.fault({ on: "content", reply: replies.serverError(503) });
+  flow.addRun({ minutesAgo: 0, actions: failures.unavailable(2) });
+  await until(() => inDatabase(server, "SELECT COUNT(*) FROM history_runs WHERE diagnoses = 2"));
+  recover();
+  await until(() => inDatabase(server, "SELECT COUNT(*) = 2 FROM history_runs WHERE incident IS NOT NULL"));
+  assert.equal(inDatabase(server, "SELECT COUNT(*) FROM incidents WHERE finding IS NULL"), 1);
+});
+
+test("an outage gets no all-clear while some of its failures have yet to be looked into", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  const flow = cloud.addFlow({ name: "Sync" });
+  flow.addRun({ minutesAgo: 20 });
+  const server = await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await isFilled(server);
+  flow.addRun({ minutesAgo: 0, actions: failures.unavailable(1) });
+  await hasTold(receiver, "failures opened");
+
+  const recover = cloud.fault({ on: "actions", reply: replies.serverError(503) });
+  flow.addRun({ minutesAgo: 0.01, actions: failures.unavailable(2) });
+  flow.addRun({ minutesAgo: 0 });
+  await until(() => inDatabase(server, "SELECT COUNT(*) FROM history_runs WHERE diagnoses = 2"));
+  recover();
+  await until(() => inDatabase(server, "SELECT COUNT(*) = 2 FROM history_runs WHERE incident IS NOT NULL"));
+  await until(() => inDatabase(server, "SELECT COUNT(*) = 0 FROM incidents WHERE resolved_at IS NULL"));
+  assert.equal(inDatabase(server, "SELECT COUNT(*) FROM incidents WHERE finding IS NULL"), 1);
+  await hasTold(receiver, "failures opened", "failures resolved");
+});
+
+test("an incident that a crash left without failures ends without a message", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  cloud.addFlow({ name: "Sync" }).addRun({ minutesAgo: 20 });
+  const server = await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await isFilled(server);
+  inDatabase(
+    server,
+    `INSERT INTO incidents (id, source, trouble, seen_at) VALUES ('i', 'power-automate', 'c', ${Date.now()})`,
+  );
+  await until(() => inDatabase(server, "SELECT resolved_at FROM incidents WHERE id = 'i'"));
+  assert.deepEqual(told(receiver), []);
+});

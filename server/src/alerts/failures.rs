@@ -29,13 +29,14 @@ impl AlertWatch {
         &self,
         scope: &Scope,
         incident: &Incident,
-        has_unexamined: bool,
+        unexamined_since: Option<i64>,
     ) -> Result<Observation> {
         let store = &self.history.store;
         let (mut runs, last_trouble) = store.failures_of(incident).await?;
+        let has_failures = !runs.is_empty();
         runs.retain(|run| scope.flow(run.flow).is_some());
         // Its flows cannot be read, so nothing is known of it.
-        let is_unknown = runs.is_empty();
+        let is_unknown = has_failures && runs.is_empty();
         let open = self.needing_somebody(scope, runs).await?;
         let mut by_flow = BTreeMap::<_, Vec<_>>::new();
         open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
@@ -66,9 +67,10 @@ impl AlertWatch {
         Ok(Observation {
             summary,
             is_worth_alert: !flows.iter().all(is_muted) && !is_stale,
-            is_growing: has_unexamined || last_trouble > now_ms() - self.history.settings.beat_ms(),
+            is_growing: unexamined_since.is_some() || last_trouble > now_ms() - self.history.settings.beat_ms(),
             is_over: is_stale || !is_unknown && flows.iter().all(works_again),
             last_trouble,
+            unexamined_since,
             subjects: newest.into_iter().filter_map(|run| run.subject).filter(|_| self.names_subjects).collect(),
         })
     }

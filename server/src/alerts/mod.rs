@@ -28,6 +28,8 @@ struct Observation {
     is_over: bool,
     /// When its latest failure was noticed.
     last_trouble: i64,
+    /// Since when a failure has waited to be looked into. It may turn out to be this incident's.
+    unexamined_since: Option<i64>,
     /// Only for the message; they are not stored with the incident.
     subjects: Vec<String>,
 }

@@ -42,7 +42,11 @@ pub fn next_step(incident: &Incident, seen: &Observation, all: &[Incident], now:
     let quiet = (QUIET * beat * 4_i64.pow(all.iter().filter(is_earlier).count().min(5) as u32)).min(MEMORY_MS);
     match (seen.is_over, incident.clear_since) {
         (true, None) => Step::SetClearSince(Some(now)),
-        (true, Some(since)) if now - since.max(seen.last_trouble) >= quiet => Step::Resolve,
+        (true, Some(since)) => {
+            let due = since.max(seen.last_trouble) + quiet;
+            let may_have_more = seen.unexamined_since.is_some_and(|noticed| noticed < due);
+            if now >= due && !may_have_more { Step::Resolve } else { Step::Wait }
+        }
         (false, Some(_)) => Step::SetClearSince(None),
         _ => Step::Wait,
     }

@@ -36,7 +36,7 @@ struct Round {
     scope: Option<Scope>,
     troubles: BTreeMap<String, Observation>,
     knows_connections: bool,
-    has_unexamined: bool,
+    unexamined_since: Option<i64>,
 }
 
 #[async_trait]
@@ -59,17 +59,17 @@ impl AlertWatch {
         let scope = match self.history.watched(access).await {
             Err(error) if error.kind != Kind::Database => {
                 let troubles = [(UNREAD.into(), findings::blindness(self.source.kind(), &error))].into();
-                return Ok(Round { scope: None, troubles, knows_connections: false, has_unexamined: false });
+                return Ok(Round { scope: None, troubles, knows_connections: false, unexamined_since: None });
             }
             scope => scope?,
         };
         // After a long pause, what failed days ago is no news.
         let failed_since = now_ms() - DAY_MS;
         let news = News { flows: &scope.numbers(), noticed_since: noticed_since.max(failed_since), failed_since };
-        let has_unexamined = store.assign_failures(&news).await?;
+        let unexamined_since = store.assign_failures(&news).await?;
         let (found, omissions) = self.findings.in_scope(access, &scope).await?;
         let troubles = findings::observe(&scope, found, self.names_subjects);
-        Ok(Round { scope: Some(scope), troubles, knows_connections: omissions.is_empty(), has_unexamined })
+        Ok(Round { scope: Some(scope), troubles, knows_connections: omissions.is_empty(), unexamined_since })
     }
 
     async fn act(&self, round: Round) -> Result<()> {
@@ -100,7 +100,7 @@ impl AlertWatch {
             (_, _, None) => None,
             (Some(FindingKind::ConnectionBroken), ..) if !round.knows_connections => None,
             (Some(_), None, _) => Some(Observation { is_over: true, ..Observation::default() }),
-            (None, _, Some(scope)) => Some(self.observe_failures(scope, incident, round.has_unexamined).await?),
+            (None, _, Some(scope)) => Some(self.observe_failures(scope, incident, round.unexamined_since).await?),
         })
     }
 

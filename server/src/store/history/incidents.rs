@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::store::{Named, Write, from_json, name_of, to_json};
 use crate::time::now_ms;
 
-/// A failure whose cause was not found at once is looked into this often before it counts as having none.
-const IS_EXAMINED: &str = "(cause_id <> '' OR cause_id = '' AND (diagnose_at IS NULL OR diagnoses >= 3))";
+/// A failure whose cause was not wholly read at once is looked into this often before what is known of it counts.
+const IS_EXAMINED: &str = "(cause_id IS NOT NULL AND (diagnose_at IS NULL OR diagnoses >= 3))";
 const MAX_RUNS: usize = 10_000;
 
 #[derive(Clone, Debug, Default, sqlx::FromRow)]
@@ -79,13 +79,14 @@ impl HistoryStore {
         self.change(insert.bind(trouble).bind(now_ms())).await.map(drop)
     }
 
-    /// Gives each new failure to the incident of its cause. Says whether some have yet to be looked into.
-    pub async fn assign_failures(&self, news: &News<'_>) -> Result<bool> {
+    /// Gives each new failure to the incident of its cause. Says since when some have waited to be looked into.
+    pub async fn assign_failures(&self, news: &News<'_>) -> Result<Option<i64>> {
         let news = news.condition();
-        let select =
-            format!("SELECT DISTINCT CASE WHEN {IS_EXAMINED} THEN cause_id END FROM history_runs WHERE {news}");
-        let causes = self.rows::<(Option<String>,)>(select, &[]).await?;
-        for cause in causes.iter().filter_map(|(cause,)| cause.as_ref()) {
+        let select = format!(
+            "SELECT CASE WHEN {IS_EXAMINED} THEN cause_id END, MIN(noticed_at) FROM history_runs WHERE {news} GROUP BY 1"
+        );
+        let causes = self.rows::<(Option<String>, i64)>(select, &[]).await?;
+        for cause in causes.iter().filter_map(|(cause, _)| cause.as_ref()) {
             self.note_trouble(None, cause).await?;
             let update = format!(
                 "UPDATE history_runs
@@ -94,7 +95,7 @@ impl HistoryStore {
             );
             self.change(built(update).bind(self.source).bind(cause)).await?;
         }
-        Ok(causes.contains(&(None,)))
+        Ok(causes.iter().find(|(cause, _)| cause.is_none()).map(|(_, since)| *since))
     }
 
     /// Newest first, with the time at which the latest was noticed.
