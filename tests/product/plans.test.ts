@@ -4,7 +4,7 @@ import { failedInvoice, failures, outage, replies } from "../fakes/cloud/index.t
 import { minutesAgo, seededRandom, times } from "../support/data.ts";
 import { age, assertNothingRanTwice, makePlan, planReaches, start, startPlan, unhurried } from "../support/plans.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { sleep, until } from "../support/wait.ts";
+import { eventually, sleep, until } from "../support/wait.ts";
 
 test("a plan selects by cause, flow, time or id, says what it skips, and sends nothing", async (t) => {
   const { cloud, server } = await startTenant(t, { pageSize: 2 });
@@ -126,6 +126,7 @@ test("only a group whose trial fails or does not end is held, until it is releas
   await planReaches(server, plan, { held: 5, accepted: 12 });
   await server.call("release_resubmission", { planId: plan.id });
   await planReaches(server, plan, { state: "done", accepted: 17 });
+  assert.match(await server.refusal("release_resubmission", { planId: plan.id }), /holds no runs back/);
   assertNothingRanTwice(cloud);
 });
 
@@ -252,4 +253,23 @@ test("a cause that the period does not have, and a period that is none, are expl
   assert.equal((await makePlan(server, { cause, since: "3d" })).count, 1);
   for (const period of [{ since: "1h", until: "2h" }, { since: minutesAgo(-60) }])
     assert.equal((await server.answer("plan_resubmission", period)).problem?.code, "invalidPeriod");
+});
+
+test("a plan whose collecting was cut short says so, and can be made afresh", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const { flows } = outage(cloud, { flows: 2 });
+  const recover = cloud.fault({ on: "runs", flow: flows[0], until: new Promise(() => {}) });
+  const { plan, incomplete } = await server.call("plan_resubmission");
+  assert.ok(incomplete[0].loading);
+  // The call has outlasted a lease, which a living server renews.
+  assert.ok((await server.call("resubmission_status", { planId: plan.id })).incomplete[0].loading);
+  await server.restart();
+  recover();
+  await eventually(async () => {
+    const { text, data } = await server.answer("resubmission_status", { planId: plan.id });
+    assert.ok(!data.incomplete?.some(({ loading }) => loading), text);
+    assert.match(text, /fromPlan/);
+  }, 30_000);
+  assert.match(await server.refusal("start_resubmission", { planId: plan.id, expectedCount: 0 }), /fromPlan/);
+  assert.equal((await makePlan(server, { fromPlan: plan.id })).count, 10);
 });

@@ -15,6 +15,8 @@ use crate::time::now_ms;
 
 /// How long a plan waits to be started.
 pub const LIFETIME_MS: i64 = 15 * 60_000;
+/// Holds a new plan's lease until the plan has its runs.
+pub const COLLECTOR: &str = "collector";
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct StoredPlan {
@@ -66,6 +68,10 @@ impl StoredPlan {
         self.expires_at().is_some_and(|expiry| expiry < now_ms())
     }
 
+    pub fn is_unattended(&self) -> bool {
+        self.leased_until < now_ms()
+    }
+
     pub fn sends_only_released(&self) -> bool {
         self.releases_while_stopped > 0
     }
@@ -84,14 +90,16 @@ pub struct NewPlan<'a> {
     pub source: &'a str,
     pub environment: &'a str,
     pub summary: &'a PlanSummary,
+    pub leased_until: i64,
 }
 
 impl Store {
     pub async fn add_plan(&self, plan: NewPlan<'_>, selection: &(impl Serialize + Sync)) -> Result<()> {
         let mut write = self.write().await?;
         let insert = query(
-            "INSERT INTO plans (id, owner, owner_name, source, environment, state, created_at, summary_json, selection_json)
-             VALUES ($1, $2, $3, $4, $5, 'planned', $6, $7, $8)",
+            "INSERT INTO plans (id, owner, owner_name, source, environment, state, created_at, summary_json,
+                                selection_json, leased_to, leased_until)
+             VALUES ($1, $2, $3, $4, $5, 'planned', $6, $7, $8, $9, $10)",
         )
         .bind(plan.id)
         .bind(&*plan.owner.id)
@@ -99,7 +107,10 @@ impl Store {
         .bind(plan.source)
         .bind(plan.environment)
         .bind(now_ms())
-        .bind(to_json(plan.summary)).bind(to_json(selection));
+        .bind(to_json(plan.summary))
+        .bind(to_json(selection))
+        .bind(COLLECTOR)
+        .bind(plan.leased_until);
         write.change(insert).await?;
         write.add_plan_event(plan.id, "planned", Some(&plan.owner.name)).await?;
         write.commit().await
@@ -108,7 +119,8 @@ impl Store {
     /// Gives a plan its runs, in the order of sending, once all are collected.
     pub async fn fill_plan(&self, id: &str, summary: &PlanSummary, items: &[NewItem]) -> Result<()> {
         let mut write = self.write().await?;
-        write.change(query("UPDATE plans SET summary_json = $1 WHERE id = $2").bind(to_json(summary)).bind(id)).await?;
+        let update = query("UPDATE plans SET summary_json = $1, leased_to = '', leased_until = 0 WHERE id = $2");
+        write.change(update.bind(to_json(summary)).bind(id)).await?;
         write.add_plan_items(id, items).await?;
         write.commit().await
     }

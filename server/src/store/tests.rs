@@ -251,7 +251,17 @@ async fn add_running_plan(store: &Store) {
     };
     let summary = &PlanSummary::default();
     store
-        .add_plan(NewPlan { id: "plan", owner: &Caller::local(), source: "demo", environment: "env", summary }, &())
+        .add_plan(
+            NewPlan {
+                id: "plan",
+                owner: &Caller::local(),
+                source: "demo",
+                environment: "env",
+                summary,
+                leased_until: 0,
+            },
+            &(),
+        )
         .await
         .unwrap();
     store.fill_plan("plan", summary, &["a", "b", "c"].map(item)).await.unwrap();

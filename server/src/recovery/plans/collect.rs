@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use super::candidate::{Candidate, examine_in_passing};
 use super::fresh::fresh_runs;
 use super::group::group_of;
+use super::lease;
 use super::narrow::Narrowing;
 use super::selection::{Selection, check_size};
 use super::subjects::{self, Homes};
@@ -31,9 +32,9 @@ use crate::sources::{Access, FlowRef, RunSource, SourceRun, too_slow};
 use crate::store::Store;
 use crate::store::listed_runs::ListedRun;
 use crate::store::plan_items::NewItem;
-use crate::store::plans::{NewPlan, PlanSummary, StoredPlan};
+use crate::store::plans::{COLLECTOR, NewPlan, PlanSummary, StoredPlan};
 use crate::text::{counted, has_ignoring_case, quoted};
-use crate::time::default_since;
+use crate::time::{default_since, ms_after};
 
 /// A flow to look in.
 struct Place {
@@ -131,10 +132,15 @@ impl Collector {
             source: self.source.name(),
             environment: selection.environment.as_deref().unwrap_or_default(),
             summary: &lacking(runs().loading()),
+            leased_until: ms_after(lease::LENGTH),
         };
         self.store.add_plan(plan, &selection).await?;
         progress.update(|plan_id| *plan_id = Some(id.clone()));
-        match self.collect(&access, &selection, &places, omissions).await {
+        let collected = tokio::select! {
+            collected = self.collect(&access, &selection, &places, omissions) => collected,
+            Err(error) = lease::keep(&self.store, &id, COLLECTOR) => Err(error),
+        };
+        match collected {
             Ok((summary, items)) => self.store.fill_plan(&id, &summary, &items).await,
             Err(error) => self.store.fill_plan(&id, &lacking(runs().after(&error)), &[]).await.and(Err(error)),
         }

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep};
 
+use super::lease;
 use super::runner::PlanRunner;
 use crate::error::{Error, Kind, Result};
 use crate::jobs::{Job, Jobs, Task};
@@ -16,9 +17,6 @@ use crate::store::Store;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
 
-/// A dead replica's plans are taken over after this long. The lease only saves work: it is the
-/// ledger that keeps two runners from sending one run.
-const LEASE: Duration = Duration::from_secs(6);
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 /// After a plan's work has failed. Meanwhile another replica, which may hold the owner's token, can take over.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
@@ -90,12 +88,12 @@ impl Job for Dispatcher {
 
 impl Worker {
     async fn attend(self: Arc<Self>, plan: StoredPlan) -> Result<()> {
-        if !self.store.lease_plan(&plan.id, &self.id, ms_after(LEASE)).await? {
+        if !self.store.lease_plan(&plan.id, &self.id, ms_after(lease::LENGTH)).await? {
             return Ok(());
         }
         let outcome = tokio::select! {
             outcome = self.runner.run(&plan) => outcome,
-            lost = self.keep_lease(&plan) => lost,
+            lost = lease::keep(&self.store, &plan.id, &self.id) => lost,
             () = self.jobs.stopping().cancelled() => Ok(()),
         };
         if let Err(error) = &outcome {
@@ -106,14 +104,6 @@ impl Worker {
             self.jobs.stopping().run_until_cancelled(sleep(RETRY_PAUSE)).await;
         }
         outcome
-    }
-
-    async fn keep_lease(&self, plan: &StoredPlan) -> Result<()> {
-        sleep(LEASE / 3).await;
-        while self.store.lease_plan(&plan.id, &self.id, ms_after(LEASE)).await? {
-            sleep(LEASE / 3).await;
-        }
-        Ok(())
     }
 
     async fn say_why(&self, plan: &StoredPlan, error: &Error) -> Result<()> {

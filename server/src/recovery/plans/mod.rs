@@ -6,6 +6,7 @@ mod dispatch;
 mod fresh;
 mod group;
 mod item;
+mod lease;
 mod narrow;
 mod observe;
 mod report;

@@ -138,9 +138,8 @@ impl PlanReports {
         let after = cursor::decode(LIST, page)?.unwrap_or(-1);
         let stored = self.own_plan(access, id).await?;
         let mut summary = stored.summary()?;
-        // The server that was collecting it has ended.
-        if stored.has_expired() {
-            summary.incomplete.retain(|omission| !omission.loading);
+        for omission in summary.incomplete.iter_mut().filter(|omission| omission.loading && stored.is_unattended()) {
+            *omission = Missing::new(omission.part, &omission.what).because(Code::Unknown, cut_short(&stored));
         }
         let plan = self.counts(&stored).await?;
         let (mut held_groups, mut overlaps) = Default::default();
@@ -272,6 +271,11 @@ fn name(summary: &PlanSummary) -> String {
         0 => names.join(", "),
         more => format!("{} +{more}", names.join(", ")),
     }
+}
+
+/// For a plan whose server ended, or lost its database, while it collected the runs.
+pub(super) fn cut_short(plan: &StoredPlan) -> String {
+    format!("Collecting the runs was cut short. plan_resubmission with fromPlan: {} makes it afresh.", plan.id)
 }
 
 fn waiting(plan: &StoredPlan) -> Option<(String, Code)> {

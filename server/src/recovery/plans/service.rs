@@ -12,7 +12,7 @@ use super::collect::Collector;
 use super::dispatch::Dispatcher;
 use super::item::DISCARDED;
 use super::observe::Observer;
-use super::report::PlanReports;
+use super::report::{PlanReports, cut_short};
 use super::selection::Selection;
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
@@ -27,6 +27,8 @@ const NEWS_PATIENCE: Duration = Duration::from_secs(2);
 /// How long the looking goes on after that, for the next status.
 const NEWS_LIMIT: Duration = Duration::from_secs(30);
 const NO_SUCH_GROUP: &str = "The plan holds no such group. resubmission_status lists its heldGroups.";
+const NOTHING_HELD: &str =
+    "The plan holds no runs back; they may have been released already. resubmission_status shows how it stands.";
 
 pub struct Plans {
     source: Arc<dyn RunSource>,
@@ -88,6 +90,9 @@ impl Plans {
         let plan = self.reports.own_plan(access, &args.plan_id).await?;
         check_is_usable(&plan)?;
         if plan.summary()?.incomplete.iter().any(|omission| omission.loading) {
+            if plan.is_unattended() {
+                refuse!(Unknown, "{}", cut_short(&plan));
+            }
             refuse!(
                 PlanCollecting,
                 "The plan is still collecting its runs. Check resubmission_status, and start it once it has its count."
@@ -146,7 +151,7 @@ impl Plans {
         check_is_usable(&plan)?;
         self.lend_credential(access).await;
         if !self.store.release_groups(&plan.id, args.group.as_deref().map(str::trim), &caller.name).await? {
-            refuse!(GroupNotFound, "{NO_SUCH_GROUP}");
+            refuse!(GroupNotFound, "{}", if args.group.is_some() { NO_SUCH_GROUP } else { NOTHING_HELD });
         }
         self.changed(access, &plan).await
     }

@@ -1,0 +1,22 @@
+//! Whoever collects or sends a plan holds its lease. A lease that has run out shows that they are gone.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use crate::error::Result;
+use crate::store::Store;
+use crate::time::ms_after;
+
+/// A dead replica's plans are taken over after this long. The lease only saves work: it is the
+/// ledger that keeps two runners from sending one run.
+pub const LENGTH: Duration = Duration::from_secs(6);
+
+/// Renews the lease until another worker has it.
+pub async fn keep(store: &Store, plan_id: &str, worker: &str) -> Result<()> {
+    sleep(LENGTH / 3).await;
+    while store.lease_plan(plan_id, worker, ms_after(LENGTH)).await? {
+        sleep(LENGTH / 3).await;
+    }
+    Ok(())
+}
