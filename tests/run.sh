@@ -5,14 +5,15 @@ cd "$(dirname "$0")/.."
 . tests/tools.sh
 
 node_tests() { node --test --test-concurrency=2 --test-timeout=900000 --test-reporter=spec "$@"; }
+export -f node_tests
+with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' - "$@"; }
 
 case "${1:-test}" in
   test)
     cargo build --locked --workspace --all-targets
     (cd widget/example && trunk build)
     node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
-    export -f node_tests
-    node tests/support/with-postgres.ts bash -c 'node_tests tests/product/*.test.ts'
+    with_postgres tests/product/*.test.ts
     node_tests tests/browser/*.test.ts
     ;;
   lint)
@@ -25,6 +26,22 @@ case "${1:-test}" in
   install)
     . tests/install.sh
     ;;
+  windows)
+    . tests/windows/wine.sh
+    cargo build --locked --target x86_64-pc-windows-gnu
+    FLOWDESK_BIN=target/x86_64-pc-windows-gnu/debug/flowdesk.exe with_postgres tests/{windows,product}/*.test.ts
+    ;;
+  vscode)
+    cargo build --locked
+    tests/vscode/run.sh "${@:2}"
+    ;;
+  release)
+    tests/release/run.sh "${@:2}"
+    ;;
+  stress)
+    cargo build --locked --release
+    FLOWDESK_BIN=target/release/flowdesk with_postgres tests/stress/*.test.ts
+    ;;
   bench)
     need_package wrk has wrk
     need_package time test -x /usr/bin/time
@@ -32,7 +49,7 @@ case "${1:-test}" in
     FLOWDESK_BIN=target/release/flowdesk node --no-warnings "tests/bench/${2:-compare}.ts" "${@:3}"
     ;;
   *)
-    echo "usage: tests/run.sh [test | lint | install | bench [compare | history | rows | scale | soak]]" >&2
+    echo "usage: tests/run.sh [test | lint | install | windows | vscode | release | stress | bench [compare | history | rows | scale | soak]]" >&2
     exit 2
     ;;
 esac

@@ -7,7 +7,7 @@ import { failedInvoice, replies, startCloud } from "../fakes/cloud/index.ts";
 import { entraError } from "../fakes/issuer/grants.ts";
 import { startIssuer } from "../fakes/issuer/index.ts";
 import { freePort } from "../support/http.ts";
-import { launch, runCli } from "../support/process.ts";
+import { isWindows, launch, runCli } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 
@@ -30,7 +30,8 @@ for (const method of ["browser", "device code"]) {
       issuer.grants.device = "approved";
     }
     assert.equal(await login.exited, 0, login.output);
-    assert.equal(statSync(`${dataDir}/login.json`).mode & 0o077, 0);
+    // On Windows the file has its folder's rights.
+    if (!isWindows) assert.equal(statSync(`${dataDir}/login.json`).mode & 0o077, 0);
 
     const server = await startServer(t, { using: [cloud], dataDir, env: { FLOWDESK_FLOW_TOKEN: undefined } });
     for (let start = 0; start < 2; start++, await server.restart())

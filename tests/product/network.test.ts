@@ -142,7 +142,7 @@ test("logs carry request ids, metrics count calls, and shutdown finishes what is
   cloud.fault({ on: "resubmit", until: held.promise });
   const call = own.call("resubmit_flow_run", { runId: failed.id, flow: flow.id });
   await until(() => cloud.requestsTo("resubmit").length);
-  const exit = own.program.signal("SIGTERM");
+  const exit = own.program.stop();
   await until(() =>
     send(`${own.origin}/healthz`).then(
       () => false,

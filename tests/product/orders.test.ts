@@ -240,7 +240,7 @@ test("a locked database gives a clear error, reads go on, and the same call work
 
 test("a full disk gives a clear error and loses no acknowledged order", async (t) => {
   const office = await startOffice(t);
-  await office.program.signal("SIGTERM");
+  await office.program.stop();
   const options = { dataDir: office.dataDir, env: { FLOWDESK_DATABASE: `sqlite://${office.dataDir}/office.db` } };
   const server = await startServer(t, {
     ...options,

@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import releasedInputs from "../fixtures/released-inputs.json" with { type: "json" };
 import { initialize, mcpHeaders, rpc, rpcBody, send } from "../support/http.ts";
 import { planReaches } from "../support/plans.ts";
-import { binary, cleanEnv, Program } from "../support/process.ts";
+import { cleanEnv, commandLine, Program } from "../support/process.ts";
 import { repository, tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { User } from "../support/user.ts";
@@ -48,7 +48,8 @@ test("stdio serves the same tools", async (t) => {
   const user = new User();
   t.after(() => user.client.close());
   const env = await cleanEnv(t, tempDir(t));
-  await user.client.connect(new StdioClientTransport({ command: binary, args: ["stdio"], env, stderr: "ignore" }));
+  const [command, ...args] = [...commandLine, "stdio"];
+  await user.client.connect(new StdioClientTransport({ command, args, env, stderr: "ignore" }));
   assert.deepEqual((await user.client.listTools()).tools, tools);
   const { order } = await user.call("place_order", { items: [{ sku: "PAP-A4", qty: 2 }], costCenter: "1000" });
   assert.equal(order.totalCents, 1098);

@@ -268,7 +268,7 @@ test("after a restart a plan waits visibly for its owner, and goes on when she r
   outage(cloud, { flows: 6, failuresEach: 1 });
   const plan = await startPlan((await users(server, entra, "ada"))[0]);
   await until(() => cloud.resubmits.length);
-  await server.program.signal("SIGTERM");
+  await server.program.stop();
   await server.start();
   entra.grants.refusals.set("ada", entraError("invalid_grant", 50076, "MFA."));
   const [ada] = await users(server, entra, "ada");

@@ -1,7 +1,7 @@
 //! Connecting and migrating.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -27,7 +27,11 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         match text.split_once("://") {
-            Some(("sqlite", path)) if !path.is_empty() => Ok(Self::Sqlite(path.trim_end_matches("?mode=rwc").into())),
+            Some(("sqlite", path)) if !path.is_empty() => {
+                // As a URL, C:\data is /C:/data.
+                let on_drive = path.strip_prefix('/').filter(|rest| cfg!(windows) && Path::new(rest).is_absolute());
+                Ok(Self::Sqlite(on_drive.unwrap_or(path).trim_end_matches("?mode=rwc").into()))
+            }
             Some(("postgres" | "postgresql", _)) => {
                 Ok(Self::Postgres(text.parse().context("--database is not a valid URL")?))
             }
