@@ -11,7 +11,11 @@ export class Tally {
   /** A soak in which one of these never happened has proved nothing about it. */
   assertHappened(kinds: string[]): void {
     const missing = kinds.filter((what) => !this.#counts.get(what));
-    assert.deepEqual(missing, [], `never happened: ${missing.join("; ")}. Are MINUTES too few?`);
+    assert.deepEqual(
+      missing,
+      [],
+      `never happened: ${missing.join("; ")}. Either MINUTES are too few, or the check that counts it has failed.`,
+    );
   }
 
   lines(): string[] {
