@@ -38,9 +38,11 @@ export class ChatView {
   /** Sends a prompt, which the model answers with `move`, and waits for the answer's end. */
   async ask(prompt: string, move: Move): Promise<App> {
     const app = await this.send(prompt, move);
-    await this.#answer(this.model.turns.length - 1)
-      .locator(".interactive-response:not(.chat-response-loading)")
-      .waitFor();
+    const turn = this.model.turns.length - 1;
+    const answer = this.#answer(turn).locator(".interactive-response:not(.chat-response-loading)");
+    await answer.waitFor();
+    if (move.tool && !this.model.turns[turn].result)
+      assert.fail(`the model got no result: ${await answer.innerText()}`);
     return app;
   }
 

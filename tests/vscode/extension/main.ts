@@ -1,6 +1,7 @@
 // Stands where Copilot's extension would: hands each prompt to the test's model, and calls the tool that it chooses.
-import { chat, lm, type ChatRequest, type ChatResponseStream } from "vscode";
-import { until } from "../../support/wait.ts";
+import assert from "node:assert/strict";
+import { chat, commands, lm, type ChatRequest, type ChatResponseStream } from "vscode";
+import { eventually } from "../../support/wait.ts";
 import type { Move } from "../model.ts";
 
 export async function activate(): Promise<void> {
@@ -35,8 +36,8 @@ async function answer(
     await tellModel("prompt", { prompt, attachments: references.map(({ value }) => value) })
   ).json();
   if (move.tool) {
-    // The first prompt is what starts the MCP server, so its tools may still be on their way.
-    const { name } = await until(() => lm.tools.find(({ name }) => name === `mcp_flowdesk_${move.tool}`), 120_000);
+    const name = `mcp_flowdesk_${move.tool}`;
+    await startServerOf(name);
     const { content } = await lm.invokeTool(name, { input: move.args ?? {}, toolInvocationToken });
     await tellModel(
       "result",
@@ -44,6 +45,15 @@ async function answer(
     );
   }
   if (move.say) stream.markdown(move.say);
+}
+
+/** A prompt starts only the MCP servers that VS Code knows by then, and it may not have read `mcp.json` yet. */
+function startServerOf(tool: string): Promise<void> {
+  const isOffered = () => lm.tools.some(({ name }) => name === tool);
+  return eventually(async () => {
+    if (!isOffered()) await commands.executeCommand("workbench.mcp.startServer", "*");
+    assert.ok(isOffered(), `VS Code does not offer ${tool}`);
+  }, 120_000);
 }
 
 function tellModel(what: "prompt" | "result", body: unknown): Promise<Response> {

@@ -17,6 +17,10 @@ declare module "vscode" {
     ): unknown;
   };
 
+  export const commands: {
+    executeCommand(command: string, ...args: unknown[]): Promise<unknown>;
+  };
+
   export const lm: {
     tools: { name: string }[];
     invokeTool(
