@@ -10,6 +10,8 @@ use crate::time::DAY_MS;
 const LONGEST_SETTLING: i64 = 5;
 /// It resolves once it has been over for this long, and four times as long for each earlier alert of its trouble.
 const QUIET: i64 = 5;
+/// For so long it waits for failures that may turn out to be its own. Those of a flow that is down could take days.
+const EXAMINING_MS: i64 = 30 * 60_000;
 /// No more alerts than this open within so many beats. Further incidents wait, and then share one.
 const BURST: usize = 10;
 const BURST_BEATS: i64 = 15;
@@ -44,7 +46,7 @@ pub fn next_step(incident: &Incident, seen: &Observation, all: &[Incident], now:
         (true, None) => Step::SetClearSince(Some(now)),
         (true, Some(since)) => {
             let due = since.max(seen.last_trouble) + quiet;
-            let may_have_more = seen.unexamined_since.is_some_and(|noticed| noticed < due);
+            let may_have_more = seen.unexamined_since.is_some_and(|noticed| noticed < due) && now < due + EXAMINING_MS;
             if now >= due && !may_have_more { Step::Resolve } else { Step::Wait }
         }
         (false, Some(_)) => Step::SetClearSince(None),
@@ -107,6 +109,16 @@ mod tests {
     #[test]
     fn an_outage_opens_once_and_resolves_once() {
         assert_eq!(day(|minute| (100..300).contains(&minute)), [(101, Some(305))]);
+    }
+
+    #[test]
+    fn an_all_clear_waits_half_an_hour_at_most_for_earlier_failures_to_be_looked_into() {
+        let incident = Incident { alert: Some("a".into()), clear_since: Some(0), ..Incident::default() };
+        let step = |noticed: i64, now: i64| {
+            let seen = Observation { is_over: true, unexamined_since: Some(noticed * BEAT), ..Observation::default() };
+            next_step(&incident, &seen, &[], now * BEAT, BEAT)
+        };
+        assert_eq!([step(1, 34), step(1, 35), step(6, 7)], [Step::Wait, Step::Resolve, Step::Resolve]);
     }
 
     #[test]

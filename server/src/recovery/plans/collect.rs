@@ -32,7 +32,7 @@ use crate::sources::{Access, FlowRef, RunSource, SourceRun, too_slow};
 use crate::store::Store;
 use crate::store::listed_runs::ListedRun;
 use crate::store::plan_items::NewItem;
-use crate::store::plans::{COLLECTOR, NewPlan, PlanSummary, StoredPlan};
+use crate::store::plans::{NewPlan, PlanSummary, StoredPlan};
 use crate::text::{counted, has_ignoring_case, quoted};
 use crate::time::{default_since, ms_after};
 
@@ -136,11 +136,7 @@ impl Collector {
         };
         self.store.add_plan(plan, &selection).await?;
         progress.update(|plan_id| *plan_id = Some(id.clone()));
-        let collected = tokio::select! {
-            collected = self.collect(&access, &selection, &places, omissions) => collected,
-            Err(error) = lease::keep(&self.store, &id, COLLECTOR) => Err(error),
-        };
-        match collected {
+        match lease::while_collecting(&self.store, &id, self.collect(&access, &selection, &places, omissions)).await {
             Ok((summary, items)) => self.store.fill_plan(&id, &summary, &items).await,
             Err(error) => self.store.fill_plan(&id, &lacking(runs().after(&error)), &[]).await.and(Err(error)),
         }

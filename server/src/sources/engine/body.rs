@@ -1,12 +1,16 @@
 //! An answer's body, read so that large ones do not add up in memory.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 
 const LARGE_BYTES: usize = 1 << 20;
 /// For the whole process. The others wait on the network.
 static LARGE_AT_ONCE: Semaphore = Semaphore::const_new(2);
+/// Then it is read out of turn, so that two answers that stall fail no others.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Body {
@@ -22,8 +26,9 @@ impl Body {
             && let Some(chunk) = response.chunk().await?
         {
             let room = max_bytes - body.bytes.len();
-            if body.bytes.len() + chunk.len() > LARGE_BYTES && body.turn.is_none() {
-                body.turn = LARGE_AT_ONCE.acquire().await.ok();
+            let becomes_large = body.bytes.len() <= LARGE_BYTES && body.bytes.len() + chunk.len() > LARGE_BYTES;
+            if becomes_large {
+                body.turn = timeout(LONGEST_WAIT, LARGE_AT_ONCE.acquire()).await.ok().and_then(Result::ok);
                 // Growing step by step would leave a copy behind at each.
                 body.bytes.reserve_exact(room);
             }
