@@ -47,7 +47,7 @@ impl Serve for GetFlowRun {
 }
 
 impl Serve for ResubmitFlowRun {
-    const TITLE: &str = "Run a flow run again";
+    const TITLE: &str = "Resubmit a flow run";
     const DESCRIPTION: &str = "Runs one failed run again with the same trigger data. Steps that had succeeded are \
         repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission.";
 
