@@ -28,8 +28,8 @@ case "${1:-test}" in
     ;;
   windows)
     . tests/windows/wine.sh
-    cargo build --locked --target x86_64-pc-windows-gnu
-    FLOWDESK_BIN=target/x86_64-pc-windows-gnu/debug/flowdesk.exe with_postgres tests/{windows,product}/*.test.ts
+    cargo build --locked --release --target x86_64-pc-windows-gnu
+    FLOWDESK_BIN=target/x86_64-pc-windows-gnu/release/flowdesk.exe with_postgres tests/{windows,product}/*.test.ts
     ;;
   vscode)
     cargo build --locked
@@ -40,7 +40,7 @@ case "${1:-test}" in
     ;;
   stress)
     cargo build --locked --release
-    FLOWDESK_BIN=target/release/flowdesk with_postgres tests/stress/*.test.ts
+    FLOWDESK_BIN=target/release/flowdesk node --test --test-reporter=spec tests/stress/*.test.ts
     ;;
   bench)
     need_package wrk has wrk

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Client, StreamableHTTPClientTransport, type ClientOptions } from "@modelcontextprotocol/client";
 import type { Json } from "./data.ts";
+import { isWindows } from "./process.ts";
 import { checkResult, learnSchemas, problemOf } from "./results.ts";
 import type { Scope } from "./scope.ts";
 import { eventually } from "./wait.ts";
@@ -70,9 +71,10 @@ export class User {
   async connect(scope: Scope, url: string, { token, ...options }: Connecting = {}): Promise<this> {
     await this.client.close();
     const client = new Client({ name: "tests", version: "1" }, options);
-    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
+    // Wine at times leaves a killed program's connection open, and a client that used it again would hang.
+    const headers = { ...(isWindows && { connection: "close" }), ...(token && { authorization: `Bearer ${token}` }) };
     scope.after(() => client.close());
-    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
     this.client = client;
     return this;
   }

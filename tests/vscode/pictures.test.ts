@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { startBrowser } from "../browser/chat.ts";
 import { writeFile } from "../support/files.ts";
+import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { openVsCode } from "./chat-view.ts";
 
@@ -10,7 +11,7 @@ import { openVsCode } from "./chat-view.ts";
 process.env.FONTCONFIG_FILE = writeFile(
   { after },
   "fonts.conf",
-  `<fontconfig><dir>${process.env.PICTURE_FONT}</dir><cachedir prefix="relative">cache</cachedir></fontconfig>`,
+  `<fontconfig><dir>${process.env.PICTURE_FONT}</dir><cachedir>${tempDir({ after })}</cachedir></fontconfig>`,
 );
 const browser = await startBrowser({ after });
 
