@@ -27,7 +27,10 @@ journeys from-package/bin/flowdesk 'mcp-apps, js'
 echo "== trunk build, then cargo run"
 cd clone
 sed -i.old 's|<title>Flowdesk|<title>Just built|' index.html
-trunk build
+# Without the cache's Binaryen, as on a new machine.
+mkdir "$scratch/bin"
+ln -s "$(command -v trunk)" "$(command -v node)" "$(command -v npx)" "$scratch/bin"
+PATH="$scratch/bin:${PATH//"$cache/conda/bin:"/}" trunk build
 cargo run --quiet -- widget export --out served.html
 grep --quiet '<title>Just built' served.html
 journeys "$CARGO_TARGET_DIR/debug/flowdesk" 'mcp-apps'
