@@ -241,6 +241,20 @@ test("health takes an end, a flow or all environments, and names each cause's fl
   assert.match(await server.refusal("flow_health", { until: "3d" }), /Give since too/);
 });
 
+test("a read-only server too forgets after 31 days which runs it has shown", async (t) => {
+  const cloud = await startCloud(t);
+  invoices(cloud, 2);
+  const server = await startServer(t, { using: [cloud], args: [...onDemand, "--read-only"] });
+  const [old, recent] = ids((await server.loaded("list_flow_runs")).runs);
+  const age = (id, count) =>
+    inDatabase(server, `UPDATE listed_runs SET at = at - ${days(count) * 60_000} WHERE run_id = '${id}'`);
+  age(old, 32);
+  age(recent, 30);
+  const remembered = () => inDatabase(server, "SELECT group_concat(run_id) FROM listed_runs");
+  assert.equal(remembered().split(",").length, 2);
+  await until(() => remembered() === recent, 120_000);
+});
+
 test("--keep-days deletes older runs with their fields, and reads none of them again", async (t) => {
   const cloud = await startCloud(t);
   invoices(cloud, 10, { everyMinutes: days(1) - 1 });

@@ -17,6 +17,7 @@ use crate::identity::{Issuer, Verifier};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
 use crate::outbox::BacklogGauges;
+use crate::recovery::Expiry;
 use crate::store::Store;
 
 impl HttpFlags {
@@ -111,6 +112,7 @@ fn start_background_work(
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
     let mut outboxes = app.alerts.outboxes(store)?;
+    jobs.repeat(Arc::new(Expiry(store.clone())));
     for source in flowdesk.sources.all() {
         jobs.repeat(source.history.reader.clone());
         jobs.repeat(source.history.pruner.clone());

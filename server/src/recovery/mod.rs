@@ -2,6 +2,7 @@
 
 mod chains;
 mod check;
+mod expiry;
 mod live;
 pub mod plans;
 mod resubmit;
@@ -11,6 +12,7 @@ mod view;
 
 pub use chains::Chains;
 pub use check::Checks;
+pub use expiry::Expiry;
 pub use live::LiveRuns;
 pub use resubmit::Resubmits;
 pub use send::Sender;

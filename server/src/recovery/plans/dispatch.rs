@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, Notify};
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
 use super::lease;
 use super::runner::PlanRunner;
@@ -20,18 +20,12 @@ use crate::time::{ms_after, now_ms};
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 /// After a plan's work has failed. Meanwhile another replica, which may hold the owner's token, can take over.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
-const TIDY_INTERVAL: Duration = Duration::from_secs(3600);
-/// For so long, a plan that was never started can be made afresh.
-/// Beyond this, a call names a run's flow too.
-const LISTED_KEPT_MS: i64 = 31 * 24 * 3_600_000;
-const UNSTARTED_KEPT_MS: i64 = 7 * 24 * 3_600_000;
 
 pub struct Dispatcher {
     source: &'static str,
     worker: Arc<Worker>,
     /// By plan id.
     attended: Mutex<HashMap<String, Task<()>>>,
-    tidy_at: Mutex<Instant>,
     new_work: Notify,
 }
 
@@ -46,13 +40,7 @@ struct Worker {
 impl Dispatcher {
     pub fn new(source: &Arc<dyn RunSource>, store: &Store, runner: PlanRunner, jobs: &Jobs) -> Self {
         let worker = Worker { id: uuid::Uuid::new_v4().to_string(), store: store.clone(), runner, jobs: jobs.clone() };
-        Self {
-            source: source.name(),
-            worker: Arc::new(worker),
-            attended: Mutex::default(),
-            tidy_at: Mutex::new(Instant::now() + Duration::from_secs(60)),
-            new_work: Notify::new(),
-        }
+        Self { source: source.name(), worker: Arc::new(worker), attended: Mutex::default(), new_work: Notify::new() }
     }
 
     pub(super) fn wake(&self) {
@@ -65,18 +53,11 @@ impl Job for Dispatcher {
     const NAME: &'static str = "plans";
 
     async fn round(&self) -> Result<Duration> {
-        let (store, mut attended, mut tidy_at) =
-            (&self.worker.store, self.attended.lock().await, self.tidy_at.lock().await);
+        let (store, mut attended) = (&self.worker.store, self.attended.lock().await);
         attended.retain(|_, task| !task.has_ended());
         for plan in store.unattended_plans(self.source).await? {
             let entry = attended.entry(plan.id.clone());
             entry.or_insert_with(|| self.worker.jobs.spawn_to_end("plan", self.worker.clone().attend(plan)));
-        }
-        if *tidy_at <= Instant::now() {
-            *tidy_at += TIDY_INTERVAL;
-            store.remove_unstarted_plans_before(now_ms() - UNSTARTED_KEPT_MS).await?;
-            store.forget_runs_listed_before(now_ms() - LISTED_KEPT_MS).await?;
-            store.forget_cancellations_before(now_ms() - LISTED_KEPT_MS).await?;
         }
         Ok(LOOK_INTERVAL)
     }
