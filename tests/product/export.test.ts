@@ -1,10 +1,13 @@
 // `flowdesk runs export`.
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "csv-parse/sync";
 import { failures, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { minutesAgo, times, type Json } from "../support/data.ts";
 import { runCli } from "../support/process.ts";
+import { tempDir } from "../support/scope.ts";
 import { startTenant } from "../support/tenant.ts";
 
 const day = 24 * 60;
@@ -39,6 +42,26 @@ test("a row has the run's item and cause, with users' text as text and no secret
     ]);
     assert.deepEqual(JSON.parse(rows[0].fields), { Title: body.Title });
     assert.doesNotMatch(output, /Hush|Secret|secret/);
+  }
+});
+
+test("--out writes what standard output would have had, or says why it cannot", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const run = cloud.addFlow({ name: "Größe prüfen" }).addRun({ actions: failures.missingApprover() });
+  await server.loaded("list_flow_runs");
+  await server.call("resubmit_flow_run", { runId: run.id });
+  for (const what of ["runs", "activity"]) {
+    const folder = tempDir(t);
+    const to = (...args) =>
+      runCli(t, [what, "export", ...cloud.args, ...args], { dataDir: server.dataDir, env: cloud.env });
+    const written = await to("--out", join(folder, "Läufe.csv"));
+    assert.deepEqual([written.code, written.stdout], [0, ""]);
+    const csv = readFileSync(join(folder, "Läufe.csv"), "utf8");
+    assert.match(csv, /Größe prüfen/);
+    assert.equal(csv, (await to()).stdout);
+    assert.match((await to("--out", join(folder, "runs.XLSX"))).stderr, /is CSV, not a workbook/);
+    assert.match((await to("--out", join(folder, "missing", "runs.csv"))).stderr, /cannot write .*runs\.csv/);
+    assert.deepEqual(readdirSync(folder), ["Läufe.csv"]);
   }
 });
 

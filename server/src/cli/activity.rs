@@ -14,7 +14,7 @@ pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
     let store = flags.app.data.open_named().await?;
     let router = flags.app.router(&store, &Jobs::default(), None)?;
     let histories = each(router.all(), |it| &it.history);
-    let (rows, unread) = activity::export(&histories, period, flags.separator, std::io::stdout()).await?;
+    let (rows, unread) = activity::export(&histories, period, flags.separator, flags.open_output()?).await?;
     eprintln!("Exported {}.", counted(rows, "row"));
     for why in unread {
         eprintln!("Some flows' names and runs' subjects are missing: {why}");

@@ -1,5 +1,10 @@
 //! `flowdesk runs export`, and the flags that it shares with the export of activity.
 
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
 use clap::Args;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use jiff::Timestamp;
@@ -24,6 +29,9 @@ pub struct ExportFlags {
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
     pub separator: Separator,
+    /// Write the CSV to a file. Use this in Windows PowerShell, whose > changes the encoding
+    #[arg(long, env = "FLOWDESK_OUT", value_name = "FILE")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     pub app: AppFlags,
 }
@@ -36,16 +44,23 @@ impl ExportFlags {
         time::check_has_begun(period.0)?;
         Ok(period)
     }
+
+    pub fn open_output(&self) -> anyhow::Result<Box<dyn Write + Send>> {
+        let Some(path) = &self.out else { return Ok(Box::new(std::io::stdout())) };
+        let is_workbook = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
+        ensure!(!is_workbook, "this export is CSV, not a workbook. Give --out a name that ends in .csv");
+        Ok(Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?))
+    }
 }
 
 /// Standard output has only the CSV. What it covers and lacks goes to standard error.
 pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
     let period @ (since, _) = flags.prepare()?;
     let store = flags.app.data.open_named().await?;
-    let (router, mut environment) = (flags.app.router(&store, &Jobs::default(), None)?, flags.app.environment);
+    let (router, mut environment) = (flags.app.router(&store, &Jobs::default(), None)?, flags.app.environment.clone());
     let sources = each(router.spanned(&Caller::local(), &mut environment, None).await?, |it| &it.exports);
     let environment = environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
-    let exported = RunExports::write_csv(&sources, environment, period, flags.separator, std::io::stdout()).await?;
+    let exported = RunExports::write_csv(&sources, environment, period, flags.separator, flags.open_output()?).await?;
 
     match exported.runs {
         0 => eprintln!("The history has no runs of this period that this account may see."),
