@@ -168,7 +168,7 @@ test("alerts test tries each address, doctor shows the last delivery, and neithe
   assert.match(await run(good.url, "doctor", ...good.args, "--watch-interval", "0"), /warn +No alerts are raised/);
 });
 
-test("a failure whose message cannot be read at first joins its outage's incident", async (t) => {
+async function toldOutage(t) {
   const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
   const flow = cloud.addFlow({ name: "Sync" });
   flow.addRun({ minutesAgo: 20 });
@@ -176,7 +176,11 @@ test("a failure whose message cannot be read at first joins its outage's inciden
   await isFilled(server);
   flow.addRun({ minutesAgo: 0, actions: failures.unavailable(1) });
   await hasTold(receiver, "failures opened");
+  return { cloud, receiver, flow, server };
+}
 
+test("a failure whose message cannot be read at first joins its outage's incident", async (t) => {
+  const { cloud, flow, server } = await toldOutage(t);
   const recover = cloud.fault({ on: "content", reply: replies.serverError(503) });
   flow.addRun({ minutesAgo: 0, actions: failures.unavailable(2) });
   await until(() => inDatabase(server, "SELECT COUNT(*) FROM history_runs WHERE diagnoses = 2"));
@@ -186,14 +190,7 @@ test("a failure whose message cannot be read at first joins its outage's inciden
 });
 
 test("an outage gets no all-clear while some of its failures have yet to be looked into", async (t) => {
-  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
-  const flow = cloud.addFlow({ name: "Sync" });
-  flow.addRun({ minutesAgo: 20 });
-  const server = await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
-  await isFilled(server);
-  flow.addRun({ minutesAgo: 0, actions: failures.unavailable(1) });
-  await hasTold(receiver, "failures opened");
-
+  const { cloud, receiver, flow, server } = await toldOutage(t);
   const recover = cloud.fault({ on: "actions", reply: replies.serverError(503) });
   flow.addRun({ minutesAgo: 0.01, actions: failures.unavailable(2) });
   flow.addRun({ minutesAgo: 0 });
