@@ -6,6 +6,7 @@ use crate::answer::Omission;
 use crate::problem::Code;
 use crate::runs::{Advice, Cause, Event, Status};
 use crate::source::Source;
+pub use crate::steps::Repeat;
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
@@ -241,14 +242,6 @@ pub struct PlannedFlow {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub last_modified: Option<Timestamp>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub struct Repeat {
-    pub step: String,
-    /// Over all runs, and all iterations of a loop.
-    pub count: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,8 @@ pub use crate::flows::{Environment, EnvironmentList, Flow, FlowChanged, ListEnvi
 pub use crate::run_data::{FailedChild, StepData, Trigger, Withheld};
 use crate::source::Source;
 pub use crate::status::{Phase, Status};
+use crate::steps::Repeat;
+pub use crate::steps::Step;
 use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
@@ -257,6 +259,9 @@ pub struct RunDetail {
     pub cause: Option<Cause>,
     /// The steps that ran, in order. A resubmission repeats those that succeeded.
     pub steps: Vec<Step>,
+    /// Of a failed run: every step with side effects that a resubmission does again. Absent if that is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Vec<Repeat>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<Trigger>,
     /// Of the step that was asked for.
@@ -318,23 +323,6 @@ impl Advice {
     /// Every advice but `Retry`.
     pub const NOT_RETRY: [Self; 6] =
         [Self::WaitThenRetry, Self::FixFlow, Self::FixConnection, Self::WorkDone, Self::CheckChildFlow, Self::Unknown];
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct Step {
-    pub name: String,
-    pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
-    pub started: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
-    pub ended: Option<Timestamp>,
-    /// How often a step in a loop ran, if the service says.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub iterations: Option<u32>,
 }
 
 /// Who did what, and when.

@@ -107,6 +107,7 @@ impl SingleRuns {
             cause: diagnosis.cause.clone(),
             failed_child: diagnosis.inherited.as_ref().map(|inherited| inherited.child.clone()),
             steps: diagnosis.steps.clone(),
+            repeats: diagnosis.repeats.clone(),
             history: events,
             incomplete,
             ..RunDetail::default()
