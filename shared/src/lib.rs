@@ -15,6 +15,7 @@ pub mod run_data;
 pub mod runs;
 pub mod source;
 pub mod status;
+pub mod steps;
 pub mod tool;
 
 pub use jiff::Timestamp;
