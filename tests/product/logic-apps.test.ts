@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startManagedIdentity } from "../fakes/arm/identity.ts";
-import { callOfWorkflow, startArm, subscription } from "../fakes/arm/index.ts";
+import { callOfWorkflow, hostError, startArm, subscription } from "../fakes/arm/index.ts";
 import { fakeAz } from "../fakes/az.ts";
 import { connector, failedInvoice, failures, outage, replies, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { federatedToken } from "../fakes/issuer/app.ts";
@@ -270,4 +270,46 @@ test("--admin adds the flows that only an administrator of Power Automate sees",
   assert.deepEqual(ids((await server.loaded("list_flow_runs", { flow: foreign.id })).runs), [failed.id]);
   assert.match(await server.refusal("resubmit_flow_run", named(failed)), /co-owner/);
   assert.equal((await server.call("set_flow_state", { flow: foreign.id, on: false })).flow.state, "Stopped");
+});
+
+test("a run that the portal resubmitted from a step is one chain with the new run", async (t) => {
+  const { arm, server } = await azure(t);
+  const run = arm.addFlow({ name: "Orders", app: "erp" }).addRun({ actions: failures.unavailable() });
+  const newRun = arm.resubmitFromStep(run);
+  const { runs } = await server.loaded("list_flow_runs", { environment: subscription, since: "1d" });
+  assert.partialDeepStrictEqual(runs, [{ resubmitOf: run.id }, { resubmittedAs: newRun.id, recovered: true }]);
+  const { resubmission } = await server.call("resubmit_flow_run", { ...named(run), environment: subscription });
+  assert.partialDeepStrictEqual(resubmission, { outcome: "duplicate", newRunId: newRun.id });
+  assert.deepEqual(arm.resubmits, []);
+});
+
+test("a Standard host's 5xx is one, though it arrives as a 400, and its 4xx stays a refusal", async (t) => {
+  const { arm, server } = await azure(t);
+  const flow = arm.addFlow({ name: "Orders", app: "erp" });
+  const failed = () => ({ ...named(flow.addRun({ actions: failures.unavailable() })), environment: subscription });
+  for (const status of ["ServiceUnavailable", "InternalServerError", "BadGateway", "GatewayTimeout"]) {
+    const run = failed();
+    arm.fault({ on: "run", times: 1, reply: hostError(status) });
+    assert.equal((await server.call("get_flow_run", run)).run.id, run.runId);
+    arm.fault({ on: "resubmit", times: 1, reply: hostError(status) });
+    for (let call = 0; call < 2; call++) {
+      assert.equal((await server.call("resubmit_flow_run", run)).resubmission.outcome, "unknown", status);
+    }
+  }
+  assert.equal(arm.requestsTo("resubmit").length, 4);
+  arm.fault({ on: "resubmit", times: 1, reply: hostError("Forbidden") });
+  assert.equal((await server.answer("resubmit_flow_run", failed())).problem.code, "serviceRefused");
+});
+
+test("an app whose host is down does not hide the children in another", async (t) => {
+  const { arm, server } = await azure(t);
+  const prices = arm.addFlow({ name: "Prices", app: "erp" });
+  const orders = arm.addFlow({ name: "Orders", app: "erp", definition: { actions: { Call: callOfWorkflow(prices) } } });
+  arm.addFlow({ name: "Leads", app: "crm" });
+  const when = () => arm.requests.at(-1).params.site.endsWith("/crm");
+  arm.fault({ on: "siteFlows", when, reply: hostError("ServiceUnavailable") });
+  const parent = orders.addRun({ actions: [connector("Call", 502, "NoResponse", "No response")] });
+  const child = prices.addRun({ parent, actions: failures.missingApprover() });
+  const { failedChild } = await server.call("get_flow_run", { ...named(parent), environment: subscription });
+  assert.equal(failedChild.runId, child.id);
 });

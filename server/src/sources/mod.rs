@@ -19,18 +19,22 @@ use flowdesk_shared::runs::{Environment, Flow, Phase, Status};
 use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::store::ledger::FlowKey;
 
 pub use crate::source_run::{Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
 pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, Suspension, TriggerFailure};
+pub use engine::{HELD_BACK, status_named, without_half_pairs};
 pub use logic_apps::LogicApps;
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
 pub use power_automate::{ConnectionsApi, PowerAutomate, Reach};
 pub use shapes::Shapes;
+
+/// Of one step, where all of them are wanted.
+const MAX_ITERATIONS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FlowRef {
@@ -68,6 +72,8 @@ pub struct Action {
     pub iteration: Option<String>,
     /// How often a step in a loop ran, if the service says.
     pub iterations: Option<u32>,
+    /// How often the engine has tried it again.
+    pub retries: usize,
 }
 
 impl Action {
@@ -169,13 +175,13 @@ pub trait RunSource: Send + Sync {
     async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails>;
 
     /// The environment's flows, as far as calls between them are concerned.
-    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {
         let mut handles = Vec::new();
         for flow in self.flows(access, environment).await?.items {
             let entity_id = self.flow_details(access, environment, &flow.id).await?.workflow_entity_id;
             handles.push(FlowHandle { id: flow.id, name: flow.name, entity_id, may_call_flows: true });
         }
-        Ok(handles)
+        Ok(handles.into())
     }
 
     /// Newest first. `page` is an earlier page's `next`.
@@ -188,6 +194,11 @@ pub trait RunSource: Send + Sync {
     ) -> Result<Page<SourceRun>>;
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun>;
+
+    /// With its error's own message in place of [`HELD_BACK`], for a caller who hides the run's secrets in it.
+    async fn run_in_full(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        self.run(access, flow, id).await
+    }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>>;
 
@@ -228,6 +239,25 @@ pub trait RunSource: Send + Sync {
 impl dyn RunSource {
     pub fn key_of(&self, flow: &FlowRef) -> FlowKey {
         FlowKey::new(self.name(), &flow.environment, &flow.id)
+    }
+
+    /// Each time that a step ran, and whether those are all. Only a step in a loop costs requests.
+    pub async fn executions(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        step: &Action,
+        is_in_loop: bool,
+    ) -> Result<(Vec<Action>, bool)> {
+        let is_enough = |read: &[Action]| !is_in_loop || read.len() >= MAX_ITERATIONS;
+        let (mut all, is_whole) = match self.iterations_until(access, flow, run_id, &step.name, is_enough).await {
+            Ok((iterations, is_whole)) if !iterations.is_empty() => (iterations, is_whole),
+            Err(error) if error.kind != Kind::NotFound => return Err(error),
+            _ => (vec![step.clone()], step.iterations.is_none_or(|count| count < 2)),
+        };
+        all.retain(|each| !each.was_skipped());
+        Ok((all.into_iter().map(|each| Action { name: step.name.clone(), ..each }).collect(), is_whole))
     }
 
     /// Reads an action's iterations until `is_enough`. Also says whether they are all.

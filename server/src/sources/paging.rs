@@ -19,6 +19,12 @@ impl<T> Page<T> {
     }
 }
 
+impl<T> Page<Option<T>> {
+    pub(super) fn readable(self) -> Page<T> {
+        Page { items: self.items.into_iter().flatten().collect(), next: self.next }
+    }
+}
+
 #[derive(Default)]
 pub struct Paging {
     next: Option<String>,

@@ -3,9 +3,11 @@
 import { listen, type Reply } from "../../support/http.ts";
 import type { Scope } from "../../support/scope.ts";
 import { Cloud, type CloudOptions, type Request } from "../cloud/index.ts";
-import type { Flow, FlowSpec } from "../cloud/model.ts";
+import type { Flow, FlowSpec, Run } from "../cloud/model.ts";
 import type { Role } from "./roles.ts";
 import { answer, match } from "./routes.ts";
+
+export { hostError } from "./wire.ts";
 
 export const subscription = "3f9a6c1e-52bd-4e07-a8c4-d61b07e5f2ac";
 
@@ -25,6 +27,8 @@ export class Arm extends Cloud {
   /** By user. Whoever has no entry is an Owner. */
   readonly roles = new Map<string, Role[]>();
   readonly stoppedApps = new Set<string>();
+  /** By the new run: the one that it repeats from a step on. */
+  readonly previousRuns = new Map<Run, Run>();
 
   override get args(): string[] {
     return ["--source", "logic-apps", "--arm-api", this.origin];
@@ -40,6 +44,13 @@ export class Arm extends Cloud {
     const parent = app ? `Microsoft.Web/sites/${app}` : "Microsoft.Logic";
     const id = `/subscriptions/${environment}/resourceGroups/${group}/providers/${parent}/workflows/${name}`;
     return super.addFlow({ ...spec, id, name, environment });
+  }
+
+  /** Acts as the portal. The new run is not known to name the old one in its trigger, too. */
+  resubmitFromStep(run: Run): Run {
+    const newRun = run.flow.addRun({ minutesAgo: 0, body: run.spec.body });
+    this.previousRuns.set(newRun, run);
+    return newRun;
   }
 
   protected override match(method: string, path: string) {

@@ -106,7 +106,7 @@ export function answer(arm: Arm, request: Request): Reply {
       .filter((flow) => same(wire.siteOf(flow), params.site))
       .map((it) => wire.standardJson(it, false));
     if (own.length && !isStopped(params.site!)) return pageOf(arm, url, own);
-    return { status: 400, body: { Code: "BadRequest", Message: "Encountered an error from host runtime." } };
+    return wire.hostError("ServiceUnavailable");
   }
   return flow ? answerForFlow(arm, request, flow) : error(404, "ResourceNotFound", "The resource was not found.");
 }
@@ -139,7 +139,7 @@ function answerForFlow(arm: Arm, request: Request, flow: Flow): Reply {
     return pageOf(
       arm,
       url,
-      matching.map((run) => wire.runJson(run, arm.sign)),
+      matching.map((run) => wire.runJson(arm, run)),
       top,
     );
   }
@@ -157,7 +157,7 @@ function answerForRun(arm: Arm, { route, url, params, user }: Request, run: Run)
     );
   switch (route) {
     case "actions":
-      return listed(["actions"], engine.actionsJson(run, arm.sign));
+      return listed(["actions"], wire.actionsJson(arm, run));
     case "repetitions": {
       const action = run.actions.find(({ name }) => same(name, params.action));
       if (!action) return error(404, "WorkflowRunActionNotFound", `The action '${params.action}' could not be found.`);
@@ -175,5 +175,5 @@ function answerForRun(arm: Arm, { route, url, params, user }: Request, run: Run)
     }
   }
   // Resource Manager may echo the spelling of the request.
-  return ok(wire.runJson(run, arm.sign, params.run));
+  return ok(wire.runJson(arm, run, params.run));
 }

@@ -1,7 +1,7 @@
 // The JSON that Resource Manager sends.
 import type { Flow, Run } from "../cloud/model.ts";
 import * as engine from "../cloud/wire.ts";
-import type { WorkflowSpec } from "./index.ts";
+import type { Arm, WorkflowSpec } from "./index.ts";
 
 export const specOf = (flow: Flow) => flow.spec as WorkflowSpec;
 export const siteOf = (flow: Flow) => flow.id.split("/workflows/")[0];
@@ -9,6 +9,12 @@ export const siteOf = (flow: Flow) => flow.id.split("/workflows/")[0];
 const location = "westeurope";
 const version = "08584111222333444555";
 const stateOf = (flow: Flow) => ({ Started: "Enabled", Stopped: "Disabled" })[flow.state] ?? flow.state;
+
+/** Resource Manager passes any failure of a Standard app's host on as a 400. */
+export function hostError(status: string) {
+  const Message = `Encountered an error (${status}) from host runtime.`;
+  return { status: 400, body: { Code: "BadRequest", Message, Target: null, Details: [{ Message }] } };
+}
 
 export function subscriptionJson([subscriptionId, displayName]: [string, string]) {
   return { id: `/subscriptions/${subscriptionId}`, subscriptionId, displayName, state: "Enabled" };
@@ -56,13 +62,22 @@ export function below(flow: Flow, parents: string[], { name, properties }: { nam
   return { id: [base, ...parents, name].join("/"), name, type, properties };
 }
 
-export function runJson(run: Run, sign: engine.Sign, name = run.id) {
-  const { properties } = engine.runJson(run, sign, run.spec.source);
+export function runJson(arm: Arm, run: Run, name = run.id) {
+  const { properties } = engine.runJson(run, arm.sign, run.spec.source);
   const workflow = below(run.flow, ["versions"], { name: version, properties: {} });
   const more = {
     waitEndTime: new Date(run.started).toISOString(),
     workflow: { id: workflow.id, name: workflow.name, type: workflow.type },
+    previousRunId: arm.previousRuns.get(run)?.id,
     outputs: { MakersOutputName: { type: "String", value: "done" } },
   };
   return below(run.flow, ["runs"], { name, properties: { ...properties, ...more } });
+}
+
+/** Unlike Power Automate, it says how often the loop around a step went round. */
+export function actionsJson(arm: Arm, run: Run) {
+  return engine.actionsJson(run, arm.sign).map(({ name, properties }) => {
+    const repetitionCount = run.actions.find((action) => action.name === name)!.loop?.iterations.length;
+    return { name, properties: { ...properties, repetitionCount } };
+  });
 }

@@ -1,6 +1,6 @@
 // The action lists of failed runs. They are synthetic: no recording of one is public, only reports of the shapes.
 import { times } from "../../support/data.ts";
-import type { Action } from "./model.ts";
+import type { Action, Iteration } from "./model.ts";
 
 export const succeeded = (name: string): Action => ({ name, status: "Succeeded", code: "OK" });
 
@@ -11,12 +11,17 @@ const container = (name: string): Action => ({
   error: { code: "ActionFailed", message: "An action failed. No dependent actions succeeded." },
 });
 
-const skipped = (name: string): Action => ({
+export const skipped = (name: string): Action => ({
   name,
   status: "Skipped",
   code: "ActionSkipped",
   error: { code: "ActionConditionFailed", message: `The 'runAfter' condition of '${name}' is not satisfied.` },
 });
+
+/** A step inside a loop has no result of its own. Its status is not known to sum up its iterations'. */
+export function looping(name: string, status: string, iterations: Iteration[]): Action {
+  return { name, status, code: "NotSpecified", loop: { name: "Lines", iterations } };
+}
 
 /** Puts the real failure among steps that succeeded, its scope and a skipped step. */
 export function around(...failed: Action[]): Action[] {

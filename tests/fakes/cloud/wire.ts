@@ -114,12 +114,13 @@ export function runJson(run: Run, sign: Sign, source: Run | undefined) {
   });
 }
 
-function result(run: Run, path: string, at: number, action: Omit<Action, "name">, sign: Sign) {
+function result(run: Run, path: string, at: number, action: Omit<Action, "name"> & { retries?: number }, sign: Sign) {
   const { status, code, error, inputs, outputs, during = [at, at + 1] } = action;
   const [startTime, endTime] = during.map((ms) => timestamp(run.started + ms));
   const inputsLink = link(`/runs/${run.id}${path}/contents/ActionInputs`, inputs, sign);
   const outputsLink = link(`/runs/${run.id}${path}/contents/ActionOutputs`, outputs, sign);
-  return { startTime, endTime, status, code, error, inputsLink, outputsLink };
+  const retryHistory = action.retries ? Array(action.retries).fill({ startTime, endTime, code }) : undefined;
+  return { startTime, endTime, status, code, error, inputsLink, outputsLink, retryHistory };
 }
 
 /** Alphabetical, like the service's: never the order in which they ran. */

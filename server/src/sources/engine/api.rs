@@ -61,8 +61,13 @@ impl Api {
         client.post(access, url).await.map_err(|second| more_telling(error, second))
     }
 
-    /// `link` is an earlier page's `next`.
-    pub async fn page<T: Listed>(&self, access: &Access, first: Url, link: Option<&str>) -> Result<Page<T>> {
+    /// `link` is an earlier page's `next`. An item that cannot be read is `None`.
+    pub async fn page<T: DeserializeOwned>(
+        &self,
+        access: &Access,
+        first: Url,
+        link: Option<&str>,
+    ) -> Result<Page<Option<T>>> {
         let elsewhere = link.and_then(|link| {
             let link = Url::parse(link).ok()?;
             Some((self.detours.iter().find(|detour| detour.serves(&link))?.client()?, link))
@@ -76,15 +81,19 @@ impl Api {
 
     /// Reads pages until the last. Fails only if the first does.
     pub async fn pages<T: Listed>(&self, access: &Access, first: Url) -> Result<Partial<T>> {
-        let (mut paging, mut items) = (Paging::default(), Vec::new());
+        let (mut paging, mut items, mut is_whole) = (Paging::default(), Vec::new(), true);
         while !paging.has_ended() {
             match async { self.page(access, first.clone(), paging.link()?.as_deref()).await }.await {
-                Ok(page) => items.extend(paging.take(page, T::key)),
+                Ok(page) => {
+                    is_whole &= page.items.iter().all(Option::is_some);
+                    items.extend(paging.take(page.readable(), T::key));
+                }
                 Err(error) if items.is_empty() => return Err(error),
                 Err(error) => return Ok(Partial { items, error: Some(error) }),
             }
         }
-        Ok(items.into())
+        let odd = || Kind::Unclear.because("An item in the service's list cannot be read.");
+        Ok(Partial { items, error: (!is_whole).then(odd) })
     }
 
     pub async fn content(&self, access: &Access, link: &Link, max_bytes: usize) -> Result<Output> {

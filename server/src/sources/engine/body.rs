@@ -6,6 +6,8 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
+use super::without_half_pairs;
+
 const LARGE_BYTES: usize = 1 << 20;
 /// For the whole process. The others wait on the network.
 static LARGE_AT_ONCE: Semaphore = Semaphore::const_new(2);
@@ -14,7 +16,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Body {
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
     pub is_cut: bool,
     turn: Option<SemaphorePermit<'static>>,
 }
@@ -39,6 +41,9 @@ impl Body {
     }
 
     pub fn text(&self) -> Cow<'_, str> {
-        encoding_rs::UTF_8.decode(&self.bytes).0
+        match encoding_rs::UTF_8.decode(&self.bytes).0 {
+            Cow::Borrowed(text) => without_half_pairs(text),
+            Cow::Owned(text) => without_half_pairs(&text).into_owned().into(),
+        }
     }
 }

@@ -28,7 +28,7 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
 const OVERDUE: Duration = Duration::from_secs(2);
 /// A longer pause is reported, not sat out.
 const MAX_WAIT: Duration = Duration::from_secs(20);
-const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
+pub const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
 const MAX_PAUSE: Duration = Duration::from_secs(3600);
 /// A pause holds for one path's reads, or for all writes.
 const WRITES: &str = "";
@@ -180,7 +180,7 @@ impl Client {
             shapes.note(&path, status.as_u16(), &body.text());
         }
         if !status.is_success() {
-            return Err(self.service.explain(status, &path, &body.bytes));
+            return Err(self.service.explain(status, &path, &body.text()));
         }
         Ok(Answer { headers, body })
     }

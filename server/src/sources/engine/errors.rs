@@ -7,6 +7,7 @@ use flowdesk_shared::source::Source;
 use reqwest::StatusCode;
 use serde_json::Value;
 
+use super::without_half_pairs;
 use crate::error::{Error, Kind};
 use crate::secrets::showable;
 use crate::text::tidy;
@@ -53,8 +54,8 @@ impl Service {
         Kind::Throttled(wait).because(format!("{name} is throttling requests (429). Try again in {seconds} s."))
     }
 
-    pub(super) fn explain(&self, status: StatusCode, path: &str, body: &[u8]) -> Error {
-        let (code, message) = code_and_message(&String::from_utf8_lossy(body));
+    pub(super) fn explain(&self, status: StatusCode, path: &str, body: &str) -> Error {
+        let (code, message) = code_and_message(body);
         let (name, refusal) = (self.name(), Refusal { status, code, message, path });
         if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             return refusal.means(Kind::Unclear, Code::ServiceError, &format!("{name} had an error of its own."));
@@ -101,9 +102,22 @@ impl Service {
     }
 }
 
+/// The status for `404` or `NotFound`.
+pub fn status_named(code: &str) -> Option<u16> {
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+    let code = letters(code);
+    // The engine has .NET's names, some of which are older than the standard's.
+    let renamed = [("requestentitytoolarge", 413), ("unprocessableentity", 422), ("redirect", 302)];
+    let standard =
+        (300..512).filter_map(|status| Some((StatusCode::from_u16(status).ok()?.canonical_reason()?, status)));
+    let by_name = || standard.chain(renamed).find(|(name, _)| letters(name) == code).map(|(_, status)| status);
+    code.parse().ok().filter(|status| (300..600).contains(status)).or_else(by_name)
+}
+
 /// Power Automate gives the engine's errors as JSON inside another error's message. App Service capitalises its keys.
 fn code_and_message(text: &str) -> (String, String) {
-    let first_value = serde_json::Deserializer::from_str(text).into_iter::<Value>().next();
+    let text = without_half_pairs(text);
+    let first_value = serde_json::Deserializer::from_str(&text).into_iter::<Value>().next();
     let body = first_value.and_then(Result::ok).unwrap_or_default();
     let error = body.get("error").unwrap_or(&body);
     let [code, message] = [["code", "Code"], ["message", "Message"]]
@@ -118,7 +132,7 @@ mod tests {
 
     use super::*;
 
-    fn explain(status: StatusCode, body: &[u8]) -> Error {
+    fn explain(status: StatusCode, body: &str) -> Error {
         Service { source: Source::PowerAutomate, meaning: |_| None }.explain(status, "/", body)
     }
 
@@ -127,7 +141,7 @@ mod tests {
         for ending in ["'.", ""] {
             let inner = json!({"error": {"code": "WorkflowRunNotFound", "message": "Gone."}});
             let outer = json!({"error": {"code": "AzureResourceManagerRequestFailed", "message": format!("Failed: '{inner}{ending}")}});
-            let error = explain(StatusCode::BAD_REQUEST, outer.to_string().as_bytes());
+            let error = explain(StatusCode::BAD_REQUEST, &outer.to_string());
             assert_eq!(error.kind, Kind::NotFound);
             assert!(error.message.ends_with("(HTTP 400 WorkflowRunNotFound Gone.)"), "{error}");
         }
@@ -135,8 +149,8 @@ mod tests {
 
     #[test]
     fn a_server_error_is_unclear_whatever_it_says() {
-        let body = br#"{"code":"WorkflowRunNotFound"}"#;
+        let body = r#"{"code":"WorkflowRunNotFound"}"#;
         assert_eq!(explain(StatusCode::BAD_GATEWAY, body).kind, Kind::Unclear);
-        assert_eq!(explain(StatusCode::NOT_FOUND, b"").kind, Kind::NotFound);
+        assert_eq!(explain(StatusCode::NOT_FOUND, "").kind, Kind::NotFound);
     }
 }

@@ -4,11 +4,16 @@ mod api;
 mod body;
 mod client;
 mod errors;
+mod held_back;
+mod lenient;
 mod origins;
+mod run_wire;
 mod runs;
 pub mod wire;
 
 pub use api::{Api, Detour, Listed};
-pub use client::Client;
-pub use errors::{Refusal, Service};
+pub use client::{Client, DEFAULT_PAUSE};
+pub use errors::{Refusal, Service, status_named};
+pub use held_back::{HELD_BACK, VaultFlows};
+pub use lenient::{Lenient, without_half_pairs};
 pub use origins::{Origins, below, with_query};

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use url::Url;
 
+use super::run_wire::{self, RunRecord};
 use super::wire::{Item, StepProperties};
 use super::{Api, below, with_query};
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 use crate::sources::{Access, Action, Failure, Page, Partial, RunFilter, SourceRun, TriggerFailure};
 
 /// The services are not known to take other statuses in a filter.
@@ -30,11 +31,12 @@ impl Api {
         if filter.since.is_some() {
             url = with_query(url, "$top=100");
         }
-        Ok(self.page(access, url, page).await?.map(Item::into_run))
+        let Page { items, next } = self.page(access, url, page).await?.map(Option::unwrap_or_default);
+        Ok(Page { items: run_wire::read_page(items).ok_or_else(unreadable_run)?, next })
     }
 
     pub async fn run(&self, access: &Access, flow: Url, id: &str) -> Result<SourceRun> {
-        self.get(access, below(flow, &["runs", id])?).await.map(Item::into_run)
+        self.get::<RunRecord>(access, below(flow, &["runs", id])?).await?.into_run().ok_or_else(unreadable_run)
     }
 
     pub async fn actions(&self, access: &Access, flow: Url, run_id: &str) -> Result<Partial<Action>> {
@@ -50,7 +52,7 @@ impl Api {
         page: Option<&str>,
     ) -> Result<Page<Action>> {
         let url = below(flow, &["runs", run_id, "actions", action, "repetitions"])?;
-        Ok(self.page(access, url, page).await?.map(Item::into_action))
+        Ok(self.page(access, url, page).await?.map(Option::unwrap_or_default).map(Item::into_action))
     }
 
     pub async fn trigger_failure(
@@ -94,17 +96,22 @@ impl Api {
 
     async fn current_trigger(&self, access: &Access, flow: &Url) -> Result<String> {
         let page = self.page::<Item<IgnoredAny>>(access, below(flow.clone(), &["triggers"])?, None).await?;
-        let first = page.items.into_iter().next();
+        let first = page.items.into_iter().flatten().next();
         first.map(|trigger| trigger.name).ok_or_else(|| Kind::NotFound.because("The flow has no trigger."))
     }
 
     /// Newest first.
     async fn latest_checks(&self, access: &Access, flow: &Url, trigger: &str) -> Result<Vec<Action>> {
         let url = below(flow.clone(), &["triggers", trigger, "histories"])?;
-        let mut checks = self.page::<Item<StepProperties>>(access, url, None).await?.map(Item::into_action).items;
+        let mut checks =
+            self.page::<Item<StepProperties>>(access, url, None).await?.readable().map(Item::into_action).items;
         checks.sort_by_key(|check| std::cmp::Reverse(check.started));
         Ok(checks)
     }
+}
+
+fn unreadable_run() -> Error {
+    Kind::Unclear.because("The service's record of a run cannot be read. Open the flow in the portal.")
 }
 
 fn condition(filter: &RunFilter) -> Option<String> {

@@ -5,7 +5,7 @@ use flowdesk_shared::source::Source;
 use reqwest::StatusCode;
 
 use crate::error::{Error, Kind};
-use crate::sources::engine::{Refusal, Service};
+use crate::sources::engine::{DEFAULT_PAUSE, Refusal, Service, status_named};
 
 pub const SERVICE: Service = Service { source: Source::LogicApps, meaning };
 
@@ -30,9 +30,19 @@ fn meaning(refusal: &Refusal) -> Option<Error> {
             );
             return Some(refusal.means(Kind::Refused, Code::AccessDenied, &meaning).about(role));
         }
+        // Resource Manager answers 400 for a Standard app's host, and names the host's own status only in the message.
+        _ if refusal.message.contains("from host runtime") => match status_in_brackets(&refusal.message) {
+            Some(429) => (Kind::Throttled(DEFAULT_PAUSE), Code::Throttled, "The app's host is throttling requests."),
+            Some(status @ 400..500) if status != 408 => return None,
+            _ => (Kind::Unclear, Code::ServiceError, "The app's host had an error of its own."),
+        },
         _ => return None,
     };
     Some(refusal.means(kind, problem, meaning))
+}
+
+fn status_in_brackets(message: &str) -> Option<u16> {
+    status_named(message.split_once('(')?.1.split_once(')')?.0)
 }
 
 /// The least built-in role that allows a request, and what the request is for.

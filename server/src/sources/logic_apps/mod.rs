@@ -14,7 +14,7 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::wire::{Resource, Subscription};
-use super::engine::{Api, Client, below};
+use super::engine::{Api, Client, VaultFlows, below};
 use super::{
     Access, Action, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
     TriggerFailure,
@@ -26,6 +26,7 @@ use crate::text::quoted;
 pub struct LogicApps {
     addresses: Addresses,
     api: Api,
+    vault_flows: VaultFlows,
 }
 
 impl LogicApps {
@@ -33,7 +34,7 @@ impl LogicApps {
     pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential, subscriptions: &[String]) -> Self {
         let addresses = Addresses::new(cloud, api, subscriptions);
         let api = Api::new(Client::new(errors::SERVICE, credential), addresses.origins.clone(), Vec::new());
-        Self { addresses, api }
+        Self { addresses, api, vault_flows: VaultFlows::new() }
     }
 
     async fn workflows(&self, access: &Access, subscription: &str) -> Result<Partial<Resource>> {
@@ -54,7 +55,11 @@ impl LogicApps {
     async fn workflows_in(&self, access: &Access, app: &Resource) -> Result<Partial<Resource>> {
         self.api.pages(access, self.addresses.standard_workflows(&app.id)?).await.map_err(|error| {
             let name = quoted(app.id.rsplit('/').next().unwrap_or_default());
-            let state = if app.is_stopped_app() { "is stopped, and " } else { "" };
+            // Whatever its host answers, asking a stopped app again does not help.
+            let (state, error) = match app.is_stopped_app() {
+                true => ("is stopped, and ", Error { kind: Kind::Refused, ..error }.coded(Code::ServiceRefused)),
+                false => ("", error),
+            };
             Error { message: format!("The app {name} {state}does not list its workflows. {error}"), ..error }
         })
     }
@@ -131,13 +136,8 @@ impl RunSource for LogicApps {
         self.workflow(access, environment, id).await.map(Resource::into_details)
     }
 
-    /// An app that lists nothing for good must not keep the other workflows' children from being found.
-    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
-        let handles = self.workflows(access, environment).await?.map(Resource::into_handle);
-        match handles.error {
-            Some(error) if error.kind != Kind::Refused => Err(error),
-            _ => Ok(handles.items),
-        }
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {
+        Ok(self.workflows(access, environment).await?.map(Resource::into_handle))
     }
 
     async fn runs(
@@ -149,11 +149,20 @@ impl RunSource for LogicApps {
     ) -> Result<Page<SourceRun>> {
         match self.api.runs(access, self.addresses.runtime(flow)?, filter, page).await {
             Err(error) => self.or_stateless(access, flow, error, Page { items: Vec::new(), next: None }).await,
-            runs => runs,
+            Ok(mut page) => {
+                self.vault_flows.hold_back(self, access, flow, &mut page.items).await;
+                Ok(page)
+            }
         }
     }
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        let mut run = self.run_in_full(access, flow, id).await?;
+        self.vault_flows.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
+        Ok(run)
+    }
+
+    async fn run_in_full(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
         self.api.run(access, self.addresses.runtime(flow)?, id).await
     }
 

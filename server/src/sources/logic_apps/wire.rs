@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::definition::Definition;
-use crate::sources::engine::Listed;
 use crate::sources::engine::wire::{NAME_CHARS, read_text, read_time};
+use crate::sources::engine::{Lenient, Listed};
 use crate::sources::{ConnectionReference, FlowDetails, FlowHandle};
 use crate::text::tidy;
 use crate::workflow_id::WorkflowId;
@@ -17,7 +17,7 @@ use crate::workflow_id::WorkflowId;
 #[serde(rename_all = "camelCase")]
 pub struct Subscription {
     subscription_id: String,
-    display_name: Option<String>,
+    display_name: Lenient<String>,
 }
 
 impl Listed for Subscription {
@@ -28,7 +28,7 @@ impl Listed for Subscription {
 
 impl Subscription {
     pub fn into_environment(self) -> Environment {
-        environment(&self.subscription_id, self.display_name.as_deref())
+        environment(&self.subscription_id, self.display_name.0.as_deref())
     }
 }
 
@@ -41,7 +41,7 @@ pub fn environment(id: &str, name: Option<&str>) -> Environment {
 #[derive(Deserialize)]
 pub struct Resource {
     pub id: String,
-    kind: Option<String>,
+    kind: Lenient<String>,
     #[serde(default)]
     properties: Value,
 }
@@ -64,7 +64,7 @@ impl Resource {
     }
 
     fn has_kind(&self, kind: &str) -> bool {
-        self.kind.iter().flat_map(|kinds| kinds.split(',')).any(|own| own.trim().eq_ignore_ascii_case(kind))
+        self.kind.0.iter().flat_map(|kinds| kinds.split(',')).any(|own| own.trim().eq_ignore_ascii_case(kind))
     }
 
     pub fn flow(&self) -> Flow {

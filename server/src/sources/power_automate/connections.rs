@@ -10,7 +10,7 @@ use crate::identity::Credential;
 use crate::secrets::showable;
 use crate::sources::engine::Client;
 use crate::sources::engine::wire::{Item, List, NAME_CHARS, read_time};
-use crate::sources::{Access, BrokenConnection, Paging};
+use crate::sources::{Access, BrokenConnection, Page, Paging};
 use crate::text::tidy;
 
 pub struct ConnectionsApi {
@@ -43,7 +43,7 @@ impl ConnectionsApi {
                 url.set_query(link.split_once('?').map(|(_, query)| query));
             }
             let list: List<Item<Properties>> = self.client.get(access, url.clone()).await?;
-            let connections = paging.take(list.into(), |item| &item.name);
+            let connections = paging.take(Page::from(list).readable(), |item| &item.name);
             broken.extend(connections.into_iter().filter_map(|item| read(&item.name, item.properties)));
         }
         Ok(broken)

@@ -5,21 +5,22 @@ use flowdesk_shared::source::Source;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::sources::engine::Lenient;
 use crate::sources::engine::wire::{Item, NAME_CHARS, read_text, read_time};
 use crate::sources::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
 use crate::text::tidy;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentProperties {
-    display_name: Option<String>,
-    is_default: Option<bool>,
+    display_name: Lenient<String>,
+    is_default: Lenient<bool>,
 }
 
 impl Item<EnvironmentProperties> {
     pub fn into_environment(self) -> Environment {
-        let name = tidy(self.properties.display_name.as_ref().unwrap_or(&self.name), NAME_CHARS);
-        let is_default = self.properties.is_default == Some(true);
+        let name = tidy(self.properties.display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS);
+        let is_default = self.properties.is_default.0 == Some(true);
         Environment { name, is_default, id: self.name, source: Source::PowerAutomate }
     }
 }
@@ -28,12 +29,12 @@ impl Item<EnvironmentProperties> {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct FlowProperties {
-    display_name: Option<String>,
-    state: Option<String>,
-    flow_suspension_reason: Option<String>,
+    display_name: Lenient<String>,
+    state: Lenient<String>,
+    flow_suspension_reason: Lenient<String>,
     flow_suspension_time: Value,
-    last_modified_time: Option<String>,
-    workflow_entity_id: Option<String>,
+    last_modified_time: Lenient<String>,
+    workflow_entity_id: Lenient<String>,
     definition: Value,
     definition_summary: Value,
     connection_references: Value,
@@ -44,16 +45,16 @@ pub struct FlowProperties {
 
 impl Item<FlowProperties> {
     pub fn is_deleted(&self) -> bool {
-        self.properties.state.as_deref().is_some_and(|state| state.eq_ignore_ascii_case("Deleted"))
+        self.properties.state.0.as_deref().is_some_and(|state| state.eq_ignore_ascii_case("Deleted"))
     }
 
     fn flow(&self) -> Flow {
         let FlowProperties { display_name, state, flow_suspension_reason, .. } = &self.properties;
-        let reason = flow_suspension_reason.as_ref().filter(|reason| *reason != "None");
+        let reason = flow_suspension_reason.0.as_ref().filter(|reason| *reason != "None");
         Flow {
             id: self.name.clone(),
-            name: tidy(display_name.as_ref().unwrap_or(&self.name), NAME_CHARS),
-            state: tidy(state.as_deref().unwrap_or("Started"), 40).into(),
+            name: tidy(display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS),
+            state: tidy(state.0.as_deref().unwrap_or("Started"), 40).into(),
             suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
             ..Flow::default()
         }
@@ -68,7 +69,7 @@ impl Item<FlowProperties> {
         let is_call = |step: &Value| step["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("Workflow"));
         let steps = self.properties.definition_summary["actions"].as_array();
         let may_call_flows = steps.is_none_or(|steps| steps.iter().any(is_call));
-        FlowHandle { id, name, entity_id: self.properties.workflow_entity_id, may_call_flows }
+        FlowHandle { id, name, entity_id: self.properties.workflow_entity_id.0, may_call_flows }
     }
 
     pub fn into_details(self) -> FlowDetails {
@@ -81,8 +82,8 @@ impl Item<FlowProperties> {
             connections: references.map(|(key, reference)| read_connection(key, reference)).collect(),
             owner_id: read_text(&more.owning_user["azureActiveDirectoryObjectId"])
                 .or(read_text(&more.creator["objectId"])),
-            last_modified: read_time(more.last_modified_time),
-            workflow_entity_id: more.workflow_entity_id,
+            last_modified: read_time(more.last_modified_time.0),
+            workflow_entity_id: more.workflow_entity_id.0,
             suspended_at: read_time(read_text(&more.flow_suspension_time)),
             estimated_suspension: read_text(&warning["reason"])
                 .filter(|reason| reason != "None")

@@ -17,7 +17,7 @@ use self::addresses::Addresses;
 use self::detours::{AdminScope, EnvironmentHost};
 use self::flow_wire::FlowProperties;
 use super::engine::wire::Item;
-use super::engine::{Api, Client, Detour, below, with_query};
+use super::engine::{Api, Client, Detour, VaultFlows, below, with_query};
 use super::{
     Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter,
     RunSource, SourceRun, TriggerFailure,
@@ -43,6 +43,7 @@ pub struct Reach {
 pub struct PowerAutomate {
     addresses: Addresses,
     api: Api,
+    vault_flows: VaultFlows,
     is_admin: bool,
     connections: Option<ConnectionsApi>,
 }
@@ -57,7 +58,7 @@ impl PowerAutomate {
             detours.push(Box::new(EnvironmentHost::new(cloud, credential)));
         }
         let api = Api::new(Client::new(errors::SERVICE, credential), addresses.origins.clone(), detours);
-        Self { addresses, api, is_admin: reach.admin, connections: reach.connections }
+        Self { addresses, api, vault_flows: VaultFlows::new(), is_admin: reach.admin, connections: reach.connections }
     }
 
     /// No one list has them all. The administrator's comes last, since it says the least about each.
@@ -119,8 +120,9 @@ impl RunSource for PowerAutomate {
         self.api.get(access, url).await.map(Item::into_details)
     }
 
-    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Vec<FlowHandle>> {
-        let mut handles = self.listed_flows(access, environment).await?.map(Item::into_handle).whole()?;
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {
+        let Partial { items: mut handles, error } =
+            self.listed_flows(access, environment).await?.map(Item::into_handle);
         // No recording shows that a list has the entity ids.
         if handles.iter().all(|handle| handle.entity_id.is_none()) {
             let asked =
@@ -130,7 +132,7 @@ impl RunSource for PowerAutomate {
                 handle.entity_id = details.ok().and_then(|details| details.workflow_entity_id);
             }
         }
-        Ok(handles)
+        Ok(Partial { items: handles, error })
     }
 
     async fn runs(
@@ -140,10 +142,18 @@ impl RunSource for PowerAutomate {
         filter: &RunFilter,
         page: Option<&str>,
     ) -> Result<Page<SourceRun>> {
-        self.api.runs(access, self.addresses.flow(flow)?, filter, page).await
+        let mut page = self.api.runs(access, self.addresses.flow(flow)?, filter, page).await?;
+        self.vault_flows.hold_back(self, access, flow, &mut page.items).await;
+        Ok(page)
     }
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        let mut run = self.run_in_full(access, flow, id).await?;
+        self.vault_flows.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
+        Ok(run)
+    }
+
+    async fn run_in_full(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
         self.api.run(access, self.addresses.flow(flow)?, id).await
     }
 
