@@ -35,6 +35,12 @@ pub struct StepData {
     /// How many there are, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u32>,
+    /// The step, or this iteration of it, did not run, and so has no data.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: bool,
+    /// Why, in the service's words, if it says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_reason: Option<String>,
     /// Always an object; anything else stands in `{value}`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<Object>"))]

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { looping, skipped } from "../fakes/cloud/failures.ts";
 import {
   around,
   button,
@@ -326,4 +327,49 @@ test("with --run-data off no data is fetched or shown, and the cause still is", 
   assert.deepEqual([data.cause.message, data.run.subject], ["Closed", undefined]);
   assert.match(text, /--run-data off/);
   assert.ok(cloud.requestsTo("content").every(({ url }) => url.pathname.includes("/Book/")));
+});
+
+test("a skipped step is listed, also in a long run, and says why it has no data", async () => {
+  const { environment } = runWith({}).run.flow;
+  for (const length of [2, 40]) {
+    const actions = [...times(length, (n) => succeeded(`Step_${n}`)), skipped("Send_to_payroll")];
+    const { show } = runWith({ status: "Succeeded", actions });
+    const { data, text } = await show({ environment, step: "Send_to_payroll" });
+    assert.partialDeepStrictEqual(data.steps.at(-1), { name: "Send_to_payroll", status: "Skipped" });
+    assert.deepEqual(data.stepData, {
+      name: "Send_to_payroll",
+      skipped: true,
+      skipReason: actions.at(-1).error.message,
+    });
+    assert.match(text, /"Send_to_payroll" Skipped[^]*It was skipped.*reason "The 'runAfter' condition/);
+    assert.doesNotMatch(text, /Inputs: none/);
+  }
+  const { show } = runWith({ actions: [looping("Book", "Succeeded", [step("", { n: 0 }), { status: "Skipped" }])] });
+  const at = async (iteration) => (await show({ environment, step: "Book", iteration })).data.stepData;
+  assert.deepEqual([(await at(0)).skipped, (await at(1)).skipped], [undefined, true]);
+});
+
+test("a trigger's own id for its item is stored exactly, however much else it has", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const flow = cloud.addFlow({ name: "Items" });
+  const wide = Object.fromEntries(times(70, (n) => [`part${n}Number`, `P-${1000 + n}`]));
+  const key = "3c0f5e1a-77d2-4b8e-a1c9-0d6e42f7b513";
+  const kinds = [
+    { ID: "601", ItemInternalId: "601" },
+    { cr4f2_claimid: key },
+    { MessageId: "9f86d081884c7d659a2feaa0c55ad015" },
+    { messageId: "SG.q7Lm2Xv9Rt4Kp0Zs8Wd3Hn6Bc1Fy5Gj7" },
+    { internetMessageId: `<${"AM9PR07MB7780".repeat(18)}@mail.fabrikam.test>` },
+    { "resourceData.responseId": "17" },
+  ];
+  const bodies = [{ ID: 601, ItemInternalId: "601" }, ...kinds.slice(1, -1), triggers.form(17)];
+  const runs = bodies.map((body) => flow.addRun({ body: { ...wide, ...body }, trackingId: "PO-2231" }));
+  await server.loaded("list_flow_runs", { search: "2231", environment: flow.environment, since: "1d" });
+  flow.forget(0);
+  await server.restart();
+  for (const [index, run] of runs.entries()) {
+    const { trigger, forgotten } = await server.call("get_flow_run", { ...named(run), environment: flow.environment });
+    assert.partialDeepStrictEqual([forgotten, trigger.data], [true, kinds[index]]);
+    assert.equal(Object.keys(trigger.data).length, 50);
+  }
 });

@@ -1,4 +1,4 @@
-//! Whether a step changes something outside its run. Definitions have no flag for that, so the unknown counts as a change.
+//! What a step does outside its run: whether it changes something, and whether it reaches a key vault.
 
 use serde_json::Value;
 
@@ -11,7 +11,45 @@ const READING_VERBS: &str = "get|list|search|query|find|read";
 const OTHER_READS: &str = "myprofile|userprofile|manager|directreports";
 /// An operation that begins as a read may go on to write, as `GetOrCreateFolder` does.
 const WRITING_VERBS: &str = "create|update|delete|send|set|add|remove|post|patch";
+const VAULT_MARKS: &str = "keyvault|vault.azure.|vault.usgovcloudapi.|getsecret|variablesecret";
+const VAULT_WORDS: &str = "secret|vault|geheim|tresor";
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VaultUse {
+    /// By what it calls, or by its name.
+    Likely,
+    /// Only the shape of its answer can tell, as when its address is worked out while it runs.
+    Possible,
+    None,
+}
+
+impl VaultUse {
+    /// For a step that the definition lacks, `action` is null.
+    pub fn of(name: &str, action: &Value) -> Self {
+        let name = name.to_lowercase().replace("secretar", "");
+        let inputs = &action["inputs"];
+        let address = [&inputs["uri"], &inputs["parameters"]["request/url"], &inputs["body"]["url"]];
+        let address = address.map(lower_case).concat();
+        let called = [&inputs["host"], &inputs["serviceProviderConfiguration"], &inputs["authentication"]["audience"]];
+        // Dataverse hands out the secret behind an environment variable.
+        let called = called.into_iter().chain([&inputs["parameters"]["actionName"]]).map(Value::to_string);
+        let called = called.collect::<String>().to_lowercase() + &address;
+        let host = address.trim_start_matches("https://").split('/').next().unwrap_or_default();
+        let has = |text: &str, marks: &str| marks.split('|').any(|mark| text.contains(mark));
+        if has(&called, VAULT_MARKS) || has(&name, VAULT_WORDS) {
+            Self::Likely
+        } else if action.is_null()
+            || host.contains('@') && is_reading_method(&inputs["method"])
+            || (address.clone() + &lower_case(&inputs["path"])).contains("secrets/")
+        {
+            Self::Possible
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// Definitions have no flag for it, so the unknown counts as a change.
 pub fn has_side_effect(action: &Value) -> bool {
     let (kind, inputs) = (lower_case(&action["type"]), &action["inputs"]);
     if is_among(&kind, INSIDE_THE_RUN) || kind.ends_with("variable") {

@@ -13,10 +13,13 @@ mod trigger;
 use flowdesk_shared::flows::TriggerKind;
 use serde_json::Value;
 
+pub use self::effects::VaultUse;
 pub use self::next_run::Past;
 pub use self::promise::Promise;
 pub use self::steps::{Step, StepKind};
 pub use self::trigger::Trigger;
+use crate::secrets::names_secret;
+use crate::sources::Action;
 
 #[derive(Debug, Default)]
 pub struct Definition {
@@ -48,6 +51,20 @@ impl Definition {
         self.step(step).is_some_and(|step| self.around(step).any(|container| container.kind == StepKind::Loop))
     }
 
+    pub fn is_in_catch(&self, step: &str) -> bool {
+        self.step(step).is_some_and(|step| step.is_catch || self.around(step).any(|container| container.is_catch))
+    }
+
+    /// Whether a step of a run has iterations to ask for. The flow may have been changed since the run, so the step's
+    /// own record counts too. Its status does not, since that may be of one iteration only.
+    pub fn has_iterations(&self, step: &Action, all: &[Action]) -> bool {
+        let Some(defined) = self.step(&step.name).filter(|_| self.is_in_loop(&step.name)) else {
+            return step.iterations.is_some() || step.code == "NotSpecified" && step.output.is_none();
+        };
+        let outermost = self.around(defined).filter(|container| container.kind == StepKind::Loop).last();
+        !all.iter().any(|each| each.was_skipped() && outermost.is_some_and(|it| it.name == each.name))
+    }
+
     /// What a step calls its child flow by.
     pub fn callee_of(&self, step: &str) -> Option<&str> {
         self.step(step)?.callee()
@@ -55,6 +72,20 @@ impl Definition {
 
     pub fn callees(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(Step::callee)
+    }
+
+    pub fn vault_use(&self, step: &str) -> VaultUse {
+        self.step(step).map_or_else(|| VaultUse::of(step, &Value::Null), |step| step.vault_use)
+    }
+
+    pub fn may_read_vault(&self) -> bool {
+        self.steps.iter().any(|step| step.vault_use != VaultUse::None)
+    }
+
+    /// A button's inputs whose labels name a secret.
+    pub fn secret_inputs(&self) -> Vec<String> {
+        let labels = self.trigger.iter().flat_map(|trigger| &trigger.input_labels);
+        labels.filter(|(_, label)| names_secret(label)).map(|(name, _)| name.clone()).collect()
     }
 
     /// Whether another flow could start this one as its child.

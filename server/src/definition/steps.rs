@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::effects::has_side_effect;
-use super::{Secured, lower_case, members};
+use super::{Secured, VaultUse, items, lower_case, members};
 
 #[derive(Debug)]
 pub struct Step {
@@ -11,6 +11,9 @@ pub struct Step {
     pub kind: StepKind,
     pub secured: Secured,
     pub has_side_effect: bool,
+    pub vault_use: VaultUse,
+    /// It runs only after another has failed or timed out.
+    pub(super) is_catch: bool,
     /// Where among the definition's steps the container stands that holds this one.
     pub(super) container: Option<usize>,
 }
@@ -48,6 +51,8 @@ fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
             kind: kind_of(action),
             secured: Secured::read(action),
             has_side_effect: has_side_effect(action),
+            vault_use: VaultUse::of(name, action),
+            is_catch: members(&action["runAfter"]).any(|(_, statuses)| are_failures(items(statuses))),
             container,
         });
         let cases = members(&action["cases"]).map(|(_, case)| case);
@@ -55,6 +60,11 @@ fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
             collect(branch, Some(index), steps);
         }
     }
+}
+
+fn are_failures(statuses: &[Value]) -> bool {
+    let has = |wanted| statuses.iter().any(|status| lower_case(status) == wanted);
+    (has("failed") || has("timedout")) && !has("succeeded")
 }
 
 fn kind_of(action: &Value) -> StepKind {

@@ -8,7 +8,6 @@ use super::RunDataMode;
 use super::definitions::Definitions;
 use super::fields::Fields;
 use crate::error::{Kind, Result};
-use crate::secrets::names_secret;
 use crate::sources::{Access, Content, FlowRef, RunSource, SourceRun};
 
 /// Larger content is not read, since reading counts against the flow's own allowance.
@@ -74,9 +73,7 @@ impl Contents {
                 Err(error) => return Err(error),
             }
         }
-        let labels = definition.trigger.iter().flat_map(|trigger| &trigger.input_labels);
-        let secret_inputs = labels.filter(|(_, label)| names_secret(label)).map(|(name, _)| name.clone()).collect();
-        Ok(TriggerOutputs { content, secret_inputs })
+        Ok(TriggerOutputs { content, secret_inputs: definition.secret_inputs() })
     }
 
     /// `is_secured` is what the flow's definition says.

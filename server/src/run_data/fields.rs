@@ -8,10 +8,11 @@ use flowdesk_shared::runs::Field;
 use regex_lite::Regex;
 use serde_json::{Map, Value};
 
+use super::item_ids::{self, is_item_id};
 use super::json::{self, Numbers};
 use super::relevance::{self, Relevance};
 use super::scrub::{BINARY, Scrubber};
-use crate::secrets::{HIDDEN, hide_in_member};
+use crate::secrets::{HIDDEN, KnownSecrets, hide_in_member};
 use crate::sources::SourceRun;
 use crate::text::{clip, is_guid, tidy};
 
@@ -28,16 +29,26 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// At most 50, each with a name of its own and one line of at most 200 characters. The most telling come first.
+/// The item's own ids are always among them, and may be longer.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields(Vec<Field>);
 
 impl Fields {
     /// `outputs` is untrusted text of any shape. See [`Scrubber::trigger_data`] for `secret_inputs`.
     pub(super) fn of(outputs: &str, secret_inputs: &[String]) -> Self {
-        let scrubber = Scrubber { numbers: Numbers::AsWritten, max_chars: 10 * VALUE_CHARS };
+        let scrubber = Scrubber { numbers: Numbers::AsWritten, max_chars: 10 * VALUE_CHARS, known: KnownSecrets::NONE };
         let mut columns = Columns::default();
         columns.add_members("", &scrubber.trigger_data(outputs, secret_inputs));
-        Self(columns.into_best_fields())
+        let ids = item_ids::of(outputs).into_iter().filter(|id| !secret_inputs.contains(&id.name));
+        columns.0.extend(ids.map(|Field { name, value }| (name, vec![value])));
+        Self(columns.into_ranked_fields()).limited()
+    }
+
+    fn limited(mut self) -> Self {
+        let room = MAX_FIELDS.saturating_sub(self.iter().filter(|field| is_item_id(field)).count());
+        let mut others = 0..room;
+        self.0.retain(|field| is_item_id(field) || others.next().is_some());
+        self
     }
 
     /// Adds the run's tracking id, if the flow's maker has set it to something of their own.
@@ -45,9 +56,8 @@ impl Fields {
         if let Some(id) = run.tracking_id.as_ref().filter(|id| **id != run.id && !is_generated(id)) {
             self.0.retain(|field| field.name != TRACKING_ID);
             self.0.insert(0, Field { name: TRACKING_ID.into(), value: clip(id, VALUE_CHARS) });
-            self.0.truncate(MAX_FIELDS);
         }
-        self
+        self.limited()
     }
 
     /// The trigger names its item by the service's id and says nothing else about it, as that of Forms does.
@@ -141,7 +151,7 @@ impl Columns {
         }
     }
 
-    fn into_best_fields(self) -> Vec<Field> {
+    fn into_ranked_fields(self) -> Vec<Field> {
         let mut ranked = Vec::new();
         for (path, values) in self.0 {
             let relevance = relevance::of(&Field { name: path.clone(), value: values[0].clone() });
@@ -154,12 +164,7 @@ impl Columns {
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         let mut names = HashSet::new();
-        ranked
-            .into_iter()
-            .map(|(_, field)| field)
-            .filter(|field| names.insert(field.name.clone()))
-            .take(MAX_FIELDS)
-            .collect()
+        ranked.into_iter().map(|(_, field)| field).filter(|field| names.insert(field.name.clone())).collect()
     }
 }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::sources::without_half_pairs;
+
 const MAX_DEPTH: usize = 24;
 /// A JavaScript client would round a longer whole number.
 const EXACT_DIGITS: usize = 15;
@@ -20,7 +22,9 @@ pub enum Numbers {
 /// Text that is not JSON counts as a string.
 pub fn read(text: &str, numbers: Numbers) -> Value {
     let text = text.trim_start_matches('\u{FEFF}');
-    serde_json::from_str(text).and_then(|raw| convert(raw, numbers, 0)).unwrap_or_else(|_| text.into())
+    serde_json::from_str(&without_half_pairs(text))
+        .and_then(|raw| convert(raw, numbers, 0))
+        .unwrap_or_else(|_| text.into())
 }
 
 /// The object or list that a string holds.
@@ -45,7 +49,7 @@ fn convert(raw: &RawValue, numbers: Numbers, depth: usize) -> serde_json::Result
         b'-' | b'0'..=b'9' if numbers == Numbers::AsWritten || text.len() > EXACT_DIGITS && !text.contains('.') => {
             Ok(text.into())
         }
-        // Half a surrogate pair or a number beyond all range spoils only itself.
+        // A number beyond all range spoils only itself.
         _ => Ok(serde_json::from_str(text).unwrap_or_else(|_| text.trim_matches('"').into())),
     }
 }

@@ -1,13 +1,16 @@
 //! A run's business data, without its secrets: whole for showing, or as a few fields for finding the run again.
 //!
-//! [`service`], [`contents`] and [`definitions`] read from a source. The rest is pure.
+//! [`service`], [`contents`], [`definitions`] and [`run_secrets`](mod@run_secrets) read from a source. The rest is pure.
 
 mod choice;
 mod contents;
 mod definitions;
 mod fields;
+mod forms;
+mod item_ids;
 mod json;
 mod relevance;
+mod run_secrets;
 mod scrub;
 mod service;
 mod shown;
@@ -17,6 +20,7 @@ pub use choice::Iteration;
 pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
 pub use definitions::Definitions;
 pub use fields::Fields;
+pub use run_secrets::run_secrets;
 pub use service::RunData;
 pub use shown::TriggerData;
 pub use subject::{identity, subject};

@@ -12,7 +12,7 @@ const NOISE: &str = "etag|claims|picture|thumbnail|versionnumber|importsequencen
 const PLUMBING: &str = "sdkmessage|runassystemuserid|entityname|entitylogicalname|messagename|iteminternalid|webhookid|\
     formid|subscriptionid|tenantid|eventtype|eventtime|changetype|resource|importance";
 /// Ids that only the service gives out.
-const SERVICE_IDS: &str = "id|responseid|itemid|recordid|rowid|entityid|messageid|resourceid";
+const SERVICE_IDS: &str = "id|responseid|itemid|recordid|rowid|entityid|messageid|internetmessageid|resourceid";
 const TELLING_ENDINGS: &str = "number|nummer|reference|title|titel|subject|betreff|name|withextension|email|sku|\
     invoice|order|ticket|vendor|supplier|customer|company|amount|total";
 const TELLING_WORDS: &str = "no|nr|num|ref|key|code|id|from";

@@ -3,13 +3,14 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
+use super::forms;
 use super::json::{self, Numbers};
-use crate::secrets::{HIDDEN, hide_in_data, hide_in_member, is_header_list, names_secret};
+use crate::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_member, is_header_list, names_secret};
 use crate::text::is_among;
 
 /// Members that hold a file or a message in base64.
 const ENCODED: &str = "$content|contentbytes|contentdata";
-const TEXT_TYPES: [&str; 4] = ["text/", "json", "xml", "urlencoded"];
+const TEXT_TYPES: [&str; 3] = ["text/", "json", "xml"];
 /// Where a pair of name and value has its value.
 const PAIR_VALUES: &str = "value|values|val|text|content|data|answer|defaultvalue|currentvalue";
 /// What stands beside `body` in a trigger's outputs.
@@ -21,13 +22,14 @@ const KEY_PARAMETERS: &str = "code|key";
 pub const BINARY: &str = "[binary, ";
 
 #[derive(Clone, Copy)]
-pub struct Scrubber {
+pub struct Scrubber<'a> {
     pub numbers: Numbers,
     /// Longer text is cut before it is searched for secrets, which takes time.
     pub max_chars: usize,
+    pub known: &'a KnownSecrets,
 }
 
-impl Scrubber {
+impl Scrubber<'_> {
     pub fn content(self, text: &str) -> Value {
         self.value("", json::read(text, self.numbers))
     }
@@ -35,10 +37,7 @@ impl Scrubber {
     /// The body of a trigger's outputs, always as an object. A button's inputs have names such as `text_1`, so
     /// `secret_inputs` lists those whose labels name a secret.
     pub fn trigger_data(self, outputs: &str, secret_inputs: &[String]) -> Map<String, Value> {
-        let mut envelope = match self.content(outputs) {
-            Value::Object(members) if is_envelope(&members) => members,
-            bare => Map::from_iter([("body".into(), bare)]),
-        };
+        let mut envelope = as_envelope(self.content(outputs));
         let mut data = match envelope.remove("body").unwrap_or_default() {
             Value::Object(members) => members,
             Value::Null => Map::new(),
@@ -62,18 +61,21 @@ impl Scrubber {
             Value::String(text) => self.text(name, &text).into(),
             Value::Array(items) => match &items[..] {
                 [Value::String(first), _] if !first.contains(' ') && names_secret(first) => {
-                    [hide_in_data(first), HIDDEN.into()].into()
+                    [self.text("", first), HIDDEN.into()].into()
                 }
                 _ => items.into_iter().map(|item| self.value(name, item)).collect(),
             },
-            Value::Object(members) => self.object(name, members).into(),
+            Value::Object(members) => self.object(name, forms::opened(members)).into(),
+            Value::Number(number) if self.known.is_one(&number.to_string()) => HIDDEN.into(),
             plain => plain,
         }
     }
 
     fn object(self, own_name: &str, members: Map<String, Value>) -> Map<String, Value> {
         let said = |name| json::member(&members, name).and_then(Value::as_str).unwrap_or_default().to_lowercase();
-        let is_secret_pair = json::pair_name(&members).is_some_and(names_secret) || said("type").starts_with("secure");
+        let is_secret_pair = json::pair_name(&members).is_some_and(names_secret)
+            || said("type").starts_with("secure")
+            || is_vault_secret(&members);
         let content_type = said("$content-type");
         let is_text = TEXT_TYPES.iter().any(|kind| content_type.contains(kind));
         let is_query = own_name.eq_ignore_ascii_case("queries");
@@ -90,13 +92,16 @@ impl Scrubber {
                 }
                 _ => self.value(&name, value),
             };
-            (hide_in_data(&start_of(&name, self.max_chars)), value)
+            (hide_in_data(&start_of(&self.known.hide(&name), self.max_chars)), value)
         };
         members.into_iter().filter(|(name, _)| !is_header_list(name)).map(scrubbed).collect()
     }
 
     /// JSON in a string stays a string, since that may be just what is wrong with it.
     fn text(self, name: &str, text: &str) -> String {
+        if self.known.is_one(text) {
+            return HIDDEN.into();
+        }
         if let Some(held) = json::held_in(text, self.numbers) {
             return self.value(name, held).to_string();
         }
@@ -107,7 +112,25 @@ impl Scrubber {
         if is_binary(text) {
             return binary(text.len());
         }
-        hide_in_member(name, &start_of(text, self.max_chars))
+        hide_in_member(name, &start_of(&self.known.hide(text), self.max_chars))
+    }
+}
+
+/// A secret as Key Vault's connector, its built-in action or its API gives one.
+pub fn is_vault_secret(members: &Map<String, Value>) -> bool {
+    let has = |name| json::member(members, name).is_some();
+    let id = json::member(members, "id").and_then(Value::as_str).unwrap_or_default().to_lowercase();
+    json::member(members, "value").is_some_and(Value::is_string)
+        && (has("version") && ["isEnabled", "validityEndTime", "contentType"].into_iter().any(has)
+            || id.contains("/secrets/")
+            || json::member(members, "attributes").is_some_and(|it| it.get("recoveryLevel").is_some()))
+}
+
+/// A trigger's outputs with their data under `body`.
+pub fn as_envelope(outputs: Value) -> Map<String, Value> {
+    match outputs {
+        Value::Object(members) if is_envelope(&members) => members,
+        bare => Map::from_iter([("body".into(), bare)]),
     }
 }
 
@@ -148,7 +171,7 @@ mod tests {
 
     use super::*;
 
-    const SCRUBBER: Scrubber = Scrubber { numbers: Numbers::AsNumbers, max_chars: 2000 };
+    const SCRUBBER: Scrubber = Scrubber { numbers: Numbers::AsNumbers, max_chars: 2000, known: KnownSecrets::NONE };
 
     fn scrubbed(value: &Value) -> Value {
         SCRUBBER.content(&value.to_string())

@@ -9,11 +9,13 @@ use flowdesk_shared::runs::{StepData, Withheld};
 use super::choice::{self, Iteration};
 use super::contents::{Contents, Fetched};
 use super::definitions::Definitions;
+use super::run_secrets::{note_secrets, run_secrets};
 use super::shown::{TriggerData, step_content};
 use crate::cache::Cache;
 use crate::definition::Definition;
 use crate::error::{Kind, Result};
 use crate::omission::Missing;
+use crate::secrets::KnownSecrets;
 use crate::sources::{Access, Action, FlowRef, Partial, RunSource, SourceRun};
 use crate::text::tidy;
 
@@ -94,37 +96,57 @@ impl RunData {
     ) -> Result<(StepData, Vec<Omission>)> {
         let (Partial { items: steps, error }, definition) =
             tokio::try_join!(self.source.actions(access, flow, &run.id), self.definitions.of(access, flow))?;
-        let step = choice::step(&steps, name).map_err(|unknown| error.unwrap_or(unknown))?;
+        let step = choice::step(&steps, name).map_err(|unknown| error.clone().unwrap_or(unknown))?;
         let (iterations, are_all) = match may_repeat(step, &definition) || *iteration != Iteration::Telling {
             true => self.iterations(access, flow, run, step, iteration).await?,
             false => (Vec::new(), true),
         };
         let chosen = iteration.choose(&iterations, step)?;
 
-        let secured = definition.secured(&step.name);
-        let (inputs, outputs) = tokio::join!(
-            self.contents.fetch(access, chosen.input.as_ref(), secured.inputs),
-            self.contents.fetch(access, chosen.output.as_ref(), secured.outputs),
-        );
-        let mut omissions = Vec::new();
-        let mut shown = |what, content: Result<Fetched>| {
-            step_content(content.unwrap_or_else(|error| {
-                omissions.push(Missing::new(Part::RunData, what).after(&error));
-                Fetched::Withheld(Withheld::Unknown)
-            }))
-        };
-        let (inputs, inputs_withheld) = shown("The step's inputs", inputs);
-        let (outputs, outputs_withheld) = shown("The step's outputs", outputs);
         let counted = Some(iterations.len() as u32).filter(|&count| are_all && count > 0);
-        let data = StepData {
+        let mut data = StepData {
             name: tidy(&step.name, 80),
             iteration: chosen.iteration.clone(),
             iterations: counted.or(step.iterations),
-            inputs,
-            outputs,
-            inputs_withheld,
-            outputs_withheld,
+            skipped: chosen.was_skipped(),
+            ..StepData::default()
         };
+        let read_secrets = async {
+            match error {
+                _ if self.is_off() => Ok(KnownSecrets::default()),
+                // The step that fetched one may be among those that are missing.
+                Some(error) => Err(error),
+                None => run_secrets(&*self.source, access, flow, run, &definition, &steps, Some(step)).await,
+            }
+        };
+        if data.skipped {
+            let why = chosen.error.as_ref().map(|error| &error.message).filter(|why| !why.is_empty());
+            data.skip_reason = why.zip(read_secrets.await.ok()).map(|(why, known)| known.hide(why));
+            return Ok((data, Vec::new()));
+        }
+
+        let secured = definition.secured(&step.name);
+        let (inputs, outputs, known) = tokio::join!(
+            self.contents.fetch(access, chosen.input.as_ref(), secured.inputs),
+            self.contents.fetch(access, chosen.output.as_ref(), secured.outputs),
+            read_secrets,
+        );
+        let mut known = known?;
+        for content in [&inputs, &outputs] {
+            if let Ok(Fetched::Text(text)) = content {
+                note_secrets(text, false, &mut known);
+            }
+        }
+        let mut omissions = Vec::new();
+        let mut shown = |what, content: Result<Fetched>| {
+            let content = content.unwrap_or_else(|error| {
+                omissions.push(Missing::new(Part::RunData, what).after(&error));
+                Fetched::Withheld(Withheld::Unknown)
+            });
+            step_content(content, &known)
+        };
+        (data.inputs, data.inputs_withheld) = shown("The step's inputs", inputs);
+        (data.outputs, data.outputs_withheld) = shown("The step's outputs", outputs);
         Ok((data, omissions))
     }
 

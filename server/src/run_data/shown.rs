@@ -7,13 +7,15 @@ use super::contents::{Fetched, TriggerOutputs};
 use super::fields::Fields;
 use super::json::Numbers;
 use super::scrub::Scrubber;
+use crate::secrets::KnownSecrets;
 use crate::size::json_len;
 use crate::sources::SourceRun;
 use crate::text::{clip, tidy};
 
 /// Of a step's inputs, and of its outputs.
 const STEP_BYTES: usize = 16_000;
-const SCRUBBER: Scrubber = Scrubber { numbers: Numbers::AsNumbers, max_chars: 2 * STEP_BYTES };
+const SCRUBBER: Scrubber =
+    Scrubber { numbers: Numbers::AsNumbers, max_chars: 2 * STEP_BYTES, known: KnownSecrets::NONE };
 /// A cut that leaves less of each text loses more than the choice of the fields does.
 const READABLE_CHARS: usize = 200;
 /// A list keeps one item for so many characters that a text keeps.
@@ -77,11 +79,11 @@ impl TriggerData {
 }
 
 /// A step's inputs or outputs.
-pub(super) fn step_content(content: Fetched) -> (Option<Value>, Option<Withheld>) {
+pub(super) fn step_content(content: Fetched, known: &KnownSecrets) -> (Option<Value>, Option<Withheld>) {
     let data = match content {
         Fetched::Nothing => return (None, None),
         Fetched::Withheld(reason) => return (None, Some(reason)),
-        Fetched::Text(text) => match SCRUBBER.content(&text) {
+        Fetched::Text(text) => match (Scrubber { known, ..SCRUBBER }).content(&text) {
             object @ Value::Object(_) => object,
             other => Value::from_iter([("value", other)]),
         },
@@ -138,7 +140,7 @@ mod tests {
     use super::*;
 
     fn of_step(data: &Value) -> (Value, Option<Withheld>) {
-        let (shown, withheld) = step_content(Fetched::Text(data.to_string()));
+        let (shown, withheld) = step_content(Fetched::Text(data.to_string()), KnownSecrets::NONE);
         (shown.unwrap(), withheld)
     }
 

@@ -1,5 +1,6 @@
 //! Hides the credentials that services echo in their error messages, and that flows carry in their data.
 
+mod known;
 mod names;
 mod values;
 
@@ -10,6 +11,7 @@ use regex_lite::{Captures, Regex};
 
 use crate::text::{clip, tidy};
 
+pub use known::KnownSecrets;
 pub use names::{is_header_list, names_secret};
 pub use values::{hide_in_data, hide_in_member};
 
@@ -51,7 +53,8 @@ static SECRET: LazyLock<Regex> = LazyLock::new(|| {
 /// A service's message: on one line, short, and without credentials.
 pub fn showable(message: &str) -> String {
     // Random text stays, since in a message it is mostly a request's id.
-    tidy(&values::hide_keys(&hide(&clip(message, 8 * MESSAGE_CHARS)), None), MESSAGE_CHARS)
+    let start = clip(message, 8 * MESSAGE_CHARS);
+    tidy(&values::hide_keys(&values::hide_parameters(&hide(&start)), None), MESSAGE_CHARS)
 }
 
 fn hide(text: &str) -> Cow<'_, str> {

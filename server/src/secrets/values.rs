@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use percent_encoding::percent_decode_str;
+use regex_lite::{Captures, Regex};
 
-use super::{HIDDEN, has_clue, hide};
+use super::{HIDDEN, has_clue, hide, names_secret};
 use crate::text::{is_among, words_of_name};
 
 /// How the keys of well-known services begin.
@@ -46,6 +47,10 @@ static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){}", alternatives.join("|"))).expect("a valid pattern")
 });
 
+/// In an address or a URL-encoded form. The groups are what stays before the value, and the name.
+static PARAMETER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"((?:^|[?&\s"'])([\w.%+\[\]-]+)=)[^\s&"']+"#).expect("a valid pattern"));
+
 static GUID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}").expect("a valid pattern"));
 
@@ -67,7 +72,17 @@ pub fn hide_in_member(name: &str, text: &str) -> String {
         word if ID_ENDINGS.split('|').any(|ending| word.ends_with(ending)) => None,
         _ => Some(RANDOM_KEY_CHARS),
     };
-    hide_keys(&hide(&text), random_from)
+    hide_keys(&hide_parameters(&hide(&text)), random_from)
+}
+
+pub(super) fn hide_parameters(text: &str) -> Cow<'_, str> {
+    if !text.contains('=') {
+        return text.into();
+    }
+    PARAMETER.replace_all(text, |found: &Captures| {
+        let is_secret = names_secret(&percent_decode_str(&found[2]).decode_utf8_lossy());
+        if is_secret { [&found[1], HIDDEN].concat() } else { found[0].into() }
+    })
 }
 
 /// From its first setting to the end of the line, since a password may hold any character.

@@ -27,6 +27,10 @@ pub fn step(lines: &mut Lines, step: &StepData) {
     say!(lines, "Step {}", Quoted(&step.name))
         .and("iteration ", quote(&step.iteration))
         .and("iterations, counted from 0: ", step.iterations);
+    if step.skipped {
+        say!(lines, "It was skipped, so it did nothing and has no data.").and("reason ", quote(&step.skip_reason));
+        return;
+    }
     content(lines, "Inputs", &step.inputs, step.inputs_withheld);
     content(lines, "Outputs", &step.outputs, step.outputs_withheld);
 }
