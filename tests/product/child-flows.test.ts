@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { looping } from "../fakes/cloud/failures.ts";
 import { button, callOf, connector, failures, replies, succeeded } from "../fakes/cloud/index.ts";
 import { times } from "../support/data.ts";
-import { named, startTenant } from "../support/tenant.ts";
+import { startTenant } from "../support/tenant.ts";
 
+const named = (run) => ({ runId: run.id, flow: run.flow.id, environment: run.flow.environment });
 const ids = (runs) => runs?.map(({ id }) => id);
 const noResponse = () => ({ ...connector("Price_it", 502, "NoResponse", "No response"), during: [50, 2000] });
 
@@ -119,5 +121,93 @@ test("a cause is followed through three generations of children, and no further"
       }),
     );
     assert.equal((await server.call("get_flow_run", named(runs[0]))).cause.action, action);
+  }
+});
+
+/** Two runs of one batch, each of which calls Prices twice in a loop. Only the second call of the second run fails. */
+async function batchOfLoops(t, callOfChild) {
+  const { cloud, server } = await startTenant(t, {}, ["--watch-interval", "0"]);
+  const prices = flowCalling(cloud, "Prices");
+  const actions = { Lines: { type: "Foreach", actions: { Price_it: callOf(prices) } } };
+  const orders = cloud.addFlow({ name: "Orders", definition: { actions } });
+  const families = times(2, (n) => {
+    const iterations = [];
+    const parent = orders.addRun({
+      trackingId: "batch",
+      endedMinutesAgo: 10,
+      actions: [looping("Price_it", "Failed", iterations)],
+    });
+    const children = times(2, (line) => {
+      const minutesAgo = 28 - 4 * line - 2 * n;
+      const child = prices.addRun({ parent, minutesAgo, actions: n && line ? failures.missingApprover() : undefined });
+      iterations.push({
+        ...(line ? noResponse() : succeeded("")),
+        ...callOfChild(child, child.started - parent.started),
+      });
+      return child;
+    });
+    return { parent, children };
+  });
+  return { server, families };
+}
+
+const throughout = [0, 15 * 60_000];
+
+for (const [evidence, callOfChild] of [
+  ["answers", ({ id }) => ({ during: throughout, outputs: { headers: { "x-ms-workflow-run-id": id } } })],
+  ["times", (_, after) => ({ during: [after - 500, after + 500] })],
+]) {
+  test(`the calls' ${evidence} tell a loop's children from its sibling's`, async (t) => {
+    const { server, families } = await batchOfLoops(t, callOfChild);
+    for (const [n, { parent, children }] of families.entries()) {
+      const data = await server.call("get_flow_run", named(parent));
+      assert.deepEqual([ids(data.children), data.failedChild?.runId], [ids(children), n ? children[1].id : undefined]);
+      for (const child of children)
+        assert.equal((await server.call("get_flow_run", named(child))).parent.id, parent.id);
+    }
+  });
+}
+
+test("children that may be a sibling's are left out, give no cause and have no parent", async (t) => {
+  const { server, families } = await batchOfLoops(t, () => ({ during: throughout }));
+  for (const { parent, children } of families) {
+    const { data, text } = await server.answer("get_flow_run", named(parent));
+    assert.deepEqual([data.children, data.failedChild, data.cause.action], [undefined, undefined, "Price_it"]);
+    assert.match(text, /Child runs of Price_it.*Possible ones are left out/);
+    const ofChild = await server.answer("get_flow_run", named(children[1]));
+    assert.equal(ofChild.data.parent, undefined);
+    assert.match(ofChild.text, /The parent run.*none is certain/);
+  }
+});
+
+test("the only child of a batch is not given to a run whose call may have started none", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const prices = flowCalling(cloud, "Prices");
+  const orders = flowCalling(cloud, "Orders", prices);
+  const call = noResponse();
+  const [parent, sibling] = [call, noResponse()].map((it) => orders.addRun({ trackingId: "batch", actions: [it] }));
+  const child = prices.addRun({ parent, actions: failures.missingApprover() });
+  call.outputs = { statusCode: 502, headers: { "x-ms-workflow-run-id": child.id } };
+  const data = await server.call("get_flow_run", named(sibling));
+  assert.deepEqual([data.children, data.failedChild], [undefined, undefined]);
+  assert.equal((await server.call("get_flow_run", named(child))).parent.id, parent.id);
+});
+
+test("a run that made no call is no parent", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const prices = flowCalling(cloud, "Prices");
+  const parent = flowCalling(cloud, "Orders", prices).addRun({ actions: failures.unavailable() });
+  assert.equal((await server.call("get_flow_run", named(prices.addRun({ parent })))).parent, undefined);
+});
+
+test("one call has several children only if the engine tried it again", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  const prices = flowCalling(cloud, "Prices");
+  const orders = flowCalling(cloud, "Orders", prices);
+  for (const retries of [0, 1]) {
+    const parent = orders.addRun({ actions: [{ ...noResponse(), retries }] });
+    times(2, () => prices.addRun({ parent, actions: failures.missingApprover() }));
+    const { children, cause } = await server.call("get_flow_run", named(parent));
+    assert.deepEqual([children?.length, cause.action], retries ? [2, "Start_approval"] : [undefined, "Price_it"]);
   }
 });
