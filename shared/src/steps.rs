@@ -26,6 +26,6 @@ pub struct Step {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Repeat {
     pub step: String,
-    /// Over all runs, and all iterations of a loop.
+    /// Over all runs, their children, and all iterations of a loop. An estimate if a run's `incomplete` says so.
     pub count: u32,
 }

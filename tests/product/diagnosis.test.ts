@@ -155,6 +155,15 @@ for (const [name, spec, cause] of [
   });
 }
 
+test("a catch is known by the definition, whatever its name", async () => {
+  const Rattraper = { type: "Scope", runAfter: { Essayer: ["FAILED", "TimedOut"] }, actions: { Consigner: {} } };
+  const definition = { actions: { Essayer: { type: "Scope", actions: { Comptabiliser: {} } }, Rattraper } };
+  const actions = [connector("Comptabiliser", 503, "503", "Down"), connector("Consigner", 400, "400", "Too long")];
+  const run = shared.cloud.addFlow({ name: "Factures", definition }).addRun({ actions });
+  const { cause } = await shared.server.call("get_flow_run", { ...named(run), environment: run.flow.environment });
+  assert.deepEqual([cause.action, cause.uncertain], ["Comptabiliser", undefined]);
+});
+
 test("one cause is one group, whatever its message carries, and other causes stay apart", async (t) => {
   const { cloud, server } = await startTenant(t);
   const flow = cloud.addFlow({ name: "Files" });
@@ -203,7 +212,7 @@ test("steps come in the order in which they ran, and a finished run is read once
   const { cloud, server, run, data } = await diagnose(t, { actions: failures.missingApprover() });
   assert.deepEqual(
     data.steps.map(({ name }) => name),
-    ["Send_receipt", "Get_item", "A_scope", "Start_approval"],
+    ["Send_receipt", "Get_item", "A_scope", "Start_approval", "Archive"],
   );
   const before = cloud.requests.length;
   await server.call("get_flow_run", named(run));

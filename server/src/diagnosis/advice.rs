@@ -2,9 +2,10 @@
 
 use flowdesk_shared::runs::Advice;
 
-use super::finding::{Finding, status_named};
+use super::finding::Finding;
 use super::gist::gist;
 use super::mentions;
+use crate::sources::status_named;
 
 /// Phrases, parted by `|`, that settle the advice if they stand in one of the codes or in the message.
 struct Sign {

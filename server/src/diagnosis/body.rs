@@ -6,10 +6,10 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use regex_lite::Regex;
 use serde_json::{Map, Value};
 
-use super::finding::status_named;
 use super::gist::without_indexes;
 use super::mentions;
 use crate::secrets;
+use crate::sources::{status_named, without_half_pairs};
 use crate::text::clip;
 
 /// Members that hold a deeper error, whose message replaces their parent's.
@@ -64,7 +64,9 @@ pub fn outline(body: &Value) -> Option<String> {
         Value::String(text) => return Some(text.clone()).filter(|text| !text.trim().is_empty()),
         Value::Array(items) => items.iter().take(MAX_PARTICULARS).filter_map(outline).collect(),
         Value::Object(members) => {
-            let is_plain = |name: &str| !secrets::is_secret_name(name) && !mentions(name, "statuscode|$content");
+            let is_plain = |name: &str| {
+                !secrets::is_secret_name(name) && !mentions(name, "statuscode|$content|$multipart|$formdata")
+            };
             let plain = members.iter().filter(|(name, _)| is_plain(name)).take(12);
             plain.filter_map(|(name, value)| Some(format!("{name}: {}", outline(value)?))).collect()
         }
@@ -97,6 +99,7 @@ impl Report {
     }
 
     fn search_text(&mut self, text: &str, depth: usize) -> Option<String> {
+        let text = &*without_half_pairs(text);
         if let Ok(json @ (Value::Object(_) | Value::Array(_) | Value::String(_))) = serde_json::from_str(text) {
             return self.search(&json, depth).or_else(|| outline(&json));
         }
@@ -128,6 +131,10 @@ impl Report {
 
     fn search_object(&mut self, members: &Map<String, Value>, depth: usize) -> Option<String> {
         let get = |name: &str| members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+        // A form holds what was sent, not a message.
+        if get("$multipart").or(get("$formdata")).is_some() {
+            return None;
+        }
         if let Some(bytes) = get("$content").and_then(|content| BASE64_STANDARD.decode(content.as_str()?).ok()) {
             return self.search_text(str::from_utf8(&bytes).ok()?.trim(), depth);
         }

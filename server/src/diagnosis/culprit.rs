@@ -1,13 +1,14 @@
 //! Which of a run's failed steps made it fail.
 //!
-//! The service lists steps flat, with neither type nor parent. So the evidence is their order, their names, and what the
-//! skipped ones say about them.
+//! The service lists steps flat, with neither type nor parent. So the evidence is their order, their names, what the
+//! skipped ones say about them, and the catches in today's definition.
 
 use flowdesk_shared::runs::{Advice, GENERIC_FAILURE, Status};
 
-use super::finding::{Finding, status_named};
+use super::finding::Finding;
 use super::{advice, mentions, own_error};
-use crate::sources::{Action, SourceRun};
+use crate::definition::Definition;
+use crate::sources::{Action, SourceRun, status_named};
 
 /// What makers call the steps that run after a failure.
 const CATCHING: &str = "catch|error|failure|failed|exception|fehler|finally";
@@ -37,14 +38,14 @@ struct Suspect<'a> {
 }
 
 /// `steps` are in the order of their starts. There is none if only the run's own error explains the failure.
-pub fn find<'a>(run: &SourceRun, steps: &'a [Action]) -> Option<Culprit<'a>> {
+pub fn find<'a>(run: &SourceRun, steps: &'a [Action], definition: &Definition) -> Option<Culprit<'a>> {
     let mut failures: Vec<_> = steps.iter().filter(|step| step.has_failed() && !is_container(step)).collect();
     // A step without any result is most likely a container in a loop.
     if failures.iter().any(|step| !is_blank(step)) {
         failures.retain(|step| !is_blank(step));
     }
     failures.drain(..failures.len().saturating_sub(MAX_FAILURES));
-    let mut suspects: Vec<_> = failures.iter().map(|step| Suspect::new(step, &failures, steps)).collect();
+    let mut suspects: Vec<_> = failures.iter().map(|step| Suspect::new(step, &failures, steps, definition)).collect();
     suspects.sort_by_cached_key(Suspect::rank);
     let prime = suspects.pop()?;
 
@@ -63,7 +64,7 @@ pub fn may_be_in_loop(step: &Action) -> bool {
 }
 
 impl<'a> Suspect<'a> {
-    fn new(step: &'a Action, failures: &[&Action], steps: &[Action]) -> Self {
+    fn new(step: &'a Action, failures: &[&Action], steps: &[Action], definition: &Definition) -> Self {
         let earlier = || failures.iter().filter(|earlier| follows(step, earlier));
         let is_last = !failures.iter().any(|later| follows(later, step));
         let catch_has_failed = steps.iter().any(|scope| is_container(scope) && mentions(&scope.name, CATCHING));
@@ -73,7 +74,8 @@ impl<'a> Suspect<'a> {
         };
         Self {
             step,
-            is_in_catch: earlier().next().is_some() && (mentions(&step.name, CATCHING) || catch_has_failed && is_last),
+            is_in_catch: earlier().next().is_some() && (mentions(&step.name, CATCHING) || catch_has_failed && is_last)
+                || definition.is_in_catch(&step.name) && earlier().any(|earlier| !is_probe(earlier)),
             may_be_in_catch: mentions(&step.name, REPORTING) && earlier().any(leads_here),
             flow_went_on: steps.iter().any(|work| follows(work, step) && is_work(work)),
             blocks: steps.iter().any(|skipped| is_skipped_for(skipped, step)),
@@ -155,7 +157,7 @@ mod tests {
             }
         };
         let steps: Vec<_> = steps.split(", ").map(step).collect();
-        let culprit = find(&SourceRun { is_terminated, ..SourceRun::default() }, &steps);
+        let culprit = find(&SourceRun { is_terminated, ..SourceRun::default() }, &steps, &Definition::default());
         culprit.map_or("".into(), |found| format!("{}{}", found.step.name, if found.is_guess { "?" } else { "" }))
     }
 

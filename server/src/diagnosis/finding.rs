@@ -1,13 +1,12 @@
 //! What a failed step's error and its output say, taken together.
 
-use axum::http::StatusCode;
 use flowdesk_shared::runs::GENERIC_FAILURE;
 use serde_json::Value;
 
 use super::body::{self, Report, http_status, is_stock};
 use super::mentions;
 use crate::secrets::{MESSAGE_CHARS, showable};
-use crate::sources::{Action, Failure};
+use crate::sources::{Action, Failure, status_named};
 use crate::text::clip;
 
 #[derive(Default)]
@@ -29,18 +28,6 @@ pub struct Finding {
 pub fn needs_output(step: &Action) -> bool {
     let error = step.error.as_ref().filter(|error| error.is_specific());
     error.is_none_or(|error| is_stock(&error.message) || error.code == "ValidationFailed")
-}
-
-/// The status for `404` or `NotFound`.
-pub fn status_named(code: &str) -> Option<u16> {
-    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-    let code = letters(code);
-    // The engine has .NET's names, some of which are older than the standard's.
-    let renamed = [("requestentitytoolarge", 413), ("unprocessableentity", 422), ("redirect", 302)];
-    let standard =
-        (300..512).filter_map(|status| Some((StatusCode::from_u16(status).ok()?.canonical_reason()?, status)));
-    let by_name = || standard.chain(renamed).find(|(name, _)| letters(name) == code).map(|(_, status)| status);
-    code.parse().ok().filter(|status| (300..600).contains(status)).or_else(by_name)
 }
 
 impl Finding {

@@ -1,9 +1,10 @@
 //! Finds the real cause of a failure, which a run's own error seldom names.
 //!
-//! Only [`service`] reads from a source. The rest is pure: a run, its steps and an output in; a cause out.
+//! Only [`service`], [`children`] and [`repeats`] read from a source. The rest is pure: a run, its steps and an output in; a cause out.
 
 mod advice;
 mod body;
+mod children;
 mod culprit;
 mod finding;
 mod fingerprint;
@@ -23,6 +24,7 @@ use crate::text::tidy;
 pub use fingerprint::{cause_id, read_cause_id, short_hash};
 pub use gist::gist;
 pub use outcome::Diagnosis;
+pub use repeats::REPEATS_PART;
 pub use service::Diagnoses;
 pub use wording::advice_text;
 

@@ -1,22 +1,72 @@
-//! What a failed run had already done to the world, and would do again.
+//! What a run had already done to the world, and would do again.
 
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::plans::Repeat;
-use flowdesk_shared::runs::Status;
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Phase, Status};
+use futures_util::future::join_all;
 
-use crate::definition::Definition;
+use super::outcome::{Diagnosis, is_lasting};
+use super::service::{Case, Diagnoses};
+use crate::omission::Missing;
 use crate::sources::Action;
-use crate::text::tidy;
+use crate::text::{counted, tidy};
 
-/// A step that the definition lacks counts as having a side effect. A loop's count is the most that can have succeeded.
-pub fn of(steps: &[Action], definition: &Definition) -> Vec<Repeat> {
-    let repeat = |step: &Action| {
-        let count = match step.status {
-            Status::Succeeded => step.iterations.unwrap_or(1),
-            _ if step.has_failed() => step.iterations?.checked_sub(1)?,
-            _ => 0,
-        };
-        let has_effect = definition.step(&step.name).is_none_or(|step| step.has_side_effect);
-        (has_effect && count > 0).then(|| Repeat { step: tidy(&step.name, 60), count })
-    };
-    steps.iter().filter_map(repeat).collect()
+/// Of the omissions that concern `repeats`.
+pub const REPEATS_PART: Part = Part::Other;
+/// Steps in loops whose iterations are counted. Each costs a request or more.
+const MAX_COUNTED: usize = 40;
+
+impl Diagnoses {
+    /// A step that the definition lacks counts as having a side effect.
+    pub(super) async fn count_own_repeats(&self, case: &Case<'_>, diagnosis: &mut Diagnosis) {
+        let Case { access, flow, run, definition, steps, .. } = *case;
+        let has_effect = |step: &&Action| definition.step(&step.name).is_none_or(|step| step.has_side_effect);
+        let mut counted = 0..MAX_COUNTED;
+        let reads = steps.iter().filter(has_effect).map(|step| {
+            let is_in_loop = definition.has_iterations(step, steps);
+            let is_read = !is_in_loop || counted.next().is_some();
+            async move {
+                match is_read {
+                    true => (step, self.source.executions(access, flow, &run.id, step, is_in_loop).await),
+                    false => (step, Ok((Vec::new(), false))),
+                }
+            }
+        });
+        let reads: Vec<_> = reads.collect();
+        diagnosis.repeats = Some(Vec::new());
+        for (step, read) in join_all(reads).await {
+            diagnosis.is_final &= read.as_ref().err().is_none_or(is_lasting);
+            let (executions, is_whole) = read.unwrap_or_default();
+            let succeeded = executions.iter().filter(|each| each.status == Status::Succeeded).count() as u32;
+            if is_whole && executions.iter().all(|each| each.status.phase() != Phase::Other) {
+                diagnosis.add_repeat(&step.name, succeeded, false);
+            } else {
+                let most = step.iterations.map_or(0, |all| all.saturating_sub(step.has_failed().into()));
+                diagnosis.add_repeat(&step.name, succeeded.max(most).max(1), true);
+            }
+        }
+    }
+}
+
+impl Diagnosis {
+    pub(super) fn add_repeat(&mut self, step: &str, count: u32, is_estimate: bool) {
+        let Some(repeats) = self.repeats.as_mut().filter(|_| count > 0) else { return };
+        let step = tidy(step, 80);
+        if is_estimate && !self.estimated.contains(&step) {
+            self.estimated.push(step.clone());
+        }
+        match repeats.iter_mut().find(|repeat| repeat.step == step) {
+            Some(repeat) => repeat.count = repeat.count.saturating_add(count),
+            None => repeats.push(Repeat { step, count }),
+        }
+    }
+
+    pub(super) fn name_estimates(&mut self) {
+        if let count @ 1.. = self.estimated.len() {
+            let why = format!("Their counts are estimates, and they may not have run: {}.", self.estimated.join(", "));
+            let missing = Missing::new(REPEATS_PART, format!("How often {} ran", counted(count, "repeated step")));
+            self.omissions.push(missing.because(Code::NotAvailable, why));
+        }
+    }
 }

@@ -5,32 +5,43 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::Part;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Cause, FailedChild, Phase};
+use flowdesk_shared::runs::{Cause, Phase};
 use futures_util::future::BoxFuture;
 
 use super::culprit::{self, Culprit};
 use super::finding::needs_output;
-use super::outcome::{Diagnosis, Inherited};
-use super::{StepOutput, cause_in_step, cause_on_run, repeats};
+use super::outcome::Diagnosis;
+use super::repeats::REPEATS_PART;
+use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::cache::{Cache, HOUR, cache};
 use crate::definition::Definition;
 use crate::error::{Kind, Result};
 use crate::family::{Families, Relative};
 use crate::omission::Missing;
-use crate::run_data::{Definitions, MAX_CONTENT_BYTES};
-use crate::sources::{Access, Action, Content, FlowRef, Partial, RunSource, SourceRun};
-use crate::text::tidy;
+use crate::run_data::{Definitions, MAX_CONTENT_BYTES, run_secrets};
+use crate::secrets::KnownSecrets;
+use crate::sources::{Access, Action, Content, FlowRef, HELD_BACK, Partial, RunSource, SourceRun};
 
 /// Each costs a request. The loops and conditions around a failed step in a loop are among them.
 const MAX_LOOP_STEPS: usize = 8;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
-/// How far down a cause is followed through child flows.
-const MAX_GENERATIONS: usize = 4;
+
+/// A run that is being looked into.
+pub(super) struct Case<'a> {
+    pub access: &'a Access,
+    pub flow: &'a FlowRef,
+    pub run: &'a SourceRun,
+    /// Empty if it could not be read.
+    pub definition: &'a Definition,
+    pub steps: &'a [Action],
+    /// 1 for the run that was asked about, 2 for its children.
+    pub generation: usize,
+}
 
 pub struct Diagnoses {
-    source: Arc<dyn RunSource>,
-    definitions: Arc<Definitions>,
-    families: Arc<Families>,
+    pub(super) source: Arc<dyn RunSource>,
+    pub(super) definitions: Arc<Definitions>,
+    pub(super) families: Arc<Families>,
     known: Cache<(Arc<str>, Arc<FlowRef>, String), Arc<Diagnosis>>,
 }
 
@@ -70,114 +81,90 @@ impl Diagnoses {
         if let Some(error) = &error {
             diagnosis.could_not_read(Missing::new(Part::Steps, "Some of the run's steps"), error);
         }
-        if run.phase() != Phase::Failed {
+        if generation == 1 && !matches!(run.phase(), Phase::Failed | Phase::Cancelled) {
             diagnosis.list_steps(&steps, None);
             return Ok(diagnosis);
         }
+        let is_held_back = run.error.as_ref().is_some_and(|error| error.message == HELD_BACK) && error.is_none();
+        let run = if is_held_back { &self.source.run_in_full(access, flow, &run.id).await? } else { run };
+        let undefined = Definition::default();
+        let definition_or_empty = definition.as_deref().unwrap_or(&undefined);
+        let case = Case { access, flow, run, definition: definition_or_empty, steps: &steps, generation };
 
-        let loop_error = self.look_into_loops(access, flow, run, &mut steps).await.err();
-        let culprit = culprit::find(run, &steps);
+        let mut in_detail = steps.clone();
+        let has_failed = run.phase() == Phase::Failed;
+        let loop_error = if has_failed { self.look_into_loops(&case, &mut in_detail).await.err() } else { None };
+        let culprit = culprit::find(run, &in_detail, case.definition).filter(|_| has_failed);
         diagnosis.list_steps(&steps, culprit.as_ref().map(|culprit| culprit.step));
         if let Some(error) = &loop_error {
             diagnosis.could_not_read(Missing::new(Part::StepOutput, "A loop's failed iteration"), error);
         }
-        let cause = match &culprit {
-            Some(culprit) if loop_error.is_some() && culprit::may_be_in_loop(culprit.step) => {
-                Some(cause_in_step(run, culprit, StepOutput::Unreadable))
+        let has_outputs = steps.iter().any(|step| !step.has_failed() && step.output.is_some());
+        let secrets = match (&definition, &error) {
+            _ if !has_failed => Ok(KnownSecrets::default()),
+            // Any content may be secured, so none is read.
+            (Err(error), _) if has_outputs || is_held_back => Err(error.clone()),
+            (Err(_), _) => Ok(KnownSecrets::default()),
+            (Ok(definition), Some(error)) if definition.may_read_vault() => Err(error.clone()),
+            (Ok(definition), _) => run_secrets(&*self.source, access, flow, run, definition, &steps, None).await,
+        };
+        let cause = match (&culprit, &secrets) {
+            (Some(culprit), Ok(known)) if loop_error.is_none() || !culprit::may_be_in_loop(culprit.step) => {
+                Some(self.read_cause(access, run, culprit, &definition, known, &mut diagnosis).await)
             }
-            Some(culprit) => Some(self.read_cause(access, run, culprit, &definition, &mut diagnosis).await),
-            None => cause_on_run(run),
+            (Some(culprit), _) => Some(cause_in_step(run, culprit, StepOutput::Unreadable)),
+            (None, _) => cause_on_run(run).filter(|_| has_failed),
         };
         diagnosis.cause = cause;
-        diagnosis.repeats = definition.as_ref().ok().filter(|_| error.is_none()).map(|it| repeats::of(&steps, it));
+
+        if error.is_none() {
+            self.count_own_repeats(&case, &mut diagnosis).await;
+        }
+        if let Err(error) = &definition {
+            diagnosis.could_not_read(Missing::new(REPEATS_PART, "Which steps have side effects"), error);
+        }
         // A call that failed without an output looks like a container, and so is no culprit.
-        let suspects = culprit.as_ref().map_or(&steps[..], |culprit| std::slice::from_ref(culprit.step));
-        if let Ok(definition) = &definition
-            && let Some(call) =
-                suspects.iter().find(|step| step.has_failed() && definition.callee_of(&step.name).is_some())
-            && generation < MAX_GENERATIONS
-        {
-            let children = self.families.called_by(access, flow, run, definition, call).await;
-            let is_guess = culprit.as_ref().is_some_and(|culprit| culprit.is_guess);
-            match async { self.inherit(access, call, children?, is_guess, generation, &mut diagnosis).await }.await {
-                Err(error) if !matches!(error.kind, Kind::Refused | Kind::NotFound) => {
-                    diagnosis.could_not_read(Missing::new(Part::Causes, "The child flow's cause"), &error)
-                }
-                // The run's own cause stands for a child that this user may not read.
-                _ => {}
-            }
-            diagnosis.lacks_child = diagnosis.inherited.is_none();
-        }
+        let suspects = culprit.as_ref().map_or(&in_detail[..], |culprit| std::slice::from_ref(culprit.step));
+        let is_call = |step: &&Action| step.has_failed() && case.definition.callee_of(&step.name).is_some();
+        let failed_call = suspects.iter().find(is_call).filter(|_| has_failed);
+        let is_guess = culprit.as_ref().is_some_and(|culprit| culprit.is_guess);
+        self.follow_calls(&case, failed_call, is_guess, &mut diagnosis).await;
+        diagnosis.name_estimates();
+
+        diagnosis.hide_in_causes(secrets);
         if let Some(cause) = &mut diagnosis.cause {
-            cause.uncertain |= !diagnosis.is_final;
+            cause.uncertain |= diagnosis.is_cause_in_doubt || !run.has_ended();
         }
-        if diagnosis.cause.is_none() {
+        if has_failed && diagnosis.cause.is_none() {
             let why = "The service names no failing step. Open the run in the portal.";
             diagnosis.omissions.push(Missing::new(Part::Causes, "The cause").because(Code::NotAvailable, why));
         }
         Ok(diagnosis)
     }
 
-    /// Makes the cause of the first child that failed the parent's.
-    async fn inherit(
-        &self,
-        access: &Access,
-        call: &Action,
-        mut children: Vec<Relative>,
-        is_guess: bool,
-        generation: usize,
-        diagnosis: &mut Diagnosis,
-    ) -> Result<()> {
-        children.retain(|child| child.run.phase() == Phase::Failed);
-        let Some(Relative { flow, run }) = children.first() else { return Ok(()) };
-        // Not through `diagnose`: two runs that seem to have called each other would wait for each other there.
-        let known = self.known.get(&(access.user(), flow.clone(), run.id.clone())).await;
-        let of_child = match known {
-            Some(known) => known,
-            None => Arc::new(self.examine_child(access, flow, run, generation + 1).await?),
-        };
-        diagnosis.is_final &= of_child.is_final;
-        diagnosis.repeats =
-            diagnosis.repeats.take().zip(of_child.repeats.clone()).map(|both| [both.0, both.1].concat());
-        let Some(cause) = of_child.cause.clone() else { return Ok(()) };
-        let uncertain = cause.uncertain || is_guess || children.len() > 1 && call.iteration.is_none();
-        let origin = of_child.inherited.as_ref().map_or(&flow.id, |inherited| &inherited.origin).clone();
-        let child = FailedChild {
-            step: tidy(&call.name, 80),
-            iteration: call.iteration.clone(),
-            run_id: run.id.clone(),
-            flow: flow.name.clone(),
-            flow_id: flow.id.clone(),
-        };
-        diagnosis.inherited =
-            Some(Inherited { child, origin, own_cause: diagnosis.cause.replace(Cause { uncertain, ..cause }) });
-        Ok(())
-    }
-
+    /// Not through `diagnose`: two runs that seem to have called each other would wait for each other there.
     /// Boxed, since it recurs.
-    fn examine_child<'a>(
+    pub(super) fn examine_child<'a>(
         &'a self,
-        access: &'a Access,
-        flow: &'a FlowRef,
-        run: &'a SourceRun,
-        generation: usize,
-    ) -> BoxFuture<'a, Result<Diagnosis>> {
-        Box::pin(self.examine(access, flow, run, generation))
+        parent: &'a Case,
+        Relative { flow, run }: &'a Relative,
+    ) -> BoxFuture<'a, Result<Arc<Diagnosis>>> {
+        Box::pin(async move {
+            match self.known.get(&(parent.access.user(), flow.clone(), run.id.clone())).await {
+                Some(known) if known.repeats.is_some() => Ok(known),
+                _ => self.examine(parent.access, flow, run, parent.generation + 1).await.map(Arc::new),
+            }
+        })
     }
 
     /// Gives failed steps in loops the result of their first failed iteration. The innermost start last.
-    async fn look_into_loops(
-        &self,
-        access: &Access,
-        flow: &FlowRef,
-        run: &SourceRun,
-        steps: &mut [Action],
-    ) -> Result<()> {
+    async fn look_into_loops(&self, case: &Case<'_>, steps: &mut [Action]) -> Result<()> {
         let mut in_loops: Vec<_> = steps.iter_mut().filter(|step| culprit::may_be_in_loop(step)).collect();
         in_loops.sort_by_key(|step| Reverse(step.started));
         for step in in_loops.into_iter().take(MAX_LOOP_STEPS) {
             let has_failure = |read: &[Action]| read.iter().any(Action::has_failed);
-            let read = self.source.iterations_until(access, flow, &run.id, &step.name, has_failure).await;
+            let read =
+                self.source.iterations_until(case.access, case.flow, &case.run.id, &step.name, has_failure).await;
             match read.map(|(read, _)| read.into_iter().find(Action::has_failed)) {
                 Ok(Some(Action { code, error, output, iteration, .. })) => {
                     *step = Action { code, error, output, iteration, ..step.clone() }
@@ -195,6 +182,7 @@ impl Diagnoses {
         run: &SourceRun,
         culprit: &Culprit<'_>,
         definition: &Result<Arc<Definition>>,
+        known: &KnownSecrets,
         diagnosis: &mut Diagnosis,
     ) -> Cause {
         let is_secured = definition.as_ref().is_ok_and(|definition| definition.secured(&culprit.step.name).outputs);
@@ -217,7 +205,7 @@ impl Diagnoses {
                     let rest = Missing::new(Part::StepOutput, "The rest of the step's output");
                     diagnosis.omissions.push(rest.because(Code::TooMany, "Only its first 2 MiB are read."));
                 }
-                cause_in_step(run, culprit, StepOutput::Read(&output.text))
+                cause_in_step(run, culprit, StepOutput::Read(&known.hide(&output.text)))
             }
             Err(error) => {
                 diagnosis.could_not_read(Missing::new(Part::StepOutput, "The failing step's message"), &error);

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{GetRunArgs, Phase, RunDetail, StepData, Withheld};
+use flowdesk_shared::runs::{GetRunArgs, Phase, RunDetail, Status, StepData, Withheld};
 use futures_util::future::join_all;
 use tokio::time::timeout_at;
 
+use crate::diagnosis::REPEATS_PART;
 use crate::error::{Result, refuse};
 use crate::family::{Families, Relative};
 use crate::jobs::Jobs;
 use crate::omission::{Missing, few};
 use crate::recovery::{Chains, RunViews};
 use crate::run_data::{Fields, Iteration, RunData, TriggerData};
-use crate::size::{MAX_ITEMS, json_len, room_beside};
+use crate::size::{MAX_ITEMS, fitting, json_len, room_beside};
 use crate::sources::{Access, FlowRef, SourceRun, too_slow};
 use crate::text::{counted, tidy};
 
@@ -23,6 +24,8 @@ use crate::text::{counted, tidy};
 const RESERVED_BYTES: usize = 1200;
 /// Steps make way for so much of the trigger's data.
 const LEAST_TRIGGER_BYTES: usize = 1000;
+/// Where `repeats` takes all the room, these still say which item the run was about.
+const ITEM_NAME_BYTES: usize = 150;
 
 /// The arguments `step` and `iteration`.
 pub struct WantedStep {
@@ -158,7 +161,7 @@ fn withheld_step(step: &WantedStep, reason: Withheld) -> StepData {
 }
 
 impl Business {
-    /// Adds as much as the answer has room for. A step's data was asked for, and has room of its own.
+    /// Adds as much as the answer has room for, after `repeats`. A step's data was asked for, and has room of its own.
     pub fn add_to(mut self, detail: &mut RunDetail) {
         detail.parent = self.parent;
         detail.incomplete = few([std::mem::take(&mut detail.incomplete), self.omissions].concat());
@@ -166,9 +169,16 @@ impl Business {
 
         let steps = detail.steps.len();
         while room(detail) < LEAST_TRIGGER_BYTES && detail.steps.len() > 1 {
-            detail.steps.remove(0);
+            let last_skipped = detail.steps.iter().rposition(|step| step.status == Status::Skipped);
+            detail.steps.remove(last_skipped.unwrap_or(0));
         }
-        detail.incomplete.extend(cut(Part::Steps, "earlier step", steps - detail.steps.len()));
+        detail.incomplete.extend(cut(Part::Steps, "more step", steps - detail.steps.len()));
+
+        if let Some(mut repeats) = detail.repeats.take() {
+            let left_out = repeats.split_off(fitting(&repeats, room(detail))).len();
+            detail.incomplete.extend(cut(REPEATS_PART, "more repeated step", left_out));
+            detail.repeats = Some(repeats);
+        }
 
         let for_trigger = json_len(&self.trigger.shown(room(detail) / 2));
         while !self.children.is_empty() && json_len(&self.children) + for_trigger > room(detail) {
@@ -178,7 +188,7 @@ impl Business {
         detail.incomplete.extend(cut(Part::Relatives, "more child run", self.child_count - self.children.len()));
         detail.children = self.children;
 
-        let trigger = self.trigger.shown(room(detail));
+        let trigger = self.trigger.shown(room(detail).max(ITEM_NAME_BYTES));
         detail.trigger = Some(trigger).filter(|trigger| *trigger != Default::default());
         detail.step_data = self.step_data;
     }

@@ -62,6 +62,11 @@ pub fn detail(detail: &RunDetail) -> Lines {
     if let Some(trigger) = &detail.trigger {
         run_data::trigger(&mut lines, trigger);
     }
+    if let Some(repeats) = detail.repeats.as_ref().filter(|repeats| !repeats.is_empty()) {
+        let each: Vec<_> =
+            repeats.iter().map(|it| format!("{} {}", Quoted(&it.step), counted(it.count, "time"))).collect();
+        say!(lines, "A resubmission repeats these steps with side effects: {}", each.join(", "));
+    }
     if !detail.steps.is_empty() {
         say!(lines, "Steps in order; a resubmission repeats those that succeeded:");
     }
