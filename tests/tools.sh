@@ -17,6 +17,10 @@ has_node() { node -e 'process.exit(process.features.typescript ? 0 : 1)' 2>/dev/
 
 need_package chromium test -x "${CHROMIUM:-/usr/bin/chromium}"
 need_package postgresql has_postgres
+if [ "$(uname)" = Linux ]; then
+  need_package dbus has dbus-daemon
+  need_package gnome-keyring has gnome-keyring-daemon
+fi
 
 if ! { has_node && has trunk && has wasm2js; }; then
   has micromamba || { echo "Please install micromamba, or else Node.js 22.18 or later, trunk and Binaryen." >&2; exit 1; }

@@ -33,11 +33,11 @@ export class Program {
     return this.stdout + this.stderr;
   }
 
-  /** Resident memory in MiB, now and at its highest. Linux only. */
-  get memory(): { now: number; peak: number } {
+  /** Resident memory in MiB, now, at its highest, and now without the binary's code. Linux only. */
+  get memory(): { now: number; peak: number; data: number } {
     const status = readFileSync(`/proc/${this.child.pid}/status`, "utf8");
     const mebibytes = (field: string) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
-    return { now: mebibytes("VmRSS"), peak: mebibytes("VmHWM") };
+    return { now: mebibytes("VmRSS"), peak: mebibytes("VmHWM"), data: mebibytes("RssAnon") };
   }
 
   signal(signal: NodeJS.Signals | number): Promise<number | null> {
@@ -83,6 +83,7 @@ export async function cleanEnv(scope: Scope, dataDir: string): Promise<Record<st
     PATH: dataDir,
     FLOWDESK_DATA_DIR: dataDir,
     FLOWDESK_KEY_STORE: "off",
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${dataDir}/no-bus`,
     HTTPS_PROXY: deadEnd,
   };
 }

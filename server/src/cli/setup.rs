@@ -28,7 +28,7 @@ fn data_folder() -> anyhow::Result<PathBuf> {
 
 pub fn saved_login() -> anyhow::Result<SavedLogin> {
     let key_store = match variable("FLOWDESK_KEY_STORE").as_deref() {
-        None | Some("system") => system_key_store()?,
+        None | Some("system") => system_key_store(),
         Some("off") => None,
         Some(_) => bail!("FLOWDESK_KEY_STORE must be system or off"),
     };

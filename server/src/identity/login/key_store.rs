@@ -12,14 +12,16 @@ use keyring_core::{CredentialStore, Entry, Error};
 
 const SERVICE: &str = "Flowdesk";
 
-/// Windows' Credential Manager or macOS's login keychain.
-pub fn system_key_store() -> keyring_core::Result<Option<Arc<CredentialStore>>> {
+/// Windows' Credential Manager, macOS's login keychain, or the Secret Service if a Linux session has one.
+pub fn system_key_store() -> Option<Arc<CredentialStore>> {
     #[cfg(windows)]
-    return Ok(Some(windows_native_keyring_store::Store::new()?));
+    return Some(windows_native_keyring_store::Store::new().ok()?);
     #[cfg(target_os = "macos")]
-    return Ok(Some(apple_native_keyring_store::keychain::Store::new()?));
-    #[cfg(not(any(windows, target_os = "macos")))]
-    Ok(None)
+    return Some(apple_native_keyring_store::keychain::Store::new().ok()?);
+    #[cfg(target_os = "linux")]
+    return Some(zbus_secret_service_keyring_store::Store::new().ok()?);
+    #[cfg(not(any(windows, target_os = "macos", target_os = "linux")))]
+    None
 }
 
 pub struct StoredKey(Entry);
@@ -33,8 +35,10 @@ impl StoredKey {
     pub fn encrypt(&self, token: &str) -> anyhow::Result<String> {
         let key = match self.0.get_secret() {
             Err(Error::NoEntry) => {
-                let mut key = vec![0; AES_256_GCM.key_len()];
-                aws_lc_rs::rand::fill(&mut key)?;
+                // KDE's wallet holds only text, and 24 bytes make the key's 32 characters.
+                let mut random = [0; 24];
+                aws_lc_rs::rand::fill(&mut random)?;
+                let key = BASE64_STANDARD.encode(random).into_bytes();
                 self.0.set_secret(&key)?;
                 key
             }

@@ -58,7 +58,7 @@ impl fmt::Display for Guard {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::KeyStore => write!(out, "encrypted with a key in the system's key store"),
-            Self::FileOnly => write!(out, "which only you can read"),
+            Self::FileOnly => write!(out, "which only you can read. It is not encrypted, since no key store is in use"),
             Self::KeyStoreFailed(why) => write!(out, "not encrypted, since the system's key store failed ({why:#})"),
         }
     }
@@ -133,9 +133,11 @@ impl SavedLogin {
         let Contents { client, secret } = serde_json::from_slice(&std::fs::read(self.path())?)?;
         let refresh_token = match secret {
             Secret::RefreshToken(token) => token,
-            Secret::EncryptedRefreshToken(encrypted) => {
-                self.key.as_ref().context("it needs the system's key store, which is off")?.decrypt(&encrypted)?
-            }
+            Secret::EncryptedRefreshToken(encrypted) => self
+                .key
+                .as_ref()
+                .context("it needs the system's key store, which is off or out of reach")?
+                .decrypt(&encrypted)?,
         };
         Ok((client, refresh_token))
     }
