@@ -40,7 +40,7 @@ pub struct ImportList {
 
 impl ImportList {
     pub async fn run<T: Entry>(self) -> anyhow::Result<()> {
-        let (store, location) = (self.data.open().await?, self.data.location()?);
+        let (location, store) = (self.data.meant_location()?, self.data.open().await?);
         let import =
             Import::<T>::read(&store, &self.file, &self.column.join(","), self.data.currency.as_deref()).await?;
         let changes = import.changes(&store).await?;

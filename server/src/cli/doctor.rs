@@ -139,12 +139,9 @@ fn write_shapes(file: &Path, shapes: &Shapes) -> anyhow::Result<((), String)> {
 }
 
 async fn database(app: &AppFlags) -> anyhow::Result<(Store, String)> {
-    let store = app
-        .data
-        .open()
-        .await
-        .map_err(|error| anyhow!("{error:#}. Check --database, and that this account may write to it."))?;
-    Ok((store, app.data.location()?.to_string()))
+    let (store, location) = (app.data.open().await?, app.data.location()?);
+    store.check().await.with_context(|| format!("cannot use the database {location}"))?;
+    Ok((store, location.to_string()))
 }
 
 async fn deliveries(outbox: &Outbox) -> anyhow::Result<((), String)> {

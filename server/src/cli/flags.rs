@@ -35,8 +35,8 @@ pub struct DataFlags {
     /// sqlite://PATH or postgres://USER@HOST/NAME [default: a SQLite file in your data folder; the demo has its own]
     #[arg(long, env = "FLOWDESK_DATABASE", value_name = "URL", hide_env_values = true)]
     pub database: Option<String>,
-    /// Where runs come from; repeatable
-    #[arg(long, env = "FLOWDESK_SOURCE", value_name = "NAME", default_value = "demo", value_delimiter = ',')]
+    /// Where runs come from; repeatable [default: demo]
+    #[arg(long, env = "FLOWDESK_SOURCE", value_name = "NAME", value_delimiter = ',')]
     source: Vec<Source>,
     /// The currency of a list's amounts, which an import stores with it [default: the catalogue's, else EUR]
     #[arg(long, env = "FLOWDESK_CURRENCY", value_name = "CODE", value_parser = currency)]
@@ -48,8 +48,12 @@ impl DataFlags {
     pub fn sources(&self) -> Vec<Source> {
         [Source::PowerAutomate, Source::LogicApps, Source::Demo]
             .into_iter()
-            .filter(|it| self.source.contains(it))
+            .filter(|it| self.source.contains(it) || self.source.is_empty() && *it == Source::Demo)
             .collect()
+    }
+
+    pub fn names_database(&self) -> bool {
+        self.database.is_some() || !self.source.is_empty()
     }
 
     pub fn is_only_demo(&self) -> bool {

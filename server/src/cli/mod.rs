@@ -3,6 +3,7 @@
 mod activity;
 mod alerts;
 mod approvers;
+mod backup;
 mod commands;
 mod doctor;
 mod flags;
@@ -20,6 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use flowdesk_shared::orders::Article;
 
 use self::approvers::Approvers;
+use self::backup::{Backup, Restore};
 use self::commands::{ExportOrders, ExportWidget, ImportList, ListCatalog, Login, PackageM365};
 use self::flags::{AppFlags, HttpFlags};
 use self::runs::ExportFlags;
@@ -74,6 +76,10 @@ enum Command {
     Login(Login),
     /// Forget the saved sign-in
     Logout,
+    /// Copy the SQLite database to a new file, also while servers run
+    Backup(Backup),
+    /// Replace the SQLite database by a backup, or finish another restore
+    Restore(Restore),
     /// Export the history of runs
     #[command(subcommand)]
     Runs(Runs),
@@ -182,6 +188,8 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Doctor { app, http, shapes } => doctor::run(app, *http, shapes).await,
         Command::Login(login) => login.run().await,
         Command::Logout => commands::logout(),
+        Command::Backup(backup) => backup.run().await,
+        Command::Restore(restore) => restore.run().await,
         Command::Runs(Runs::Export(flags)) => runs::export(flags).await,
         Command::Activity(Activity::Export(flags)) => activity::export(flags).await,
         Command::Alerts(Alerts::Test(app)) => alerts::test(app).await,

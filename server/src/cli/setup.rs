@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use url::Url;
 
 use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, Source, TenantFlags, variable};
@@ -19,6 +19,8 @@ use crate::orders::{self, Orders};
 use crate::outbox::{Outbox, Webhook};
 use crate::recovery::plans::Settings;
 use crate::store::{Location, Store};
+
+const REAL_DATABASE: &str = "flowdesk.db";
 
 fn data_folder() -> anyhow::Result<PathBuf> {
     let folder =
@@ -37,8 +39,18 @@ pub fn saved_login() -> anyhow::Result<SavedLogin> {
 
 impl DataFlags {
     pub fn location(&self) -> anyhow::Result<Location> {
-        let file = if self.is_only_demo() { "demo.db" } else { "flowdesk.db" };
+        let file = if self.is_only_demo() { "demo.db" } else { REAL_DATABASE };
         self.database.as_ref().map_or_else(|| Ok(Location::Sqlite(data_folder()?.join(file))), |url| url.parse())
+    }
+
+    /// For a command on the data, which must not take the demo's by a slip.
+    pub fn meant_location(&self) -> anyhow::Result<Location> {
+        ensure!(
+            self.names_database() || !data_folder()?.join(REAL_DATABASE).exists(),
+            "the data folder has a database for real flows, beside the demo's. Say which is meant, with the server's \
+             --source (power-automate, logic-apps or demo) or --database"
+        );
+        self.location()
     }
 
     pub async fn open(&self) -> anyhow::Result<Store> {
@@ -47,7 +59,7 @@ impl DataFlags {
 
     /// A mistyped path makes a new, empty database, so the reader is told which one answered.
     pub async fn open_named(&self) -> anyhow::Result<Store> {
-        eprintln!("Reading {}.", self.location()?);
+        eprintln!("Reading {}.", self.meant_location()?);
         self.open().await
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod approvers;
+pub mod backup;
 mod cancellations;
 pub mod catalog;
 mod conditions;
@@ -20,9 +21,11 @@ mod plan_events;
 pub mod plan_groups;
 pub mod plan_items;
 pub mod plans;
+pub mod restored;
 mod search_text;
 #[cfg(test)]
 mod tests;
+mod trouble;
 pub mod unsent;
 
 use std::sync::Arc;
@@ -41,6 +44,7 @@ pub use open::Location;
 /// How long a statement waits for a lock or a connection.
 const PATIENCE: Duration = Duration::from_secs(4);
 const ROWS_PER_INSERT: usize = 100;
+const PROBE: &str = "INSERT INTO counters (name, value) VALUES ('probe', 0) ON CONFLICT (name) DO UPDATE SET value = counters.value + 1";
 
 type Statement<'q> = Query<'q, Any, AnyArguments>;
 
@@ -78,11 +82,15 @@ impl Store {
 
     /// Writes a row, since a database that is full, locked or read-only still answers a read.
     pub async fn probe(&self) -> Result<()> {
-        let upsert = sqlx::query(
-            "INSERT INTO counters (name, value) VALUES ('probe', 0)
-             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1",
-        );
-        self.change(upsert).await.map(drop)
+        self.change(sqlx::query(PROBE)).await.map(drop)
+    }
+
+    /// Checks a SQLite file's integrity, and that the database takes a write.
+    pub async fn check(&self) -> anyhow::Result<()> {
+        if self.sqlite_writer.is_some() {
+            trouble::ensure_whole(&mut *self.pool.0.acquire().await?).await?;
+        }
+        sqlx::query(PROBE).execute(&self.pool).await.map(drop).map_err(trouble::explained)
     }
 
     pub async fn close(&self) {
@@ -146,10 +154,7 @@ fn unavailable(cause: impl std::fmt::Display) -> Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        match error {
-            sqlx::Error::Database(error) => unavailable(error.message()),
-            other => unavailable(other),
-        }
+        unavailable(trouble::cause(&error))
     }
 }
 

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{AnyPool, AssertSqlSafe};
+use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, Connection};
 use url::Url;
 
-use super::deadline::{Timed, answers};
+use super::deadline::{Timed, answers, in_time};
+use super::restored::ORDER_COUNTER;
+use super::trouble::{ensure_writable, explained};
 use super::{PATIENCE, Store};
 
 static MIGRATIONS: Migrator = sqlx::migrate!();
@@ -64,20 +66,48 @@ impl Store {
     }
 }
 
+/// One connection, which creates and migrates nothing.
+pub(super) async fn connect_to_existing(location: &Location) -> anyhow::Result<AnyConnection> {
+    sqlx::any::install_default_drivers();
+    let url = match location {
+        Location::Sqlite(path) => {
+            ensure!(path.is_file(), "there is no such file");
+            sqlite_url(path, "rw")?
+        }
+        Location::Postgres(url) => url.to_string(),
+    };
+    in_time(AnyConnection::connect(&url)).await.map_err(explained)
+}
+
+pub(super) async fn ensure_flowdesks(connection: &mut AnyConnection) -> anyhow::Result<()> {
+    let counter = sqlx::query(ORDER_COUNTER).fetch_one(connection).await;
+    counter.map(drop).map_err(explained).context("it is not a database of Flowdesk's")
+}
+
+fn sqlite_url(path: &Path, mode: &str) -> anyhow::Result<String> {
+    let path = std::path::absolute(path)?;
+    let path = path.to_str().context("the path is not valid Unicode")?;
+    let path = percent_encoding::utf8_percent_encode(path, percent_encoding::NON_ALPHANUMERIC);
+    Ok(format!("sqlite:{path}?mode={mode}"))
+}
+
 async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
     let patience = PATIENCE.as_millis();
     let (url, connections, settings) = match location {
         Location::Sqlite(path) => {
-            let path = std::path::absolute(path)?;
-            std::fs::create_dir_all(path.parent().context("the path names no file")?)?;
-            let path = path.to_str().context("the path is not valid Unicode")?;
-            let path = percent_encoding::utf8_percent_encode(path, percent_encoding::NON_ALPHANUMERIC);
+            ensure_writable(&std::path::absolute(path)?)?;
+            // SQLite would let every account read a new file. Its log gets the file's rights.
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::OpenOptionsExt;
+                std::fs::File::options().write(true).create_new(true).mode(0o600).open(path).ok();
+            }
             // Run data that has been deleted must not linger in the file.
             let settings = format!(
                 "PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
                  PRAGMA secure_delete = ON"
             );
-            (format!("sqlite:{path}?mode=rwc"), 4, settings)
+            (sqlite_url(path, "rwc")?, 4, settings)
         }
         Location::Postgres(url) => {
             // A replica that freezes in a transaction must not hold its locks for ever.
@@ -85,23 +115,31 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
             (url.to_string(), 10, settings)
         }
     };
-    let mut options = AnyPoolOptions::new()
+    let set_up = settings.clone();
+    let options = AnyPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(PATIENCE)
         .test_before_acquire(false)
         .after_connect(move |connection, _| {
-            let settings = sqlx::raw_sql(AssertSqlSafe(settings.clone()));
+            let settings = sqlx::raw_sql(AssertSqlSafe(set_up.clone()));
             Box::pin(async move { settings.execute(connection).await.map(drop) })
         });
-    if matches!(location, Location::Postgres(_)) {
-        options = options
+    let options = match location {
+        // A restore knows by an open connection that the file is in use.
+        Location::Sqlite(_) => options.idle_timeout(None).max_lifetime(None),
+        Location::Postgres(_) => options
             .before_acquire(|connection, _| answers(connection))
-            .after_release(|connection, _| answers(connection));
+            .after_release(|connection, _| answers(connection)),
+    };
+    match options.connect(&url).await {
+        // The pool tries until its time is up, and keeps the cause to itself.
+        Err(sqlx::Error::PoolTimedOut) => {
+            let mut connection = connect_to_existing(location).await?;
+            in_time(sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut connection)).await.map_err(explained)?;
+            bail!("it has not answered in time")
+        }
+        pool => pool.map_err(explained),
     }
-    options.connect(&url).await.map_err(|error| match error {
-        sqlx::Error::PoolTimedOut => anyhow::anyhow!("it does not answer, is locked, or is not a database"),
-        other => other.into(),
-    })
 }
 
 async fn migrate(pool: &AnyPool) -> anyhow::Result<()> {
@@ -116,6 +154,10 @@ async fn migrate(pool: &AnyPool) -> anyhow::Result<()> {
             Err(MigrateError::Execute(_) | MigrateError::ExecuteMigration(..)) if tries_left > 0 => {
                 tries_left -= 1;
                 tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            Err(MigrateError::Execute(error)) => return Err(explained(error)),
+            Err(MigrateError::ExecuteMigration(error, version)) => {
+                return Err(explained(error).context(format!("it could not be brought to format {version}")));
             }
             Err(error) => return Err(error.into()),
         }
