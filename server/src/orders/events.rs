@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Orders, view};
 use crate::error::Result;
+use crate::outbox::queue_if_served;
 use crate::store::Write;
 use crate::store::orders::StoredOrder;
 use crate::text::{amount, clip, counted, is_guid, one_line};
@@ -21,11 +22,11 @@ impl Orders {
         events: &[&str],
     ) -> Result<()> {
         let number = order.number();
-        if let Some(outbox) = &self.outbox {
-            for event in events {
-                let body =
-                    json!({"type": format!("order.{event}"), "timestamp": time::now(), "data": view::plain(order)});
-                outbox.queue(&mut write, &number, &body).await?;
+        for event in events {
+            let body = json!({"type": format!("order.{event}"), "timestamp": time::now(), "data": view::plain(order)});
+            match &self.outbox {
+                Some(outbox) => outbox.queue(&mut write, &number, &body).await?,
+                None => queue_if_served(&mut write, DESTINATION, &number, &body).await?,
             }
         }
         write.commit().await?;

@@ -2,6 +2,7 @@
 
 mod chat;
 mod retry;
+mod served;
 mod webhook;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::store::{Store, Write};
 use crate::time::{ms_after, now_ms};
 
 pub use chat::Format;
+pub use served::{Served, queue_if_served};
 pub use webhook::Webhook;
 
 const BATCH: usize = 16;

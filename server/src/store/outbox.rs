@@ -53,9 +53,22 @@ impl Write {
         );
         self.change(insert.bind(&destination.name).bind(subject).bind(id).bind(body).bind(now_ms())).await.map(drop)
     }
+
+    /// Whether a server has had an address for the destination at `time` or later.
+    pub async fn was_served_since(&mut self, destination: &str, time: i64) -> Result<bool> {
+        let select = query("SELECT 1 FROM counters WHERE name = 'served ' || $1 AND value >= $2");
+        Ok(select.bind(destination).bind(time).fetch_optional(self.connection()).await?.is_some())
+    }
 }
 
 impl Store {
+    pub async fn note_served(&self, destination: &str) -> Result<()> {
+        let upsert = query(
+            "INSERT INTO counters (name, value) VALUES ('served ' || $1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+        );
+        self.change(upsert.bind(destination).bind(now_ms())).await.map(drop)
+    }
+
     /// Takes events that are due and first in line for their subject. Nobody else gets them
     /// before `until`, when a dead replica's events fall due again.
     pub async fn claim_events(&self, destination: &Destination, limit: usize, until: i64) -> Result<Vec<OutboxEvent>> {
