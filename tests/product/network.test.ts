@@ -51,9 +51,25 @@ test("any other Origin, Host or proxy gets 403, and nothing runs", async () => {
   assert.deepEqual((await server.call("list_orders")).orders, []);
 });
 
-test("other publishers' widgets cannot reach real flows that have no sign-in", async (t) => {
-  const real = await startServer(t, { using: [await startCloud(t)] });
-  assert.equal((await rpc(real.url, "ping", {}, { origin: renderer })).status, 403);
+test("real flows without sign-in are open only to the server's own page and to --allow-origin", async (t) => {
+  const real = await startServer(t, { using: [await startCloud(t)], args: ["--allow-origin", "http://localhost:8080"] });
+  const { port } = new URL(real.url);
+  for (const origin of [
+    "http://localhost:8081",
+    "http://127.0.0.1:8080",
+    `http://localhost:${port}`,
+    `https://127.0.0.1:${port}`,
+    "https://m365.cloud.microsoft",
+    renderer,
+  ]) {
+    assert.equal((await rpc(real.url, "tools/call", order, { origin })).status, 403, origin);
+    assert.equal((await send(`${real.origin}/metrics`, { headers: { origin } })).status, 403, origin);
+  }
+  const from = (host) => ({ host, origin: `http://${host}` });
+  assert.equal((await rpc(real.url, "tools/call", order, from(`other.test:${port}`))).status, 403);
+  assert.deepEqual((await real.call("list_orders")).orders, []);
+  for (const headers of [{ origin: real.origin }, from(`localhost:${port}`), { origin: "http://localhost:8080" }])
+    assert.equal((await rpc(real.url, "ping", {}, headers)).status, 200);
 });
 
 test("exposure without sign-in is refused at start", async (t) => {

@@ -16,7 +16,8 @@ use crate::http::{self, Capacity, Guard, Metrics, Origins, SignIn, Site};
 use crate::identity::{Issuer, Verifier};
 use crate::jobs::Jobs;
 use crate::mcp::Flowdesk;
-use crate::outbox::BacklogGauges;
+use crate::orders;
+use crate::outbox::{BacklogGauges, Served};
 use crate::recovery::Expiry;
 use crate::store::Store;
 
@@ -54,8 +55,9 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
         tracing::warn!("read-only, since anyone may reach real flows; --insecure-allow-writes changes that");
         flowdesk.read_only = true;
     }
+    let allowed = flags.allow_origin.clone();
     let guard = Guard {
-        origins: Origins::new(flags.allow_origin.clone(), !lends_credential),
+        origins: if lends_credential { Origins::only(allowed) } else { Origins::with_hosts(allowed) },
         public_url: public_url.as_deref().map(str::parse).transpose()?,
         listens_on_loopback: address.ip().is_loopback(),
     };
@@ -122,6 +124,9 @@ fn start_background_work(
         if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
             jobs.repeat(source.alert_watch(store, &outboxes, app.alerts.alert_subjects));
         }
+    }
+    if app.webhook_url.is_some() {
+        jobs.repeat(Arc::new(Served { store: store.clone(), destination: orders::DESTINATION }));
     }
     outboxes.extend(flowdesk.orders.outboxes().cloned());
     if !outboxes.is_empty() {

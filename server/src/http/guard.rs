@@ -49,7 +49,8 @@ impl Guard {
                 || !self.listens_on_loopback && !matches!(host, Host::Domain(_))
         };
         let is_allowed = |origin: &str| {
-            self.origins.allow(origin)
+            origin.strip_prefix("http://").zip(headers.get(HOST)).is_some_and(|(page, own)| own == page)
+                || self.origins.allow(origin)
                 || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin)
         };
         if !host(headers).is_some_and(is_ours) {

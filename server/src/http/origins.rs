@@ -47,21 +47,27 @@ impl OriginPattern {
     }
 }
 
-pub struct Origins(Vec<OriginPattern>);
+pub struct Origins {
+    patterns: Vec<OriginPattern>,
+    any_loopback: bool,
+}
 
 impl Origins {
-    /// Other publishers' widgets share the renderers' domains, so those are a choice.
-    pub fn new(mut allowed: Vec<OriginPattern>, with_renderers: bool) -> Self {
-        let renderers = WIDGET_RENDERERS.into_iter().filter(|_| with_renderers);
-        allowed.extend(MICROSOFT_365.into_iter().chain(renderers).flat_map(str::parse));
-        Self(allowed)
+    pub fn only(patterns: Vec<OriginPattern>) -> Self {
+        Self { patterns, any_loopback: false }
+    }
+
+    /// Also Microsoft 365 and pages on loopback. Anybody can publish a page there, so being let in must give no rights.
+    pub fn with_hosts(mut patterns: Vec<OriginPattern>) -> Self {
+        patterns.extend(MICROSOFT_365.into_iter().chain(WIDGET_RENDERERS).flat_map(str::parse));
+        Self { patterns, any_loopback: true }
     }
 
     pub fn allow(&self, origin: &str) -> bool {
         parse_origin(origin).is_some_and(|origin| {
             let is_local =
                 matches!(origin.scheme(), "http" | "https") && origin.host().is_some_and(|host| is_loopback(&host));
-            is_local || self.0.iter().any(|pattern| pattern.matches(&origin))
+            is_local && self.any_loopback || self.patterns.iter().any(|pattern| pattern.matches(&origin))
         })
     }
 }
@@ -84,7 +90,7 @@ mod tests {
 
         #[test]
         fn a_wildcard_admits_subdomains_and_nothing_that_resembles_them(label in "[a-w][a-z0-9]{0,10}") {
-            let origins = Origins::new(vec!["https://*.corp.example".parse().unwrap()], false);
+            let origins = Origins::with_hosts(vec!["https://*.corp.example".parse().unwrap()]);
             for domain in ["corp.example", "m365.cloud.microsoft"] {
                 let allowed = |pattern: &str| origins.allow(&pattern.replace('L', &label).replace('D', domain));
                 prop_assert!(allowed("https://L.D") && allowed("https://L.L.D:443"));
