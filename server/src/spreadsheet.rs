@@ -40,20 +40,15 @@ impl Separator {
     }
 }
 
-/// Puts an apostrophe before a text that Excel would calculate, or take for a number, a date or a truth value.
+/// Puts an apostrophe before a text that Excel would take for a number, a date or a truth value, and before a formula:
+/// also one after a separator or a line break, where another region's Excel starts a cell.
 pub fn as_text(text: &str) -> String {
     let text = text.trim();
     // A short whole number looks the same as a number.
     let is_plain = text.len() <= 11 && text.parse::<u64>().is_ok_and(|number| number.to_string() == text);
-    let is_changed = formula_start(text).is_some() || !is_plain && VALUE.is_match(text);
-    format!("{}{text}", if is_changed { "'" } else { "" })
-}
-
-/// For text from outside the company. Also marks a formula after a separator or a line break, where another region's
-/// Excel starts a cell.
-pub fn as_untrusted_text(text: &str) -> String {
+    let marked = format!("{}{text}", if !is_plain && VALUE.is_match(text) { "'" } else { "" });
     let guarded = |part: &str| format!("{}{part}", if formula_start(part).is_some() { "'" } else { "" });
-    as_text(text).split_inclusive(CELL_ENDS).map(guarded).collect()
+    marked.split_inclusive(CELL_ENDS).map(guarded).collect()
 }
 
 /// Escapes the formula signs at which another region's Excel would start a cell. No value changes.
@@ -77,7 +72,6 @@ mod tests {
     fn only_what_excel_would_change_is_marked_as_text() {
         for (text, cell) in [
             (" =1+1", "'=1+1"),
-            ("Tape,-20%;@home\n- urgent", "Tape,-20%;@home\n- urgent"),
             ("00417", "'00417"),
             ("4006381333931", "'4006381333931"),
             ("Paper A4, 500 sheets", "Paper A4, 500 sheets"),
@@ -94,8 +88,8 @@ mod tests {
     }
 
     #[test]
-    fn untrusted_text_holds_no_formula_wherever_it_is_split() {
-        assert_eq!(as_untrusted_text("=a;@SUM(A1)\n-2"), "'=a;'@SUM(A1)\n'-2");
+    fn text_holds_no_formula_wherever_it_is_split() {
+        assert_eq!(as_text("=a;@SUM(A1)\n-2"), "'=a;'@SUM(A1)\n'-2");
     }
 
     #[test]
@@ -103,6 +97,6 @@ mod tests {
         let fields = serde_json::json!({"+a": "x,-5;=1+1", "@b": "-2"});
         let cell = json_as_text(&fields.to_string());
         assert_eq!(serde_json::from_str::<serde_json::Value>(&cell).unwrap(), fields);
-        assert_eq!(as_untrusted_text(&cell), cell);
+        assert_eq!(as_text(&cell), cell);
     }
 }

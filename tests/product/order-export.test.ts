@@ -33,12 +33,12 @@ async function cancelledOrder(t) {
   return { server, order };
 }
 
-test("in CSV an id stays an id, a text gets no mark inside, and who cancelled is named", async (t) => {
+test("in CSV an id stays an id, no formula follows a separator, and who cancelled is named", async (t) => {
   const { server } = await cancelledOrder(t);
   const row = (id) => ({
     sku: `'${id}`,
-    name: texts.name,
-    note: `'${texts.note}`,
+    name: "Tape,'-20%;'+1 free",
+    note: "'=1+1\n'- urgent",
     deliverTo: "'2.14",
     cancelledBy: "local user",
   });

@@ -11,7 +11,7 @@ use super::entries::{entries, readable};
 use crate::history::{History, Scope};
 use crate::identity::Caller;
 use crate::sources::Access;
-use crate::spreadsheet::{Separator, as_untrusted_text};
+use crate::spreadsheet::{Separator, as_text};
 
 const HEADER: [&str; 13] = [
     "at",
@@ -77,5 +77,5 @@ fn row(activity: Activity) -> [String; 13] {
 
 /// As the tool spells it.
 fn cell(value: impl Serialize) -> String {
-    as_untrusted_text(serde_json::json!(value).as_str().unwrap_or_default())
+    as_text(serde_json::json!(value).as_str().unwrap_or_default())
 }

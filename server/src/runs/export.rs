@@ -13,7 +13,7 @@ use crate::history::{History, Remembered};
 use crate::identity::Caller;
 use crate::omission::answered;
 use crate::sources::{Access, Failure, RunSource};
-use crate::spreadsheet::{Separator, as_untrusted_text, json_as_text};
+use crate::spreadsheet::{Separator, as_text, json_as_text};
 
 const HEADER: [&str; 14] = [
     "runId",
@@ -80,18 +80,18 @@ impl RunExports {
         Remembered { flow, run, fields, subject, cause, .. }: &Remembered,
         separator: Separator,
     ) -> [String; 14] {
-        let text = |text: Option<&String>| text.map(|text| as_untrusted_text(text)).unwrap_or_default();
+        let text = |text: Option<&String>| text.map(|text| as_text(text)).unwrap_or_default();
         let seconds = |ended: Timestamp| format!("{:.3}", ended.duration_since(run.started).as_secs_f64());
         let found = cause.as_ref().map(|cause| Failure { code: cause.code.clone(), message: cause.message.clone() });
         let error =
             found.as_ref().or(run.error.as_ref()).filter(|_| run.phase() != Phase::Succeeded).map(Failure::line);
         let fields: Map<_, _> = fields.iter().map(|field| (field.name.clone(), field.value.clone().into())).collect();
         [
-            as_untrusted_text(&run.id),
-            as_untrusted_text(&flow.environment),
-            as_untrusted_text(&flow.name),
-            as_untrusted_text(&flow.id),
-            as_untrusted_text(run.status.as_ref()),
+            as_text(&run.id),
+            as_text(&flow.environment),
+            as_text(&flow.name),
+            as_text(&flow.id),
+            as_text(run.status.as_ref()),
             run.started.to_string(),
             run.ended.map(|ended| ended.to_string()).unwrap_or_default(),
             run.ended.map(|ended| separator.decimal(&seconds(ended))).unwrap_or_default(),
