@@ -47,7 +47,7 @@ test("a night with an outage, a silent schedule and a crash gives one alert for 
   const { data } = receiver.taken()[1];
   assert.match(
     data.message,
-    /Sync \d[^]*Post_to_ERP: ServiceUnavailable: The ERP service is unavailable[^]*A retry is likely/,
+    /Sync \d[^]*Post_to_ERP: ServiceUnavailable\nA retry is likely/,
   );
   assert.ok(data.count > 0 && data.flows.length > 0 && data.url.startsWith("https://make.powerautomate.com/"));
   assert.doesNotMatch(JSON.stringify(data), /Invoice|Fabrikam/);
@@ -107,14 +107,14 @@ for (const [format, subjects] of [
     flow.addRun({ minutesAgo: 0, body: triggers.invoice(4711, "Tailspin"), actions });
 
     const sent = JSON.stringify(await until(() => channel.messages[0]));
-    assert.match(sent, /1 failure in .*pay.*Post: BadRequest: .*is blocked.*Fix the flow/);
+    assert.match(sent, /1 failure in .*pay.*Post: BadRequest.*Fix the flow/);
     assert.ok(sent.includes(`https://make.powerautomate.com/environments/${flow.environment}/flows/${flow.id}/runs/`));
     assert.doesNotMatch(sent, /<!channel|<at>|\]\(|:\/\/evil|www\.evil|"TextBlock"/);
     if (format === "teams") assert.doesNotMatch(sent, /\{\{/);
     assert.equal(sent.match(/"mrkdwn",/g)?.length ?? 0, format === "slack" ? 1 : 0);
     assert.deepEqual(
-      [/Tailspin/.test(sent), /Invoice 4711/.test(sent)],
-      times(2, () => subjects.length > 0),
+      [/Tailspin/.test(sent), /Invoice 4711/.test(sent), /is blocked/.test(sent)],
+      times(3, () => subjects.length > 0),
     );
     assert.doesNotMatch(server.program.output + databaseFiles(server), /SecretChannelKey/);
   });
@@ -136,11 +136,26 @@ test("an environment that stays down gets no all-clear, and an error's code name
   inDatabase(server, `UPDATE history_rights SET listed_at = listed_at - 3600000 WHERE flow IN (${flowsThere})`);
 
   // An incident that opens and resolves takes longer than a false all-clear would.
-  here.addRun({ minutesAgo: 0, actions: around(connector("Post", 400, "INV-4711-Fabrikam", "It is blocked.")) });
+  here.addRun({ minutesAgo: 0, actions: around(connector("Post", 400, "Fabrikam", "Tailspin owes money.")) });
   await hasTold(receiver, "unread opened", "failures opened");
-  assert.doesNotMatch(receiver.taken()[1].data.message, /4711|Fabrikam/);
+  assert.doesNotMatch(receiver.taken()[1].data.message, /Fabrikam|Tailspin|money/);
   here.addRun({ minutesAgo: 0 });
   await hasTold(receiver, "unread opened", "failures opened", "failures resolved");
+});
+
+test("an alert of a failing trigger or an unreadable flow has the error's code, and none of its words", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  const message = "Tailspin has no gearbox.";
+  cloud.addFlow({ name: "Deaf", triggerError: { code: "NotFound", message } });
+  const flow = cloud.addFlow({ name: "Sync" });
+  flow.addRun({ minutesAgo: 20 });
+  await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await hasTold(receiver, "triggerFailing opened");
+  cloud.fault({ flow, reply: replies.error(403, "Fabrikam", message) });
+  await hasTold(receiver, "triggerFailing opened", "unread opened");
+  const sent = JSON.stringify(receiver.taken());
+  assert.match(sent, /NotFound.*AccessDenied/);
+  assert.doesNotMatch(sent, /Tailspin|gearbox|Fabrikam/);
 });
 
 test("alerts test tries each address, doctor shows the last delivery, and neither prints one", async (t) => {

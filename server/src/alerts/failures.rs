@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use flowdesk_shared::runs::Advice;
-use reqwest::StatusCode;
 
-use super::mask::masked;
+use super::codes;
 use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary};
 use crate::diagnosis::advice_text;
@@ -96,12 +95,11 @@ impl AlertWatch {
         let Some(cause) = &example.cause else {
             return ("The cause could not be read.".into(), advice_text(Advice::Unknown, false, self.source.kind()));
         };
-        let shown = |text: &str| if self.names_subjects { text.into() } else { masked(text, &example.fields) };
-        // A Terminate step, and a system that the flow calls, may put anything into a code.
-        let is_plain = cause.code.chars().all(char::is_alphabetic) || cause.code.parse::<StatusCode>().is_ok();
-        let is_makers = cause.action.is_empty() && example.run.is_terminated;
-        let code = if is_plain && !is_makers { cause.code.clone() } else { shown(&cause.code) };
-        let line = clip(&Failure { code, message: shown(&cause.message) }.line(), 300);
+        let line = match self.names_subjects {
+            true => clip(&Failure { code: cause.code.clone(), message: cause.message.clone() }.line(), 300),
+            false if codes::is_known(&cause.code) => cause.code.clone(),
+            false => "an error that Flowdesk shows with the run".into(),
+        };
         let step = if cause.action.is_empty() { String::new() } else { format!(" in the step {}", cause.action) };
         (format!("Cause{step}: {line}"), advice_text(cause.advice, cause.uncertain, self.source.kind()))
     }

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::source::Source;
 
-use super::mask::masked;
-use super::{AffectedFlow, Observation, Summary};
+use super::{AffectedFlow, Observation, Summary, codes};
 use crate::error::Error;
 use crate::findings::remedy;
 use crate::history::Scope;
@@ -41,13 +40,10 @@ pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> B
 
 /// Where not even the flows are known.
 pub fn blindness(source: Source, error: &Error) -> Observation {
-    let finding = Finding {
-        kind: FindingKind::Unread,
-        detail: Some(format!("{}: {error}", source.service())),
-        ..Finding::default()
-    };
+    let finding = Finding { kind: FindingKind::Unread, code: Some(error.problem.code), ..Finding::default() };
     let seen = first_of(&finding, false);
-    Observation { is_worth_alert: true, summary: Summary { since: now_ms(), ..seen.summary }, ..seen }
+    let what = format!("{}: {}", source.service(), seen.summary.what);
+    Observation { is_worth_alert: true, summary: Summary { since: now_ms(), what, ..seen.summary }, ..seen }
 }
 
 /// A flow that is shared only to be run has never been watched, so nothing has been lost.
@@ -62,7 +58,13 @@ fn was_never_readable(scope: &Scope, finding: &Finding) -> bool {
 fn first_of(finding: &Finding, names_subjects: bool) -> Observation {
     let detail = finding.detail.as_deref().unwrap_or_default();
     let what = match (finding.kind, finding.suspends_at) {
-        (FindingKind::TriggerFailing, _) if !names_subjects => masked(detail, &[]),
+        // These two quote an error, which may say anything.
+        (FindingKind::TriggerFailing, _) if !names_subjects => {
+            detail.split(':').next().filter(|code| codes::is_known(code)).unwrap_or_default().into()
+        }
+        (FindingKind::Unread, _) if !names_subjects => {
+            format!("{:?}. `flowdesk doctor` says more.", finding.code.unwrap_or_default())
+        }
         (FindingKind::Silent, _) if !detail.is_empty() => format!("A run is expected every {detail}."),
         (_, Some(time)) => format!("{detail}, expected at {time:.0}"),
         _ => detail.into(),

@@ -4,9 +4,9 @@
 //! little later if it is still worth an alert.
 
 mod announce;
+mod codes;
 mod failures;
 mod findings;
-mod mask;
 mod message;
 mod rules;
 mod watch;
