@@ -5,7 +5,7 @@ import { unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import writeExcel from "write-excel-file/node";
 import { bigCatalog, writeFile } from "../support/files.ts";
-import { runCli } from "../support/process.ts";
+import { isWindows, runCli } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { until } from "../support/wait.ts";
@@ -205,6 +205,29 @@ test("a file above 50 MiB is refused", async (t) => {
   const file = writeFile(t, "huge.csv", english);
   truncateSync(file, 2 ** 33);
   assert.match((await runCli(t, ["catalog", "import", file])).stderr, /at most 50 MiB/);
+});
+
+test("a row that is too wide is refused by the limit on columns, in any format and with little memory", async (t) => {
+  const line = (separator) => Buffer.alloc(50 * 2 ** 20 - 100, separator);
+  const wide = unzipSync(await workbook([["sku"]]));
+  const cells = "<c><v>1</v></c>".repeat(20_000);
+  wide["xl/worksheets/sheet1.xml"] = Buffer.from(`<worksheet><sheetData><row r="1">${cells}</row></sheetData></worksheet>`);
+  const capped = ["/bin/sh", "-c", 'ulimit -d 500000; exec "$@"', "sh"];
+  for (const [list, content] of [
+    ["catalog", line(",")],
+    ["cost-centers", line(";")],
+    ["catalog", line('"\n",,,,,,')],
+    ["catalog", Buffer.concat([Buffer.from("sku\tname\tprice\n"), line("\t")])],
+    ["catalog", `sku,name,price${",".repeat(20_000)}\nA,Pen,1\n`],
+    ["catalog", zipSync(wide)],
+  ]) {
+    const through = isWindows ? [] : capped;
+    const { code, stderr } = await runCli(t, [list, "import", writeFile(t, "wide", content)], { through });
+    assert.match(stderr, /line [12]: a row may have at most 16,384 columns/);
+    assert.equal(code, 1);
+  }
+  const padded = english.replaceAll("\n", `${",".repeat(16_381)}\n`);
+  assert.deepEqual((await importing(t, padded)).catalog, articles);
 });
 
 test("a dry run reports what would change and changes nothing", async (t) => {

@@ -1,11 +1,13 @@
 //! Text files with commas, semicolons or tabs.
 
+use std::io::Read;
+
 use anyhow::ensure;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use csv::StringRecord;
+use csv::{ByteRecord, StringRecord};
 
 use super::columns::{HeaderSearch, Layout};
-use super::sheet::{Cell, Rows};
+use super::sheet::{Cell, MAX_ROW_BYTES, Rows, check_row_size};
 
 pub fn read(bytes: &[u8], search: &mut HeaderSearch) -> anyhow::Result<Rows> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -13,18 +15,22 @@ pub fn read(bytes: &[u8], search: &mut HeaderSearch) -> anyhow::Result<Rows> {
     let text =
         detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
 
-    // The separator is the one with which a row reads as the header.
+    // The separator is the one with which a row reads as the header. With another, a row may seem too large.
+    let mut too_large = None;
     for separator in [b';', b'\t', b','] {
         search.restart();
         let mut records = records(&text, separator);
         for record in records.by_ref().take(HeaderSearch::ROWS) {
-            let Record { line, cells, .. } = record?;
+            let Ok(Record { line, cells, .. }) = record else {
+                too_large = record.err();
+                break;
+            };
             if let Some(layout) = search.look_at(line, &cells.iter().collect::<Vec<_>>())? {
                 return rows(records, &cells, &layout);
             }
         }
     }
-    Err(search.failure())
+    Err(too_large.unwrap_or_else(|| search.failure()))
 }
 
 struct Record<'a> {
@@ -33,23 +39,28 @@ struct Record<'a> {
     cells: StringRecord,
 }
 
-fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<Record<'_>>> {
+fn records(text: &str, separator: u8) -> impl Iterator<Item = anyhow::Result<Record<'_>>> {
+    let input = text.as_bytes().take(0);
     let mut reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    std::iter::from_fn(move || {
-        let (start, mut cells) = (reader.position().clone(), StringRecord::new());
-        let record = reader.read_record(&mut cells).map(|was_read| {
-            // The reader counts the empty lines that it skipped as part of the record.
-            let span = text.get(start.byte() as usize..reader.position().byte() as usize).unwrap_or_default();
-            let raw = span.trim_start_matches('\n');
-            was_read.then(|| Record { line: start.line() + (span.len() - raw.len()) as u64, raw, cells })
-        });
-        record.transpose()
-    })
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input);
+    let mut next = move || {
+        // The reader keeps a whole row in memory, with 8 bytes for each cell.
+        reader.get_mut().set_limit(MAX_ROW_BYTES as u64 + 1);
+        let (start, mut cells) = (reader.position().clone(), ByteRecord::new());
+        let was_read = reader.read_byte_record(&mut cells)?;
+        // The reader counts the empty lines that it skipped as part of the record.
+        let span = &text.as_bytes()[start.byte() as usize..reader.position().byte() as usize];
+        let skipped = span.iter().take_while(|byte| **byte == b'\n').count();
+        let line = start.line() + skipped as u64;
+        check_row_size(line, cells.len(), span.len())?;
+        let (raw, cells) = (str::from_utf8(&span[skipped..])?, StringRecord::from_byte_record(cells)?);
+        Ok(was_read.then_some(Record { line, raw, cells }))
+    };
+    std::iter::from_fn(move || next().transpose())
 }
 
 fn rows<'a>(
-    records: impl Iterator<Item = csv::Result<Record<'a>>>,
+    records: impl Iterator<Item = anyhow::Result<Record<'a>>>,
     header: &StringRecord,
     layout: &Layout,
 ) -> anyhow::Result<Rows> {

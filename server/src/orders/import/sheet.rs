@@ -12,6 +12,9 @@ use super::{delimited, workbook};
 
 const MAX_FILE_BYTES: u64 = 50 << 20;
 const MAX_ROWS: usize = 200_000;
+/// As in Excel.
+const MAX_COLUMNS: usize = 16_384;
+pub const MAX_ROW_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub enum Cell {
@@ -70,6 +73,15 @@ impl Rows {
         }
         Ok(())
     }
+}
+
+pub fn check_row_size(line: u64, columns: usize, bytes: usize) -> anyhow::Result<()> {
+    ensure!(
+        columns <= MAX_COLUMNS && bytes <= MAX_ROW_BYTES,
+        "line {line}: a row may have at most 16,384 columns and 1 MiB. Remove the columns that are not needed, and \
+         check that each quotation mark is closed."
+    );
+    Ok(())
 }
 
 pub fn read(path: &Path, search: &mut HeaderSearch) -> anyhow::Result<Vec<Row>> {

@@ -9,7 +9,7 @@ use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 use ssfmt::NumberFormat;
 
 use super::columns::{HeaderSearch, Layout};
-use super::sheet::{Cell, Number, Rows};
+use super::sheet::{Cell, Number, Rows, check_row_size};
 use crate::text::quoted;
 
 const MAX_UNPACKED_BYTES: u128 = 250 << 20;
@@ -48,7 +48,7 @@ fn read_sheet(workbook: &mut Workbook, name: &str, search: &mut HeaderSearch) ->
     let formats: Vec<_> =
         formats.map(|format| NumberFormat::parse(&format.as_ref()?.format_code).ok().map(Rc::new)).collect();
     let (mut rows, mut layout, mut rows_searched) = (Rows::default(), None::<Layout>, 0);
-    let (mut line, mut cells) = (0, Vec::<(usize, Cell)>::new());
+    let (mut line, mut bytes, mut cells) = (0, 0, Vec::<(usize, Cell)>::new());
     loop {
         let next = reader.next_cell_with_style_id().map_err(damaged)?;
         let next_line = next.as_ref().map(|(cell, _)| u64::from(cell.get_position().0) + 1);
@@ -71,12 +71,17 @@ fn read_sheet(workbook: &mut Workbook, name: &str, search: &mut HeaderSearch) ->
                 }
             }
             cells.clear();
+            bytes = 0;
         }
         let (Some((cell, style)), Some(next_line)) = (next, next_line) else { return Ok(layout.map(|_| rows)) };
         line = next_line;
         match convert(cell.get_value(), formats.get(style).cloned().flatten()) {
             Cell::Empty => {}
-            value => cells.push((cell.get_position().1 as usize, value)),
+            value => {
+                bytes += if let Cell::Text(text) = &value { text.len() } else { 0 };
+                cells.push((cell.get_position().1 as usize, value));
+                check_row_size(line, cells.len(), bytes)?;
+            }
         }
     }
 }
