@@ -65,6 +65,11 @@ impl Error {
         self
     }
 
+    /// The service gave no usable answer, so this says nothing about what it has or allows.
+    pub fn is_outage(&self) -> bool {
+        matches!(self.kind, Kind::Throttled(_) | Kind::Slow | Kind::Unreachable | Kind::Unclear)
+    }
+
     /// Adds a sentence to the message.
     pub fn and(self, sentence: impl std::fmt::Display) -> Self {
         Self { message: format!("{} {sentence}", self.message), ..self }

@@ -51,13 +51,34 @@ pub fn until_ms(time: i64) -> Duration {
     Duration::from_millis((time - now_ms()).try_into().unwrap_or(0))
 }
 
-/// Reads the argument `name`. A date, or a time with no offset, is taken as UTC.
+/// Reads an IANA name.
+pub fn zone(name: &str) -> Result<TimeZone> {
+    match TimeZone::get(name.trim()) {
+        Ok(zone) if !zone.is_unknown() => Ok(zone),
+        _ => refuse!("The time zone must be an IANA name such as Europe/Berlin, not {}.", quoted(name)),
+    }
+}
+
+/// The time for a text that needs a zone: `today`, `yesterday`, a date, or a time without an offset. A day begins at
+/// its midnight.
+pub fn local(text: &str, zone: &TimeZone) -> Option<Timestamp> {
+    let today = zone.to_datetime(now()).date();
+    let time = match &*text.trim().to_lowercase() {
+        "today" => today.into(),
+        "yesterday" => today.yesterday().ok()?.into(),
+        text if text.parse::<Timestamp>().is_ok() => return None,
+        text => text.parse::<DateTime>().ok()?,
+    };
+    zone.to_timestamp(time).ok()
+}
+
+/// Reads the argument `name`. What needs a zone is taken as UTC.
 pub fn argument(name: &str, value: Option<&str>) -> Result<Option<Timestamp>> {
     let Some(value) = value.map(str::trim) else { return Ok(None) };
     match timestamp(value).or_else(|| now().checked_sub(duration(value)?).ok()) {
         Some(time) => Ok(Some(time)),
         None => refuse!(
-            "{name} must be a time such as 2026-03-01T08:00:00Z, or how long ago, such as 90m, 24h or 7d, not {}.",
+            "{name} must be a time such as 2026-03-01T08:00:00Z, today, yesterday, or how long ago, such as 90m, 24h or 7d, not {}.",
             quoted(value)
         ),
     }
@@ -78,7 +99,7 @@ pub fn future_argument(name: &str, value: &str) -> Result<Timestamp> {
 }
 
 fn timestamp(text: &str) -> Option<Timestamp> {
-    text.parse().or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?)).ok()
+    text.parse().ok().or_else(|| local(text, &TimeZone::UTC))
 }
 
 /// `90m`, `7d`, `2 hours ago`, `-24h`, `PT6H`.
@@ -95,7 +116,10 @@ pub fn duration(text: &str) -> Option<SignedDuration> {
 pub fn window(since: Option<&str>, until: Option<&str>) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
     match (argument("since", since)?, argument("until", until)?) {
         (Some(since), Some(until)) if since >= until => {
-            refuse!(InvalidPeriod, "since ({since}) must be earlier than until ({until}).")
+            refuse!(
+                InvalidPeriod,
+                "since ({since}) must be earlier than until ({until}). A day stands for its beginning."
+            )
         }
         window => Ok(window),
     }
@@ -111,7 +135,7 @@ mod tests {
             let time = argument("since", Some(text)).unwrap().unwrap();
             assert_eq!(time.to_string(), "2026-03-01T00:00:00Z");
         }
-        assert!(argument("since", Some("yesterday")).unwrap_err().message.starts_with("since must"));
+        assert!(argument("since", Some("last week")).unwrap_err().message.starts_with("since must"));
     }
 
     #[test]

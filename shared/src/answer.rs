@@ -25,6 +25,12 @@ pub struct Envelope {
     /// Arguments that the tool does not have. The answer is not filtered by them.
     #[serde(skip_serializing_if = "is_default")]
     pub ignored_arguments: Vec<String>,
+    /// The zone in which `today`, `yesterday` or a date without an offset was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
+    /// The call named no environment, and the server's `--environment` has narrowed it to this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_environment: Option<String>,
 }
 
 /// Something that is missing from an answer, and why.
@@ -72,6 +78,8 @@ pub type Gap = Omission;
 pub enum Part {
     Flows,
     Runs,
+    /// Timed-out runs and resubmissions from before a period.
+    OlderRuns,
     Triggers,
     /// Runs' trigger data, without which a search does not find them.
     Fields,
@@ -83,6 +91,8 @@ pub enum Part {
     Connections,
     Resubmissions,
     Steps,
+    /// The steps that a resubmission repeats. With a count, those that did not fit.
+    Repeats,
     /// A failing step's message or output.
     StepOutput,
     /// A trigger's data, or a step's inputs or outputs.

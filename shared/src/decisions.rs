@@ -38,7 +38,7 @@ pub struct MarkArgs {
     /// With open and cause: its mutedUntil, to end only the muting and open no run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
-    /// With cause: only runs that failed from this time on. Default: 24 hours ago.
+    /// With cause: only runs that failed from this time on. Default: all its open failures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// With cause: only runs that started before this time.
@@ -47,7 +47,7 @@ pub struct MarkArgs {
     /// Only in this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Environment id or name, from list_environments, or "all". Default for cause: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -78,13 +78,16 @@ pub struct Marked {
     pub muted_until: Option<Timestamp>,
     /// An id, or `all`.
     pub environment: String,
+    /// With a cause: failures that may have it too, and were not marked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Omission>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ActivityArgs {
-    /// Earliest time, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d. Default: all that is kept.
+    /// Earliest time, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d. Default: all that is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Flow id, portal link, name or part of its name. Default: all flows.
@@ -96,7 +99,7 @@ pub struct ActivityArgs {
     /// nextCursor of the previous page, with the other arguments unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments, or "all". Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }

@@ -30,6 +30,12 @@ pub struct Finding {
     /// The oldest stuck run, or the failure that a broken connection is inferred from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
+    /// How many runs are stuck.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// The flow is silent because it is switched off.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flow_off: bool,
     /// When the flow is expected to be suspended.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]

@@ -55,7 +55,7 @@ pub struct SetFlowStateArgs {
     pub flow: String,
     /// True switches the flow on, false off.
     pub on: bool,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -74,6 +74,9 @@ pub struct FlowChanged {
 pub struct Flow {
     pub id: String,
     pub name: String,
+    /// Its id. A source leaves it empty.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub environment: String,
     pub state: FlowState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suspension_reason: Option<String>,
@@ -95,7 +98,7 @@ pub struct ListFlowsArgs {
     /// nextCursor of the previous page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments, or "all". Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -119,11 +122,11 @@ pub struct FlowList {
 pub struct GetFlowArgs {
     /// Flow id, portal link, name or part of its name.
     pub flow: String,
-    /// Start of the period for counts and durations, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d.
+    /// Start of the period for counts and durations, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d.
     /// Default: 30 days ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -134,15 +137,19 @@ pub struct GetFlowArgs {
 pub struct ConfigureFlowArgs {
     /// Flow id, or its name in any letter case.
     pub flow: String,
-    /// The trigger's field that names a run's business item: one of get_flow's fields. An empty text returns to
-    /// the automatic choice.
+    /// The trigger's field that names a run in lists: one of get_flow's fields. An empty text returns to the
+    /// automatic choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_field: Option<String>,
+    /// The trigger's field that is equal only in runs about the same item, such as an invoice number. A later success
+    /// with it supersedes a failure. An empty text returns to the trigger's own id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_field: Option<String>,
     /// The longest that the flow may go without a run before it counts as silent, such as 4h or 3d. It takes the
     /// place of the flow's schedule. An empty text removes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_every: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -202,10 +209,13 @@ pub struct FlowDetail {
     /// The field that gives each run its subject. Without one, Flowdesk chooses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_field: Option<String>,
+    /// The field that tells whether two runs are about the same item. Without one, the trigger's own id does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_field: Option<String>,
     /// The longest that the flow may go without a run, as it was given to `configure_flow`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_every: Option<String>,
-    /// The names of the stored trigger fields, from which `subjectField` can be chosen.
+    /// The names of the stored trigger fields, from which `subjectField` and `keyField` can be chosen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Vec<String>,
     /// The start of the period of `counts`, `durations` and `timeline`, which ends now.

@@ -1,4 +1,4 @@
-//! The health of all flows in an environment.
+//! The health of all flows: what is open, and how a period went.
 
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,8 @@ pub const TIMELINE_SLICES: usize = 24;
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HealthArgs {
-    /// Start of the period, such as 2026-03-01T08:00:00Z, or how long ago: 90m, 24h, 7d. Default: 24 hours ago.
+    /// Start of the period, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 90m, 24h, 7d. Without
+    /// it, causes cover all open failures of any age, and runs are counted for 24 hours.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// End of the period. Default: now.
@@ -32,7 +33,7 @@ pub struct HealthArgs {
     /// nextCursor of the previous page of flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments, or "all". Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -57,21 +58,28 @@ pub struct Health {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<HealthCoverage>,
     pub totals: Totals,
-    /// Where the answer is about all environments: those with the most runs to resubmit. Each needs a plan of its own.
+    /// When the oldest open failure ended. A plan with this as `since` sees them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub open_since: Option<Timestamp>,
+    /// No period was given, so `causes` and what can be resubmitted are about all open failures.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub backlog: bool,
+    /// Where the answer is about all environments: those with the most open failures.
     #[serde(default, skip_serializing_if = "is_default")]
     pub environments: Vec<EnvironmentHealth>,
     pub timeline: Timeline,
     /// Worst first. A flow that could not be read is under `incomplete` instead.
     pub flows: Vec<FlowHealth>,
-    /// Failures not yet recovered, grouped by cause, most frequent first.
+    /// The open failures, or a given period's unrecovered ones, by cause and most frequent first.
     pub causes: Vec<CauseGroup>,
-    /// Trouble that no failed run shows. Open ones come first, and the most urgent of them.
+    /// Trouble that no failed run shows, as it is now. Open ones come first, and the most urgent of them.
     #[serde(default)]
     pub findings: Vec<Finding>,
     /// Why some failures would be left out of a plan.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<Skipped>,
-    /// The caller's plans in this environment that are running, or are stopped with runs left. Newest first.
+    /// The caller's plans that are running, or are stopped with runs left. Newest first.
     pub active_plans: Vec<Plan>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
@@ -87,19 +95,26 @@ pub struct HealthCoverage {
     pub from: Timestamp,
 }
 
-/// A run and its resubmissions count once in `failed` and `unrecovered`.
+/// A run and its resubmissions count once in `open`, `failed` and `unrecovered`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
+    /// The failures of any age that are not recovered, handled or superseded, and that the service still has.
+    #[serde(default)]
+    pub open: u32,
+    /// The runs that are under way.
+    #[serde(default)]
+    pub running: u32,
     pub flows: u32,
+    /// This and the next three are of the period.
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
     /// Failures that somebody has marked as handled. They are not among the unrecovered ones.
     #[serde(default)]
     pub handled: u32,
-    /// How many runs a plan for the same period would send.
+    /// How many of the failures behind `causes` a plan would send.
     #[serde(default)]
     pub resubmittable: u32,
     /// How many of those have the advice `retry`.
@@ -118,6 +133,8 @@ pub struct EnvironmentHealth {
     pub name: Option<String>,
     pub source: Source,
     /// As in [`Totals`].
+    #[serde(default)]
+    pub open: u32,
     pub resubmittable: u32,
     pub retryable: u32,
 }
@@ -153,10 +170,14 @@ pub struct FlowHealth {
     /// It keeps no run history, so having no failures says nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stateless: bool,
+    /// The counts are as in [`Totals`].
+    #[serde(default)]
+    pub open: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub running: u32,
     pub runs: u32,
     pub failed: u32,
     pub unrecovered: u32,
-    /// How many runs a plan for this flow and period would send.
     #[serde(default)]
     pub resubmittable: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -186,7 +207,7 @@ pub struct CauseGroup {
     #[serde(default, skip_serializing_if = "is_default")]
     pub uncertain: bool,
     pub count: u32,
-    /// How many runs a plan for this cause and period would send.
+    /// How many of them a plan would send.
     #[serde(default)]
     pub resubmittable: u32,
     /// How many of those an active plan has yet to send.

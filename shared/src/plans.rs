@@ -27,7 +27,7 @@ pub struct PlanArgs {
     /// Only this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, or how long ago: 7d. Default without runIds or search: 24 hours ago.
+    /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 7d. Default: any time with cause, runIds or search, and otherwise 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.
@@ -48,14 +48,14 @@ pub struct PlanArgs {
     /// Not these runs: ids or portal links.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exclude: Option<Vec<String>>,
-    /// True also takes failures whose subject has succeeded since. Those in runIds are always taken.
+    /// True also takes failures whose item a later run has had. Those in runIds are always taken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub include_superseded: Option<bool>,
     /// The id of an earlier plan, such as an expired one, to make afresh. With exclude, the new plan has no run that
-    /// the earlier one lacks. It goes with no other filter but includeSuperseded.
+    /// the earlier one lacks. It goes with no other filter but since and includeSuperseded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_plan: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -123,6 +123,9 @@ pub struct PlanReport {
     /// Why failed runs were left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped_reasons: Vec<Skipped>,
+    /// The open failures from before `since`, which the plan leaves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub older: Option<Older>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub held_groups: Vec<HeldGroup>,
     /// Other active plans that have yet to send some of these runs. No run is sent by both.
@@ -147,8 +150,10 @@ pub struct Plan {
     /// Names its main flows, in no particular language.
     #[serde(default)]
     pub name: String,
+    /// Of a plan with runs of several, Logic Apps.
     #[serde(default)]
     pub source: Source,
+    /// An id, or `all`.
     #[serde(default)]
     pub environment: String,
     #[serde(default)]
@@ -200,7 +205,18 @@ pub enum PlanState {
 pub struct FlowCount {
     pub id: String,
     pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub environment: String,
     pub count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Older {
+    pub count: u32,
+    /// As a plan's `since`, it takes them in.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub since: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -226,6 +242,11 @@ pub struct PlanScope {
 pub struct PlannedFlow {
     pub id: String,
     pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Source,
+    /// Where the plan spans environments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment_name: Option<String>,
     pub count: u32,
     /// The steps with side effects that had succeeded and will happen again, most frequent first.
     #[serde(default)]
@@ -293,15 +314,21 @@ pub enum SkipReason {
     NotFound,
     /// Somebody has marked it as handled.
     Handled,
-    /// A later run with the same subject has succeeded.
+    /// A later run about the same item has succeeded.
     Superseded,
+    /// Its resubmission was cancelled.
+    Cancelled,
+    /// Another run got the same message, and stands for this one.
+    Redelivered,
+    /// The run that called it failed with it, and repeats it when it is resubmitted.
+    Child,
     /// Its advice is not among those asked for.
     OtherAdvice,
     /// It is in `exclude`.
     Excluded,
 }
 
-/// Runs of one flow and cause that wait because their trial run did not succeed.
+/// Runs of one flow and cause that wait for a person: their trial run did not succeed, or their work may be done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -310,7 +337,10 @@ pub struct HeldGroup {
     pub flow: String,
     pub cause: String,
     pub count: u32,
-    /// True if the trial run failed; false if it had not ended in time.
+    /// Why their work may be done already. Without it, they wait because of their trial run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Code>,
+    /// True if the trial run failed; false if it had not ended in time, or there was none.
     pub trial_failed: bool,
     /// Why the trial run failed, which need not be why the first runs did.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -325,9 +355,11 @@ pub struct RunOutcome {
     pub flow: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
-    /// A later run with the same subject, which succeeded.
+    /// These two as in a list of runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maybe_superseded_by: Option<String>,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub started: Timestamp,
     pub outcome: ItemState,

@@ -74,8 +74,22 @@ pub enum Code {
     AlreadyResubmitted,
     /// Somebody has marked the run, or another of its chain, as handled.
     Handled,
-    /// A later run with the same subject has succeeded.
+    /// A later run about the same item has succeeded.
     Superseded,
+    /// A later run with an equal subject has succeeded, and may have been about the same item.
+    MaybeSuperseded,
+    /// Another run got the same message.
+    Redelivered,
+    /// The run that called this one failed with it, and repeats it when it is resubmitted.
+    Child,
+    /// A failed run of another flow may have called this one.
+    MaybeChild,
+    /// The run that called this one has been resubmitted.
+    ParentResubmitted,
+    /// A child of this run has been resubmitted by itself.
+    ChildResubmitted,
+    /// The run failed before the database was restored, so what was done about it may have been forgotten.
+    Restored,
     /// Only a run that has failed can be marked.
     NotFailed,
     /// The finding no longer holds.
@@ -90,7 +104,7 @@ pub enum Code {
     /// The plan, or this group of it, was given up.
     Discarded,
     GroupNotFound,
-    /// No failure of the period has the cause.
+    /// No failure has the cause.
     CauseNotFound,
 
     OrderNotFound,
@@ -111,4 +125,14 @@ pub enum Code {
     #[default]
     #[serde(other)]
     Unknown,
+}
+
+impl Code {
+    /// Whether a resubmission that was refused with this code is sent once a person has `checked`.
+    pub fn asks_for_check(self) -> bool {
+        matches!(
+            self,
+            Self::Superseded | Self::Redelivered | Self::ParentResubmitted | Self::ChildResubmitted | Self::Restored
+        )
+    }
 }

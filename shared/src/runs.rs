@@ -17,7 +17,7 @@ tool!(GetFlowRun = "get_flow_run", Reads, GetRunArgs => RunDetail);
 tool!(ResubmitFlowRun = "resubmit_flow_run", Destroys, ResubmitArgs => Resubmitted);
 tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 
-/// As `environment` of a list or of health: every environment that the caller has.
+/// As `environment`: every environment that the caller has.
 pub const ALL_ENVIRONMENTS: &str = "all";
 
 /// Whether an `environment` argument is [`ALL_ENVIRONMENTS`], in any letter case.
@@ -68,6 +68,9 @@ pub struct Run {
     /// This run failed and its flow is off or suspended, so it cannot be resubmitted for now.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow_off: bool,
+    /// Its flow has been deleted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flow_deleted: bool,
     /// The service no longer has this run, so it cannot be resubmitted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub forgotten: bool,
@@ -77,9 +80,15 @@ pub struct Run {
     /// Somebody has dealt with this failure in another way, so it is never resubmitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handled: Option<Handled>,
-    /// The id of a later run of the flow that had the same subject, and succeeded.
+    /// The id of a later run of the flow that was about the same item, and succeeded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<String>,
+    /// The id of a later success with an equal subject. Nothing tells whether it was the same item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maybe_superseded_by: Option<String>,
+    /// The id of a later run that got the same message and has not succeeded. It stands for this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redelivered_as: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -141,7 +150,7 @@ pub struct ListRunsArgs {
     /// Failed (also timed out), Succeeded, Running (also waiting) or Cancelled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
-    /// Earliest start, such as 2026-03-01T08:00:00Z, or how long ago: 90m, 24h, 7d.
+    /// Earliest start, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 90m, 24h, 7d.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Only runs that started before this time.
@@ -153,7 +162,7 @@ pub struct ListRunsArgs {
     /// nextCursor of the previous page, with the other arguments unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
-    /// Environment id or name, from list_environments, or "all". Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -204,7 +213,7 @@ pub struct RunArgs {
     /// Flow id or name. Needed unless this server has listed the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
@@ -225,7 +234,7 @@ pub struct GetRunArgs {
     /// Flow id or name. Needed unless this server has listed the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
     /// A step's name, to see its inputs and outputs.
@@ -257,9 +266,9 @@ pub struct RunDetail {
     pub run: Run,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
-    /// The steps that ran, in order. A resubmission repeats those that succeeded.
+    /// In order, with those that were skipped.
     pub steps: Vec<Step>,
-    /// Of a failed run: every step with side effects that a resubmission does again. Absent if that is not known.
+    /// Of a failed or cancelled run: every step with side effects that a resubmission does again. Absent if that is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Vec<Repeat>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -352,7 +361,10 @@ pub struct ResubmitArgs {
     /// twice: the attempt number of that answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after_attempt: Option<u32>,
-    /// Environment id or name, from list_environments. Default: the user's default.
+    /// Only after a refusal that asks for it, and only if the user has made sure that the work is still to be done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
 use crate::status::Status;
+use crate::{Timestamp, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -26,6 +26,9 @@ pub struct Step {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Repeat {
     pub step: String,
-    /// Over all runs, their children, and all iterations of a loop. An estimate if a run's `incomplete` says so.
+    /// Over all runs, their children, and all iterations of a loop.
     pub count: u32,
+    /// The step may have run more or less often, or not at all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub estimate: bool,
 }

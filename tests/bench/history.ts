@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { outage, startCloud } from "../fakes/cloud/index.ts";
-import type { Json } from "../support/data.ts";
+import { failures, outage, startCloud } from "../fakes/cloud/index.ts";
+import { times, type Json } from "../support/data.ts";
 import type { Scope } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
-import { until } from "../support/wait.ts";
+import { sleep, until } from "../support/wait.ts";
 import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./measure.ts";
 import { firstInvoice, storeRuns, suppliers } from "./stored-runs.ts";
 
@@ -52,6 +52,31 @@ async function slowHealth(scope: Scope, flows: number): Promise<Figures> {
     "Complete, right after a restart, ms": await afterPause(0),
     "The same, when the rights must be checked again, ms": await afterPause(10),
   };
+}
+
+/** Failures of up to 25 days ago, each about an item of its own. One in ten has been resubmitted, and failed again. */
+async function backlog(scope: Scope, open: number): Promise<Figures> {
+  const cloud = await startCloud(scope);
+  for (const flow of times(flows, (index) => cloud.addFlow({ name: `Sync ${index}` }))) {
+    for (const ID of times(open / flows, (index) => index)) {
+      const minutesAgo = 60 + (ID * 25 * 1440 * flows) / open;
+      const failed = flow.addRun({ minutesAgo, body: { ID }, actions: failures.unavailable(ID) });
+      flow.addRun({ minutesAgo: minutesAgo - 5, body: { ID: open + ID } });
+      if (ID % 10 === 0) flow.resubmit(failed, { status: "Failed" });
+    }
+  }
+  const server = await startServer(scope, { using: [cloud], args: ["--read-rate", "600000"], through: quietly });
+  const isRead = async () => {
+    const { coverage } = await server.call("list_flow_runs", { limit: 1 });
+    return coverage.searched >= 2.1 * open && !(await server.call("flow_health")).incomplete;
+  };
+  while (!(await isRead())) await sleep(2000);
+  cloud.options.delayMs = delayMs;
+  const once = async () => {
+    const { totals, causes } = await server.call("flow_health");
+    assert.deepEqual([totals.open, totals.retryable, causes[0].count], [open, open, open]);
+  };
+  return { "Health with no arguments, ms": median(await inTurn(9, () => milliseconds(once))) };
 }
 
 async function manyRuns(scope: Scope, count: number): Promise<Figures> {
@@ -140,6 +165,7 @@ const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [100
 await compare(`\`flow_health\`, ${delayMs} ms upstream`, {
   [`${flows} flows`]: (scope) => slowHealth(scope, flows),
 });
+await compare(`Open failures in ${flows} flows`, { "20,000": (scope) => backlog(scope, 20_000) });
 await compare(
   "Stored runs",
   Object.fromEntries(sizes.map((count) => [count.toLocaleString("en"), (scope) => manyRuns(scope, count)])),

@@ -1,6 +1,8 @@
 // Drives Chromium: a chat page on one origin, the widget on another, under a host's policy.
 import assert from "node:assert/strict";
+import { request as httpRequest } from "node:http";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import axe from "axe-core";
 import { buildSync } from "esbuild";
@@ -282,6 +284,15 @@ export async function openChat(
     response.writeHead(200, { "content-type": "text/html", "content-security-policy": policy(engine) }).end(html);
   });
   const chatUrl = await listen(scope, (request, response) => {
+    // As in a real host, the calls reach the server from a program, and not from a page with an origin of its own.
+    if (request.url === "/mcp") {
+      const headers = { ...request.headers };
+      delete headers.origin;
+      const relayed = httpRequest(server.url, { method: request.method, headers, agent: false }, (answer) =>
+        pipeline(answer, response.writeHead(answer.statusCode!, answer.headers), () => {}),
+      );
+      return request.pipe(relayed.on("error", () => response.destroy()));
+    }
     if (request.url === "/chat.js")
       return response.writeHead(200, { "content-type": "text/javascript" }).end(scripts.page);
     const style = "body{margin:0}iframe{display:block;width:100%;height:100px;border:0}";
@@ -294,7 +305,8 @@ export async function openChat(
   page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   const chat = new Chat(page);
   await page.goto(chatUrl);
-  await page.evaluate(({ url, token }) => window.chat.connect(url, token), { url: server.url, token: opening.token });
+  const connecting = { url: `${chatUrl}/mcp`, token: opening.token };
+  await page.evaluate(({ url, token }) => window.chat.connect(url, token), connecting);
   const showing: Showing = { dialect, frameUrl, input, result, context, delivery };
   await page.evaluate((json) => window.chat.show(JSON.parse(json)), JSON.stringify(showing));
   return chat;

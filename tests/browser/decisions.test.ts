@@ -170,7 +170,7 @@ test("a superseded failure leads to the later run, warns, and is planned only wh
 
   const list = await openChat(t, browser, server, "list_flow_runs", sideBar);
   await list.button("Run again", list.row("A later run succeeded")).click();
-  await list.sees("so this may do its work twice");
+  await list.sees("Confirm only if you have made sure");
   await list.inspect("superseded-257");
   await list.click("A later run succeeded");
   await list.sees(later.id);

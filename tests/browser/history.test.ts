@@ -173,7 +173,7 @@ test("a flow's page whose definition cannot be read still shows its runs, and fi
   await chat.sees("Last change");
 });
 
-test("health of one flow plans only that flow, and all environments plan one at a time", async (t) => {
+test("health of one flow plans only that flow, and that of all environments all flows", async (t) => {
   const { cloud, server } = await startTenant(t);
   outage(cloud, { flows: 2 });
   const one = await openChat(t, browser, server, "flow_health", { args: { flow: "002" } });
@@ -183,5 +183,5 @@ test("health of one flow plans only that flow, and all environments plan one at 
   const all = await openChat(t, browser, server, "flow_health", { ...sideBar, args: { environment: "all" } });
   await all.button("Resubmit 10 runs…").waitFor();
   await all.click("Details", "Resubmit…");
-  await all.sees("5 runs in 1 flow");
+  await all.sees("10 runs in 2 flows");
 });

@@ -76,7 +76,7 @@ test("a cancelled or failed call says so, and offers a way on", async (t) => {
   const cancelled = await openChat(t, browser, demo, "list_flow_runs", { delivery: "cancelled" });
   await cancelled.sees("The request was cancelled.");
   await cancelled.click("Flow health");
-  await cancelled.sees("Not recovered");
+  await cancelled.sees("Flow health");
   const failed = await openChat(t, browser, demo, "list_flow_runs", { args: { flow: "None" } });
   await failed.sees("There is no such flow");
   await failed.sees("None");

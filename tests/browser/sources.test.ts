@@ -20,18 +20,13 @@ test("one card recovers an outage in both sources, and names one that is down", 
   await server.loaded("flow_health");
 
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
-  await chat.sees("Logic Apps · Contoso Integration");
+  await chat.sees("Contoso Integration: 4 · Contoso (default): 3");
   await chat.inspect("sources-health");
-  await chat.click("Resubmit 4 runs…");
+  await chat.click("Resubmit 7 runs…");
   await chat.sees(originalVersion);
   await chat.inspect("sources-plan");
   await chat.click("Confirm");
-  await chat.sees("Succeeded: 4");
-  await chat.click("Return", "Resubmit 3 runs…");
-  await chat.sees("3 runs in 1 flow");
-  assert.equal(await chat.widget.getByText(originalVersion).count(), 0);
-  await chat.click("Confirm");
-  await chat.sees("Succeeded: 3");
+  await chat.sees("Succeeded: 7");
   assert.deepEqual([cloud.resubmits.length, arm.resubmits.length], [3, 4]);
   [cloud, arm].forEach(assertNothingRanTwice);
 

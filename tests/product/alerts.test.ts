@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startChannel } from "../fakes/channels.ts";
-import { around, connector, failures, replies, scheduled, startCloud, triggers } from "../fakes/cloud/index.ts";
+import { around, connector, failures, finance, replies, scheduled, startCloud, threeEnvironments, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase, sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
@@ -45,10 +45,7 @@ test("a night with an outage, a silent schedule and a crash gives one alert for 
   await until(async () => (await sql(database.url, assigned)) === "200", 120_000);
   await hasTold(receiver, "silent opened", "failures opened");
   const { data } = receiver.taken()[1];
-  assert.match(
-    data.message,
-    /Sync \d[^]*Post_to_ERP: ServiceUnavailable\nA retry is likely/,
-  );
+  assert.match(data.message, /Sync \d[^]*Post_to_ERP: ServiceUnavailable\nA retry is likely/);
   assert.ok(data.count > 0 && data.flows.length > 0 && data.url.startsWith("https://make.powerautomate.com/"));
   assert.doesNotMatch(JSON.stringify(data), /Invoice|Fabrikam/);
 
@@ -141,6 +138,18 @@ test("an environment that stays down gets no all-clear, and an error's code name
   assert.doesNotMatch(receiver.taken()[1].data.message, /Fabrikam|Tailspin|money/);
   here.addRun({ minutesAgo: 0 });
   await hasTold(receiver, "unread opened", "failures opened", "failures resolved");
+});
+
+test("an environment that has been down from the start raises an alert with its name", async (t) => {
+  const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
+  threeEnvironments(cloud);
+  const answer = cloud.answer.bind(cloud);
+  cloud.answer = (request) => (request.params.environment === finance ? replies.serverError(503) : answer(request));
+  await startServer(t, { using: [cloud, receiver.forAlerts], args: eager });
+  await hasTold(receiver, "unread opened");
+  assert.match(receiver.taken()[0].data.message, /Power Automate, Finance/);
+  cloud.answer = answer;
+  await hasTold(receiver, "unread opened", "unread resolved");
 });
 
 test("an alert of a failing trigger or an unreadable flow has the error's code, and none of its words", async (t) => {

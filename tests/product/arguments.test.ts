@@ -16,7 +16,7 @@ test("bad arguments are named", async () => {
     [{ limit: 251 }, /limit must be from 1 to 250/],
     [{ limit: "many" }, /argument limit/],
     [{ limit: 2.5 }, /argument limit/],
-    [{ since: "yesterday" }, /since must be a time/],
+    [{ since: "last week" }, /since must be a time/],
     [{ since: "1h", until: "2h" }, /must be earlier/, "invalidPeriod"],
     [{ status: "Broken" }, /status must be/],
     [{ cursor: "abc" }, /cursor is not/],

@@ -4,14 +4,14 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
-import { failedInvoice, outage, replies, startCloud } from "../fakes/cloud/index.ts";
+import { failedInvoice, failures, outage, replies, startCloud } from "../fakes/cloud/index.ts";
 import { newDatabase, sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { damage } from "../support/database.ts";
 import { writeFile } from "../support/files.ts";
-import { inDatabase } from "../support/history.ts";
+import { inDatabase, onDemand } from "../support/history.ts";
 import { desk, pens, startOffice } from "../support/office.ts";
-import { planReaches, startPlan } from "../support/plans.ts";
+import { planReaches, sent, startPlan, unhurried } from "../support/plans.ts";
 import { runCli } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
@@ -76,6 +76,29 @@ for (const engine of [sqlite, postgres]) {
     assert.equal(await ask(`SELECT COUNT(*) FROM restores WHERE at BETWEEN ${before} AND ${Date.now()}`), 1);
   });
 
+  test(`a failure from before a restore is sent only after a person's look (${engine.name})`, async (t) => {
+    const { database, backUp, restore } = await engine(t, `${tempDir(t)}/backup`);
+    const cloud = await startCloud(t);
+    const flow = cloud.addFlow({ name: "Invoices" });
+    const fail = (ID, minutesAgo) => flow.addRun({ minutesAgo, body: { ID }, actions: failures.unavailable() });
+    const [booked, open] = [fail(1, 30), fail(2, 20)];
+    const server = await startOffice(t, { database, using: [cloud], args: [...onDemand, ...unhurried] });
+    await server.loaded("flow_health");
+    await backUp(server);
+    await server.call("mark_failures", { mark: "handled", runIds: [booked.id] });
+    await server.kill();
+    await restore(server);
+    await server.start();
+
+    const later = fail(3, 0);
+    const plan = await startPlan(server);
+    const { heldGroups } = await planReaches(server, plan, { succeeded: 1, held: 2 });
+    assert.deepEqual([heldGroups[0].doubt, sent(cloud)], ["restored", [later.id]]);
+    assert.equal((await server.answer("resubmit_flow_run", named(open))).problem.code, "restored");
+    await server.call("resubmit_flow_run", { ...named(open), checked: true });
+    assert.deepEqual(sent(cloud), [later.id, open.id].sort());
+  });
+
   test(`after a restore, a running plan and undelivered events wait for a person (${engine.name})`, async (t) => {
     const { database, backUp, restore } = await engine(t, `${tempDir(t)}/backup`);
     const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
@@ -105,6 +128,19 @@ for (const engine of [sqlite, postgres]) {
   });
 }
 
+for (const engine of [sqlite, postgres]) {
+  test(`the gap after a backup without orders grows with the database's age (${engine.name})`, async (t) => {
+    const { database, backUp, restore, ask } = await engine(t, `${tempDir(t)}/backup`);
+    const server = await startOffice(t, { database });
+    const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 19).replace("T", " ");
+    await ask(`UPDATE _sqlx_migrations SET installed_on = '${yesterday}'`);
+    await backUp(server);
+    await server.kill();
+    const next = Number(/next order is PO-(\d+)/.exec(await restore(server))[1]);
+    assert.equal(Math.round((next - 20001) / 86400), 1);
+  });
+}
+
 /** A running server with one order in its backup, and one more since. */
 async function backedUp(t) {
   const [server, backup] = [await startOffice(t), `${tempDir(t)}/backup.db`];
@@ -130,7 +166,11 @@ test("a restore refuses while a server runs, and then keeps the database that it
 test("a backup replaces a database that is gone, damaged or overwritten, with a gap that grows with its age", async (t) => {
   const { server, backup, file } = await backedUp(t);
   inDatabase({ dataDir: "" }, "UPDATE orders SET placed_at = placed_at - 86400000", backup);
-  for (const lose of [() => damage(file, "counters"), () => writeFileSync(file, "x".repeat(9000)), () => rmSync(file)]) {
+  for (const lose of [
+    () => damage(file, "counters"),
+    () => writeFileSync(file, "x".repeat(9000)),
+    () => rmSync(file),
+  ]) {
     await server.program.stop();
     lose();
     await succeeds(server, "restore", backup);
@@ -178,7 +218,12 @@ test("no backup is made of a damaged or missing database, nor over another file"
 test("beside a database for real flows, no command takes the demo's unless it is told to", async (t) => {
   const server = await startServer(t, { using: [await startCloud(t)] });
   const list = writeFile(t, "list.csv", "sku,name,price\nA,Pen,1.00\n");
-  for (const command of [["catalog", "import", list], ["orders", "export"], ["backup", "b.db"], ["restore", "b.db"]]) {
+  for (const command of [
+    ["catalog", "import", list],
+    ["orders", "export"],
+    ["backup", "b.db"],
+    ["restore", "b.db"],
+  ]) {
     assert.match((await server.cli(...command)).stderr, /Say which is meant/);
     assert.match(await succeeds(server, ...command, "--source", "demo"), /demo\.db/);
   }

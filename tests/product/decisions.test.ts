@@ -7,14 +7,12 @@ import { startIssuer } from "../fakes/issuer/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { minutesAgo, times, type Json } from "../support/data.ts";
 import { ids, onDemand } from "../support/history.ts";
-import { makePlan, planReaches, start, unhurried } from "../support/plans.ts";
+import { makePlan, planReaches, reasons, sent, start, unhurried } from "../support/plans.ts";
 import { runCli } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
 
 const args = [...onDemand, ...unhurried];
-const sent = (cloud) => cloud.resubmits.map(({ run }) => run.id).sort();
-const reasons = (skipped) => Object.fromEntries(skipped.map(({ reason, count }) => [reason, count]));
 
 function invoices(cloud, count, spec = {}) {
   const flow = cloud.addFlow({ name: "Invoices", ...spec });
@@ -63,7 +61,7 @@ for (const engine of ["SQLite", "PostgreSQL"]) {
     assert.partialDeepStrictEqual(all, ["reopened", "planDone", "resubmitted", "planStarted", "handled"]);
   });
 
-  test(`a failure whose subject succeeded later is left out unless asked for (${engine})`, async (t) => {
+  test(`a failure whose item succeeded later is left out unless asked for (${engine})`, async (t) => {
     const { cloud, server } = await startOn(t);
     const { flow, runs } = invoices(cloud, 4);
     const later = flow.addRun({ minutesAgo: 100, body: triggers.invoice(4711) });
@@ -85,10 +83,10 @@ for (const engine of ["SQLite", "PostgreSQL"]) {
     }
 
     flow.addRun({ minutesAgo: 0, body: triggers.invoice(4714) });
-    await server.call("configure_flow", { flow: flow.id, subjectField: "Vendor" });
+    await server.call("configure_flow", { flow: flow.id, keyField: "Vendor" });
     await server.call("set_flow_state", { flow: flow.id, on: true });
     assert.equal((await server.loaded("flow_health")).totals.resubmittable, 0);
-    await server.call("configure_flow", { flow: flow.id, subjectField: "" });
+    await server.call("configure_flow", { flow: flow.id, keyField: "" });
     await start(server, report.plan);
     assert.equal((await planReaches(server, report.plan, { state: "done" })).outcomes[2].code, "superseded");
     assert.deepEqual(sent(cloud), ids(runs.slice(1, 3)).sort());

@@ -12,6 +12,8 @@ test("an outage is one cause, plain in the timeline, and read eight requests at 
   failedInvoice(cloud);
   const health = await server.loaded("flow_health");
   assert.deepEqual(health.totals, {
+    open: 201,
+    running: 0,
     flows: 41,
     runs: 282,
     failed: 201,
@@ -88,8 +90,8 @@ test("an approval that failed today counts today, in health and in a plan, behin
   flow.addRun({ minutesAgo: 19 * 1440, endedMinutesAgo: 2000, actions });
   times(400, (index) => flow.addRun({ minutesAgo: 2000 + index }));
   const { totals, causes } = await server.loaded("flow_health");
-  assert.partialDeepStrictEqual(totals, { runs: 1, failed: 1, unrecovered: 1, resubmittable: 1 });
-  const { outcomes } = await server.loaded("plan_resubmission", { cause: causes[0].id });
+  assert.partialDeepStrictEqual(totals, { runs: 1, failed: 1, unrecovered: 1, open: 2 });
+  const { outcomes } = await server.loaded("plan_resubmission", { cause: causes[0].id, since: "24h" });
   assert.deepEqual(
     outcomes.map(({ runId }) => runId),
     [long.id],

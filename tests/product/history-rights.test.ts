@@ -91,19 +91,17 @@ test("who lost a flow before its last run does not get it back when it is delete
   assert.equal((await found(adaAgain, "4711")).length, 1);
 });
 
-test("without a listing of the last five minutes, nothing stored is shown", async (t) => {
-  const { cloud, server } = await startTenant(t, {}, onDemand);
+test("without a listing of the last five minutes, a user sees nothing stored", async (t) => {
+  const { cloud, server, signIn } = await startCompany(t, onDemand);
   invoices(cloud, 2);
-  await server.call("list_flow_runs");
+  await (await signIn("ada")).call("list_flow_runs");
   cloud.fault({ on: "flows", reply: { status: 503 } });
   await server.restart();
-  assert.partialDeepStrictEqual(await server.call("list_flow_runs"), {
-    runs: [{}, {}],
-    incomplete: [{ part: "flows" }],
-  });
+  const ada = await signIn("ada");
+  assert.partialDeepStrictEqual(await ada.call("list_flow_runs"), { runs: [{}, {}], incomplete: [{ part: "flows" }] });
   for (const table of ["history_listings", "history_rights"])
     inDatabase(server, `UPDATE ${table} SET listed_at = listed_at - 301000`);
-  assert.match(await server.refusal("list_flow_runs"), /HTTP 503/);
+  assert.match(await ada.refusal("list_flow_runs"), /HTTP 503/);
 });
 
 test("a new token of the server's account keeps its rights, and another account starts with none", async (t) => {

@@ -225,7 +225,7 @@ test("health takes an end, a flow or all environments, and names each cause's fl
   const [first, , , last] = [fail(stock, 300), fail(stock, 200), fail(trial, 100), fail(orders, 50)];
   const health = (args) => server.loaded("flow_health", args);
 
-  const { causes, environmentName } = await health({});
+  const { causes, environmentName } = await health({ environment: "~default" });
   assert.deepEqual(
     [environmentName, causes[0].flowNames, Date.parse(causes[0].firstSeen), Date.parse(causes[0].lastSeen)],
     ["Contoso (default)", ["Stock", "Orders"], first.ended, last.ended],

@@ -211,7 +211,9 @@ test("a row that is too wide is refused by the limit on columns, in any format a
   const line = (separator) => Buffer.alloc(50 * 2 ** 20 - 100, separator);
   const wide = unzipSync(await workbook([["sku"]]));
   const cells = "<c><v>1</v></c>".repeat(20_000);
-  wide["xl/worksheets/sheet1.xml"] = Buffer.from(`<worksheet><sheetData><row r="1">${cells}</row></sheetData></worksheet>`);
+  wide["xl/worksheets/sheet1.xml"] = Buffer.from(
+    `<worksheet><sheetData><row r="1">${cells}</row></sheetData></worksheet>`,
+  );
   const capped = ["/bin/sh", "-c", 'ulimit -d 500000; exec "$@"', "sh"];
   for (const [list, content] of [
     ["catalog", line(",")],

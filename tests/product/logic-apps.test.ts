@@ -145,7 +145,7 @@ test("several subscriptions are read together, within 12 kB, and --subscription 
   }
   assert.deepEqual(ids(await server.all("list_flows", "flows")), ids([...flows, ...far]));
   assert.partialDeepStrictEqual(await makePlan(server, { flow: far[0].name }), { environment: other, count: 1 });
-  assert.match(await server.refusal("plan_resubmission"), /Give environment/);
+  assert.partialDeepStrictEqual(await makePlan(server), { environment: "all", count: 16, skipped: 13 });
 
   const narrow = await startServer(t, { using: [arm], args: [...onDemand, "--subscription", subscription] });
   assert.deepEqual((await narrow.call("list_environments")).environments, [

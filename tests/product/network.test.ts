@@ -52,7 +52,10 @@ test("any other Origin, Host or proxy gets 403, and nothing runs", async () => {
 });
 
 test("real flows without sign-in are open only to the server's own page and to --allow-origin", async (t) => {
-  const real = await startServer(t, { using: [await startCloud(t)], args: ["--allow-origin", "http://localhost:8080"] });
+  const real = await startServer(t, {
+    using: [await startCloud(t)],
+    args: ["--allow-origin", "http://localhost:8080"],
+  });
   const { port } = new URL(real.url);
   for (const origin of [
     "http://localhost:8081",

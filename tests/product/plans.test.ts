@@ -247,10 +247,10 @@ test("a cause that the period does not have, and a period that is none, are expl
   const { cloud, server } = await startTenant(t);
   cloud.addFlow({ name: "Old" }).addRun({ minutesAgo: 3000, actions: failures.missingApprover() });
   const [{ id: cause }] = (await server.loaded("flow_health", { since: "3d" })).causes;
-  const { text, data } = await server.answer("plan_resubmission", { cause });
-  assert.partialDeepStrictEqual(data, { plan: { count: 0 }, incomplete: [{ code: "causeNotFound" }] });
-  assert.match(text, /No failure of this period has it/);
-  assert.equal((await makePlan(server, { cause, since: "3d" })).count, 1);
+  const { text, data } = await server.answer("plan_resubmission", { cause, since: "24h" });
+  assert.partialDeepStrictEqual(data, { plan: { count: 0 }, older: { count: 1 }, incomplete: [{ code: "causeNotFound" }] });
+  assert.match(text, /No failure of this selection has it/);
+  assert.equal((await makePlan(server, { cause })).count, 1);
   for (const period of [{ since: "1h", until: "2h" }, { since: minutesAgo(-60) }])
     assert.equal((await server.answer("plan_resubmission", period)).problem?.code, "invalidPeriod");
 });

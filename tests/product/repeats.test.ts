@@ -63,8 +63,8 @@ test("a step whose iterations cannot be read is named, as an estimate, and count
   const run = flow.addRun({ actions: [mailsInLoop.actions[0], failure] });
   const mend = cloud.fault({ on: "repetitions", reply: replies.serverError() });
   const { data, text } = await show(server, run);
-  assert.deepEqual([data.repeats, data.cause.uncertain], [[{ step: "Mail", count: 1 }], undefined]);
-  assert.match(text, /estimates.*: Mail\./);
+  assert.deepEqual([data.repeats, data.cause.uncertain], [[{ step: "Mail", count: 1, estimate: true }], undefined]);
+  assert.match(text, /"Mail" possibly 1 time/);
   mend();
   assert.deepEqual((await show(server, run)).data.repeats, [{ step: "Mail", count: 3 }]);
 });
@@ -126,7 +126,7 @@ test("for a child that is not found its flow's steps count, as estimates", async
   child.hidden = true;
   const { data, text } = await show(server, parent);
   assert.deepEqual(data.repeats.map(({ step }) => step).sort(), ["Create", "Delete", "Greet", "Set_up", "Welcome"]);
-  assert.match(text, /How often 4 repeated steps ran/);
+  assert.match(text, /"Set_up" 1 time, "Create" possibly 1 time/);
 });
 
 test("a child that may not be read is named as missing", async (t) => {

@@ -97,10 +97,11 @@ test("a search keeps to its flow, status, period and environment, or spans all e
     cloud.addFlow({ name: "Try", environment }).addRun({ body, minutesAgo: 5 }),
   ];
   for (const [args, expected] of [
-    [{}, [paid, booked]],
+    [{}, [tried, paid, booked]],
+    [{ environment: "~default" }, [paid, booked]],
     [{ flow: "book" }, [booked]],
     [{ status: "Failed" }, [booked]],
-    [{ since: "7d" }, [paid]],
+    [{ since: "7d" }, [tried, paid]],
     [{ until: "7d" }, [booked]],
     [{ environment: "all" }, [tried, paid, booked]],
     [{ environment: "all", flow: "Try" }, [tried]],
@@ -119,12 +120,12 @@ test("where nothing is found, the answer says what was searched and which flows 
   const data = await server.loaded("list_flow_runs", { search: "4711" });
   assert.partialDeepStrictEqual(data, { coverage: { runs: 6, searched: 4 }, idOnlyFlows: ["Feedback form"] });
   assert.deepEqual([data.runs, data.idOnlyFlows.length, cloud.requestsTo("content").length], [[], 1, 4]);
-  const { text } = await server.answer("list_flow_runs", { search: "4711" });
+  const { text } = await server.answer("list_flow_runs", { search: "4711", environment: "~default" });
   assert.match(
     text,
     /^No match.*\nSearched .* 4 of the period's 6 stored runs.*whole from 20.*\n.*50 values.*\n.*"all".*\n.*only an id.*"Feedback form"/,
   );
-  assert.doesNotMatch((await server.answer("list_flow_runs", { search: "4711", environment: "all" })).text, /Only one/);
+  assert.doesNotMatch((await server.answer("list_flow_runs", { search: "4711" })).text, /Only one/);
 });
 
 test("a match that the subject does not show is named, and both stay quoted on their line", async (t) => {

@@ -47,17 +47,11 @@ test("one health card shows both, an item is found in either, and their outage i
   assert.equal((await server.call("get_flow_run", { runId: runs[11].id })).run.source, "logic-apps");
 
   await server.call("mark_failures", { mark: "handled", runIds: [runs[11].id.toLowerCase()] });
-  const plans = await Promise.all(health.environments.map(({ name }) => startPlan(server, { environment: name })));
+  const plan = await startPlan(server);
   await until(() => cloud.resubmits.length > 3 && arm.resubmits.length > 3);
   await server.restart();
-  const done = await Promise.all(plans.map(async (plan) => (await planReaches(server, plan, { state: "done" })).plan));
-  assert.deepEqual(
-    done.map(({ source, accepted, unknown }) => [source, accepted + unknown]),
-    [
-      ["logic-apps", 14],
-      ["power-automate", 15],
-    ],
-  );
+  const { accepted, unknown, environment } = (await planReaches(server, plan, { state: "done" })).plan;
+  assert.deepEqual([environment, accepted + unknown], ["all", 29]);
   for (const service of [cloud, arm]) {
     assertNothingRanTwice(service);
     assert.deepEqual([...new Set(service.requests.map(({ token }) => token).filter(Boolean))], [service.token]);

@@ -255,4 +255,15 @@ for (const engine of [sqlite, postgres]) {
     const { flows } = await demo.loaded("list_flows", { environment: "demo-production" });
     assert.equal(flows.find(({ id }) => id === "invoice-approval").state, "Stopped");
   });
+
+  test(`a form's password that the second release stored is deleted (${engine.name})`, async (t) => {
+    const form = `UPDATE history_fields SET fields_json = '[["$multipart.body","Tailspin"]]' WHERE words LIKE '%tailspin%';`;
+    const cloud = await startCloud(t);
+    addLaterFlows(cloud);
+    const server = await startServer(t, { using: [await engine(t, formatTwo() + form), cloud], args: onDemand });
+    const ask = (tool, args) => server.loaded(tool, { environment: defaultEnvironment, flow: "Invoices", ...args });
+    assert.doesNotMatch(JSON.stringify(await ask("get_flow_run", { runId: "old-paid" })), /Tailspin/);
+    assert.deepEqual((await ask("list_flow_runs", { search: "Tailspin" })).runs, []);
+    assert.equal((await ask("list_flow_runs", { search: "Northwind" })).runs.length, 1);
+  });
 }

@@ -47,3 +47,10 @@ export function assertNothingRanTwice(cloud: Cloud): void {
   const firstRuns = cloud.resubmits.map(({ run }) => run.first.id);
   assert.deepEqual(firstRuns, [...new Set(firstRuns)]);
 }
+
+/** The ids of the runs that were resubmitted, sorted. */
+export const sent = (cloud: Cloud): string[] => cloud.resubmits.map(({ run }) => run.id).sort();
+
+/** The counts of `skippedReasons` or `leftOut`, by reason. */
+export const reasons = (skipped: Json[] = []): Json =>
+  Object.fromEntries(skipped.map(({ reason, count }) => [reason, count]));

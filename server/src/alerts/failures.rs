@@ -1,7 +1,7 @@
 //! How the failures of one incident stand.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use flowdesk_shared::runs::Advice;
 
@@ -10,8 +10,8 @@ use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary};
 use crate::diagnosis::advice_text;
 use crate::error::Result;
-use crate::history::{Remembered, Scope, flow_ref, linked};
-use crate::recovery::Chains;
+use crate::history::{Remembered, Scope, flow_ref};
+use crate::recovery::Standings;
 use crate::sources::Failure;
 use crate::store::decisions::TargetKind;
 use crate::store::history::{Incident, StoredRun};
@@ -77,15 +77,10 @@ impl AlertWatch {
     /// The newest run of each chain that is not recovered, handled or superseded. `runs` are newest first.
     async fn needing_somebody(&self, scope: &Scope, mut runs: Vec<StoredRun>) -> Result<Vec<StoredRun>> {
         let ids = runs.iter().map(|stored| stored.run.id.clone()).collect();
-        let linked = linked(&self.history.store, &scope.numbers(), ids, i64::MAX).await?;
-        let chains: HashMap<_, _> = linked.iter().map(|(flow, linked)| (*flow, Chains::of(linked))).collect();
+        let standings = Standings::read(&self.history, scope, ids, i64::MAX).await?;
         let mut roots = HashSet::new();
-        runs.retain(|StoredRun { flow, run, superseded_by, .. }| {
-            chains.get(flow).is_some_and(|chains| {
-                let is_settled =
-                    chains.has_succeeded(&run.id) || chains.handled(&run.id).is_some() || superseded_by.is_some();
-                roots.insert(chains.root(&run.id).to_owned()) && !is_settled
-            })
+        runs.retain(|stored| {
+            roots.insert(standings.chains(stored.flow).root(&stored.run.id).to_owned()) && !standings.is_settled(stored)
         });
         Ok(runs)
     }

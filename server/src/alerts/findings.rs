@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use flowdesk_shared::findings::{Finding, FindingKind};
-use flowdesk_shared::source::Source;
+use flowdesk_shared::problem::Code;
 
 use super::{AffectedFlow, Observation, Summary, codes};
-use crate::error::Error;
 use crate::findings::remedy;
 use crate::history::Scope;
 use crate::time::now_ms;
@@ -39,10 +38,10 @@ pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> B
 }
 
 /// Where not even the flows are known.
-pub fn blindness(source: Source, error: &Error) -> Observation {
-    let finding = Finding { kind: FindingKind::Unread, code: Some(error.problem.code), ..Finding::default() };
+pub fn blindness(place: &str, code: Code) -> Observation {
+    let finding = Finding { kind: FindingKind::Unread, code: Some(code), ..Finding::default() };
     let seen = first_of(&finding, false);
-    let what = format!("{}: {}", source.service(), seen.summary.what);
+    let what = format!("{place}: {}", seen.summary.what);
     Observation { is_worth_alert: true, summary: Summary { since: now_ms(), what, ..seen.summary }, ..seen }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::problem::Code;
 
 use super::Observation;
 use super::findings::{self, UNREAD};
@@ -55,10 +56,11 @@ impl Job for AlertWatch {
 impl AlertWatch {
     async fn look(&self) -> Result<Round> {
         let (access, store) = (&Access::new(&Caller::local()), &self.history.store);
+        let service = self.source.kind().service();
         let noticed_since = store.watched_since().await?;
         let scope = match self.history.watched(access).await {
             Err(error) if error.kind != Kind::Database => {
-                let troubles = [(UNREAD.into(), findings::blindness(self.source.kind(), &error))].into();
+                let troubles = [(UNREAD.into(), findings::blindness(service, error.problem.code))].into();
                 return Ok(Round { scope: None, troubles, knows_connections: false, unexamined_since: None });
             }
             scope => scope?,
@@ -68,7 +70,13 @@ impl AlertWatch {
         let news = News { flows: &scope.numbers(), noticed_since: noticed_since.max(failed_since), failed_since };
         let unexamined_since = store.assign_failures(&news).await?;
         let (found, omissions) = self.findings.in_scope(access, &scope).await?;
-        let troubles = findings::observe(&scope, found, self.names_subjects);
+        let mut troubles = findings::observe(&scope, found, self.names_subjects);
+        for (id, name) in self.history.unlisted_environments(&scope).await? {
+            troubles.insert(
+                format!("{UNREAD} {id}"),
+                findings::blindness(&format!("{service}, {name}"), Code::Unreachable),
+            );
+        }
         Ok(Round { scope: Some(scope), troubles, knows_connections: omissions.is_empty(), unexamined_since })
     }
 

@@ -16,9 +16,7 @@ use crate::health::HealthReports;
 use crate::history::{self, Directory, History, ListedRuns};
 use crate::jobs::Jobs;
 use crate::outbox::Outbox;
-use crate::recovery::plans::{
-    Collector, Dispatcher, Grouper, ItemSender, Observer, PlanReports, PlanRunner, Plans, Settings,
-};
+use crate::recovery::plans::{PlanSource, Settings};
 use crate::recovery::{Checks, LiveRuns, Resubmits, RunViews, Sender};
 use crate::run_data::{Contents, Definitions, RunData};
 use crate::runs::{BusinessReader, Cancellations, RunExports, RunLists, SingleRuns};
@@ -38,16 +36,14 @@ pub struct Automation {
     pub health: Arc<HealthReports>,
     pub decisions: Arc<Decisions>,
     pub resubmits: Arc<Resubmits>,
-    pub plans: Arc<Plans>,
-    /// Plans are sent only by a server that repeats this job.
-    pub dispatcher: Arc<Dispatcher>,
+    pub plans: Arc<PlanSource>,
     pub history: Arc<History>,
     source: Arc<dyn RunSource>,
     findings: Arc<Findings>,
 }
 
 impl Automation {
-    /// `environment` is used where a call names none; without it, each user's own default is.
+    /// `environment` narrows the calls that name none.
     pub fn new(
         source: Arc<dyn RunSource>,
         store: &Store,
@@ -62,7 +58,7 @@ impl Automation {
         let contents = Arc::new(Contents::new(&source, &definitions, keeping.run_data));
         let families = Arc::new(Families::new(&source, &definitions));
         let diagnoses = Arc::new(Diagnoses::new(source.clone(), &definitions, &families));
-        let history = Arc::new(History::new(&source, store, &directory, &contents, &diagnoses, jobs, keeping));
+        let history = Arc::new(History::new(&source, store, &directory, &definitions, &diagnoses, jobs, keeping));
         let views = Arc::new(RunViews::new(&source, store, &directory, &history, &listed, &diagnoses));
         let run_data = Arc::new(RunData::new(&source, &definitions, &contents));
         let business = BusinessReader::new(&run_data, &families, &views, jobs);
@@ -70,18 +66,20 @@ impl Automation {
         let findings = Arc::new(Findings::new(&source, &history, jobs));
 
         let live = Arc::new(LiveRuns::new(&source));
-        let checks = Arc::new(Checks::new(&source, store, &live));
+        let checks = Arc::new(Checks::new(&source, store, &live, &history));
         let sender = Arc::new(Sender::new(&source, store, &history, jobs));
-        let resubmits = Arc::new(Resubmits::new(store, &directory, &live, &checks, &sender, &views, jobs));
-
-        let collector = Arc::new(Collector::new(&source, store, &directory, &listed, &history, &diagnoses, jobs));
-        let reports = Arc::new(PlanReports::new(&source, store, &listed, &history, &diagnoses, jobs));
-        let observer = Arc::new(Observer::new(&source, store, &live, &history, settings.trial_timeout));
-        let grouper = Grouper::new(store, &live, &history, &diagnoses);
-        let items =
-            Arc::new(ItemSender::new(&source, store, grouper, &checks, &sender, jobs, settings.resubmit_interval));
-        let runner = PlanRunner::new(&source, store, items, &observer, settings.resubmit_interval);
-        let dispatcher = Arc::new(Dispatcher::new(&source, store, runner, jobs));
+        let plans = Arc::new(PlanSource {
+            source: source.clone(),
+            history: history.clone(),
+            listed,
+            diagnoses: diagnoses.clone(),
+            families,
+            live,
+            checks,
+            sender,
+            settings,
+        });
+        let resubmits = Arc::new(Resubmits::new(store, &directory, &plans, &views, jobs));
 
         Self {
             flows: Arc::new(Flows::new(&source, store, &directory, &history, jobs)),
@@ -90,11 +88,10 @@ impl Automation {
             lists: Arc::new(RunLists::new(&history, &views)),
             runs: Arc::new(SingleRuns::new(&directory, &history, &diagnoses, &views, business, jobs)),
             cancellations: Arc::new(Cancellations::new(&source, store, &directory, &history, &views, jobs)),
-            health: Arc::new(HealthReports::new(&history, &findings, &reports)),
+            health: Arc::new(HealthReports::new(&history, &findings)),
             decisions: Arc::new(Decisions::new(store, &history, &findings)),
-            plans: Arc::new(Plans::new(&source, store, collector, &reports, &observer, &dispatcher, jobs)),
+            plans,
             resubmits,
-            dispatcher,
             history,
             source,
             findings,

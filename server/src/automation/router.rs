@@ -8,15 +8,17 @@ use std::time::Duration;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
 use flowdesk_shared::source::Source;
+use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use futures_util::{StreamExt, TryFutureExt};
 use tokio::time::{Instant, timeout_at};
 
 use super::Automation;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Kind, Result, refuse};
 use crate::history::Naming;
 use crate::identity::Caller;
+use crate::jobs::Jobs;
 use crate::link::looks_like_id;
+use crate::recovery::plans::{Context, Plans};
 use crate::sources::{Access, too_slow};
 use crate::store::Store;
 use crate::text::quoted;
@@ -29,8 +31,10 @@ const STRAGGLER_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Router {
     /// Never empty.
     all: Arc<[Automation]>,
+    pub plans: Arc<Plans>,
     store: Store,
-    default_environment: Option<String>,
+    /// From `--environment`.
+    only_environment: Option<String>,
 }
 
 /// What the sources said when all were asked.
@@ -40,8 +44,15 @@ struct Answers<'a, T> {
 }
 
 impl Router {
-    pub fn new(all: Vec<Automation>, store: &Store, default_environment: Option<String>) -> Self {
-        Self { all: all.into(), store: store.clone(), default_environment }
+    pub fn new(all: Vec<Automation>, store: &Store, jobs: &Jobs, only_environment: Option<String>) -> Self {
+        let sources = all.iter().map(|it| it.plans.clone()).collect();
+        let plans = Arc::new(Plans::new(Context { sources, store: store.clone(), jobs: jobs.clone() }));
+        let only_environment = only_environment.filter(|id| !means_all_environments(Some(id)));
+        Self { all: all.into(), plans, store: store.clone(), only_environment }
+    }
+
+    pub fn only_environment(&self) -> Option<&str> {
+        self.only_environment.as_deref()
     }
 
     pub fn all(&self) -> &[Automation] {
@@ -62,7 +73,7 @@ impl Router {
         Ok(one.map_or(&self.all, std::slice::from_ref))
     }
 
-    /// For a call about one environment. If it names none, that is the default.
+    /// For a call about one flow.
     pub async fn one(
         &self,
         caller: &Caller,
@@ -97,15 +108,6 @@ impl Router {
         self.one(caller, environment, flow, Naming::Part).await
     }
 
-    pub async fn of_plan(&self, id: &str) -> Result<&Automation> {
-        for source in &self.all[1..] {
-            if self.store.plan(source.source.name(), id.trim()).await?.is_some() {
-                return Ok(source);
-            }
-        }
-        Ok(&self.all[0])
-    }
-
     /// A subscription is the default only where there is nothing else.
     fn default(&self) -> &Automation {
         self.all.iter().find(|it| it.source.kind() != Source::LogicApps).unwrap_or(&self.all[0])
@@ -132,7 +134,7 @@ impl Router {
             environment.get_or_insert_with(|| id.subscription.into());
             return Ok(Some(azure));
         }
-        let given = environment.as_ref().or(self.default_environment.as_ref());
+        let given = environment.as_ref().or(self.only_environment.as_ref());
         let (source, id) = match (given.filter(|given| !means_all_environments(Some(given))), flow) {
             (Some(given), _) => self.of_environment(access, given.trim()).await?,
             (None, Some(flow)) => self.of_flow(access, flow, naming).await?,
@@ -166,14 +168,18 @@ impl Router {
 
     /// With the id of the flow's environment. A whole name comes before a part of one.
     async fn of_flow(&self, access: &Access, given: &str, naming: Naming) -> Result<(&Automation, String)> {
-        let Answers { mut found, mut errors } =
-            self.ask(access, |it| it.history.scope(access, Some(ALL_ENVIRONMENTS), Some(given)).map_ok(Some)).await;
+        let scope = async |it: &Automation| match naming {
+            Naming::Whole => it.history.scope_to_change(access, Some(ALL_ENVIRONMENTS), given).await.map(Some),
+            Naming::Part => it.history.scope(access, Some(ALL_ENVIRONMENTS), Some(given)).await.map(Some),
+        };
+        let Answers { mut found, mut errors } = self.ask(access, |it| scope(it)).await;
         errors.sort_by_key(|error| error.problem.code == Code::FlowNotFound);
-        let has_whole = found.iter().any(|(_, scope)| scope.check_is_named(given).is_ok());
-        found.retain(|(_, scope)| !has_whole || scope.check_is_named(given).is_ok());
+        let has_whole = naming == Naming::Part && found.iter().any(|(_, scope)| scope.has_flow_called(given));
+        found.retain(|(_, scope)| !has_whole || scope.has_flow_called(given));
         let is_sure = |error: &Error| match error.problem.code {
             Code::FlowNotFound => true,
-            Code::AmbiguousName => has_whole,
+            // Several flows that only have it in their names.
+            Code::AmbiguousName => has_whole && error.kind == Kind::NotFound,
             // A source that is down may have a flow of the same name, which a change must not be mistaken for.
             _ => naming == Naming::Part || looks_like_id(given.trim()),
         };

@@ -117,7 +117,7 @@ pub struct AppFlags {
     pub history: HistoryFlags,
     #[command(flatten)]
     pub alerts: AlertFlags,
-    /// The environment or subscription for calls that name none [default: the user's default]
+    /// The environment or subscription for calls that name none [default: all]
     #[arg(long, env = "FLOWDESK_ENVIRONMENT", value_name = "ID", help_heading = "Runs and orders")]
     pub environment: Option<String>,
     /// Scheme and host of the Power Automate API [default: the cloud's]

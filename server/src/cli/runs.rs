@@ -20,12 +20,16 @@ use crate::time;
 
 #[derive(Args)]
 pub struct ExportFlags {
-    /// Earliest time, such as 2026-03-01T08:00:00Z, or how long ago: 24h, 7d [default: the whole history]
+    /// Earliest time, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d [default: the whole history]
     #[arg(long, env = "FLOWDESK_SINCE", value_name = "TIME")]
     since: Option<String>,
     /// Only what began before this time
     #[arg(long, env = "FLOWDESK_UNTIL", value_name = "TIME")]
     until: Option<String>,
+    /// The IANA zone of today, yesterday and dates, such as Europe/Berlin
+    #[arg(long, env = "FLOWDESK_TIME_ZONE", value_name = "ZONE", default_value = "UTC")]
+    time_zone: String,
+
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
     pub separator: Separator,
@@ -40,7 +44,10 @@ impl ExportFlags {
     /// Gives the period. No background reader runs here, so nothing may be left to one.
     pub fn prepare(&mut self) -> anyhow::Result<(Option<Timestamp>, Option<Timestamp>)> {
         self.app.history.watch_interval = 0;
-        let period = time::window(self.since.as_deref(), self.until.as_deref())?;
+        let zone = time::zone(&self.time_zone)?;
+        let exact = |text: &String| time::local(text, &zone).map_or(text.clone(), |time| time.to_string());
+        let [since, until] = [&self.since, &self.until].map(|given| given.as_ref().map(exact));
+        let period = time::window(since.as_deref(), until.as_deref())?;
         time::check_has_begun(period.0)?;
         Ok(period)
     }

@@ -115,12 +115,12 @@ fn start_background_work(
 ) -> anyhow::Result<()> {
     let mut outboxes = app.alerts.outboxes(store)?;
     jobs.repeat(Arc::new(Expiry(store.clone())));
+    if !flowdesk.read_only {
+        jobs.repeat(flowdesk.sources.plans.dispatcher.clone());
+    }
     for source in flowdesk.sources.all() {
         jobs.repeat(source.history.reader.clone());
         jobs.repeat(source.history.pruner.clone());
-        if !flowdesk.read_only {
-            jobs.repeat(source.dispatcher.clone());
-        }
         if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
             jobs.repeat(source.alert_watch(store, &outboxes, app.alerts.alert_subjects));
         }

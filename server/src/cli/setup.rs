@@ -101,7 +101,7 @@ impl AppFlags {
     pub fn router(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Router> {
         let of_source = |source| self.automation_of(source, store, jobs, http, self.environment.clone());
         let all = self.data.sources().into_iter().map(of_source).collect::<anyhow::Result<_>>()?;
-        Ok(Router::new(all, store, self.environment.clone()))
+        Ok(Router::new(all, store, jobs, self.environment.clone()))
     }
 
     pub fn automation_of(

@@ -25,7 +25,7 @@ pub struct Request {
 
 pub enum About {
     Runs(NamedRuns),
-    /// With the period of its failures.
+    /// With the period of its failures. One that begins at 0 stands for all that are open.
     Cause(String, Range<i64>),
     Finding(String),
     Decision(String),
@@ -76,7 +76,7 @@ impl About {
 }
 
 fn period(args: &MarkArgs) -> Result<Range<i64>> {
-    let since = time::argument("since", args.since.as_deref())?.unwrap_or_else(time::default_since);
+    let since = time::argument("since", args.since.as_deref())?.unwrap_or_default();
     let before = time::argument("before", args.before.as_deref())?;
     if before.is_some_and(|before| before <= since) {
         refuse!(InvalidPeriod, "before must be later than since, which is {since}.");

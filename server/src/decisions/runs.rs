@@ -1,6 +1,6 @@
 //! Finds the runs that a decision is about. It holds for a run's whole chain, which is one piece of work.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use flowdesk_shared::plans::MAX_PLAN_RUNS;
@@ -10,9 +10,9 @@ use crate::error::{Result, refuse};
 use crate::history::{History, Need, Scope, linked};
 use crate::link::NamedRuns;
 use crate::recovery::Chains;
+use crate::recovery::Standings;
 use crate::sources::{Access, PATIENCE};
 use crate::store::history::{END_OF_TIME, FailureGroup, StoredRun};
-use crate::text::quoted;
 
 /// A chain, by the run that was named or else by its newest.
 pub struct Work {
@@ -24,54 +24,40 @@ pub struct Work {
     pub is_recovered: bool,
 }
 
-/// All of them, or a refusal.
-pub async fn named(history: &History, access: &Access, scope: &mut Scope, runs: &NamedRuns) -> Result<Vec<Work>> {
-    // The services write runs' ids in capitals, with few exceptions.
-    let spellings = BTreeSet::from_iter(runs.ids.iter().flat_map(|id| [id.clone(), id.to_ascii_uppercase()]));
-    let ids: Vec<_> = spellings.iter().map(String::as_str).collect();
-    let missing = |stored: &[StoredRun]| {
-        let found: HashSet<_> = stored.iter().map(|stored| stored.run.id.to_ascii_lowercase()).collect();
-        runs.ids.iter().find(|id| !found.contains(&id.to_ascii_lowercase()))
-    };
-    let mut stored = history.store.runs_with_ids(&scope.numbers(), &ids).await?;
-    if missing(&stored).is_some() || stored.iter().any(|stored| !stored.run.has_ended()) {
+/// Those that this source has, or a refusal if one has not failed.
+pub async fn named(history: &History, access: &Access, scope: &mut Scope, runs: &NamedRuns) -> Result<Vec<StoredRun>> {
+    let mut stored = history.store.runs_named(&scope.numbers(), &runs.ids).await?;
+    if stored.len() < runs.ids.len() || stored.iter().any(|stored| !stored.run.has_ended()) {
         history.demand.runs(access, scope, &Need::Runs(0..END_OF_TIME), "all runs", PATIENCE).await?;
-        stored = history.store.runs_with_ids(&scope.numbers(), &ids).await?;
+        stored = history.store.runs_named(&scope.numbers(), &runs.ids).await?;
     }
-    match (missing(&stored), stored.iter().find(|stored| stored.run.phase() != Phase::Failed)) {
-        (Some(id), _) if scope.loading() > 0 => {
-            refuse!(
-                Slow,
-                "The run {} has not been read yet. Nothing was marked; give its flow too, or try again.",
-                quoted(id)
-            )
-        }
-        (Some(id), _) => {
-            refuse!(
-                RunNotFound(id),
-                "The run {} was not found, so nothing was marked. list_flow_runs shows the ids.",
-                quoted(id)
-            )
-        }
-        (None, Some(StoredRun { run, .. })) => {
-            refuse!(NotFailed, "The run {} has not failed ({}), so nothing was marked.", run.id, run.status)
-        }
-        (None, None) => works(history, stored).await,
+    if let Some(StoredRun { run, .. }) = stored.iter().find(|stored| stored.run.phase() != Phase::Failed) {
+        refuse!(NotFailed, "The run {} has not failed ({}), so nothing was marked.", run.id, run.status)
     }
+    Ok(stored)
 }
 
 /// The failures that health shows under a cause, and those of them that are recovered or handled.
-pub async fn with_cause(history: &History, scope: &Scope, cause: &str, period: &Range<i64>) -> Result<Vec<Work>> {
-    let mut stored = history.store.failures_with(&scope.numbers(), period, cause, MAX_PLAN_RUNS + 1).await?;
-    if stored.len() > MAX_PLAN_RUNS {
-        refuse!(TooMany, "More than 10,000 runs have this cause. Narrow them by flow, since or before.");
-    }
+pub async fn with_cause(history: &History, scope: &Scope, cause: &str, period: &Range<i64>) -> Result<Vec<StoredRun>> {
+    let mut stored = history.store.failures(&scope.numbers(), period, Some(cause)).await?;
     let children = history.readable_children(scope, true).await?;
     stored.retain(|stored| FailureGroup::of(stored).cause_id(&children) == Some(cause));
-    works(history, stored).await
+    Ok(stored)
 }
 
-async fn works(history: &History, mut runs: Vec<StoredRun>) -> Result<Vec<Work>> {
+/// Keeps those that the service still has, and that somebody has yet to see to.
+pub async fn keep_open(history: &History, scope: &Scope, runs: &mut Vec<StoredRun>) -> Result<()> {
+    runs.retain(|stored| !stored.is_forgotten && scope.flow(stored.flow).is_some_and(|flow| !flow.is_deleted));
+    let ids = runs.iter().map(|stored| stored.run.id.clone()).collect();
+    let standings = Standings::read(history, scope, ids, i64::MAX).await?;
+    runs.retain(|stored| !standings.is_settled(stored));
+    Ok(())
+}
+
+pub async fn works(history: &History, mut runs: Vec<StoredRun>) -> Result<Vec<Work>> {
+    if runs.len() > MAX_PLAN_RUNS {
+        refuse!(TooMany, "More than 10,000 runs have this cause. Narrow them by flow, since or before.");
+    }
     runs.sort_by_key(|stored| (stored.flow, -stored.number));
     let (flows, ids): (Vec<_>, _) = runs.iter().map(|stored| (stored.flow, stored.run.id.clone())).unzip();
     let flows = Vec::from_iter(HashSet::<i64>::from_iter(flows));

@@ -4,25 +4,28 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::decisions::{Deed, Mark, MarkArgs, Marked};
 use flowdesk_shared::findings::FindingKind;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use futures_util::future::join_all;
 use uuid::Uuid;
 
 use super::request::{About, Request};
 use super::runs::{self, Work};
+use crate::error::Kind;
 use crate::error::{Error, Result, refuse};
 use crate::findings::{Findings, kind_name};
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
+use crate::omission::{Missing, few};
 use crate::sources::{Access, PATIENCE};
 use crate::store::Store;
 use crate::store::activity::NewActivity;
 use crate::store::decisions::{Decided, Decision, Target, TargetKind};
 use crate::store::history::END_OF_TIME;
 use crate::text::quoted;
+use crate::time::{default_since, now_ms};
 
 /// One line of the activity, and the rows that go with it.
 struct Change {
@@ -41,6 +44,15 @@ enum Effect {
     Kept,
 }
 
+/// What one source has of what a request is about.
+struct Found {
+    scope: Scope,
+    changes: Vec<Change>,
+    /// The named runs that it has, in lower case.
+    run_ids: BTreeSet<String>,
+    omissions: Vec<Omission>,
+}
+
 pub struct Decisions {
     store: Store,
     history: Arc<History>,
@@ -52,26 +64,29 @@ impl Decisions {
         Self { store: store.clone(), history: history.clone(), findings: findings.clone() }
     }
 
-    /// Nothing is stored unless all sources have answered, or the finding is found.
+    /// Nothing is stored unless all sources have answered, or all that was named is found.
     pub async fn mark(sources: &[&Self], caller: &Caller, args: &MarkArgs) -> Result<Marked> {
         let (access, request) = (&Access::new(caller), &Request::read(args)?);
-        let reads: Vec<_> = sources.iter().map(|it| it.changes(access, args, request)).collect();
+        let reads: Vec<_> = sources.iter().map(|it| it.find(access, args, request)).collect();
         let (mut found, mut errors) = (Vec::new(), Vec::new());
         for (source, read) in sources.iter().zip(join_all(reads).await) {
             found.extend(read.map(|read| (source, read)).map_err(|error| errors.push(error)).ok());
         }
-        let is_elsewhere =
-            |error: &Error| error.problem.code == Code::CauseNotFound || matches!(request.about, About::Finding(_));
-        if let Some(error) =
-            errors.iter().find(|error| !is_elsewhere(error)).or(errors.first().filter(|_| found.is_empty()))
-        {
+        let unfound = unfound_run(&request.about, &Vec::from_iter(found.iter().map(|(_, found)| found)));
+        let is_elsewhere = |error: &Error| match request.about {
+            About::Finding(_) => true,
+            About::Runs(_) => unfound.is_none(),
+            _ => error.problem.code == Code::CauseNotFound,
+        };
+        let error = errors.iter().find(|error| !is_elsewhere(error)).or(unfound.as_ref());
+        if let Some(error) = error.or(errors.first().filter(|_| found.is_empty())) {
             return Err(error.clone());
         }
         let id = format!("decision-{}", Uuid::new_v4().simple());
-        for (source, (scope, changes)) in &found {
+        for (source, Found { scope, changes, .. }) in &found {
             source.store_changes(caller, scope, request, &id, changes).await?;
         }
-        let changes = || found.iter().flat_map(|(_, (_, changes))| changes).filter(|it| it.effect != Effect::Kept);
+        let changes = || found.iter().flat_map(|(_, found)| &found.changes).filter(|it| it.effect != Effect::Kept);
         let (runs, has_changed) =
             (changes().filter(|change| change.kind == TargetKind::Run).count(), changes().next().is_some());
         Ok(Marked {
@@ -79,16 +94,19 @@ impl Decisions {
             mark: request.mark,
             decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
             muted_until: request.muted_until,
-            environment: found[0].1.0.environment.clone(),
+            environment: found[0].1.scope.environment.clone(),
+            incomplete: few(found.iter().flat_map(|(_, found)| found.omissions.clone()).collect()),
         })
     }
 
-    async fn changes(&self, access: &Access, args: &MarkArgs, request: &Request) -> Result<(Scope, Vec<Change>)> {
-        let mut scope = self.scope(access, args, &request.about).await?;
+    async fn find(&self, access: &Access, args: &MarkArgs, request: &Request) -> Result<Found> {
+        let (mut scope, mut run_ids, mut omissions) = (self.scope(access, args).await?, BTreeSet::new(), Vec::new());
         let changes = match &request.about {
             About::Runs(named) => {
-                let works = runs::named(&self.history, access, &mut scope, named).await?;
-                let may_amend = works.len() == 1 && request.note.is_some();
+                let stored = runs::named(&self.history, access, &mut scope, named).await?;
+                run_ids.extend(stored.iter().map(|stored| stored.run.id.to_ascii_lowercase()));
+                let works = runs::works(&self.history, stored).await?;
+                let may_amend = named.ids.len() == 1 && request.note.is_some();
                 let change = |work: Work| {
                     let effect = match (&work.handled, request.mark) {
                         (None, Mark::Open) => return None,
@@ -100,7 +118,12 @@ impl Decisions {
                 };
                 works.into_iter().filter_map(change).collect()
             }
-            About::Cause(cause, period) => self.of_cause(&scope, request, cause, period).await?,
+            About::Cause(cause, period) => {
+                if request.mark == Mark::Handled {
+                    omissions = self.read_causes(access, &mut scope, period).await?;
+                }
+                self.of_cause(&scope, request, cause, period).await?
+            }
             About::Finding(id) => self.of_finding(access, &scope, request.mark, id).await?,
             About::Decision(id) => {
                 let flows = scope.flows().iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
@@ -110,19 +133,30 @@ impl Decisions {
                 decided.into_iter().map(Change::from).collect()
             }
         };
-        Ok((scope, changes))
+        Ok(Found { scope, changes, run_ids, omissions })
     }
 
-    /// An id names one thing wherever it is, but a cause is in many environments.
-    async fn scope(&self, access: &Access, args: &MarkArgs, about: &About) -> Result<Scope> {
-        let anywhere = (!matches!(about, About::Cause(..))).then_some(ALL_ENVIRONMENTS);
-        let mut scope =
-            self.history.scope(access, args.environment.as_deref().or(anywhere), args.flow.as_deref()).await?;
-        if let Some(given) = &args.flow {
-            scope.check_is_named(given)?;
-        }
+    async fn scope(&self, access: &Access, args: &MarkArgs) -> Result<Scope> {
+        let environment = args.environment.as_deref();
+        let mut scope = match &args.flow {
+            Some(flow) => self.history.scope_to_change(access, environment, flow).await?,
+            None => self.history.scope(access, environment, None).await?,
+        };
         self.history.demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
         Ok(scope)
+    }
+
+    /// Reads the failures of a period and their causes, and names those that are still lacking.
+    async fn read_causes(&self, access: &Access, scope: &mut Scope, period: &Range<i64>) -> Result<Vec<Omission>> {
+        let History { demand, store, .. } = &*self.history;
+        let since = if period.start == 0 { default_since().as_millisecond() } else { period.start };
+        demand.runs(access, scope, &Need::Failures(since), "marks", PATIENCE / 2).await?;
+        let older = demand.older_runs(access, scope, since).await?;
+        demand.causes(access, scope, period, "marks").await?;
+        let unexamined = store.flows_to_diagnose(&scope.numbers(), period, now_ms()).await?;
+        let causes = Missing::new(Part::Causes, "The causes of some failures").loading();
+        let causes = unexamined.iter().any(|(_, is_new)| *is_new).then_some(causes);
+        Ok(scope.omissions().into_iter().chain(older).chain(causes).collect())
     }
 
     /// Opening a cause ends its muting or, if there is none, undoes the marks that were made through it. It never
@@ -159,9 +193,13 @@ impl Decisions {
                 BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
             }
             Mark::Handled => match runs::with_cause(&self.history, scope, cause, period).await? {
-                works if works.is_empty() => Vec::new(),
-                works => {
-                    let open = works.into_iter().filter(|work| !work.is_recovered && work.handled.is_none());
+                stored if stored.is_empty() => Vec::new(),
+                mut stored => {
+                    if period.start == 0 {
+                        runs::keep_open(&self.history, scope, &mut stored).await?;
+                    }
+                    let works = runs::works(&self.history, stored).await?.into_iter();
+                    let open = works.filter(|work| !work.is_recovered && work.handled.is_none());
                     return Ok(open.map(Change::from).collect());
                 }
             },
@@ -169,8 +207,7 @@ impl Decisions {
         if changes.is_empty() {
             refuse!(
                 CauseNotFound,
-                "No failure has the cause {cause} here, so nothing was marked. Give the since and environment of the \
-                 flow_health call that named it; by default they are 24 hours ago and the user's default."
+                "No failure has the cause {cause} here, so nothing was marked. flow_health shows the causes that are open."
             );
         }
         Ok(changes)
@@ -243,6 +280,24 @@ impl Decisions {
         self.history.note_change();
         Ok(())
     }
+}
+
+/// A refusal for the first named run that no source has.
+fn unfound_run(about: &About, found: &[&Found]) -> Option<Error> {
+    let About::Runs(named) = about else { return None };
+    let id = named.ids.iter().find(|id| !found.iter().any(|found| found.run_ids.contains(&id.to_ascii_lowercase())))?;
+    let run = quoted(id);
+    Some(match found.iter().any(|found| found.scope.loading() > 0) {
+        true => Kind::Refused
+            .because(format!(
+                "The run {run} has not been read yet. Nothing was marked; give its flow too, or try again."
+            ))
+            .coded(Code::Slow),
+        false => Kind::Refused
+            .because(format!("The run {run} was not found, so nothing was marked. list_flow_runs shows the ids."))
+            .coded(Code::RunNotFound)
+            .about(id),
+    })
 }
 
 impl Change {

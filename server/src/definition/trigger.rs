@@ -15,6 +15,8 @@ pub struct Trigger {
     /// The connector's resource id; in older definitions, the key of its connection reference.
     pub connector: Option<String>,
     pub secured: Secured,
+    /// Otherwise a run that another flow has called gets that one's tracking id.
+    pub sets_tracking_id: bool,
     /// A button's inputs have names such as `text_1`; each stands here with its label.
     pub input_labels: Vec<(String, String)>,
     /// Of a schedule only. A polling trigger has one too, but it promises no run.
@@ -31,6 +33,7 @@ impl Trigger {
             kind,
             connector: connector_of(&trigger["inputs"]["host"]).map(Into::into),
             secured: Secured::read(trigger),
+            sets_tracking_id: trigger["correlation"]["clientTrackingId"].is_string(),
             input_labels: members(&trigger["inputs"]["schema"]["properties"])
                 .filter_map(|(name, input)| Some((name.clone(), input["title"].as_str()?.into())))
                 .collect(),

@@ -9,7 +9,6 @@ use flowdesk_shared::runs::{Cause, FailedChild, Phase};
 use futures_util::future::join_all;
 
 use super::outcome::{Diagnosis, Inherited, is_lasting};
-use super::repeats::REPEATS_PART;
 use super::service::{Case, Diagnoses};
 use crate::error::{Kind, Result};
 use crate::family::{Brood, Relative};
@@ -33,10 +32,11 @@ impl Diagnoses {
     ) {
         let broods = self.families.broods(case.access, case.flow, case.run, case.definition, case.steps).await;
         for (step, brood) in broods {
+            diagnosis.has_called = true;
             let callee = case.definition.callee_of(&step);
             let failed_call = failed_call.filter(|call| case.definition.callee_of(&call.name) == callee);
             let followed = async { self.follow(case, &brood?, failed_call, is_guess, diagnosis).await }.await;
-            let missing = Missing::new(REPEATS_PART, format!("The repeated steps behind {step}"));
+            let missing = Missing::new(Part::Repeats, format!("The repeated steps behind {step}"));
             match followed {
                 Ok(()) => {}
                 // The run's own cause stands for a child that this user may not read.
@@ -61,6 +61,8 @@ impl Diagnoses {
         is_guess: bool,
         diagnosis: &mut Diagnosis,
     ) -> Result<()> {
+        let failed = brood.children.iter().filter(|child| child.run.phase() == Phase::Failed);
+        diagnosis.failed_children.extend(failed.map(|child| child.run.id.clone()));
         let mut suspects = match failed_call {
             Some(call) => self.families.started_by(case.access, case.definition, brood, call).await?,
             None => Vec::new(),
@@ -122,13 +124,10 @@ impl Diagnosis {
     fn add_repeats_of(&mut self, child: &Self) {
         self.is_final &= child.is_final;
         for repeat in child.repeats.iter().flatten() {
-            self.add_repeat(&repeat.step, repeat.count, child.estimated.contains(&repeat.step));
+            self.add_repeat(&repeat.step, repeat.count, repeat.estimate);
         }
-        // Its estimates are named with this run's own.
-        let own_note =
-            child.omissions.iter().rposition(|it| it.part == REPEATS_PART).filter(|_| !child.estimated.is_empty());
-        for (index, omission) in child.omissions.iter().enumerate() {
-            if omission.part == REPEATS_PART && Some(index) != own_note && !self.omissions.contains(omission) {
+        for omission in &child.omissions {
+            if omission.part == Part::Repeats && !self.omissions.contains(omission) {
                 self.omissions.push(omission.clone());
             }
         }

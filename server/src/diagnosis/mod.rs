@@ -22,9 +22,7 @@ use crate::sources::{Failure, SourceRun};
 use crate::text::tidy;
 
 pub use fingerprint::{cause_id, read_cause_id, short_hash};
-pub use gist::gist;
 pub use outcome::Diagnosis;
-pub use repeats::REPEATS_PART;
 pub use service::Diagnoses;
 pub use wording::advice_text;
 

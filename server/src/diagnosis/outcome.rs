@@ -5,7 +5,6 @@ use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, FailedChild, Status, Step};
 
-use super::REPEATS_PART;
 use crate::error::{Error, Kind, Result};
 use crate::omission::Missing;
 use crate::secrets::KnownSecrets;
@@ -23,11 +22,13 @@ pub struct Diagnosis {
     pub inherited: Option<Inherited>,
     /// The run failed in calling a child flow, whose run this user did not find or may not read.
     pub lacks_child: bool,
+    /// The run has called another flow.
+    pub has_called: bool,
+    /// The ids of its certain children that failed.
+    pub failed_children: Vec<String>,
     pub steps: Vec<Step>,
     /// Of a failed or cancelled run whose steps have all been read, with those of its children.
     pub repeats: Option<Vec<Repeat>>,
-    /// The steps in `repeats` that may have run more or less often than it says, or not at all.
-    pub(super) estimated: Vec<String>,
     pub omissions: Vec<Omission>,
     /// Something that bears on the cause could not be read.
     pub(super) is_cause_in_doubt: bool,
@@ -51,7 +52,7 @@ pub(super) fn is_lasting(error: &Error) -> bool {
 impl Diagnosis {
     pub(super) fn could_not_read(&mut self, missing: Missing, error: &Error) {
         let omission = missing.after(error);
-        self.is_cause_in_doubt |= omission.part != REPEATS_PART;
+        self.is_cause_in_doubt |= omission.part != Part::Repeats;
         self.omissions.push(omission);
         self.is_final = false;
     }

@@ -1,19 +1,14 @@
 //! What a run had already done to the world, and would do again.
 
-use flowdesk_shared::answer::Part;
 use flowdesk_shared::plans::Repeat;
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Phase, Status};
 use futures_util::future::join_all;
 
 use super::outcome::{Diagnosis, is_lasting};
 use super::service::{Case, Diagnoses};
-use crate::omission::Missing;
 use crate::sources::Action;
-use crate::text::{counted, tidy};
+use crate::text::tidy;
 
-/// Of the omissions that concern `repeats`.
-pub const REPEATS_PART: Part = Part::Other;
 /// Steps in loops whose iterations are counted. Each costs a request or more.
 const MAX_COUNTED: usize = 40;
 
@@ -50,23 +45,12 @@ impl Diagnoses {
 }
 
 impl Diagnosis {
-    pub(super) fn add_repeat(&mut self, step: &str, count: u32, is_estimate: bool) {
+    pub(super) fn add_repeat(&mut self, step: &str, count: u32, estimate: bool) {
         let Some(repeats) = self.repeats.as_mut().filter(|_| count > 0) else { return };
         let step = tidy(step, 80);
-        if is_estimate && !self.estimated.contains(&step) {
-            self.estimated.push(step.clone());
-        }
         match repeats.iter_mut().find(|repeat| repeat.step == step) {
-            Some(repeat) => repeat.count = repeat.count.saturating_add(count),
-            None => repeats.push(Repeat { step, count }),
-        }
-    }
-
-    pub(super) fn name_estimates(&mut self) {
-        if let count @ 1.. = self.estimated.len() {
-            let why = format!("Their counts are estimates, and they may not have run: {}.", self.estimated.join(", "));
-            let missing = Missing::new(REPEATS_PART, format!("How often {} ran", counted(count, "repeated step")));
-            self.omissions.push(missing.because(Code::NotAvailable, why));
+            Some(it) => (it.count, it.estimate) = (it.count.saturating_add(count), it.estimate || estimate),
+            None => repeats.push(Repeat { step, count, estimate }),
         }
     }
 }

@@ -11,7 +11,6 @@ use futures_util::future::BoxFuture;
 use super::culprit::{self, Culprit};
 use super::finding::needs_output;
 use super::outcome::Diagnosis;
-use super::repeats::REPEATS_PART;
 use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::cache::{Cache, HOUR, cache};
 use crate::definition::Definition;
@@ -47,7 +46,7 @@ pub struct Diagnoses {
 
 impl Diagnoses {
     pub fn new(source: Arc<dyn RunSource>, definitions: &Arc<Definitions>, families: &Arc<Families>) -> Self {
-        Self { source, definitions: definitions.clone(), families: families.clone(), known: cache(50_000, 12 * HOUR) }
+        Self { source, definitions: definitions.clone(), families: families.clone(), known: cache(10_000, HOUR / 6) }
     }
 
     pub async fn diagnose(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun) -> Result<Arc<Diagnosis>> {
@@ -121,7 +120,7 @@ impl Diagnoses {
             self.count_own_repeats(&case, &mut diagnosis).await;
         }
         if let Err(error) = &definition {
-            diagnosis.could_not_read(Missing::new(REPEATS_PART, "Which steps have side effects"), error);
+            diagnosis.could_not_read(Missing::new(Part::Repeats, "Which steps have side effects"), error);
         }
         // A call that failed without an output looks like a container, and so is no culprit.
         let suspects = culprit.as_ref().map_or(&in_detail[..], |culprit| std::slice::from_ref(culprit.step));
@@ -129,7 +128,6 @@ impl Diagnoses {
         let failed_call = suspects.iter().find(is_call).filter(|_| has_failed);
         let is_guess = culprit.as_ref().is_some_and(|culprit| culprit.is_guess);
         self.follow_calls(&case, failed_call, is_guess, &mut diagnosis).await;
-        diagnosis.name_estimates();
 
         diagnosis.hide_in_causes(secrets);
         if let Some(cause) = &mut diagnosis.cause {

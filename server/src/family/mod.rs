@@ -9,6 +9,7 @@ mod parent;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
 
 pub use self::children::Brood;
@@ -50,6 +51,23 @@ impl Families {
             );
         };
         Ok(FlowRef::new(&caller.environment, &callee.id, &callee.name))
+    }
+
+    /// The run, and its failed ancestors and descendants as far as they can be read.
+    pub async fn failed_line(&self, access: &Access, own: Relative, generations: usize) -> Vec<Relative> {
+        let has_failed = |it: &Relative| it.run.failed_at().is_some();
+        let (mut line, mut youngest) = (vec![own.clone()], vec![own]);
+        while let Some(Relative { flow, run }) = line.last().filter(|_| line.len() < generations)
+            && let Some(parent) = self.parent(access, flow, run).await.ok().flatten().filter(has_failed)
+        {
+            line.push(parent);
+        }
+        for _ in 0..generations {
+            let children = join_all(youngest.iter().map(|it| self.children(access, &it.flow, &it.run))).await;
+            youngest = children.into_iter().flatten().flat_map(|(children, _)| children).filter(has_failed).collect();
+            line.extend_from_slice(&youngest);
+        }
+        line
     }
 
     async fn handles(&self, access: &Access, flow: &FlowRef) -> Result<Arc<Partial<FlowHandle>>> {

@@ -43,13 +43,17 @@ pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
 pub fn silent(flow: &KnownFlow, pulse: &Pulse, settings: &Settings) -> Option<Finding> {
     let due = missed_run(flow, pulse.last_triggered.map(time_of), settings)?;
     let is_confirmed = flow.expect_every.is_some() || flow.setup.as_ref()?.read_at >= due;
-    is_confirmed.then(|| Finding { detail: flow.expect_every.clone(), ..found(FindingKind::Silent, due) })
+    is_confirmed.then(|| Finding {
+        detail: flow.expect_every.clone(),
+        flow_off: !flow.is_on(),
+        ..found(FindingKind::Silent, due)
+    })
 }
 
-/// `durations` are those of the flow's runs that succeeded, shortest first.
-pub fn is_stuck(taken_ms: i64, durations: &[i64]) -> bool {
-    durations.len() >= FEWEST_DURATIONS
-        && taken_ms > STUCK_AFTER_MS.max(STUCK_FACTOR * durations[(durations.len() * 95).div_ceil(100) - 1])
+/// How long a run may take, by the durations of the flow's runs that succeeded, shortest first.
+pub fn stuck_after(durations: &[i64]) -> Option<i64> {
+    let usual = || durations[(durations.len() * 95).div_ceil(100) - 1];
+    (durations.len() >= FEWEST_DURATIONS).then(|| STUCK_AFTER_MS.max(STUCK_FACTOR * usual()))
 }
 
 pub fn suspension_near(flow: &KnownFlow, pulse: &Pulse) -> Option<Finding> {
@@ -89,8 +93,7 @@ mod tests {
     #[test]
     fn a_run_is_stuck_only_far_past_what_is_usual_for_its_flow() {
         let (quick, approvals) = ([2_000, 3_000, 4_000], [MINUTE_MS, DAY_MS, 2 * DAY_MS]);
-        assert!(!is_stuck(9 * MINUTE_MS, &quick) && is_stuck(11 * MINUTE_MS, &quick));
-        assert!(!is_stuck(9 * DAY_MS, &approvals) && is_stuck(11 * DAY_MS, &approvals));
-        assert!(!is_stuck(20 * DAY_MS, &quick[..2]));
+        assert_eq!([stuck_after(&quick), stuck_after(&approvals)], [Some(10 * MINUTE_MS), Some(10 * DAY_MS)]);
+        assert_eq!(stuck_after(&quick[..2]), None);
     }
 }

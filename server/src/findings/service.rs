@@ -7,6 +7,7 @@ use std::time::Duration;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::runs::Advice;
+use flowdesk_shared::runs::Status;
 use futures_util::future::join_all;
 
 use super::connections::{Broken, Connections};
@@ -18,6 +19,7 @@ use crate::jobs::Jobs;
 use crate::omission::Missing;
 use crate::sources::{Access, Failure, RunSource};
 use crate::store::decisions::{Decided, TargetKind};
+use crate::store::history::Selection;
 use crate::store::history::{KnownFlow, Pulse, time_of};
 use crate::text::clip;
 use crate::time::{DAY_MS, from_ms, now_ms};
@@ -53,9 +55,14 @@ impl Findings {
         let mut all = Vec::new();
         for flow in listed {
             let mut findings = Vec::from_iter(rules::unread(flow).into_iter().chain(rules::suspended(flow)));
-            if let Some(pulse) = pulses.get(&flow.number).filter(|_| flow.is_on()) {
-                let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
-                findings.extend(self.of_running_flow(scope, flow, pulse, broken).await?);
+            if let Some(pulse) = pulses.get(&flow.number) {
+                findings.extend(self.stuck(flow, pulse).await?);
+                if flow.is_on() {
+                    let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
+                    findings.extend(self.of_running_flow(scope, flow, pulse, broken).await?);
+                } else {
+                    findings.extend(rules::silent(flow, pulse, &self.history.settings));
+                }
             }
             let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
             all.extend(findings.into_iter().map(|finding| with_decision(self.complete(flow, finding), decided())));
@@ -87,18 +94,21 @@ impl Findings {
             }
             told => told,
         };
-        let findings = [no_runs, connection, self.stuck(flow, pulse).await?, rules::suspension_near(flow, pulse)];
+        let findings = [no_runs, connection, rules::suspension_near(flow, pulse)];
         Ok(findings.into_iter().flatten().collect())
     }
 
     async fn stuck(&self, flow: &KnownFlow, pulse: &Pulse) -> Result<Option<Finding>> {
         let Some((oldest, seen_at)) = pulse.oldest_running.zip(flow.marks.read_at()) else { return Ok(None) };
-        let (store, taken) = (&self.history.store, seen_at - time_of(oldest));
-        if taken < rules::STUCK_AFTER_MS || !rules::is_stuck(taken, &store.recent_durations(flow.number).await?) {
+        if seen_at - time_of(oldest) < rules::STUCK_AFTER_MS {
             return Ok(None);
         }
+        let store = &self.history.store;
+        let Some(longest) = rules::stuck_after(&store.recent_durations(flow.number).await?) else { return Ok(None) };
+        let stuck = Selection { flows: vec![flow.number], period: 0..seen_at - longest, status: Some(Status::Running) };
+        let count @ 1.. = store.count(&stuck).await? as u32 else { return Ok(None) };
         let run_id = store.runs_numbered(&[oldest]).await?.pop().map(|stored| stored.run.id);
-        Ok(Some(Finding { run_id, ..rules::found(FindingKind::Stuck, time_of(oldest)) }))
+        Ok(Some(Finding { run_id, count: Some(count), ..rules::found(FindingKind::Stuck, time_of(oldest)) }))
     }
 
     /// The flow's latest failure blames a connection, and nothing has succeeded since.

@@ -41,5 +41,14 @@ pub fn text(finding: &Finding) -> String {
         (FindingKind::SuspensionNear, true) => " That is inferred: its runs have only failed for 10 days or more.",
         _ => "",
     };
-    format!("{}.{basis} {}", headline(finding.kind), remedy(finding.kind))
+    match finding.count {
+        Some(count @ 2..) => format!(
+            "{count} runs have gone on far past their usual time. See which step they wait in, and cancel those that \
+             will not end."
+        ),
+        _ if finding.flow_off => {
+            format!("{}: the flow is switched off. Switch it on, or remove its expectEvery.", headline(finding.kind))
+        }
+        _ => format!("{}.{basis} {}", headline(finding.kind), remedy(finding.kind)),
+    }
 }

@@ -73,10 +73,12 @@ impl Flows {
     async fn own_environments(&self, access: &Access) -> Result<Vec<Environment>> {
         let directory = self.directory.clone();
         let read = |access: Access| async move {
-            Ok((directory.all_environments(&access).await?.to_vec(), directory.environment(&access, None).await.ok()))
+            Ok((
+                directory.all_environments(&access).await?.to_vec(),
+                directory.main_environment(&access).await.ok().flatten(),
+            ))
         };
         let (mut all, default) = access.in_time(&self.jobs, read).await?;
-        // The default is what a call without `environment` gets, which the server's setting may have changed.
         for environment in &mut all {
             environment.is_default = default.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&environment.id));
         }
@@ -105,7 +107,7 @@ impl Flows {
         incomplete.extend(lists.iter().filter_map(|list| Some(Missing::flows().after(list.error.as_ref()?))));
         let mut flows: Vec<_> = lists.into_iter().flat_map(|list| list.items).collect();
         let count = flows.len();
-        flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone()));
+        flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone(), flow.environment.clone()));
         let mut flows: Vec<_> = flows.into_iter().skip(first).take(limit).collect();
         if args.limit.is_none() {
             flows.truncate(size::fitting(&flows, size::room_beside(&incomplete)));
@@ -117,10 +119,10 @@ impl Flows {
     pub async fn switch(&self, caller: &Caller, args: SetFlowStateArgs) -> Result<FlowChanged> {
         let (access, directory) = (&Access::new(caller), self.directory.clone());
         let read = |access: Access| async move {
-            let environment = directory.environment_of(&access, args.environment.as_deref(), Some(&args.flow)).await?;
-            Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
+            directory.flow(&access, args.environment.as_deref(), &args.flow, Naming::Whole).await
         };
-        let (mut flow, environment) = access.in_time(&self.jobs, read).await?;
+        let mut flow = access.in_time(&self.jobs, read).await?;
+        let environment = flow.environment.clone();
         let target = FlowRef::new(&environment, &flow.id, &flow.name);
         let written = access.write(self.source.switch(access, &target, args.on)).await;
         self.directory.forget_flows(access, &environment).await;
@@ -132,7 +134,7 @@ impl Flows {
         drop(timeout_at(access.deadline(), self.store.add_activity(activity)).await);
         // A suspended flow may stay so, whatever the service answered.
         match timeout_at(access.deadline(), self.source.flow(access, &environment, &flow.id)).await {
-            Ok(Ok(after)) => flow = after,
+            Ok(Ok(after)) => flow = Flow { environment, ..after },
             _ if flow.state == FlowState::Suspended => {
                 let why = "The service took the request, but has not said whether the flow is still suspended. \
                            list_flows shows its state.";

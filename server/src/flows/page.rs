@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::described;
 use crate::error::{Result, refuse};
-use crate::history::{Directory, FlowHistory, History, Naming};
+use crate::history::{Directory, FlowHistory, History};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
 use crate::omission::Missing;
@@ -20,6 +20,7 @@ use crate::size::{self, MAX_ITEMS};
 use crate::sources::{Access, FlowDetails, FlowRef, RunSource};
 use crate::store::Store;
 use crate::store::activity::NewActivity;
+use crate::store::history::KnownFlow;
 use crate::text::{counted, quoted};
 use crate::time;
 
@@ -59,33 +60,34 @@ impl FlowPages {
     }
 
     pub async fn configure(&self, caller: &Caller, args: ConfigureFlowArgs) -> Result<FlowPage> {
-        let (field, expected) =
-            (args.subject_field.as_deref().map(str::trim), args.expect_every.as_deref().map(str::trim));
-        if field.is_none() && expected.is_none() {
+        let [subject_field, key_field, expected] =
+            [&args.subject_field, &args.key_field, &args.expect_every].map(|given| given.as_deref().map(str::trim));
+        if subject_field.or(key_field).or(expected).is_none() {
             refuse!(
-                "Nothing to change. Give subjectField: one of get_flow's fields, or \"\" for the automatic choice. Or give \
-                 expectEvery, such as 4h."
+                "Nothing to change. Give subjectField or keyField: one of get_flow's fields, or \"\" for the automatic \
+                 choice. Or give expectEvery, such as 4h."
             );
         }
         expected.map(check_expectation).transpose()?;
-        let (access, directory) = (&Access::new(caller), self.directory.clone());
-        let find = |access: Access| async move {
-            let environment = directory.environment_of(&access, args.environment.as_deref(), Some(&args.flow)).await?;
-            Ok((directory.flow(&access, &environment, &args.flow, Naming::Whole).await?, environment))
+        let access = &Access::new(caller);
+        let scope = self.history.scope_to_change(access, args.environment.as_deref(), &args.flow).await?;
+        let KnownFlow { environment, flow, .. } = &scope.flows()[0];
+        let history = self.history.of_flow(access, Some(environment), &flow.id, None).await?;
+        let chosen = async |given: Option<&str>| match given {
+            None | Some("") => Ok(None),
+            Some(given) => field_named(&history.recent_fields(access).await?, given).map(Some),
         };
-        let (flow, environment) = access.in_time(&self.jobs, find).await?;
-        let history = self.history.of_flow(access, Some(&environment), &flow.id, None).await?;
-        if let Some(given) = field {
-            let name = match given {
-                "" => None,
-                _ => Some(field_named(&history.recent_fields(access).await?, given)?),
-            };
-            history.set_subject_field(name.as_deref()).await?;
+        let (subject_name, key_name) = (chosen(subject_field).await?, chosen(key_field).await?);
+        if subject_field.is_some() {
+            history.set_subject_field(subject_name.as_deref()).await?;
+        }
+        if key_field.is_some() {
+            history.set_key_field(access, key_name.as_deref()).await?;
         }
         if let Some(given) = expected {
             history.set_expect_every(Some(given).filter(|given| !given.is_empty())).await?;
         }
-        let settings = [("subjectField", field), ("expectEvery", expected)];
+        let settings = [("subjectField", subject_field), ("keyField", key_field), ("expectEvery", expected)];
         let note = settings
             .iter()
             .filter_map(|(name, value)| Some(format!("{name}: {}", quoted((*value)?))))
@@ -93,7 +95,7 @@ impl FlowPages {
         let activity = NewActivity::new(self.history.key_of(&history.flow), Deed::Configured, &caller.name);
         self.store.add_activity(NewActivity { note: Some(note.join(", ")), ..activity }).await?;
         self.history.note_change();
-        let page = self.page(access, Some(&environment), &flow.id, None).await;
+        let page = self.page(access, Some(environment), &flow.id, None).await;
         page.map_err(|error| error.and("The change has been stored all the same."))
     }
 
@@ -128,6 +130,9 @@ impl FlowPages {
         );
 
         let mut page = FlowPage { flow: FlowDetail { environment_name, ..flow }, incomplete: Vec::new() };
+        if let Ok(details) = &details {
+            self.history.note_details(known, details).await?;
+        }
         let mut last_run = None;
         match history {
             Ok(history) => {
@@ -168,6 +173,7 @@ async fn fill_from_history(
     (flow.counts, flow.durations, flow.timeline) = (statistics.counts, statistics.durations, statistics.timeline);
     flow.coverage = history.whole_from().map(|from| FlowCoverage { from });
     flow.subject_field = history.flow.subject_field.clone();
+    flow.key_field = history.flow.key_field.clone();
     flow.expect_every = history.flow.expect_every.clone();
     flow.fields = field_names(&history.recent_fields(access).await?);
     incomplete.extend(history.omissions());

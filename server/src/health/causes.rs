@@ -9,10 +9,11 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Advice, Cause};
 use jiff::Timestamp;
 
-use super::tally::{Tally, Unrecovered, sums};
+use super::tally::{Tally, sums};
 use super::trend::Earlier;
 use crate::error::{Error, Result};
 use crate::omission::Missing;
+use crate::recovery::Unrecovered;
 use crate::size;
 use crate::store::decisions::{Decided, TargetKind};
 use crate::store::history::{Explanation, HistoryStore, KnownFlow, ReadableFlows};
@@ -44,8 +45,7 @@ impl Causes {
         since: i64,
         error: Option<Error>,
     ) -> Result<Self> {
-        let all: Failures =
-            tallies.iter().flat_map(|tally| tally.unrecovered.iter().map(|each| (tally.flow, each))).collect();
+        let all: Failures = tallies.iter().flat_map(|tally| tally.shown().map(|each| (tally.flow, each))).collect();
         let (mut by_id, mut unexamined, mut abandoned) = (HashMap::<&str, Failures>::new(), 0, 0);
         for (flow, failures) in all {
             match failures.group.cause_id(children) {
@@ -75,7 +75,9 @@ impl Causes {
         let mut causes = Self { groups: Vec::new(), rarer, retryable, omissions: Vec::new() };
         for (id, failures) in &ranked {
             let Some(group) = cause(failures).map(|cause| group(id, cause, failures)) else { continue };
-            let (flows, first_seen) = (flow_numbers(failures), group.first_seen.unwrap_or_default().as_millisecond());
+            let in_period = failures.iter().filter(|(_, each)| each.is_in_period);
+            let first_seen = in_period.map(|(_, each)| each.group.first_at).min().unwrap_or_default();
+            let flows = flow_numbers(failures);
             let muted_until = muted_until(id, &flows, &quieted);
             causes.groups.push(CauseGroup { trend: earlier.trend(id, flows, first_seen).await?, muted_until, ..group });
         }

@@ -19,6 +19,7 @@ use crate::history::{Scope, flow_ref};
 use crate::omission::{Missing, few};
 use crate::recovery::skips;
 use crate::text::counted;
+use crate::time::{from_ms, now};
 use crate::{cursor, size};
 
 pub const LIST: &str = "health";
@@ -57,6 +58,7 @@ pub fn page(
     let mut omissions = scope.omissions();
     omissions.extend(unchecked_triggers(tallies));
     omissions.append(&mut health.incomplete);
+    omissions.extend(leave_out_of_past(&mut health));
     omissions.extend(fit_findings(&mut health.findings));
     omissions.append(&mut causes.omissions);
     let Planned { mut plans, count, error, .. } = planned;
@@ -68,6 +70,7 @@ pub fn page(
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
     health.totals = Totals { retryable: causes.retryable.values().sum(), ..totals(scope, tallies) };
+    health.open_since = tallies.iter().flat_map(Tally::open).map(|each| from_ms(each.group.first_at)).min();
     (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
     health.active_plans = plans;
@@ -79,6 +82,15 @@ pub fn page(
     let rows = tallies.iter().map(|tally| row(tally, health.environment == ALL_ENVIRONMENTS)).collect();
     (health.flows, health.next_cursor) = flows_page(rows, shown, size::room_beside(&health));
     health
+}
+
+/// Findings say how things stand now.
+fn leave_out_of_past(health: &mut Health) -> Option<Omission> {
+    health.until.filter(|until| *until < now())?;
+    let count = std::mem::take(&mut health.findings).len();
+    let missing = Missing::new(Part::Findings, format!("{} of today", counted(count, "finding"))).count(count);
+    (count > 0)
+        .then(|| missing.because(Code::NotAvailable, "A past period has no findings. Call without until to see them."))
 }
 
 /// Each kind gets a place before any gets a second, so that many of one kind hide no other.
@@ -96,28 +108,32 @@ fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
     (more > 0).then(|| missing.because(Code::TooMany, "Give flow to see one flow's, or mute those that are known."))
 }
 
-/// Those with the most runs to resubmit, as yet without their names.
+/// Those with the most open failures, as yet without their names.
 pub fn environments(tallies: &[Tally], causes: &Causes) -> Vec<EnvironmentHealth> {
     let mut by_id = HashMap::new();
-    for Tally { flow, unrecovered, .. } in tallies {
+    for tally @ Tally { flow, .. } in tallies {
         let (id, retryable) = (flow.environment.clone(), causes.retryable.get(&flow.environment).copied().unwrap_or(0));
-        let new = EnvironmentHealth { id, name: None, source: flow.source, resubmittable: 0, retryable };
-        by_id.entry(&flow.environment).or_insert(new).resubmittable += sums(unrecovered).resubmittable;
+        let new = EnvironmentHealth { id, source: flow.source, retryable, ..EnvironmentHealth::default() };
+        let environment = by_id.entry(&flow.environment).or_insert(new);
+        environment.open += sums(tally.open()).count;
+        environment.resubmittable += sums(tally.shown()).resubmittable;
     }
-    let mut all: Vec<_> = by_id.into_values().filter(|environment| environment.resubmittable > 0).collect();
-    all.sort_by(|a, b| (b.resubmittable, &a.id).cmp(&(a.resubmittable, &b.id)));
+    let mut all: Vec<_> = by_id.into_values().filter(|environment| environment.open > 0).collect();
+    all.sort_by(|a, b| (b.open, &a.id).cmp(&(a.open, &b.id)));
     all.truncate(ENVIRONMENTS_SHOWN);
     all
 }
 
 fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
-    let Sums { count, resubmittable, in_plans } = sums(tallies.iter().flat_map(|tally| &tally.unrecovered));
+    let Sums { resubmittable, in_plans, .. } = sums(tallies.iter().flat_map(Tally::shown));
     Totals {
+        open: sums(tallies.iter().flat_map(Tally::open)).count,
+        running: tallies.iter().map(|tally| tally.running).sum(),
         flows: (tallies.len() + scope.flows().iter().filter(|flow| !flow.may_read()).count()) as u32,
         runs: tallies.iter().map(|tally| tally.runs).sum(),
-        failed: tallies.iter().map(|tally| tally.failed).sum(),
-        unrecovered: count,
-        handled: tallies.iter().map(|tally| tally.handled).sum(),
+        failed: tallies.iter().map(|tally| tally.backlog.failed).sum(),
+        unrecovered: sums(tallies.iter().flat_map(Tally::in_period)).count,
+        handled: tallies.iter().map(|tally| tally.backlog.handled).sum(),
         resubmittable,
         retryable: 0,
         in_plans,
@@ -134,8 +150,8 @@ fn timeline(tallies: &[Tally]) -> (Vec<u32>, Vec<u32>) {
 fn left_out(tallies: &[Tally]) -> Vec<Skipped> {
     let flows: Vec<_> = tallies.iter().map(|tally| flow_ref(tally.flow)).collect();
     let groups = tallies.iter().zip(&flows).flat_map(|(tally, flow)| {
-        let handled = (tally.handled > 0).then_some((SkipReason::Handled, &**flow, tally.handled));
-        tally.unrecovered.iter().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32))).chain(handled)
+        let handled = Some((SkipReason::Handled, &**flow, tally.backlog.handled)).filter(|(.., count)| *count > 0);
+        tally.counted().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32))).chain(handled)
     });
     skips::summary(groups)
 }
@@ -144,8 +160,9 @@ fn left_out(tallies: &[Tally]) -> Vec<Skipped> {
 fn flows_page(mut rows: Vec<FlowHealth>, shown: Shown, room: usize) -> (Vec<FlowHealth>, Option<String>) {
     let cannot_run = |flow: &FlowHealth| flow.state == FlowState::Suspended || flow.trigger_error.is_some();
     let rank = |flow: &FlowHealth| {
-        let trouble = (flow.unrecovered, cannot_run(flow), flow.failed, flow.state != FlowState::Started);
-        (Reverse(trouble), flow.name.to_lowercase(), flow.id.clone())
+        let trouble =
+            (flow.open.max(flow.unrecovered), cannot_run(flow), flow.failed, flow.state != FlowState::Started);
+        (Reverse(trouble), flow.name.to_lowercase(), flow.id.clone(), flow.environment.clone())
     };
     rows.sort_by_cached_key(rank);
     let (broken, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(cannot_run);
@@ -189,7 +206,7 @@ fn unchecked_triggers(tallies: &[Tally]) -> Vec<Omission> {
 }
 
 fn row(tally: &Tally, names_environment: bool) -> FlowHealth {
-    let (known, Sums { count, resubmittable, .. }) = (tally.flow, sums(&tally.unrecovered));
+    let known = tally.flow;
     FlowHealth {
         id: known.flow.id.clone(),
         name: known.flow.name.clone(),
@@ -198,10 +215,12 @@ fn row(tally: &Tally, names_environment: bool) -> FlowHealth {
         suspension_reason: known.flow.suspension_reason.clone(),
         cannot_switch: known.flow.cannot_switch,
         stateless: known.flow.stateless,
+        open: sums(tally.open()).count,
+        running: tally.running,
         runs: tally.runs,
-        failed: tally.failed,
-        unrecovered: count,
-        resubmittable,
+        failed: tally.backlog.failed,
+        unrecovered: sums(tally.in_period()).count,
+        resubmittable: sums(tally.shown()).resubmittable,
         last_success: tally.last_success,
         trigger_error: known.trigger.clone().filter(|_| known.is_on()).and_then(|check| check.failure.ok()?),
         timeline: tally.strip(),

@@ -7,19 +7,20 @@ use std::time::Duration;
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{Health, HealthArgs, HealthCoverage, Timeline};
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
 use super::causes::Causes;
 use super::report::{self, Planned};
-use super::tally::tallies;
+use super::tally::{Tally, tallies};
 use crate::error::{Error, Result, refuse};
 use crate::findings::Findings;
 use crate::history::{History, Need, Scope};
 use crate::identity::Caller;
 use crate::omission::answered;
-use crate::recovery::plans::PlanReports;
+use crate::recovery::plans::Plans;
 use crate::sources::{Access, IN_FLIGHT, PATIENCE};
 use crate::store::history::{END_OF_TIME, ReadableFlows, Slices};
 use crate::{cursor, time};
@@ -28,12 +29,12 @@ use crate::{cursor, time};
 const COUNT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Health reads the trigger data of up to this many runs to see which failures are superseded.
-const SUCCESSORS_READ: i64 = 200;
+const LATER_RUNS_READ: i64 = 200;
+const ALL_TIME: Range<i64> = 0..END_OF_TIME;
 
 pub struct HealthReports {
     history: Arc<History>,
     findings: Arc<Findings>,
-    reports: Arc<PlanReports>,
 }
 
 /// What has been read of one source.
@@ -47,11 +48,11 @@ struct Part<'a> {
 }
 
 impl HealthReports {
-    pub fn new(history: &Arc<History>, findings: &Arc<Findings>, reports: &Arc<PlanReports>) -> Self {
-        Self { history: history.clone(), findings: findings.clone(), reports: reports.clone() }
+    pub fn new(history: &Arc<History>, findings: &Arc<Findings>) -> Self {
+        Self { history: history.clone(), findings: findings.clone() }
     }
 
-    pub async fn report(sources: &[&Self], caller: &Caller, args: HealthArgs) -> Result<Health> {
+    pub async fn report(sources: &[&Self], plans: &Plans, caller: &Caller, args: HealthArgs) -> Result<Health> {
         let access = &Access::new(caller);
         let shown = cursor::decode(report::LIST, args.cursor.as_deref())?.unwrap_or_default();
         let (since, until) = read_period(&args)?;
@@ -65,20 +66,19 @@ impl HealthReports {
             environment_name: parts[0].environment_name.clone(),
             since,
             until,
+            backlog: is_backlog(&args),
             as_of: scope.as_of(),
             coverage: scope.whole_from().map(|from| HealthCoverage { from }),
             timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
             ..Health::default()
         };
 
-        let (mut all, mut children, mut planned) = (Vec::new(), ReadableFlows::new(), Planned::default());
+        let (mut all, mut children, planned) = (Vec::new(), ReadableFlows::new(), planned(plans, access, &scope).await);
         for Part { service, scope, findings, omissions, .. } in &parts {
             health.findings.extend_from_slice(findings);
             health.incomplete.extend_from_slice(omissions);
-            planned.error = service.add_plans(access, scope, &mut planned).await.err().or(planned.error.take());
-            let own = tallies(&service.history.store, scope, &slices, &planned.unsent).await?;
-            let has_children =
-                own.iter().flat_map(|tally| &tally.unrecovered).any(|each| each.group.child_flow.is_some());
+            let own = tallies(&service.history, scope, &slices, &planned.unsent, health.backlog).await?;
+            let has_children = own.iter().flat_map(Tally::shown).any(|each| each.group.child_flow.is_some());
             children.extend(service.history.readable_children(scope, has_children).await?);
             all.extend(own);
         }
@@ -100,55 +100,67 @@ impl HealthReports {
         let mut scope = self.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
         // As given, because `24h` is another time at each call.
         let purpose = format!("health {:?} {:?}", args.since, args.until);
-        let environment = scope.environment.clone();
-        let (environment_name, cause_error) = tokio::join!(
+        let (environment, explained) = (scope.environment.clone(), if is_backlog(args) { &ALL_TIME } else { period });
+        let (environment_name, read) = tokio::join!(
             self.history.environment_name(access, &environment),
-            self.read(access, &mut scope, period, &purpose)
+            self.read(access, &mut scope, period, explained, &purpose)
         );
-        let cause_error = cause_error?;
-        let ((findings, mut omissions), successors) = tokio::try_join!(
-            self.findings.in_scope(access, &scope),
-            self.history.demand.successors(access, &scope, period, SUCCESSORS_READ, COUNT_PATIENCE)
-        )?;
-        // A plan looks further, and says what it has not seen.
-        omissions.extend(successors.into_iter().filter(|omission| omission.loading));
+        let (older_runs, cause_error) = read?;
+        let ((findings, mut omissions), later_runs) =
+            tokio::try_join!(self.findings.in_scope(access, &scope), self.read_later_runs(access, &scope, period))?;
+        omissions.extend(older_runs.into_iter().chain(later_runs));
         Ok(Part { service: self, scope, environment_name, cause_error, findings, omissions })
     }
 
-    /// Gives what has kept causes from being read.
+    /// For all open failures or, if that is too much, for the period's. A plan looks further, and says what it has not seen.
+    async fn read_later_runs(&self, access: &Access, scope: &Scope, period: &Range<i64>) -> Result<Vec<Omission>> {
+        let read = |period| self.history.demand.later_runs(access, scope, period, LATER_RUNS_READ, COUNT_PATIENCE);
+        let mut unread = read(&ALL_TIME).await?;
+        if unread.iter().any(|omission| omission.code == Some(Code::TooMany)) {
+            unread = read(period).await?;
+        }
+        unread.retain(|omission| omission.loading);
+        Ok(unread)
+    }
+
+    /// Gives an omission for older runs, and what has kept the causes of the period `explained` from being read.
     async fn read(
         &self,
         access: &Access,
         scope: &mut Scope,
         period: &Range<i64>,
+        explained: &Range<i64>,
         purpose: &str,
-    ) -> Result<Option<Error>> {
+    ) -> Result<(Option<Omission>, Option<Error>)> {
         let (demand, need) = (&self.history.demand, Need::Failures(period.start));
         demand.runs(access, scope, &need, purpose, COUNT_PATIENCE).await?;
         let loading = scope.loading();
         if loading > 0 {
             if loading <= IN_FLIGHT {
-                demand.begin_causes(access, scope, period, purpose).await?;
+                demand.begin_causes(access, scope, explained, purpose).await?;
             }
             demand.runs(access, scope, &need, purpose, PATIENCE).await?;
         }
         scope.check_any_read()?;
         // While many flows' runs are coming in, they keep the service to themselves.
         if scope.loading() > IN_FLIGHT && scope.loading() < loading {
-            return Ok(None);
+            return Ok((None, None));
         }
-        demand.causes(access, scope, period, purpose).await
+        let older_runs = demand.older_runs(access, scope, period.start).await?;
+        Ok((older_runs, demand.causes(access, scope, explained, purpose).await?))
     }
+}
 
-    async fn add_plans(&self, access: &Access, scope: &Scope, planned: &mut Planned) -> Result<()> {
-        for environment in &scope.environments {
-            let (plans, count) = self.reports.active(access, environment).await?;
-            planned.plans.extend(plans);
-            planned.count += count;
-            planned.unsent.extend(self.reports.unsent(access, environment).await?);
-        }
-        Ok(())
+async fn planned(plans: &Plans, access: &Access, scope: &Scope) -> Planned {
+    let environment = Some(&*scope.environment).filter(|id| *id != ALL_ENVIRONMENTS);
+    match tokio::try_join!(plans.reports.active(access, environment), plans.reports.unsent(access)) {
+        Ok(((plans, count), unsent)) => Planned { plans, count, unsent, error: None },
+        Err(error) => Planned { error: Some(error), ..Planned::default() },
     }
+}
+
+fn is_backlog(args: &HealthArgs) -> bool {
+    args.since.is_none() && args.until.is_none()
 }
 
 fn read_period(args: &HealthArgs) -> Result<(Timestamp, Option<Timestamp>)> {

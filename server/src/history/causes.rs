@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use flowdesk_shared::answer::Part;
+use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Cause;
 use futures_util::future::join_all;
@@ -45,9 +45,11 @@ impl CauseReader {
         if let Some(error) = refusal {
             return Err(error);
         }
-        let kept_ms = self.fetcher.source.retention().kept_ms;
-        let gone = runs.iter().zip(&outcomes).filter(|(run, outcome)| is_dropped(run, outcome, kept_ms));
-        self.fetcher.store.mark_forgotten(flow.number, &Vec::from_iter(gone.map(|(run, _)| run.number))).await?;
+        let mut gone = Vec::new();
+        for (run, outcome) in runs.iter().zip(&outcomes) {
+            gone.extend(self.is_dropped(access, flow, run, outcome).await.then_some(run.number));
+        }
+        self.fetcher.store.mark_forgotten(flow.number, &gone).await?;
         let has_other_viewers = !self.fetcher.settings.has_own_credential;
         let explained: Vec<_> =
             runs.iter().zip(outcomes).map(|(run, outcome)| explain(run, outcome, has_other_viewers)).collect();
@@ -57,7 +59,31 @@ impl CauseReader {
         Ok(runs.len() < IN_FLIGHT)
     }
 
-    async fn diagnose(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<Arc<Diagnosis>> {
+    /// An old run can still be in a list when the service has dropped it, or its steps.
+    async fn is_dropped(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        stored: &StoredRun,
+        outcome: &Result<Arc<Diagnosis>>,
+    ) -> bool {
+        let source = &self.fetcher.source;
+        let is_gone = |error: &Error| error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound;
+        let lacks_steps = |it: &Omission| it.part == Part::Steps && it.code == Some(Code::RunNotFound);
+        match outcome {
+            _ if stored.run.started.as_millisecond() >= now_ms() - source.retention().kept_ms => false,
+            Ok(diagnosis) if diagnosis.omissions.iter().any(lacks_steps) => true,
+            Ok(_) => source.run(access, &flow_ref(flow), &stored.run.id).await.is_err_and(|error| is_gone(&error)),
+            Err(error) => is_gone(error),
+        }
+    }
+
+    pub(super) async fn diagnose(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        stored: &StoredRun,
+    ) -> Result<Arc<Diagnosis>> {
         let run = match self.fetcher.as_listed(stored).await.filter(|run| run.has_ended()) {
             _ if stored.is_forgotten => None,
             Some(run) => Some(run),
@@ -75,17 +101,6 @@ impl CauseReader {
 
 fn dropped() -> Error {
     Kind::NotFound.because("The service dropped the run before its steps were read.")
-}
-
-/// An old run can still be in a list when its steps are gone.
-fn is_dropped(stored: &StoredRun, outcome: &Result<Arc<Diagnosis>>, kept_ms: i64) -> bool {
-    let lacks_steps = match outcome {
-        Ok(diagnosis) => {
-            diagnosis.omissions.iter().any(|it| it.part == Part::Steps && it.code == Some(Code::RunNotFound))
-        }
-        Err(error) => error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound,
-    };
-    lacks_steps && stored.run.started.as_millisecond() < now_ms() - kept_ms
 }
 
 /// With the run's number, and whether looking again would give the same. Another viewer may be able to read a child.
@@ -109,10 +124,16 @@ pub(super) fn explanation_of(diagnosis: &Diagnosis) -> Explanation {
         let (code, why) = last.map(|omission| (omission.code, omission.why.clone())).unwrap_or_default();
         return Explanation::Missing(code.unwrap_or(Code::NotAvailable), why);
     };
-    let identified = |cause: &Cause| Identified { id: cause_id(cause), cause: cause.clone(), repeats: None };
+    let identified = |cause: &Cause| Identified {
+        id: cause_id(cause),
+        cause: cause.clone(),
+        repeats: None,
+        failed_children: Vec::new(),
+    };
     let child = diagnosis.inherited.as_ref().map(|inherited| {
         Box::new(Child { flow: inherited.origin.to_lowercase(), own: inherited.own_cause.as_ref().map(identified) })
     });
-    let repeats = diagnosis.repeats.clone().filter(|_| child.is_none());
-    Explanation::Found(Identified { repeats, ..identified(cause) }, child)
+    let repeats = diagnosis.repeats.clone().filter(|_| !diagnosis.has_called);
+    let failed_children = diagnosis.failed_children.clone();
+    Explanation::Found(Identified { repeats, failed_children, ..identified(cause) }, child)
 }

@@ -3,9 +3,11 @@
 use super::fetch::Fetcher;
 use super::scope::flow_ref;
 use super::silence;
+use crate::definition::Definition;
 use crate::definition::Promise;
 use crate::error::Result;
 use crate::sources::{Access, ConnectionReference, FlowDetails};
+use crate::store::history::END_OF_TIME;
 use crate::store::history::{KnownFlow, Setback, Setup, TriggerCheck, UsedConnection, Warning};
 use crate::text::clip;
 use crate::time::now_ms;
@@ -35,13 +37,27 @@ impl Fetcher {
         setup.tried_at < flow.switched_at.unwrap_or(0)
             || flow.is_on() && setup.tried_at < fresh_since
             || flow.is_on() && setup.setback.is_some() && retry_at < now_ms()
-            || missed.is_some_and(|due| setup.tried_at < due)
+            || flow.is_on() && missed.is_some_and(|due| setup.tried_at < due)
+    }
+
+    /// Once the maker has secured a trigger's outputs, no earlier run's may stay to be found.
+    pub async fn heed_securing(&self, flow: &KnownFlow, details: &FlowDetails) -> Result<()> {
+        let is_secured =
+            || Definition::read(&details.definition).trigger.is_some_and(|trigger| trigger.secured.outputs);
+        if flow.has_fields && is_secured() {
+            self.store.withdraw_fields(flow.number, END_OF_TIME).await
+        } else {
+            Ok(())
+        }
     }
 
     pub async fn check_setup(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
         let (at, known) = (now_ms(), flow.setup.clone().unwrap_or_default());
         let setup = match self.source.flow_details(access, &flow.environment, &flow.flow.id).await {
-            Ok(details) => setup_of(details, at, known),
+            Ok(details) => {
+                self.heed_securing(flow, &details).await?;
+                setup_of(details, at, known)
+            }
             Err(error) => Setup { tried_at: at, setback: Some(Setback::of(&error)), ..known },
         };
         self.store.set_setup(flow.number, &setup).await

@@ -1,4 +1,4 @@
-//! From the names that callers give to environments and flows.
+//! From the names that callers give to flows.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,10 +14,10 @@ use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result, refuse};
 use crate::link::looks_like_id;
 use crate::sources::{Access, FlowRef, Partial, RunSource};
-use crate::text::{quoted, same_ignoring_case};
+use crate::text::quoted;
 use crate::time::{ms_before, now_ms};
 
-/// How long the default environment and the environments' names are taken as they were.
+/// How long the environments are taken as they were, for their names and while the service has a fault.
 const NAME_LIFETIME: Duration = Duration::from_secs(300);
 
 /// An environment's flows, and when they were asked for.
@@ -29,17 +29,20 @@ pub(super) struct FlowListing {
 
 impl FlowListing {
     pub async fn read(source: &dyn RunSource, access: &Access, environment: &str) -> Result<Self> {
-        Ok(Self { at: now_ms(), flows: Arc::new(source.flows(access, environment).await?) })
+        let (at, mut flows) = (now_ms(), source.flows(access, environment).await?);
+        flows.items.iter_mut().for_each(|flow| flow.environment = environment.into());
+        Ok(Self { at, flows: Arc::new(flows) })
     }
 }
 
 pub struct Directory {
-    source: Arc<dyn RunSource>,
+    pub(super) source: Arc<dyn RunSource>,
     listed: Arc<ListedRuns>,
-    default_environment: Option<String>,
-    environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
+    /// From `--environment`.
+    pub(super) only_environment: Option<String>,
+    pub(super) environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
     /// By account, since the reader adds to them.
-    recent_environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
+    pub(super) recent_environments: Cache<Arc<str>, Arc<Vec<Environment>>>,
     /// By user and environment.
     flows: Cache<(Arc<str>, String), FlowListing>,
     /// Those whose last listing is known to be out of date.
@@ -49,11 +52,11 @@ pub struct Directory {
 }
 
 impl Directory {
-    pub fn new(source: Arc<dyn RunSource>, listed: &Arc<ListedRuns>, default_environment: Option<String>) -> Self {
+    pub fn new(source: Arc<dyn RunSource>, listed: &Arc<ListedRuns>, only_environment: Option<String>) -> Self {
         Self {
             source,
             listed: listed.clone(),
-            default_environment,
+            only_environment,
             environments: cache(10_000, LIST_LIFETIME),
             recent_environments: cache(10_000, NAME_LIFETIME),
             flows: cache(10_000, LIST_LIFETIME),
@@ -75,119 +78,23 @@ impl Directory {
         }
     }
 
-    pub async fn all_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
-        let read = async { self.source.environments(access).await.map(Arc::new) };
-        Ok(self.environments.try_get_with(access.user(), read).await?)
-    }
-
-    pub(super) async fn recent_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
-        let account = self.source.account(access).await?.into();
-        Ok(self.recent_environments.try_get_with(account, self.all_environments(access)).await?)
-    }
-
-    /// While the service has a fault, the recent ones still lead to stored runs.
-    pub(super) async fn known_environments(&self, access: &Access) -> Result<Arc<Vec<Environment>>> {
-        match self.all_environments(access).await {
-            Err(error) if !matches!(error.kind, Kind::Refused | Kind::Credential) => {
-                self.recent_environments.get(self.source.account(access).await?.as_str()).await.ok_or(error)
-            }
-            read => read,
-        }
-    }
-
-    pub(super) async fn note_environments(&self, account: &Arc<str>, environments: &[Environment]) {
-        self.recent_environments.insert(account.clone(), Arc::new(environments.to_vec())).await;
-    }
-
-    /// The environments that a call is about if it names none and none is the default, as with several subscriptions.
-    pub async fn without_default(&self, access: &Access, given: Option<&str>) -> Result<Option<Vec<String>>> {
-        if given.is_some() || self.default_environment.is_some() {
-            return Ok(None);
-        }
-        let all = self.recent_environments(access).await?;
-        let has_none = all.len() > 1 && !all.iter().any(|environment| environment.is_default);
-        Ok(has_none.then(|| all.iter().map(|environment| environment.id.clone()).collect()))
-    }
-
-    /// As [`Directory::environment`], but with no default it is the one environment that has a flow of this name.
-    pub async fn environment_of(&self, access: &Access, given: Option<&str>, flow: Option<&str>) -> Result<String> {
-        let Some((all, flow)) = self.without_default(access, given).await?.zip(flow) else {
-            return self.environment(access, given).await;
-        };
-        let lists = join_all(all.iter().map(|environment| self.flows(access, environment))).await;
-        let (mut homes, mut flows) = (Vec::new(), Vec::new());
-        for (environment, list) in all.iter().zip(lists) {
-            // The name might be another flow's too in a list that cannot be read.
-            let list = list.map_err(|error| error.and("Give environment, or the flow's id."))?;
-            homes.extend(list.items.iter().map(|flow| (flow.id.clone(), environment)));
-            flows.extend(list.items.iter().cloned());
-        }
-        let chosen = choose(&flows, flow, Naming::Part)?;
-        Ok(homes.into_iter().find(|(id, _)| *id == chosen.id).map(|(_, home)| home.clone()).unwrap_or_default())
-    }
-
-    /// The flows for an `environment` argument: with no default, those of all environments.
+    /// The flows for an `environment` argument.
     pub async fn flows_in(&self, access: &Access, given: Option<&str>) -> Result<Partial<Flow>> {
-        let environments = match self.without_default(access, given).await? {
-            Some(all) => all,
-            None if means_all_environments(given) => {
-                self.known_environments(access).await?.iter().map(|environment| environment.id.clone()).collect()
+        self.flows_since(access, &self.environments(access, given).await?, 0).await
+    }
+
+    /// By listings that were asked for at `time` or later. A refusal is the error only if nothing else went wrong.
+    async fn flows_since(&self, access: &Access, environments: &[String], time: i64) -> Result<Partial<Flow>> {
+        let list = async |environment: &String| {
+            if self.listed_at(access, environment).await.is_some_and(|at| at < time) {
+                self.flows.invalidate(&(access.user(), environment.clone())).await;
             }
-            None => vec![self.environment(access, given).await?],
+            let list = self.listing(access, environment).await?.flows;
+            Result::<_>::Ok(Partial { items: list.items.clone(), error: list.error.clone() })
         };
-        let lists = join_all(environments.iter().map(|environment| self.flows(access, environment))).await;
-        let owned = |list: Arc<Partial<Flow>>| Partial { items: list.items.clone(), error: list.error.clone() };
-        Partial::joined(lists.into_iter().map(|list| list.map(owned)).collect())
-    }
-
-    /// The id for an `environment` argument.
-    pub async fn environment(&self, access: &Access, given: Option<&str>) -> Result<String> {
-        let given = given.or(self.default_environment.as_deref()).map(str::trim);
-        // The service's alias must not reach the ledger, where it would be a second key for one environment.
-        let Some(given) = given.filter(|given| !given.eq_ignore_ascii_case("~default")) else {
-            let all = self.recent_environments(access).await?;
-            let only = all.first().filter(|_| all.len() == 1);
-            return match all.iter().find(|environment| environment.is_default).or(only) {
-                Some(default) => Ok(default.id.clone()),
-                None => {
-                    refuse!(
-                        EnvironmentNotFound,
-                        "This account has no default environment. Give environment; list_environments shows them."
-                    )
-                }
-            };
-        };
-        if looks_like_id(given) {
-            return Ok(self.source.environment_id(given));
-        }
-        match self.listed_environment(access, given).await? {
-            Some(id) => Ok(id),
-            None => refuse!(
-                EnvironmentNotFound(given),
-                "There is no environment {}, or this account has no access to it. list_environments shows those that it has.",
-                quoted(given)
-            ),
-        }
-    }
-
-    /// The id of the one environment that the service lists under this id or name.
-    pub async fn listed_environment(&self, access: &Access, given: &str) -> Result<Option<String>> {
-        let all = self.known_environments(access).await?;
-        let is_named =
-            |each: &&Environment| same_ignoring_case(&each.id, given) || same_ignoring_case(&each.name, given);
-        match all.iter().filter(is_named).collect::<Vec<_>>()[..] {
-            [found] => Ok(Some(found.id.clone())),
-            [] => Ok(None),
-            _ => refuse!(
-                AmbiguousName(given),
-                "Several environments are called {}. Give an id from list_environments.",
-                quoted(given)
-            ),
-        }
-    }
-
-    pub async fn flows(&self, access: &Access, environment: &str) -> Result<Arc<Partial<Flow>>> {
-        Ok(self.listing(access, environment).await?.flows)
+        let mut lists = join_all(Vec::from_iter(environments.iter().map(list))).await;
+        lists.sort_by_key(|list| list.as_ref().is_err_and(|error| error.kind == Kind::Refused));
+        Partial::joined(lists)
     }
 
     pub(super) async fn listing(&self, access: &Access, environment: &str) -> Result<FlowListing> {
@@ -222,37 +129,35 @@ impl Directory {
         self.changed.insert(key, ()).await;
     }
 
-    /// The flow for a `flow` argument.
-    pub async fn flow(&self, access: &Access, environment: &str, given: &str, naming: Naming) -> Result<Flow> {
-        // The flow may have been made or renamed since the list was read.
-        if let Some(FlowListing { at, flows }) = self.flows.get(&(access.user(), environment.to_owned())).await
-            && at < ms_before(WATCHED_LIFETIME)
-            && named(&flows.items, given).is_empty()
-        {
-            self.flows.invalidate(&(access.user(), environment.to_owned())).await;
+    /// The flow for the arguments `environment` and `flow`.
+    pub async fn flow(&self, access: &Access, environment: Option<&str>, given: &str, naming: Naming) -> Result<Flow> {
+        let (environments, id) = (self.environments(access, environment).await?, given.trim());
+        // A name may have passed to another flow since the last listing, and a change must not reach the old one.
+        let is_change_by_name = naming == Naming::Whole && !looks_like_id(id);
+        let mut flows =
+            self.flows_since(access, &environments, if is_change_by_name { now_ms() + 1 } else { 0 }).await?;
+        if !is_change_by_name && named(&flows.items, given).is_empty() {
+            flows = self.flows_since(access, &environments, ms_before(WATCHED_LIFETIME)).await?;
         }
-        let flows = self.flows(access, environment).await?;
-        match (named(&flows.items, given).is_empty(), &flows.error) {
-            (true, _) if looks_like_id(given.trim()) => {
-                let flow = self.source.flow(access, environment, given.trim()).await?;
-                self.note_state(access, &flow).await;
-                Ok(flow)
+        let is_listed = !named(&flows.items, given).is_empty();
+        // The service shows some flows only when it is asked for their id.
+        let likely_home = match &environments[..] {
+            _ if is_listed || !looks_like_id(id) => None,
+            [only] => Some(only.clone()),
+            _ => self.default_environment(access).await?,
+        };
+        let error = flows.error.filter(|error| environments.len() == 1 || error.kind != Kind::Refused);
+        match (error, likely_home) {
+            (Some(error), _) if environments.len() > 1 && (is_change_by_name || !is_listed) => {
+                Err(error.and("The flow may be in an environment that cannot be read now. Give environment."))
             }
-            (true, Some(error)) => Err(error.clone()),
+            (_, Some(environment)) => {
+                let flow = self.source.flow(access, &environment, id).await?;
+                self.note_state(access, &flow).await;
+                Ok(Flow { environment, ..flow })
+            }
+            (Some(error), None) if !is_listed => Err(error),
             _ => choose(&flows.items, given, naming).cloned(),
-        }
-    }
-
-    /// The one flow that is named, or all.
-    pub async fn chosen_flows(
-        &self,
-        access: &Access,
-        environment: &str,
-        given: Option<&str>,
-    ) -> Result<Arc<Partial<Flow>>> {
-        match given {
-            Some(given) => Ok(Arc::new(vec![self.flow(access, environment, given, Naming::Part).await?].into())),
-            None => self.flows(access, environment).await,
         }
     }
 
@@ -265,17 +170,18 @@ impl Directory {
         environment: Option<&str>,
         naming: Naming,
     ) -> Result<Arc<FlowRef>> {
-        let (environment, flow) = match (flow, environment, self.listed.home_of(access, run_id).await?) {
-            (None, _, Some(home)) => home,
-            (Some(flow), None, Some((environment, _))) => (environment, flow.into()),
-            (Some(flow), environment, _) => (self.environment_of(access, environment, Some(flow)).await?, flow.into()),
-            (None, ..) => refuse!(
+        let environment = environment.filter(|given| !means_all_environments(Some(given)));
+        let home = self.listed.home_of(access, run_id).await?;
+        let (environment, flow) = match (flow, &home) {
+            (None, Some((environment, flow))) => (Some(&**environment), &**flow),
+            (Some(flow), _) => (environment.or(home.as_ref().map(|(environment, _)| &**environment)), flow),
+            (None, None) => refuse!(
                 RunNotFound(run_id),
                 "The run {} is unknown here. Give its flow (name or id) too, or find it with list_flow_runs.",
                 quoted(run_id)
             ),
         };
-        let flow = self.flow(access, &environment, &flow, naming).await?;
-        Ok(FlowRef::new(&environment, &flow.id, &flow.name))
+        let flow = self.flow(access, environment, flow, naming).await?;
+        Ok(FlowRef::new(&flow.environment, &flow.id, &flow.name))
     }
 }

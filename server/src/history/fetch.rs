@@ -17,6 +17,7 @@ use super::scope::flow_ref;
 use super::{DAY_MS, MINUTE_MS, Settings};
 use crate::cache::{Cache, HOUR, cache};
 use crate::error::{Kind, Result};
+use crate::sources::Content;
 use crate::sources::{Access, Paging, RunFilter, RunSource, SourceRun, endless};
 use crate::store::history::{HistoryStore, KnownFlow, ReadPage, Setback};
 use crate::time::{from_ms, now_ms};
@@ -92,13 +93,22 @@ impl Fetcher {
 
     /// Reads the newest runs and the unfinished ones, unless the viewer has done so from `fresh_since` on.
     pub async fn top_up(&self, access: &Access, flow: &KnownFlow, fresh_since: i64) -> Result<()> {
+        self.read_top(access, flow, fresh_since, false).await
+    }
+
+    /// A top-up that also reads the last day again, for runs that were listed late.
+    pub async fn sweep(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
+        self.read_top(access, flow, i64::MAX, true).await
+    }
+
+    async fn read_top(&self, access: &Access, flow: &KnownFlow, fresh_since: i64, must_sweep: bool) -> Result<()> {
         let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
         if flow.setback.is_none() && flow.read_at.is_some_and(|time| time >= fresh_since) {
             return Ok(());
         }
         let began = now_ms();
         let read = async {
-            self.read_newest(access, &flow, began).await?;
+            self.read_newest(access, &flow, began, must_sweep).await?;
             let rechecked = self.recheck(access, &flow, began).await;
             self.store.note_read(&flow, began).await.and(rechecked)
         };
@@ -109,10 +119,10 @@ impl Fetcher {
         outcome
     }
 
-    async fn read_newest(&self, access: &Access, flow: &KnownFlow, began: i64) -> Result<()> {
+    async fn read_newest(&self, access: &Access, flow: &KnownFlow, began: i64, must_sweep: bool) -> Result<()> {
         // Going far back would hold up a call, so that is left to the reader if there is one.
         let may_sweep = access.is_background() || !self.settings.is_watching();
-        let is_sweep = may_sweep && flow.marks.swept_at + self.settings.longest_interval_ms() < began;
+        let is_sweep = must_sweep || may_sweep && flow.marks.swept_at + self.settings.longest_interval_ms() < began;
         let (stop, most) = match flow.marks.read_at() {
             None => (began, 1),
             Some(last) if is_sweep => ((last - OVERLAP_MS).min(began - DAY_MS), TOP_UP_PAGES),
@@ -139,7 +149,7 @@ impl Fetcher {
             let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
             let floor = need.floor(&self.store, kept_from).await?;
             let Some(unread) = need.next_unread(&self.store, &flow, floor).await? else { return Ok(true) };
-            if self.allowances.check_key(&flow.number).is_err() {
+            if !matches!(need, Need::Whole(_)) && self.allowances.check_key(&flow.number).is_err() {
                 let why =
                     "The flow has more runs than are read at once. Older ones follow; try again in a few minutes.";
                 return Err(Kind::Refused.because(why).coded(Code::TooMany));
@@ -196,6 +206,11 @@ impl Fetcher {
         runs.retain(|run| run.started.as_millisecond() >= self.settings.kept_from());
         let page = ReadPage { runs: runs.iter().map(storable).collect(), period, status, kept_from };
         self.store.save_page(flow.number, page).await?;
+        // What the maker has secured since must not stay to be found in earlier runs.
+        let is_secured = |run: &&SourceRun| matches!(run.trigger_output, Some(Content::Secured));
+        if let Some(secured) = runs.iter().find(is_secured).filter(|_| flow.has_fields) {
+            self.store.withdraw_fields(flow.number, secured.started.as_millisecond()).await?;
+        }
         for run in runs {
             self.listed.insert((flow.number, run.id.clone()), Arc::new(run)).await;
         }

@@ -9,12 +9,15 @@ use tokio::time::timeout_at;
 
 use super::HOUR_MS;
 use super::fetch::{Fetcher, Work};
+use super::keys::{Keys, hash};
 use super::scope::flow_ref;
 use crate::error::{Kind, Result};
-use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, identity, subject};
+use crate::run_data::Definitions;
+use crate::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
 use crate::secrets::showable;
 use crate::sources::{Access, Content, Link, SourceRun, too_slow};
-use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun, subject_key};
+use crate::store::history::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, Selection, StoredRun};
+use crate::store::history::{HASHED, ItemKeys};
 use crate::time::now_ms;
 
 /// For each flow: a tenth of the smallest allowance that Microsoft gives one. The second half is kept for new runs.
@@ -29,6 +32,7 @@ const MAX_FAILURES: i64 = 3;
 pub struct FieldReader {
     fetcher: Arc<Fetcher>,
     contents: Arc<Contents>,
+    pub(super) keys: Keys,
 }
 
 /// A listed run without what must not be stored, and what is known of its fields.
@@ -40,8 +44,9 @@ pub(super) fn storable(run: &SourceRun) -> (SourceRun, FieldsState) {
         // Where a trigger has no data, nothing is missed.
         None => FieldsState::Read,
     };
-    let is_plain = |id: &String| run.failed_at().is_some() && !has_business_key && showable(id) == *id;
-    (SourceRun { trigger_output: None, tracking_id: run.tracking_id.clone().filter(is_plain), ..run.clone() }, state)
+    let tracking_id = run.tracking_id.clone().filter(|id| run.failed_at().is_some() && showable(id) == *id);
+    let tracking_id = tracking_id.map(|id| if has_business_key { format!("{HASHED}{}", hash(&id)) } else { id });
+    (SourceRun { trigger_output: None, tracking_id, ..run.clone() }, state)
 }
 
 fn readable_link(run: &SourceRun) -> Option<&Link> {
@@ -62,8 +67,9 @@ pub(super) fn affordable(flow: &KnownFlow, period: &Range<i64>) -> Range<i64> {
 }
 
 impl FieldReader {
-    pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>) -> Self {
-        Self { fetcher: fetcher.clone(), contents: contents.clone() }
+    pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>, definitions: &Arc<Definitions>) -> Self {
+        let keys = Keys { store: fetcher.store.clone(), definitions: definitions.clone() };
+        Self { fetcher: fetcher.clone(), contents: contents.clone(), keys }
     }
 
     /// Reads those of a flow's newest unread runs in a selection. Says whether that was all there is to read for now.
@@ -135,7 +141,8 @@ impl FieldReader {
         };
         let Some(run) = run else { return Ok(unavailable(stored)) };
         match self.contents.trigger_fields(access, &flow_ref(flow), &run).await {
-            Ok(read) => Ok(read_fields(flow, stored, &run, read)),
+            Ok(read) if read.fields.is_empty() => Ok(read_fields(stored, &run, ItemKeys::default(), read)),
+            Ok(read) => Ok(read_fields(stored, &run, self.keys.rule(access, flow).await?.keys(&read.fields), read)),
             // The link itself is of no use. The denial of a viewer says nothing about the run.
             Err(error) if error.kind == Kind::Refused && error.problem.code == Code::NotAvailable => {
                 Ok(unavailable(stored))
@@ -146,9 +153,9 @@ impl FieldReader {
 }
 
 fn read_fields(
-    flow: &KnownFlow,
     stored: &StoredRun,
     run: &SourceRun,
+    keys: ItemKeys,
     TriggerFields { fields, withheld }: TriggerFields,
 ) -> ReadFields {
     ReadFields {
@@ -156,7 +163,7 @@ fn read_fields(
         state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
         is_id_only: fields.is_id_only(),
         subject: subject(&fields, None),
-        subject_key: identity(&fields, flow.subject_field.as_deref()).as_deref().map(subject_key),
+        keys,
         fields: fields.into(),
         bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
     }
@@ -168,7 +175,7 @@ fn unavailable(run: &StoredRun) -> ReadFields {
         state: FieldsState::Unavailable,
         fields: Vec::new(),
         subject: None,
-        subject_key: None,
+        keys: ItemKeys::default(),
         is_id_only: false,
         bytes: 0,
     }

@@ -21,7 +21,7 @@ pub struct ListedRuns {
 
 impl ListedRuns {
     pub fn new(source: Arc<dyn RunSource>, store: &Store, jobs: &Jobs) -> Self {
-        Self { source, store: store.clone(), jobs: jobs.clone(), known: cache(50_000, HOUR) }
+        Self { source, store: store.clone(), jobs: jobs.clone(), known: cache(10_000, HOUR / 6) }
     }
 
     pub async fn remember(&self, access: &Access, mut runs: Vec<ListedRun>) {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::runs::Cause;
 use jiff::Timestamp;
-use tokio::time::Instant;
 
 use super::scope::flow_ref;
-use super::{BRIEF_PATIENCE, History, Need, Scope, linked};
+use super::{BRIEF_PATIENCE, History, Need, Scope};
 use crate::error::Result;
 use crate::run_data::Fields;
 use crate::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
+use crate::store::history::LaterRuns;
 use crate::store::history::{END_OF_TIME, Explanation, KnownFlow, ReadableFlows, Selection, Statistics, StoredRun};
 
 /// How many runs are looked at for the names of a flow's fields, or for one that is no resubmission.
@@ -24,6 +24,7 @@ pub struct Remembered {
     pub flow_number: i64,
     pub number: i64,
     pub is_flow_on: bool,
+    pub is_flow_deleted: bool,
     pub is_forgotten: bool,
     /// It has no links.
     pub run: SourceRun,
@@ -31,6 +32,7 @@ pub struct Remembered {
     pub subject: Option<String>,
     pub cause: Option<Cause>,
     pub superseded_by: Option<String>,
+    pub later: LaterRuns,
 }
 
 /// What the history adds to a run that was read from the service.
@@ -39,6 +41,7 @@ pub struct Addition {
     pub subject: Option<String>,
     pub cause: Option<Cause>,
     pub superseded_by: Option<String>,
+    pub later: LaterRuns,
 }
 
 /// One flow whose runs the caller may read.
@@ -69,11 +72,13 @@ impl History {
                 flow_number: flow.number,
                 number: stored.number,
                 is_flow_on: flow.is_on(),
+                is_flow_deleted: flow.is_deleted,
                 is_forgotten: stored.is_forgotten || flow.is_deleted,
                 fields: self.settings.fields_of(&stored),
                 subject: self.settings.subject_of(&stored, flow.subject_field.as_deref()),
                 cause: stored.explanation.as_ref().and_then(|explanation| explanation.cause(&readable)).cloned(),
                 superseded_by: stored.superseded_by,
+                later: stored.later,
                 run: stored.run,
             })
         };
@@ -82,9 +87,15 @@ impl History {
 
     /// The flows whose causes the caller may see as their parents', if there are any such causes.
     pub async fn readable_children(&self, scope: &Scope, has_children: bool) -> Result<ReadableFlows> {
-        let flows =
-            if has_children { self.rights.known_flows(&scope.viewer, &scope.environments).await? } else { Vec::new() };
-        Ok(flows.iter().filter(|flow| flow.may_read()).map(|flow| flow.flow.id.to_lowercase()).collect())
+        if !has_children {
+            return Ok(ReadableFlows::new());
+        }
+        Ok(self.widened(scope).await?.readable().map(|flow| flow.flow.id.to_lowercase()).collect())
+    }
+
+    /// All the caller's flows in a scope's environments, among which are the parents and children of its runs.
+    pub async fn widened(&self, scope: &Scope) -> Result<Scope> {
+        Ok(Scope { flows: self.rights.known_flows(&scope.viewer, &scope.environments).await?, ..scope.part(|_| false) })
     }
 
     /// Only for a run that the service has just shown to the caller, which is all the check that it needs.
@@ -95,7 +106,7 @@ impl History {
         let cause =
             stored.explanation.as_ref().and_then(|explanation| explanation.cause(&ReadableFlows::new())).cloned();
         let subject = self.settings.subject_of(&stored, subject_field.as_deref());
-        Ok(Addition { subject, cause, superseded_by: stored.superseded_by })
+        Ok(Addition { subject, cause, superseded_by: stored.superseded_by, later: stored.later })
     }
 
     /// The field that the flow's runs take their subjects from, if one has been chosen.
@@ -113,17 +124,12 @@ impl History {
         Ok(self.remembered(&scope, self.store.runs_with_ids(&scope.numbers(), &[run_id]).await?).await?.pop())
     }
 
-    /// The runs that repeat this one or that it repeats, directly or not.
-    pub async fn linked_runs(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Vec<Arc<SourceRun>>> {
+    /// Reads the runs that may have repeated this one.
+    pub async fn read_repeats(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<()> {
         let mut scope = self.scope(access, Some(&flow.environment), Some(&flow.id)).await?.part(|_| true);
         let (need, purpose) = (Need::Repeats(run.started.as_millisecond()), format!("repeats of {}", run.id));
         self.demand.runs(access, &mut scope, &need, &purpose, PATIENCE).await?;
-        if let Some(error) = scope.flows.first().and_then(|flow| scope.lack(flow)) {
-            return Err(error.clone());
-        }
-        let ids = [&run.id].into_iter().chain(&run.resubmit_of).cloned().collect();
-        let linked = linked(&self.store, &scope.numbers(), ids, i64::MAX).await?;
-        Ok(linked.into_values().flat_map(|linked| linked.runs).map(|stored| Arc::new(stored.run)).collect())
+        scope.flows.first().and_then(|flow| scope.lack(flow)).map_or(Ok(()), |error| Err(error.clone()))
     }
 
     /// Reads the flow's runs from `since` on, or else only its newest. Fails if the caller may not read them.
@@ -220,14 +226,14 @@ impl FlowHistory<'_> {
 
     /// `None` returns to the automatic choice.
     pub async fn set_subject_field(&self, name: Option<&str>) -> Result<()> {
-        let History { store, settings, .. } = self.history;
-        store.set_subject_field(self.flow.number, name).await?;
-        // The newest runs decide what plans leave out. The reader goes on with the older ones.
-        let began = Instant::now();
-        while let Some(flow) = store.flows_numbered(&self.flow.viewer, &[self.flow.number]).await?.pop()
-            && !store.renew_subject_keys(&flow, |run| settings.identity_of(run, flow.subject_field.as_deref())).await?
-            && began.elapsed() < BRIEF_PATIENCE
-        {}
+        self.history.store.set_subject_field(self.flow.number, name).await
+    }
+
+    /// `None` returns to the trigger's own id. The newest runs get their keys at once, and the older ones meanwhile.
+    pub async fn set_key_field(&self, access: &Access, name: Option<&str>) -> Result<()> {
+        self.history.store.set_key_field(self.flow.number, name).await?;
+        let scope = self.history.widened(&self.scope).await?.part(|flow| flow.number == self.flow.number);
+        self.history.demand.keys(access, &scope, BRIEF_PATIENCE).await;
         Ok(())
     }
 

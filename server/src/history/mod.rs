@@ -7,8 +7,10 @@ mod causes;
 mod checks;
 mod demand;
 mod directory;
+mod environments;
 mod fetch;
 mod fields;
+mod keys;
 mod linked;
 mod listed;
 mod lookup;
@@ -23,6 +25,7 @@ mod service;
 mod settings;
 mod silence;
 mod watched;
+mod whole;
 mod writes;
 
 use std::time::Duration;

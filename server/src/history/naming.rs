@@ -22,10 +22,11 @@ pub(super) fn choose<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Resu
         [found] => Ok(found),
         [] => partly_named(flows, given, naming),
         several => {
-            let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(|flow| &*flow.id).collect();
+            let place = |flow: &&Flow| format!("{} in environment {}", flow.id, flow.environment);
+            let ids: Vec<_> = several.iter().take(SUGGESTIONS).map(place).collect();
             refuse!(
                 AmbiguousName(given),
-                "{} flows are called {}. Give the id of one: {}.",
+                "{} flows are called {}. Give the id of one, and its environment: {}.",
                 several.len(),
                 quoted(given),
                 ids.join(", ")
@@ -34,16 +35,12 @@ pub(super) fn choose<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Resu
     }
 }
 
-/// Those with this id, or this whole name.
+/// Those with this id, or else this whole name. A solution's flow can have one id in several environments.
 pub(super) fn named<'a>(flows: &'a [Flow], given: &str) -> Vec<&'a Flow> {
-    match flows.iter().find(|flow| same_ignoring_case(&flow.id, given.trim())) {
-        Some(by_id) => vec![by_id],
-        None => {
-            // The names are tidied, so what is compared with them must be too.
-            let name = crate::text::tidy(given, 120);
-            flows.iter().filter(|flow| same_ignoring_case(&flow.name, &name)).collect()
-        }
-    }
+    let by_id: Vec<_> = flows.iter().filter(|flow| same_ignoring_case(&flow.id, given.trim())).collect();
+    // The names are tidied, so what is compared with them must be too.
+    let name = crate::text::tidy(given, 120);
+    if by_id.is_empty() { flows.iter().filter(|flow| same_ignoring_case(&flow.name, &name)).collect() } else { by_id }
 }
 
 fn partly_named<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Result<&'a Flow> {
@@ -55,16 +52,15 @@ fn partly_named<'a>(flows: &'a [Flow], given: &str, naming: Naming) -> Result<&'
     };
     let remedy = match (&matches[..], naming) {
         (&[only], Naming::Part) => return Ok(only),
-        ([], _) if flows.is_empty() => "This account has no flows in the environment.".into(),
-        ([], _) => format!("Among this environment's flows are {}.", some(&Vec::from_iter(flows))),
+        ([], _) if flows.is_empty() => "This account has no flows there.".into(),
+        ([], _) => format!("Among the flows are {}.", some(&Vec::from_iter(flows))),
         (_, Naming::Whole) => format!("A change needs the whole name or the id: {}.", some(&matches)),
-        (_, Naming::Part) => refuse!(
-            AmbiguousName(given),
-            "{} flows have {} in their names. Give the whole name or the id of one: {}.",
-            matches.len(),
-            quoted(given),
-            some(&matches)
-        ),
+        (_, Naming::Part) => {
+            let (count, part, names) = (matches.len(), quoted(given), some(&matches));
+            let why =
+                format!("{count} flows have {part} in their names. Give the whole name or the id of one: {names}.");
+            return Err(Kind::NotFound.because(why).coded(Code::AmbiguousName).about(given));
+        }
     };
     Err(Kind::NotFound
         .because(format!("There is no flow {}. {remedy}", quoted(given)))

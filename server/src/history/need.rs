@@ -17,7 +17,9 @@ const EARLIER_RUNS_SEARCHED: i64 = 250;
 pub enum Need {
     /// All runs that started in a period.
     Runs(Range<i64>),
-    /// All from a time on, and the earlier ones that may have failed since then.
+    /// The same, for the check before a resubmission. It cannot do with fewer, so it is outside the flow's share of pages.
+    Whole(Range<i64>),
+    /// All from a time on, and of the earlier ones at least those that the service's filter calls running or failed.
     Failures(i64),
     /// The first `size` of a list, below the run numbered `before`.
     Page {
@@ -71,7 +73,7 @@ impl Need {
         };
         let count = async |period| store.count(&Selection { flows: vec![flow.number], period, status: None }).await;
         match self {
-            Self::Runs(period) => Ok(unread_in(period.clone(), None)),
+            Self::Runs(period) | Self::Whole(period) => Ok(unread_in(period.clone(), None)),
             Self::LastSuccess => Ok(unread_in(0..END_OF_TIME, Some(Status::Succeeded)).filter(|_| !flow.has_succeeded)),
             Self::Repeats(since) => match unread_in(*since..END_OF_TIME, None) {
                 Some(unread) if count(unread.period.end..END_OF_TIME).await? < RUNS_SEARCHED => Ok(Some(unread)),

@@ -9,7 +9,7 @@ use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
 use super::FEW_FLOWS;
-use super::naming::{Naming, choose};
+use super::naming::named;
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
 use crate::omission::Missing;
@@ -29,6 +29,7 @@ pub struct Scope {
     pub(super) flows: Vec<KnownFlow>,
     /// The caller has asked for this one flow.
     pub(super) is_named: bool,
+    pub(super) is_part: bool,
     pub(super) list_errors: Vec<Error>,
     /// Where it spans sources: those that did not answer, or only in part.
     pub(super) missing_sources: Vec<Omission>,
@@ -87,12 +88,17 @@ impl Scope {
     /// For what is to be read of some flows only.
     pub fn part(&self, keep: impl Fn(&KnownFlow) -> bool) -> Self {
         let flows = self.flows.iter().filter(|flow| keep(flow)).cloned().collect();
-        Self { flows, is_named: false, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
+        Self { flows, is_named: false, is_part: true, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
     }
 
-    /// A change needs a flow's whole name or its id, where a reading takes a part.
-    pub fn check_is_named(&self, given: &str) -> Result<()> {
-        choose(&Vec::from_iter(self.flows.iter().map(|flow| flow.flow.clone())), given, Naming::Whole).map(drop)
+    /// Whether one of its flows has this id or this whole name.
+    pub fn has_flow_called(&self, given: &str) -> bool {
+        !named(&Vec::from_iter(self.flows.iter().map(|flow| flow.flow.clone())), given).is_empty()
+    }
+
+    /// Whether it has all the caller's flows in its environments.
+    pub fn is_whole(&self) -> bool {
+        !self.is_named && !self.is_part
     }
 
     pub(super) fn is_small(&self) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use flowdesk_shared::source::Source;
 use tokio::time::{Instant, timeout};
 
+use super::Naming;
 use super::causes::{CauseReader, explanation_of};
 use super::demand::Demand;
 use super::fetch::Fetcher;
@@ -18,8 +19,11 @@ use crate::diagnosis::{Diagnoses, Diagnosis};
 use crate::error::Result;
 use crate::jobs::{Jobs, Joinable};
 use crate::run_data::Contents;
+use crate::run_data::Definitions;
+use crate::sources::FlowDetails;
 use crate::sources::{Access, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
+use crate::store::history::StoredRun;
 use crate::store::history::{HistoryStore, KnownFlow};
 use crate::store::ledger::FlowKey;
 
@@ -45,7 +49,7 @@ impl History {
         source: &Arc<dyn RunSource>,
         database: &Store,
         directory: &Arc<Directory>,
-        contents: &Arc<Contents>,
+        definitions: &Arc<Definitions>,
         diagnoses: &Arc<Diagnoses>,
         jobs: &Jobs,
         settings: Settings,
@@ -55,7 +59,8 @@ impl History {
         let errands = Joinable::new("errand", &jobs);
         let rights = Arc::new(Rights { source: source.clone(), store: store.clone(), directory, jobs, settings });
         let fetcher = Arc::new(Fetcher::new(&source, &store, settings));
-        let fields = Arc::new(FieldReader::new(&fetcher, contents));
+        let contents = Arc::new(Contents::new(&source, definitions, settings.run_data));
+        let fields = Arc::new(FieldReader::new(&fetcher, &contents, definitions));
         let causes = Arc::new(CauseReader { fetcher: fetcher.clone(), diagnoses: diagnoses.clone() });
         Self {
             reader: Arc::new(Reader::new(database, &rights, &fields, &causes)),
@@ -78,6 +83,34 @@ impl History {
         let scope = self.rights.scope(access, environment, flow).await?;
         self.reader.welcome(&access.caller).await;
         Ok(scope)
+    }
+
+    /// As [`History::scope`] for one flow that is to be changed. That takes its id, or the whole name that it has now.
+    pub async fn scope_to_change(&self, access: &Access, environment: Option<&str>, flow: &str) -> Result<Scope> {
+        let (directory, place, given) = (self.rights.directory.clone(), environment.map(String::from), flow.to_owned());
+        let find =
+            |access: Access| async move { directory.flow(&access, place.as_deref(), &given, Naming::Whole).await };
+        let flow = access.in_time(&self.rights.jobs, find).await?;
+        self.scope(access, Some(&flow.environment), Some(&flow.id)).await
+    }
+
+    /// As [`History::scope`], with the flows' states as they are now.
+    pub async fn fresh_scope(&self, access: &Access, environment: Option<&str>, flow: Option<&str>) -> Result<Scope> {
+        for environment in self.rights.directory.environments(access, environment).await? {
+            self.rights.directory.forget_flows(access, &environment).await;
+        }
+        self.scope(access, environment, flow).await
+    }
+
+    /// Looks into a stored failure, and keeps the cause.
+    pub async fn diagnose(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<Arc<Diagnosis>> {
+        let diagnosis = self.demand.causes.diagnose(access, flow, stored).await?;
+        self.note_diagnosis(&flow_ref(flow), &stored.run.id, &diagnosis).await.map(|()| diagnosis)
+    }
+
+    /// Whether another flow can have started this one's runs. In doubt, it can.
+    pub async fn can_be_called(&self, access: &Access, flow: &FlowRef) -> bool {
+        self.demand.fields.keys.definitions.of(access, flow).await.map_or(true, |definition| definition.can_be_called())
     }
 
     pub fn key_of(&self, flow: &KnownFlow) -> FlowKey {
@@ -112,6 +145,10 @@ impl History {
         }
         let Some((stored, _)) = self.store.run_in(&self.source.key_of(flow), run_id).await? else { return Ok(()) };
         self.store.replace_explanation(&stored, &explanation_of(diagnosis)).await
+    }
+
+    pub async fn note_details(&self, flow: &KnownFlow, details: &FlowDetails) -> Result<()> {
+        self.demand.fetcher.heed_securing(flow, details).await
     }
 
     /// The service has just said that it no longer has this run. The reader settles one that had not ended.

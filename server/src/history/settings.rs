@@ -92,8 +92,4 @@ impl Settings {
     pub fn subject_of(&self, run: &StoredRun, subject_field: Option<&str>) -> Option<String> {
         run_data::subject(&self.fields_of(run), subject_field)
     }
-
-    pub fn identity_of(&self, run: &StoredRun, subject_field: Option<&str>) -> Option<String> {
-        run_data::identity(&self.fields_of(run), subject_field)
-    }
 }

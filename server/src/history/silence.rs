@@ -11,12 +11,13 @@ use crate::time::{self, from_ms};
 ///
 /// It goes by when the flow's runs were last read, not by the clock, so a Flowdesk that cannot read finds no silence.
 pub fn missed_run(flow: &KnownFlow, last_run: Option<i64>, settings: &Settings) -> Option<i64> {
-    let seen_until = flow.marks.read_at().filter(|_| flow.is_on() && !flow.flow.stateless)?;
-    let quiet_since = last_run.max(flow.marks.whole_from()).max(flow.switched_at)?;
+    let seen_until = flow.marks.read_at().filter(|_| !flow.is_suspended() && !flow.flow.stateless)?;
+    let quiet_since = last_run.max(flow.marks.whole_from()).max(flow.switched_at.filter(|_| flow.is_on()))?;
     if let Some(expected) = flow.expect_every.as_deref().and_then(time::duration) {
         return Some(quiet_since + expected.as_millis() as i64).filter(|&due| due < seen_until);
     }
-    let setup = flow.setup.as_ref()?;
+    // A schedule promises nothing while its flow is off, but `expectEvery` does.
+    let setup = flow.setup.as_ref().filter(|_| flow.is_on())?;
     // The schedule may have been another before the flow was last saved.
     let after = from_ms(quiet_since).max(setup.last_modified.unwrap_or(Timestamp::MIN));
     let past = Past { last_run: last_run.map(from_ms), last_saved: setup.last_modified };

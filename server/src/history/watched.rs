@@ -16,6 +16,14 @@ const LISTINGS_MISSED: i64 = 3;
 const LONGEST_OUTAGE_MS: i64 = 14 * DAY_MS;
 
 impl History {
+    /// Id and name of the environments that have long been down. Those with flows that count as unread are not among them.
+    pub async fn unlisted_environments(&self, scope: &Scope) -> Result<Vec<(String, String)>> {
+        let time = now_ms() - LISTINGS_MISSED * self.settings.listing_interval_ms();
+        let mut all = self.store.listing_failures(&scope.viewer, time).await?;
+        all.retain(|(id, _)| !scope.flows.iter().any(|flow| flow.environment == *id && flow.setback.is_some()));
+        Ok(all)
+    }
+
     /// Asks the service nothing. Fails if there is no token, or the reader has not listed any flows of late.
     pub async fn watched(&self, access: &Access) -> Result<Scope> {
         let viewer = self.source.account(access).await?.into();
@@ -33,6 +41,7 @@ impl History {
             viewer,
             flows,
             is_named: false,
+            is_part: false,
             list_errors: Vec::new(),
             missing_sources: Vec::new(),
             source: self.source.kind(),

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::Ignored;
+use super::arguments::Assumed;
 use super::from_json;
 use super::text::Lines;
 use crate::error::Error;
@@ -49,10 +49,10 @@ impl<T: Serialize> Answer<T> {
         Self { text: as_text(&output), output, refresh }
     }
 
-    pub fn into_result(self, read_only: bool, ignored: &Ignored) -> CallToolResult {
+    pub fn into_result(self, read_only: bool, assumed: Assumed) -> CallToolResult {
         let Self { output, text, refresh: Refresh(refresh) } = self;
-        let text = ignored.noted_above(text.ending_with(&[REFRESH_PREFIX, &refresh].concat()));
-        let envelope = Envelope { refresh, read_only, ignored_arguments: ignored.names() };
+        let text = assumed.noted_above(text.ending_with(&[REFRESH_PREFIX, &refresh].concat()));
+        let envelope = Envelope { refresh, read_only, ..assumed.into_envelope() };
         let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
         result.structured_content = Some(json!(Structured { output, envelope }));
         result

@@ -40,7 +40,9 @@ pub enum Showing {
 pub fn route<T: Serve>() -> ToolRoute<Flowdesk> {
     let annotations =
         ToolAnnotations::new().read_only(T::EFFECT == Effect::Reads).destructive(T::EFFECT == Effect::Destroys);
-    let listing = Tool::new(T::NAME, T::DESCRIPTION, schema::input::<T::Args>())
+    let mut input = schema::input::<T::Args>();
+    arguments::offer_zone(&mut input);
+    let listing = Tool::new(T::NAME, T::DESCRIPTION, input)
         .with_title(T::TITLE)
         .with_raw_output_schema(Arc::new(schema::output::<Structured<T::Output>>()))
         .with_annotations(annotations)
@@ -55,11 +57,12 @@ fn handle<T: Serve>(
 ) -> BoxFuture<'_, Result<CallToolResult>> {
     Box::pin(async move {
         let listing = server.tools().get(T::NAME).expect("the router has just found it");
-        let (given, ignored) = arguments::prepare(given, &listing.input_schema, T::EFFECT)?;
+        let (given, assumed) =
+            arguments::prepare(given, &listing.input_schema, T::EFFECT, server.sources.only_environment())?;
         let answer = async { T::answer(server, caller, arguments::read(given)?).await };
-        let answer = answer.await.map_err(|error| Error { message: ignored.noted_above(error.message), ..error })?;
+        let answer = answer.await.map_err(|error| Error { message: assumed.noted_above(error.message), ..error })?;
         let meta = MetaObject(skybridge_meta(T::TITLE, T::SHOWING));
-        Ok(answer.into_result(server.read_only, &ignored).with_meta(Some(meta)))
+        Ok(answer.into_result(server.read_only, assumed).with_meta(Some(meta)))
     })
 }
 

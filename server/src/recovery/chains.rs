@@ -117,6 +117,11 @@ impl Chains {
         self.members(id).iter().any(|member| member.phase() == Phase::Succeeded)
     }
 
+    /// Whether the chain's newest run was cancelled, and has not been sent again.
+    pub fn is_cancelled(&self, id: &str) -> bool {
+        self.members(id).last().is_some_and(|run| run.phase() == Phase::Cancelled && self.attempt(&run.id).is_none())
+    }
+
     pub fn standing(&self, run: &SourceRun) -> Standing<'_> {
         let is_in_the_way = |member: &&Arc<SourceRun>| matches!(member.phase(), Phase::Succeeded | Phase::Running);
         match run.phase() {

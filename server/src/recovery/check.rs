@@ -1,14 +1,16 @@
-//! Reads, on fresh data, everything that decides whether a run may be sent.
+//! Reads everything that decides whether a run may be sent: the run and the newest runs live, and the others as stored.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Handled, Phase};
+use jiff::Timestamp;
 
 use super::chains::{Chains, Standing};
 use super::live::LiveRuns;
 use crate::error::{Error, Kind, Result};
+use crate::history::History;
 use crate::sources::{Access, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
 use crate::store::ledger::{Attempt, AttemptKey};
@@ -68,14 +70,16 @@ pub struct Checks {
     source: Arc<dyn RunSource>,
     store: Store,
     live: Arc<LiveRuns>,
+    history: Arc<History>,
 }
 
 impl Checks {
-    pub fn new(source: &Arc<dyn RunSource>, store: &Store, live: &Arc<LiveRuns>) -> Self {
-        Self { source: source.clone(), store: store.clone(), live: live.clone() }
+    pub fn new(source: &Arc<dyn RunSource>, store: &Store, live: &Arc<LiveRuns>, history: &Arc<History>) -> Self {
+        Self { source: source.clone(), store: store.clone(), live: live.clone(), history: history.clone() }
     }
 
-    pub async fn check(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str) -> Result<Check> {
+    /// The check of a run that is `one_of_many` builds on those before it.
+    pub async fn check(&self, access: &Access, flow: &Arc<FlowRef>, run_id: &str, one_of_many: bool) -> Result<Check> {
         // The ledger comes first: any claim made after this read then collides with ours.
         let attempts = self.store.attempts_in_flow(&self.source.key_of(flow)).await?;
         let mut line = self.ancestry(access, flow, run_id, &attempts).await?;
@@ -84,18 +88,20 @@ impl Checks {
             Some(_) => from_ms(now_ms() - self.source.retention().gone_ms),
             None => line.iter().map(|run| run.started).min().unwrap_or_default(),
         };
-        let mut others = self.live.since(access, flow, since, None, Duration::ZERO).await?;
+        let mut others = self.runs_since(access, flow, since, !one_of_many).await?;
         // The answer about one run may echo the caller's spelling of its id. A list has the service's own.
         if let Some(listed) = others.iter().find(|listed| listed.id.eq_ignore_ascii_case(&line[0].id)) {
             line[0] = Arc::new(SourceRun { id: listed.id.clone(), ..SourceRun::clone(&line[0]) });
         }
         let run = line[0].clone();
+        let ids = line.iter().flat_map(|run| [Some(&run.id), run.resubmit_of.as_ref()]).flatten().cloned().collect();
+        others.extend(self.history.chain_of(flow, ids).await?);
         let mut chains = Chains::new(line.iter().chain(&others), &attempts);
         if let Standing::Blocked(member) = chains.standing(&run)
             && member.phase() == Phase::Running
         {
-            // An earlier check may have seen it running.
-            others = self.live.since(access, flow, since, Some(member.started), Duration::ZERO).await?;
+            // It may have ended since it was read.
+            others.insert(0, Arc::new(self.source.run(access, flow, &member.id).await?));
             chains = Chains::new(line.iter().chain(&others), &attempts);
         }
         let unlisted = (attempts.iter().filter(|attempt| attempt.at > now_ms() - self.source.retention().kept_ms))
@@ -118,6 +124,24 @@ impl Checks {
             },
             run,
         })
+    }
+
+    /// The newest are read live. Where they do not reach back to `since`, the history is made whole for the rest.
+    async fn runs_since(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        since: Timestamp,
+        must_go_deep: bool,
+    ) -> Result<Vec<Arc<SourceRun>>> {
+        if since.as_millisecond() < self.history.settings.kept_from() {
+            return self.live.all_since(access, flow, since, Duration::ZERO).await;
+        }
+        let (runs, complete_from) = self.live.newest(access, flow, since, must_go_deep).await?;
+        if complete_from > since {
+            self.history.make_whole(access, flow, since.as_millisecond()..complete_from.as_millisecond() + 1).await?;
+        }
+        Ok(runs)
     }
 
     /// The run, then the one that it repeats, and so on as far as the service still has them.

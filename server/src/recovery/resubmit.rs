@@ -9,7 +9,9 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::chains::{Chains, Standing};
 use super::check::{Check, Checks};
+use super::doubts;
 use super::live::LiveRuns;
+use super::plans::PlanSource;
 use super::send::{Sender, Sent};
 use super::view::RunViews;
 use crate::error::{Kind, Result};
@@ -22,12 +24,15 @@ use crate::store::ledger::{AttemptKey, AttemptState};
 
 /// The whole call's time. What is not known by then is `unknown`.
 const TIME_LIMIT: Duration = Duration::from_secs(9);
+/// From the call's beginning: how long later runs are read.
+const DOUBT_PATIENCE: Duration = Duration::from_secs(5);
 /// The waits before each look for the new run.
 const LOOKS_MS: [u64; 4] = [0, 300, 700, 1000];
 
 pub struct Resubmits {
     store: Store,
     directory: Arc<Directory>,
+    of: Arc<PlanSource>,
     live: Arc<LiveRuns>,
     checks: Arc<Checks>,
     sender: Arc<Sender>,
@@ -39,35 +44,37 @@ impl Resubmits {
     pub fn new(
         store: &Store,
         directory: &Arc<Directory>,
-        live: &Arc<LiveRuns>,
-        checks: &Arc<Checks>,
-        sender: &Arc<Sender>,
+        of: &Arc<PlanSource>,
         views: &Arc<RunViews>,
         jobs: &Jobs,
     ) -> Self {
         Self {
             store: store.clone(),
             directory: directory.clone(),
-            live: live.clone(),
-            checks: checks.clone(),
-            sender: sender.clone(),
+            of: of.clone(),
+            live: of.live.clone(),
+            checks: of.checks.clone(),
+            sender: of.sender.clone(),
             views: views.clone(),
             jobs: jobs.clone(),
         }
     }
 
     pub async fn resubmit(&self, caller: &Caller, args: ResubmitArgs) -> Result<Resubmitted> {
-        let after_attempt = args.after_attempt.map(i64::from);
+        let (after_attempt, is_checked) = (args.after_attempt.map(i64::from), args.checked == Some(true));
         let (access, directory, checks) = (&Access::new(caller), self.directory.clone(), self.checks.clone());
         let check = |access: Access| async move {
             let flow = directory
                 .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Whole)
                 .await?;
-            checks.check(&access, &flow, args.run_id.trim()).await
+            checks.check(&access, &flow, args.run_id.trim(), false).await
         };
         let check = access.in_time(&self.jobs, check).await?;
         if let Some(objection) = check.objection() {
             return Err(objection);
+        }
+        if !is_checked && matches!(check.chains.standing(&check.run), Standing::Free) {
+            self.check_doubts(access, &check).await?;
         }
         let limit = access.began + TIME_LIMIT;
         let mut key = check.next_attempt.clone();
@@ -92,6 +99,17 @@ impl Resubmits {
         };
         let (outcome, named) = timeout_at(limit, act).await.unwrap_or(Ok((Outcome::Unknown, None)))?;
         self.report(access, check, key, outcome, named, limit).await
+    }
+
+    async fn check_doubts(&self, access: &Access, check: &Check) -> Result<()> {
+        let doubts =
+            doubts::afresh((&self.store, &self.of), access, check, i64::MAX, access.began + DOUBT_PATIENCE).await?;
+        match doubts.into_iter().find(|doubt| doubt.asks_for_check()) {
+            Some(doubt) => Err(doubts::refusal(doubt).and(
+                "Only if the user has made sure that the work is still to be done, call again with checked: true.",
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Waits for the attempt that another call has claimed.
@@ -158,7 +176,7 @@ impl Resubmits {
         let Check { flow, run, .. } = check;
         for wait in LOOKS_MS {
             sleep(Duration::from_millis(wait)).await;
-            let runs = self.live.since(access, flow, run.started, None, Duration::ZERO).await.unwrap_or_default();
+            let runs = self.live.newest(access, flow, run.started, false).await.unwrap_or_default().0;
             let by_name = runs.iter().find(|run| Some(&*run.id) == named).cloned();
             let found =
                 by_name.or_else(|| Chains::new([run].into_iter().chain(&runs), &[]).successor(&run.id).cloned());

@@ -1,4 +1,4 @@
-//! Which runs a plan leaves out. Health counts by the same rule, so that its numbers are the plan's.
+//! Which runs a plan leaves out because of their chains, and a summary of all that it leaves out.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,6 @@ const FLOWS_SHOWN: usize = 3;
 /// Resource ids are long, so a summary may have to name fewer flows.
 const SUMMARY_BYTES: usize = 2_400;
 
-/// `None` if a plan would send the run, unless it is superseded.
 pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<SkipReason> {
     match chains.standing(run) {
         Standing::Succeeded => Some(SkipReason::NotFailed),
@@ -23,6 +22,7 @@ pub fn reason(run: &SourceRun, chains: &Chains, flow_is_on: bool) -> Option<Skip
         _ if chains.handled(&run.id).is_some() => Some(SkipReason::Handled),
         Standing::Running | Standing::Blocked(_) => Some(SkipReason::StillRunning),
         Standing::Sent(attempt) if attempt.state() == AttemptState::Unknown => Some(SkipReason::OutcomeUnknown),
+        Standing::Superseded if chains.is_cancelled(&run.id) => Some(SkipReason::Cancelled),
         Standing::Sent(_) | Standing::Superseded => Some(SkipReason::AlreadyResubmitted),
         Standing::Free if run.phase() != Phase::Failed => Some(SkipReason::NotFailed),
         Standing::Free => (!flow_is_on).then_some(SkipReason::FlowOff),
@@ -56,10 +56,11 @@ pub fn summary<'a>(groups: impl Iterator<Item = (SkipReason, &'a FlowRef, u32)>)
 pub fn by_flow<'a>(groups: impl IntoIterator<Item = (&'a FlowRef, u32)>) -> Vec<FlowCount> {
     let mut flows = HashMap::new();
     for (flow, count) in groups {
-        let new = || FlowCount { id: flow.id.clone(), name: clip(&flow.name, 60), count: 0 };
-        flows.entry(&flow.id).or_insert_with(new).count += count;
+        let FlowRef { environment, id, name } = flow;
+        let new = || FlowCount { id: id.clone(), name: clip(name, 60), environment: environment.clone(), count: 0 };
+        flows.entry((environment, id)).or_insert_with(new).count += count;
     }
     let mut flows: Vec<_> = flows.into_values().collect();
-    flows.sort_by(|a, b| (b.count, &a.name).cmp(&(a.count, &b.name)));
+    flows.sort_by(|a, b| (b.count, &a.name, &a.environment).cmp(&(a.count, &b.name, &b.environment)));
     flows
 }

@@ -15,9 +15,9 @@ use crate::omission::Missing;
 use crate::sources::{Access, Failure, FlowRef, RunSource, SourceRun};
 use crate::store::Store;
 use crate::store::decisions::Decided;
+use crate::store::history::LaterRuns;
 use crate::store::ledger::Attempt;
 use crate::store::listed_runs::ListedRun;
-use crate::store::plans::Owner;
 use crate::time::now_ms;
 
 /// A run that still goes on this long after it was cancelled shows as running again.
@@ -62,22 +62,24 @@ impl RunViews {
     /// A run that the caller has just read from the service.
     pub async fn show(&self, access: &Access, flow: &Arc<FlowRef>, run: &SourceRun, chains: &Chains) -> Run {
         let stored = tokio::time::timeout(HISTORY_PATIENCE, self.history.addition_to(flow, &run.id)).await;
-        let Addition { subject, cause, superseded_by } = stored.ok().and_then(Result::ok).unwrap_or_default();
+        let Addition { subject, cause, superseded_by, later } = stored.ok().and_then(Result::ok).unwrap_or_default();
         let flow_off = run.phase() == Phase::Failed && self.directory.is_off(access, &flow.id);
-        Run { subject, flow_off, superseded_by, ..self.row(access, flow, run, cause, chains).await }
+        with_later_runs(
+            Run { subject, flow_off, ..self.row(access, flow, run, cause, chains).await },
+            superseded_by,
+            later,
+        )
     }
 
     pub async fn show_remembered(&self, access: &Access, stored: &Remembered, chains: &Chains) -> Run {
-        let Remembered { flow, run, subject, cause, is_forgotten, superseded_by, .. } = stored;
-        let flow_off = run.phase() == Phase::Failed && !stored.is_flow_on;
-        let row = self.row(access, flow, run, cause.clone(), chains).await;
-        Run {
-            subject: subject.clone(),
-            flow_off,
-            forgotten: *is_forgotten,
-            superseded_by: superseded_by.clone(),
-            ..row
-        }
+        let run = Run {
+            subject: stored.subject.clone(),
+            flow_off: stored.run.phase() == Phase::Failed && !stored.is_flow_on && !stored.is_flow_deleted,
+            flow_deleted: stored.is_flow_deleted,
+            forgotten: stored.is_forgotten,
+            ..self.row(access, &stored.flow, &stored.run, stored.cause.clone(), chains).await
+        };
+        with_later_runs(run, stored.superseded_by.clone(), stored.later.clone())
     }
 
     /// Its error is the real cause, if that has been read.
@@ -129,8 +131,7 @@ impl RunViews {
             |keep: fn(&Run) -> bool| -> Vec<_> { runs.iter().filter(|run| keep(run)).map(|run| &*run.id).collect() };
         let (running, free) = (ids(|run| run.phase() == Phase::Running), ids(Run::can_run_again));
         let cancelled = self.store.cancelled_among(self.source.name(), &running, now_ms() - CANCELLING_MS).await?;
-        let planned =
-            self.store.unsent_among(Owner { source: self.source.name(), id: &access.caller.id }, &free).await?;
+        let planned = self.store.unsent_among(&access.caller.id, &free).await?;
         for run in runs {
             if cancelled.contains(&run.id) {
                 run.status = Status::Cancelling;
@@ -139,5 +140,16 @@ impl RunViews {
             run.in_plan = item.map(|item| InPlan { plan_id: item.plan_id.clone(), held: item.is_held() });
         }
         Ok(())
+    }
+}
+
+/// They no longer matter once the run's own chain has succeeded.
+fn with_later_runs(run: Run, superseded_by: Option<String>, later: LaterRuns) -> Run {
+    let LaterRuns { maybe_superseded_by, redelivered_as } = later;
+    match superseded_by {
+        _ if run.recovered => run,
+        Some(_) => Run { superseded_by, ..run },
+        None if run.resubmitted_as.is_some() => Run { maybe_superseded_by, ..run },
+        None => Run { maybe_superseded_by, redelivered_as, ..run },
     }
 }

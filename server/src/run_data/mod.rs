@@ -7,6 +7,7 @@ mod contents;
 mod definitions;
 mod fields;
 mod forms;
+mod identity;
 mod item_ids;
 mod json;
 mod relevance;
@@ -20,10 +21,11 @@ pub use choice::Iteration;
 pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
 pub use definitions::Definitions;
 pub use fields::Fields;
+pub use identity::{identity, message_id};
 pub use run_secrets::run_secrets;
 pub use service::RunData;
 pub use shown::TriggerData;
-pub use subject::{identity, subject};
+pub use subject::{likeness, subject};
 
 /// Whose trigger fields are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

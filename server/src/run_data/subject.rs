@@ -1,4 +1,4 @@
-//! A short name for a run's business item, such as `Invoice 4711, Fabrikam`.
+//! A run's business item: a short name such as `Invoice 4711, Fabrikam`.
 
 use flowdesk_shared::runs::Field;
 
@@ -36,14 +36,11 @@ pub fn subject(fields: &Fields, subject_field: Option<&str>) -> Option<String> {
     Some(clip(&subject, SUBJECT_CHARS))
 }
 
-/// What two runs about the same item have in common. Many people's mails share a subject line, so a sender counts too.
-pub fn identity(fields: &Fields, subject_field: Option<&str>) -> Option<String> {
-    let subject = subject(fields, subject_field)?;
-    let is_chosen = subject_field.into_iter().chain([TRACKING_ID]).any(|name| fields.named(name).is_some());
-    Some(match fields.named("from").filter(|_| !is_chosen) {
-        Some(sender) => format!("{subject}\n{}", sender.value.to_lowercase()),
-        None => subject,
-    })
+/// What runs without an identity share if they may be about one item. Many people's mails share a subject line, so the
+/// sender counts too.
+pub fn likeness(fields: &Fields) -> Option<String> {
+    let sender = fields.named("from").map(|sender| sender.value.to_lowercase());
+    Some(format!("{}\n{}", subject(fields, None)?, sender.unwrap_or_default()))
 }
 
 /// Its number or its title, and whom it concerns.
@@ -169,10 +166,9 @@ mod tests {
     }
 
     #[test]
-    fn mails_with_one_subject_line_are_the_same_item_only_from_one_sender() {
-        let mail = |from: &str| {
-            identity(&Fields::of(&json!({"body": {"from": from, "subject": "Invoice"}}).to_string(), &[]), None)
-        };
+    fn mails_with_one_subject_line_are_alike_only_from_one_sender() {
+        let mail =
+            |from: &str| likeness(&Fields::of(&json!({"body": {"from": from, "subject": "Invoice"}}).to_string(), &[]));
         assert_ne!(mail("a@fabrikam.test"), mail("b@tailspin.test"));
         assert_eq!(mail("a@fabrikam.test"), mail("A@Fabrikam.test"));
     }

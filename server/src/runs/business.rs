@@ -9,7 +9,6 @@ use flowdesk_shared::runs::{GetRunArgs, Phase, RunDetail, Status, StepData, With
 use futures_util::future::join_all;
 use tokio::time::timeout_at;
 
-use crate::diagnosis::REPEATS_PART;
 use crate::error::{Result, refuse};
 use crate::family::{Families, Relative};
 use crate::jobs::Jobs;
@@ -176,7 +175,7 @@ impl Business {
 
         if let Some(mut repeats) = detail.repeats.take() {
             let left_out = repeats.split_off(fitting(&repeats, room(detail))).len();
-            detail.incomplete.extend(cut(REPEATS_PART, "more repeated step", left_out));
+            detail.incomplete.extend(cut(Part::Repeats, "more repeated step", left_out));
             detail.repeats = Some(repeats);
         }
 

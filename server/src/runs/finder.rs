@@ -1,10 +1,11 @@
-//! From a tool's arguments to a run: the service's, or the history's if the service has forgotten it.
+//! From a tool's arguments to a run: the service's, or the history's if the service has forgotten it or is down.
 
 use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::GetRunArgs;
 
+use crate::error::Error;
 use crate::error::{Kind, Result};
 use crate::history::{Directory, History, Naming, Remembered};
 use crate::sources::{Access, FlowRef, SourceRun};
@@ -12,6 +13,8 @@ use crate::sources::{Access, FlowRef, SourceRun};
 pub enum Found {
     Live(Arc<FlowRef>, Arc<SourceRun>),
     Forgotten(Box<Remembered>),
+    /// With why the service could not be asked.
+    Stored(Box<Remembered>, Error),
 }
 
 pub async fn find(directory: &Directory, history: &History, access: &Access, args: &GetRunArgs) -> Result<Found> {
@@ -30,15 +33,17 @@ pub async fn find(directory: &Directory, history: &History, access: &Access, arg
         }
         settled => return settled,
     };
-    let stored = history.find_run(access, id).await?;
-    let Some(stored) = stored.filter(|stored| flow.is_none_or(|given| may_mean(given, &stored.flow))) else {
-        return Err(error);
-    };
+    let Some(stored) = in_history(history, access, args).await? else { return Err(error) };
     match history.run(access, &stored.flow, id).await {
         Ok(run) => Ok(Found::Live(stored.flow, run)),
         Err(error) if error.kind == Kind::NotFound => Ok(Found::Forgotten(Box::new(stored))),
         Err(error) => Err(error),
     }
+}
+
+pub async fn in_history(history: &History, access: &Access, args: &GetRunArgs) -> Result<Option<Remembered>> {
+    let stored = history.find_run(access, args.run_id.trim()).await?;
+    Ok(stored.filter(|stored| args.flow.as_ref().is_none_or(|given| may_mean(given, &stored.flow))))
 }
 
 fn may_mean(given: &str, flow: &FlowRef) -> bool {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Event, GetRunArgs, RunDetail};
@@ -12,7 +11,7 @@ use tokio::time::{timeout, timeout_at};
 use super::business::{Business, BusinessReader, WantedStep};
 use super::finder::{self, Found};
 use crate::diagnosis::Diagnoses;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::{Directory, History, Remembered};
 use crate::identity::Caller;
 use crate::jobs::Jobs;
@@ -24,6 +23,7 @@ use crate::store::ledger::{Attempt, AttemptState};
 use crate::time::from_ms;
 
 const HISTORY_SHOWN: usize = 10;
+const STORED_PATIENCE: Duration = Duration::from_millis(1500);
 const NOTE_PATIENCE: Duration = Duration::from_millis(500);
 
 /// What has been done about a run.
@@ -63,11 +63,21 @@ impl SingleRuns {
 
     pub async fn detail(&self, caller: &Caller, args: GetRunArgs) -> Result<RunDetail> {
         let (access, step) = (&Access::new(caller), WantedStep::of(&args)?);
-        let (directory, history) = (self.directory.clone(), self.history.clone());
-        let find = |access: Access| async move { finder::find(&directory, &history, &access, &args).await };
-        let (mut detail, business) = match access.in_time(&self.jobs, find).await? {
+        let (directory, history, own) = (self.directory.clone(), self.history.clone(), args.clone());
+        let find = |access: Access| async move { finder::find(&directory, &history, &access, &own).await };
+        let found = match access.in_time(&self.jobs, find).await {
+            Err(error) if error.is_outage() => {
+                match timeout(STORED_PATIENCE, finder::in_history(&self.history, &access.impatient(), &args)).await {
+                    Ok(Ok(Some(stored))) => Found::Stored(Box::new(stored), error),
+                    _ => return Err(error),
+                }
+            }
+            found => found?,
+        };
+        let (mut detail, business) = match found {
             Found::Live(flow, run) => self.live(access, &flow, &run, step.as_ref()).await?,
-            Found::Forgotten(stored) => self.forgotten(access, *stored, step.as_ref()).await?,
+            Found::Forgotten(stored) => self.stored(access, *stored, None, step.as_ref()).await?,
+            Found::Stored(stored, error) => self.stored(access, *stored, Some(error), step.as_ref()).await?,
         };
         detail.incomplete.extend(self.views.complete(access, std::slice::from_mut(&mut detail.run)).await);
         business.add_to(&mut detail);
@@ -115,21 +125,32 @@ impl SingleRuns {
         Ok((detail, business))
     }
 
-    async fn forgotten(
+    /// From the history alone. Without an `outage`, the service has forgotten the run.
+    async fn stored(
         &self,
         access: &Access,
         stored: Remembered,
+        outage: Option<Error>,
         step: Option<&WantedStep>,
     ) -> Result<(RunDetail, Business)> {
-        note(self.history.note_forgotten(&stored)).await;
+        let steps = Missing::new(Part::Steps, "The run's steps");
+        let (steps, forgotten) = match outage {
+            Some(error) => {
+                (steps.because(error.problem.code, format!("This is what the history holds. {error}")), false)
+            }
+            None => {
+                note(self.history.note_forgotten(&stored)).await;
+                (steps.because(Code::NotAvailable, "The history keeps no steps."), true)
+            }
+        };
         let run = Arc::new(stored.run.clone());
         let Resubmissions { chains, events, omission } = self.resubmissions(access, &stored.flow, &run).await?;
-        let steps =
-            Missing::new(Part::Steps, "The run's steps").because(Code::NotAvailable, "The history keeps no steps.");
+        let mut shown = self.views.show_remembered(access, &stored, &chains).await;
+        shown.forgotten |= forgotten;
         let detail = RunDetail {
-            run: Run { forgotten: true, ..self.views.show_remembered(access, &stored, &chains).await },
+            forgotten: shown.forgotten,
+            run: shown,
             cause: stored.cause,
-            forgotten: true,
             history: events,
             incomplete: omission.into_iter().chain([steps]).collect(),
             ..RunDetail::default()
@@ -138,16 +159,14 @@ impl SingleRuns {
     }
 
     async fn resubmissions(&self, access: &Access, flow: &Arc<FlowRef>, run: &Arc<SourceRun>) -> Result<Resubmissions> {
-        let linked = access.in_time(&self.jobs, |access| {
+        let read = access.in_time(&self.jobs, |access| {
             let (history, flow, run) = (self.history.clone(), flow.clone(), run.clone());
-            async move { history.linked_runs(&access, &flow, &run).await }
+            async move { history.read_repeats(&access, &flow, &run).await }
         });
-        let (linked, omission) = match linked.await {
-            Ok(linked) => (linked, None),
-            Err(error) => {
-                (Vec::new(), Some(Missing::new(Part::Resubmissions, "Resubmissions in the portal").after(&error)))
-            }
-        };
+        let missing = Missing::new(Part::Resubmissions, "Resubmissions in the portal");
+        let omission = read.await.err().map(|error| missing.after(&error));
+        let ids = [&run.id].into_iter().chain(&run.resubmit_of).cloned().collect();
+        let linked = self.history.chain_of(flow, ids).await?;
         let (attempts, handled) = self.views.records(flow).await?;
         let mut events: Vec<_> =
             attempts.iter().filter(|attempt| attempt.run_id.eq_ignore_ascii_case(&run.id)).map(event).collect();

@@ -16,6 +16,8 @@ use crate::jobs::Jobs;
 pub const IN_FLIGHT: usize = 8;
 /// How long a tool waits for the service, so that it answers within a host's 10 s.
 pub const PATIENCE: Duration = Duration::from_secs(8);
+/// Enough for what is cached or stored.
+const BRIEF_MOMENT: Duration = Duration::from_millis(500);
 const WRITE_PATIENCE: Duration = Duration::from_millis(9500);
 
 /// One call, or one piece of background work.
@@ -48,6 +50,11 @@ impl Access {
 
     pub fn background(caller: &Caller, pace: &Arc<Pace>) -> Self {
         Self { places: Arc::new(Semaphore::new(IN_FLIGHT / 2)), pace: Some(pace.clone()), ..Self::new(caller) }
+    }
+
+    /// The same call with its time all but used up, for a service that is known to be down.
+    pub fn impatient(&self) -> Self {
+        Self { began: Instant::now().checked_sub(PATIENCE - BRIEF_MOMENT).unwrap_or(self.began), ..self.clone() }
     }
 
     pub fn is_background(&self) -> bool {

@@ -30,7 +30,7 @@ impl Store {
         }
         let ids = placeholders(3, run_ids.len());
         let sql = format!("SELECT run_id FROM cancellations WHERE source = $1 AND at >= $2 AND run_id IN ({ids})");
-        let select = query_scalar(AssertSqlSafe(sql)).bind(source).bind(since);
+        let select = query_scalar(AssertSqlSafe(sql)).persistent(false).bind(source).bind(since);
         Ok(run_ids.iter().fold(select, |select, id| select.bind(*id)).fetch_all(&self.pool).await?)
     }
 

@@ -37,7 +37,7 @@ impl Store {
         T: for<'r> FromRow<'r, AnyRow>,
     {
         let all = if conditions.all.is_empty() { "TRUE".into() } else { conditions.all.join(" AND ") };
-        let statement = query(AssertSqlSafe(format!("{select} WHERE {all} {rest}")));
+        let statement = query(AssertSqlSafe(format!("{select} WHERE {all} {rest}"))).persistent(false);
         let statement = conditions.texts.into_iter().fold(statement, |statement, text| statement.bind(text));
         let rows = statement.fetch_all(&self.pool).await?;
         Ok(rows.iter().map(T::from_row).collect::<Result<_, _>>()?)

@@ -97,6 +97,11 @@ impl Store {
         Ok(select.bind(run_id).fetch_all(&self.pool).await?)
     }
 
+    /// When the database was last restored from a backup. The ledger may lack what was sent before that.
+    pub async fn restored_at(&self) -> Result<Option<i64>> {
+        Ok(sqlx::query_scalar("SELECT MAX(at) FROM restores").fetch_one(&self.pool).await?)
+    }
+
     /// True for exactly one of all who claim this attempt. Only that one may send. False for all if the run is handled.
     pub async fn claim_attempt(
         &self,

@@ -128,7 +128,8 @@ impl Write {
                 columns.join(","),
                 values.join(",")
             );
-            let mut statement = sqlx::query(AssertSqlSafe(sql));
+            // Each count of rows would stay prepared on each connection.
+            let mut statement = sqlx::query(AssertSqlSafe(sql)).persistent(chunk.len() == 1);
             for (index, row) in chunk.iter().enumerate() {
                 statement = bind(statement, (chunk_index * ROWS_PER_INSERT + index) as i64, row);
             }

@@ -1,8 +1,10 @@
 //! The groups of a plan: the runs of one flow with one cause, which share a trial run.
 
+use flowdesk_shared::problem::Code;
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
 
+use super::name_of;
 use super::{Named, Store, Write};
 use crate::error::Result;
 use crate::time::now_ms;
@@ -12,6 +14,8 @@ pub struct Group {
     pub id: String,
     pub flow_name: String,
     pub cause: String,
+    /// Why their work may be done already. Such a group is held from the start.
+    pub doubt: Option<Code>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,22 +28,26 @@ pub enum GroupState {
     Released,
     TrialFailed,
     TrialSlow,
+    Doubted,
     Discarded,
 }
 
 impl GroupState {
     pub fn holds(self) -> bool {
-        matches!(self, Self::TrialFailed | Self::TrialSlow)
+        matches!(self, Self::TrialFailed | Self::TrialSlow | Self::Doubted)
     }
 }
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct Held {
     pub id: String,
+    pub source: String,
+    pub environment: String,
     pub flow_id: String,
     pub flow_name: String,
     pub cause: String,
     pub state: Named<GroupState>,
+    pub doubt: Option<Named<Code>>,
     pub trial_run_id: Option<String>,
     pub count: i64,
 }
@@ -48,11 +56,12 @@ impl Store {
     /// The largest first.
     pub async fn held_groups(&self, plan_id: &str, limit: usize) -> Result<Vec<Held>> {
         let select = query_as(
-            "SELECT g.id, item.flow_id, g.flow_name, g.cause, g.state, trial.new_run_id AS trial_run_id, COUNT(*) AS count
+            "SELECT g.id, item.source, item.environment, item.flow_id, g.flow_name, g.cause, g.state, g.doubt,
+                    trial.new_run_id AS trial_run_id, COUNT(*) AS count
              FROM plan_items item JOIN plan_groups g ON g.plan_id = item.plan_id AND g.id = item.group_id
              LEFT JOIN plan_items trial ON trial.plan_id = g.plan_id AND trial.position = g.trial_position
-             WHERE item.plan_id = $1 AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow')
-             GROUP BY g.id, item.flow_id, g.flow_name, g.cause, g.state, trial.new_run_id
+             WHERE item.plan_id = $1 AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow', 'doubted')
+             GROUP BY g.id, item.source, item.environment, item.flow_id, g.flow_name, g.cause, g.state, g.doubt, trial.new_run_id
              ORDER BY COUNT(*) DESC, g.id LIMIT $2",
         );
         Ok(select.bind(plan_id).bind(limit as i64).fetch_all(&self.pool).await?)
@@ -67,6 +76,17 @@ impl Store {
                 query("UPDATE plan_items SET group_id = $1 WHERE plan_id = $2 AND position = $3 AND group_id IS NULL");
             write.change(update.bind(&group.id).bind(plan_id).bind(position)).await?;
         }
+        write.commit().await
+    }
+
+    /// Moves an item into a group with a doubt, and holds that even if it was released for its earlier items.
+    pub async fn hold_plan_item(&self, plan_id: &str, position: i64, group: &Group) -> Result<()> {
+        let mut write = self.write().await?;
+        write.add_groups(plan_id, std::slice::from_ref(group)).await?;
+        let hold = query("UPDATE plan_groups SET state = 'doubted' WHERE plan_id = $1 AND id = $2");
+        write.change(hold.bind(plan_id).bind(&group.id)).await?;
+        let update = query("UPDATE plan_items SET group_id = $1 WHERE plan_id = $2 AND position = $3");
+        write.change(update.bind(&group.id).bind(plan_id).bind(position)).await?;
         write.commit().await
     }
 
@@ -105,9 +125,11 @@ impl Store {
 impl Write {
     /// A group that exists stays as it is.
     pub(super) async fn add_groups(&mut self, plan_id: &str, groups: &[Group]) -> Result<()> {
-        let columns = ["plan_id", "id", "flow_name", "cause", "state"];
+        let columns = ["plan_id", "id", "flow_name", "cause", "state", "doubt"];
         self.insert_all("plan_groups", &columns, groups, |row, _, group| {
-            row.bind(plan_id).bind(&group.id).bind(&group.flow_name).bind(&group.cause).bind("untried")
+            let state = if group.doubt.is_some() { GroupState::Doubted } else { GroupState::Untried };
+            let row = row.bind(plan_id).bind(&group.id).bind(&group.flow_name).bind(&group.cause);
+            row.bind(name_of(state)).bind(group.doubt.map(name_of))
         })
         .await
     }
@@ -115,7 +137,7 @@ impl Write {
     async fn end_hold(&mut self, plan_id: &str, group_id: Option<&str>, state: &str) -> Result<bool> {
         let update = query(
             "UPDATE plan_groups SET state = $3
-             WHERE plan_id = $1 AND id = COALESCE($2, id) AND state IN ('trialFailed', 'trialSlow')",
+             WHERE plan_id = $1 AND id = COALESCE($2, id) AND state IN ('trialFailed', 'trialSlow', 'doubted')",
         );
         self.change(update.bind(plan_id).bind(group_id).bind(state)).await
     }

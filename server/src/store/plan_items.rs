@@ -22,12 +22,14 @@ macro_rules! items_where {
         )
     };
     ($rest:literal) => {
-        items_where!("item.*, g.state AS group_state, g.trial_position", $rest)
+        items_where!("item.*, g.state AS group_state, g.trial_position, g.doubt", $rest)
     };
 }
 
 #[derive(Clone, Debug)]
 pub struct NewItem {
+    pub source: &'static str,
+    pub environment: String,
     pub flow_id: String,
     pub flow_name: String,
     pub run_id: String,
@@ -39,6 +41,8 @@ pub struct NewItem {
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Item {
     pub position: i64,
+    pub source: String,
+    pub environment: String,
     pub flow_id: String,
     pub flow_name: String,
     pub run_id: String,
@@ -52,9 +56,16 @@ pub struct Item {
     pub at: Option<i64>,
     group_state: Option<Named<GroupState>>,
     trial_position: Option<i64>,
+    /// That of its group, which is sent only once a person has released it.
+    pub doubt: Option<Named<Code>>,
 }
 
 impl Item {
+    /// Tells its flow from all others. A solution's flow can have one id in several environments.
+    pub fn flow_key(&self) -> String {
+        format!("{} {}", self.environment, self.flow_id)
+    }
+
     pub fn state(&self) -> ItemState {
         shown_state(self.state, self.group_state)
     }
@@ -100,7 +111,7 @@ impl Store {
         Ok(select.bind(plan_id).bind(after).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
-    /// The oldest item outside `busy_flows` that waits for no trial.
+    /// The oldest item that is not held and waits for no trial. `busy_flows` are flow keys to pass over.
     pub async fn next_plan_item(
         &self,
         plan_id: &str,
@@ -111,18 +122,25 @@ impl Store {
         let mut sql =
             format!("{} IN ({states})", items_where!("AND item.state = 'pending' AND COALESCE(g.state, 'untried')"));
         if !busy_flows.is_empty() {
-            sql += &format!(" AND flow_id NOT IN ({})", placeholders(2, busy_flows.len()));
+            sql += &format!(" AND environment || ' ' || flow_id NOT IN ({})", placeholders(2, busy_flows.len()));
         }
         let select = query_as(AssertSqlSafe(sql + " ORDER BY position LIMIT 1")).bind(plan_id);
         Ok(busy_flows.iter().fold(select, |select, id| select.bind(*id)).fetch_optional(&self.pool).await?)
     }
 
-    /// A flow's oldest items whose cause has not been read.
-    pub async fn ungrouped_plan_items(&self, plan_id: &str, flow_id: &str, limit: usize) -> Result<Vec<Item>> {
+    /// The oldest items of this one's flow whose cause has not been read.
+    pub async fn ungrouped_plan_items(&self, plan_id: &str, like: &Item, limit: usize) -> Result<Vec<Item>> {
         let select = query_as(items_where!(
-            "AND item.state = 'pending' AND flow_id = $2 AND group_id IS NULL ORDER BY position LIMIT $3"
+            "AND item.state = 'pending' AND environment = $2 AND flow_id = $3 AND group_id IS NULL
+             ORDER BY position LIMIT $4"
         ));
-        Ok(select.bind(plan_id).bind(flow_id).bind(limit as i64).fetch_all(&self.pool).await?)
+        Ok(select
+            .bind(plan_id)
+            .bind(&like.environment)
+            .bind(&like.flow_id)
+            .bind(limit as i64)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     /// Items that were sent and whose new run has not been seen to end.
@@ -208,10 +226,23 @@ impl Write {
     pub(super) async fn add_plan_items(&mut self, plan_id: &str, items: &[NewItem]) -> Result<()> {
         let groups: Vec<_> = items.iter().filter_map(|item| item.group.clone()).collect();
         self.add_groups(plan_id, &groups).await?;
-        let columns = ["plan_id", "position", "flow_id", "flow_name", "run_id", "started", "group_id", "state"];
+        let columns = [
+            "plan_id",
+            "position",
+            "source",
+            "environment",
+            "flow_id",
+            "flow_name",
+            "run_id",
+            "started",
+            "group_id",
+            "state",
+        ];
         self.insert_all("plan_items", &columns, items, |row, position, item| {
             row.bind(plan_id)
                 .bind(position)
+                .bind(item.source)
+                .bind(&item.environment)
                 .bind(&item.flow_id)
                 .bind(&item.flow_name)
                 .bind(&item.run_id)

@@ -1,8 +1,10 @@
 //! Resubmission plans: their state and lease.
 
 use flowdesk_shared::answer::Omission;
+use flowdesk_shared::plans::Older;
 use flowdesk_shared::plans::{PlanState, PlannedCause, PlannedFlow, Skipped};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::source::Source;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
@@ -23,6 +25,9 @@ pub struct StoredPlan {
     pub id: String,
     pub owner: String,
     pub owner_name: String,
+    /// Their names, with commas.
+    source: String,
+    /// An id, or `all`.
     pub environment: String,
     pub state: Named<PlanState>,
     pub created_at: i64,
@@ -44,11 +49,19 @@ pub struct PlanSummary {
     pub skipped: Vec<Skipped>,
     #[serde(default)]
     pub causes: Vec<PlannedCause>,
+    pub older: Option<Older>,
+    /// That of its runs. Of several, the one whose resubmissions need the more care.
+    pub source: Option<Source>,
     pub environment_name: Option<String>,
     pub incomplete: Vec<Omission>,
 }
 
 impl StoredPlan {
+    /// The names of the sources that it was collected from.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.source.split(',')
+    }
+
     pub fn summary(&self) -> Result<PlanSummary> {
         from_json(&self.summary_json)
     }
@@ -77,17 +90,10 @@ impl StoredPlan {
     }
 }
 
-/// A user, as the owner of plans for one source.
-#[derive(Clone, Copy)]
-pub struct Owner<'a> {
-    pub source: &'a str,
-    pub id: &'a str,
-}
-
 pub struct NewPlan<'a> {
     pub id: &'a str,
     pub owner: &'a Caller,
-    pub source: &'a str,
+    pub sources: &'a [&'a str],
     pub environment: &'a str,
     pub summary: &'a PlanSummary,
     pub leased_until: i64,
@@ -104,7 +110,7 @@ impl Store {
         .bind(plan.id)
         .bind(&*plan.owner.id)
         .bind(&plan.owner.name)
-        .bind(plan.source)
+        .bind(plan.sources.join(","))
         .bind(plan.environment)
         .bind(now_ms())
         .bind(to_json(plan.summary))
@@ -125,36 +131,37 @@ impl Store {
         write.commit().await
     }
 
-    pub async fn plan(&self, source: &str, id: &str) -> Result<Option<StoredPlan>> {
-        let select = query_as("SELECT * FROM plans WHERE id = $1 AND source = $2");
-        Ok(select.bind(id).bind(source).fetch_optional(&self.pool).await?)
+    pub async fn plan(&self, id: &str) -> Result<Option<StoredPlan>> {
+        Ok(query_as("SELECT * FROM plans WHERE id = $1").bind(id).fetch_optional(&self.pool).await?)
     }
 
-    /// Those that are running, or are stopped with runs left and can be resumed. Newest first.
-    pub async fn active_plans(&self, owner: Owner<'_>, environment: &str) -> Result<Vec<StoredPlan>> {
+    /// Those that are running, or are stopped with runs left and can be resumed. Newest first. With `environment`,
+    /// only those that have runs in it.
+    pub async fn active_plans(&self, owner: &str, environment: Option<&str>) -> Result<Vec<StoredPlan>> {
         let select = query_as(
-            "SELECT * FROM plans WHERE owner = $1 AND source = $2 AND LOWER(environment) = LOWER($3) AND (
-                 state = 'running' OR state = 'stopped' AND (started_at IS NOT NULL OR created_at >= $4)
+            "SELECT * FROM plans WHERE owner = $1 AND ($2 = '' OR EXISTS
+                 (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND LOWER(plan_items.environment) = LOWER($2))) AND (
+                 state = 'running' OR state = 'stopped' AND (started_at IS NOT NULL OR created_at >= $3)
                  AND EXISTS (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND state = 'pending'))
              ORDER BY created_at DESC, id",
         );
-        let select = select.bind(owner.id).bind(owner.source).bind(environment).bind(now_ms() - LIFETIME_MS);
+        let select = select.bind(owner).bind(environment.unwrap_or_default()).bind(now_ms() - LIFETIME_MS);
         Ok(select.fetch_all(&self.pool).await?)
     }
 
     /// Running plans that no replica is working on, except those that wait for a person or for their next look.
-    pub async fn unattended_plans(&self, source: &str) -> Result<Vec<StoredPlan>> {
+    pub async fn unattended_plans(&self) -> Result<Vec<StoredPlan>> {
         let select = query_as(
-            "SELECT * FROM plans WHERE state = 'running' AND source = $1 AND leased_until < $2 AND (
+            "SELECT * FROM plans WHERE state = 'running' AND leased_until < $1 AND (
                  releases_while_stopped > 0
                  OR NOT EXISTS (SELECT 1 FROM plan_items WHERE plan_id = plans.id AND state = 'pending')
                  OR EXISTS (SELECT 1 FROM plan_items item
                             LEFT JOIN plan_groups g ON g.plan_id = item.plan_id AND g.id = item.group_id
                             WHERE item.plan_id = plans.id AND item.state = 'pending'
-                            AND (COALESCE(g.state, '') NOT IN ('trialFailed', 'trialSlow')
-                                 OR g.state = 'trialSlow' AND plans.look_at < $2)))",
+                            AND (COALESCE(g.state, '') NOT IN ('trialFailed', 'trialSlow', 'doubted')
+                                 OR g.state = 'trialSlow' AND plans.look_at < $1)))",
         );
-        Ok(select.bind(source).bind(now_ms()).fetch_all(&self.pool).await?)
+        Ok(select.bind(now_ms()).fetch_all(&self.pool).await?)
     }
 
     /// Changes the state and notes who did it. False if the state was no longer `from`.

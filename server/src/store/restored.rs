@@ -1,6 +1,7 @@
 //! Makes a restored database safe to serve: it knows nothing of what was done after its backup.
 
 use flowdesk_shared::plans::PlanState;
+use jiff::civil::DateTime;
 use sqlx::{Connection, query, query_scalar};
 
 use super::open::{connect_to_existing, ensure_flowdesks};
@@ -42,7 +43,10 @@ impl Store {
 
         // The gap grows with time, so that a second restore of this backup also clears the numbers of the first.
         let placed_at = query_scalar("SELECT placed_at FROM orders ORDER BY id DESC LIMIT 1");
-        let placed_at = placed_at.fetch_optional(write.connection()).await?.unwrap_or(now);
+        let made = query_scalar::<_, String>("SELECT CAST(MIN(installed_on) AS TEXT) FROM _sqlx_migrations");
+        let made = made.fetch_one(write.connection()).await?.parse::<DateTime>().and_then(|time| time.in_tz("UTC"));
+        let made = made.map_or(0, |time| time.timestamp().as_millisecond());
+        let placed_at = placed_at.fetch_optional(write.connection()).await?.unwrap_or(made);
         let gap = SMALLEST_GAP + (now - placed_at).max(0) / 1000;
         let skip = query_scalar(
             "UPDATE counters SET value = CASE WHEN value > $1 THEN value ELSE $1 END + $2 WHERE name = 'order'

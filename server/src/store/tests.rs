@@ -13,7 +13,7 @@ use super::orders::{Repetition, StoredOrder};
 use super::outbox::{Backlog, Destination, FOR_EVER};
 use super::plan_groups::Group;
 use super::plan_items::NewItem;
-use super::plans::{NewPlan, Owner, PlanSummary};
+use super::plans::{NewPlan, PlanSummary};
 use super::*;
 use crate::identity::{Account, Caller};
 use crate::time::now_ms;
@@ -241,8 +241,10 @@ async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {
 }
 
 async fn add_running_plan(store: &Store) {
-    let group = Some(Group { id: "group".into(), flow_name: "Flow".into(), cause: "Cause".into() });
+    let group = Some(Group { id: "group".into(), flow_name: "Flow".into(), cause: "Cause".into(), doubt: None });
     let item = |id: &str| NewItem {
+        source: "demo",
+        environment: "env".into(),
         flow_id: "flow".into(),
         flow_name: "Flow".into(),
         run_id: id.into(),
@@ -255,7 +257,7 @@ async fn add_running_plan(store: &Store) {
             NewPlan {
                 id: "plan",
                 owner: &Caller::local(),
-                source: "demo",
+                sources: &["demo"],
                 environment: "env",
                 summary,
                 leased_until: 0,
@@ -272,12 +274,12 @@ async fn a_trial_holds_its_group_until_it_is_released(store: Store) {
     add_running_plan(&store).await;
     let next = async || store.next_plan_item("plan", false, &[]).await.unwrap();
     let trial = next().await.unwrap();
-    assert!(store.next_plan_item("plan", false, &["other", "flow"]).await.unwrap().is_none());
+    assert!(store.next_plan_item("plan", false, &["other flow", "env flow"]).await.unwrap().is_none());
     store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
     assert!(next().await.is_none());
     store.record_new_run("plan", &trial, "new", Some(&"Failed".into())).await.unwrap();
     assert_eq!(store.held_groups("plan", 10).await.unwrap()[0].count, 2);
-    assert!(store.unattended_plans("demo").await.unwrap().is_empty());
+    assert!(store.unattended_plans().await.unwrap().is_empty());
     assert!(store.release_groups("plan", None, "Ada").await.unwrap());
     assert_eq!(next().await.unwrap().run_id, "b");
     let history: Vec<_> = store.plan_history("plan", 10).await.unwrap().into_iter().map(|event| event.what).collect();
@@ -341,9 +343,9 @@ async fn a_stopped_plan_runs_for_its_releases_only(store: Store) {
     store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
     store.give_up_on_trial("plan", &trial).await.unwrap();
     assert!(store.move_plan("plan", PlanState::Running, PlanState::Stopped, None).await.unwrap());
-    let owner = Owner { source: "demo", id: "local" };
-    assert_eq!(store.active_plans(owner, "ENV").await.unwrap().len(), 1);
-    assert!(store.active_plans(owner, "other").await.unwrap().is_empty());
+    let owner = "local";
+    assert_eq!(store.active_plans(owner, Some("ENV")).await.unwrap().len(), 1);
+    assert!(store.active_plans(owner, Some("other")).await.unwrap().is_empty());
     assert!(
         store
             .unsent_among(owner, &["a", "b"])
@@ -353,9 +355,9 @@ async fn a_stopped_plan_runs_for_its_releases_only(store: Store) {
             .map(|item| (&*item.run_id, item.is_held()))
             .eq([("b", true)])
     );
-    assert!(store.unsent_in(Owner { id: "bob", ..owner }, "env").await.unwrap().is_empty());
+    assert!(store.all_unsent("bob").await.unwrap().is_empty());
 
-    let plan = async || store.plan("demo", "plan").await.unwrap().unwrap();
+    let plan = async || store.plan("plan").await.unwrap().unwrap();
     assert!(!store.release_groups("plan", Some("other"), "Ada").await.unwrap());
     assert_eq!(plan().await.state.0, PlanState::Stopped);
     assert!(store.release_groups("plan", None, "Ada").await.unwrap());

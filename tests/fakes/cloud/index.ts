@@ -11,7 +11,7 @@ import type { Sign } from "./wire.ts";
 export { around, connector, failures, succeeded } from "./failures.ts";
 export { replies } from "./faults.ts";
 export { defaultEnvironment, secured } from "./model.ts";
-export { failedInvoice, outage } from "./scenarios.ts";
+export { failedInvoice, finance, outage, people, threeEnvironments } from "./scenarios.ts";
 export { button, callOf, scheduled, securing, triggers } from "./triggers.ts";
 
 const hour = 3_600_000;
@@ -155,3 +155,4 @@ export async function startCloud(scope: Scope, options: CloudOptions = {}): Prom
   cloud.origin = await listen(scope, (request, response) => cloud.handle(request, response));
   return cloud;
 }
+export * from "./history.ts";

@@ -28,3 +28,16 @@ export function failedInvoice(cloud: Cloud) {
   const failed = flow.addRun({ minutesAgo: 20, actions: failures.missingApprover() });
   return { flow, succeeded, failed };
 }
+
+export const finance = "5f1e0c9a-7b42-4d6e-8a13-0c2d4e6f8a01";
+export const people = "9c3b7d21-e4f5-4a80-b6c7-1d3e5f7a9b02";
+
+/** The default environment, in which all is well, and two others. Each of those has one flow. */
+export function threeEnvironments(cloud: Cloud) {
+  cloud.environments.set(finance, "Finance").set(people, "People");
+  cloud.addFlow({ name: "Newsletter" }).addRun();
+  return {
+    invoices: cloud.addFlow({ name: "Invoices", environment: finance }),
+    leave: cloud.addFlow({ name: "Leave requests", environment: people }),
+  };
+}

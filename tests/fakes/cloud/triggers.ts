@@ -4,13 +4,16 @@ import type { Flow } from "./model.ts";
 
 const reference = "#Microsoft.Azure.Connectors.SharePoint.SPListExpandedReference";
 
+/** Each invoice is an item of its own. Invoice 4711 is item 17. */
+const itemId = (number: number) => (number === 4711 ? 17 : 900_000_000 - number);
+
 /** Each is a run's `body`. */
 export const triggers = {
   /** A SharePoint list's item. */
   invoice: (number = 4711, vendor = "Fabrikam") => ({
     "@odata.etag": '"1"',
-    ItemInternalId: "17",
-    ID: 17,
+    ItemInternalId: String(itemId(number)),
+    ID: itemId(number),
     Title: `Invoice ${number}`,
     Vendor: { "@odata.type": reference, Id: 2, Value: vendor },
     "Vendor#Id": 2,

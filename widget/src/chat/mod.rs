@@ -27,6 +27,8 @@ pub struct Chat {
     /// The first result came from Flowdesk, so its tools are worth a try in any host.
     is_flowdesk: RwSignal<bool>,
     access: RwSignal<Access>,
+    /// What the server narrows a call to if it names no environment.
+    only_environment: RwSignal<Option<String>>,
     is_full_screen_refused: RwSignal<bool>,
     answer_id: StoredValue<String>,
     notes: Notes,
@@ -42,6 +44,7 @@ impl Chat {
             context: RwSignal::default(),
             is_flowdesk: RwSignal::new(false),
             access: RwSignal::new(Access::None),
+            only_environment: RwSignal::default(),
             is_full_screen_refused: RwSignal::new(false),
             answer_id: StoredValue::default(),
             notes: Notes::default(),
@@ -64,6 +67,9 @@ impl Chat {
         if let Some(envelope) = answer::envelope(data) {
             let access = if envelope.read_only { Access::Read } else { Access::Write };
             self.access.maybe_update(|known| std::mem::replace(known, access) != access);
+            if envelope.only_environment.is_some() && self.only_environment.read_untracked().is_none() {
+                self.only_environment.set(envelope.only_environment);
+            }
         }
     }
 
@@ -86,6 +92,10 @@ impl Chat {
 
     pub fn can_write(self) -> bool {
         self.access.get() == Access::Write
+    }
+
+    pub fn only_environment(self) -> Option<String> {
+        self.only_environment.get()
     }
 
     pub fn can_send_messages(self) -> bool {
@@ -121,12 +131,15 @@ impl Chat {
 
     /// Calls a tool once. The call leaves now, whether or not its answer is awaited.
     pub fn call<T: Tool>(self, args: &T::Args) -> impl Future<Output = Result<T::Output, Failure>> + use<T> {
-        let data = self.call_named(T::NAME, Json::of(args).unwrap_or_default());
+        let data = self.call_named(T::NAME, serde_json::to_value(args).unwrap_or_default());
         async move { answer::read(data.await?) }
     }
 
-    fn call_named(self, tool: &str, args: Json) -> impl Future<Output = Result<Value, Failure>> + use<> {
-        let reply = untrack(|| self.may_have_tools()).then(|| Host.call_tool(tool, args));
+    fn call_named(self, tool: &str, mut args: Value) -> impl Future<Output = Result<Value, Failure>> + use<> {
+        if ["since", "until"].iter().any(|name| args[name].as_str().is_some_and(is_day)) {
+            args["timeZone"] = untrack(|| self.locale().1).or_else(browser_time_zone).into();
+        }
+        let reply = untrack(|| self.may_have_tools()).then(|| Host.call_tool(tool, Json::from(args)));
         async move {
             let data = answer::data(reply.ok_or(Failure::NoTools)?.await?)?;
             self.learn_access(&data);
@@ -157,4 +170,14 @@ impl Chat {
     pub fn tell_model(self, news: String) {
         self.notes.send(Some(news), self.keeps_state());
     }
+}
+
+/// Whether a time depends on a zone, as `yesterday` and `2026-03-01` do.
+fn is_day(time: &str) -> bool {
+    time.ends_with("day") || time.contains('-') && !time.contains(['Z', '+'])
+}
+
+fn browser_time_zone() -> Option<String> {
+    let options = js_sys::Intl::DateTimeFormat::default().resolved_options();
+    js_sys::Reflect::get(&options, &"timeZone".into()).ok()?.as_string()
 }

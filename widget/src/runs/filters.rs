@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use crate::chat::{Failure, use_chat};
 use crate::requests::{Reading, use_reading};
 use crate::ui::{Button, Choice, Notice, Select, Show, Tone};
+use crate::words::dotted;
 use crate::words::{Text, format};
 
 const FLOWS_A_PAGE: u32 = 1_000;
@@ -14,7 +15,7 @@ const PERIODS: [&str; 7] = ["1h", "6h", "24h", "72h", "7d", "30d", "90d"];
 /// The value of a period that the chat has set and no choice stands for.
 const GIVEN: &str = "given";
 
-/// `chosen` is an id, a name, or `None` for the default.
+/// `chosen` is an id, a name, or `None` for all that the server covers.
 #[component]
 pub fn EnvironmentPicker(
     #[prop(into)] chosen: Signal<Option<String>>,
@@ -35,7 +36,8 @@ pub fn EnvironmentPicker(
     let reading = use_reading(all, || (), read_all);
     let offered = Memo::new(move |_| {
         let all = all.get().unwrap_or_default();
-        let chosen = chosen.get().or_else(|| Some(all.iter().find(|each| each.is_default)?.id.clone()));
+        let unnamed = if let [only] = &all[..] { only.id.clone() } else { ALL_ENVIRONMENTS.into() };
+        let chosen = chosen.get().or_else(|| chat.only_environment()).or(Some(unnamed));
         let spans_all = all.len() > 1 || means_all_environments(chosen.as_deref());
         let every = spans_all.then(|| (ALL_ENVIRONMENTS.into(), Text::AllEnvironments.into()));
         offer(all.into_iter().map(|each| (each.id, each.name)).chain(every).collect(), chosen)
@@ -63,10 +65,6 @@ pub fn FlowPicker(
 ) -> impl IntoView {
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
     let read_all = move |environment: Option<String>| async move {
-        // Flows are listed for one environment at a time.
-        if means_all_environments(environment.as_deref()) {
-            return Ok(Vec::new());
-        }
         let (mut all, mut args) = (Vec::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
         loop {
             let page = chat.call::<ListFlows>(&args).await?;
@@ -80,7 +78,12 @@ pub fn FlowPicker(
     let reading = use_reading(all, move || environment.get(), read_all);
     Effect::watch(move || environment.track(), move |_, _, _| all.set(None), false);
     let offered = Memo::new(move |_| {
-        let flows = all.get().into_iter().flatten().map(|flow| (flow.id, flow.name));
+        let all = all.get().unwrap_or_default();
+        // They come by name, so namesakes stand side by side.
+        let flows = all.chunk_by(|a, b| a.name == b.name).flat_map(|alike| {
+            let place = |flow: &'_ Flow| if alike.len() > 1 { flow.environment.clone() } else { String::new() };
+            alike.iter().map(move |flow| (flow.id.clone(), dotted(&[&flow.name, &place(flow)])))
+        });
         offer([(String::new(), Text::AllFlows.into())].into_iter().chain(flows).collect(), chosen.get())
     });
     view! {
@@ -119,12 +122,14 @@ fn ListFailure(reading: Reading, text: Text) -> impl IntoView {
     }
 }
 
-/// A choice sets `since` and ends at the present. `default` is the period that no `since` stands for, if there is one.
+/// A choice sets `since` and ends at the present. `default` is the period that no `since` stands for, if there is one,
+/// and `unset` otherwise names it.
 #[component]
 pub fn PeriodPicker(
     #[prop(into)] since: Signal<Option<String>>,
     #[prop(optional, into)] until: Signal<Option<String>>,
     #[prop(optional)] default: Option<&'static str>,
+    #[prop(default = Text::AnyTime)] unset: Text,
     #[prop(into)] on_change: Callback<(Option<String>,)>,
 ) -> impl IntoView {
     let value = Memo::new(move |_| match (since.get(), until.get()) {
@@ -134,7 +139,7 @@ pub fn PeriodPicker(
     });
     let choices = move || {
         let given = (*value.read() == GIVEN).then(|| Choice::new(GIVEN, format::period(since.get(), until.get())));
-        let any = default.is_none().then(|| Choice::new("", Text::AnyTime));
+        let any = default.is_none().then(|| Choice::new("", unset));
         let presets = PERIODS.map(|since| Choice::new(since, format::period(Some(since.into()), None)));
         given.into_iter().chain(any).chain(presets).collect()
     };

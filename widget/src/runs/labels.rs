@@ -2,6 +2,7 @@
 
 use flowdesk_shared::Timestamp;
 use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::runs::{Advice, Cause, Event, Handled, Phase, Status};
 use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
@@ -16,6 +17,7 @@ pub fn tone(status: &Status) -> Tone {
         Phase::Failed => Tone::Bad,
         Phase::Running => Tone::Busy,
         Phase::Cancelled => Tone::Off,
+        Phase::Other if *status == Status::Skipped => Tone::Off,
         Phase::Other => Tone::Info,
     }
 }
@@ -28,6 +30,7 @@ pub fn status_name(status: &Status) -> String {
         Status::Succeeded => Text::Succeeded,
         Status::Running => Text::Running,
         Status::Waiting | Status::Paused | Status::Suspended => Text::Waiting,
+        Status::Skipped => Text::WasSkipped,
         Status::Cancelling => Text::Cancelling,
         Status::Cancelled | Status::Aborted => Text::Cancelled,
         other => return other.as_ref().into(),
@@ -38,6 +41,10 @@ pub fn status_name(status: &Status) -> String {
 /// The designer shows a step's name with spaces.
 pub fn step_name(name: &str) -> String {
     name.replace('_', " ")
+}
+
+pub fn times(Repeat { count, estimate, .. }: &Repeat) -> String {
+    if *estimate { Text::TimesPerhaps } else { Text::Times }.count(*count)
 }
 
 /// Nothing for a flow that is on.

@@ -13,7 +13,9 @@ use crate::words::{Text, format};
 #[component]
 pub fn LeftOut(
     skipped: Memo<Vec<Skipped>>,
-    environment: String,
+    /// For a stored plan whose flows name none.
+    #[prop(into)]
+    environment: Signal<String>,
     /// Runs when a flow has been switched on, so that fewer runs would be left out.
     #[prop(into)]
     on_switched_on: Callback<()>,
@@ -24,10 +26,14 @@ pub fn LeftOut(
     #[prop(optional)]
     on_include: Option<Callback<SkipReason>>,
 ) -> impl IntoView {
-    let (chat, environment) = (use_chat(), StoredValue::new(environment));
+    let chat = use_chat();
     move || {
         let kind = move |Skipped { reason, count, flows }| {
-            let way_on = move |flow| view! { <WayOn reason flow environment=environment.get_value() on_switched_on /> };
+            let way_on = move |flow: FlowCount| {
+                let environment =
+                    Some(flow.environment.clone()).filter(|id| !id.is_empty()).unwrap_or(environment.get());
+                view! { <WayOn reason flow environment on_switched_on /> }
+            };
             let needs_more_than_retry = reason == SkipReason::OtherAdvice && is_retry_only.get();
             let label = if needs_more_than_retry { Text::SkipNotRetry } else { reason_text(reason) };
             let can_include = (needs_more_than_retry || reason == SkipReason::Superseded) && chat.can_write();
@@ -56,6 +62,8 @@ pub fn LeftOut(
 fn WayOn(reason: SkipReason, flow: FlowCount, environment: String, on_switched_on: Callback<()>) -> impl IntoView {
     let status = match reason {
         SkipReason::OutcomeUnknown | SkipReason::Handled | SkipReason::Superseded => Some(Status::Failed),
+        SkipReason::Redelivered | SkipReason::Child => Some(Status::Failed),
+        SkipReason::Cancelled => Some(Status::Cancelled),
         SkipReason::StillRunning | SkipReason::AlreadyResubmitted | SkipReason::FlowOff => None,
         SkipReason::Recovered | SkipReason::NotFailed | SkipReason::NotFound => return None,
         SkipReason::OtherAdvice | SkipReason::Excluded => return None,
@@ -93,6 +101,7 @@ fn reason_text(reason: SkipReason) -> Text {
     match reason {
         SkipReason::Recovered => Text::SkipRecovered,
         SkipReason::AlreadyResubmitted => Text::SkipResubmitted,
+        SkipReason::Cancelled => Text::SkipCancelled,
         SkipReason::StillRunning => Text::SkipRunning,
         SkipReason::OutcomeUnknown => Text::SkipUnknown,
         SkipReason::FlowOff => Text::SkipFlowOff,
@@ -100,6 +109,8 @@ fn reason_text(reason: SkipReason) -> Text {
         SkipReason::NotFound => Text::SkipNotFound,
         SkipReason::Handled => Text::SkipHandled,
         SkipReason::Superseded => Text::Superseded,
+        SkipReason::Redelivered => Text::Redelivered,
+        SkipReason::Child => Text::SkipChild,
         SkipReason::OtherAdvice => Text::SkipOtherAdvice,
         SkipReason::Excluded => Text::SkipExcluded,
     }

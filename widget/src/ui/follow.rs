@@ -28,6 +28,14 @@ where
     latest(item, move || list.read().iter().find(|item| *key(item) == wanted).cloned())
 }
 
+/// As [`follow_item`], for items that no one member tells apart.
+pub fn follow_same<T>(list: Memo<Vec<T>>, item: T, is_same: fn(&T, &T) -> bool) -> Memo<T>
+where
+    T: Clone + PartialEq + Send + Sync + 'static,
+{
+    latest(item.clone(), move || list.read().iter().find(|other| is_same(&item, other)).cloned())
+}
+
 /// Holds the last value for the moment between its going and its view's.
 fn latest<T>(first: T, current: impl Fn() -> Option<T> + Send + Sync + 'static) -> Memo<T>
 where

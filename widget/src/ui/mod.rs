@@ -18,7 +18,7 @@ pub use button::{Button, IconButton};
 pub use card::{Body, Card, Section, Skeleton};
 pub use confirm::{Confirmation, Guarded, Questions, use_questions};
 pub use facts::{Facts, figure};
-pub use follow::{follow_item, when_some};
+pub use follow::{follow_item, follow_same, when_some};
 pub use link::{PortalLink, ScreenLink, UnopenedLink};
 pub use notice::{Badge, FailureNotice, Notice, Omissions, ReadFailure, Tone, WriteFailure, and_more, note};
 pub use paging::Paging;

@@ -14,6 +14,7 @@ use flowdesk_shared::runs::{ListRunsArgs, RunList};
 use tokio::time::{Instant, sleep};
 
 use super::Automation;
+use super::Router;
 use crate::health::HealthReports;
 use crate::history;
 use crate::identity::Caller;
@@ -37,7 +38,7 @@ const ON_DEMAND: history::Settings = history::Settings {
 
 struct Bench {
     source: Arc<Memory>,
-    services: Automation,
+    services: Router,
     me: Caller,
     _folder: tempfile::TempDir,
 }
@@ -52,7 +53,8 @@ impl Bench {
         fill(&mut source.tenant());
         let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
         let services = Automation::new(source.clone(), &store, &jobs, None, settings, ON_DEMAND);
-        jobs.repeat(services.dispatcher.clone());
+        let services = Router::new(vec![services], &store, &jobs, None);
+        jobs.repeat(services.plans.dispatcher.clone());
         Self { source, services, me: Caller::local(), _folder: folder }
     }
 
@@ -61,15 +63,19 @@ impl Bench {
     }
 
     async fn health(&self, args: HealthArgs) -> crate::error::Result<Health> {
-        HealthReports::report(&[&self.services.health], &self.me, args).await
+        HealthReports::report(&[&self.services.all()[0].health], &self.services.plans, &self.me, args).await
     }
 
     async fn list(&self, args: ListRunsArgs) -> crate::error::Result<Arc<RunList>> {
-        RunLists::list(&[&self.services.lists], &self.me, args).await
+        RunLists::list(&[&self.services.all()[0].lists], &self.me, args).await
     }
 
     async fn plan(&self, args: PlanArgs) -> PlanReport {
-        self.services.plans.make(&self.me, args).await.unwrap()
+        self.try_plan(args).await.unwrap()
+    }
+
+    async fn try_plan(&self, args: PlanArgs) -> crate::error::Result<PlanReport> {
+        self.services.plans.make(vec![self.services.all()[0].plans.clone()], &self.me, args).await
     }
 
     async fn start(&self, plan: &Plan) -> crate::error::Result<PlanReport> {

@@ -145,5 +145,5 @@ async fn a_plan_made_afresh_has_the_same_selection_and_takes_no_other() {
     bench.source.tenant().flows[0].state = "Started".into();
     let again = PlanArgs { from_plan: Some(first.plan.id), ..PlanArgs::default() };
     assert_eq!(bench.plan(again.clone()).await.plan.count, 2);
-    assert!(bench.services.plans.make(&bench.me, PlanArgs { flow: Some("b".into()), ..again }).await.is_err());
+    assert!(bench.try_plan(PlanArgs { flow: Some("b".into()), ..again }).await.is_err());
 }

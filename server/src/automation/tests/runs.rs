@@ -6,7 +6,13 @@ use super::Bench;
 use crate::error::{Kind, Result};
 
 async fn resubmit(bench: &Bench, run_id: &str, after_attempt: Option<u32>) -> Result<Outcome> {
-    let args = ResubmitArgs { run_id: run_id.into(), flow: Some("flow".into()), after_attempt, environment: None };
+    let args = ResubmitArgs {
+        run_id: run_id.into(),
+        flow: Some("flow".into()),
+        after_attempt,
+        checked: None,
+        environment: None,
+    };
     Ok(bench.services.resubmits.resubmit(&bench.me, args).await?.resubmission.outcome)
 }
 

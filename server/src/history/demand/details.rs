@@ -13,6 +13,7 @@ use crate::error::{Error, Kind, Result};
 use crate::history::fields::{BATCH, affordable};
 use crate::history::{DAY_MS, LIST_LIFETIME, MINUTE_MS, Scope};
 use crate::omission::Missing;
+use crate::sources::too_slow;
 use crate::sources::{Access, PATIENCE};
 use crate::store::history::{END_OF_TIME, Selection, StoredRun, time_of};
 use crate::text::counted;
@@ -103,9 +104,9 @@ impl Demand {
         Ok(omissions)
     }
 
-    /// Reads the fields that show whether a period's failures are superseded, unless `most` or more are unread.
-    /// Names those that it still lacks.
-    pub async fn successors(
+    /// Reads the fields that show whether later runs had the items of a period's failures, unless `most` or more are
+    /// unread. Names those that it still lacks.
+    pub async fn later_runs(
         &self,
         access: &Access,
         scope: &Scope,
@@ -114,25 +115,39 @@ impl Demand {
         patience: Duration,
     ) -> Result<Vec<Omission>> {
         let store = &self.fetcher.store;
-        let failures = store.failures_before_success(&scope.numbers(), period).await?;
-        let keeps_successes = self.fetcher.settings.with_fields(Some(Status::Succeeded)).is_some();
-        let Some(oldest) = failures.iter().map(|&(_, run)| time_of(run)).min().filter(|_| keeps_successes) else {
-            return Ok(Vec::new());
-        };
-        let mut part = scope.part(|flow| failures.iter().any(|&(number, _)| number == flow.number));
-        let selection = Selection { flows: part.numbers(), period: oldest..END_OF_TIME, status: None };
+        let failures = store.failures_with_later_runs(&scope.numbers(), period).await?;
+        let oldest = failures.iter().map(|&(_, run)| time_of(run)).min();
+        let Some((oldest, status)) = oldest.zip(self.fetcher.settings.with_fields(None)) else { return Ok(Vec::new()) };
+        let mut part = scope.part(|flow| !flow.is_deleted && failures.iter().any(|&(number, _)| number == flow.number));
+        let mut omissions = Vec::from_iter(self.keys(access, &part, patience).await);
+        let selection = Selection { flows: part.numbers(), period: oldest..END_OF_TIME, status };
         match store.count_without_fields(&selection, most).await? {
-            0 => Ok(Vec::new()),
-            unread if unread < most => self.fields(access, &mut part, &selection, "successors", patience).await,
+            0 => {}
+            unread if unread < most => {
+                omissions.extend(self.fields(access, &mut part, &selection, "later runs", patience).await?)
+            }
             _ => {
                 let why = "Too many are unread, so some failures may be superseded though they are not shown so.";
-                Ok(vec![
-                    Missing::new(Part::Fields, "Trigger data of later runs")
-                        .count(most as usize)
-                        .because(Code::TooMany, why),
-                ])
+                omissions.push(later_fields().count(most as usize).because(Code::TooMany, why));
             }
         }
+        Ok(omissions)
+    }
+
+    /// Renews the keys that are out of date, newest first. Gives an omission if some still are.
+    pub async fn keys(&self, access: &Access, scope: &Scope, patience: Duration) -> Option<Omission> {
+        let mut errands = Vec::new();
+        for flow in scope.readable().filter(|flow| flow.has_outdated_keys()) {
+            let (fields, access, own) = (self.fields.clone(), access.clone(), flow.clone());
+            let work = async move {
+                while !fields.keys.renew_some(&access, &own).await? {}
+                Ok(())
+            };
+            errands.push(self.begin(flow, "keys", true, Box::pin(work)).await);
+        }
+        wait_for(&errands, access, patience).await;
+        let lack = |errand: &Errand| errand.error().or_else(|| (!errand.progress.has_ended()).then(too_slow));
+        errands.iter().find_map(lack).map(|error| later_fields().after(&error))
     }
 
     /// The part of a selection whose fields a call reads itself. Of a backlog, that is only the last two days.
@@ -231,4 +246,8 @@ impl Demand {
             _ => now_ms() - 2 * self.fetcher.settings.setup_interval_ms(),
         }
     }
+}
+
+fn later_fields() -> Missing {
+    Missing::new(Part::Fields, "Trigger data of later runs")
 }

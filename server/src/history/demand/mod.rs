@@ -55,7 +55,7 @@ impl Demand {
         Errand { flow: flow.number, progress, is_needed }
     }
 
-    async fn reload(&self, scope: &mut Scope) -> Result<()> {
+    pub(super) async fn reload(&self, scope: &mut Scope) -> Result<()> {
         let numbers: Vec<_> = scope.flows.iter().map(|flow| flow.number).collect();
         scope.flows = self.fetcher.store.flows_numbered(&scope.viewer, &numbers).await?;
         Ok(())

@@ -1,18 +1,27 @@
 //! Errands for flows' runs.
 
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+use futures_util::future::join_all;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
 use super::{Demand, wait_for};
 use crate::error::{Error, Kind, Result};
+use crate::history::fetch::Fetcher;
 use crate::history::scope::flow_ref;
 use crate::history::{LIST_LIFETIME, Need, Scope, WATCHED_LIFETIME};
+use crate::omission::Missing;
 use crate::sources::{Access, too_slow};
+use crate::store::history::END_OF_TIME;
 use crate::store::history::KnownFlow;
+use crate::text::counted;
 use crate::time::{ms_before, now_ms};
 
 /// Takes the place of [`LIST_LIFETIME`] for a flow that is named, or has a run under way.
 const SHORT_LIFETIME: Duration = Duration::from_secs(5);
+const OLDER_PATIENCE: Duration = Duration::from_secs(3);
 
 impl Demand {
     /// Brings a scope up to date, and notes in it what is still lacking. Calls with one `purpose` share their errands.
@@ -46,7 +55,7 @@ impl Demand {
 
         let mut lacks = HashMap::new();
         for errand in &errands {
-            let is_loading = errand.is_needed && !errand.progress.has_ended();
+            let is_loading = !errand.progress.has_ended();
             lacks.extend(errand.error().or(is_loading.then(too_slow)).map(|error| (errand.flow, error)));
         }
         if !errands.is_empty() {
@@ -64,6 +73,50 @@ impl Demand {
         }
         scope.lacks = lacks;
         Ok(())
+    }
+
+    /// As [`Demand::runs`], but it asks the service about every flow, and waits however long that takes.
+    pub async fn runs_afresh(&self, access: &Access, scope: &mut Scope, need: &Need) -> Result<()> {
+        let read = async |flow: &KnownFlow| {
+            let read = async {
+                self.fetcher.sweep(access, flow).await?;
+                self.fetcher.fill(access, flow, need, usize::MAX).await
+            };
+            Some((flow.number, read.await.err()?))
+        };
+        let reads: Vec<_> = scope.flows.iter().filter(|flow| !flow.is_deleted).map(read).collect();
+        scope.lacks = join_all(reads).await.into_iter().flatten().collect();
+        self.reload(scope).await
+    }
+
+    /// Reads what [`Need::Failures`] has left of the runs that the service still has: the timed-out ones, which its
+    /// filter does not find, and resubmissions. For many flows that is left to the reader. Names what is still lacking.
+    pub async fn older_runs(&self, access: &Access, scope: &mut Scope, since: i64) -> Result<Option<Omission>> {
+        let Fetcher { store, settings, .. } = &*self.fetcher;
+        let period = (since - store.retention().gone_ms).max(settings.kept_from())..END_OF_TIME;
+        let mut part = scope.part(|flow| {
+            let is_read = flow.may_read() && !flow.is_deleted && scope.lack(flow).is_none();
+            is_read && flow.marks.last_unread(&period, None).is_some()
+        });
+        let missing = |flows: usize| {
+            let what = format!("Older timed-out runs and resubmissions of {}", counted(flows, "flow"));
+            Missing::new(Part::OlderRuns, what).count(flows)
+        };
+        if part.flows.is_empty() {
+            let unkept = Missing::new(
+                Part::OlderRuns,
+                format!("Runs from more than {} ago", counted(settings.keep_days.get(), "day")),
+            );
+            let is_cut = settings.kept_from() > now_ms() - store.retention().kept_ms;
+            return Ok(is_cut.then(|| unkept.because(Code::NotAvailable, "This server keeps none (--keep-days).")));
+        }
+        if !part.is_small() && settings.is_watching() {
+            let why = "The background reader has yet to get to them. Give flow to have one flow's read now.";
+            return Ok(Some(missing(part.flows.len()).because(Code::TooMany, why)));
+        }
+        self.runs(access, &mut part, &Need::Runs(period), "older runs", OLDER_PATIENCE).await?;
+        self.reload(scope).await?;
+        Ok(part.lacks.values().next().map(|error| missing(part.lacks.len()).after(error)))
     }
 
     async fn flows_with_unread_runs(&self, scope: &Scope, need: &Need) -> Result<Vec<i64>> {

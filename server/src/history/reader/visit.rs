@@ -69,10 +69,9 @@ impl Visitor {
         if self.fetcher.needs_setup(flow, now_ms() - settings.setup_interval_ms()) {
             self.fetcher.check_setup(access, flow).await?;
         }
-        let identity = |run: &_| settings.identity_of(run, flow.subject_field.as_deref());
         let outcomes = [
             self.causes.diagnose_some(access, flow, &all.period, now_ms()).await,
-            self.fetcher.store.renew_subject_keys(flow, identity).await,
+            self.fields.keys.renew_some(access, flow).await,
             self.fields.read_some(access, flow, &all, BATCH).await,
             match self.fetcher.fill(access, flow, &Need::Runs(all.period.clone()), BACKLOG_PAGES).await {
                 // Its share of pages is used up. The next recent visit queues it again.

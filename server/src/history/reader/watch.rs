@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use flowdesk_shared::problem::Code;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
@@ -92,10 +93,19 @@ impl<'a> Watch<'a> {
         self.rights.directory.note_environments(&self.viewer, &environments).await;
         environments.sort_by_key(|environment| !environment.is_default);
         for environment in environments {
-            match FlowListing::read(&**source, access, &environment.id).await {
-                Ok(listing) => self.rights.save(access, &self.viewer, &environment.id, &listing).await?,
-                Err(error) => tracing::warn!(environment = environment.id, %error, "flows cannot be listed"),
-            }
+            let error = match FlowListing::read(&**source, access, &environment.id).await {
+                Ok(listing) => {
+                    self.rights.save(access, &self.viewer, &environment.id, &listing).await?;
+                    listing.flows.error.clone()
+                }
+                Err(error) => {
+                    tracing::warn!(environment = environment.id, %error, "flows cannot be listed");
+                    Some(error)
+                }
+            };
+            // An account sees many environments in which it may list nothing.
+            let has_failed = error.is_some_and(|error| error.problem.code != Code::EnvironmentNotFound);
+            self.rights.store.note_listing(&self.viewer, &environment, has_failed).await?;
             self.queued.notify_waiters();
         }
         Ok(())

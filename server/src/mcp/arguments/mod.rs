@@ -1,7 +1,9 @@
 //! Reads a tool's arguments as they were meant, with errors that name the argument.
 
+mod assumed;
 mod coerce;
 mod links;
+mod times;
 mod unknown;
 
 use flowdesk_shared::tool::Effect;
@@ -12,10 +14,17 @@ use serde_json::Value;
 use crate::error::{Kind, Result, refuse};
 use crate::text::tidy;
 
-pub use unknown::Ignored;
+pub use assumed::Assumed;
+pub use times::offer_zone;
+use unknown::Ignored;
 
-/// The arguments that count, in the shapes that `schema` asks for, and those that the tool does not have.
-pub fn prepare(mut arguments: JsonObject, schema: &JsonObject, effect: Effect) -> Result<(JsonObject, Ignored)> {
+/// The arguments that count, in the shapes that `schema` asks for. `only_environment` is the server's.
+pub fn prepare(
+    mut arguments: JsonObject,
+    schema: &JsonObject,
+    effect: Effect,
+    only_environment: Option<&str>,
+) -> Result<(JsonObject, Assumed)> {
     let known = schema.get("properties").unwrap_or(&Value::Null);
     coerce::members(&mut arguments, known);
     arguments.retain(|name, value| !name.starts_with('_') && !is_left_out(name, value));
@@ -28,7 +37,9 @@ pub fn prepare(mut arguments: JsonObject, schema: &JsonObject, effect: Effect) -
         refuse!("{name} holds a NUL character, which cannot be stored.");
     }
     links::expand(&mut arguments, known)?;
-    Ok((arguments, ignored))
+    let time_zone = times::resolve(&mut arguments)?;
+    let only_environment = only_environment.filter(|_| assumed::is_narrowed(&arguments, known)).map(Into::into);
+    Ok((arguments, Assumed { ignored, time_zone, only_environment }))
 }
 
 pub fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
@@ -47,7 +58,9 @@ pub fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
 /// Models and proxies often fill in what they mean to leave out. But an empty setting of `configure_flow` undoes it.
 fn is_left_out(name: &str, value: &Value) -> bool {
     let is_empty = value.as_str().is_some_and(|text| text.trim().is_empty());
-    value.is_null() || is_empty && !matches!(name, "subjectField" | "expectEvery") || name == "limit" && *value == 0
+    value.is_null()
+        || is_empty && !matches!(name, "subjectField" | "keyField" | "expectEvery")
+        || name == "limit" && *value == 0
 }
 
 fn has_nul(value: &Value) -> bool {

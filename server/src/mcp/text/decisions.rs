@@ -6,7 +6,7 @@ use super::{Lines, Quoted, quote, say};
 use crate::findings::headline;
 use crate::text::words_of_name;
 
-pub fn marked(Marked { marked, mark, decision, muted_until, .. }: &Marked) -> Lines {
+pub fn marked(Marked { marked, mark, decision, muted_until, incomplete, .. }: &Marked) -> Lines {
     let mut lines = Lines::default();
     match mark {
         _ if *marked == 0 => say!(lines, "Nothing has changed: it already was so."),
@@ -19,6 +19,7 @@ pub fn marked(Marked { marked, mark, decision, muted_until, .. }: &Marked) -> Li
     if let Some(id) = decision {
         say!(lines, "mark_failures with mark: open and decision: {id} undoes this.");
     }
+    lines.omissions(incomplete);
     lines
 }
 

@@ -43,6 +43,7 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
             Some(name) => say!(lines, "A run's subject is its field {}", Quoted(name)),
             None => say!(lines, "A run's subject is chosen automatically"),
         }
+        .and("runs are about the same item if they agree in ", quote(&flow.key_field))
         .and("fields for configure_flow: ", listed(flow.fields.iter().map(|name| Quoted(name))));
     }
     lines

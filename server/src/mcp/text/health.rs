@@ -10,7 +10,8 @@ use crate::text::counted;
 
 pub fn overview(health: &Health) -> Lines {
     let mut lines = Lines::default();
-    let Totals { flows, runs, failed, unrecovered, resubmittable, retryable, in_plans, .. } = health.totals;
+    let Totals { open, running, flows, runs, failed, unrecovered, resubmittable, retryable, in_plans, .. } =
+        health.totals;
     let (flows, runs) = (counted(flows, "flow"), counted(runs, "run"));
     let place = match &health.environment_name {
         _ if health.environment == ALL_ENVIRONMENTS => "all environments".into(),
@@ -23,14 +24,23 @@ pub fn overview(health: &Health) -> Lines {
         health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
         return lines;
     }
+    say!(lines, "{} of any age in {place}, with {flows}", counted(open, "open failure"))
+        .and("the oldest from ", health.open_since)
+        .and("running: ", Some(running))
+        .and("as of ", Some(&health.as_of));
     say!(
         lines,
-        "{flows} in {place} since {}{}: {runs}, {failed} failed, {unrecovered} not yet recovered",
+        "Since {}{}: {runs}, {failed} failed",
         health.since,
         health.until.map_or(String::new(), |until| format!(" until {until}"))
     )
+    .and("", (failed > 0).then(|| format!("{unrecovered} not yet recovered")))
     .and("handled by hand: ", Some(health.totals.handled).filter(|&count| count > 0))
-    .and("as of ", Some(&health.as_of));
+    .and(
+        "",
+        (!health.backlog)
+            .then_some("the causes below are this period's; without since and until they cover all that is open"),
+    );
     if let Some(coverage) = health.coverage.filter(|coverage| coverage.from > health.since) {
         say!(
             lines,
@@ -67,19 +77,20 @@ pub fn overview(health: &Health) -> Lines {
         .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
     }
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
-    say!(lines, "Flows, worst first (id | name | state | runs, failed, unrecovered, resubmittable)");
+    say!(lines, "Flows, worst first (id | name | state | open, resubmittable | in the period: runs, failed)");
     for flow in &health.flows {
         say!(
             lines,
-            "- {} | {} | {} | {}, {}, {}, {}",
+            "- {} | {} | {} | {}, {} | {}, {}",
             flow.id,
             Quoted(&flow.name),
             flow.state,
+            flow.open,
+            flow.resubmittable,
             flow.runs,
-            flow.failed,
-            flow.unrecovered,
-            flow.resubmittable
+            flow.failed
         )
+        .and("running: ", Some(flow.running).filter(|&count| count > 0))
         .and("environment ", flow.environment.as_ref())
         .and("", flow.stateless.then_some(STATELESS))
         .and("last success ", flow.last_success.as_ref())
@@ -87,21 +98,22 @@ pub fn overview(health: &Health) -> Lines {
         .and("its trigger fails: ", quote(&flow.trigger_error));
     }
     if resubmittable > 0 {
-        let (since, runs) = (health.since, counted(resubmittable, "run"));
+        let since = health.open_since.filter(|_| health.backlog).unwrap_or(health.since);
+        let runs = counted(resubmittable, "run");
         let until = health.until.map_or(String::new(), |until| format!(" and until: {until}"));
         say!(
             lines,
             "plan_resubmission with since: {since}{until} prepares {runs} to be run again: all, or by cause or flow."
         )
         .and("with advice [\"retry\"], only those that a retry can mend: ", Some(retryable))
-        .and("", (health.environment == ALL_ENVIRONMENTS).then_some("each environment needs a plan of its own"))
         .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
     }
     for each in &health.environments {
         say!(
             lines,
-            "In environment {}: {} resubmittable, {} of them retryable",
+            "In environment {}: {} open, {} resubmittable, {} of them retryable",
             each.id,
+            each.open,
             each.resubmittable,
             each.retryable
         )

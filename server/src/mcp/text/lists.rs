@@ -7,7 +7,9 @@ use super::runs::row;
 use super::{Lines, Quoted, say};
 use crate::text::counted;
 
-pub fn newest(list: &RunList) -> Lines {
+const ONE_ENVIRONMENT: &str = "Only one environment was searched. With environment \"all\", the others are too.";
+
+pub fn newest(list: &RunList, spans_environments: bool) -> Lines {
     let mut lines = Lines::default();
     match list.runs.is_empty() {
         true if list.incomplete.is_empty() => say!(lines, "No runs match."),
@@ -16,6 +18,9 @@ pub fn newest(list: &RunList) -> Lines {
     }
     .and("as of ", list.as_of.as_ref())
     .and("the history is whole from ", list.coverage.and_then(|coverage| coverage.from));
+    if list.runs.is_empty() && !spans_environments {
+        say!(lines, "{ONE_ENVIRONMENT}");
+    }
     rest(&mut lines, list);
     lines
 }
@@ -38,7 +43,7 @@ pub fn found(list: &RunList, spans_environments: bool) -> Lines {
              searched, and only the first 200 characters of each."
         );
         if !spans_environments {
-            say!(lines, "Only one environment was searched. With environment \"all\", the others are too.");
+            say!(lines, "{ONE_ENVIRONMENT}");
         }
     }
     if !list.id_only_flows.is_empty() {

@@ -1,8 +1,11 @@
 //! Plans as text.
 
+use flowdesk_shared::plans::Older;
 use flowdesk_shared::plans::{Plan, PlanReport, PlanState, PlannedFlow, SkipReason, Skipped};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
 use super::{Lines, Quoted, advice, quote, say};
+use crate::recovery::doubts;
 use crate::text::counted;
 
 pub fn counts(lines: &mut Lines, plan: &Plan) {
@@ -49,9 +52,9 @@ fn next_step(lines: &mut Lines, plan: &Plan) {
 }
 
 fn flow(lines: &mut Lines, flow: &PlannedFlow) {
-    let repeats: Vec<_> =
-        flow.repeats.iter().map(|it| format!("{} {}", Quoted(&it.step), counted(it.count, "time"))).collect();
+    let repeats: Vec<_> = flow.repeats.iter().map(super::runs::repeat).collect();
     say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
+        .and("in ", quote(&flow.environment_name))
         .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
         .and("more such steps: ", Some(flow.more_repeats).filter(|&count| count > 0))
         .and("runs whose steps were not read: ", Some(flow.unexamined).filter(|&count| count > 0))
@@ -64,14 +67,23 @@ pub fn report(report: &PlanReport) -> Lines {
     lines.omissions(&report.incomplete);
     next_step(&mut lines, plan);
     if plan.source.runs_original_version() && plan.pending + plan.held > 0 {
-        say!(lines, "Each run is repeated with the original version of its workflow; later edits do not apply to it.");
+        say!(
+            lines,
+            "Each Logic Apps run is repeated with the original version of its workflow; later edits do not apply to it."
+        );
     }
     if let Some(scope) = &report.scope {
-        say!(lines, "In environment {}", plan.environment)
-            .and("", quote(&scope.environment_name))
-            .and("failed since ", scope.since)
-            .and("started before ", scope.until)
-            .and("search ", quote(&scope.search));
+        match &*plan.environment {
+            ALL_ENVIRONMENTS => say!(lines, "In all environments"),
+            id => say!(lines, "In environment {id}"),
+        }
+        .and("", quote(&scope.environment_name))
+        .and("failed since ", scope.since)
+        .and("started before ", scope.until)
+        .and("search ", quote(&scope.search));
+    }
+    if let Some(Older { count, since }) = report.older {
+        say!(lines, "It leaves {} alone. since: {since} takes them in.", counted(count, "older open failure"));
     }
     for cause in &report.causes {
         let (runs, step) = (counted(cause.count, "run"), Quoted(&cause.action));
@@ -92,10 +104,14 @@ pub fn report(report: &PlanReport) -> Lines {
     for group in &report.held_groups {
         let why = if group.trial_failed { "failed again" } else { "has not ended in time" };
         let (runs, flow, cause) = (counted(group.count, "run"), Quoted(&group.flow), Quoted(&group.cause));
+        let why = match group.doubt {
+            Some(doubt) => format!(". {} A person has to look", doubts::text(doubt)),
+            None => format!(" with {cause}, whose trial run {why}"),
+        };
         say!(
             lines,
-            "Held group {}: {runs} of {flow} with {cause}, whose trial run {why}. release_resubmission sends them; \
-             stop_resubmission with discard and group gives them up.",
+            "Held group {}: {runs} of {flow}{why}. release_resubmission sends them; stop_resubmission with discard and \
+             group gives them up.",
             group.id
         );
         if let Some(cause) = &group.trial_cause {
@@ -108,6 +124,7 @@ pub fn report(report: &PlanReport) -> Lines {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())
             .and("subject (data) ", quote(&run.subject))
             .and("superseded by ", run.superseded_by.as_ref())
+            .and("maybe superseded by ", run.maybe_superseded_by.as_ref())
             .and("new run ", run.new_run_id.as_ref())
             .and("", run.result.as_ref())
             .and("", quote(&run.detail));
@@ -121,13 +138,16 @@ fn reason(reason: SkipReason) -> &'static str {
     match reason {
         SkipReason::Recovered => "already recovered",
         SkipReason::AlreadyResubmitted => "already resubmitted; get_flow_run names the newer run",
+        SkipReason::Cancelled => "their resubmission was cancelled; resubmit_flow_run sends that run again",
         SkipReason::StillRunning => "still running; wait for the end",
         SkipReason::OutcomeUnknown => "an earlier resubmission's outcome is unknown; look at each with get_flow_run",
         SkipReason::FlowOff => {
             "the flow is switched off or suspended; switch it on with set_flow_state, then plan again"
         }
         SkipReason::Handled => "marked as handled; mark_failures with mark: open undoes that",
-        SkipReason::Superseded => "a later run with the same subject has succeeded; includeSuperseded takes them",
+        SkipReason::Superseded => "a later run about the same item has succeeded; includeSuperseded takes them",
+        SkipReason::Redelivered => "another run got the same message, and stands for them",
+        SkipReason::Child => "child runs, which the resubmission of their parent repeats",
         SkipReason::OtherAdvice => "they have other advice, and need a plan of their own",
         SkipReason::Excluded => "in exclude",
         SkipReason::NotFailed => "did not fail",

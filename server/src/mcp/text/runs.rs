@@ -2,6 +2,7 @@
 
 use flowdesk_shared::Run;
 use flowdesk_shared::flows::FlowList;
+use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
 use flowdesk_shared::status::FlowState;
 
@@ -18,6 +19,9 @@ pub(super) fn row(lines: &mut Lines, run: &Run) {
         .and("", run.recovered.then_some("recovered"))
         .and("handled by ", run.handled.as_ref().map(handled))
         .and("superseded by the successful run ", run.superseded_by.as_ref())
+        .and("its message was also delivered as run ", run.redelivered_as.as_ref())
+        .and("an equal subject, perhaps another item, succeeded in run ", run.maybe_superseded_by.as_ref())
+        .and("", run.flow_deleted.then_some("its flow was deleted"))
         .and("", run.forgotten.then_some("only in the history, so it cannot be resubmitted"))
         .and("", run.flow_off.then_some("its flow is off"))
         .and(
@@ -30,6 +34,10 @@ pub(super) fn row(lines: &mut Lines, run: &Run) {
                 .as_ref()
                 .map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()),
         );
+}
+
+pub(super) fn repeat(Repeat { step, count, estimate }: &Repeat) -> String {
+    format!("{} {}{}", Quoted(step), if *estimate { "possibly " } else { "" }, counted(*count, "time"))
 }
 
 pub fn detail(detail: &RunDetail) -> Lines {
@@ -63,12 +71,11 @@ pub fn detail(detail: &RunDetail) -> Lines {
         run_data::trigger(&mut lines, trigger);
     }
     if let Some(repeats) = detail.repeats.as_ref().filter(|repeats| !repeats.is_empty()) {
-        let each: Vec<_> =
-            repeats.iter().map(|it| format!("{} {}", Quoted(&it.step), counted(it.count, "time"))).collect();
+        let each: Vec<_> = repeats.iter().map(repeat).collect();
         say!(lines, "A resubmission repeats these steps with side effects: {}", each.join(", "));
     }
     if !detail.steps.is_empty() {
-        say!(lines, "Steps in order; a resubmission repeats those that succeeded:");
+        say!(lines, "Steps in order:");
     }
     for step in &detail.steps {
         say!(lines, "  {} {}", Quoted(&step.name), step.status)
@@ -139,9 +146,12 @@ pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
 
 pub fn flows(list: &FlowList) -> Lines {
     let mut lines = Lines::default();
-    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow"));
+    let environment = list.flows.first().map(|flow| &flow.environment);
+    let environment = environment.filter(|id| list.flows.iter().all(|flow| flow.environment == **id));
+    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow")).and("in environment ", environment);
     for flow in &list.flows {
         say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
+            .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
             .and("", quote(&flow.suspension_reason))
             .and("", flow.stateless.then_some(STATELESS))
             .and("", flow.cannot_switch.then_some(NO_SWITCH));

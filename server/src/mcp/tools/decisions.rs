@@ -7,6 +7,7 @@ use flowdesk_shared::runs::{ALL_ENVIRONMENTS, GetFlowRun, GetRunArgs, means_all_
 use crate::activity;
 use crate::automation::each;
 use crate::decisions::Decisions;
+use crate::history::Naming;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
@@ -19,17 +20,17 @@ impl Serve for MarkFailures {
         It changes nothing in the flows.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: MarkArgs) -> Answered<Self> {
-        // Its id names it wherever it is, whatever the default environment.
-        if args.flow.is_none() && (args.decision.is_some() || args.finding.is_some()) {
+        // An id names its thing wherever it is, whatever --environment says.
+        if args.flow.is_none() && args.cause.is_none() {
             args.environment.get_or_insert_with(|| ALL_ENVIRONMENTS.into());
         }
         let (environment, flow) = (&mut args.environment, args.flow.as_deref());
-        let sources = match args.run_ids.iter().flatten().next() {
-            Some(run_id) => std::slice::from_ref(server.sources.of_run(&caller, run_id, environment, flow).await?),
-            None => server.sources.spanned(&caller, environment, flow).await?,
+        let sources = match flow {
+            Some(_) => std::slice::from_ref(server.sources.one(&caller, environment, flow, Naming::Whole).await?),
+            None => server.sources.spanned(&caller, environment, None).await?,
         };
         let marked = Decisions::mark(&each(sources, |it| &it.decisions), &caller, &args).await?;
-        let MarkArgs { run_ids, flow, environment, since, before, .. } = args;
+        let MarkArgs { run_ids, flow, environment, since, .. } = args;
         let refresh = match run_ids.as_deref() {
             Some([run_id]) => {
                 let environment = environment.filter(|id| !means_all_environments(Some(id)));
@@ -40,7 +41,7 @@ impl Serve for MarkFailures {
                     ..GetRunArgs::default()
                 })
             }
-            _ => Refresh::with::<GetHealth>(&HealthArgs { since, until: before, flow, environment, cursor: None }),
+            _ => Refresh::with::<GetHealth>(&HealthArgs { since, flow, environment, ..HealthArgs::default() }),
         };
         Ok(Answer::new(refresh, marked, text::decisions::marked))
     }

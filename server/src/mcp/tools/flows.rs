@@ -29,7 +29,7 @@ impl Serve for ListEnvironments {
 
 impl Serve for ListFlows {
     const TITLE: &str = "List flows";
-    const DESCRIPTION: &str = "Lists an environment's flows by name, with their ids and states. For how they are \
+    const DESCRIPTION: &str = "Lists the flows by name, with their ids, environments and states. For how they are \
         doing, use flow_health.";
     const SHOWING: Showing = Showing::TextOnly;
 
@@ -54,8 +54,8 @@ impl Serve for GetFlow {
 
 impl Serve for ConfigureFlow {
     const TITLE: &str = "Configure a flow in Flowdesk";
-    const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, such as an invoice number, \
-        or how often a run is expected. It holds for everybody who uses this server, and changes nothing in the flow.";
+    const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, the field that tells \
+        whether two runs are about the same item, or how often a run is expected. It holds for everybody who uses this server, and changes nothing in the flow.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: ConfigureFlowArgs) -> Answered<Self> {
         let source = server.sources.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;

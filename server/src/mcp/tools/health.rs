@@ -11,14 +11,15 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for GetHealth {
     const TITLE: &str = "Show flow health";
-    const DESCRIPTION: &str = "Shows all flows, worst first, with their unrecovered failures grouped by cause, \
+    const DESCRIPTION: &str = "Shows the open failures of any age in all environments, grouped by cause, the flows worst first, \
         and findings that no failed run shows: silent schedules, stuck runs, suspensions, triggers and connections. \
         Start here for an overview or after an outage.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: HealthArgs) -> Answered<Self> {
         let sources = server.sources.spanned(&caller, &mut args.environment, args.flow.as_deref()).await?;
         let refresh = Refresh::with::<Self>(&args);
-        let health = HealthReports::report(&each(sources, |it| &it.health), &caller, args).await?;
+        let health =
+            HealthReports::report(&each(sources, |it| &it.health), &server.sources.plans, &caller, args).await?;
         Ok(Answer::new(refresh, health, text::health::overview))
     }
 }

@@ -5,7 +5,6 @@ use flowdesk_shared::plans::{
     StartPlanArgs, StartResubmission, StopPlanArgs, StopResubmission,
 };
 
-use crate::history::Naming;
 use crate::identity::Caller;
 use crate::mcp::answer::{Answer, Refresh};
 use crate::mcp::route::{Answered, Serve};
@@ -13,19 +12,19 @@ use crate::mcp::{Flowdesk, text};
 
 impl Serve for PlanResubmission {
     const TITLE: &str = "Plan a resubmission";
-    const DESCRIPTION: &str = "Collects failed runs by flow, cause, advice, search, time or id into a plan, and shows \
-        how many there are, what is skipped and which steps will happen again. Unless the user says otherwise, give \
+    const DESCRIPTION: &str = "Collects failed runs by flow, cause, advice, search, time or id into one plan for all \
+        environments, and shows how many there are, what is skipped or held and which steps will happen again. Unless the user says otherwise, give \
         advice: [\"retry\"]. Starts nothing. The plan expires after 15 minutes unless it is started; \
         fromPlan makes it afresh.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: PlanArgs) -> Answered<Self> {
         let PlanArgs { from_plan, run_ids, environment, flow, .. } = &mut args;
-        let source = match (from_plan, run_ids.iter().flatten().next()) {
-            (Some(id), _) => server.sources.of_plan(id).await?,
-            (None, Some(run_id)) => server.sources.of_run(&caller, run_id, environment, flow.as_deref()).await?,
-            (None, None) => server.sources.one(&caller, environment, flow.as_deref(), Naming::Part).await?,
+        // An id names its runs wherever they are.
+        let sources = match from_plan.is_some() || run_ids.is_some() && flow.is_none() && environment.is_none() {
+            true => server.sources.all(),
+            false => server.sources.spanned(&caller, environment, flow.as_deref()).await?,
         };
-        source.plans.make(&caller, args).await.map(showing)
+        server.sources.plans.make(sources.iter().map(|it| it.plans.clone()).collect(), &caller, args).await.map(showing)
     }
 }
 
@@ -35,7 +34,7 @@ impl Serve for StartResubmission {
         server then sends the runs, oldest first, with one trial run for each flow and cause.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StartPlanArgs) -> Answered<Self> {
-        server.sources.of_plan(&args.plan_id).await?.plans.start(&caller, args).await.map(showing)
+        server.sources.plans.start(&caller, args).await.map(showing)
     }
 }
 
@@ -45,17 +44,17 @@ impl Serve for StopResubmission {
         one held group, for good. Runs that it has already sent go on.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: StopPlanArgs) -> Answered<Self> {
-        server.sources.of_plan(&args.plan_id).await?.plans.stop(&caller, args).await.map(showing)
+        server.sources.plans.stop(&caller, args).await.map(showing)
     }
 }
 
 impl Serve for ReleaseResubmission {
     const TITLE: &str = "Release held runs";
-    const DESCRIPTION: &str = "Sends the runs that a plan holds back because their trial run failed or did not end. \
-        Ask the user first: the flow may still be broken. A stopped plan sends these runs only.";
+    const DESCRIPTION: &str = "Sends the runs that a plan holds back because their trial run failed or did not end, or \
+        because their work may be done already. Ask the user first. A stopped plan sends these runs only.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: ReleaseArgs) -> Answered<Self> {
-        server.sources.of_plan(&args.plan_id).await?.plans.release(&caller, args).await.map(showing)
+        server.sources.plans.release(&caller, args).await.map(showing)
     }
 }
 
@@ -64,7 +63,7 @@ impl Serve for ResubmissionStatus {
     const DESCRIPTION: &str = "Shows a plan's progress and the outcome of each run.";
 
     async fn answer(server: &Flowdesk, caller: Caller, args: PlanStatusArgs) -> Answered<Self> {
-        server.sources.of_plan(&args.plan_id).await?.plans.status(&caller, args).await.map(showing)
+        server.sources.plans.status(&caller, args).await.map(showing)
     }
 }
 

@@ -17,15 +17,17 @@ impl Serve for ListFlowRuns {
     const TITLE: &str = "List flow runs";
     const DESCRIPTION: &str = "Shows the latest Power Automate or Logic Apps runs, of one flow or of all, as a table \
         in which the user can see why a run failed and run it again. To find what happened to a business item, such as an invoice, \
-        give its number or a name as search, with environment \"all\"; that also finds runs that the service no \
+        give its number or a name as search; that also finds runs that the service no \
         longer keeps.";
 
     async fn answer(server: &Flowdesk, caller: Caller, mut args: ListRunsArgs) -> Answered<Self> {
         let sources = server.sources.spanned(&caller, &mut args.environment, args.flow.as_deref()).await?;
         let refresh = Refresh::with::<Self>(&args);
-        let (is_search, is_all) = (args.search.is_some(), means_all_environments(args.environment.as_deref()));
-        let text =
-            |list: &RunList| if is_search { text::lists::found(list, is_all) } else { text::lists::newest(list) };
+        let named = args.environment.as_deref().or(server.sources.only_environment());
+        let (is_search, is_all) = (args.search.is_some(), named.is_none() || means_all_environments(named));
+        let text = |list: &RunList| {
+            if is_search { text::lists::found(list, is_all) } else { text::lists::newest(list, is_all) }
+        };
         Ok(Answer::new(refresh, RunLists::list(&each(sources, |it| &it.lists), &caller, args).await?, text))
     }
 }
@@ -65,7 +67,7 @@ impl Serve for CancelFlowRun {
     async fn answer(server: &Flowdesk, caller: Caller, mut args: RunArgs) -> Answered<Self> {
         let source = server.sources.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
         let list = source.cancellations.cancel(&caller, args).await?;
-        Ok(Answer::new(showing(list.runs.first()), list, text::lists::newest))
+        Ok(Answer::new(showing(list.runs.first()), list, |list| text::lists::newest(list, true)))
     }
 }
 

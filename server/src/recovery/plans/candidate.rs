@@ -4,22 +4,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::plans::{Repeat, SkipReason};
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Advice, Cause};
 use futures_util::{StreamExt, stream};
 
-use crate::diagnosis::Diagnoses;
-use crate::sources::{Access, FlowRef, IN_FLIGHT, SourceRun};
+use super::PlanSource;
+use crate::history::Scope;
+use crate::sources::{Access, FlowRef, IN_FLIGHT};
+use crate::store::history::{Explanation, ReadableFlows, StoredRun};
 
 /// For a plan that no cause decides, only so many runs are looked into, and for so long.
 const EXAMINED_IN_PASSING: usize = 500;
 const PASSING_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Candidate {
+    pub source: Arc<PlanSource>,
     pub flow: Arc<FlowRef>,
-    pub run: Arc<SourceRun>,
+    pub stored: StoredRun,
     /// Why it is left out, if it is.
     pub skip: Option<SkipReason>,
-    /// These two if they are known. A run that has failed does not change, so the history may supply them.
+    /// Why it is held, if it is.
+    pub doubt: Option<Code>,
+    /// These two if they are known.
     pub cause: Option<Cause>,
     pub repeats: Option<Vec<Repeat>>,
     /// Looking into it again might find a cause, or another.
@@ -27,6 +33,21 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn new(source: &Arc<PlanSource>, flow: &Arc<FlowRef>, stored: StoredRun, children: &ReadableFlows) -> Self {
+        let explanation = stored.explanation.as_ref().filter(|_| stored.is_diagnosed);
+        let cause = explanation.and_then(|explanation| explanation.cause(children)).cloned();
+        Self {
+            source: source.clone(),
+            flow: flow.clone(),
+            skip: None,
+            doubt: None,
+            is_unread: cause.is_none(),
+            cause,
+            repeats: if let Some(Explanation::Found(found, _)) = explanation { found.repeats.clone() } else { None },
+            stored: StoredRun { fields: Vec::new(), explanation: None, ..stored },
+        }
+    }
+
     pub fn is_taken(&self) -> bool {
         self.skip.is_none()
     }
@@ -35,8 +56,9 @@ impl Candidate {
         self.cause.as_ref().map_or(Advice::Unknown, |cause| cause.advice)
     }
 
-    async fn examine(&mut self, diagnoses: &Diagnoses, access: &Access) {
-        if let Ok(found) = diagnoses.diagnose(access, &self.flow, &self.run).await {
+    async fn examine(&mut self, access: &Access, scope: &Scope) {
+        let Some(flow) = scope.flow(self.stored.flow) else { return };
+        if let Ok(found) = self.source.history.diagnose(access, flow, &self.stored).await {
             self.cause = found.cause.clone().or(self.cause.take());
             self.repeats.clone_from(&found.repeats);
             self.is_unread &= !found.is_final;
@@ -45,13 +67,16 @@ impl Candidate {
 }
 
 /// Looks into all of them, however long that takes.
-pub async fn examine(candidates: Vec<&mut Candidate>, diagnoses: &Diagnoses, access: &Access) {
-    let reads: Vec<_> = candidates.into_iter().map(|candidate| candidate.examine(diagnoses, access)).collect();
+pub async fn examine(candidates: Vec<&mut Candidate>, access: &Access, scope: &Scope) {
+    let reads: Vec<_> = candidates.into_iter().map(|candidate| candidate.examine(access, scope)).collect();
     stream::iter(reads).buffer_unordered(8 * IN_FLIGHT).count().await;
 }
 
-/// Looks into those whose steps are not known, as far as that is quick. The plan says how many are left.
-pub async fn examine_in_passing(candidates: &mut [Candidate], diagnoses: &Diagnoses, access: &Access) {
-    let lacking = candidates.iter_mut().filter(|each| each.repeats.is_none()).take(EXAMINED_IN_PASSING);
-    drop(tokio::time::timeout(PASSING_PATIENCE, examine(lacking.collect(), diagnoses, access)).await);
+/// Looks into the taken ones whose steps are not known, as far as that is quick. The plan says how many are left.
+pub async fn examine_in_passing(candidates: &mut [Candidate], access: &Access, scope: &Scope) {
+    let lacking = candidates.iter_mut().filter(|each| each.is_taken() && each.repeats.is_none());
+    drop(
+        tokio::time::timeout(PASSING_PATIENCE, examine(lacking.take(EXAMINED_IN_PASSING).collect(), access, scope))
+            .await,
+    );
 }

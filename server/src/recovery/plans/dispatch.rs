@@ -8,12 +8,12 @@ use async_trait::async_trait;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::sleep;
 
+use super::Context;
 use super::lease;
 use super::runner::PlanRunner;
 use crate::error::{Error, Kind, Result};
-use crate::jobs::{Job, Jobs, Task};
+use crate::jobs::{Job, Task};
 use crate::sources::RunSource;
-use crate::store::Store;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms};
 
@@ -22,7 +22,6 @@ const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Dispatcher {
-    source: &'static str,
     worker: Arc<Worker>,
     /// By plan id.
     attended: Mutex<HashMap<String, Task<()>>>,
@@ -32,15 +31,13 @@ pub struct Dispatcher {
 /// This replica, as the holder of leases.
 struct Worker {
     id: String,
-    store: Store,
-    runner: PlanRunner,
-    jobs: Jobs,
+    context: Context,
 }
 
 impl Dispatcher {
-    pub fn new(source: &Arc<dyn RunSource>, store: &Store, runner: PlanRunner, jobs: &Jobs) -> Self {
-        let worker = Worker { id: uuid::Uuid::new_v4().to_string(), store: store.clone(), runner, jobs: jobs.clone() };
-        Self { source: source.name(), worker: Arc::new(worker), attended: Mutex::default(), new_work: Notify::new() }
+    pub fn new(context: &Context) -> Self {
+        let worker = Worker { id: uuid::Uuid::new_v4().to_string(), context: context.clone() };
+        Self { worker: Arc::new(worker), attended: Mutex::default(), new_work: Notify::new() }
     }
 
     pub(super) fn wake(&self) {
@@ -53,11 +50,11 @@ impl Job for Dispatcher {
     const NAME: &'static str = "plans";
 
     async fn round(&self) -> Result<Duration> {
-        let (store, mut attended) = (&self.worker.store, self.attended.lock().await);
+        let (context, mut attended) = (&self.worker.context, self.attended.lock().await);
         attended.retain(|_, task| !task.has_ended());
-        for plan in store.unattended_plans(self.source).await? {
+        for plan in context.store.unattended_plans().await?.into_iter().filter(|plan| context.serves(plan)) {
             let entry = attended.entry(plan.id.clone());
-            entry.or_insert_with(|| self.worker.jobs.spawn_to_end("plan", self.worker.clone().attend(plan)));
+            entry.or_insert_with(|| context.jobs.spawn_to_end("plan", self.worker.clone().attend(plan)));
         }
         Ok(LOOK_INTERVAL)
     }
@@ -69,20 +66,21 @@ impl Job for Dispatcher {
 
 impl Worker {
     async fn attend(self: Arc<Self>, plan: StoredPlan) -> Result<()> {
-        if !self.store.lease_plan(&plan.id, &self.id, ms_after(lease::LENGTH)).await? {
+        let (Context { store, jobs, .. }, runner) = (&self.context, PlanRunner(self.context.clone()));
+        if !store.lease_plan(&plan.id, &self.id, ms_after(lease::LENGTH)).await? {
             return Ok(());
         }
         let outcome = tokio::select! {
-            outcome = self.runner.run(&plan) => outcome,
-            lost = lease::keep(&self.store, &plan.id, &self.id) => lost,
-            () = self.jobs.stopping().cancelled() => Ok(()),
+            outcome = runner.run(&plan) => outcome,
+            lost = lease::keep(store, &plan.id, &self.id) => lost,
+            () = jobs.stopping().cancelled() => Ok(()),
         };
         if let Err(error) = &outcome {
             self.say_why(&plan, error).await.ok();
         }
-        self.store.lease_plan(&plan.id, &self.id, 0).await.ok();
+        store.lease_plan(&plan.id, &self.id, 0).await.ok();
         if outcome.is_err() {
-            self.jobs.stopping().run_until_cancelled(sleep(RETRY_PAUSE)).await;
+            jobs.stopping().run_until_cancelled(sleep(RETRY_PAUSE)).await;
         }
         outcome
     }
@@ -95,6 +93,6 @@ impl Worker {
                 error.message.clone()
             }
         };
-        self.store.pace_plan(&plan.id, now_ms(), Some(&Error { message, ..error.clone() })).await
+        self.context.store.pace_plan(&plan.id, now_ms(), Some(&Error { message, ..error.clone() })).await
     }
 }

@@ -7,20 +7,22 @@ use flowdesk_shared::plans::{ItemState, PlanState};
 use flowdesk_shared::problem::Code;
 use tokio::time::sleep;
 
-use super::group::Grouper;
+use super::group::{group_of, group_some};
 use super::selection::Selection;
-use crate::error::{Error, Kind, Result, refuse};
+use super::{Context, PlanSource};
+use crate::error::{Error, Kind, Result};
 use crate::jobs::Jobs;
 use crate::recovery::chains::Standing;
-use crate::recovery::check::{Check, Checks};
-use crate::recovery::send::{Sender, Sent};
+use crate::recovery::check::Check;
+use crate::recovery::doubts;
+use crate::recovery::send::Sent;
 use crate::sources::{Access, FlowRef, RunFilter, RunSource};
+use crate::store::Named;
 use crate::store::Store;
-use crate::store::history::HistoryStore;
 use crate::store::ledger::{Attempt, AttemptState};
 use crate::store::plan_items::Item;
 use crate::store::plans::StoredPlan;
-use crate::time::{ms_after, until_ms};
+use crate::time::{ms_after, ms_before, until_ms};
 
 pub const DISCARDED: &str = "Its group was discarded, so nothing was sent.";
 /// A run that would wait longer for its turn is checked again first.
@@ -40,49 +42,23 @@ pub enum Step {
     SetBack(Error),
 }
 
+/// Sends the items of one source.
+#[derive(Clone)]
 pub struct ItemSender {
-    source: Arc<dyn RunSource>,
     store: Store,
-    history: HistoryStore,
-    grouper: Grouper,
-    checks: Arc<Checks>,
-    sender: Arc<Sender>,
     jobs: Jobs,
-    interval: Duration,
+    of: Arc<PlanSource>,
 }
 
 impl ItemSender {
-    pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
-        grouper: Grouper,
-        checks: &Arc<Checks>,
-        sender: &Arc<Sender>,
-        jobs: &Jobs,
-        interval: Duration,
-    ) -> Self {
-        Self {
-            source: source.clone(),
-            store: store.clone(),
-            history: HistoryStore::new(store, source.name()),
-            grouper,
-            checks: checks.clone(),
-            sender: sender.clone(),
-            jobs: jobs.clone(),
-            interval,
-        }
+    pub fn new(context: &Context, item: &Item) -> Self {
+        Self { store: context.store.clone(), jobs: context.jobs.clone(), of: context.source(&item.source).clone() }
     }
 
     /// On its `last_try`, a run that cannot be read is refused if the rest of its flow can. An outage refuses nothing.
-    pub(super) async fn advance(
-        self: Arc<Self>,
-        access: Access,
-        plan: StoredPlan,
-        item: Item,
-        last_try: bool,
-    ) -> Result<Step> {
-        let flow = flow_of(&plan, &item);
-        let flow_answers = async || self.source.runs(&access, &flow, &RunFilter::default(), None).await.is_ok();
+    pub(super) async fn advance(self, access: Access, plan: StoredPlan, item: Item, last_try: bool) -> Result<Step> {
+        let flow = flow_of(&item);
+        let flow_answers = async || self.of.source.runs(&access, &flow, &RunFilter::default(), None).await.is_ok();
         let may_give_up = last_try && flow_answers().await;
         let error = match self.prepare(&access, &plan, &item).await {
             Ok(Some(check)) => return self.send(access, plan, item, check).await,
@@ -99,22 +75,22 @@ impl ItemSender {
 
     /// Gives a check if the run is to be sent now.
     async fn prepare(&self, access: &Access, plan: &StoredPlan, item: &Item) -> Result<Option<Check>> {
-        let flow = flow_of(plan, item);
+        let flow = flow_of(item);
         if item.group_id.is_none() {
-            return self.grouper.group_some(access, &plan.id, &flow).await.map(|()| None);
+            return group_some((&self.store, &self.of), access, &plan.id, &flow, item).await.map(|()| None);
         }
-        if adopt(&*self.source, &self.store, plan, item).await? {
+        if adopt(&*self.of.source, &self.store, plan, item).await? {
             return Ok(None);
         }
         if item.is_discarded() {
             return Err(Kind::Refused.because(DISCARDED).coded(Code::Discarded));
         }
-        let check = self.checks.check(access, &flow, &item.run_id).await?;
+        let check = self.of.checks.check(access, &flow, &item.run_id, true).await?;
         if let Some(objection) = check.objection() {
             return Err(objection);
         }
         match (check.chains.standing(&check.run), check.chains.attempt(&item.run_id)) {
-            (Standing::Free, _) => self.check_successor(plan, &check).await.map(|()| Some(check)),
+            (Standing::Free, _) => Ok(self.check_doubts(access, plan, item, &check).await?.then_some(check)),
             // How another's request ends decides this item, and one of this plan's own is adopted.
             (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => {
                 sleep(PAUSE).await;
@@ -126,19 +102,26 @@ impl ItemSender {
         }
     }
 
-    /// A later run with the same subject may have succeeded since the plan was made.
-    async fn check_successor(&self, plan: &StoredPlan, check: &Check) -> Result<()> {
-        let stored = self.history.run_in(&check.next_attempt.flow, &check.run.id).await?;
-        match stored.and_then(|(stored, _)| stored.superseded_by) {
-            Some(id) if !plan.selection::<Selection>()?.is_some_and(|selection| selection.takes_superseded()) => {
-                refuse!(Superseded, "The later run {id} has succeeded with the same subject, so nothing was sent.")
+    /// Says whether the run may go. The history may have learnt more since the plan was made.
+    async fn check_doubts(&self, access: &Access, plan: &StoredPlan, item: &Item, check: &Check) -> Result<bool> {
+        let selection = plan.selection::<Selection>()?.unwrap_or_default();
+        let access = &Access::new(&access.caller);
+        let doubts =
+            doubts::afresh((&self.store, &self.of), access, check, ms_before(CHECK_LIFETIME), access.deadline())
+                .await?;
+        match doubts.into_iter().find(|&doubt| selection.heeds(doubt)) {
+            Some(doubt) if !doubts::is_for_a_person(doubt) => Err(doubts::refusal(doubt)),
+            // With the doubt of its group, it is here because a person has released it.
+            Some(doubt) if item.doubt != Some(Named(doubt)) => {
+                let group = group_of(&check.flow, None, Some(doubt));
+                self.store.hold_plan_item(&plan.id, item.position, &group).await.map(|()| false)
             }
-            _ => Ok(()),
+            _ => Ok(true),
         }
     }
 
-    async fn send(self: &Arc<Self>, access: Access, plan: StoredPlan, item: Item, check: Check) -> Result<Step> {
-        let (source, interval) = (self.source.name(), self.interval.as_millis() as i64);
+    async fn send(&self, access: Access, plan: StoredPlan, item: Item, check: Check) -> Result<Step> {
+        let (source, interval) = (self.of.source.name(), self.of.settings.resubmit_interval.as_millis() as i64);
         let Some(turn) = self.store.take_turn(source, interval, ms_after(CHECK_LIFETIME)).await? else {
             return Ok(Step::Unfinished);
         };
@@ -146,7 +129,7 @@ impl ItemSender {
         let may_send = |now: StoredPlan| {
             now.state.0 == PlanState::Running && now.sends_only_released() == plan.sends_only_released()
         };
-        if !self.store.plan(source, &plan.id).await?.is_some_and(may_send) {
+        if !self.store.plan(&plan.id).await?.is_some_and(may_send) {
             return Ok(Step::Unfinished);
         }
         // From here on, a stop or a shutdown must not keep the answer from being recorded.
@@ -155,7 +138,7 @@ impl ItemSender {
             let record = async |state, new_run_id: Option<String>, why: Option<Error>| {
                 this.store.record_plan_item(&plan.id, &item, state, new_run_id.as_deref(), why.as_ref()).await
             };
-            match this.sender.send(&access, &check, Some(&plan.id)).await {
+            match this.of.sender.send(&access, &check, Some(&plan.id)).await {
                 Ok(Sent::Accepted { new_run_id }) => {
                     record(ItemState::Accepted, new_run_id, None).await.map(|()| Step::Settled)
                 }
@@ -180,7 +163,7 @@ impl ItemSender {
 
 /// Records a run that this plan has sent, by a process that ended before it could. False if there is none.
 pub async fn adopt(source: &(dyn RunSource + 'static), store: &Store, plan: &StoredPlan, item: &Item) -> Result<bool> {
-    let attempts = store.attempts_for_run(&source.key_of(&flow_of(plan, item)), &item.run_id).await?;
+    let attempts = store.attempts_for_run(&source.key_of(&flow_of(item)), &item.run_id).await?;
     let Some(attempt) = attempts.iter().rfind(|attempt| is_own(plan, attempt)) else { return Ok(false) };
     let (state, why) = match attempt.state() {
         AttemptState::Sending => {
@@ -196,8 +179,8 @@ pub async fn adopt(source: &(dyn RunSource + 'static), store: &Store, plan: &Sto
     store.record_plan_item(&plan.id, item, state, attempt.new_run_id.as_deref(), why.as_ref()).await.map(|()| true)
 }
 
-pub fn flow_of(plan: &StoredPlan, item: &Item) -> Arc<FlowRef> {
-    FlowRef::new(&plan.environment, &item.flow_id, &item.flow_name)
+pub fn flow_of(item: &Item) -> Arc<FlowRef> {
+    FlowRef::new(&item.environment, &item.flow_id, &item.flow_name)
 }
 
 fn is_own(plan: &StoredPlan, attempt: &Attempt) -> bool {

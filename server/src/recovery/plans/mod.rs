@@ -2,8 +2,9 @@
 
 mod candidate;
 mod collect;
+mod context;
 mod dispatch;
-mod fresh;
+mod find;
 mod group;
 mod item;
 mod lease;
@@ -17,20 +18,5 @@ mod setbacks;
 mod subjects;
 mod summary;
 
-use std::time::Duration;
-
-pub use collect::Collector;
-pub use dispatch::Dispatcher;
-pub use group::Grouper;
-pub use item::ItemSender;
-pub use observe::Observer;
-pub use report::PlanReports;
-pub use runner::PlanRunner;
+pub use context::{Context, PlanSource, Settings};
 pub use service::Plans;
-
-#[derive(Clone, Copy)]
-pub struct Settings {
-    /// Between two resubmissions, of all plans together.
-    pub resubmit_interval: Duration,
-    pub trial_timeout: Duration,
-}

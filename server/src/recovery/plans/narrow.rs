@@ -1,47 +1,94 @@
-//! Leaves out of a plan what its cause, its advice or a later success rules out.
+//! Leaves out of a plan what a run's standing, cause or advice rules out, and holds what is in doubt.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::plans::SkipReason;
 use flowdesk_shared::problem::Code;
 
-use super::candidate::{Candidate, examine};
+use super::candidate::{Candidate, examine, examine_in_passing};
 use super::selection::Selection;
 use super::subjects;
-use crate::diagnosis::{Diagnoses, cause_id};
-use crate::history::History;
+use crate::diagnosis::cause_id;
+use crate::error::Result;
+use crate::history::{History, Scope};
 use crate::omission::Missing;
+use crate::recovery::{Standings, doubts};
 use crate::sources::Access;
+use crate::store::Store;
+use crate::store::history::StoredRun;
 use crate::text::counted;
 
 pub struct Narrowing<'a> {
+    pub store: &'a Store,
     pub history: &'a History,
-    pub diagnoses: &'a Diagnoses,
     pub access: &'a Access,
     pub selection: &'a Selection,
+    pub scope: &'a Scope,
     pub candidates: Vec<Candidate>,
     pub omissions: Vec<Omission>,
 }
 
 impl Narrowing<'_> {
+    pub async fn narrow(&mut self, excluded: &BTreeSet<String>) -> Result<()> {
+        self.candidates.sort_by(|a, b| a.stored.run.position().cmp(&b.stored.run.position()));
+        self.by_standing(excluded).await?;
+        self.by_cause().await;
+        self.by_advice().await;
+        // Their steps name their children, and later runs' fields their items. Both may rule out more.
+        examine_in_passing(&mut self.candidates, self.access, self.scope).await;
+        let taken: Vec<_> = self.candidates.iter().filter(|each| each.is_taken()).collect();
+        let unread = subjects::read_later_runs(self.history, self.access, self.scope, &taken).await;
+        self.omissions.extend(unread.filter(|_| !self.selection.takes_superseded()));
+        self.by_standing(excluded).await?;
+        self.hold_doubted().await
+    }
+
+    /// Excluding a run excludes its chain.
+    async fn by_standing(&mut self, excluded: &BTreeSet<String>) -> Result<()> {
+        let taken = || self.candidates.iter().filter(|each| each.is_taken());
+        let ids: HashSet<_> = taken().map(|each| each.stored.run.id.clone()).collect();
+        let standings =
+            Standings::read(self.history, self.scope, ids.iter().chain(excluded).cloned().collect(), i64::MAX).await?;
+        for flow in self.scope.readable() {
+            let chains = standings.chains(flow.number);
+            let runs: HashMap<_, _> =
+                standings.runs(flow.number).iter().map(|stored| (stored.number, stored)).collect();
+            let excluded_roots: HashSet<_> = excluded.iter().map(|id| chains.root(id)).collect();
+            for candidate in
+                self.candidates.iter_mut().filter(|each| each.is_taken() && each.stored.flow == flow.number)
+            {
+                let Some(&stored) = runs.get(&candidate.stored.number) else { continue };
+                let is_waived = |reason: &SkipReason| match reason {
+                    SkipReason::Superseded => self.selection.takes_superseded(),
+                    SkipReason::Child => {
+                        let is_parent_taken = standings.above(stored).any(|above| ids.contains(&above.run.id));
+                        self.selection.run_ids.is_some() && !is_parent_taken && !standings.is_settled_by_parent(stored)
+                    }
+                    _ => false,
+                };
+                let is_excluded = excluded_roots.contains(chains.root(&stored.run.id));
+                let skip = standings.skips(stored, flow).find(|reason| !is_waived(reason));
+                candidate.skip = skip.or(is_excluded.then_some(SkipReason::Excluded));
+                candidate.stored = StoredRun { fields: Vec::new(), explanation: None, ..stored.clone() };
+            }
+        }
+        Ok(())
+    }
+
     /// Runs with another cause are none of the plan's affair, so they do not count as skipped.
-    pub async fn by_cause(&mut self) {
+    async fn by_cause(&mut self) {
         let Some(wanted) = &self.selection.cause else { return };
-        examine(self.candidates.iter_mut().filter(|each| each.is_unread).collect(), self.diagnoses, self.access).await;
+        examine(self.candidates.iter_mut().filter(|each| each.is_unread).collect(), self.access, self.scope).await;
         let has_it = |each: &Candidate| each.cause.as_ref().is_some_and(|cause| cause_id(cause) == *wanted);
         self.note_unread(self.candidates.iter().filter(|each| each.is_unread && !has_it(each)).count());
         self.candidates.retain(has_it);
-        if self.candidates.is_empty() && self.omissions.is_empty() {
-            let why = "No failure of this period has it; by default that is the last 24 hours. Give the since and \
-                       environment of the flow_health call that named it.";
-            self.omissions
-                .push(Missing::new(Part::Causes, format!("The cause {wanted}")).because(Code::CauseNotFound, why));
-        }
     }
 
-    pub async fn by_advice(&mut self) {
+    async fn by_advice(&mut self) {
         let Some(wanted) = &self.selection.advice else { return };
         let unread = self.candidates.iter_mut().filter(|each| each.is_taken() && each.is_unread);
-        examine(unread.collect(), self.diagnoses, self.access).await;
+        examine(unread.collect(), self.access, self.scope).await;
         let mut unread = 0;
         for candidate in self.candidates.iter_mut().filter(|each| each.is_taken() && !wanted.contains(&each.advice())) {
             candidate.skip = Some(SkipReason::OtherAdvice);
@@ -50,17 +97,18 @@ impl Narrowing<'_> {
         self.note_unread(unread);
     }
 
-    pub async fn by_later_success(&mut self) {
-        let taken: Vec<_> = self.candidates.iter().filter(|each| each.is_taken()).collect();
-        let found = subjects::superseded(self.history, self.access, &taken).await;
-        let (superseded, omissions) = found.unwrap_or_else(|_| (Default::default(), vec![subjects::unchecked()]));
-        if self.selection.takes_superseded() {
-            return;
+    async fn hold_doubted(&mut self) -> Result<()> {
+        let mut taken: Vec<_> = self.candidates.iter_mut().filter(|each| each.is_taken()).collect();
+        taken.sort_by_key(|each| each.stored.flow);
+        for of_flow in taken.chunk_by_mut(|a, b| a.stored.flow == b.stored.flow) {
+            let runs: Vec<_> = of_flow.iter().map(|each| (&each.stored.run, Some(&each.stored))).collect();
+            let mut found = doubts::of((self.store, self.history), self.access, &of_flow[0].flow, &runs).await?;
+            for candidate in of_flow {
+                let mut all = found.remove(&candidate.stored.run.id).into_iter().flatten();
+                candidate.doubt = all.find(|&doubt| doubts::is_for_a_person(doubt) && self.selection.heeds(doubt));
+            }
         }
-        self.omissions.extend(omissions);
-        for candidate in self.candidates.iter_mut().filter(|each| superseded.contains(&each.run.id)) {
-            candidate.skip.get_or_insert(SkipReason::Superseded);
-        }
+        Ok(())
     }
 
     fn note_unread(&mut self, count: usize) {

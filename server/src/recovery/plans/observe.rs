@@ -1,7 +1,6 @@
 //! Follows the runs that a plan has started: settles doubtful ones, and ends trials.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -10,13 +9,11 @@ use tokio::time::{Instant, sleep};
 
 use super::item::{adopt, flow_of};
 use super::setbacks::hanging;
+use super::{Context, PlanSource};
 use crate::error::{Error, Kind, Result};
-use crate::history::History;
 use crate::jobs::SideBySide;
 use crate::recovery::chains::Chains;
-use crate::recovery::live::LiveRuns;
 use crate::sources::{Access, RunSource};
-use crate::store::Store;
 use crate::store::ledger::{AttemptKey, AttemptState};
 use crate::store::plan_items::Item;
 use crate::store::plans::StoredPlan;
@@ -28,31 +25,10 @@ const TICK: Duration = Duration::from_millis(200);
 /// For a flow that could not be read.
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
-pub struct Observer {
-    source: Arc<dyn RunSource>,
-    store: Store,
-    live: Arc<LiveRuns>,
-    history: Arc<History>,
-    trial_timeout: Duration,
-}
+#[derive(Clone)]
+pub struct Observer(pub Context);
 
 impl Observer {
-    pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
-        live: &Arc<LiveRuns>,
-        history: &Arc<History>,
-        trial_timeout: Duration,
-    ) -> Self {
-        Self {
-            source: source.clone(),
-            store: store.clone(),
-            live: live.clone(),
-            history: history.clone(),
-            trial_timeout,
-        }
-    }
-
     /// Looks once. What the service does not tell now is asked again later.
     pub(super) async fn observe(&self, access: &Access, plan: &StoredPlan) -> Result<()> {
         let by_flow = self.unfinished(plan).await?;
@@ -62,7 +38,7 @@ impl Observer {
 
     /// Each flow at its own pace. Says in `unseen_trial` why a trial cannot be followed. Ends only if the database fails.
     pub(super) async fn keep_observing(
-        self: &Arc<Self>,
+        &self,
         access: &Access,
         plan: &StoredPlan,
         unseen_trial: watch::Sender<Option<Error>>,
@@ -71,48 +47,48 @@ impl Observer {
         let mut failures = HashMap::<String, (Instant, Error)>::new();
         loop {
             let mut why = None;
-            for (flow_id, items) in self.unfinished(plan).await? {
-                let failure = failures.get(&flow_id);
+            for (flow, items) in self.unfinished(plan).await? {
+                let failure = failures.get(&flow);
                 if why.is_none() && items.iter().any(Item::is_awaited_trial) {
-                    why = failure.map(|(_, error)| error.clone()).or_else(|| hanging(looks.under_way().get(&flow_id)));
+                    why = failure.map(|(_, error)| error.clone()).or_else(|| hanging(looks.under_way().get(&flow)));
                 }
                 if failure.is_none_or(|(at, _)| at.elapsed() >= RETRY_PAUSE) {
                     let (this, access, plan) = (self.clone(), access.clone(), plan.clone());
-                    looks.begin(flow_id, async move { this.observe_flow(&access, &plan, &items).await });
+                    looks.begin(flow, async move { this.observe_flow(&access, &plan, &items).await });
                 }
             }
             unseen_trial.send_replace(why);
             sleep(TICK).await;
-            for (flow_id, outcome) in looks.ended_within(Duration::ZERO).await {
+            for (flow, outcome) in looks.ended_within(Duration::ZERO).await {
                 match outcome {
-                    Ok(()) => failures.remove(&flow_id),
+                    Ok(()) => failures.remove(&flow),
                     Err(error) if error.kind == Kind::Database => return Err(error),
-                    Err(error) => failures.insert(flow_id, (Instant::now(), error)),
+                    Err(error) => failures.insert(flow, (Instant::now(), error)),
                 };
             }
         }
     }
 
-    /// By flow id, oldest run first.
+    /// By flow key, oldest run first.
     async fn unfinished(&self, plan: &StoredPlan) -> Result<HashMap<String, Vec<Item>>> {
-        for item in self.store.unrecorded_plan_items(&plan.id).await? {
-            adopt(&*self.source, &self.store, plan, &item).await?;
+        for item in self.0.store.unrecorded_plan_items(&plan.id).await? {
+            adopt(&*self.0.source(&item.source).source, &self.0.store, plan, &item).await?;
         }
         let mut by_flow = HashMap::<String, Vec<Item>>::new();
-        for item in self.store.unfinished_plan_items(&plan.id).await? {
-            by_flow.entry(item.flow_id.clone()).or_default().push(item);
+        for item in self.0.store.unfinished_plan_items(&plan.id).await? {
+            by_flow.entry(item.flow_key()).or_default().push(item);
         }
         Ok(by_flow)
     }
 
     async fn observe_flow(&self, access: &Access, plan: &StoredPlan, items: &[Item]) -> Result<()> {
-        let flow = flow_of(plan, &items[0]);
+        let (flow, PlanSource { source, live, history, .. }) = (flow_of(&items[0]), &**self.0.source(&items[0].source));
         let sent = || items.iter().filter_map(|item| item.at);
         // The longer nothing has ended, the less often we ask.
         let quiet_ms = now_ms() - sent().max().unwrap_or_default();
         let max_age = Duration::from_millis((quiet_ms / 5).clamp(400, 15_000) as u64);
-        let recheck_from = from_ms(sent().min().unwrap_or_default() - CLOCK_MARGIN_MS);
-        let runs = match self.live.since(access, &flow, items[0].started.0, Some(recheck_from), max_age).await {
+        let since = from_ms(sent().min().unwrap_or_default() - CLOCK_MARGIN_MS);
+        let runs = match live.all_since(access, &flow, since, max_age).await {
             // An outage says nothing about a trial, but a flow that is gone will never show its end.
             Err(error) if matches!(error.kind, Kind::Refused | Kind::NotFound) => {
                 self.give_up_on_slow_trials(plan, items.iter().collect()).await?;
@@ -120,19 +96,19 @@ impl Observer {
             }
             runs => runs?,
         };
-        let key = self.source.key_of(&flow);
-        let chains = Chains::new(&runs, &self.store.attempts_in_flow(&key).await?);
+        let key = source.key_of(&flow);
+        let chains = Chains::new(&runs, &self.0.store.attempts_in_flow(&key).await?);
 
         for item in items {
             let Some(new_run) = chains.successor(&item.run_id) else { continue };
             if new_run.has_ended() || item.new_run_id.is_none() {
                 if let Some(attempt) = chains.attempt(&item.run_id).filter(|attempt| attempt.new_run_id.is_none()) {
                     let key = AttemptKey { flow: key.clone(), run_id: item.run_id.clone(), attempt: attempt.attempt };
-                    self.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None).await?;
+                    self.0.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None).await?;
                 }
                 let result = new_run.has_ended().then_some(&new_run.status);
-                self.store.record_new_run(&plan.id, item, &new_run.id, result).await?;
-                self.history.note_write(&flow).await;
+                self.0.store.record_new_run(&plan.id, item, &new_run.id, result).await?;
+                history.note_write(&flow).await;
             }
         }
         let goes_on = |item: &&Item| chains.successor(&item.run_id).is_none_or(|run| !run.has_ended());
@@ -142,8 +118,8 @@ impl Observer {
     async fn give_up_on_slow_trials(&self, plan: &StoredPlan, items: Vec<&Item>) -> Result<()> {
         for item in items {
             let waited = Duration::from_millis((now_ms() - item.at.unwrap_or_default()).try_into().unwrap_or(0));
-            if item.is_awaited_trial() && waited > self.trial_timeout {
-                self.store.give_up_on_trial(&plan.id, item).await?;
+            if item.is_awaited_trial() && waited > self.0.source(&item.source).settings.trial_timeout {
+                self.0.store.give_up_on_trial(&plan.id, item).await?;
             }
         }
         Ok(())

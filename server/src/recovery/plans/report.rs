@@ -1,29 +1,26 @@
 //! How a plan stands.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::plans::{HeldGroup, ItemState, Overlap, Plan, PlanReport, PlanScope, PlanState, RunOutcome};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, Phase};
+use flowdesk_shared::source::Source;
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::Context;
 use super::selection::Selection;
 use super::subjects;
-use crate::diagnosis::Diagnoses;
 use crate::error::{Kind, Result};
-use crate::history::{History, ListedRuns};
-use crate::jobs::Jobs;
 use crate::omission::{Missing, few};
 use crate::sources::{Access, FlowRef, RunSource, too_slow};
-use crate::store::Store;
 use crate::store::listed_runs::ListedRun;
 use crate::store::plan_groups::{GroupState, Held};
 use crate::store::plan_items::Item;
-use crate::store::plans::{Owner, PlanSummary, StoredPlan};
+use crate::store::plans::{PlanSummary, StoredPlan};
 use crate::text::{clip, quoted};
 use crate::time::{from_ms, now_ms};
 use crate::{cursor, size};
@@ -40,52 +37,28 @@ const HEAD_BYTES: usize = 8_500;
 const SUBJECT_PATIENCE: Duration = Duration::from_secs(1);
 const CAUSE_PATIENCE: Duration = Duration::from_secs(3);
 
-pub struct PlanReports {
-    source: Arc<dyn RunSource>,
-    store: Store,
-    listed: Arc<ListedRuns>,
-    history: Arc<History>,
-    diagnoses: Arc<Diagnoses>,
-    jobs: Jobs,
-}
+pub struct PlanReports(pub Context);
 
 impl PlanReports {
-    pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
-        listed: &Arc<ListedRuns>,
-        history: &Arc<History>,
-        diagnoses: &Arc<Diagnoses>,
-        jobs: &Jobs,
-    ) -> Self {
-        Self {
-            source: source.clone(),
-            store: store.clone(),
-            listed: listed.clone(),
-            history: history.clone(),
-            diagnoses: diagnoses.clone(),
-            jobs: jobs.clone(),
-        }
-    }
-
     /// The caller's first few active plans, and how many there are.
-    pub async fn active(&self, access: &Access, environment: &str) -> Result<(Vec<Plan>, usize)> {
-        let (stored, mut plans) = (self.store.active_plans(self.owner(access), environment).await?, Vec::new());
+    pub async fn active(&self, access: &Access, environment: Option<&str>) -> Result<(Vec<Plan>, usize)> {
+        let (mut stored, mut plans) = (self.0.store.active_plans(&access.caller.id, environment).await?, Vec::new());
+        stored.retain(|plan| self.0.serves(plan));
         for plan in stored.iter().take(size::MAX_ITEMS) {
             plans.push(self.counts(plan).await?);
         }
         Ok((plans, stored.len()))
     }
 
-    /// The ids of the runs that those have yet to send.
-    pub async fn unsent(&self, access: &Access, environment: &str) -> Result<HashSet<String>> {
-        Ok(self.store.unsent_in(self.owner(access), environment).await?.into_iter().map(|item| item.run_id).collect())
+    /// The ids of the runs that the caller's active plans have yet to send.
+    pub async fn unsent(&self, access: &Access) -> Result<HashSet<String>> {
+        Ok(self.0.store.all_unsent(&access.caller.id).await?.into_iter().map(|item| item.run_id).collect())
     }
 
     /// Another's plan is as unknown as one that does not exist.
     pub(super) async fn own_plan(&self, access: &Access, id: &str) -> Result<StoredPlan> {
-        let plan = self.store.plan(self.source.name(), id.trim()).await?.filter(|plan| *plan.owner == *access.user());
-        plan.ok_or_else(|| {
+        let plan = self.0.store.plan(id.trim()).await?;
+        plan.filter(|plan| *plan.owner == *access.user() && self.0.serves(plan)).ok_or_else(|| {
             let why = format!(
                 "There is no plan {}. flow_health lists the active ones, and plan_resubmission makes a new one.",
                 quoted(id)
@@ -95,7 +68,7 @@ impl PlanReports {
     }
 
     pub(super) async fn counts(&self, stored: &StoredPlan) -> Result<Plan> {
-        let tallies = self.store.plan_tallies(&stored.id).await?;
+        let tallies = self.0.store.plan_tallies(&stored.id).await?;
         let in_state = |state| tallies.iter().filter(|tally| tally.state == state).map(|tally| tally.count).sum();
         let ended = |well: bool| {
             let ended = tallies.iter().filter(|tally| {
@@ -107,7 +80,7 @@ impl PlanReports {
         Ok(Plan {
             id: stored.id.clone(),
             name: name(&summary),
-            source: self.source.kind(),
+            source: summary.source.or(stored.sources().next().map(Source::named)).unwrap_or_default(),
             environment: stored.environment.clone(),
             created_at: from_ms(stored.created_at),
             state: stored.state.0,
@@ -129,9 +102,9 @@ impl PlanReports {
     }
 
     /// Lists say which runs are in a plan, so they are out of date too.
-    pub(super) async fn report_change(&self, access: &Access, id: &str) -> Result<PlanReport> {
-        self.history.note_change();
-        self.report(access, id, None).await
+    pub(super) async fn report_change(&self, access: &Access, plan: &StoredPlan) -> Result<PlanReport> {
+        self.0.sources_of(plan).for_each(|source| source.history.note_change());
+        self.report(access, &plan.id, None).await
     }
 
     pub(super) async fn report(&self, access: &Access, id: &str, page: Option<&str>) -> Result<PlanReport> {
@@ -159,34 +132,40 @@ impl PlanReports {
             causes: summary.causes,
             flows: summary.flows,
             skipped_reasons: summary.skipped,
+            older: summary.older,
             held_groups,
             overlaps,
-            history: self.store.plan_history(id, EVENTS_SHOWN).await?,
+            history: self.0.store.plan_history(id, EVENTS_SHOWN).await?,
             incomplete: few(summary.incomplete),
             outcomes: Vec::new(),
             next_cursor: None,
         };
         shrink(&mut report);
-        let items = self.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
+        let items = self.0.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
         let mut outcomes: Vec<_> = items.iter().take(size::MAX_ITEMS).map(outcome).collect();
-        if !outcomes.is_empty() {
-            let is_proposal = stored.started_at.is_none();
-            let named = subjects::name(&self.history, access, &stored.environment, &mut outcomes, is_proposal);
-            let until = Instant::now() + if is_proposal { 3 * SUBJECT_PATIENCE } else { SUBJECT_PATIENCE };
-            drop(timeout_at(until.min(access.deadline() + SUBJECT_PATIENCE), named).await);
+        let is_proposal = stored.started_at.is_none();
+        let until = Instant::now() + if is_proposal { 3 * SUBJECT_PATIENCE } else { SUBJECT_PATIENCE };
+        let mut by_place = HashMap::<_, Vec<_>>::new();
+        for (item, outcome) in items.iter().zip(&mut outcomes) {
+            by_place.entry((&item.source, &item.environment)).or_default().push(outcome);
         }
+        let named = by_place.iter_mut().map(|((source, environment), outcomes)| {
+            subjects::name(&self.0.source(source).history, access, environment, outcomes, is_proposal)
+        });
+        drop(timeout_at(until.min(access.deadline() + SUBJECT_PATIENCE), join_all(Vec::from_iter(named))).await);
         outcomes.truncate(size::fitting(&outcomes, size::room_beside(&report)));
         let next_cursor = items.get(outcomes.len()).map(|_| cursor::encode(LIST, items[outcomes.len() - 1].position));
 
-        let mut listed = Vec::new();
-        for item in &items {
-            listed.extend([&item.run_id].into_iter().chain(&item.new_run_id).map(|id| ListedRun {
-                run_id: id.clone(),
-                environment: stored.environment.clone(),
-                flow_id: item.flow_id.clone(),
-            }));
+        for source in self.0.sources_of(&stored) {
+            let listed = items.iter().filter(|item| item.source == source.source.name()).flat_map(|item| {
+                [&item.run_id].into_iter().chain(&item.new_run_id).map(|id| ListedRun {
+                    run_id: id.clone(),
+                    environment: item.environment.clone(),
+                    flow_id: item.flow_id.clone(),
+                })
+            });
+            source.listed.remember(access, Vec::from_iter(listed)).await;
         }
-        self.listed.remember(access, listed).await;
         Ok(PlanReport { outcomes, next_cursor, ..report })
     }
 
@@ -196,8 +175,8 @@ impl PlanReports {
         plan: &StoredPlan,
         omissions: &mut Vec<Omission>,
     ) -> Result<Vec<HeldGroup>> {
-        let held = self.store.held_groups(&plan.id, HELD_GROUPS_SHOWN).await?;
-        let reads: Vec<_> = held.iter().map(|group| self.trial_cause(access, plan, group)).collect();
+        let held = self.0.store.held_groups(&plan.id, HELD_GROUPS_SHOWN).await?;
+        let reads: Vec<_> = held.iter().map(|group| self.trial_cause(access, group)).collect();
         let (causes, mut groups) = (join_all(reads).await, Vec::new());
         for (group, cause) in held.into_iter().zip(causes) {
             let missing = Missing::new(Part::Causes, format!("Why the trial of {} failed", group.flow_name));
@@ -209,6 +188,7 @@ impl PlanReports {
                 flow: group.flow_name,
                 cause: group.cause,
                 count: group.count as u32,
+                doubt: group.doubt.map(|doubt| doubt.0),
                 trial_failed: group.state.0 == GroupState::TrialFailed,
             });
         }
@@ -216,14 +196,14 @@ impl PlanReports {
         Ok(groups)
     }
 
-    async fn trial_cause(&self, access: &Access, plan: &StoredPlan, group: &Held) -> Result<Option<Cause>> {
+    async fn trial_cause(&self, access: &Access, group: &Held) -> Result<Option<Cause>> {
         let Some(run_id) = group.trial_run_id.clone().filter(|_| group.state.0 == GroupState::TrialFailed) else {
             return Ok(None);
         };
-        let flow = FlowRef::new(&plan.environment, &group.flow_id, &group.flow_name);
-        let (history, diagnoses, access) = (self.history.clone(), self.diagnoses.clone(), access.clone());
-        let read = self.jobs.spawn("read", async move {
-            diagnoses.diagnose(&access, &flow, &*history.run(&access, &flow, &run_id).await?).await
+        let flow = FlowRef::new(&group.environment, &group.flow_id, &group.flow_name);
+        let (source, access) = (self.0.source(&group.source).clone(), access.clone());
+        let read = self.0.jobs.spawn("read", async move {
+            source.diagnoses.diagnose(&access, &flow, &*source.history.run(&access, &flow, &run_id).await?).await
         });
         let diagnosis = timeout(CAUSE_PATIENCE, read.result()).await.map_err(|_| too_slow())??;
         Ok(diagnosis.cause.clone().map(|cause| Cause { message: clip(&cause.message, 200), ..cause }))
@@ -232,7 +212,7 @@ impl PlanReports {
     /// The largest first.
     async fn overlaps(&self, access: &Access, plan: &StoredPlan) -> Result<Vec<Overlap>> {
         let mut by_plan = HashMap::<_, (u32, u32)>::new();
-        for item in self.store.unsent_beside(self.owner(access), &plan.id).await? {
+        for item in self.0.store.unsent_beside(&access.caller.id, &plan.id).await? {
             let (count, held) = by_plan.entry(item.plan_id.clone()).or_default();
             (*count, *held) = (*count + 1, *held + u32::from(item.is_held()));
         }
@@ -240,14 +220,11 @@ impl PlanReports {
         by_plan.sort_by(|(a, a_counts), (b, b_counts)| (b_counts, a).cmp(&(a_counts, b)));
         let mut overlaps = Vec::new();
         for (plan_id, (count, held)) in by_plan.into_iter().take(OVERLAPS_SHOWN) {
-            let name = name(&self.own_plan(access, &plan_id).await?.summary()?);
+            let Some(other) = self.0.store.plan(&plan_id).await? else { continue };
+            let name = name(&other.summary()?);
             overlaps.push(Overlap { plan_id, name, count, held });
         }
         Ok(overlaps)
-    }
-
-    fn owner<'a>(&self, access: &'a Access) -> Owner<'a> {
-        Owner { source: self.source.name(), id: &access.caller.id }
     }
 }
 
@@ -297,6 +274,7 @@ fn outcome(item: &Item) -> RunOutcome {
         flow: clip(&item.flow_name, 80),
         subject: None,
         superseded_by: None,
+        maybe_superseded_by: None,
         started: item.started.0,
         outcome: item.state(),
         new_run_id: item.new_run_id.clone(),

@@ -1,20 +1,19 @@
 //! Decides which of a plan's runs goes next: the oldest, unless its flow is slow or cannot be read.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use flowdesk_shared::plans::{ItemState, PlanState};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use super::Context;
 use super::item::{ItemSender, Step};
 use super::observe::Observer;
 use super::setbacks::{STALL, Setbacks, backoff, hanging};
 use crate::error::{Error, Kind, Result};
 use crate::identity::Caller;
 use crate::jobs::SideBySide;
-use crate::sources::{Access, RunSource};
-use crate::store::Store;
+use crate::sources::Access;
 use crate::store::plans::StoredPlan;
 use crate::time::{ms_after, now_ms, until_ms};
 
@@ -30,7 +29,7 @@ const RESULT_GRACE: Duration = Duration::from_secs(10);
 
 /// What one replica knows of a plan while it works on it.
 struct Session {
-    /// By flow id.
+    /// By flow key.
     steps: SideBySide<Step>,
     setbacks: Setbacks,
     /// Why a trial cannot be followed.
@@ -40,33 +39,18 @@ struct Session {
     unclear_in_a_row: u32,
 }
 
-pub struct PlanRunner {
-    source: Arc<dyn RunSource>,
-    store: Store,
-    items: Arc<ItemSender>,
-    observer: Arc<Observer>,
-    interval: Duration,
-}
+pub struct PlanRunner(pub Context);
 
 impl PlanRunner {
-    pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
-        items: Arc<ItemSender>,
-        observer: &Arc<Observer>,
-        interval: Duration,
-    ) -> Self {
-        Self { source: source.clone(), store: store.clone(), items, observer: observer.clone(), interval }
-    }
-
     /// Returns when the plan has no more work for this replica.
     pub(super) async fn run(&self, plan: &StoredPlan) -> Result<()> {
         let owner = Caller::absent(&plan.owner, &plan.owner_name);
         let (sending, observing) = (Access::new(&owner), Access::new(&owner));
         let (observed, unseen_trial) = watch::channel(None);
+        let observer = Observer(self.0.clone());
         tokio::select! {
             sent = self.send_all(&sending, &plan.id, unseen_trial) => sent,
-            failed = self.observer.keep_observing(&observing, plan, observed) => failed,
+            failed = observer.keep_observing(&observing, plan, observed) => failed,
         }
     }
 
@@ -79,17 +63,15 @@ impl PlanRunner {
             began: Instant::now(),
             unclear_in_a_row: 0,
         };
-        while let Some(plan) =
-            self.store.plan(self.source.name(), id).await?.filter(|plan| plan.state.0 == PlanState::Running)
-        {
+        while let Some(plan) = self.0.store.plan(id).await?.filter(|plan| plan.state.0 == PlanState::Running) {
             let wait = match until_ms(plan.next_send_at) {
                 Duration::ZERO => self.begin_next(access, &plan, &mut session).await?,
                 pause => Some(pause),
             };
             let Some(wait) = wait else { break };
-            for (flow_id, step) in session.steps.ended_within(wait.min(HEAD_START)).await {
-                if let Some((pause, why)) = session.note(flow_id, step)? {
-                    self.store.pace_plan(id, ms_after(pause), Some(&why)).await?;
+            for (flow, step) in session.steps.ended_within(wait.min(HEAD_START)).await {
+                if let Some((pause, why)) = session.note(flow, step)? {
+                    self.0.store.pace_plan(id, ms_after(pause), Some(&why)).await?;
                 }
             }
         }
@@ -100,43 +82,42 @@ impl PlanRunner {
     async fn begin_next(&self, access: &Access, plan: &StoredPlan, session: &mut Session) -> Result<Option<Duration>> {
         let busy: Vec<_> =
             session.steps.under_way().keys().map(String::as_str).chain(session.setbacks.resting()).collect();
-        let next = self.store.next_plan_item(&plan.id, plan.sends_only_released(), &busy).await?;
+        let next = self.0.store.next_plan_item(&plan.id, plan.sends_only_released(), &busy).await?;
         let is_idle = next.is_none() && session.steps.under_way().is_empty();
-        let hindrance = session.hindrance(is_idle, self.interval);
+        let interval = self.0.sources_of(plan).map(|it| it.settings.resubmit_interval).max().unwrap_or_default();
+        let hindrance = session.hindrance(is_idle, interval);
         // What an earlier session waited for stands until this one knows better.
         let has_news = hindrance.is_some() || is_idle || session.last_settled.is_some();
         if has_news && hindrance.as_ref().map(|error| &error.message) != plan.waiting.as_ref() {
-            self.store.pace_plan(&plan.id, plan.next_send_at, hindrance.as_ref()).await?;
+            self.0.store.pace_plan(&plan.id, plan.next_send_at, hindrance.as_ref()).await?;
         }
         let Some(item) = next else {
             return Ok(if is_idle && self.wind_up(plan, session).await? { None } else { Some(TICK) });
         };
-        let until_turn = until_ms(self.store.next_turn(self.source.name()).await? - CHECK_AHEAD_MS);
+        let until_turn = until_ms(self.0.store.next_turn(&item.source).await? - CHECK_AHEAD_MS);
         if item.group_id.is_some() && !until_turn.is_zero() {
             return Ok(Some(until_turn));
         }
-        let retry = session.setbacks.retry(&item.flow_id);
-        let flow_id = item.flow_id.clone();
-        session
-            .steps
-            .begin(flow_id, self.items.clone().advance(access.clone(), plan.clone(), item, retry == Some(true)));
+        let (flow, sender) = (item.flow_key(), ItemSender::new(&self.0, &item));
+        let retry = session.setbacks.retry(&flow);
+        session.steps.begin(flow, sender.advance(access.clone(), plan.clone(), item, retry == Some(true)));
         Ok(Some(if retry.is_some() { Duration::ZERO } else { HEAD_START }))
     }
 
     /// With nothing to send now: whether the runner can leave. Held runs keep the plan running for their release.
     async fn wind_up(&self, plan: &StoredPlan, session: &Session) -> Result<bool> {
-        if self.store.next_plan_item(&plan.id, plan.sends_only_released(), &[]).await?.is_some() {
+        if self.0.store.next_plan_item(&plan.id, plan.sends_only_released(), &[]).await?.is_some() {
             return Ok(false);
         }
-        let tallies = self.store.plan_tallies(&plan.id).await?;
+        let tallies = self.0.store.plan_tallies(&plan.id).await?;
         let has = |state| tallies.iter().any(|tally| tally.state == state);
         if plan.sends_only_released() && (has(ItemState::Pending) || has(ItemState::Held)) {
-            return self.store.stop_plan_again(plan).await.map(|()| true);
+            return self.0.store.stop_plan_again(plan).await.map(|()| true);
         }
         if has(ItemState::Pending) {
             return Ok(false);
         }
-        let unfinished = self.store.unfinished_plan_items(&plan.id).await?;
+        let unfinished = self.0.store.unfinished_plan_items(&plan.id).await?;
         let last_sent = unfinished.iter().filter_map(|item| item.at).max();
         let quiet = last_sent.map_or(Duration::MAX, |at| Duration::from_millis((now_ms() - at).max(0) as u64));
         if last_sent.is_some() && session.since_last_settled() < RESULT_GRACE {
@@ -145,9 +126,9 @@ impl PlanRunner {
         if has(ItemState::Held) {
             // The longer a trial has been under way, the less often it is looked at.
             let rest = (quiet / 5).clamp(TICK, Duration::from_secs(900));
-            self.store.look_at_plan_again(&plan.id, ms_after(rest)).await?;
+            self.0.store.look_at_plan_again(&plan.id, ms_after(rest)).await?;
         } else {
-            self.store.move_plan(&plan.id, PlanState::Running, PlanState::Done, None).await?;
+            self.0.store.move_plan(&plan.id, PlanState::Running, PlanState::Done, None).await?;
         }
         Ok(true)
     }
@@ -155,21 +136,21 @@ impl PlanRunner {
 
 impl Session {
     /// Gives a pause for the whole plan, and its reason, if the step calls for one.
-    fn note(&mut self, flow_id: String, step: Result<Step>) -> Result<Option<(Duration, Error)>> {
+    fn note(&mut self, flow: String, step: Result<Step>) -> Result<Option<(Duration, Error)>> {
         match step {
-            Ok(Step::Unfinished) => self.setbacks.clear(&flow_id),
+            Ok(Step::Unfinished) => self.setbacks.clear(&flow),
             Ok(Step::Settled) => {
-                self.setbacks.clear(&flow_id);
+                self.setbacks.clear(&flow);
                 (self.last_settled, self.unclear_in_a_row) = (Some(Instant::now()), 0);
             }
             Ok(Step::Unclear(error)) => {
-                self.setbacks.clear(&flow_id);
+                self.setbacks.clear(&flow);
                 (self.last_settled, self.unclear_in_a_row) = (Some(Instant::now()), self.unclear_in_a_row + 1);
                 return Ok(self.unclear_in_a_row.checked_sub(UNCLEAR_IN_A_ROW).map(|more| (backoff(more + 1), error)));
             }
             Err(error @ Error { kind: Kind::Throttled(pause), .. }) => return Ok(Some((pause, error))),
             Err(error @ Error { kind: Kind::Database | Kind::Credential, .. }) => return Err(error),
-            Ok(Step::SetBack(error)) | Err(error) => self.setbacks.add(flow_id, error),
+            Ok(Step::SetBack(error)) | Err(error) => self.setbacks.add(flow, error),
         }
         Ok(None)
     }

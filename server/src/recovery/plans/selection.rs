@@ -1,8 +1,10 @@
 //! Which runs a caller wants in a plan. It is stored with the plan.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use flowdesk_shared::plans::{MAX_PLAN_RUNS, PlanArgs};
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Advice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,7 @@ use crate::diagnosis::read_cause_id;
 use crate::error::{Result, refuse};
 use crate::link::NamedRuns;
 use crate::sources::SourceRun;
+use crate::store::history::END_OF_TIME;
 use crate::text::has_ignoring_case;
 use crate::time::{self, default_since};
 use crate::words::search_words;
@@ -42,10 +45,11 @@ impl Selection {
         let named = args.run_ids.map(|ids| NamedRuns::read("runIds", &ids)).transpose()?;
         let (run_ids, linked_flows) = named.map(|named| (named.ids, named.flows)).unzip();
         args.search.as_deref().map(search_words).transpose()?;
+        let takes_any_age = run_ids.is_some() || args.search.is_some() || args.cause.is_some();
         match run_ids.as_ref().map(BTreeSet::len) {
             Some(0) => refuse!("runIds is empty. Name some runs, or leave it out to plan by flow, cause or time."),
             Some(count) => check_size(count)?,
-            None if since.is_none() && args.search.is_none() && until.is_some_and(|until| until <= default_since()) => {
+            None if since.is_none() && !takes_any_age && until.is_some_and(|until| until <= default_since()) => {
                 refuse!(
                     InvalidPeriod,
                     "until is more than 24 hours ago, which is the default for since. Give since too."
@@ -59,7 +63,7 @@ impl Selection {
         Ok(Self {
             environment: args.environment,
             flow: args.flow,
-            since,
+            since: since.or_else(|| (!takes_any_age).then(default_since)),
             until,
             cause: args.cause.as_deref().map(read_cause_id).transpose()?,
             run_ids,
@@ -75,6 +79,19 @@ impl Selection {
     /// Naming a run is asking for it.
     pub fn takes_superseded(&self) -> bool {
         self.include_superseded || self.run_ids.is_some()
+    }
+
+    /// Whether a doubt counts, or the caller has asked for such runs.
+    pub fn heeds(&self, doubt: Code) -> bool {
+        match doubt {
+            Code::Superseded | Code::MaybeSuperseded => !self.takes_superseded(),
+            Code::Child => self.run_ids.is_none(),
+            _ => true,
+        }
+    }
+
+    pub fn period(&self) -> Range<i64> {
+        self.since.map_or(0, Timestamp::as_millisecond)..self.until.map_or(END_OF_TIME, Timestamp::as_millisecond)
     }
 
     /// `since` is compared with a failure's end, as health does.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use flowdesk_shared::plans::{
     PlanArgs, PlanReport, PlanState, PlanStatusArgs, ReleaseArgs, StartPlanArgs, StopPlanArgs,
 };
+use futures_util::future::join_all;
 use tokio::time::timeout;
 
 use super::collect::Collector;
@@ -14,13 +15,13 @@ use super::item::DISCARDED;
 use super::observe::Observer;
 use super::report::{PlanReports, cut_short};
 use super::selection::Selection;
+use super::{Context, PlanSource};
 use crate::error::{Result, refuse};
 use crate::identity::Caller;
-use crate::jobs::Jobs;
 use crate::link::NamedRuns;
 use crate::sources::{Access, RunSource, too_slow};
-use crate::store::Store;
 use crate::store::plans::StoredPlan;
+use crate::time;
 
 /// How long a status waits for news from the service.
 const NEWS_PATIENCE: Duration = Duration::from_secs(2);
@@ -31,37 +32,30 @@ const NOTHING_HELD: &str =
     "The plan holds no runs back; they may have been released already. resubmission_status shows how it stands.";
 
 pub struct Plans {
-    source: Arc<dyn RunSource>,
-    store: Store,
-    collector: Arc<Collector>,
-    reports: Arc<PlanReports>,
-    observer: Arc<Observer>,
-    dispatcher: Arc<Dispatcher>,
-    jobs: Jobs,
+    context: Context,
+    collector: Collector,
+    pub reports: PlanReports,
+    /// Plans are sent only by a server that repeats this job.
+    pub dispatcher: Arc<Dispatcher>,
 }
 
 impl Plans {
-    pub fn new(
-        source: &Arc<dyn RunSource>,
-        store: &Store,
-        collector: Arc<Collector>,
-        reports: &Arc<PlanReports>,
-        observer: &Arc<Observer>,
-        dispatcher: &Arc<Dispatcher>,
-        jobs: &Jobs,
-    ) -> Self {
+    pub fn new(context: Context) -> Self {
         Self {
-            source: source.clone(),
-            store: store.clone(),
-            collector,
-            reports: reports.clone(),
-            observer: observer.clone(),
-            dispatcher: dispatcher.clone(),
-            jobs: jobs.clone(),
+            collector: Collector::new(&context),
+            reports: PlanReports(context.clone()),
+            dispatcher: Arc::new(Dispatcher::new(&context)),
+            context,
         }
     }
 
-    pub async fn make(&self, caller: &Caller, mut args: PlanArgs) -> Result<PlanReport> {
+    /// A plan that is made from another has that one's sources, whatever `sources` are.
+    pub async fn make(
+        &self,
+        mut sources: Vec<Arc<PlanSource>>,
+        caller: &Caller,
+        mut args: PlanArgs,
+    ) -> Result<PlanReport> {
         let access = &Access::new(caller);
         let given = serde_json::json!(args).to_string();
         let selection = match args.from_plan.take() {
@@ -70,18 +64,21 @@ impl Plans {
                 let earlier = self.reports.own_plan(access, &id).await?;
                 args.environment.take_if(|given| given.eq_ignore_ascii_case(&earlier.environment));
                 let (exclude, include_superseded) = (args.exclude.take(), args.include_superseded.take());
+                let since = time::argument("since", args.since.take().as_deref())?;
                 if args != PlanArgs::default() {
                     refuse!(
-                        "fromPlan repeats that plan's own selection. Give it alone, or with exclude or includeSuperseded."
+                        "fromPlan repeats that plan's own selection. Give it alone, or with since, exclude or includeSuperseded."
                     );
                 }
                 let exclude = exclude.map(|ids| NamedRuns::read("exclude", &ids)).transpose()?;
-                let mut selection = self.collector.selection_of(access, &earlier, exclude).await?;
+                sources = self.context.sources_of(&earlier).cloned().collect();
+                let mut selection = self.collector.selection_of(&earlier, exclude).await?;
                 selection.include_superseded = include_superseded.unwrap_or(selection.include_superseded);
+                selection.since = since.or(selection.since);
                 selection
             }
         };
-        let id = self.collector.plan(access, given, selection).await?;
+        let id = self.collector.plan(access, given, sources, selection).await?;
         self.reports.report(access, &id, None).await
     }
 
@@ -107,10 +104,10 @@ impl Plans {
             );
         }
         if matches!(plan.state.0, PlanState::Planned | PlanState::Stopped) || plan.sends_only_released() {
-            self.lend_credential(access).await;
+            self.lend_credential(access, &plan).await;
             // A plan that only sent its released groups may have stopped again meanwhile.
             for from in [plan.state.0, PlanState::Stopped] {
-                if self.store.move_plan(&plan.id, from, PlanState::Running, Some(&caller.name)).await?
+                if self.context.store.move_plan(&plan.id, from, PlanState::Running, Some(&caller.name)).await?
                     || from != PlanState::Running
                 {
                     break;
@@ -128,7 +125,7 @@ impl Plans {
             Some(_) if !discard => refuse!("group needs discard: true. To stop the whole plan, leave group out."),
             Some(group) => {
                 check_is_usable(&plan)?;
-                if !self.store.discard_group(&plan.id, group, DISCARDED, &caller.name).await? {
+                if !self.context.store.discard_group(&plan.id, group, DISCARDED, &caller.name).await? {
                     refuse!(GroupNotFound, "{NO_SUCH_GROUP}");
                 }
             }
@@ -137,7 +134,7 @@ impl Plans {
                 // In this order, a start that comes in between is stopped too.
                 for from in [PlanState::Planned, PlanState::Stopped, PlanState::Running, PlanState::Stopped] {
                     if from != to {
-                        self.store.move_plan(&plan.id, from, to, Some(&caller.name)).await?;
+                        self.context.store.move_plan(&plan.id, from, to, Some(&caller.name)).await?;
                     }
                 }
             }
@@ -149,8 +146,8 @@ impl Plans {
         let access = &Access::new(caller);
         let plan = self.reports.own_plan(access, &args.plan_id).await?;
         check_is_usable(&plan)?;
-        self.lend_credential(access).await;
-        if !self.store.release_groups(&plan.id, args.group.as_deref().map(str::trim), &caller.name).await? {
+        self.lend_credential(access, &plan).await;
+        if !self.context.store.release_groups(&plan.id, args.group.as_deref().map(str::trim), &caller.name).await? {
             refuse!(GroupNotFound, "{}", if args.group.is_some() { NO_SUCH_GROUP } else { NOTHING_HELD });
         }
         self.changed(access, &plan).await
@@ -161,9 +158,11 @@ impl Plans {
         let plan = self.reports.own_plan(access, &args.plan_id).await?;
         if plan.started_at.is_some() {
             let (this, access, plan) = (self.clone(), access.clone(), plan.clone());
-            let news = self.jobs.spawn("plan status", async move {
-                this.lend_credential(&access).await;
-                timeout(NEWS_LIMIT, this.observer.observe(&access, &plan)).await.map_err(|_| too_slow())?
+            let news = self.context.jobs.spawn("plan status", async move {
+                this.lend_credential(&access, &plan).await;
+                timeout(NEWS_LIMIT, Observer(this.context.clone()).observe(&access, &plan))
+                    .await
+                    .map_err(|_| too_slow())?
             });
             drop(timeout(NEWS_PATIENCE, news.result()).await);
         }
@@ -172,12 +171,13 @@ impl Plans {
 
     async fn changed(&self, access: &Access, plan: &StoredPlan) -> Result<PlanReport> {
         self.dispatcher.wake();
-        self.reports.report_change(access, &plan.id).await
+        self.reports.report_change(access, plan).await
     }
 
     /// The runner has no token of the caller's, but shares those that a call has fetched.
-    async fn lend_credential(&self, access: &Access) {
-        drop(timeout(NEWS_PATIENCE, self.source.ready_to_write(access)).await);
+    async fn lend_credential(&self, access: &Access, plan: &StoredPlan) {
+        let tokens = Vec::from_iter(self.context.sources_of(plan).map(|it| it.source.ready_to_write(access)));
+        drop(timeout(NEWS_PATIENCE, join_all(tokens)).await);
     }
 }
 

@@ -39,15 +39,15 @@ pub struct Setbacks {
 }
 
 impl Setbacks {
-    pub fn add(&mut self, flow_id: String, error: Error) {
-        let failures = self.by_flow.get(&flow_id).map_or(0, |earlier| earlier.failures) + 1;
+    pub fn add(&mut self, flow: String, error: Error) {
+        let failures = self.by_flow.get(&flow).map_or(0, |earlier| earlier.failures) + 1;
         let pause = if let Kind::Throttled(pause) = error.kind { pause } else { backoff(failures) };
-        self.by_flow.insert(flow_id, Setback { failures, error, at: Instant::now(), pause });
+        self.by_flow.insert(flow, Setback { failures, error, at: Instant::now(), pause });
     }
 
     /// A flow that answers again suggests that an outage is over, so the others need not sit out their pauses.
-    pub fn clear(&mut self, flow_id: &str) {
-        if self.by_flow.remove(flow_id).is_some() {
+    pub fn clear(&mut self, flow: &str) {
+        if self.by_flow.remove(flow).is_some() {
             self.last_retry = None;
             for setback in self.by_flow.values_mut().filter(|setback| !matches!(setback.error.kind, Kind::Throttled(_)))
             {
@@ -65,8 +65,8 @@ impl Setbacks {
     }
 
     /// Notes that a flow is being tried. If that is a retry, says whether it may be the last for this run.
-    pub fn retry(&mut self, flow_id: &str) -> Option<bool> {
-        let failures = self.by_flow.get(flow_id)?.failures;
+    pub fn retry(&mut self, flow: &str) -> Option<bool> {
+        let failures = self.by_flow.get(flow)?.failures;
         self.last_retry = Some(Instant::now());
         Some(failures >= TRIES_BEFORE_THE_LAST)
     }

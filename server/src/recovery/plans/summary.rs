@@ -8,49 +8,60 @@ use flowdesk_shared::plans::{FlowCount, PlannedCause, PlannedFlow, Repeat};
 use futures_util::future::join_all;
 use tokio::time::timeout;
 
+use super::PlanSource;
 use super::candidate::Candidate;
 use crate::diagnosis::cause_id;
 use crate::recovery::skips;
-use crate::sources::{Access, RunSource};
+use crate::sources::Access;
 use crate::store::plans::PlanSummary;
 use crate::text::clip;
 
 const FLOWS_SHOWN: usize = 10;
 const CAUSES_SHOWN: usize = 4;
-const REPEATS_SHOWN: usize = 8;
 const DETAILS_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Of the runs that the plan takes.
-pub async fn of(source: &dyn RunSource, access: &Access, runs: &[Candidate]) -> PlanSummary {
+pub async fn of(access: &Access, runs: &[Candidate], spans_environments: bool) -> PlanSummary {
     let counts = skips::by_flow(runs.iter().map(|each| (&*each.flow, 1)));
     let flow_count = counts.len() as u32;
-    let flows: Vec<_> = counts.into_iter().take(FLOWS_SHOWN).map(|count| flow(source, access, count, runs)).collect();
-    PlanSummary { flow_count, flows: join_all(flows).await, causes: causes(runs), ..PlanSummary::default() }
+    let flows: Vec<_> =
+        counts.into_iter().take(FLOWS_SHOWN).map(|count| flow(access, count, runs, spans_environments)).collect();
+    let source = runs.iter().map(|each| each.source.source.kind()).max_by_key(|source| source.runs_original_version());
+    PlanSummary { flow_count, source, flows: join_all(flows).await, causes: causes(runs), ..PlanSummary::default() }
 }
 
 async fn flow(
-    source: &dyn RunSource,
     access: &Access,
-    FlowCount { id, name, count }: FlowCount,
+    FlowCount { id, name, environment, count }: FlowCount,
     all: &[Candidate],
+    names_environment: bool,
 ) -> PlannedFlow {
-    let runs: Vec<_> = all.iter().filter(|each| each.flow.id == id).collect();
-    let details = timeout(DETAILS_PATIENCE, source.flow_details(access, &runs[0].flow.environment, &id)).await;
+    let runs: Vec<_> = all.iter().filter(|each| each.flow.id == id && each.flow.environment == environment).collect();
+    let PlanSource { source, history, .. } = &*runs[0].source;
+    let details = timeout(DETAILS_PATIENCE, source.flow_details(access, &environment, &id)).await;
     let last_modified = details.ok().and_then(Result::ok).and_then(|details| details.last_modified);
-    let mut by_step = BTreeMap::<_, u32>::new();
+    let environment_name = match names_environment {
+        true => Some(clip(&history.environment_name(access, &environment).await.unwrap_or(environment), 60)),
+        false => None,
+    };
+
+    let mut by_step = BTreeMap::new();
     for repeat in runs.iter().filter_map(|each| each.repeats.as_ref()).flatten() {
-        *by_step.entry(&repeat.step).or_default() += repeat.count;
+        let sum = by_step.entry(&repeat.step).or_insert_with(|| Repeat { count: 0, ..repeat.clone() });
+        (sum.count, sum.estimate) = (sum.count + repeat.count, sum.estimate || repeat.estimate);
     }
-    let mut repeats: Vec<_> = by_step.into_iter().map(|(step, count)| Repeat { step: step.clone(), count }).collect();
+    let mut repeats: Vec<_> = by_step.into_values().collect();
     repeats.sort_by_key(|repeat| Reverse(repeat.count));
     PlannedFlow {
         id,
         name,
+        source: source.kind(),
+        environment_name,
         count,
-        more_repeats: repeats.split_off(repeats.len().min(REPEATS_SHOWN)).len() as u32,
+        more_repeats: 0,
         repeats,
         unexamined: runs.iter().filter(|each| each.repeats.is_none()).count() as u32,
-        edited_since: last_modified.map(|saved| runs.iter().any(|each| each.run.started < saved)),
+        edited_since: last_modified.map(|saved| runs.iter().any(|each| each.stored.run.started < saved)),
         last_modified,
     }
 }

@@ -77,9 +77,9 @@ impl Resource {
             id: self.id.clone(),
             name: tidy(&name, NAME_CHARS),
             state: self.state(),
-            suspension_reason: None,
             cannot_switch: id.is_some_and(|id| id.app.is_some()),
             stateless: self.has_kind("Stateless"),
+            ..Flow::default()
         }
     }
 

@@ -59,7 +59,7 @@ impl HistoryStore {
                 format!("f.number IN ({flows})"),
                 format!(
                     "EXISTS (SELECT 1 FROM plan_items i JOIN history_flows f ON f.flow_key = LOWER(i.flow_id)
-                             WHERE i.plan_id = p.id AND f.source = p.source AND f.environment_key = LOWER(p.environment)
+                             WHERE i.plan_id = p.id AND f.source = i.source AND f.environment_key = LOWER(i.environment)
                              AND f.number IN ({flows}))"
                 ),
             ),

@@ -1,6 +1,6 @@
 //! Why stored runs failed.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use flowdesk_shared::plans::Repeat;
@@ -9,14 +9,14 @@ use flowdesk_shared::runs::Cause;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
-use super::subjects::SUCCESSOR;
-use super::{BY_KEY, HistoryStore, KnownFlow, StoredRun, list, number_at};
+use super::items;
+use super::{HistoryStore, KnownFlow, StoredRun, list, number_at};
 use crate::error::Result;
-use crate::store::ledger::FlowKey;
-use crate::store::{from_json, to_json};
+use crate::store::to_json;
 use crate::time::now_ms;
 
-const ALIKE: &str = "flow, cause_id, child_flow, own_cause_id, is_forgotten, is_superseded";
+const ALIKE: &str =
+    "flow, cause_id, child_flow, own_cause_id, is_forgotten, is_superseded, is_redelivered, is_in_period";
 
 /// What came of looking into a failure.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,9 +32,12 @@ pub enum Explanation {
 pub struct Identified {
     pub id: String,
     pub cause: Cause,
-    /// Of the failed run. Kept only where the cause lies in the run itself.
+    /// Of the failed run. Kept only if it called no other flow, whose steps not every viewer may see.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Vec<Repeat>>,
+    /// The ids of the runs that it is certain to have started, and that failed too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_children: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +60,8 @@ pub struct FailureGroup {
     own_cause_id: Option<String>,
     pub is_forgotten: i64,
     pub is_superseded: i64,
+    pub is_redelivered: i64,
+    pub is_in_period: i64,
     pub count: i64,
     pub first_at: i64,
     pub last_at: i64,
@@ -75,6 +80,10 @@ impl Explanation {
 
     pub fn child(&self) -> Option<&Child> {
         if let Self::Found(_, child) = self { child.as_deref() } else { None }
+    }
+
+    pub fn failed_children(&self) -> &[String] {
+        if let Self::Found(found, _) = self { &found.failed_children } else { &[] }
     }
 
     /// The columns `cause_id`, `child_flow` and `own_cause_id`.
@@ -96,14 +105,15 @@ impl FailureGroup {
             stored.explanation.as_ref().map(Explanation::columns).unwrap_or_default();
         let at = stored.run.failed_at().unwrap_or_default().as_millisecond();
         let (flow, example, is_forgotten) = (stored.flow, stored.number, stored.is_forgotten.into());
-        let is_superseded = stored.superseded_by.is_some().into();
         Self {
             flow,
             cause_id,
             child_flow,
             own_cause_id,
             is_forgotten,
-            is_superseded,
+            is_superseded: stored.superseded_by.is_some().into(),
+            is_redelivered: stored.later.redelivered_as.is_some().into(),
+            is_in_period: 0,
             count: 1,
             first_at: at,
             last_at: at,
@@ -126,29 +136,36 @@ pub(super) fn failed_in(period: &Range<i64>) -> String {
 }
 
 impl HistoryStore {
-    /// The failures of a period, except for the runs numbered `except`.
+    /// The failures of a period, and all others that the service still has, except for the runs numbered `except`.
     pub async fn failure_groups(
         &self,
         flows: &[i64],
         period: &Range<i64>,
         except: &[i64],
     ) -> Result<Vec<FailureGroup>> {
-        let condition = format!("{} AND r.number NOT IN ({})", failed_in(period), list(except));
-        self.groups_where(flows, &condition, &format!("CASE WHEN {SUCCESSOR} IS NULL THEN 0 ELSE 1 END")).await
+        let (in_period, except) = (failed_in(period), list(except));
+        let condition =
+            format!("r.failed_at >= 0 AND (r.is_forgotten = 0 OR {in_period}) AND r.number NOT IN ({except})");
+        let [is_superseded, is_redelivered] =
+            [items::superseded_by(), items::redelivered_as()].map(|id| format!("{id} IS NOT NULL"));
+        self.groups_where(flows, &condition, [&is_superseded, &is_redelivered, &in_period]).await
     }
 
-    /// The failures that ended in a period. None of them counts as superseded.
+    /// The failures that ended in a period. None of them counts as superseded or redelivered.
     pub async fn ended_failure_groups(&self, flows: &[i64], period: &Range<i64>) -> Result<Vec<FailureGroup>> {
-        self.groups_where(flows, &format!("r.failed_at >= {} AND r.failed_at < {}", period.start, period.end), "0")
-            .await
+        let condition = format!("r.failed_at >= {} AND r.failed_at < {}", period.start, period.end);
+        self.groups_where(flows, &condition, ["1 = 0", "1 = 0", "1 = 1"]).await
     }
 
-    async fn groups_where(&self, flows: &[i64], condition: &str, is_superseded: &str) -> Result<Vec<FailureGroup>> {
+    async fn groups_where(&self, flows: &[i64], condition: &str, flags: [&str; 3]) -> Result<Vec<FailureGroup>> {
+        let [is_superseded, is_redelivered, is_in_period] =
+            flags.map(|condition| format!("CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS BIGINT)"));
         let select = format!(
             "SELECT {ALIKE}, COUNT(*) AS count, MIN(failed_at) AS first_at, MAX(failed_at) AS last_at,
                     MAX(number) AS example
              FROM (SELECT flow, cause_id, child_flow, own_cause_id, is_forgotten, failed_at, number,
-                          CAST({is_superseded} AS BIGINT) AS is_superseded
+                          {is_superseded} AS is_superseded, {is_redelivered} AS is_redelivered,
+                          {is_in_period} AS is_in_period
                    FROM history_runs r WHERE r.flow IN ({}) AND {condition}) failures
              GROUP BY {ALIKE}",
             list(flows)
@@ -156,17 +173,21 @@ impl HistoryStore {
         self.rows(select, &[]).await
     }
 
-    /// The failures of a period that have this cause for some viewer.
-    pub async fn failures_with(
-        &self,
-        flows: &[i64],
-        period: &Range<i64>,
-        cause: &str,
-        most: usize,
-    ) -> Result<Vec<StoredRun>> {
-        let condition =
-            format!("r.flow IN ({}) AND {} AND $1 IN (cause_id, own_cause_id)", list(flows), failed_in(period));
-        self.runs_where(&format!("{condition} LIMIT {most}"), &[cause]).await
+    /// When the oldest failure that the service still has ended.
+    pub async fn oldest_failure(&self, flows: &[i64]) -> Result<Option<i64>> {
+        let select = format!(
+            "SELECT MIN(failed_at + 0) FROM history_runs WHERE flow IN ({}) AND failed_at >= 0 AND is_forgotten = 0",
+            list(flows)
+        );
+        Ok(self.rows::<(Option<i64>,)>(select, &[]).await?[0].0)
+    }
+
+    /// The failures of a period. With `cause`, those that have it for some viewer, or may yet get it.
+    pub async fn failures(&self, flows: &[i64], period: &Range<i64>, cause: Option<&str>) -> Result<Vec<StoredRun>> {
+        let condition = format!("r.flow IN ({}) AND {}", list(flows), failed_in(period));
+        let Some(cause) = cause else { return self.runs_where(&condition, &[]).await };
+        let may_have_cause = "($1 IN (cause_id, own_cause_id) OR diagnose_at IS NOT NULL)";
+        self.runs_where(&format!("{condition} AND {may_have_cause}"), &[cause]).await
     }
 
     /// The flows with failures to look into by `time`, and for each whether one has never been.
@@ -207,7 +228,9 @@ impl HistoryStore {
                  diagnoses = diagnoses + 1 WHERE number = $1 AND diagnose_at IS NOT NULL",
             );
             let update = explanation.columns().into_iter().fold(update.bind(run), |update, column| update.bind(column));
-            write.change(update.bind(to_json(explanation)).bind((!is_final).then(now_ms))).await?;
+            if write.change(update.bind(to_json(explanation)).bind((!is_final).then(now_ms))).await? {
+                write.add_children(*run, explanation.failed_children()).await?;
+            }
         }
         // To find a cause in a child, the viewer has read that flow's runs.
         for child in BTreeSet::from_iter(all.iter().filter_map(|(_, explanation, _)| Some(&explanation.child()?.flow)))
@@ -223,9 +246,9 @@ impl HistoryStore {
         write.commit().await
     }
 
-    /// Puts a final explanation in the place of a stored one that says something else.
+    /// Puts a final explanation in the place of a stored one that is not final, or says something else.
     pub async fn replace_explanation(&self, stored: &StoredRun, explanation: &Explanation) -> Result<()> {
-        if stored.explanation.as_ref().map(Explanation::columns) == Some(explanation.columns()) {
+        if stored.is_diagnosed && stored.explanation.as_ref().map(Explanation::columns) == Some(explanation.columns()) {
             return Ok(());
         }
         let update = query(
@@ -234,24 +257,11 @@ impl HistoryStore {
         );
         let columns = explanation.columns().into_iter();
         let update = columns.fold(update.bind(stored.number), |update, column| update.bind(column));
-        self.change(update.bind(to_json(explanation))).await.map(drop)
-    }
-
-    /// By run id: the final causes that lie in the flow itself, of the failures that ended from `since` on.
-    pub async fn own_causes(&self, flow: &FlowKey, since: i64) -> Result<HashMap<String, Identified>> {
-        let select = format!(
-            "SELECT run_id, cause_json FROM history_runs WHERE flow = {BY_KEY} AND failed_at >= {since}
-             AND cause_id <> '' AND child_flow IS NULL AND diagnose_at IS NULL"
-        );
-        let mut causes = HashMap::new();
-        for (id, json) in
-            self.rows::<(String, String)>(select, &[flow.source, &flow.environment, &flow.flow_id]).await?
-        {
-            if let Explanation::Found(found, _) = from_json(&json)? {
-                causes.insert(id, found);
-            }
+        let (mut write, _turn) = self.write().await?;
+        if write.change(update.bind(to_json(explanation))).await? {
+            write.add_children(stored.number, explanation.failed_children()).await?;
         }
-        Ok(causes)
+        write.commit().await
     }
 }
 

@@ -22,6 +22,8 @@ pub struct FlowCounts {
     pub timeline: Timeline,
     /// Those that neither succeeded nor failed.
     pub others: u32,
+    /// Those that are under way, whenever they started.
+    pub running: u32,
     /// The start of the latest run that succeeded, in any period.
     pub last_success_ns: Option<i64>,
 }
@@ -79,8 +81,9 @@ impl HistoryStore {
             count(format!("{} AND r.failed_at < {end}", failed_in(&(slice.start..slices.period.end))))
         });
         let others = count(format!("r.phase IN (0, 3, 4) AND {}", within("r.number", &slices.period)));
+        let running = count("r.phase = 0".into());
         let select = format!(
-            "SELECT f.number, {others},
+            "SELECT f.number, {others}, {running},
                 (SELECT started_ns FROM history_runs r WHERE r.flow = f.number AND r.phase = 1 ORDER BY r.number DESC LIMIT 1),
                 {}
              FROM history_flows f WHERE f.number IN ({})",
@@ -95,8 +98,9 @@ impl HistoryStore {
             FlowCounts {
                 flow: row.get(0),
                 others: row.get::<i64, _>(1) as u32,
-                last_success_ns: row.get(2),
-                timeline: Timeline { until: None, succeeded: slices(3), failed: slices(3 + TIMELINE_SLICES) },
+                running: row.get::<i64, _>(2) as u32,
+                last_success_ns: row.get(3),
+                timeline: Timeline { until: None, succeeded: slices(4), failed: slices(4 + TIMELINE_SLICES) },
             }
         });
         Ok(counts.collect())

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use flowdesk_shared::runs::Field;
 use sqlx::{Row, query};
 
+use super::ItemKeys;
 use super::flows::today;
 use super::search::term;
 use super::{HistoryStore, Selection, StoredRun, built, list};
@@ -27,8 +28,7 @@ pub struct ReadFields {
     pub fields: Vec<Field>,
     /// Its words find the run too, as `invoice` does one with an `invoiceNumber`.
     pub subject: Option<String>,
-    /// Of the subject that is shown, which may be a chosen field.
-    pub subject_key: Option<i64>,
+    pub keys: ItemKeys,
     pub is_id_only: bool,
     /// Of the content that was fetched.
     pub bytes: u64,
@@ -85,7 +85,7 @@ impl HistoryStore {
         let is_new = |read: &&ReadFields| searched.contains(&read.run) || unavailable.contains(&read.run);
         let new: Vec<_> = all.iter().filter(is_new).filter(|read| !read.fields.is_empty()).collect();
         write.insert_fields(&new).await?;
-        write.set_subject_keys(&Vec::from_iter(new.iter().map(|read| (read.run, read.subject_key)))).await?;
+        write.set_keys(&Vec::from_iter(new.iter().map(|read| (read.run, read.keys)))).await?;
         let update = query(
             "UPDATE history_flows SET searched = searched + $2, is_id_only = COALESCE($3, is_id_only), content_day = $4,
              content_bytes = CASE WHEN content_day = $4 THEN content_bytes ELSE 0 END + $5 WHERE number = $1",

@@ -32,7 +32,10 @@ pub struct KnownFlow {
     pub marks: Marks,
     pub has_running: bool,
     pub has_succeeded: bool,
+    /// The fields of some of its runs are stored.
+    pub has_fields: bool,
     pub subject_field: Option<String>,
+    pub key_field: Option<String>,
     pub(super) unkeyed_below: i64,
     pub expect_every: Option<String>,
     /// When its state was last seen to change.
@@ -66,7 +69,9 @@ struct Row {
     number: i64,
     flow_json: String,
     marks_json: String,
+    searched: i64,
     subject_field: Option<String>,
+    key_field: Option<String>,
     unkeyed_below: i64,
     expect_every: Option<String>,
     switched_at: Option<i64>,
@@ -94,6 +99,10 @@ impl KnownFlow {
 
     pub fn is_on(&self) -> bool {
         self.flow.state == FlowState::Started
+    }
+
+    pub fn has_outdated_keys(&self) -> bool {
+        self.unkeyed_below > 0
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -164,7 +173,7 @@ impl HistoryStore {
     async fn flows_where(&self, viewer: &Arc<str>, condition: &str, texts: &[&str]) -> Result<Vec<KnownFlow>> {
         let select = format!(
             "SELECT number, flow_json, marks_json, subject_field, is_id_only, trigger_json, content_day, content_bytes,
-                    unkeyed_below, expect_every, switched_at, setup_json, standing, listed_at, read_at, problem_json,
+                    searched, key_field, unkeyed_below, expect_every, switched_at, setup_json, standing, listed_at, read_at, problem_json,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 0 LIMIT 1) AS has_running,
                     (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 1 LIMIT 1) AS has_succeeded
              FROM history_rights JOIN history_flows f ON f.number = history_rights.flow
@@ -180,6 +189,18 @@ impl HistoryStore {
         Ok(rows.into_iter().find_map(|(name,)| name))
     }
 
+    /// The number and the marks of a flow that somebody has listed.
+    pub async fn marks_of(&self, flow: &FlowKey) -> Result<Option<(i64, Marks)>> {
+        let select = format!("SELECT number, marks_json FROM history_flows WHERE number = {BY_KEY}");
+        let mut rows: Vec<(i64, String)> = self.rows(select, &[flow.source, &flow.environment, &flow.flow_id]).await?;
+        rows.pop().map(|(number, marks)| Ok((number, from_json(&marks)?))).transpose()
+    }
+
+    pub async fn set_subject_field(&self, flow: i64, name: Option<&str>) -> Result<()> {
+        let update = query("UPDATE history_flows SET subject_field = $2 WHERE number = $1");
+        self.change(update.bind(flow).bind(name)).await.map(drop)
+    }
+
     pub async fn set_expect_every(&self, flow: i64, duration: Option<&str>) -> Result<()> {
         let update = query("UPDATE history_flows SET expect_every = $2 WHERE number = $1");
         self.change(update.bind(flow).bind(duration)).await.map(drop)
@@ -189,6 +210,7 @@ impl HistoryStore {
 impl Row {
     fn into_flow(self, source: Source, viewer: &Arc<str>) -> Result<KnownFlow> {
         let Described { environment, mut flow } = from_json(&self.flow_json)?;
+        flow.environment.clone_from(&environment);
         let is_deleted = self.standing == "deleted";
         if is_deleted {
             (flow.state, flow.suspension_reason) = ("Deleted".into(), None);
@@ -206,7 +228,9 @@ impl Row {
             marks: from_json(&self.marks_json)?,
             has_running: self.has_running.is_some(),
             has_succeeded: self.has_succeeded.is_some(),
+            has_fields: self.searched > 0,
             subject_field: self.subject_field,
+            key_field: self.key_field,
             unkeyed_below: self.unkeyed_below,
             expect_every: self.expect_every,
             switched_at: self.switched_at,

@@ -35,6 +35,11 @@ impl Marks {
         self.read.last().map(|period| period.start.max(self.lost_before))
     }
 
+    /// Whether all runs of a period have been asked for.
+    pub fn cover(&self, period: &Range<i64>) -> bool {
+        self.read.gaps(period).next().is_none()
+    }
+
     pub(super) fn has_read(&self, time: i64) -> bool {
         self.read.contains(&time)
     }
@@ -50,7 +55,7 @@ impl Marks {
 
     /// Notes that `period` has been read. The service vouches for its answer only from `kept_from` on.
     pub(super) fn add(&mut self, period: Range<i64>, status: Option<&Status>, kept_from: i64) {
-        if period.is_empty() || self.read.gaps(&period).next().is_none() {
+        if period.is_empty() || self.cover(&period) {
             return;
         }
         if let Some(status) = status {

@@ -8,6 +8,8 @@ mod decisions;
 mod fields;
 mod flows;
 mod incidents;
+mod items;
+mod kin;
 mod marks;
 mod prune;
 mod pulse;
@@ -16,7 +18,6 @@ mod runs;
 mod save;
 mod search;
 mod statistics;
-mod subjects;
 #[cfg(test)]
 pub(super) mod tests;
 mod visits;
@@ -40,6 +41,8 @@ pub use counts::{FlowCounts, Slices};
 pub use fields::{FieldsState, ReadFields};
 pub use flows::{KnownFlow, Setback};
 pub use incidents::{Incident, News};
+pub use items::{ItemKeys, LaterRuns};
+pub use kin::{HASHED, Kin, MAX_GENERATIONS};
 pub use marks::Marks;
 pub(super) use prune::delete_source;
 pub use pulse::Pulse;
@@ -48,7 +51,6 @@ pub use runs::StoredRun;
 pub use save::ReadPage;
 pub use search::{Match, Position};
 pub use statistics::Statistics;
-pub use subjects::subject_key;
 pub use visits::VisitKind;
 
 /// The low bits of a run's number, which keep runs of the same millisecond apart.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use sqlx::{AssertSqlSafe, Row, query};
 
 use super::{FieldsState, HistoryStore, built, list, number_at};
+use super::{ItemKeys, Selection};
 use crate::error::Result;
 use crate::store::Write;
 
@@ -38,19 +39,35 @@ impl HistoryStore {
         );
         let batch = self.batch("history_fields CROSS JOIN history_runs r", &condition).await?;
         for (flow, runs) in &batch {
-            let (mut write, _turn) = self.write().await?;
-            write.lock_flow(*flow).await?;
-            write.delete_fields(runs).await?;
-            write.set_subject_keys(&Vec::from_iter(runs.iter().map(|run| (*run, None)))).await?;
-            let update = format!(
-                "UPDATE history_runs SET fields_state = 2 * is_forgotten WHERE number IN ({}) AND fields_state + 0 = 1",
-                list(runs)
-            );
-            let searched = built(update).execute(write.connection()).await?.rows_affected();
-            write.discount(*flow, 0, searched as usize).await?;
-            write.commit().await?;
+            self.delete_fields_of(*flow, runs, "2 * is_forgotten").await?;
         }
         Ok(batch.into_values().flatten().max())
+    }
+
+    /// Deletes the fields of a flow's runs that started before `time`. They are not read again.
+    pub async fn withdraw_fields(&self, flow: i64, time: i64) -> Result<()> {
+        let condition = Selection { flows: vec![flow], period: 0..time, status: None }.condition();
+        let select = format!("SELECT r.number FROM history_runs r WHERE {condition} AND r.fields_state + 0 = 1");
+        let runs = self.numbers(select, &[]).await?;
+        for batch in runs.chunks(BATCH) {
+            self.delete_fields_of(flow, batch, "2").await?;
+        }
+        if runs.is_empty() { Ok(()) } else { self.wipe_log().await }
+    }
+
+    /// `state` is the `fields_state` that those get whose fields had been read.
+    async fn delete_fields_of(&self, flow: i64, runs: &[i64], state: &str) -> Result<()> {
+        let (mut write, _turn) = self.write().await?;
+        write.lock_flow(flow).await?;
+        write.delete_fields(runs).await?;
+        write.set_keys(&Vec::from_iter(runs.iter().map(|run| (*run, ItemKeys::default())))).await?;
+        let update = format!(
+            "UPDATE history_runs SET fields_state = {state} WHERE number IN ({}) AND fields_state + 0 = 1",
+            list(runs)
+        );
+        let searched = built(update).execute(write.connection()).await?.rows_affected();
+        write.discount(flow, 0, searched as usize).await?;
+        write.commit().await
     }
 
     /// Some runs of this source, by flow.

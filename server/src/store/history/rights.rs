@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use flowdesk_shared::flows::Environment;
 use flowdesk_shared::runs::Flow;
 use sqlx::{query, query_as};
 
@@ -10,6 +11,7 @@ use super::flows::Described;
 use super::{HistoryStore, KnownFlow, Setback, built, list};
 use crate::error::Result;
 use crate::store::{Write, from_json, to_json};
+use crate::time::now_ms;
 
 /// The flows of an environment, as the service listed them to one viewer.
 pub struct Listing<'a> {
@@ -43,6 +45,31 @@ impl HistoryStore {
             SELECT listed_at FROM history_listings WHERE viewer = $1 AND source = $2 UNION ALL
             SELECT listed_at FROM history_rights JOIN history_flows ON number = flow WHERE viewer = $1 AND source = $2) times";
         Ok(self.numbers(select.into(), &[viewer, self.source]).await?[0])
+    }
+
+    /// Notes why an environment's flows could not all be listed or, without an error, that they could.
+    pub async fn note_listing(&self, viewer: &str, environment: &Environment, has_failed: bool) -> Result<()> {
+        let keyed = |statement| query(statement).bind(viewer).bind(self.source).bind(&environment.id);
+        let statement = if has_failed {
+            keyed(
+                "INSERT INTO history_listing_failures (viewer, source, environment, name, since, at)
+                 VALUES ($1, $2, $3, $4, $5, $5) ON CONFLICT (viewer, source, environment) DO UPDATE SET name = $4, at = $5",
+            )
+            .bind(&environment.name)
+            .bind(now_ms())
+        } else {
+            keyed("DELETE FROM history_listing_failures WHERE viewer = $1 AND source = $2 AND environment = $3")
+        };
+        self.change(statement).await.map(drop)
+    }
+
+    /// The id and name of each environment that has kept failing since before `time`.
+    pub async fn listing_failures(&self, viewer: &str, time: i64) -> Result<Vec<(String, String)>> {
+        let select = format!(
+            "SELECT environment, name FROM history_listing_failures
+             WHERE viewer = $1 AND source = $2 AND since < {time} AND at >= {time}"
+        );
+        self.rows(select, &[viewer, self.source]).await
     }
 
     pub async fn save_listing(&self, listing: Listing<'_>) -> Result<()> {

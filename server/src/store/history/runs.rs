@@ -1,12 +1,12 @@
 //! Reads stored runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use flowdesk_shared::runs::{Field, Phase};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::subjects::SUCCESSOR;
+use super::items::{self, LaterRuns};
 use super::{BY_KEY, Explanation, FieldsState, HistoryStore, Selection, list, number_at, of_flow};
 use crate::error::Result;
 use crate::source_run::{Failure, SourceRun};
@@ -24,12 +24,15 @@ pub struct StoredRun {
     pub run: SourceRun,
     pub is_forgotten: bool,
     pub explanation: Option<Explanation>,
+    /// Looking into it again would give the same explanation.
+    pub is_diagnosed: bool,
     pub lacks_fields: bool,
     /// How often reading them has failed.
     pub fields_failures: i64,
     pub fields: Vec<Field>,
-    /// Of a failure: the id of a later run with the same subject that succeeded.
+    /// Of a failure: the id of a later run about the same item that succeeded.
     pub superseded_by: Option<String>,
+    pub later: LaterRuns,
 }
 
 /// The column `error_json`.
@@ -51,8 +54,11 @@ struct Row {
     fields_failures: i64,
     is_forgotten: i64,
     cause_json: Option<String>,
+    diagnose_at: Option<i64>,
     fields_json: Option<String>,
     superseded_by: Option<String>,
+    #[sqlx(flatten)]
+    later: LaterRuns,
 }
 
 #[derive(sqlx::FromRow)]
@@ -115,6 +121,24 @@ impl HistoryStore {
         Ok(runs)
     }
 
+    /// As [`HistoryStore::runs_with_ids`], for ids that somebody has typed.
+    pub async fn runs_named(&self, flows: &[i64], ids: &BTreeSet<String>) -> Result<Vec<StoredRun>> {
+        // The services write runs' ids in capitals, with few exceptions.
+        let spellings = BTreeSet::from_iter(ids.iter().flat_map(|id| [id.clone(), id.to_ascii_uppercase()]));
+        let mut runs = self.runs_with_ids(flows, &Vec::from_iter(spellings.iter().map(String::as_str))).await?;
+        let found: HashSet<_> = runs.iter().map(|stored| stored.run.id.to_ascii_lowercase()).collect();
+        let others: Vec<_> = ids.iter().map(|id| id.to_ascii_lowercase()).filter(|id| !found.contains(id)).collect();
+        // No index ignores the letter case, so only the failures are looked through.
+        for ids in others.chunks(IDS_PER_QUERY) {
+            let (flows, ids) = (list(flows), Vec::from_iter(ids.iter().map(String::as_str)));
+            let is_named = format!("LOWER(r.run_id) IN ({})", placeholders(1, ids.len()));
+            runs.extend(
+                self.runs_where(&format!("r.flow IN ({flows}) AND r.failed_at >= 0 AND {is_named}"), &ids).await?,
+            );
+        }
+        Ok(runs)
+    }
+
     /// The ids of the resubmissions that started or failed from `since` on.
     pub async fn repeat_ids(&self, flows: &[i64], since: i64) -> Result<Vec<String>> {
         let select = format!(
@@ -151,9 +175,14 @@ impl HistoryStore {
     pub(super) async fn runs_where(&self, condition: &str, texts: &[&str]) -> Result<Vec<StoredRun>> {
         let select = format!(
             "SELECT number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, fields_state,
-                    fields_failures, is_forgotten, cause_json, fields_json,
-                    CASE WHEN r.phase = 2 THEN {SUCCESSOR} END AS superseded_by
-             FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}"
+                    fields_failures, is_forgotten, cause_json, diagnose_at, fields_json,
+                    CASE WHEN r.phase = 2 THEN {} END AS superseded_by,
+                    CASE WHEN r.phase = 2 THEN {} END AS maybe_superseded_by,
+                    CASE WHEN r.phase = 2 THEN {} END AS redelivered_as
+             FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}",
+            items::superseded_by(),
+            items::maybe_superseded_by(),
+            items::redelivered_as()
         );
         self.rows::<Row>(select, texts).await?.into_iter().map(Row::into_run).collect()
     }
@@ -174,7 +203,7 @@ impl Row {
             number: self.number,
             flow: self.flow,
             run: SourceRun {
-                tracking_id: self.tracking_id,
+                tracking_id: self.tracking_id.filter(|id| !id.starts_with(super::HASHED)),
                 id: self.run_id,
                 status: self.status.into(),
                 started: time(self.started_ns),
@@ -186,9 +215,11 @@ impl Row {
             },
             is_forgotten: self.is_forgotten != 0,
             explanation: self.cause_json.as_deref().map(from_json).transpose()?,
+            is_diagnosed: self.cause_json.is_some() && self.diagnose_at.is_none(),
             lacks_fields: self.fields_state == FieldsState::Unread as i64,
             fields_failures: self.fields_failures,
             superseded_by: self.superseded_by,
+            later: self.later,
             fields: fields.into_iter().map(|(name, value)| Field { name, value }).collect(),
         })
     }

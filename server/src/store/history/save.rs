@@ -51,6 +51,8 @@ struct Stored {
     run_id: String,
     number: i64,
     status: String,
+    resubmit_of: Option<String>,
+    error_json: Option<String>,
     recheck_at: Option<i64>,
     is_forgotten: i64,
 }
@@ -136,11 +138,12 @@ impl Write {
         kept_ms: i64,
     ) -> Result<Vec<i64>> {
         let select = format!(
-            "SELECT run_id, number, status, recheck_at, is_forgotten FROM history_runs WHERE flow + 0 = $1 AND run_id IN ({})",
+            "SELECT run_id, number, status, resubmit_of, error_json, recheck_at, is_forgotten FROM history_runs
+             WHERE flow + 0 = $1 AND run_id IN ({})",
             placeholders(2, runs.len())
         );
-        let select =
-            runs.iter().fold(query_as(AssertSqlSafe(select)).bind(flow), |select, (run, _)| select.bind(&run.id));
+        let select = query_as(AssertSqlSafe(select)).persistent(false).bind(flow);
+        let select = runs.iter().fold(select, |select, (run, _)| select.bind(&run.id));
         let stored: Vec<Stored> = select.fetch_all(self.connection()).await?;
         let stored: HashMap<_, _> = stored.iter().map(|row| (&*row.run_id, row)).collect();
         let (mut numbers, mut new) = (Vec::new(), Vec::new());
@@ -171,7 +174,16 @@ impl Write {
                 query(AssertSqlSafe(format!("UPDATE history_runs SET {} WHERE number = $1", columns.join(","))));
             self.change(bind_outcome(update.bind(stored.number), run, kept_ms, true)).await?;
         }
-        if stored.is_forgotten != 0 || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
+        let error_json = StoredError::of(run).map(|error| to_json(&error));
+        if (&stored.resubmit_of, &stored.error_json) != (&run.resubmit_of, &error_json) {
+            let update = query(
+                "UPDATE history_runs SET resubmit_of = COALESCE($2, resubmit_of), error_json = $3 WHERE number = $1",
+            );
+            self.change(update.bind(stored.number).bind(run.resubmit_of.clone()).bind(error_json)).await?;
+        }
+        // An old run can still be in a list when the service has dropped it.
+        let is_back = stored.is_forgotten != 0 && run.started.as_millisecond() >= now_ms() - kept_ms;
+        if is_back || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
             let update = query(
                 "UPDATE history_runs SET is_forgotten = 0, recheck_at = $2,
                  fields_state = CASE WHEN is_forgotten = 1 AND fields_state = 2 AND $3 = 0 THEN 0 ELSE fields_state END

@@ -71,7 +71,7 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
     let value = Vec::from_iter((0..100).map(|n| format!("part{n}"))).join(" ");
     let fields = vec![Field { name: "Parts".into(), value }];
     let read = |&run| ReadFields {
-        subject_key: None,
+        keys: ItemKeys::default(),
         run,
         state: FieldsState::Read,
         fields: fields.clone(),

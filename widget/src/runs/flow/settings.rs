@@ -1,4 +1,4 @@
-//! What Flowdesk keeps about a flow: the field that names its runs, and how often it must run.
+//! What Flowdesk keeps about a flow: the fields that name its runs and tell its items apart, and how often it must run.
 
 use flowdesk_shared::flows::{ConfigureFlow, ConfigureFlowArgs, FlowDetail};
 use leptos::prelude::*;
@@ -13,6 +13,7 @@ const LONGEST_GAPS: [&str; 7] = ["1h", "4h", "12h", "24h", "3d", "7d", "31d"];
 #[derive(Clone, Copy)]
 enum Setting {
     SubjectField,
+    KeyField,
     ExpectEvery,
 }
 
@@ -21,6 +22,7 @@ impl Setting {
     fn names(self) -> (&'static str, Text, &'static str) {
         match self {
             Self::SubjectField => ("subject-field", Text::SubjectField, "the subject field"),
+            Self::KeyField => ("key-field", Text::KeyField, "the key field"),
             Self::ExpectEvery => ("expect-every", Text::ExpectEvery, "expectEvery"),
         }
     }
@@ -28,6 +30,7 @@ impl Setting {
     fn stored(self, flow: &FlowDetail) -> Option<String> {
         match self {
             Self::SubjectField => flow.subject_field.clone(),
+            Self::KeyField => flow.key_field.clone(),
             Self::ExpectEvery => flow.expect_every.clone(),
         }
     }
@@ -37,6 +40,7 @@ impl Setting {
         let gaps = || LONGEST_GAPS.map(String::from).to_vec();
         let (unset, mut values, label): (_, _, fn(&str) -> String) = match self {
             Self::SubjectField => (Text::Automatic, flow.fields.clone(), str::to_owned),
+            Self::KeyField => (Text::TriggersId, flow.fields.clone(), str::to_owned),
             Self::ExpectEvery if flow.schedule.is_some() => (Text::BySchedule, gaps(), format::span),
             Self::ExpectEvery => (Text::NotExpected, gaps(), format::span),
         };
@@ -49,6 +53,7 @@ impl Setting {
         let args = ConfigureFlowArgs { flow: flow.id, environment: Some(flow.environment), ..Default::default() };
         match self {
             Self::SubjectField => ConfigureFlowArgs { subject_field: Some(value), ..args },
+            Self::KeyField => ConfigureFlowArgs { key_field: Some(value), ..args },
             Self::ExpectEvery => ConfigureFlowArgs { expect_every: Some(value), ..args },
         }
     }
@@ -56,7 +61,7 @@ impl Setting {
 
 #[component]
 pub fn Settings(flow: Memo<FlowDetail>) -> impl IntoView {
-    [Setting::SubjectField, Setting::ExpectEvery].map(|setting| view! { <Picker flow setting /> })
+    [Setting::SubjectField, Setting::KeyField, Setting::ExpectEvery].map(|setting| view! { <Picker flow setting /> })
 }
 
 /// A choice takes effect with Save, since it holds for everybody.

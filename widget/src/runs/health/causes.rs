@@ -5,7 +5,7 @@ use flowdesk_shared::health::{CauseGroup, Health, Trend};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::planning::{ResubmitButton, can_plan, only_flow};
+use super::planning::{ResubmitButton, environment, only_flow};
 use crate::runs::labels::{self, AdviceBadge};
 use crate::runs::marks::{Decide, Decision};
 use crate::ui::{Badge, Section, Show, Tone, and_more, follow_item, note};
@@ -46,7 +46,7 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
 fn Actions(health: Memo<Health>, group: Memo<CauseGroup>) -> impl IntoView {
     let id = group.get_untracked().id;
     let selection = PlanArgs { cause: Some(id.clone()), ..PlanArgs::default() };
-    let count = Signal::derive(move || if can_plan(&health.read()) { group.read().resubmittable } else { 0 });
+    let count = Signal::derive(move || group.read().resubmittable);
     let offered = move || -> &'static [Decision] {
         match group.read().muted_until {
             Some(_) => &[Decision::Handle, Decision::Unmute],
@@ -73,10 +73,10 @@ fn naming(health: &Health, cause: CauseGroup, mark: Mark) -> MarkArgs {
     MarkArgs {
         cause: Some(cause.id),
         until: cause.muted_until.filter(|_| mark == Mark::Open).map(|until| until.to_string()),
-        since: Some(health.since.to_string()),
+        since: (!health.backlog).then(|| health.since.to_string()),
         before: (mark == Mark::Handled).then(|| before.to_string()),
         flow: only_flow(health),
-        environment: Some(health.environment.clone()),
+        environment: Some(environment(health)),
         ..MarkArgs::default()
     }
 }

@@ -74,6 +74,7 @@ fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo
 
 fn headline(finding: &Finding) -> AnyView {
     let (tone, text) = labels::finding_kind(finding.kind);
+    let text = finding.count.map_or(text.into(), |count| Text::StuckRuns.count(count));
     let since = match finding.kind {
         FindingKind::Silent => Text::WasDue,
         FindingKind::Stuck => Text::RunningSince,
@@ -96,6 +97,7 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Suspended => Text::AboutSuspended.into(),
         FindingKind::TriggerFailing => Text::AboutTriggerFailing.into(),
         FindingKind::ConnectionBroken => Text::AboutConnectionBroken.into(),
+        FindingKind::Silent if finding.flow_off => Text::AboutLeftOff.into(),
         FindingKind::Silent => Text::AboutSilent.into(),
         FindingKind::Stuck => Text::AboutStuck.into(),
         FindingKind::SuspensionNear => Text::AboutSuspensionNear.into(),

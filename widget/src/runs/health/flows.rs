@@ -13,13 +13,13 @@ use crate::requests::Reading;
 use crate::runs::chart::Strip;
 use crate::runs::labels;
 use crate::runs::switch::FlowSwitch;
-use crate::ui::{Badge, Button, Headings, Tone, follow_item, note};
+use crate::ui::{Badge, Button, Headings, Tone, follow_same, note};
 use crate::words::{Text, format};
 
 const COLUMNS: &[(Text, &str)] = &[
     (Text::Flow, "main"),
     (Text::Timeline, "unnamed"),
-    (Text::NotRecovered, "number"),
+    (Text::Open, "number"),
     (Text::Runs, "number"),
     (Text::Actions, "unnamed"),
 ];
@@ -31,8 +31,8 @@ pub fn FlowTable(health: Memo<Health>, reading: Reading) -> impl IntoView {
         <table class="flows stacking">
             <Headings columns=COLUMNS />
             <tbody>
-                <For each=move || flows.get() key=|flow| flow.id.clone() let(flow)>
-                    <FlowRow health reading flow=follow_item(flows, flow, |flow| &flow.id) />
+                <For each=move || flows.get() key=|flow| (flow.environment.clone(), flow.id.clone()) let(flow)>
+                    <FlowRow health reading flow=follow_same(flows, flow, |a, b| a.id == b.id && a.environment == b.environment) />
                 </For>
             </tbody>
         </table>
@@ -84,8 +84,8 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
             </td>
             <td>{move || view! { <Strip marks=flow.read().timeline.clone() /> }}</td>
             // A narrow table has no headings, so each number repeats its own.
-            <td class="number" class:bad=move || flow.read().unrecovered != 0 data-heading=Text::NotRecovered.get()>
-                {move || format::number(flow.read().unrecovered)}
+            <td class="number" class:bad=move || flow.read().open != 0 data-heading=Text::Open.get()>
+                {move || format::number(flow.read().open)}
             </td>
             <td class="number" data-heading=Text::Runs.get()>
                 {move || format::number(flow.read().runs)}

@@ -5,8 +5,7 @@ use flowdesk_shared::health::Health;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::environments::EnvironmentPlans;
-use super::planning::{can_plan, doubtful, plan_screen, retryable};
+use super::planning::{doubtful, plan_screen, retryable};
 use super::screen::HealthPlace;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
@@ -18,8 +17,7 @@ use crate::words::Text;
 pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
     let (chat, nav, state) = (use_chat(), use_nav(), place.state);
     let totals = Memo::new(move |_| health.read().totals.clone());
-    let has_work = move || totals.read().resubmittable > 0 && chat.can_write();
-    let can_resubmit = move || has_work() && can_plan(&health.read());
+    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write();
     let in_plans = move || {
         (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
     };
@@ -53,9 +51,6 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
                 <Button id="review-rest" on_press=move || plan(doubtful())>
                     {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
-            </Show>
-            <Show when=move || has_work() && !can_resubmit()>
-                <EnvironmentPlans health />
             </Show>
             <div class="actions">
                 <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>

@@ -1,7 +1,6 @@
 //! The health of all flows: a compact card, and its details.
 
 mod causes;
-mod environments;
 mod findings;
 mod flows;
 mod footer;

@@ -2,7 +2,7 @@
 
 use flowdesk_shared::health::Health;
 use flowdesk_shared::plans::PlanArgs;
-use flowdesk_shared::runs::{ALL_ENVIRONMENTS, Advice};
+use flowdesk_shared::runs::Advice;
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
@@ -10,13 +10,14 @@ use crate::nav::{Screen, use_nav};
 use crate::ui::{Button, Show};
 use crate::words::Text;
 
-/// A plan is for one environment.
-pub fn can_plan(health: &Health) -> bool {
-    health.environment != ALL_ENVIRONMENTS
-}
-
 pub fn only_flow(health: &Health) -> Option<String> {
     health.flows.first().filter(|_| health.totals.flows == 1).map(|flow| flow.id.clone())
+}
+
+/// That of [`only_flow`], if there is one.
+pub fn environment(health: &Health) -> String {
+    let only = health.flows.first().filter(|_| health.totals.flows == 1);
+    only.and_then(|flow| flow.environment.clone()).unwrap_or_else(|| health.environment.clone())
 }
 
 /// Selects what a retry can mend. The plan's screen offers to take the rest in.
@@ -31,10 +32,11 @@ pub fn doubtful() -> PlanArgs {
 
 /// The screen that plans the failures which `health` shows, or those of them that `selection` names.
 pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
+    let since = health.open_since.filter(|_| health.backlog).unwrap_or(health.since);
     Screen::new_plan(PlanArgs {
-        environment: selection.environment.or_else(|| Some(health.environment.clone())),
+        environment: selection.environment.or_else(|| Some(environment(health))),
         flow: selection.flow.or_else(|| only_flow(health)),
-        since: selection.since.or_else(|| Some(health.since.to_string())),
+        since: selection.since.or_else(|| Some(since.to_string())),
         until: selection.until.or_else(|| health.until.map(|until| until.to_string())),
         ..selection
     })

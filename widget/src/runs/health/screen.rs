@@ -2,13 +2,13 @@
 
 use flowdesk_shared::health::{GetHealth, Health, HealthArgs};
 use flowdesk_shared::plans::PlanState;
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use leptos::prelude::*;
 
 use super::causes::Causes;
 use super::findings::Findings;
 use super::flows::FlowTable;
 use super::footer::Footer;
-use super::planning::can_plan;
 use super::summary::{ActivePlans, AllWell, Figures, HealthChart};
 use super::window::TimeWindow;
 use crate::chat::use_chat;
@@ -60,10 +60,17 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
 }
 
 fn subtitle(health: &Health, is_one_flow: bool) -> String {
-    let environment =
-        if can_plan(health) { health.environment_name.clone() } else { Some(Text::AllEnvironments.into()) };
+    let environment = if health.environment != ALL_ENVIRONMENTS {
+        health.environment_name.clone()
+    } else {
+        Some(Text::AllEnvironments.into())
+    };
     let flow = health.flows.first().filter(|_| is_one_flow).map(|flow| flow.name.clone());
-    let times = [(Text::Since, Some(health.since)), (Text::Before, health.until), (Text::AsOf, Some(health.as_of))];
+    let times = [
+        (Text::Since, Some(health.since).filter(|_| !health.backlog)),
+        (Text::Before, health.until),
+        (Text::AsOf, Some(health.as_of)),
+    ];
     let times = times.map(|(text, time)| time.map(|time| text.with(&[&format::time(time)])));
     [environment, flow].into_iter().chain(times).flatten().collect::<Vec<_>>().join(" · ")
 }
@@ -92,7 +99,7 @@ fn Filters(place: HealthPlace) -> impl IntoView {
             <PeriodPicker
                 since=Signal::derive(move || place.args.get().since)
                 until=Signal::derive(move || place.args.get().until)
-                default="24h"
+                unset=Text::AllOpen
                 on_change=choose_period
             />
             <FlowPicker environment chosen=Signal::derive(move || place.args.get().flow) on_change=choose_flow />
@@ -107,7 +114,7 @@ fn Filters(place: HealthPlace) -> impl IntoView {
 #[component]
 fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detailed: Memo<bool>) -> impl IntoView {
     let is_empty = move || health.with(|health| health.totals.flows == 0 && health.incomplete.is_empty());
-    let environment = move || health.read_untracked().environment.clone();
+    let environment = Signal::derive(move || health.read().environment.clone());
     let left_out = Memo::new(move |_| health.read().left_out.clone());
     view! {
         <Show when=move || !is_empty() fallback=|| view! { <p class="empty">{Text::NoFlows}</p> }>
@@ -120,9 +127,7 @@ fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detail
             <Findings health state=place.state is_detailed />
             <HealthChart health />
             <Causes health is_detailed />
-            <Show when=move || can_plan(&health.read())>
-                <LeftOut skipped=left_out environment=environment() on_switched_on=move || reading.read_again() />
-            </Show>
+            <LeftOut skipped=left_out environment on_switched_on=move || reading.read_again() />
             <Show when=move || is_detailed.get()>
                 <TimeWindow health state=place.state />
                 <Section heading=Text::Flows>

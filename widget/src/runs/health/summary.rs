@@ -1,6 +1,7 @@
 //! The top of the health screen: counts, the chart and active plans.
 
 use flowdesk_shared::findings::Finding;
+use flowdesk_shared::health::EnvironmentHealth;
 use flowdesk_shared::health::{Health, TIMELINE_SLICES, Timeline};
 use flowdesk_shared::plans::Plan;
 use leptos::prelude::*;
@@ -11,22 +12,48 @@ use crate::runs::chart::{OutcomeChart, Period};
 use crate::runs::labels;
 use crate::runs::progress::PlanProgress;
 use crate::ui::{Badge, Button, Section, Show, Tone, figure, follow_item, note};
+use crate::words::joined;
 use crate::words::{Text, format};
 
 #[component]
 pub fn Figures(health: Memo<Health>) -> impl IntoView {
     let figures = move || {
-        let totals = health.read().totals.clone();
-        let handled = (totals.handled > 0).then(|| figure(Text::Handled, format::number(totals.handled), false));
-        let always = [
-            figure(Text::NotRecovered, format::number(totals.unrecovered), totals.unrecovered > 0),
-            figure(Text::Failed, format::number(totals.failed), false),
-            figure(Text::Runs, format::number(totals.runs), false),
-            figure(Text::Flows, format::number(totals.flows), false),
+        let Health { totals, backlog, .. } = &*health.read();
+        let all = [
+            (Text::Open, Some(totals.open)),
+            (Text::NotRecovered, Some(totals.unrecovered).filter(|_| !backlog)),
+            (Text::Failed, Some(totals.failed)),
+            (Text::Runs, Some(totals.runs)),
+            (Text::Flows, Some(totals.flows)),
+            (Text::Handled, Some(totals.handled).filter(|&count| count > 0)),
         ];
-        (always, handled)
+        all.map(|(label, count)| {
+            count.map(|count| figure(label, format::number(count), label == Text::Open && count > 0))
+        })
     };
-    view! { <dl class="figures">{figures}</dl> }
+    view! {
+        <div>
+            <dl class="figures">{figures}</dl>
+            {move || note(where_open(&health.read()))}
+            {move || note(extent(&health.read()))}
+        </div>
+    }
+}
+
+fn where_open(health: &Health) -> String {
+    let place =
+        |each: &EnvironmentHealth| format!("{}: {}", each.name.as_ref().unwrap_or(&each.id), format::number(each.open));
+    let unnamed = health.totals.open.saturating_sub(health.environments.iter().map(|each| each.open).sum());
+    let more = (unnamed > 0 && !health.environments.is_empty()).then(|| Text::AndMore.count(unnamed));
+    health.environments.iter().map(place).chain(more).collect::<Vec<_>>().join(" · ")
+}
+
+/// Which time each figure is about.
+fn extent(health: &Health) -> String {
+    let oldest = health.open_since.map(|time| Text::OldestOpen.with(&[&format::time(time)]));
+    let running = (health.totals.running > 0).then(|| Text::RunsUnderWay.count(health.totals.running));
+    let period = if health.backlog { Text::CountedForADay } else { Text::OpenOfAnyAge };
+    joined(" ", &[&oldest.unwrap_or_default(), &running.unwrap_or_default(), period.get()])
 }
 
 pub fn period(health: &Health) -> Period {
@@ -85,7 +112,7 @@ pub fn ActivePlans(health: Memo<Health>) -> impl IntoView {
 pub fn AllWell(health: Memo<Health>) -> impl IntoView {
     move || {
         let Health { totals, incomplete, findings, .. } = &*health.read();
-        let is_well = totals.unrecovered == 0 && incomplete.is_empty() && !findings.iter().any(Finding::is_open);
+        let is_well = totals.open == 0 && incomplete.is_empty() && !findings.iter().any(Finding::is_open);
         is_well.then(|| view! { <Badge tone=Tone::Good text=Text::AllWell /> })
     }
 }

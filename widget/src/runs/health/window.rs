@@ -4,7 +4,7 @@ use flowdesk_shared::health::{Health, TIMELINE_SLICES};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
-use super::planning::{can_plan, plan_screen, retryable};
+use super::planning::{plan_screen, retryable};
 use super::summary::period;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, use_nav};
@@ -42,7 +42,7 @@ pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl In
             }
         };
     view! {
-        <Show when=move || health.read().totals.resubmittable != 0 && can_plan(&health.read()) && chat.can_write()>
+        <Show when=move || health.read().totals.resubmittable != 0 && chat.can_write()>
             <Section heading=Text::TimeWindow>
                 <div class="actions">
                     {end("from", Text::From, 0, from, |state| &mut state.from_slice)}

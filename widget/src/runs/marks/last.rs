@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use super::marker::use_marker;
 use crate::chat::use_chat;
 use crate::ui::{Button, WriteFailure};
+use crate::words::dotted;
 use crate::words::{Text, format};
 
 const SENDER: &str = "undo";
@@ -17,7 +18,8 @@ pub fn LastDecision() -> impl IntoView {
     let last = Memo::new(move |_| marker.marks.read().last.clone());
     move || {
         let last = last.get()?;
-        let text = describe(&last);
+        let unmarked = if last.incomplete.is_empty() { "" } else { Text::SomeUnmarked.get() };
+        let text = dotted(&[&describe(&last), unmarked]);
         let undo = last.decision.filter(|_| chat.can_write()).map(|decision| {
             let (decision, environment) = (Some(decision), Some(last.environment));
             let args = MarkArgs { mark: Mark::Open, decision, environment, ..MarkArgs::default() };

@@ -1,6 +1,7 @@
 //! What a plan is about, and what sending it would set off.
 
 use flowdesk_shared::plans::{PlanReport, PlanScope, PlannedCause, PlannedFlow, Repeat};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use flowdesk_shared::runs::Advice;
 use flowdesk_shared::source::Source;
 use leptos::prelude::*;
@@ -13,8 +14,10 @@ use crate::words::{Text, dotted, format, joined};
 pub fn scope(report: &PlanReport) -> AnyView {
     let PlanScope { environment_name, since, until, search } = report.scope.clone().unwrap_or_default();
     let [since, until] = [since, until].map(|time| time.map(|time| time.to_string()));
+    let id = &report.plan.environment;
+    let unnamed = || if id == ALL_ENVIRONMENTS { Text::AllEnvironments.into() } else { id.clone() };
     let facts = [
-        (Text::Environment, environment_name.unwrap_or_else(|| report.plan.environment.clone())),
+        (Text::Environment, environment_name.unwrap_or_else(unnamed)),
         (Text::Period, format::period(since, until)),
         (Text::Search, search.unwrap_or_default()),
     ];
@@ -48,7 +51,7 @@ fn cause(PlannedCause { action, code, message, advice, count }: &PlannedCause, s
 }
 
 pub fn flows(report: &PlanReport) -> AnyView {
-    let lines: Vec<_> = report.flows.iter().map(|one| flow(one, report.plan.source)).collect();
+    let lines: Vec<_> = report.flows.iter().map(flow).collect();
     let unlisted = (report.plan.flow_count as usize).saturating_sub(report.flows.len());
     view! {
         <Section heading=Text::Flows>
@@ -58,11 +61,10 @@ pub fn flows(report: &PlanReport) -> AnyView {
     .into_any()
 }
 
-fn flow(flow: &PlannedFlow, source: Source) -> AnyView {
+fn flow(flow: &PlannedFlow) -> AnyView {
+    let source = flow.source;
     let warning = |text: String| view! { <Badge tone=Tone::Warning text small=true /> };
-    let repeat = |Repeat { step, count }: &Repeat| {
-        warning(joined(", ", &[&labels::step_name(step), &Text::Times.count(*count)]))
-    };
+    let repeat = |repeat: &Repeat| warning(joined(", ", &[&labels::step_name(&repeat.step), &labels::times(repeat)]));
     let lead = match flow.repeats.is_empty() {
         false => Text::HappensAgain.get(),
         true if flow.unexamined == 0 => Text::NothingHappensAgain.get(),
@@ -75,6 +77,7 @@ fn flow(flow: &PlannedFlow, source: Source) -> AnyView {
     view! {
         <div class="effects">
             <CountLine label=flow.name.clone() count=flow.count />
+            {flow.environment_name.clone().map(note)}
             {note(lead.into())}
             {flow.repeats.iter().map(repeat).collect_view()}
             {and_more(flow.more_repeats as usize)}

@@ -1,4 +1,4 @@
-//! The runs that wait because their trial run did not succeed.
+//! The runs that wait for a person: their trial run did not succeed, or their work may be done.
 
 use flowdesk_shared::plans::{HeldGroup, PlanReport, PlanState};
 use flowdesk_shared::source::Source;
@@ -8,6 +8,7 @@ use super::steering::{Command, Steering};
 use crate::chat::use_chat;
 use crate::runs::labels::CauseLines;
 use crate::ui::{Badge, Guarded, Section, Show, Tone, WriteFailure, follow_item, note};
+use crate::words::problems;
 use crate::words::{Text, dotted};
 
 #[component]
@@ -32,20 +33,19 @@ fn Group(steering: Steering, source: Source, group: Memo<HeldGroup>) -> impl Int
     let (chat, commands) = (use_chat(), steering.use_commands());
     let about = move || {
         let group = group.get();
-        let why = match group.trial_cause {
-            Some(cause) => view! { <CauseLines cause source /> }.into_any(),
-            None => note(group.cause).into_any(),
+        let trial = if group.trial_failed { Text::TrialFailed } else { Text::TrialSlow };
+        let (text, why) = match (group.doubt, group.trial_cause) {
+            (Some(doubt), _) => (Text::NeedsYourLook, note(problems::of_code(doubt).into()).into_any()),
+            (None, Some(cause)) => (trial, view! { <CauseLines cause source /> }.into_any()),
+            (None, None) => (trial, note(group.cause).into_any()),
         };
         view! {
             <p class="name">{dotted(&[&group.flow, &Text::RunCount.count(group.count)])}</p>
-            <Badge
-                tone=Tone::Warning
-                text=if group.trial_failed { Text::TrialFailed } else { Text::TrialSlow }
-                small=true
-            />
+            <Badge tone=Tone::Warning text small=true />
             {why}
         }
     };
+    let ask_release = if group.read_untracked().doubt.is_some() { Text::AskReleaseDoubted } else { Text::AskRelease };
     let button = move |kind: &str, label, question, command: fn(String) -> Command| {
         let id = format!("{kind}-{}", group.read_untracked().id);
         view! { <Guarded id label question inert=commands.is_busy on_confirm=move || commands.send(command(group.get().id)) /> }
@@ -55,7 +55,7 @@ fn Group(steering: Steering, source: Source, group: Memo<HeldGroup>) -> impl Int
             {about}
             <Show when=move || chat.can_write()>
                 <div class="actions">
-                    {button("release", Text::Release, Text::AskRelease, Command::Release)}
+                    {button("release", Text::Release, ask_release, Command::Release)}
                     {button("leave-out", Text::LeaveOut, Text::AskLeaveOut, Command::LeaveOut)}
                 </div>
             </Show>

@@ -1,11 +1,13 @@
 //! What a plan would send, before it is started.
 
+use flowdesk_shared::plans::Older;
 use flowdesk_shared::plans::{Overlap, PlanArgs, PlanReport, SkipReason};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Advice;
 use leptos::prelude::*;
 
 use super::effects;
+use super::held::HeldGroups;
 use super::steering::Steering;
 use super::ticks::Ticks;
 use crate::nav::{Screen, use_nav};
@@ -29,6 +31,18 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         joined(" ", &[Text::PlanExplained.get(), version])
     };
     let overlaps = Memo::new(move |_| report.read().overlaps.clone());
+    let older = Memo::new(move |_| report.read().older);
+    let older = move || {
+        let Older { count, since } = older.get()?;
+        let include = move || steering.plan_again_with(|selection| selection.since = Some(since.to_string()));
+        Some(view! {
+            <Notice tone=Tone::Info text=Text::OlderOpen.count(count)>
+                <Button id="include-older" on_press=include>
+                    {Text::IncludeOlder}
+                </Button>
+            </Notice>
+        })
+    };
     view! {
         <Show when=move || report.read().plan.expired>
             <Notice tone=Tone::Warning text=problems::of_code(Code::PlanExpired) />
@@ -38,6 +52,8 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         </Show>
         {move || effects::scope(&report.read())}
         {move || overlaps.get().into_iter().map(|overlap| view! { <OverlapNotice overlap /> }).collect_view()}
+        {older}
+        <HeldGroups steering report />
         <Show when=has_runs>
             {move || effects::causes(&report.read())}
             {move || effects::flows(&report.read())}
@@ -47,7 +63,7 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         </Show>
         <LeftOut
             skipped=Memo::new(move |_| report.read().skipped_reasons.clone())
-            environment=report.read_untracked().plan.environment.clone()
+            environment=Signal::derive(move || report.read().plan.environment.clone())
             on_switched_on=move || steering.plan_again()
             is_retry_only=is_retry_only.into()
             on_include=Callback::new(include)

@@ -58,7 +58,7 @@ impl Steering {
     }
 
     /// What was unticked stays so.
-    pub fn plan_again_with(self, change: fn(&mut PlanArgs)) {
+    pub fn plan_again_with(self, change: impl FnOnce(&mut PlanArgs)) {
         let id = self.place.args.get_untracked().plan_id;
         self.place.state.update(|state| {
             change(state.selection.get_or_insert_with(|| PlanArgs { from_plan: Some(id), ..PlanArgs::default() }));

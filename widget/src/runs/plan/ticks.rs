@@ -1,5 +1,6 @@
 //! A plan's runs before its start, each with a tick that can be taken away.
 
+use flowdesk_shared::plans::ItemState;
 use flowdesk_shared::plans::{PlanReport, RunOutcome};
 use leptos::prelude::*;
 
@@ -54,14 +55,15 @@ pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     }
 }
 
-fn describe(RunOutcome { flow, subject, superseded_by, started, .. }: RunOutcome) -> impl IntoView {
+fn describe(RunOutcome { flow, subject, superseded_by, outcome, started, .. }: RunOutcome) -> impl IntoView {
     let mut names = subject.into_iter().chain([flow]);
     let (title, flow) = (names.next(), names.next().unwrap_or_default());
     let superseded = superseded_by.map_or("", |_| Text::Superseded.get());
+    let held = if outcome == ItemState::Held { Text::NeedsYourLook.get() } else { "" };
     view! {
         <span>
             <span>{title}</span>
-            <span class="note">{dotted(&[&flow, &format::time(started), superseded])}</span>
+            <span class="note">{dotted(&[&flow, &format::time(started), superseded, held])}</span>
         </span>
     }
 }

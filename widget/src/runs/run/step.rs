@@ -8,6 +8,7 @@ use crate::chat::use_chat;
 use crate::nav::RunState;
 use crate::requests::use_reading;
 use crate::ui::{Button, FailureNotice, Omissions, Show, Skeleton, note};
+use crate::ui::{Notice, Tone};
 use crate::words::{Text, dotted};
 
 #[component]
@@ -36,13 +37,22 @@ pub fn StepData(detail: Memo<RunDetail>, step: Memo<Step>, state: RwSignal<RunSt
         })
     };
     let sides = move || {
-        let runs::StepData { inputs, outputs, inputs_withheld, outputs_withheld, .. } = data.get()?;
-        Some(view! {
-            <h3>{Text::Inputs}</h3>
-            <Data data=inputs withheld=inputs_withheld />
-            <h3>{Text::Outputs}</h3>
-            <Data data=outputs withheld=outputs_withheld />
-        })
+        let runs::StepData { inputs, outputs, inputs_withheld, outputs_withheld, skipped, skip_reason, .. } =
+            data.get()?;
+        if skipped {
+            return Some(
+                view! { <Notice tone=Tone::Info text=Text::StepSkipped>{skip_reason.map(note)}</Notice> }.into_any(),
+            );
+        }
+        Some(
+            view! {
+                <h3>{Text::Inputs}</h3>
+                <Data data=inputs withheld=inputs_withheld />
+                <h3>{Text::Outputs}</h3>
+                <Data data=outputs withheld=outputs_withheld />
+            }
+            .into_any(),
+        )
     };
     view! {
         <div class="step-data" aria-busy=move || reading.is_busy.get().to_string()>

@@ -1,6 +1,7 @@
 //! The steps in order, each with a bar for when it ran. One at a time opens to show its data.
 
 use flowdesk_shared::Timestamp;
+use flowdesk_shared::runs::Status;
 use flowdesk_shared::runs::{RunDetail, Step};
 use leptos::prelude::*;
 
@@ -47,7 +48,10 @@ fn StepLine(
     };
     let summary = move || {
         let Step { name, status, started, ended, iterations } = step.get();
-        let taken = started.map(|started| format::duration(started, ended)).unwrap_or_default();
+        let taken = match status {
+            Status::Skipped => Text::WasSkipped.into(),
+            _ => started.map(|started| format::duration(started, ended)).unwrap_or_default(),
+        };
         let times = iterations.filter(|&count| count > 1).map(|count| Text::Times.count(count)).unwrap_or_default();
         let (left, width) = extent(&detail.read(), started, ended);
         view! {

@@ -11,11 +11,19 @@ pub fn ListCoverage(list: RwSignal<Option<RunList>>, #[prop(into)] is_search: Si
     let facts = Memo::new(move |_| {
         let list = list.read();
         let list = list.as_ref()?;
-        Some((list.coverage?, list.id_only_flows.clone(), list.next_cursor.is_none(), list.runs.is_empty()))
+        Some((
+            list.coverage?,
+            list.as_of?,
+            list.id_only_flows.clone(),
+            list.next_cursor.is_none(),
+            list.runs.is_empty(),
+        ))
     });
     move || {
-        let (Coverage { from, runs, searched }, id_only_flows, is_at_end, is_empty) = facts.get()?;
-        let whole_since = from.map(|from| Text::HistorySince.with(&[&format::time(from)])).unwrap_or_default();
+        let (Coverage { from, runs, searched }, as_of, id_only_flows, is_at_end, is_empty) = facts.get()?;
+        let whole_since = from
+            .map(|from| Text::HistoryBetween.with(&[&format::time(from), &format::time(as_of)]))
+            .unwrap_or_default();
         let extent = Text::Searched.with(&[&format::number(searched), &format::number(runs)]);
         let extent = match is_search.get() {
             true if is_empty => joined(" ", &[&extent, &whole_since, Text::SearchHint.get()]),

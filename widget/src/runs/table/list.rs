@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::coverage::ListCoverage;
 use super::marking::MarkTicked;
+use super::marking::shared_environment;
 use super::pages::{self, ROWS_A_STEP};
 use super::rows::{Rows, Setting};
 use super::view::RunTable;
@@ -15,7 +16,7 @@ use crate::requests::use_reading;
 use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
-use crate::ui::{Body, Button, Card, Choice, Notice, Omissions, SearchField, Select, Show, Tone, use_questions};
+use crate::ui::{Body, Button, Card, Choice, Omissions, SearchField, Select, Show, use_questions};
 use crate::words::{Text, dotted, format};
 
 type RunsPlace = Place<ListFlowRuns, TableState>;
@@ -136,11 +137,10 @@ fn TickedActions(rows: Rows) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
     let sendable = move || rows.ticked().into_iter().filter(|run| !run.flow_off).collect::<Vec<_>>();
     let count = Memo::new(move |_| sendable().len() as u32);
-    let is_mixed = move || rows.ticked().windows(2).any(|pair| pair[0].environment != pair[1].environment);
     let plan = move || {
         let runs = sendable();
         nav.open(Screen::new_plan(PlanArgs {
-            environment: runs.first().map(|run| run.environment.clone()),
+            environment: shared_environment(&runs),
             run_ids: Some(runs.into_iter().map(|run| run.id).collect()),
             ..PlanArgs::default()
         }));
@@ -148,13 +148,11 @@ fn TickedActions(rows: Rows) -> impl IntoView {
     view! {
         <Show when=move || !rows.ticked().is_empty() && chat.can_write()>
             <Show when=move || count.get() != 0>
-                <Button id="resubmit-selected" class="primary" inert=Signal::derive(is_mixed) on_press=plan>
+                <Button id="resubmit-selected" class="primary" on_press=plan>
                     {move || Text::ResubmitSelected.count(count.get())}
                 </Button>
             </Show>
-            <Show when=is_mixed fallback=move || view! { <MarkTicked rows /> }>
-                <Notice tone=Tone::Warning text=Text::OneEnvironment />
-            </Show>
+            <MarkTicked rows />
         </Show>
     }
 }

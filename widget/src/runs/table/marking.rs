@@ -41,13 +41,16 @@ pub fn MarkTicked(rows: Rows) -> impl IntoView {
     }
 }
 
-/// The runs are of one environment.
+pub fn shared_environment(runs: &[Run]) -> Option<String> {
+    runs.first().map(|run| run.environment.clone()).filter(|id| runs.iter().all(|run| run.environment == *id))
+}
+
 fn naming(runs: &[Run]) -> MarkArgs {
-    let flow = runs.first().map(|run| &run.flow_id).filter(|flow| runs.iter().all(|run| run.flow_id == **flow));
+    let (flow, environment) = (runs.first().map(|run| &run.flow_id), shared_environment(runs));
     MarkArgs {
         run_ids: Some(runs.iter().map(|run| run.id.clone()).collect()),
-        flow: flow.cloned(),
-        environment: runs.first().map(|run| run.environment.clone()),
+        flow: flow.filter(|flow| environment.is_some() && runs.iter().all(|run| run.flow_id == **flow)).cloned(),
+        environment,
         ..MarkArgs::default()
     }
 }

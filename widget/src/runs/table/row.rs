@@ -1,7 +1,10 @@
 //! One run: how it ended, what became of it, and what can be done with it.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{GetRunArgs, Outcome, Phase};
+use flowdesk_shared::answer::Part;
+use flowdesk_shared::plans::Repeat;
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{GetRunArgs, Outcome};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
@@ -15,6 +18,7 @@ use crate::ui::{
     Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Show, Tone, UnopenedLink, WriteFailure, note,
     use_questions,
 };
+use crate::words::problems;
 use crate::words::{Text, dotted, format, joined};
 
 #[component]
@@ -136,21 +140,29 @@ fn offer_texts(offer: Offer) -> (Text, Text) {
 }
 
 fn question(offer: Offer, row: &Row) -> String {
-    let steps = row.detail.iter().flat_map(|detail| &detail.steps);
-    let names: Vec<_> = steps
-        .filter(|step| step.status.phase() == Phase::Succeeded)
-        .map(|step| labels::step_name(&step.name))
-        .collect();
-    let repeats = match offer {
-        Offer::Cancel => String::new(),
-        _ if names.is_empty() => Text::AllStepsRepeat.into(),
-        _ => Text::StepsRepeat.with(&[&names.join(", ")]),
+    let repeat = |repeat: &Repeat| match repeat {
+        Repeat { step, count: 1, estimate: false } => labels::step_name(step),
+        Repeat { step, .. } => format!("{} ({})", labels::step_name(step), labels::times(repeat)),
     };
-    let is_superseded = offer != Offer::Cancel && row.run.superseded_by.is_some();
-    let warning = if is_superseded { Text::SupersededWarning.get() } else { "" };
+    // The detail is of the row's own run, and a resubmission may have got further.
+    let detail = row.detail.as_ref().filter(|detail| detail.run.id == row.target().id);
+    let is_partial =
+        detail.is_some_and(|detail| detail.incomplete.iter().any(|omission| omission.part == Part::Repeats));
+    let more = if is_partial && offer != Offer::Cancel { Text::MoreMayRepeat.get() } else { "" };
+    let repeats = match detail.and_then(|detail| detail.repeats.as_deref()) {
+        _ if offer == Offer::Cancel => String::new(),
+        None => Text::AllStepsRepeat.into(),
+        Some([]) if is_partial => Text::AllStepsRepeat.into(),
+        Some([]) => Text::NothingHappensAgain.into(),
+        Some(all) => Text::StepsRepeat.with(&[&all.iter().map(repeat).collect::<Vec<_>>().join(", ")]),
+    };
+    let maybe = row.target().maybe_superseded_by.as_ref().map(|_| Code::MaybeSuperseded);
+    let doubt = row.doubt().or(maybe).filter(|_| offer != Offer::Cancel);
+    let warning =
+        doubt.map(|doubt| joined(" ", &[problems::of_code(doubt), Text::MayRunTwice.get()])).unwrap_or_default();
     let runs_original = offer != Offer::Cancel && row.run.source.runs_original_version();
     let version = if runs_original { Text::OriginalVersion.get() } else { "" };
-    joined(" ", &[warning, offer_texts(offer).1.get(), &repeats, version])
+    joined(" ", &[&warning, offer_texts(offer).1.get(), &repeats, more, version])
 }
 
 fn remarks(row: &Row) -> impl IntoView + use<> {
@@ -159,6 +171,7 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
     let remarks = [
         run.resubmit_of.as_ref().map(|_| Text::IsResubmission),
         (run.flow_off && run.can_run_again()).then_some(Text::FlowIsOff),
+        run.flow_deleted.then_some(Text::FlowIsDeleted),
         in_plan.filter(|_| run.can_run_again()),
     ];
     view! {
@@ -175,9 +188,15 @@ fn standing(run: &Run) -> Option<AnyView> {
     if let Some(handled) = &run.handled {
         return Some(labels::handled(handled));
     }
-    let run_id = run.superseded_by.clone().filter(|_| !run.recovered)?;
+    let later = [
+        (&run.superseded_by, Text::Superseded),
+        (&run.redelivered_as, Text::Redelivered),
+        (&run.maybe_superseded_by, Text::MaybeSuperseded),
+    ];
+    let (run_id, label) =
+        later.into_iter().find_map(|(id, label)| Some((id.clone()?, label))).filter(|_| !run.recovered)?;
     let screen = Screen::run(GetRunArgs { run_id, ..GetRunArgs::of(run) });
-    Some(view! { <ScreenLink class="link later" label=Text::Superseded screen /> }.into_any())
+    Some(view! { <ScreenLink class="link later" label screen /> }.into_any())
 }
 
 /// The resubmission of a run, as far as it is known.

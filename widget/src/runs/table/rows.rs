@@ -223,13 +223,13 @@ impl Rows {
     }
 
     pub fn write(self, row: &RowSignal, offer: Offer) {
-        let target = row.read_untracked().target().clone();
+        let (target, is_checked) = row.with_untracked(|row| (row.target().clone(), row.doubt().is_some()));
         row.update(|row| (row.writing.is_busy, row.writing.failure) = (true, None));
         self.writers.write_value().insert(row.read_untracked().run.id.clone(), row.clone());
         let row = row.clone();
         spawn_local(async move {
             let answer = match offer {
-                Offer::RunAgain | Offer::SendAnyway => resubmit(self.chat, &target).await,
+                Offer::RunAgain | Offer::SendAnyway => resubmit(self.chat, &target, is_checked).await,
                 Offer::Cancel => cancel(self.chat, &target).await,
             };
             // The old run comes last, and names the new one.
@@ -249,10 +249,18 @@ impl Rows {
     }
 }
 
-async fn resubmit(chat: Chat, run: &Run) -> Result<Vec<Run>, Failure> {
+async fn resubmit(chat: Chat, run: &Run, is_checked: bool) -> Result<Vec<Run>, Failure> {
     let RunArgs { run_id, flow, environment } = RunArgs::of(run);
     let after_attempt = run.resubmission.as_ref().map(|open| open.attempt);
-    let done = chat.call::<ResubmitFlowRun>(&ResubmitArgs { run_id, flow, environment, after_attempt }).await?;
+    let done = chat
+        .call::<ResubmitFlowRun>(&ResubmitArgs {
+            run_id,
+            flow,
+            environment,
+            after_attempt,
+            checked: is_checked.then_some(true),
+        })
+        .await?;
     let (id, flow, outcome) = (quoted(&run.id), quoted(&run.flow), serde_json::json!(done.resubmission.outcome));
     let new_run = quoted(done.resubmission.new_run_id.unwrap_or_default());
     chat.tell_model(format!(

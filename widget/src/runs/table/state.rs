@@ -1,6 +1,7 @@
 //! What the table knows of one run, and of its resubmissions.
 
 use flowdesk_shared::Run;
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Outcome, Phase, RunArgs, RunDetail, Status};
 
 use crate::chat::Failure;
@@ -61,6 +62,15 @@ impl Row {
         }
     }
 
+    /// Why the work may be done already. A person who confirms in sight of that has checked.
+    pub fn doubt(&self) -> Option<Code> {
+        let refusal = self.writing.failure.as_ref().and_then(Failure::code).filter(|code| code.asks_for_check());
+        let Run { superseded_by, redelivered_as, .. } = self.target();
+        refusal
+            .or(superseded_by.as_ref().map(|_| Code::Superseded))
+            .or(redelivered_as.as_ref().map(|_| Code::Redelivered))
+    }
+
     /// Whether the work is still undone, and nothing is under way to do it.
     pub fn can_be_handled(&self) -> bool {
         let has_failed = self.newest().phase() == Phase::Failed && self.run.phase() == Phase::Failed;
@@ -100,7 +110,6 @@ impl Row {
         }
         news.subject = news.subject.or(known.subject.take());
         news.matched = news.matched.or(known.matched.take());
-        news.superseded_by = news.superseded_by.or(known.superseded_by.take());
         news.forgotten |= known.forgotten;
         news.resubmitted_as = news.resubmitted_as.or(known.resubmitted_as.clone());
         let attempts = [known.resubmission.clone(), news.resubmission.take()].into_iter().flatten();
