@@ -1,47 +1,15 @@
 //! Flowdesk: an MCP server whose answers in chat are small working apps.
 //!
-//! Dependencies point one way: `cli` → `http` → `mcp` → `runs`, `health`, `flows`, `decisions`, `activity`, `alerts`,
-//! `orders` → `findings`, `recovery` → `history`, `diagnosis` → `family` → `run_data` → `sources` → `store`, `identity`, `jobs`.
+//! Each layer uses only those after it: `app`; `orders` and `automation`; `platform`; `model`; `support`.
 
-pub mod cli;
-
-mod activity;
-mod alerts;
+mod app;
 mod automation;
-mod cache;
-mod cursor;
-mod decisions;
-mod definition;
-mod diagnosis;
-mod error;
-mod family;
-mod findings;
-mod flows;
-mod health;
-mod history;
-mod http;
-mod identity;
-mod jobs;
-mod link;
-mod m365;
-mod mcp;
-mod net;
-mod omission;
+mod model;
 mod orders;
-mod outbox;
-mod recovery;
-mod run_data;
-mod runs;
-mod secrets;
-mod size;
-mod source_run;
-mod sources;
-mod spreadsheet;
-mod store;
-mod text;
-mod time;
-mod words;
-mod workflow_id;
+mod platform;
+mod support;
+
+pub use app::cli;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -68,9 +68,6 @@ impl Omission {
     }
 }
 
-#[deprecated(note = "use `Omission`")]
-pub type Gap = Omission;
-
 // As with `Code`, a schema lists none of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]

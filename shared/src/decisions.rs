@@ -1,11 +1,11 @@
 //! What people have decided about failures, and the list of who did what.
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
 use crate::findings::FindingKind;
 use crate::runs::Outcome;
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(MarkFailures = "mark_failures", Writes, MarkArgs => Marked);
@@ -125,7 +125,7 @@ pub struct Activity {
     pub at: Timestamp,
     /// A person's name, or `Flowdesk`.
     pub by: String,
-    pub what: Deed,
+    pub what: ActivityKind,
     pub environment: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
@@ -155,7 +155,7 @@ pub struct Activity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(rename_all = "camelCase")]
-pub enum Deed {
+pub enum ActivityKind {
     Resubmitted,
     /// The service turned a resubmission down.
     Refused,

@@ -1,12 +1,12 @@
 //! Environments and their flows.
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::answer::Omission;
 use crate::source::Source;
 use crate::status::FlowState;
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(ListEnvironments = "list_environments", Reads, ListEnvironmentsArgs => EnvironmentList);

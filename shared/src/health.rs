@@ -1,5 +1,6 @@
 //! The health of all flows: what is open, and how a period went.
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
@@ -8,7 +9,6 @@ use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
 use crate::source::Source;
 use crate::status::FlowState;
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(GetHealth = "flow_health", Reads, HealthArgs => Health);

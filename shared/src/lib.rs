@@ -16,12 +16,11 @@ pub mod runs;
 pub mod source;
 pub mod status;
 pub mod steps;
-pub mod tool;
 
 pub use jiff::Timestamp;
+pub use mcp_app_tool::{Effect, Tool};
 pub use orders::Order;
 pub use runs::Run;
-pub use tool::Tool;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -1,5 +1,6 @@
 //! Resubmitting many runs by a plan.
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
@@ -7,7 +8,6 @@ use crate::problem::Code;
 use crate::runs::{Advice, Cause, Event, Status};
 use crate::source::Source;
 pub use crate::steps::Repeat;
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(PlanResubmission = "plan_resubmission", Reads, PlanArgs => PlanReport);

@@ -1,5 +1,6 @@
 //! Flow runs: listing, diagnosing, resubmitting and cancelling them.
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
@@ -9,7 +10,6 @@ use crate::source::Source;
 pub use crate::status::{Phase, Status};
 use crate::steps::Repeat;
 pub use crate::steps::Step;
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(ListFlowRuns = "list_flow_runs", Reads, ListRunsArgs => RunList);

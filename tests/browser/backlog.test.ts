@@ -26,7 +26,9 @@ function fridaysOutage(cloud) {
   const accounts = cloud.addFlow({ name: "Create account", ...solution, definition: { triggers: button() } });
   const definition = { triggers: button(), actions: { Create_it: callOf(accounts) } };
   const call = { ...connector("Create_it", 502, "NoResponse", "No response"), during: [50, 2000] };
-  const parent = cloud.addFlow({ name: "Onboard", ...solution, definition }).addRun({ ...onFriday(1), actions: [call] });
+  const parent = cloud
+    .addFlow({ name: "Onboard", ...solution, definition })
+    .addRun({ ...onFriday(1), actions: [call] });
   accounts.addRun({ parent, actions: failures.unavailable() });
 
   const claims = [601, 602].map((ID) => invoices.addRun(onFriday(ID - 590, { ID, Title: "Taxi" })));

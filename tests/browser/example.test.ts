@@ -36,9 +36,11 @@ for (const engine of engines) {
   test(`the example app rolls, and its messages fit the official schemas (${engine})`, async (t) => {
     const chat = await openChat(t, browser, await startDice(t), "roll", { engine });
     await chat.sees(/^Rolled [1-6]$/);
-    await chat.click("Roll again", "Rules");
+    await chat.click("Roll again", "Roll a marble");
     await chat.sees(/^Rolled [1-6], [1-6]$/);
-    await chat.sees("The highest roll wins.");
+    await chat.sees("A die needs two sides or more.");
+    await chat.click("Check the server");
+    await chat.sees("The server has 1 page.");
     assert.deepEqual([await chat.engine(), chat.faults], [engine, []]);
     assert.partialDeepStrictEqual(checkedMethods(await chat.messages()), [
       "notifications/message",
@@ -48,3 +50,18 @@ for (const engine of engines) {
     ]);
   });
 }
+
+test("the example's server lists its tool with both schemas, and names a bad argument's type", async (t) => {
+  const { client } = await startDice(t);
+  assert.partialDeepStrictEqual((await client.listTools()).tools, [
+    {
+      inputSchema: { properties: { sides: { type: "integer", description: "Six, unless given." } } },
+      outputSchema: { required: ["pips"] },
+      annotations: { readOnlyHint: true },
+      _meta: { ui: { resourceUri: "ui://dice/view.html" }, "openai/outputTemplate": "ui://dice/skybridge.html" },
+    },
+  ]);
+  const { isError, content } = await client.callTool({ name: "roll", arguments: { sides: "many" } });
+  assert.deepEqual([isError, /not valid.*"many"/.test(content[0].text)], [true, true]);
+  await assert.rejects(client.callTool({ name: "toss" }), /no tool "toss"/);
+});

@@ -12,17 +12,18 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
-use super::Automation;
-use crate::error::{Error, Kind, Result, refuse};
-use crate::history::Naming;
-use crate::identity::Caller;
-use crate::jobs::Jobs;
-use crate::link::looks_like_id;
-use crate::recovery::plans::{Context, Plans};
-use crate::sources::{Access, too_slow};
-use crate::store::Store;
-use crate::text::quoted;
-use crate::workflow_id::WorkflowId;
+use super::Context;
+use crate::automation::flows::environment_named;
+use crate::automation::history::Naming;
+use crate::automation::recovery::plans::{PlanContext, Plans};
+use crate::automation::sources::{Access, too_slow};
+use crate::model::link::looks_like_id;
+use crate::model::workflow_id::WorkflowId;
+use crate::platform::identity::Caller;
+use crate::platform::jobs::Jobs;
+use crate::platform::store::Store;
+use crate::support::error::{Error, Kind, Result, refuse};
+use crate::support::text::quoted;
 
 /// Once one source has what was asked for, a slow one is waited for only so long.
 const STRAGGLER_PATIENCE: Duration = Duration::from_secs(1);
@@ -30,7 +31,7 @@ const STRAGGLER_PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub struct Router {
     /// Never empty.
-    all: Arc<[Automation]>,
+    all: Arc<[Context]>,
     pub plans: Arc<Plans>,
     store: Store,
     /// From `--environment`.
@@ -39,23 +40,24 @@ pub struct Router {
 
 /// What the sources said when all were asked.
 struct Answers<'a, T> {
-    found: Vec<(&'a Automation, T)>,
+    found: Vec<(&'a Context, T)>,
     errors: Vec<Error>,
 }
 
 impl Router {
-    pub fn new(all: Vec<Automation>, store: &Store, jobs: &Jobs, only_environment: Option<String>) -> Self {
-        let sources = all.iter().map(|it| it.plans.clone()).collect();
-        let plans = Arc::new(Plans::new(Context { sources, store: store.clone(), jobs: jobs.clone() }));
+    pub fn new(all: Vec<Context>, store: &Store, jobs: &Jobs, only_environment: Option<String>) -> Self {
+        let all: Arc<[_]> = all.into();
+        let plans =
+            Arc::new(Plans::new(PlanContext { sources: all.clone(), store: store.clone(), jobs: jobs.clone() }));
         let only_environment = only_environment.filter(|id| !means_all_environments(Some(id)));
-        Self { all: all.into(), plans, store: store.clone(), only_environment }
+        Self { all, plans, store: store.clone(), only_environment }
     }
 
     pub fn only_environment(&self) -> Option<&str> {
         self.only_environment.as_deref()
     }
 
-    pub fn all(&self) -> &[Automation] {
+    pub fn all(&self) -> &[Context] {
         &self.all
     }
 
@@ -65,7 +67,7 @@ impl Router {
         caller: &Caller,
         environment: &mut Option<String>,
         flow: Option<&str>,
-    ) -> Result<&[Automation]> {
+    ) -> Result<&[Context]> {
         let one = self.named(&Access::new(caller), environment, flow, Naming::Part).await?;
         if one.is_none() {
             *environment = Some(ALL_ENVIRONMENTS.into());
@@ -80,7 +82,7 @@ impl Router {
         environment: &mut Option<String>,
         flow: Option<&str>,
         naming: Naming,
-    ) -> Result<&Automation> {
+    ) -> Result<&Context> {
         Ok(self.named(&Access::new(caller), environment, flow, naming).await?.unwrap_or(self.default()))
     }
 
@@ -90,7 +92,7 @@ impl Router {
         run_id: &str,
         environment: &mut Option<String>,
         flow: Option<&str>,
-    ) -> Result<&Automation> {
+    ) -> Result<&Context> {
         let access = &Access::new(caller);
         if self.all.len() > 1 && (environment.is_none() || means_all_environments(environment.as_deref())) {
             if let Some(listed) = self.store.listed_run(&caller.id, run_id.trim()).await? {
@@ -109,11 +111,11 @@ impl Router {
     }
 
     /// A subscription is the default only where there is nothing else.
-    fn default(&self) -> &Automation {
+    fn default(&self) -> &Context {
         self.all.iter().find(|it| it.source.kind() != Source::LogicApps).unwrap_or(&self.all[0])
     }
 
-    fn of_kind(&self, kind: Source) -> Option<&Automation> {
+    fn of_kind(&self, kind: Source) -> Option<&Context> {
         self.all.iter().find(|it| it.source.kind() == kind)
     }
 
@@ -124,7 +126,7 @@ impl Router {
         environment: &mut Option<String>,
         flow: Option<&str>,
         naming: Naming,
-    ) -> Result<Option<&Automation>> {
+    ) -> Result<Option<&Context>> {
         if let [only] = &self.all[..] {
             return Ok(Some(only));
         }
@@ -145,14 +147,14 @@ impl Router {
     }
 
     /// With the environment's id.
-    async fn of_environment(&self, access: &Access, given: &str) -> Result<(&Automation, String)> {
+    async fn of_environment(&self, access: &Access, given: &str) -> Result<(&Context, String)> {
         // So that a call for a source that is down still reaches its stored runs, or its own error.
         if let Some(source) =
             self.store.source_of_environment(given).await?.and_then(|name| self.of_kind(Source::named(&name)))
         {
             return Ok((source, given.into()));
         }
-        let Answers { mut found, errors } = self.ask(access, |it| it.flows.environment_named(access, given)).await;
+        let Answers { mut found, errors } = self.ask(access, |it| environment_named(it, access, given)).await;
         match (found.pop(), errors.into_iter().next()) {
             (Some(one), _) if found.is_empty() => Ok(one),
             (Some(_), _) => refuse!(
@@ -167,12 +169,14 @@ impl Router {
     }
 
     /// With the id of the flow's environment. A whole name comes before a part of one.
-    async fn of_flow(&self, access: &Access, given: &str, naming: Naming) -> Result<(&Automation, String)> {
-        let scope = async |it: &Automation| match naming {
-            Naming::Whole => it.history.scope_to_change(access, Some(ALL_ENVIRONMENTS), given).await.map(Some),
-            Naming::Part => it.history.scope(access, Some(ALL_ENVIRONMENTS), Some(given)).await.map(Some),
-        };
-        let Answers { mut found, mut errors } = self.ask(access, |it| scope(it)).await;
+    async fn of_flow(&self, access: &Access, given: &str, naming: Naming) -> Result<(&Context, String)> {
+        let answers = self.ask(access, |it| async move {
+            match naming {
+                Naming::Whole => it.history.scope_to_change(access, Some(ALL_ENVIRONMENTS), given).await.map(Some),
+                Naming::Part => it.history.scope(access, Some(ALL_ENVIRONMENTS), Some(given)).await.map(Some),
+            }
+        });
+        let Answers { mut found, mut errors } = answers.await;
         errors.sort_by_key(|error| error.problem.code == Code::FlowNotFound);
         let has_whole = naming == Naming::Part && found.iter().any(|(_, scope)| scope.has_flow_called(given));
         found.retain(|(_, scope)| !has_whole || scope.has_flow_called(given));
@@ -198,7 +202,7 @@ impl Router {
         }
     }
 
-    async fn ask<'a, T, F>(&'a self, access: &Access, question: impl Fn(&'a Automation) -> F) -> Answers<'a, T>
+    async fn ask<'a, T, F>(&'a self, access: &Access, question: impl Fn(&'a Context) -> F) -> Answers<'a, T>
     where
         F: Future<Output = Result<Option<T>>>,
     {
@@ -221,9 +225,4 @@ impl Router {
         answers.errors.extend((!pending.is_empty()).then(too_slow));
         answers
     }
-}
-
-/// One service of each of these sources.
-pub fn each<'a, T>(sources: &'a [Automation], service: impl Fn(&'a Automation) -> &'a Arc<T>) -> Vec<&'a T> {
-    sources.iter().map(|source| &**service(source)).collect()
 }

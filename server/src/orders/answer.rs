@@ -5,9 +5,9 @@ use flowdesk_shared::orders::OrderAnswer;
 
 use super::Orders;
 use super::view::Rights;
-use crate::error::Result;
-use crate::store::orders::StoredOrder;
-use crate::{cursor, size};
+use crate::orders::queries::orders::StoredOrder;
+use crate::support::error::Result;
+use crate::support::{cursor, size};
 
 const LIST: &str = "lines";
 

@@ -6,10 +6,10 @@ use flowdesk_shared::orders::{
 
 use super::Orders;
 use super::view::is_open;
-use crate::error::{Result, refuse};
-use crate::identity::Caller;
-use crate::store::orders::StoredOrder;
-use crate::time;
+use crate::orders::queries::orders::StoredOrder;
+use crate::platform::identity::Caller;
+use crate::support::error::{Result, refuse};
+use crate::support::time;
 
 const MAX_COMMENT_CHARS: usize = 500;
 

@@ -4,8 +4,8 @@
 //! with it, and from then on only the account counts.
 
 use super::Orders;
-use crate::error::Result;
-use crate::identity::Caller;
+use crate::platform::identity::Caller;
+use crate::support::error::Result;
 
 impl Orders {
     /// Binds the caller's name whatever they have come for. A failure refuses nothing, since each use of an

@@ -1,7 +1,7 @@
 //! The currency that articles are sold in, and that cost centres' limits are in.
 
 use super::Orders;
-use crate::error::Result;
+use crate::support::error::Result;
 
 pub const DEFAULT_CURRENCY: &str = "EUR";
 

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::{Orders, view};
-use crate::error::Result;
-use crate::outbox::queue_if_served;
-use crate::store::Write;
-use crate::store::orders::StoredOrder;
-use crate::text::{amount, clip, counted, is_guid, one_line};
-use crate::time;
+use crate::orders::queries::orders::StoredOrder;
+use crate::platform::outbox::queue_if_served;
+use crate::platform::store::Write;
+use crate::support::error::Result;
+use crate::support::text::{amount, clip, counted, is_guid, one_line};
+use crate::support::time;
 
 /// The name under which the outbox stores orders' events.
 pub const DESTINATION: &str = "orders";

@@ -7,11 +7,11 @@ use flowdesk_shared::Timestamp;
 use flowdesk_shared::orders::TrailStep;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
-use crate::spreadsheet::{Separator, as_text};
-use crate::store::Store;
-use crate::store::orders::StoredOrder;
-use crate::text::amount;
-use crate::time::from_ms;
+use crate::orders::queries::orders::StoredOrder;
+use crate::platform::store::Store;
+use crate::support::spreadsheet::{Separator, as_text};
+use crate::support::text::amount;
+use crate::support::time::from_ms;
 
 /// With their widths in a workbook.
 const COLUMNS: [(&str, u8); 18] = [

@@ -8,12 +8,12 @@ use flowdesk_shared::problem::Code;
 
 use super::Orders;
 use super::answer::cut;
-use crate::error::{Kind, Result, refuse};
-use crate::identity::Caller;
-use crate::store::order_lists::{OrderSum, Selection};
-use crate::store::orders::Repetition;
-use crate::text::{clip, quoted, same_ignoring_case};
-use crate::{cursor, size, time, words};
+use crate::orders::queries::lists::{OrderFilter, OrderSum};
+use crate::orders::queries::orders::Repetition;
+use crate::platform::identity::Caller;
+use crate::support::error::{Kind, Result, refuse};
+use crate::support::text::{clip, quoted, same_ignoring_case};
+use crate::support::{cursor, size, time, words};
 
 const LIST: &str = "orders";
 const LINES_LISTED: usize = 5;
@@ -42,7 +42,7 @@ impl Orders {
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         let rights = self.rights(caller).await?;
         let charged = self.store.charged_cost_centers(rights.viewer()).await?;
-        let selection = Selection {
+        let selection = OrderFilter {
             viewer: rights.viewer(),
             scope: args.scope,
             status: args.status,

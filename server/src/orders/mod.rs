@@ -4,17 +4,18 @@ mod answer;
 mod approval;
 mod approvers;
 pub mod currency;
-mod doubts;
 mod events;
 pub mod export;
 mod form;
 pub mod import;
 mod list;
 mod place;
+pub mod queries;
 mod request;
 mod rule;
 mod samples;
 mod view;
+mod warnings;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,11 +23,11 @@ use std::time::Duration;
 use moka::future::Cache;
 use tokio::sync::OnceCell;
 
-use crate::outbox::Outbox;
-use crate::store::Store;
+use crate::platform::outbox::Outbox;
+use crate::platform::store::Store;
 
-pub use doubts::doubts;
 pub use events::DESTINATION;
+pub use warnings::warnings;
 
 pub struct Orders {
     store: Store,

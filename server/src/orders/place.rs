@@ -8,11 +8,11 @@ use super::currency::Pricing;
 use super::request::{Contents, check_request_id};
 use super::rule::waits_from;
 use super::view::Rights;
-use crate::error::{Result, refuse};
-use crate::identity::Caller;
-use crate::store::orders::{Repetition, StoredOrder};
-use crate::text::{amount, quoted, same_ignoring_case};
-use crate::time::now_ms;
+use crate::orders::queries::orders::{Repetition, StoredOrder};
+use crate::platform::identity::Caller;
+use crate::support::error::{Result, refuse};
+use crate::support::text::{amount, quoted, same_ignoring_case};
+use crate::support::time::now_ms;
 
 /// Without a request id, equal contents within this time are taken for a repeated call.
 const REPETITION_MS: i64 = 10 * 60_000;

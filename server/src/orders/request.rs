@@ -4,8 +4,8 @@ use flowdesk_shared::orders::{Item, MAX_DELIVER_TO_CHARS, MAX_LINES, MAX_NOTE_CH
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::error::{Result, refuse};
-use crate::text::quoted;
+use crate::support::error::{Result, refuse};
+use crate::support::text::quoted;
 
 const MAX_REQUEST_ID_BYTES: usize = 200;
 

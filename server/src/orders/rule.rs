@@ -4,9 +4,9 @@ use flowdesk_shared::Order;
 use flowdesk_shared::orders::{CostCenter, OrderStatus};
 
 use super::Orders;
-use crate::error::Result;
-use crate::identity::Caller;
-use crate::store::catalog::CostCenterRule;
+use crate::orders::queries::catalog::CostCenterRule;
+use crate::platform::identity::Caller;
+use crate::support::error::Result;
 
 /// The total from which an order waits. `None` if all pass.
 pub fn waits_from(rule: &CostCenterRule, limits_apply: bool) -> Option<i64> {

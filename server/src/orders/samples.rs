@@ -3,8 +3,8 @@
 use flowdesk_shared::orders::Article;
 
 use super::Orders;
-use crate::error::Result;
-use crate::store::catalog::{CostCenterRule, List, Origin};
+use crate::orders::queries::catalog::{CostCenterRule, List, Origin};
+use crate::support::error::Result;
 
 const ARTICLES: [(&str, &str, i64); 24] = [
     ("PAP-A4", "Copy paper A4, 500 sheets", 549),

@@ -5,12 +5,12 @@ use flowdesk_shared::orders::OrderStatus;
 use flowdesk_shared::problem::Code;
 
 use super::Orders;
-use crate::error::{Kind, Result};
-use crate::identity::Caller;
-use crate::store::order_lists::Viewer;
-use crate::store::orders::{NUMBER_PREFIX, StoredOrder};
-use crate::text::quoted;
-use crate::time::from_ms;
+use crate::orders::queries::lists::Viewer;
+use crate::orders::queries::orders::{NUMBER_PREFIX, StoredOrder};
+use crate::platform::identity::Caller;
+use crate::support::error::{Kind, Result};
+use crate::support::text::quoted;
+use crate::support::time::from_ms;
 
 /// The order as it is, with no rights attached.
 pub fn plain(order: &StoredOrder) -> Order {

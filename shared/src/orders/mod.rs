@@ -2,10 +2,10 @@
 
 mod list;
 
+use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 pub use self::list::{ListOrdersArgs, OrderList, OrderScope, OrderTotals, Sums};
-use crate::tool::tool;
 use crate::{Timestamp, is_default};
 
 tool!(OrderOfficeSupplies = "order_office_supplies", Reads, OrderFormArgs => OrderForm);

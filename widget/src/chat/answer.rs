@@ -17,7 +17,7 @@ pub fn data(result: ToolResult) -> Result<Value, Failure> {
         return Err(Failure::of_result(result));
     }
     let text = result.text();
-    let mut data = match Value::from(result.structured) {
+    let mut data = match result.structured {
         Value::Null => serde_json::from_str(&text).unwrap_or_default(),
         structured => structured,
     };
@@ -78,7 +78,7 @@ mod tests {
     use super::*;
 
     fn foreign<T: DeserializeOwned>(structured: Value) -> Result<T, Failure> {
-        read(data(ToolResult { structured: structured.into(), ..ToolResult::default() })?)
+        read(data(ToolResult { structured, ..ToolResult::default() })?)
     }
 
     #[test]

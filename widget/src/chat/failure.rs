@@ -3,7 +3,6 @@
 use flowdesk_shared::problem::{Code, META_KEY, Problem};
 use mcp_app_bridge::{Error, ToolResult};
 use serde::Deserialize;
-use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
@@ -23,7 +22,7 @@ pub enum Failure {
 impl Failure {
     pub fn of_result(result: ToolResult) -> Self {
         let text = result.text();
-        Self::Refused { problem: Problem::deserialize(&Value::from(result.meta)[META_KEY]).unwrap_or_default(), text }
+        Self::Refused { problem: Problem::deserialize(&result.meta[META_KEY]).unwrap_or_default(), text }
     }
 
     pub fn code(&self) -> Option<Code> {

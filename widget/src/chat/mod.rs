@@ -6,7 +6,7 @@ mod notes;
 
 use flowdesk_shared::Tool;
 use leptos::prelude::*;
-use mcp_app_bridge::{DisplayMode, Error, Host, HostContext, Json};
+use mcp_app_bridge::{DisplayMode, Error, Host, HostContext};
 use serde_json::Value;
 
 pub use self::failure::Failure;
@@ -139,7 +139,7 @@ impl Chat {
         if ["since", "until"].iter().any(|name| args[name].as_str().is_some_and(is_day)) {
             args["timeZone"] = untrack(|| self.locale().1).or_else(browser_time_zone).into();
         }
-        let reply = untrack(|| self.may_have_tools()).then(|| Host.call_tool(tool, Json::from(args)));
+        let reply = untrack(|| self.may_have_tools()).then(|| Host.call_tool(tool, args));
         async move {
             let data = answer::data(reply.ok_or(Failure::NoTools)?.await?)?;
             self.learn_access(&data);

@@ -7,7 +7,7 @@ use gloo::storage::{LocalStorage, Storage};
 use gloo::utils::window;
 use js_sys::Date;
 use leptos::prelude::*;
-use mcp_app_bridge::{Host, Json};
+use mcp_app_bridge::Host;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ impl Notes {
     pub fn send(self, news: Option<String>, host_keeps_state: bool) {
         let has_storage = matches!(window().local_storage(), Ok(Some(_)));
         let shared = has_storage.then(|| LocalStorage::get(KEY).ok()).flatten();
-        let known = [Some(self.0.get_value()), Host.saved_with_host(KEY).read().ok(), shared];
+        let known = [Some(self.0.get_value()), serde_json::from_value(Host.saved_with_host(KEY)).ok(), shared];
         let new = news.map(|text| Note { at_ms: Date::now(), text });
         let notes = recent(known.into_iter().flatten().flatten().chain(new), Date::now());
         if notes.is_empty() {
@@ -38,11 +38,13 @@ impl Notes {
             LocalStorage::set(KEY, &notes).ok();
         }
         if host_keeps_state {
-            Host.save(KEY, Json::of(&notes).unwrap_or_default());
+            Host.save(KEY, serde_json::to_value(&notes).unwrap_or_default());
         }
         let line = |note: &Note| format!("\n- {}: {}", Date::new(&note.at_ms.into()).to_iso_string(), note.text);
         let lines: String = notes.iter().map(line).collect();
-        drop(Host.update_model_context(&format!("In Flowdesk's widgets, oldest first:{lines}"), Json::Null));
+        drop(
+            Host.update_model_context(&format!("In Flowdesk's widgets, oldest first:{lines}"), serde_json::Value::Null),
+        );
         self.0.set_value(notes);
     }
 }

@@ -62,7 +62,7 @@ impl Launch {
     pub fn handle(self, event: Event) {
         let is_shown = self.outcome.get_untracked() == Outcome::Shown;
         match event {
-            Event::ToolInput(input) => self.input.set(Some(input.into()).filter(Value::is_object).unwrap_or(json!({}))),
+            Event::ToolInput(input) => self.input.set(Some(input).filter(Value::is_object).unwrap_or(json!({}))),
             Event::ToolResult(result) if !is_shown => untrack(|| self.take_result(result)),
             Event::ToolCancelled(_) if !is_shown && !self.is_in_use() => {
                 self.outcome.set(Outcome::Cancelled);
@@ -77,7 +77,7 @@ impl Launch {
     }
 
     fn take_result(self, result: ToolResult) {
-        let (text, id) = (result.text(), Value::from(result.meta.clone())[ID_META_KEY].as_str().map(String::from));
+        let (text, id) = (result.text(), result.meta[ID_META_KEY].as_str().map(String::from));
         let data = answer::data(result);
         // Where the host has dropped the id, the rest of the answer nearly always tells it from others.
         let key = id.clone().unwrap_or_else(|| fingerprint(&json!([self.input.get(), text, data.as_ref().ok()])));

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use flowdesk_shared::decisions::Marked;
 use leptos::prelude::*;
-use mcp_app_bridge::{Host, Json};
+use mcp_app_bridge::Host;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ impl Memory {
     pub fn new(chat: Chat, nav: Nav) -> Self {
         let key = RwSignal::new(None::<String>);
         Effect::watch(
-            move || (key.get(), Json::of(&nav.stack()).unwrap_or_default()),
+            move || (key.get(), serde_json::to_value(nav.stack()).unwrap_or_default()),
             |(key, stack), before, _| {
                 // A widget that nobody has touched takes no room.
                 let has_changed = before.is_some_and(|before| before.0 == *key && before.1 != *stack);
@@ -44,10 +44,10 @@ impl Memory {
         let saved = match &key {
             Some(key) if self.chat.keeps_state() => Host.saved_with_host(key),
             Some(key) => Host.saved(key),
-            None => Json::Null,
+            None => Value::Null,
         };
         let call = first.visit().map(|visit| visit.call());
-        let saved = Vec::<Entry>::deserialize(&Value::from(saved)).ok().filter(|stack| !stack.is_empty());
+        let saved = Vec::<Entry>::deserialize(&saved).ok().filter(|stack| !stack.is_empty());
         let stack = saved.unwrap_or_else(|| vec![Entry::new(first, Marked::deserialize(hint).ok())]);
         if let Some(visit) = stack[0].screen.visit().filter(|visit| Some(visit.call()) == call) {
             visit.show(hint);
@@ -59,7 +59,7 @@ impl Memory {
     /// Keeps the screens as they are, and saves them for an answer that has come late.
     pub fn adopt(self, answer_id: &str) {
         let key = self.key_for(Some(answer_id));
-        key.iter().for_each(|key| Host.save(key, Json::of(&self.nav.stack()).unwrap_or_default()));
+        key.iter().for_each(|key| Host.save(key, serde_json::to_value(self.nav.stack()).unwrap_or_default()));
         self.key.set(key);
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Marks {
+pub struct MarkingState {
     /// The id of the question that `note` and `span` answer.
     pub question: String,
     pub note: String,
@@ -15,7 +15,7 @@ pub struct Marks {
     pub last: Option<Marked>,
 }
 
-impl Marks {
+impl MarkingState {
     /// A note outlasts a failed call and a reload, but does not go out with another mark than it was written for.
     pub fn begin_draft(&mut self, question: String) {
         if self.question != question {

@@ -9,7 +9,7 @@ use flowdesk_shared::decisions::Marked;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::marks::Marks;
+pub use self::marks::MarkingState;
 pub use self::pages::Pages;
 pub use self::screen::{
     FormState, HealthState, OpenStep, OrderState, OrdersState, PlanChoices, RunState, Screen, TableState,
@@ -22,13 +22,17 @@ pub struct Entry {
     pub screen: Screen,
     scroll_top: ArcRwSignal<i32>,
     #[serde(default)]
-    marks: ArcRwSignal<Marks>,
+    marks: ArcRwSignal<MarkingState>,
 }
 
 impl Entry {
     /// `last` is the mark whose effect the screen shows.
     pub fn new(screen: Screen, last: Option<Marked>) -> Self {
-        Self { screen, scroll_top: ArcRwSignal::new(0), marks: ArcRwSignal::new(Marks { last, ..Marks::default() }) }
+        Self {
+            screen,
+            scroll_top: ArcRwSignal::new(0),
+            marks: ArcRwSignal::new(MarkingState { last, ..MarkingState::default() }),
+        }
     }
 }
 
@@ -78,7 +82,7 @@ impl Nav {
         self.top().scroll_top
     }
 
-    pub fn marks(self) -> ArcRwSignal<Marks> {
+    pub fn marks(self) -> ArcRwSignal<MarkingState> {
         self.top().marks
     }
 

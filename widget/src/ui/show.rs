@@ -13,5 +13,10 @@ pub fn Show(
 }
 
 fn boxed(when: Box<dyn Fn() -> bool + Send + Sync>, fallback: ViewFn, children: ChildrenFn) -> AnyView {
-    view! { <GenericShow when fallback>{children()}</GenericShow> }.into_any()
+    view! {
+        <GenericShow when fallback>
+            {children()}
+        </GenericShow>
+    }
+    .into_any()
 }

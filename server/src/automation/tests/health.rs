@@ -5,8 +5,8 @@ use flowdesk_shared::runs::Status;
 use flowdesk_shared::status::FlowState;
 
 use super::Bench;
-use crate::error::Kind;
-use crate::time::now;
+use crate::support::error::Kind;
+use crate::support::time::now;
 
 const WEEK: i64 = 7 * 24 * 60;
 

@@ -13,20 +13,18 @@ use flowdesk_shared::plans::{Plan, PlanArgs, PlanReport, PlanStatusArgs, StartPl
 use flowdesk_shared::runs::{ListRunsArgs, RunList};
 use tokio::time::{Instant, sleep};
 
-use super::Automation;
+use super::Context;
 use super::Router;
-use crate::health::HealthReports;
-use crate::history;
-use crate::identity::Caller;
-use crate::jobs::Jobs;
-use crate::recovery::plans::Settings;
-use crate::run_data::RunDataMode;
-use crate::runs::RunLists;
-use crate::sources::memory::{Memory, Tenant};
-use crate::store::{Location, Store};
+use crate::automation::PlanSettings;
+use crate::automation::history;
+use crate::automation::inspect::run_data::RunDataMode;
+use crate::automation::sources::memory::{Memory, Tenant};
+use crate::platform::identity::Caller;
+use crate::platform::jobs::Jobs;
+use crate::platform::store::{Location, Store};
 
-const SETTINGS: Settings =
-    Settings { resubmit_interval: Duration::from_millis(1), trial_timeout: Duration::from_secs(3600) };
+const SETTINGS: PlanSettings =
+    PlanSettings { resubmit_interval: Duration::from_millis(1), trial_timeout: Duration::from_secs(3600) };
 
 const ON_DEMAND: history::Settings = history::Settings {
     watch_interval: Duration::ZERO,
@@ -48,11 +46,11 @@ impl Bench {
         Self::with(SETTINGS, fill).await
     }
 
-    async fn with(settings: Settings, fill: impl FnOnce(&mut Tenant)) -> Self {
+    async fn with(settings: PlanSettings, fill: impl FnOnce(&mut Tenant)) -> Self {
         let (source, folder, jobs) = (Arc::new(Memory::default()), tempfile::tempdir().unwrap(), Jobs::default());
         fill(&mut source.tenant());
         let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
-        let services = Automation::new(source.clone(), &store, &jobs, None, settings, ON_DEMAND);
+        let services = Context::new(source.clone(), &store, &jobs, None, settings, ON_DEMAND);
         let services = Router::new(vec![services], &store, &jobs, None);
         jobs.repeat(services.plans.dispatcher.clone());
         Self { source, services, me: Caller::local(), _folder: folder }
@@ -62,23 +60,23 @@ impl Bench {
         self.source.tenant().sent.clone()
     }
 
-    async fn health(&self, args: HealthArgs) -> crate::error::Result<Health> {
-        HealthReports::report(&[&self.services.all()[0].health], &self.services.plans, &self.me, args).await
+    async fn health(&self, args: HealthArgs) -> crate::support::error::Result<Health> {
+        crate::automation::health::health(self.services.all(), &self.services.plans, &self.me, args).await
     }
 
-    async fn list(&self, args: ListRunsArgs) -> crate::error::Result<Arc<RunList>> {
-        RunLists::list(&[&self.services.all()[0].lists], &self.me, args).await
+    async fn list(&self, args: ListRunsArgs) -> crate::support::error::Result<Arc<RunList>> {
+        crate::automation::runs::list(self.services.all(), &self.me, args).await
     }
 
     async fn plan(&self, args: PlanArgs) -> PlanReport {
         self.try_plan(args).await.unwrap()
     }
 
-    async fn try_plan(&self, args: PlanArgs) -> crate::error::Result<PlanReport> {
-        self.services.plans.make(vec![self.services.all()[0].plans.clone()], &self.me, args).await
+    async fn try_plan(&self, args: PlanArgs) -> crate::support::error::Result<PlanReport> {
+        self.services.plans.make(self.services.all().to_vec(), &self.me, args).await
     }
 
-    async fn start(&self, plan: &Plan) -> crate::error::Result<PlanReport> {
+    async fn start(&self, plan: &Plan) -> crate::support::error::Result<PlanReport> {
         self.services
             .plans
             .start(&self.me, StartPlanArgs { plan_id: plan.id.clone(), expected_count: plan.count })

@@ -4,8 +4,8 @@ use flowdesk_shared::plans::{ItemState, Plan, PlanArgs, PlanState, ReleaseArgs, 
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{ListRunsArgs, Status};
 
-use super::{Bench, SETTINGS, Settings, Tenant};
-use crate::error::Kind;
+use super::{Bench, PlanSettings, SETTINGS, Tenant};
+use crate::support::error::Kind;
 
 /// Runs such as `a1`, the oldest first.
 fn failures(tenant: &mut Tenant, flow: &str, count: i64) {
@@ -99,7 +99,7 @@ async fn a_discarded_group_is_refused_and_a_discarded_plan_frees_the_rest() {
 
 #[tokio::test]
 async fn a_slow_trial_that_succeeds_releases_its_group_with_nobody_looking() {
-    let bench = Bench::with(Settings { trial_timeout: Duration::ZERO, ..SETTINGS }, |tenant| {
+    let bench = Bench::with(PlanSettings { trial_timeout: Duration::ZERO, ..SETTINGS }, |tenant| {
         failures(tenant, "a", 3);
         tenant.reruns = vec![("a", Status::Running)];
     })

@@ -3,7 +3,7 @@ use flowdesk_shared::runs::{ListRunsArgs, Outcome, ResubmitArgs, RunList, Status
 use futures_util::future::join_all;
 
 use super::Bench;
-use crate::error::{Kind, Result};
+use crate::support::error::{Kind, Result};
 
 async fn resubmit(bench: &Bench, run_id: &str, after_attempt: Option<u32>) -> Result<Outcome> {
     let args = ResubmitArgs {
@@ -13,7 +13,7 @@ async fn resubmit(bench: &Bench, run_id: &str, after_attempt: Option<u32>) -> Re
         checked: None,
         environment: None,
     };
-    Ok(bench.services.resubmits.resubmit(&bench.me, args).await?.resubmission.outcome)
+    Ok(crate::automation::recovery::resubmit(&bench.services.all()[0], &bench.me, args).await?.resubmission.outcome)
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use crate::text::{one_line, quoted};
+use crate::support::text::{one_line, quoted};
 
 /// Sign-in names and object ids, in lower case, sorted.
 pub fn read(cell: &str) -> Result<Vec<String>, String> {

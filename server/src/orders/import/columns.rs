@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::{Context, anyhow, bail, ensure};
 
 use super::heading::normal;
-use crate::text::{one_line, quoted, same_ignoring_case};
+use crate::support::text::{one_line, quoted, same_ignoring_case};
 
 const HEADINGS_SHOWN: usize = 20;
 

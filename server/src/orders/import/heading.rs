@@ -1,7 +1,7 @@
 //! What a heading says: which column it is, and in what unit the amounts under it are.
 
 use super::currency;
-use crate::text::quoted;
+use crate::support::text::quoted;
 
 const CENTS: &str = "cent cents ct cts eurocent pence rappen ¢";
 const THOUSANDS: &str = "thousand thousands tausend tsd million millions mio teur keur tchf kchf tusd kusd";

@@ -9,9 +9,9 @@ use super::columns::Column;
 use super::price::Prices;
 use super::sheet::Cell;
 use super::values::{MAX_NAME_CHARS, check_currency, key, price_unit, text};
-use crate::error::Result;
-use crate::store::catalog::{CostCenterRule, List};
-use crate::store::{Store, Write};
+use crate::orders::queries::catalog::{CostCenterRule, List};
+use crate::platform::store::{Store, Write};
+use crate::support::error::Result;
 
 const CURRENCY: Column = Column {
     name: "currency",
@@ -31,7 +31,7 @@ pub trait Entry: Sized + PartialEq {
 
     fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String>;
     fn key(&self) -> &str;
-    fn doubts(_entries: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+    fn warnings(_entries: &[Self]) -> Vec<(&'static str, Vec<String>)> {
         Vec::new()
     }
     async fn stored(store: &Store) -> Result<Vec<Self>>;
@@ -165,7 +165,7 @@ impl Entry for CostCenterRule {
         &self.id
     }
 
-    fn doubts(rules: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+    fn warnings(rules: &[Self]) -> Vec<(&'static str, Vec<String>)> {
         let unguarded = rules.iter().filter(|rule| rule.approvers.is_empty() && rule.auto_approve_below.is_none());
         let approvers = rules.iter().flat_map(|rule| &rule.approvers);
         let odd: BTreeSet<_> = approvers.filter(|name| !approvers::is_address_or_id(name)).collect();

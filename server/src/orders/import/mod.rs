@@ -22,9 +22,9 @@ use self::heading::Unit;
 use self::price::Prices;
 use self::sheet::{Cell, Row};
 use super::currency::DEFAULT_CURRENCY;
-use crate::store::Store;
-use crate::store::catalog::{List, Origin};
-use crate::text::quoted;
+use crate::orders::queries::catalog::{List, Origin};
+use crate::platform::store::Store;
+use crate::support::text::quoted;
 
 pub use lists::Entry;
 
@@ -47,7 +47,7 @@ pub struct Changes {
     /// Whole sentences.
     notes: Vec<String>,
     /// What is allowed but may be a slip, each with what it concerns.
-    doubts: Vec<(&'static str, Vec<String>)>,
+    warnings: Vec<(&'static str, Vec<String>)>,
 }
 
 impl<T: Entry> Import<T> {
@@ -95,8 +95,8 @@ impl<T: Entry> Import<T> {
             }
         }
         let removed = stored.iter().map(T::key).filter(|key| old.contains_key(key)).map(Into::into).collect();
-        let mut doubts = vec![("Ignored columns", self.ignored_columns.clone())];
-        doubts.extend(T::doubts(&self.entries));
+        let mut warnings = vec![("Ignored columns", self.ignored_columns.clone())];
+        warnings.extend(T::warnings(&self.entries));
         let mut notes = Vec::from_iter(self.currency.iter().map(|currency| format!("Amounts are in {currency}.")));
         if let (List::Articles, Some(prices)) = (T::LIST, &self.currency) {
             notes.extend(super::currency::limits_note(prices, store.list_currencies().await?.limits.as_deref()));
@@ -104,7 +104,7 @@ impl<T: Entry> Import<T> {
         if replaces_samples {
             notes.push("This list takes the place of the samples.".into());
         }
-        Ok(Changes { total: self.entries.len(), added, changed, removed, notes, doubts })
+        Ok(Changes { total: self.entries.len(), added, changed, removed, notes, warnings })
     }
 
     pub fn count(&self) -> usize {
@@ -160,8 +160,9 @@ impl fmt::Display for Changes {
             changed.len(),
             removed.len()
         )?;
-        let doubts = self.doubts.iter().map(|(label, keys)| (*label, keys));
-        for (label, keys) in [("Added", added), ("Changed", changed), ("Removed", removed)].into_iter().chain(doubts) {
+        let warnings = self.warnings.iter().map(|(label, keys)| (*label, keys));
+        for (label, keys) in [("Added", added), ("Changed", changed), ("Removed", removed)].into_iter().chain(warnings)
+        {
             if !keys.is_empty() {
                 write!(
                     out,

@@ -5,7 +5,7 @@ use flowdesk_shared::orders::MAX_PRICE_CENTS;
 use super::currency;
 use super::heading::{Unit, is_cents, words};
 use super::sheet::Cell;
-use crate::text::quoted;
+use crate::support::text::quoted;
 
 const NOT_AN_AMOUNT: &str = "is not an amount";
 const FRACTION_OF_A_CENT: &str = "has fractions of a cent";

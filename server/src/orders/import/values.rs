@@ -2,7 +2,7 @@
 
 use super::sheet::Cell;
 use super::{currency, heading};
-use crate::text::{one_line, quoted};
+use crate::support::text::{one_line, quoted};
 
 const MAX_KEY_CHARS: usize = 64;
 pub const MAX_NAME_CHARS: usize = 300;

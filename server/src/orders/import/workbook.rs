@@ -10,7 +10,7 @@ use ssfmt::NumberFormat;
 
 use super::columns::{HeaderSearch, Layout};
 use super::sheet::{Cell, Number, Rows, check_row_size};
-use crate::text::quoted;
+use crate::support::text::quoted;
 
 const MAX_UNPACKED_BYTES: u128 = 250 << 20;
 

@@ -15,7 +15,9 @@ const COLUMNS: &[(Text, &str)] = &[(Text::Article, "main"), (Text::Price, "numbe
 #[component]
 pub fn ArticleSearch(draft: Draft) -> impl IntoView {
     let on_search = move |words| draft.search(|args| args.search = words);
-    view! { <SearchField id="search" label=Text::SearchArticles initial=draft.place.args.get_untracked().search on_search /> }
+    view! {
+        <SearchField id="search" label=Text::SearchArticles initial=draft.place.args.get_untracked().search on_search />
+    }
 }
 
 #[component]

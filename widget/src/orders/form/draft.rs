@@ -7,7 +7,7 @@ use flowdesk_shared::orders::{
     total_cents,
 };
 use leptos::prelude::*;
-use mcp_app_bridge::{Host, Json};
+use mcp_app_bridge::Host;
 
 use super::basket::{Basket, Step};
 use crate::chat::{Chat, Failure, quoted};
@@ -33,7 +33,7 @@ struct Keys {
 
 impl Keys {
     fn saved(&self) -> Option<Basket> {
-        Host.saved(self.id.as_ref()?).read().ok()
+        serde_json::from_value(Host.saved(self.id.as_ref()?)).ok()
     }
 
     fn save(&self, basket: Option<&Basket>) {
@@ -41,14 +41,14 @@ impl Keys {
         if let Some(bookmark) = &self.bookmark {
             Host.save(bookmark, basket.map(|_| id.as_str()).into());
         }
-        Host.save(id, Json::of(&basket).unwrap_or_default());
+        Host.save(id, serde_json::to_value(basket).unwrap_or_default());
     }
 }
 
 impl Draft {
     pub fn open(place: FormPlace) -> Self {
         let FormState { draft_id, bookmark, repeats } = place.state.get_untracked();
-        let bookmarked = || Host.saved(bookmark.as_ref()?).read().ok();
+        let bookmarked = || serde_json::from_value(Host.saved(bookmark.as_ref()?)).ok();
         let keys = Keys { id: place.args.get_untracked().draft_id.or(draft_id).or_else(bookmarked), bookmark };
         let basket = keys.saved().or(repeats.map(Basket::repeating));
         Self { place, basket: RwSignal::new(basket), keys: StoredValue::new(keys) }

@@ -137,9 +137,7 @@ pub fn OrderActions(
 #[component]
 fn CommentField(comment: RwSignal<String>) -> impl IntoView {
     let label = Text::Comment.get();
-    view! {
-        <input class="comment" type="text" maxlength="500" placeholder=label aria-label=label bind:value=comment />
-    }
+    view! { <input class="comment" type="text" maxlength="500" placeholder=label aria-label=label bind:value=comment /> }
 }
 
 async fn send(chat: Chat, order_number: String, change: Change, comment: String) -> Result<Order, Failure> {

@@ -1,6 +1,6 @@
 //! One thing that was done, with a link to what it was done to.
 
-use flowdesk_shared::decisions::{Activity, Deed};
+use flowdesk_shared::decisions::{Activity, ActivityKind};
 use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::runs::{GetRunArgs, Outcome};
 use leptos::prelude::*;
@@ -36,24 +36,24 @@ pub fn Entry(entry: Activity) -> impl IntoView {
 
 fn deed(entry: &Activity) -> (Tone, Text) {
     match entry.what {
-        Deed::Resubmitted if entry.outcome == Some(Outcome::Unknown) => (Tone::Warning, Text::MaybeResubmitted),
-        Deed::Resubmitted => (Tone::Info, Text::Resubmitted),
-        Deed::Refused => (Tone::Bad, Text::ResubmissionRefused),
-        Deed::Cancelled => (Tone::Off, Text::Cancelled),
-        Deed::SwitchedOn => (Tone::Good, Text::SwitchedOn),
-        Deed::SwitchedOff => (Tone::Off, Text::Off),
-        Deed::Configured => (Tone::Info, Text::Configured),
-        Deed::Handled => (Tone::Good, Text::Handled),
-        Deed::Muted => (Tone::Off, Text::Muted),
-        Deed::Reopened => (Tone::Info, Text::Reopened),
-        Deed::PlanStarted => (Tone::Info, Text::PlanStarted),
-        Deed::PlanStopped => (Tone::Off, Text::PlanStopped),
-        Deed::PlanReleased => (Tone::Info, Text::PlanReleased),
-        Deed::PlanDiscarded => (Tone::Off, Text::PlanDiscarded),
-        Deed::PlanDone => (Tone::Good, Text::PlanDone),
-        Deed::IncidentOpened => (Tone::Bad, Text::IncidentOpened),
-        Deed::IncidentResolved => (Tone::Good, Text::IncidentResolved),
-        Deed::Other => (Tone::Info, Text::OtherDeed),
+        ActivityKind::Resubmitted if entry.outcome == Some(Outcome::Unknown) => (Tone::Warning, Text::MaybeResubmitted),
+        ActivityKind::Resubmitted => (Tone::Info, Text::Resubmitted),
+        ActivityKind::Refused => (Tone::Bad, Text::ResubmissionRefused),
+        ActivityKind::Cancelled => (Tone::Off, Text::Cancelled),
+        ActivityKind::SwitchedOn => (Tone::Good, Text::SwitchedOn),
+        ActivityKind::SwitchedOff => (Tone::Off, Text::Off),
+        ActivityKind::Configured => (Tone::Info, Text::Configured),
+        ActivityKind::Handled => (Tone::Good, Text::Handled),
+        ActivityKind::Muted => (Tone::Off, Text::Muted),
+        ActivityKind::Reopened => (Tone::Info, Text::Reopened),
+        ActivityKind::PlanStarted => (Tone::Info, Text::PlanStarted),
+        ActivityKind::PlanStopped => (Tone::Off, Text::PlanStopped),
+        ActivityKind::PlanReleased => (Tone::Info, Text::PlanReleased),
+        ActivityKind::PlanDiscarded => (Tone::Off, Text::PlanDiscarded),
+        ActivityKind::PlanDone => (Tone::Good, Text::PlanDone),
+        ActivityKind::IncidentOpened => (Tone::Bad, Text::IncidentOpened),
+        ActivityKind::IncidentResolved => (Tone::Good, Text::IncidentResolved),
+        ActivityKind::Other => (Tone::Info, Text::OtherDeed),
     }
 }
 

@@ -45,7 +45,11 @@ pub fn ActivityScreen(place: ActivityPlace) -> impl IntoView {
         Some(table.into_any())
     };
     view! {
-        <Card title=Text::Activity subtitle=Signal::derive(move || format::period(place.args.get().since, None)) reading>
+        <Card
+            title=Text::Activity
+            subtitle=Signal::derive(move || format::period(place.args.get().since, None))
+            reading
+        >
             <Show when=move || chat.can_read()>
                 <Filters place />
             </Show>

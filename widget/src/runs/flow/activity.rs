@@ -37,7 +37,11 @@ pub fn Activity(flow: FlowDetail) -> impl IntoView {
     });
     let warning = suspension_warning.map(|SuspensionWarning { reason, time }| {
         let about = dotted(&[&reason, &time.map(format::time).unwrap_or_default()]);
-        view! { <Notice tone=Tone::Warning text=Text::SuspensionNear>{note(about)}</Notice> }
+        view! {
+            <Notice tone=Tone::Warning text=Text::SuspensionNear>
+                {note(about)}
+            </Notice>
+        }
     });
     // Without coverage the runs could not be read, and zeros would look like good news.
     let runs = coverage.filter(|_| !stateless).map(|coverage| {

@@ -64,10 +64,9 @@ fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo
                 </Show>
             </div>
             {move || headline(&finding.read())}
-            <Show when=move || is_detailed.get() || is_open.get()>
-                {move || explanation(finding.get())}
-                <Actions finding />
-            </Show>
+            <Show when=move || {
+                is_detailed.get() || is_open.get()
+            }>{move || explanation(finding.get())} <Actions finding /></Show>
         </div>
     }
 }

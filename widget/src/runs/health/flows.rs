@@ -32,7 +32,11 @@ pub fn FlowTable(health: Memo<Health>, reading: Reading) -> impl IntoView {
             <Headings columns=COLUMNS />
             <tbody>
                 <For each=move || flows.get() key=|flow| (flow.environment.clone(), flow.id.clone()) let(flow)>
-                    <FlowRow health reading flow=follow_same(flows, flow, |a, b| a.id == b.id && a.environment == b.environment) />
+                    <FlowRow
+                        health
+                        reading
+                        flow=follow_same(flows, flow, |a, b| a.id == b.id && a.environment == b.environment)
+                    />
                 </For>
             </tbody>
         </table>

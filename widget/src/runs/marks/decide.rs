@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::marker::use_marker;
 use crate::chat::use_chat;
-use crate::nav::Marks;
+use crate::nav::MarkingState;
 use crate::ui::{Button, Choice, Confirmation, Select, WriteFailure, use_questions};
 use crate::words::{Text, format};
 
@@ -80,7 +80,7 @@ pub fn Decide(
     };
     let question = move |decision: Decision| {
         let confirm = move || {
-            let (mark, Marks { note, span, .. }) = (decision.mark(), marker.marks.get_untracked());
+            let (mark, MarkingState { note, span, .. }) = (decision.mark(), marker.marks.get_untracked());
             let note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
             let target = target.run(mark);
             let until = if mark == Mark::Muted { Some(span) } else { target.until };
@@ -108,7 +108,7 @@ pub fn Decide(
 }
 
 #[component]
-fn SpanPicker(marks: RwSignal<Marks>) -> impl IntoView {
+fn SpanPicker(marks: RwSignal<MarkingState>) -> impl IntoView {
     let spans = MUTING_SPANS.map(|span| Choice::new(span, format::span(span)));
     let choices: Vec<_> = [Choice::new("", Text::HowLong)].into_iter().chain(spans).collect();
     view! {
@@ -123,7 +123,7 @@ fn SpanPicker(marks: RwSignal<Marks>) -> impl IntoView {
 }
 
 #[component]
-fn NoteField(marks: RwSignal<Marks>) -> impl IntoView {
+fn NoteField(marks: RwSignal<MarkingState>) -> impl IntoView {
     let label = Text::Note.get();
     view! {
         <input

@@ -4,14 +4,14 @@ use flowdesk_shared::decisions::{Mark, MarkArgs, MarkFailures, Marked};
 use leptos::prelude::*;
 
 use crate::chat::{Failure, quoted, use_chat};
-use crate::nav::{Marks, use_nav};
+use crate::nav::{MarkingState, use_nav};
 use crate::requests::{Writing, use_writing};
 
 const RUNS_NAMED: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct Marker {
-    pub(super) marks: RwSignal<Marks>,
+    pub(super) marks: RwSignal<MarkingState>,
     writing: Writing<MarkArgs>,
     /// The control that made the last call.
     sender: RwSignal<String>,
@@ -31,7 +31,7 @@ impl Marker {
             async move {
                 let marked = answer.await?;
                 chat.tell_model(news(&args, &marked));
-                kept.set(Marks { last: Some(marked), ..Marks::default() });
+                kept.set(MarkingState { last: Some(marked), ..MarkingState::default() });
                 Ok::<_, Failure>(())
             }
         };

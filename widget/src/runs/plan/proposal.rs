@@ -55,8 +55,7 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         {older}
         <HeldGroups steering report />
         <Show when=has_runs>
-            {move || effects::causes(&report.read())}
-            {move || effects::flows(&report.read())}
+            {move || effects::causes(&report.read())} {move || effects::flows(&report.read())}
             <p id="explanation" class="note">
                 {explanation}
             </p>

@@ -41,7 +41,12 @@ pub fn StepData(detail: Memo<RunDetail>, step: Memo<Step>, state: RwSignal<RunSt
             data.get()?;
         if skipped {
             return Some(
-                view! { <Notice tone=Tone::Info text=Text::StepSkipped>{skip_reason.map(note)}</Notice> }.into_any(),
+                view! {
+                    <Notice tone=Tone::Info text=Text::StepSkipped>
+                        {skip_reason.map(note)}
+                    </Notice>
+                }
+                .into_any(),
             );
         }
         Some(

@@ -59,7 +59,11 @@ fn StepLine(
             <span class="hidden">{labels::status_name(&status)}</span>
             <span class="note number">{dotted(&[&times, &taken])}</span>
             <span class="track" title=started.map(format::time)>
-                <i class=labels::tone(&status).class() style:left=format!("{left}%") style:width=format!("{width}%")></i>
+                <i
+                    class=labels::tone(&status).class()
+                    style:left=format!("{left}%")
+                    style:width=format!("{width}%")
+                ></i>
             </span>
         }
     };

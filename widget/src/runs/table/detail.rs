@@ -39,7 +39,10 @@ pub fn DetailRow(rows: Rows, row: RwSignal<Row>, reveal_below: Option<NodeRef<ht
                 <Show when=move || is_waiting.get()>
                     <Skeleton />
                 </Show>
-                {when_some(detail, move |detail| view! { <Diagnosis detail is_page=rows.setting == Setting::RunPage /> })}
+                {when_some(
+                    detail,
+                    move |detail| view! { <Diagnosis detail is_page=rows.setting == Setting::RunPage /> },
+                )}
             </td>
         </tr>
     }

@@ -119,11 +119,7 @@ fn Filters(place: RunsPlace) -> impl IntoView {
                 until=Signal::derive(move || args.get().until)
                 on_change=choose_period
             />
-            <FlowPicker
-                environment
-                chosen=Signal::derive(move || args.get().flow)
-                on_change=choose_flow
-            />
+            <FlowPicker environment chosen=Signal::derive(move || args.get().flow) on_change=choose_flow />
             <EnvironmentPicker
                 chosen=environment
                 on_change=move |id: String| filter(&|args| (args.environment, args.flow) = (Some(id.clone()), None))

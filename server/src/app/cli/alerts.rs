@@ -1,0 +1,68 @@
+//! Where alerts and requests for approval go, and `flowdesk alerts test`.
+
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::flags::{AlertFlags, AppFlags, variable};
+use crate::automation::alerts::test_event;
+use crate::platform::net::secure_url;
+use crate::platform::outbox::{Format, Outbox, Webhook};
+use crate::platform::store::Store;
+use crate::support::text::counted;
+
+const ALERT_URL: &str = "FLOWDESK_ALERT_URL";
+const APPROVAL_URL: &str = "FLOWDESK_APPROVAL_URL";
+
+impl AlertFlags {
+    pub fn outboxes(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        self.channels(store, "alerts", ALERT_URL)
+    }
+
+    pub fn approval_channels(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        self.channels(store, "approvals", APPROVAL_URL)
+    }
+
+    /// One for each URL, named by its place. No message may quote a URL, which is a secret.
+    fn channels(&self, store: &Store, name: &str, url_variable: &str) -> anyhow::Result<Vec<Arc<Outbox>>> {
+        let urls = variable(url_variable).unwrap_or_default();
+        let outbox = |(url, place): (&str, usize)| {
+            let url = secure_url(url).map_err(|why| anyhow!("{url_variable}, address {place}: {why}"))?;
+            let webhook = match self.alert_format.unwrap_or_else(|| Format::of_host(&url)) {
+                Format::Webhook => {
+                    let secret = variable("FLOWDESK_WEBHOOK_SECRET").with_context(|| {
+                        format!(
+                            "{url_variable}, address {place}, is taken for a webhook, which needs FLOWDESK_WEBHOOK_SECRET. \
+                             For Teams or Slack, give --alert-format"
+                        )
+                    })?;
+                    Webhook::new(url, &secret)?
+                }
+                chat => Webhook::of_chat(url, chat),
+            };
+            Ok(Outbox::new(store.clone(), &format!("{name}-{place}"), webhook))
+        };
+        urls.split(',').filter(|url| !url.trim().is_empty()).zip(1..).map(outbox).collect()
+    }
+}
+
+pub async fn test(app: AppFlags) -> anyhow::Result<()> {
+    let store = app.data.open().await?;
+    let (outboxes, mut failures) = ([app.alerts.outboxes(&store)?, app.alerts.approval_channels(&store)?].concat(), 0);
+    ensure!(
+        !outboxes.is_empty(),
+        "{ALERT_URL} is not set, nor is {APPROVAL_URL}. Set one to the address of a Teams, Slack or other webhook"
+    );
+    for outbox in &outboxes {
+        match outbox.send_now(&test_event()).await? {
+            None => println!("ok    {}: the receiver has taken the test alert", outbox.describe()),
+            Some(cause) => {
+                println!("FAIL  {}: {cause}. Check the address, and --alert-format.", outbox.describe());
+                failures += 1;
+            }
+        }
+    }
+    store.close().await;
+    ensure!(failures == 0, "{} not delivered", counted(failures, "test alert"));
+    Ok(())
+}

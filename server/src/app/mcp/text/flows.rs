@@ -1,0 +1,122 @@
+//! One flow's page as text.
+
+use std::fmt::Display;
+
+use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, RunCounts, Schedule, TriggerKind};
+use flowdesk_shared::status::FlowState;
+use jiff::SignedDuration;
+
+use super::{Lines, NO_SWITCH, Quoted, STATELESS, quote, say};
+use crate::support::text::counted;
+
+pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "Flow {} ({}) | {} | environment {}", Quoted(&flow.name), flow.id, flow.state, flow.environment)
+        .and("", quote(&flow.environment_name))
+        .and("", flow.cannot_switch.then_some(NO_SWITCH))
+        .and("suspended for ", quote(&flow.suspension_reason))
+        .and("owner's Entra id ", flow.owner.as_ref())
+        .and("last modified ", flow.last_modified)
+        .and("", flow.url.as_ref());
+    lines.omissions(incomplete);
+    if let Some(warning) = &flow.suspension_warning {
+        say!(lines, "Power Automate expects to suspend it for {}", Quoted(&warning.reason)).and("at ", warning.time);
+    }
+    if let Some(trigger) = &flow.trigger {
+        say!(lines, "Trigger: {} | {}", Quoted(&trigger.name), kind(trigger.kind)).and("", quote(&trigger.connector));
+    }
+    if let Some(its) = &flow.schedule {
+        schedule(&mut lines, its);
+        next_run(&mut lines, flow, its);
+    }
+    if let Some(length) = &flow.expect_every {
+        say!(lines, "It counts as silent after {length} without a run.");
+    }
+    for connection in &flow.connections {
+        say!(lines, "Connection: {} | {}", Quoted(&connection.name), Quoted(&connection.connector))
+            .and("id ", quote(&connection.id))
+            .and("", connection.of_invoker.then_some("that of whoever starts the flow"));
+    }
+    runs(&mut lines, flow);
+    if flow.subject_field.is_some() || !flow.fields.is_empty() {
+        match &flow.subject_field {
+            Some(name) => say!(lines, "A run's subject is its field {}", Quoted(name)),
+            None => say!(lines, "A run's subject is chosen automatically"),
+        }
+        .and("runs are about the same item if they agree in ", quote(&flow.key_field))
+        .and("fields for configure_flow: ", listed(flow.fields.iter().map(|name| Quoted(name))));
+    }
+    lines
+}
+
+fn kind(kind: TriggerKind) -> &'static str {
+    match kind {
+        TriggerKind::Schedule => "a schedule",
+        TriggerKind::Polling => "polling, which starts a run only for new data",
+        TriggerKind::Webhook => "a webhook of another service",
+        TriggerKind::Button => "a button",
+        TriggerKind::Http => "an HTTP request",
+        TriggerKind::Child => "a parent flow, or a button",
+        TriggerKind::App => "an app or agent",
+        TriggerKind::Other => "of an unknown kind",
+    }
+}
+
+fn schedule(lines: &mut Lines, schedule: &Schedule) {
+    say!(lines, "Schedule: every {}", counted(schedule.interval, &schedule.frequency.to_string().to_lowercase()))
+        .and("on ", listed(&schedule.week_days))
+        .and("days of the month (-1 is the last) ", listed(&schedule.month_days))
+        .and("hours ", listed(&schedule.hours))
+        .and("minutes ", listed(&schedule.minutes))
+        .and("time zone ", Some(Quoted(schedule.time_zone.as_deref().unwrap_or("UTC"))));
+}
+
+fn next_run(lines: &mut Lines, flow: &FlowDetail, schedule: &Schedule) {
+    match flow.next_run {
+        Some(time) => say!(lines, "Next run: {time}"),
+        None if flow.state != FlowState::Started => say!(lines, "Next run: none while the flow is {}.", flow.state),
+        None if schedule.conditional => {
+            say!(lines, "Next run: not known. The trigger has a condition, so a scheduled time may pass without a run.")
+        }
+        None => say!(lines, "Next run: it cannot be told from the schedule and the runs so far."),
+    };
+}
+
+fn runs(lines: &mut Lines, flow: &FlowDetail) {
+    if flow.stateless && flow.counts.runs == 0 {
+        say!(lines, "It is {STATELESS}.");
+        return;
+    }
+    let Some(coverage) = &flow.coverage else {
+        say!(lines, "Its runs have not been read, so there are no counts.");
+        return;
+    };
+    let RunCounts { runs, succeeded, failed, cancelled, running } = flow.counts;
+    let runs = counted(runs, "run");
+    say!(
+        lines,
+        "Since {}: {runs}, {succeeded} succeeded, {failed} failed, {cancelled} cancelled, {running} running",
+        flow.since
+    );
+    if coverage.from > flow.since {
+        say!(
+            lines,
+            "The history is whole only from {}, so earlier runs may be missing from these counts.",
+            coverage.from
+        );
+    }
+    if let Some(Durations { median_ms, p95_ms, max_ms }) = flow.durations {
+        let [median, p95, max] = [median_ms, p95_ms, max_ms].map(|ms| SignedDuration::from_millis(ms as i64));
+        say!(lines, "Durations: median {median:#}, 95% within {p95:#}, longest {max:#}");
+    }
+    if flow.counts.runs > 0 {
+        say!(lines, "In {} equal slices, oldest first", flow.timeline.failed.len())
+            .and("succeeded ", listed(&flow.timeline.succeeded))
+            .and("failed ", listed(&flow.timeline.failed));
+    }
+}
+
+fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    (!items.is_empty()).then(|| items.join(", "))
+}

@@ -1,0 +1,103 @@
+//! The text channel, with which a client that shows no widget can do the whole job.
+
+pub mod decisions;
+pub mod flows;
+pub mod health;
+pub mod lists;
+pub mod orders;
+pub mod plans;
+mod run_data;
+pub mod runs;
+
+use std::fmt::{self, Display, Write};
+
+use flowdesk_shared::answer::Omission;
+use flowdesk_shared::runs::{Event, Handled};
+
+use crate::automation::inspect::diagnosis::advice_text as advice;
+
+/// Text in which a line begins only where we begin one, whatever the values in it hold.
+#[derive(Default)]
+pub struct Lines(String);
+
+/// Adds a line; the other arguments are those of `format!`.
+macro_rules! say {
+    ($lines:expr, $($format:tt)+) => {
+        $lines.add(format_args!($($format)+))
+    };
+}
+use say;
+
+impl Write for Lines {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+            self.0.push_str(text);
+        } else {
+            self.0.extend(
+                text.chars().map(|c| if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') { ' ' } else { c }),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Lines {
+    fn add(&mut self, line: fmt::Arguments) -> &mut Self {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+        self.write_fmt(line).ok();
+        self
+    }
+
+    /// Adds a column to the last line, if there is a value for it.
+    fn and(&mut self, label: &str, value: Option<impl Display>) -> &mut Self {
+        if let Some(value) = value {
+            write!(self, " | {label}{value}").ok();
+        }
+        self
+    }
+
+    fn more(&mut self, next_cursor: &Option<String>) {
+        if let Some(cursor) = next_cursor {
+            say!(self, "There are more. Call again with cursor: {cursor}");
+        }
+    }
+
+    fn omissions(&mut self, omissions: &[Omission]) {
+        for omission in omissions {
+            say!(self, "Incomplete: {}: {}", Quoted(&omission.what), omission.why);
+        }
+    }
+
+    fn history(&mut self, events: &[Event]) {
+        for event in events {
+            say!(self, "History: {} at {}", event.what, event.at).and("by ", event.by.as_ref());
+        }
+    }
+
+    pub fn ending_with(mut self, last_line: &str) -> String {
+        say!(self, "{last_line}");
+        self.0
+    }
+}
+
+/// Other people's text, in quotation marks that it cannot close.
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\"{}\"", self.0.replace('"', "'"))
+    }
+}
+
+fn handled(Handled { by, at, note }: &Handled) -> String {
+    format!("{} at {at}{}", Quoted(by), quote(note).map_or(String::new(), |note| format!(", note (data) {note}")))
+}
+
+fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
+    text.as_deref().map(Quoted)
+}
+
+const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
+const NO_SWITCH: &str = "switched on and off only in the portal";

@@ -1,0 +1,156 @@
+//! Plans as text.
+
+use flowdesk_shared::plans::Older;
+use flowdesk_shared::plans::{Plan, PlanReport, PlanState, PlannedFlow, SkipReason, Skipped};
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+
+use super::{Lines, Quoted, advice, quote, say};
+use crate::automation::recovery::doubts;
+use crate::support::text::counted;
+
+pub fn counts(lines: &mut Lines, plan: &Plan) {
+    let Plan { id, pending, held, accepted, refused, unknown, succeeded, failed, .. } = plan;
+    let (state, runs, flows) =
+        (format!("{:?}", plan.state).to_lowercase(), counted(plan.count, "run"), counted(plan.flow_count, "flow"));
+    say!(
+        lines,
+        "Plan {id} is {state}: {runs} in {flows} | {pending} pending, {held} held, {accepted} accepted \
+         ({succeeded} succeeded, {failed} failed again), {refused} refused, {unknown} unknown"
+    )
+    .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
+    .and("made at ", Some(plan.created_at))
+    .and("waiting: ", plan.waiting.as_ref());
+}
+
+pub fn skipped(lines: &mut Lines, label: &str, skipped: &[Skipped]) {
+    for Skipped { reason: why, count, flows } in skipped {
+        let flows: Vec<_> = flows.iter().map(|flow| format!("{} ({})", Quoted(&flow.name), flow.count)).collect();
+        say!(lines, "{label} {}: {}", counted(*count, "run"), reason(*why))
+            .and("most in ", Some(flows.join(", ")).filter(|flows| !flows.is_empty()));
+    }
+}
+
+fn next_step(lines: &mut Lines, plan: &Plan) {
+    let (count, has_runs_left) = (plan.count, plan.pending + plan.held > 0);
+    match (plan.state, plan.expires_at) {
+        _ if plan.expired => {
+            say!(lines, "It has expired. plan_resubmission with fromPlan: {} makes it afresh.", plan.id)
+        }
+        (_, Some(expiry)) if has_runs_left => say!(
+            lines,
+            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {count} before {expiry}."
+        ),
+        (PlanState::Stopped, _) if has_runs_left => say!(
+            lines,
+            "start_resubmission with expectedCount: {count} resumes it at any time; stop_resubmission with discard gives it up."
+        ),
+        (PlanState::Discarded, _) => {
+            say!(lines, "It sends nothing more. What it has not sent is free for another plan.")
+        }
+        _ => lines,
+    };
+}
+
+fn flow(lines: &mut Lines, flow: &PlannedFlow) {
+    let repeats: Vec<_> = flow.repeats.iter().map(super::runs::repeat).collect();
+    say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
+        .and("in ", quote(&flow.environment_name))
+        .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
+        .and("more such steps: ", Some(flow.more_repeats).filter(|&count| count > 0))
+        .and("runs whose steps were not read: ", Some(flow.unexamined).filter(|&count| count > 0))
+        .and("edited since, at ", flow.last_modified.filter(|_| flow.edited_since == Some(true)));
+}
+
+pub fn report(report: &PlanReport) -> Lines {
+    let (mut lines, plan) = (Lines::default(), &report.plan);
+    counts(&mut lines, plan);
+    lines.omissions(&report.incomplete);
+    next_step(&mut lines, plan);
+    if plan.source.runs_original_version() && plan.pending + plan.held > 0 {
+        say!(
+            lines,
+            "Each Logic Apps run is repeated with the original version of its workflow; later edits do not apply to it."
+        );
+    }
+    if let Some(scope) = &report.scope {
+        match &*plan.environment {
+            ALL_ENVIRONMENTS => say!(lines, "In all environments"),
+            id => say!(lines, "In environment {id}"),
+        }
+        .and("", quote(&scope.environment_name))
+        .and("failed since ", scope.since)
+        .and("started before ", scope.until)
+        .and("search ", quote(&scope.search));
+    }
+    if let Some(Older { count, since }) = report.older {
+        say!(lines, "It leaves {} alone. since: {since} takes them in.", counted(count, "older open failure"));
+    }
+    for cause in &report.causes {
+        let (runs, step) = (counted(cause.count, "run"), Quoted(&cause.action));
+        say!(
+            lines,
+            "Cause of {runs}: step {step} | {} {} | {}",
+            Quoted(&cause.code),
+            Quoted(&cause.message),
+            advice(cause.advice, false, plan.source)
+        );
+    }
+    report.flows.iter().for_each(|each| flow(&mut lines, each));
+    skipped(&mut lines, "Skipped", &report.skipped_reasons);
+    for overlap in &report.overlaps {
+        let (runs, id, name) = (counted(overlap.count, "run"), &overlap.plan_id, Quoted(&overlap.name));
+        say!(lines, "Also in plan {id} {name}: {runs}, {} held there. No run is sent by both.", overlap.held);
+    }
+    for group in &report.held_groups {
+        let why = if group.trial_failed { "failed again" } else { "has not ended in time" };
+        let (runs, flow, cause) = (counted(group.count, "run"), Quoted(&group.flow), Quoted(&group.cause));
+        let why = match group.doubt {
+            Some(doubt) => format!(". {} A person has to look", doubts::text(doubt)),
+            None => format!(" with {cause}, whose trial run {why}"),
+        };
+        say!(
+            lines,
+            "Held group {}: {runs} of {flow}{why}. release_resubmission sends them; stop_resubmission with discard and \
+             group gives them up.",
+            group.id
+        );
+        if let Some(cause) = &group.trial_cause {
+            say!(lines, "  The trial failed with {} {}", Quoted(&cause.code), Quoted(&cause.message))
+                .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
+                .and("", Some(advice(cause.advice, cause.uncertain, plan.source)));
+        }
+    }
+    for run in &report.outcomes {
+        say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())
+            .and("subject (data) ", quote(&run.subject))
+            .and("superseded by ", run.superseded_by.as_ref())
+            .and("maybe superseded by ", run.maybe_superseded_by.as_ref())
+            .and("new run ", run.new_run_id.as_ref())
+            .and("", run.result.as_ref())
+            .and("", quote(&run.detail));
+    }
+    lines.history(&report.history);
+    lines.more(&report.next_cursor);
+    lines
+}
+
+fn reason(reason: SkipReason) -> &'static str {
+    match reason {
+        SkipReason::Recovered => "already recovered",
+        SkipReason::AlreadyResubmitted => "already resubmitted; get_flow_run names the newer run",
+        SkipReason::Cancelled => "their resubmission was cancelled; resubmit_flow_run sends that run again",
+        SkipReason::StillRunning => "still running; wait for the end",
+        SkipReason::OutcomeUnknown => "an earlier resubmission's outcome is unknown; look at each with get_flow_run",
+        SkipReason::FlowOff => {
+            "the flow is switched off or suspended; switch it on with set_flow_state, then plan again"
+        }
+        SkipReason::Handled => "marked as handled; mark_failures with mark: open undoes that",
+        SkipReason::Superseded => "a later run about the same item has succeeded; includeSuperseded takes them",
+        SkipReason::Redelivered => "another run got the same message, and stands for them",
+        SkipReason::Child => "child runs, which the resubmission of their parent repeats",
+        SkipReason::OtherAdvice => "they have other advice, and need a plan of their own",
+        SkipReason::Excluded => "in exclude",
+        SkipReason::NotFailed => "did not fail",
+        SkipReason::NotFound => "not found: the service no longer has them, or their flow must be given too",
+    }
+}

@@ -1,0 +1,175 @@
+//! Runs, flows and environments as text.
+
+use flowdesk_shared::Run;
+use flowdesk_shared::flows::FlowList;
+use flowdesk_shared::plans::Repeat;
+use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
+use flowdesk_shared::status::FlowState;
+
+use super::{Lines, NO_SWITCH, Quoted, STATELESS, advice, handled, quote, run_data, say};
+use crate::support::text::counted;
+
+pub(super) fn row(lines: &mut Lines, run: &Run) {
+    say!(lines, "- {} | {} | {} | {}", run.id, Quoted(&run.flow), run.status, run.started)
+        .and("subject (data) ", quote(&run.subject))
+        .and("field (data) ", run.matched.as_ref().map(|it| format!("{}: {}", Quoted(&it.name), Quoted(&it.value))))
+        .and("error ", quote(&run.error))
+        .and("resubmission of ", run.resubmit_of.as_ref())
+        .and("resubmitted as ", run.resubmitted_as.as_ref())
+        .and("", run.recovered.then_some("recovered"))
+        .and("handled by ", run.handled.as_ref().map(handled))
+        .and("superseded by the successful run ", run.superseded_by.as_ref())
+        .and("its message was also delivered as run ", run.redelivered_as.as_ref())
+        .and("an equal subject, perhaps another item, succeeded in run ", run.maybe_superseded_by.as_ref())
+        .and("", run.flow_deleted.then_some("its flow was deleted"))
+        .and("", run.forgotten.then_some("only in the history, so it cannot be resubmitted"))
+        .and("", run.flow_off.then_some("its flow is off"))
+        .and(
+            "",
+            run.in_plan.as_ref().map(|it| format!("{} in {}", if it.held { "held" } else { "pending" }, it.plan_id)),
+        )
+        .and(
+            "resubmission ",
+            run.resubmission
+                .as_ref()
+                .map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()),
+        );
+}
+
+pub(super) fn repeat(Repeat { step, count, estimate }: &Repeat) -> String {
+    format!("{} {}{}", Quoted(step), if *estimate { "possibly " } else { "" }, counted(*count, "time"))
+}
+
+pub fn detail(detail: &RunDetail) -> Lines {
+    let mut lines = Lines::default();
+    row(&mut lines, &detail.run);
+    lines.and("ended ", detail.run.ended.as_ref()).and("", detail.run.url.as_ref());
+    if detail.forgotten {
+        say!(
+            lines,
+            "{} no longer has this run, so it has no steps and cannot be resubmitted. This is what Flowdesk's history holds.",
+            detail.run.source.service()
+        );
+    }
+    if let Some(child) = &detail.failed_child {
+        say!(
+            lines,
+            "Its step {} called the child flow {}, whose run {} failed. The cause and its step are that run's.",
+            Quoted(&child.step),
+            Quoted(&child.flow),
+            child.run_id
+        )
+        .and("iteration ", quote(&child.iteration));
+    }
+    if let Some(cause) = &detail.cause {
+        say!(lines, "Cause: {} {}", Quoted(&cause.code), Quoted(&cause.message))
+            .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
+            .and("iteration ", quote(&cause.iteration));
+        say!(lines, "{}", advice(cause.advice, cause.uncertain, detail.run.source));
+    }
+    if let Some(trigger) = &detail.trigger {
+        run_data::trigger(&mut lines, trigger);
+    }
+    if let Some(repeats) = detail.repeats.as_ref().filter(|repeats| !repeats.is_empty()) {
+        let each: Vec<_> = repeats.iter().map(repeat).collect();
+        say!(lines, "A resubmission repeats these steps with side effects: {}", each.join(", "));
+    }
+    if !detail.steps.is_empty() {
+        say!(lines, "Steps in order:");
+    }
+    for step in &detail.steps {
+        say!(lines, "  {} {}", Quoted(&step.name), step.status)
+            .and("", step.started.map(|started| format!("{started:.3}")))
+            .and(
+                "",
+                step.started.zip(step.ended).map(|(from, to)| format!("{} ms", to.duration_since(from).as_millis())),
+            )
+            .and("", step.iterations.map(|count| counted(count, "iteration")));
+    }
+    if let Some(step) = &detail.step_data {
+        run_data::step(&mut lines, step);
+    }
+    for (label, runs) in [("Parent run:", detail.parent.as_slice()), ("Child runs:", &detail.children)] {
+        if !runs.is_empty() {
+            say!(lines, "{label}");
+        }
+        runs.iter().for_each(|run| row(&mut lines, run));
+    }
+    lines.history(&detail.history);
+    lines.omissions(&detail.incomplete);
+    lines
+}
+
+pub fn resubmitted(done: &Resubmitted) -> Lines {
+    let mut lines = Lines::default();
+    let Resubmission { run_id, attempt, outcome, new_run_id } = &done.resubmission;
+    match outcome {
+        Outcome::Started => say!(lines, "Outcome: started. Run {run_id} was resubmitted (attempt {attempt})."),
+        Outcome::Accepted => say!(lines, "Outcome: accepted. The service took the request for run {run_id} (attempt {attempt}), but the new run has not been seen yet. Do not send it again."),
+        Outcome::Duplicate => say!(lines, "Outcome: duplicate. Run {run_id} was already resubmitted, so nothing was sent."),
+        Outcome::Unknown => say!(
+            lines,
+            "Outcome: unknown. The service gave no clear answer for run {run_id} (attempt {attempt}), and no new run has been seen. \
+             Look again in a minute. Only if the user accepts that it may run twice, call again with afterAttempt: {attempt}."
+        ),
+    }
+    .and("new run ", new_run_id.as_ref());
+    if *outcome != Outcome::Duplicate && done.runs.iter().any(|run| run.source.runs_original_version()) {
+        say!(lines, "A resubmission runs the original version of the workflow; later edits do not apply to it.");
+    }
+    done.runs.iter().for_each(|run| row(&mut lines, run));
+    lines
+}
+
+pub fn switched(FlowChanged { flow }: &FlowChanged) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
+        .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
+    let mut lines = Lines::default();
+    let (name, id) = (Quoted(&flow.name), &flow.id);
+    match &flow.state {
+        FlowState::Started => return switched(changed),
+        FlowState::Suspended => say!(
+            lines,
+            "The flow {name} ({id}) is still Suspended and does not run, though the service took the request. \
+             The reason must be removed first, in the portal or by an administrator."
+        ),
+        state => say!(lines, "The flow {name} ({id}) is still {state}, though the service took the request."),
+    }
+    .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn flows(list: &FlowList) -> Lines {
+    let mut lines = Lines::default();
+    let environment = list.flows.first().map(|flow| &flow.environment);
+    let environment = environment.filter(|id| list.flows.iter().all(|flow| flow.environment == **id));
+    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow")).and("in environment ", environment);
+    for flow in &list.flows {
+        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
+            .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
+            .and("", quote(&flow.suspension_reason))
+            .and("", flow.stateless.then_some(STATELESS))
+            .and("", flow.cannot_switch.then_some(NO_SWITCH));
+    }
+    lines.omissions(&list.incomplete);
+    lines.more(&list.next_cursor);
+    lines
+}
+
+pub fn environments(list: &EnvironmentList) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
+    for environment in &list.environments {
+        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name))
+            .and("", Some(environment.source.service()))
+            .and("", environment.is_default.then_some("default"));
+    }
+    lines.omissions(&list.incomplete);
+    lines.more(&list.next_cursor);
+    lines
+}

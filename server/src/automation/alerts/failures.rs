@@ -1,0 +1,107 @@
+//! How the failures of one incident stand.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use flowdesk_shared::runs::Advice;
+
+use super::codes;
+use super::watch::AlertWatch;
+use super::{AffectedFlow, Observation, Summary};
+use crate::automation::history::queries::{Incident, StoredRun};
+use crate::automation::history::{Remembered, Scope, flow_ref};
+use crate::automation::inspect::diagnosis::advice_text;
+use crate::automation::records::decisions::TargetKind;
+use crate::automation::recovery::Standings;
+use crate::automation::sources::Failure;
+use crate::support::error::Result;
+use crate::support::text::clip;
+use crate::support::time::{DAY_MS, now_ms};
+
+/// An incident without a new failure for so long is over, or it would hide the next outage with its cause.
+const STALE_MS: i64 = 3 * DAY_MS;
+const SUBJECTS_NAMED: usize = 5;
+
+impl AlertWatch {
+    /// It is over once each of its flows has succeeded again by itself, or has no failure left that needs anybody.
+    pub(super) async fn observe_failures(
+        &self,
+        scope: &Scope,
+        incident: &Incident,
+        unexamined_since: Option<i64>,
+    ) -> Result<Observation> {
+        let store = &self.context.history.store;
+        let (runs, last_trouble) = store.failures_of(&scope.readable_flows(), incident).await?;
+        // Its flows cannot be read, so nothing is known of it.
+        let is_unknown = last_trouble.is_some() && runs.is_empty();
+        let last_trouble = last_trouble.unwrap_or(0);
+        let open = self.needing_somebody(scope, runs).await?;
+        let mut by_flow = BTreeMap::<_, Vec<_>>::new();
+        open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
+        let flows = scope.readable_flows().among(by_flow.keys().copied());
+        let (latest_by_flow, quieted) = tokio::try_join!(store.latest_runs(&flows), store.quieted(&flows))?;
+        let works_again = |flow: &i64| {
+            latest_by_flow
+                .get(flow)
+                .is_some_and(|latest_runs| latest_runs.last_triggered_success > Some(by_flow[flow][0]))
+        };
+        let is_muted = |flow: &i64| {
+            quieted
+                .iter()
+                .any(|(number, it)| number == flow && it.kind.0 == TargetKind::Cause && it.target == incident.trouble)
+        };
+        let is_stale = last_trouble.max(incident.seen_at) < now_ms() - STALE_MS;
+
+        let mut worst_first: Vec<_> = flows.iter().filter_map(|number| scope.flow(*number)).collect();
+        worst_first.sort_by_key(|flow| (Reverse(by_flow[&flow.number].len()), flow.number));
+        let newest =
+            self.context.history.remembered(scope, open.iter().take(SUBJECTS_NAMED).cloned().collect()).await?;
+        let (what, advice) = newest.first().map(|example| self.cause_of(example)).unwrap_or_default();
+        let summary = Summary {
+            finding: None,
+            flows: worst_first.into_iter().map(|flow| AffectedFlow::from(&*flow_ref(flow))).collect(),
+            count: open.len(),
+            since: open.iter().filter_map(|stored| stored.run.failed_at()).min().unwrap_or_default().as_millisecond(),
+            what,
+            advice,
+            url: newest.first().and_then(|example| self.context.source.portal_url(&example.flow, &example.run.id)),
+        };
+        Ok(Observation {
+            summary,
+            is_worth_alert: !flows.iter().all(is_muted) && !is_stale,
+            is_growing: unexamined_since.is_some() || last_trouble > now_ms() - self.context.history.settings.beat_ms(),
+            is_over: is_stale || !is_unknown && flows.iter().all(works_again),
+            last_trouble,
+            unexamined_since,
+            subjects: newest.into_iter().filter_map(|run| run.subject).filter(|_| self.names_subjects).collect(),
+        })
+    }
+
+    /// The newest run of each chain that is not recovered, handled or superseded. `runs` are newest first.
+    async fn needing_somebody(&self, scope: &Scope, mut runs: Vec<StoredRun>) -> Result<Vec<StoredRun>> {
+        let ids = runs.iter().map(|stored| stored.run.id.clone()).collect();
+        let standings = Standings::read(&self.context.history, scope, ids, i64::MAX).await?;
+        let mut roots = HashSet::new();
+        runs.retain(|stored| {
+            roots.insert(standings.chains(stored.flow).root(&stored.run.id).to_owned()) && !standings.is_settled(stored)
+        });
+        Ok(runs)
+    }
+
+    /// And its advice.
+    fn cause_of(&self, example: &Remembered) -> (String, String) {
+        let Some(cause) = &example.cause else {
+            return (
+                "The cause could not be read.".into(),
+                advice_text(Advice::Unknown, false, self.context.source.kind()),
+            );
+        };
+        let line = match self.names_subjects {
+            true => clip(&Failure { code: cause.code.clone(), message: cause.message.clone() }.line(), 300),
+            false if codes::is_known(&cause.code) => cause.code.clone(),
+            false => "an error that Flowdesk shows with the run".into(),
+        };
+        let step = if cause.action.is_empty() { String::new() } else { format!(" in the step {}", cause.action) };
+        (format!("Cause{step}: {line}"), advice_text(cause.advice, cause.uncertain, self.context.source.kind()))
+    }
+}

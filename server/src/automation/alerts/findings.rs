@@ -1,0 +1,81 @@
+//! Findings as the troubles of incidents.
+
+use std::collections::BTreeMap;
+
+use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::problem::Code;
+
+use super::{AffectedFlow, Observation, Summary, codes};
+use crate::automation::findings::remedy;
+use crate::automation::history::Scope;
+use crate::support::time::now_ms;
+
+/// However many flows cannot be read, that is one trouble.
+pub const UNREAD: &str = "unread";
+
+/// By trouble. What is only inferred from failures raises no alert, since those have their own.
+pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> BTreeMap<String, Observation> {
+    let mut troubles = BTreeMap::<_, Observation>::new();
+    for finding in findings.into_iter().filter(|finding| !finding.inferred && !was_never_readable(scope, finding)) {
+        let trouble = match finding.kind {
+            FindingKind::Unread => UNREAD.into(),
+            FindingKind::ConnectionBroken => {
+                format!("{} {}", finding.environment, finding.detail.as_deref().unwrap_or_default())
+            }
+            _ => finding.id.clone(),
+        };
+        let seen = troubles.entry(trouble).or_insert_with(|| first_of(&finding, names_subjects));
+        seen.is_worth_alert |= finding.is_open();
+        seen.summary.count += 1;
+        seen.summary.since = seen.summary.since.min(finding.since.as_millisecond());
+        seen.summary.flows.push(AffectedFlow {
+            environment: finding.environment,
+            id: finding.flow_id,
+            name: finding.flow,
+        });
+    }
+    troubles
+}
+
+/// Where not even the flows are known.
+pub fn blindness(place: &str, code: Code) -> Observation {
+    let finding = Finding { kind: FindingKind::Unread, code: Some(code), ..Finding::default() };
+    let seen = first_of(&finding, false);
+    let what = format!("{place}: {}", seen.summary.what);
+    Observation { is_worth_alert: true, summary: Summary { since: now_ms(), what, ..seen.summary }, ..seen }
+}
+
+/// A flow that is shared only to be run has never been watched, so nothing has been lost.
+fn was_never_readable(scope: &Scope, finding: &Finding) -> bool {
+    finding.kind == FindingKind::Unread
+        && scope
+            .flows()
+            .iter()
+            .any(|flow| flow.flow.id == finding.flow_id && flow.is_denied() && flow.read_periods.read_at().is_none())
+}
+
+fn first_of(finding: &Finding, names_subjects: bool) -> Observation {
+    let detail = finding.detail.as_deref().unwrap_or_default();
+    let what = match (finding.kind, finding.suspends_at) {
+        // These two quote an error, which may say anything.
+        (FindingKind::TriggerFailing, _) if !names_subjects => {
+            detail.split(':').next().filter(|code| codes::is_known(code)).unwrap_or_default().into()
+        }
+        (FindingKind::Unread, _) if !names_subjects => {
+            format!("{:?}. `flowdesk doctor` says more.", finding.code.unwrap_or_default())
+        }
+        (FindingKind::Silent, _) if !detail.is_empty() => format!("A run is expected every {detail}."),
+        (_, Some(time)) => format!("{detail}, expected at {time:.0}"),
+        _ => detail.into(),
+    };
+    let summary = Summary {
+        finding: Some(finding.kind),
+        since: finding.since.as_millisecond(),
+        what,
+        advice: remedy(finding.kind).into(),
+        url: finding.url.clone(),
+        ..Summary::default()
+    };
+    // A service's short fault is not worth a message.
+    Observation { summary, is_growing: finding.kind == FindingKind::Unread, ..Observation::default() }
+}

@@ -1,0 +1,315 @@
+//! Turns a request into the rows that it changes, among the caller's own flows, and stores them with who did it.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::decisions::{ActivityKind, Mark, MarkArgs, Marked};
+use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::problem::Code;
+use futures_util::future::join_all;
+use uuid::Uuid;
+
+use super::request::{About, Request};
+use super::runs::{self, Work};
+use crate::automation::Context;
+use crate::automation::findings::{in_scope, kind_name};
+use crate::automation::history::queries::END_OF_TIME;
+use crate::automation::history::{History, Need, Scope};
+use crate::automation::records::activity::NewActivity;
+use crate::automation::records::decisions::{Decided, Decision, Target, TargetKind};
+use crate::automation::sources::{Access, PATIENCE};
+use crate::platform::identity::Caller;
+use crate::support::error::Kind;
+use crate::support::error::{Error, Result, refuse};
+use crate::support::omission::{OmissionBuilder, few};
+use crate::support::text::quoted;
+use crate::support::time::{default_since, now_ms};
+
+/// One line of the activity, and the rows that go with it.
+struct Change {
+    flow: i64,
+    kind: TargetKind,
+    /// The first is the one that was named.
+    targets: Vec<String>,
+    effect: Effect,
+}
+
+/// A run that is handled already keeps its first decision, so that undoing a later one never frees it.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    New,
+    NewNote,
+    Kept,
+}
+
+/// What one source has of what a request is about.
+struct Found {
+    scope: Scope,
+    changes: Vec<Change>,
+    /// The named runs that it has, in lower case.
+    run_ids: BTreeSet<String>,
+    omissions: Vec<Omission>,
+}
+
+/// Nothing is stored unless all sources have answered, or all that was named is found.
+pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs) -> Result<Marked> {
+    let (access, request) = (&Access::new(caller), &Request::read(args)?);
+    let reads: Vec<_> = sources.iter().map(|it| find(it, access, args, request)).collect();
+    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    for (source, read) in sources.iter().zip(join_all(reads).await) {
+        found.extend(read.map(|read| (source, read)).map_err(|error| errors.push(error)).ok());
+    }
+    let unfound = unfound_run(&request.about, &Vec::from_iter(found.iter().map(|(_, found)| found)));
+    let is_elsewhere = |error: &Error| match request.about {
+        About::Finding(_) => true,
+        About::Runs(_) => unfound.is_none(),
+        _ => error.problem.code == Code::CauseNotFound,
+    };
+    let error = errors.iter().find(|error| !is_elsewhere(error)).or(unfound.as_ref());
+    if let Some(error) = error.or(errors.first().filter(|_| found.is_empty())) {
+        return Err(error.clone());
+    }
+    let id = format!("decision-{}", Uuid::new_v4().simple());
+    for (source, Found { scope, changes, .. }) in &found {
+        store_changes(source, caller, scope, request, &id, changes).await?;
+    }
+    let changes = || found.iter().flat_map(|(_, found)| &found.changes).filter(|it| it.effect != Effect::Kept);
+    let (runs, has_changed) =
+        (changes().filter(|change| change.kind == TargetKind::Run).count(), changes().next().is_some());
+    Ok(Marked {
+        marked: runs.max(has_changed.into()) as u32,
+        mark: request.mark,
+        decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
+        muted_until: request.muted_until,
+        environment: found[0].1.scope.environment.clone(),
+        incomplete: few(found.iter().flat_map(|(_, found)| found.omissions.clone()).collect()),
+    })
+}
+
+async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Request) -> Result<Found> {
+    let (mut scope, mut run_ids, mut omissions) =
+        (read_scope(context, access, args).await?, BTreeSet::new(), Vec::new());
+    let changes = match &request.about {
+        About::Runs(named) => {
+            let stored = runs::named(&context.history, access, &mut scope, named).await?;
+            run_ids.extend(stored.iter().map(|stored| stored.run.id.to_ascii_lowercase()));
+            let works = runs::works(&context.history, &scope, stored).await?;
+            let may_amend = named.ids.len() == 1 && request.note.is_some();
+            let change = |work: Work| {
+                let effect = match (&work.handled, request.mark) {
+                    (None, Mark::Open) => return None,
+                    (None, _) | (_, Mark::Open) => Effect::New,
+                    (Some(handled), _) if may_amend && handled.note != request.note => Effect::NewNote,
+                    (Some(_), _) => Effect::Kept,
+                };
+                Some(Change { effect, ..work.into() })
+            };
+            works.into_iter().filter_map(change).collect()
+        }
+        About::Cause(cause, period) => {
+            if request.mark == Mark::Handled {
+                omissions = read_causes(context, access, &mut scope, period).await?;
+            }
+            of_cause(context, &scope, request, cause, period).await?
+        }
+        About::Finding(id) => of_finding(context, access, &scope, request.mark, id).await?,
+        About::Decision(id) => {
+            let flows = scope.flows().iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
+            let listed = Vec::from_iter(flows.map(|flow| flow.number));
+            let mut decided = context.history.store.decided_in(&listed, id).await?;
+            decided.retain(|(flow, decided)| decided.kind.0 == TargetKind::Finding || scope.flow(*flow).is_some());
+            decided.into_iter().map(Change::from).collect()
+        }
+    };
+    Ok(Found { scope, changes, run_ids, omissions })
+}
+
+async fn read_scope(context: &Context, access: &Access, args: &MarkArgs) -> Result<Scope> {
+    let environment = args.environment.as_deref();
+    let mut scope = match &args.flow {
+        Some(flow) => context.history.scope_to_change(access, environment, flow).await?,
+        None => context.history.scope(access, environment, None).await?,
+    };
+    context.history.on_demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
+    Ok(scope)
+}
+
+/// Reads the failures of a period and their causes, and names those that are still lacking.
+async fn read_causes(
+    context: &Context,
+    access: &Access,
+    scope: &mut Scope,
+    period: &Range<i64>,
+) -> Result<Vec<Omission>> {
+    let History { on_demand, store, .. } = &*context.history;
+    let since = if period.start == 0 { default_since().as_millisecond() } else { period.start };
+    on_demand.runs(access, scope, &Need::Failures(since), "marks", PATIENCE / 2).await?;
+    let older = on_demand.older_runs(access, scope, since).await?;
+    on_demand.causes(access, scope, period, "marks").await?;
+    let unexamined = store.flows_to_diagnose(&scope.readable_flows(), period, now_ms()).await?;
+    let causes = OmissionBuilder::new(Part::Causes, "The causes of some failures").loading();
+    let causes = unexamined.iter().any(|(_, is_new)| *is_new).then_some(causes);
+    Ok(scope.omissions().into_iter().chain(older).chain(causes).collect())
+}
+
+/// Opening a cause ends its muting or, if there is none, undoes the marks that were made through it. It never
+/// opens a run that somebody has marked by itself.
+async fn of_cause(
+    context: &Context,
+    scope: &Scope,
+    request: &Request,
+    cause: &str,
+    period: &Range<i64>,
+) -> Result<Vec<Change>> {
+    let (store, flows) = (&context.history.store, scope.readable_flows());
+    let changes: Vec<_> = match request.mark {
+        Mark::Open => {
+            let mut decided = store.quieted(&flows).await?;
+            decided.retain(|(_, decided)| decided.kind.0 == TargetKind::Cause && decided.target == cause);
+            if decided.is_empty() && !request.only_unmutes {
+                decided = store.handled_through(&flows, cause).await?;
+                if request.names_period && !decided.is_empty() {
+                    refuse!(
+                        "Opening a cause opens all runs that were marked through it, so it takes no since or \
+                             before. To open some, give runIds or decision. Nothing was changed."
+                    );
+                }
+            }
+            return Ok(decided.into_iter().map(Change::from).collect());
+        }
+        Mark::Muted => {
+            let children = context.history.readable_children(scope, true).await?;
+            let groups = store.ended_failure_groups(&flows, &(0..END_OF_TIME)).await?;
+            let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
+            let muting =
+                |flow| Change { flow, kind: TargetKind::Cause, targets: vec![cause.into()], effect: Effect::New };
+            BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
+        }
+        Mark::Handled => match runs::with_cause(&context.history, scope, cause, period).await? {
+            stored if stored.is_empty() => Vec::new(),
+            mut stored => {
+                if period.start == 0 {
+                    runs::keep_open(&context.history, scope, &mut stored).await?;
+                }
+                let works = runs::works(&context.history, scope, stored).await?.into_iter();
+                let open = works.filter(|work| !work.is_recovered && work.handled.is_none());
+                return Ok(open.map(Change::from).collect());
+            }
+        },
+    };
+    if changes.is_empty() {
+        refuse!(
+            CauseNotFound,
+            "No failure has the cause {cause} here, so nothing was marked. flow_health shows the causes that are open."
+        );
+    }
+    Ok(changes)
+}
+
+async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mark, id: &str) -> Result<Vec<Change>> {
+    let (findings, _) = in_scope(context, access, scope).await?;
+    let Some(finding) = findings.into_iter().find(|finding| finding.id == id) else {
+        refuse!(
+            FindingNotFound,
+            "There is no finding {}, or it no longer holds. flow_health shows those that do.",
+            quoted(id)
+        );
+    };
+    let flow =
+        scope.flows().iter().find(|flow| flow.flow.id == finding.flow_id && flow.environment == finding.environment);
+    if flow.is_some_and(|flow| !scope.shares_decisions(flow, &access.caller)) {
+        refuse!(AccessDenied, "Only somebody who may read this flow's runs can mark its findings.");
+    }
+    let change = flow.map(|flow| Change {
+        flow: flow.number,
+        kind: TargetKind::Finding,
+        targets: vec![kind_name(finding.kind)],
+        effect: Effect::New,
+    });
+    Ok(Vec::from_iter(change.filter(|_| mark != Mark::Open || !finding.is_open())))
+}
+
+async fn store_changes(
+    context: &Context,
+    caller: &Caller,
+    scope: &Scope,
+    request: &Request,
+    id: &str,
+    changes: &[Change],
+) -> Result<()> {
+    let muted_until = request.muted_until.map(|time| time.as_millisecond());
+    let deed = match request.mark {
+        Mark::Handled => ActivityKind::Handled,
+        Mark::Muted => ActivityKind::Muted,
+        Mark::Open => ActivityKind::Reopened,
+    };
+    let (mut targets, mut activity) = (Vec::new(), Vec::new());
+    for change in changes {
+        let Some(flow) = scope.flows().iter().find(|flow| flow.number == change.flow) else { continue };
+        let flow = context.history.key_of(flow);
+        if change.effect == Effect::New {
+            let target = |id: &String| Target { flow: flow.clone(), kind: change.kind, id: id.clone() };
+            targets.extend(change.targets.iter().map(target));
+        } else {
+            let note = request.note.as_deref().filter(|_| change.effect == Effect::NewNote);
+            context.store.affirm_handled(&flow, &change.targets, note).await?;
+        }
+        if change.effect == Effect::Kept {
+            continue;
+        }
+        activity.push(NewActivity {
+            run_id: change.named(TargetKind::Run).cloned(),
+            finding: change.finding(),
+            note: request.note.clone(),
+            muted_until,
+            ..NewActivity::new(flow, deed, &caller.name)
+        });
+    }
+    let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
+    let decision = Decision { id, muted_until, cause, note: request.note.as_deref(), by: &caller.name };
+    context.store.decide(&targets, (request.mark != Mark::Open).then_some(decision), &activity).await?;
+    context.history.note_change();
+    Ok(())
+}
+
+/// A refusal for the first named run that no source has.
+fn unfound_run(about: &About, found: &[&Found]) -> Option<Error> {
+    let About::Runs(named) = about else { return None };
+    let id = named.ids.iter().find(|id| !found.iter().any(|found| found.run_ids.contains(&id.to_ascii_lowercase())))?;
+    let run = quoted(id);
+    Some(match found.iter().any(|found| found.scope.loading() > 0) {
+        true => Kind::Refused
+            .because(format!(
+                "The run {run} has not been read yet. Nothing was marked; give its flow too, or try again."
+            ))
+            .coded(Code::Slow),
+        false => Kind::Refused
+            .because(format!("The run {run} was not found, so nothing was marked. list_flow_runs shows the ids."))
+            .coded(Code::RunNotFound)
+            .about(id),
+    })
+}
+
+impl Change {
+    fn named(&self, kind: TargetKind) -> Option<&String> {
+        self.targets.first().filter(|_| self.kind == kind)
+    }
+
+    fn finding(&self) -> Option<FindingKind> {
+        serde_json::from_value(self.named(TargetKind::Finding)?.clone().into()).ok()
+    }
+}
+
+impl From<Work> for Change {
+    fn from(Work { flow, run_id, mut members, .. }: Work) -> Self {
+        members.sort_by_key(|id| *id != run_id);
+        Self { flow, kind: TargetKind::Run, targets: members, effect: Effect::New }
+    }
+}
+
+impl From<(i64, Decided)> for Change {
+    fn from((flow, decided): (i64, Decided)) -> Self {
+        Self { flow, kind: decided.kind.0, targets: vec![decided.target], effect: Effect::New }
+    }
+}

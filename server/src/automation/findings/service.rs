@@ -1,0 +1,157 @@
+//! Gathers what the rules need from the history, and adds what people have decided.
+
+use std::collections::HashMap;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::runs::Advice;
+use flowdesk_shared::runs::Status;
+use futures_util::future::join_all;
+
+use super::{rules, wording};
+use crate::automation::Context;
+use crate::automation::history::Broken;
+use crate::automation::history::queries::RunSelection;
+use crate::automation::history::queries::{KnownFlow, LatestRuns, time_of};
+use crate::automation::history::{Scope, flow_ref};
+use crate::automation::inspect::diagnosis::short_hash;
+use crate::automation::records::decisions::{Decided, TargetKind};
+use crate::automation::sources::{Access, Failure};
+use crate::support::error::Result;
+use crate::support::omission::OmissionBuilder;
+use crate::support::text::clip;
+use crate::support::time::{DAY_MS, from_ms, now_ms};
+
+/// An older failure says little about a connection today.
+const TELLING_MS: i64 = 7 * DAY_MS;
+
+/// As in JSON.
+pub fn kind_name(kind: FindingKind) -> String {
+    serde_json::json!(kind).as_str().unwrap_or_default().into()
+}
+
+/// An omission stands for connections whose status was not read.
+pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
+    let (broken, omissions) = broken_connections(context, access, scope).await;
+    let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
+    let shared = listed.iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
+    let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.readable_flows());
+    let (latest_by_flow, quieted) =
+        tokio::try_join!(context.history.store.latest_runs(&readable), context.history.store.quieted(&numbers))?;
+    let mut all = Vec::new();
+    for flow in listed {
+        let mut findings = Vec::from_iter(rules::unread(flow).into_iter().chain(rules::suspended(flow)));
+        if let Some(latest_runs) = latest_by_flow.get(&flow.number) {
+            findings.extend(stuck_runs(context, scope, flow, latest_runs).await?);
+            if flow.is_on() {
+                let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
+                findings.extend(of_running_flow(context, scope, flow, latest_runs, broken).await?);
+            } else {
+                findings.extend(rules::silent(flow, latest_runs, &context.history.settings));
+            }
+        }
+        let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
+        all.extend(findings.into_iter().map(|finding| with_decision(complete(context, flow, finding), decided())));
+    }
+    Ok((all, omissions))
+}
+
+/// By environment, in lower case.
+async fn broken_connections(
+    context: &Context,
+    access: &Access,
+    scope: &Scope,
+) -> (HashMap<String, Broken>, Vec<Omission>) {
+    let reads = join_all(scope.environments.iter().map(|id| context.connections.broken(access, id))).await;
+    let error = reads.iter().find_map(|read| read.as_ref().err());
+    let omission = error.map(|error| OmissionBuilder::new(Part::Connections, "The status of connections").after(error));
+    let ids = scope.environments.iter().map(|id| id.to_lowercase());
+    (ids.zip(reads.into_iter().map(Result::unwrap_or_default)).collect(), Vec::from_iter(omission))
+}
+
+async fn of_running_flow(
+    context: &Context,
+    scope: &Scope,
+    flow: &KnownFlow,
+    latest_runs: &LatestRuns,
+    broken: Broken,
+) -> Result<Vec<Finding>> {
+    // A failing trigger explains the silence.
+    let no_runs = rules::trigger_failing(flow).or_else(|| rules::silent(flow, latest_runs, &context.history.settings));
+    let connection = match broken.as_ref().and_then(|broken| rules::connection_broken(flow, broken)) {
+        None if broken.is_none() || !rules::names_its_connections(flow) => {
+            inferred_connection(context, scope, flow, latest_runs).await?
+        }
+        told => told,
+    };
+    let findings = [no_runs, connection, rules::suspension_near(flow, latest_runs)];
+    Ok(findings.into_iter().flatten().collect())
+}
+
+async fn stuck_runs(
+    context: &Context,
+    scope: &Scope,
+    flow: &KnownFlow,
+    latest_runs: &LatestRuns,
+) -> Result<Option<Finding>> {
+    let Some((oldest, seen_at)) = latest_runs.oldest_running.zip(flow.read_periods.read_at()) else { return Ok(None) };
+    if seen_at - time_of(oldest) < rules::STUCK_AFTER_MS {
+        return Ok(None);
+    }
+    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
+    let Some(longest) = rules::stuck_after(&store.recent_durations(&flows).await?) else { return Ok(None) };
+    let stuck = RunSelection { flows, period: 0..seen_at - longest, status: Some(Status::Running) };
+    let count @ 1.. = store.count(&stuck).await? as u32 else { return Ok(None) };
+    let run_id = store.runs_numbered(&stuck.flows, &[oldest]).await?.pop().map(|stored| stored.run.id);
+    Ok(Some(Finding { run_id, count: Some(count), ..rules::found(FindingKind::Stuck, time_of(oldest)) }))
+}
+
+/// The flow's latest failure blames a connection, and nothing has succeeded since.
+async fn inferred_connection(
+    context: &Context,
+    scope: &Scope,
+    flow: &KnownFlow,
+    latest_runs: &LatestRuns,
+) -> Result<Option<Finding>> {
+    let Some((first, last)) = latest_runs.failing.filter(|&(_, last)| time_of(last) > now_ms() - TELLING_MS) else {
+        return Ok(None);
+    };
+    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
+    let latest = context.history.remembered(scope, store.runs_numbered(&flows, &[last]).await?).await?.pop();
+    let blamed = latest.and_then(|latest| Some((latest.run.id, latest.cause?)));
+    let Some((run_id, cause)) = blamed.filter(|(_, cause)| cause.advice == Advice::FixConnection) else {
+        return Ok(None);
+    };
+    Ok(Some(Finding {
+        run_id: Some(run_id),
+        detail: Some(Failure { code: cause.code, message: cause.message }.line()),
+        inferred: true,
+        ..rules::found(FindingKind::ConnectionBroken, time_of(store.first_failure_like(&flows, first, last).await?))
+    }))
+}
+
+fn complete(context: &Context, flow: &KnownFlow, finding: Finding) -> Finding {
+    let place = flow_ref(flow);
+    Finding {
+        id: short_hash(&format!("{} {} {}", kind_name(finding.kind), place.environment, place.id).to_lowercase()),
+        flow_id: place.id.clone(),
+        flow: clip(&place.name, 80),
+        environment: place.environment.clone(),
+        text: wording::text(&finding),
+        detail: finding.detail.as_ref().map(|detail| clip(detail, 160)),
+        url: context.source.flow_url(&place),
+        ..finding
+    }
+}
+
+/// "Handled" holds for the trouble that had begun by then, and not for the next of its kind.
+fn with_decision<'a>(finding: Finding, mut of_flow: impl Iterator<Item = &'a Decided>) -> Finding {
+    let target = kind_name(finding.kind);
+    match of_flow.find(|decided| decided.kind.0 == TargetKind::Finding && decided.target == target) {
+        Some(Decided { muted_until: Some(time), .. }) => Finding { muted_until: Some(from_ms(*time)), ..finding },
+        Some(decided) if finding.since <= from_ms(decided.at) => {
+            Finding { handled: Some(decided.handled()), ..finding }
+        }
+        _ => finding,
+    }
+}

@@ -1,0 +1,60 @@
+//! What was last read of a flow beside its runs.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::query;
+
+use super::{HistoryStore, Setback};
+use crate::model::definition::PlainRecurrence;
+use crate::platform::store::to_json;
+use crate::support::error::Result;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TriggerCheck {
+    pub at: i64,
+    /// Why the trigger fails, if it does.
+    pub failure: Result<Option<String>, Setback>,
+    pub failing_since: Option<i64>,
+}
+
+/// The little of a flow's definition and details that findings need.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// When the rest was read, and when that was last tried.
+    pub read_at: i64,
+    pub tried_at: i64,
+    pub setback: Option<Setback>,
+    pub promise: Option<PlainRecurrence>,
+    pub last_modified: Option<Timestamp>,
+    pub suspended_at: Option<Timestamp>,
+    pub warning: Option<Warning>,
+    pub connections: Vec<UsedConnection>,
+}
+
+/// The service expects to suspend the flow.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Warning {
+    pub reason: String,
+    pub time: Option<Timestamp>,
+    pub first_seen: i64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UsedConnection {
+    pub id: Option<String>,
+    /// The connector's.
+    pub name: String,
+}
+
+impl HistoryStore {
+    pub async fn set_trigger_check(&self, flow: i64, check: &TriggerCheck) -> Result<()> {
+        let update = query("UPDATE history_flows SET trigger_json = $2 WHERE number = $1");
+        self.change(update.bind(flow).bind(to_json(check))).await.map(drop)
+    }
+
+    pub async fn set_setup(&self, flow: i64, setup: &Setup) -> Result<()> {
+        let update = query("UPDATE history_flows SET setup_json = $2 WHERE number = $1");
+        self.change(update.bind(flow).bind(to_json(setup))).await.map(drop)
+    }
+}

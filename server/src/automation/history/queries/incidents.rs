@@ -1,0 +1,155 @@
+//! Incidents: rows that open once and resolve once, and the failures that belong to them.
+
+use flowdesk_shared::findings::FindingKind;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::{query, query_as, query_scalar};
+use uuid::Uuid;
+
+use super::ReadableFlows;
+use super::{HistoryStore, StoredRun, built, list};
+use crate::platform::store::{Named, Write, from_json, name_of, to_json};
+use crate::support::error::Result;
+use crate::support::time::now_ms;
+
+/// A failure whose cause was not wholly read at once is looked into this often before what is known of it counts.
+const IS_EXAMINED: &str = "(cause_id IS NOT NULL AND (diagnose_at IS NULL OR diagnoses >= 3))";
+const MAX_RUNS: usize = 10_000;
+
+#[derive(Clone, Debug, Default, sqlx::FromRow)]
+pub struct Incident {
+    pub id: String,
+    pub finding: Option<Named<FindingKind>>,
+    pub trouble: String,
+    pub seen_at: i64,
+    /// There is none until it opens.
+    pub alert: Option<String>,
+    pub opened_at: Option<i64>,
+    pub summary_json: Option<String>,
+    pub clear_since: Option<i64>,
+    pub resolved_at: Option<i64>,
+}
+
+impl Incident {
+    /// What was said when it opened.
+    pub fn summary<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.summary_json.as_deref().map(from_json).transpose()
+    }
+}
+
+/// Failures that belong to no incident yet.
+pub struct NewFailures<'a> {
+    pub flows: &'a ReadableFlows,
+    pub noticed_since: i64,
+    pub failed_since: i64,
+}
+
+impl NewFailures<'_> {
+    fn condition(&self) -> String {
+        let Self { flows, noticed_since, failed_since } = self;
+        format!(
+            "noticed_at >= {noticed_since} AND incident IS NULL AND failed_at + 0 >= {failed_since} AND flow + 0 IN ({})",
+            list(flows)
+        )
+    }
+}
+
+impl HistoryStore {
+    /// When this source was first watched for incidents, which may be now.
+    pub async fn watched_since(&self) -> Result<i64> {
+        let name = format!("watched {}", self.source);
+        let insert = query("INSERT INTO counters (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        self.change(insert.bind(&name).bind(now_ms())).await?;
+        Ok(query_scalar("SELECT value FROM counters WHERE name = $1").bind(name).fetch_one(&self.store.pool).await?)
+    }
+
+    /// Those that are unresolved, or were resolved from `since` on. Older ones are deleted.
+    pub async fn incidents(&self, since: i64) -> Result<Vec<Incident>> {
+        self.change(query("DELETE FROM incidents WHERE resolved_at < $1").bind(since)).await?;
+        let select = query_as("SELECT * FROM incidents WHERE source = $1 ORDER BY seen_at, id");
+        Ok(select.bind(self.source).fetch_all(&self.store.pool).await?)
+    }
+
+    /// Does nothing if the trouble has an unresolved incident.
+    pub async fn note_trouble(&self, finding: Option<FindingKind>, trouble: &str) -> Result<()> {
+        let insert = query(
+            "INSERT INTO incidents (id, source, finding, trouble, seen_at) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT DO NOTHING",
+        );
+        let insert = insert.bind(Uuid::new_v4().simple().to_string()).bind(self.source).bind(finding.map(name_of));
+        self.change(insert.bind(trouble).bind(now_ms())).await.map(drop)
+    }
+
+    /// Gives each new failure to the incident of its cause. Says since when some have waited to be looked into.
+    pub async fn assign_failures(&self, news: &NewFailures<'_>) -> Result<Option<i64>> {
+        let news = news.condition();
+        let select = format!(
+            "SELECT CASE WHEN {IS_EXAMINED} THEN cause_id END, MIN(noticed_at) FROM history_runs WHERE {news} GROUP BY 1"
+        );
+        let causes = self.rows::<(Option<String>, i64)>(select, &[]).await?;
+        for cause in causes.iter().filter_map(|(cause, _)| cause.as_ref()) {
+            self.note_trouble(None, cause).await?;
+            let update = format!(
+                "UPDATE history_runs
+                 SET incident = (SELECT id FROM incidents WHERE source = $1 AND trouble = $2 AND resolved_at IS NULL)
+                 WHERE {news} AND cause_id = $2 AND {IS_EXAMINED}"
+            );
+            self.change(built(update).bind(self.source).bind(cause)).await?;
+        }
+        Ok(causes.iter().find(|(cause, _)| cause.is_none()).map(|(_, since)| *since))
+    }
+
+    /// Newest first, with the time at which the latest of all was noticed, if it has any.
+    pub async fn failures_of(
+        &self,
+        flows: &ReadableFlows,
+        incident: &Incident,
+    ) -> Result<(Vec<StoredRun>, Option<i64>)> {
+        let id = &[&*incident.id];
+        let latest =
+            "SELECT COALESCE(MAX(noticed_at), 0) FROM history_runs WHERE incident = $1 GROUP BY incident".into();
+        let condition = format!("r.incident = $1 AND r.flow + 0 IN ({})", list(flows));
+        let runs = self.runs_where(&format!("{condition} ORDER BY r.number DESC LIMIT {MAX_RUNS}"), id).await?;
+        Ok((runs, self.numbers(latest, id).await?.pop()))
+    }
+
+    pub async fn set_clear_since(&self, incident: &Incident, time: Option<i64>) -> Result<()> {
+        let update = query("UPDATE incidents SET clear_since = $2 WHERE id = $1");
+        self.change(update.bind(&incident.id).bind(time)).await.map(drop)
+    }
+
+    /// Gives the transaction in which to queue the alert, unless another replica has opened one of them.
+    pub async fn open_incidents<T: Serialize + Sync>(
+        &self,
+        alert: &str,
+        all: &[(&Incident, &T)],
+    ) -> Result<Option<Write>> {
+        let mut write = self.store.write().await?;
+        for (incident, summary) in all {
+            let update = query(
+                "UPDATE incidents SET alert = $2, opened_at = $3, summary_json = $4
+                 WHERE id = $1 AND alert IS NULL AND resolved_at IS NULL",
+            );
+            if !write.change(update.bind(&incident.id).bind(alert).bind(now_ms()).bind(to_json(summary))).await? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(write))
+    }
+
+    /// Gives its transaction and whether it was its alert's last, unless another replica has changed the incident.
+    pub async fn resolve_incident(&self, incident: &Incident) -> Result<Option<(Write, bool)>> {
+        let (mut write, alert) = (self.store.write().await?, incident.alert.as_deref().unwrap_or_default());
+        // The incidents of one alert take turns, so that exactly one is the last.
+        write.change(query("UPDATE incidents SET alert = alert WHERE alert = $1").bind(alert)).await?;
+        let update = query(
+            "UPDATE incidents SET resolved_at = $3 WHERE id = $1 AND COALESCE(alert, '') = $2 AND resolved_at IS NULL",
+        );
+        if !write.change(update.bind(&incident.id).bind(alert).bind(now_ms())).await? {
+            return Ok(None);
+        }
+        let left = query_scalar::<_, i64>("SELECT COUNT(*) FROM incidents WHERE alert = $1 AND resolved_at IS NULL");
+        let left = left.bind(alert).fetch_one(write.connection()).await?;
+        Ok(Some((write, left == 0)))
+    }
+}

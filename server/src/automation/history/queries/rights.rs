@@ -1,0 +1,179 @@
+//! What the service has shown to each viewer: which flows it lists, and whose runs it hands out.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use flowdesk_shared::flows::Environment;
+use flowdesk_shared::runs::Flow;
+use sqlx::{query, query_as};
+
+use super::flows::Described;
+use super::{HistoryStore, KnownFlow, Setback, built, list};
+use crate::platform::store::{Write, from_json, to_json};
+use crate::support::error::Result;
+use crate::support::time::now_ms;
+
+/// The flows of an environment, as the service listed them to one viewer.
+pub struct Listing<'a> {
+    pub viewer: &'a str,
+    pub environment: &'a str,
+    pub flows: &'a [Flow],
+    pub at: i64,
+    /// Only then does a flow's absence mean anything.
+    pub is_whole: bool,
+}
+
+impl HistoryStore {
+    /// When the viewer's flows in an environment were last listed in full, and how many they were.
+    pub async fn last_listing(&self, viewer: &str, environment: &str) -> Result<Option<(i64, i64)>> {
+        let select = query_as(
+            "SELECT l.listed_at, (SELECT COUNT(*) FROM history_rights r JOIN history_flows f ON f.number = r.flow
+                WHERE r.viewer = $1 AND f.source = $2 AND f.environment_key = $3 AND r.standing = 'listed')
+             FROM history_listings l WHERE l.viewer = $1 AND l.source = $2 AND l.environment_key = $3",
+        );
+        Ok(select
+            .bind(viewer)
+            .bind(self.source)
+            .bind(environment.to_lowercase())
+            .fetch_optional(&self.store.pool)
+            .await?)
+    }
+
+    /// When any flows were last listed to the viewer, in full or in part. 0 if none ever were.
+    pub async fn last_listed(&self, viewer: &Arc<str>) -> Result<i64> {
+        let select = "SELECT COALESCE(MAX(listed_at), 0) FROM (
+            SELECT listed_at FROM history_listings WHERE viewer = $1 AND source = $2 UNION ALL
+            SELECT listed_at FROM history_rights JOIN history_flows ON number = flow WHERE viewer = $1 AND source = $2) times";
+        Ok(self.numbers(select.into(), &[viewer, self.source]).await?[0])
+    }
+
+    /// Notes why an environment's flows could not all be listed or, without an error, that they could.
+    pub async fn note_listing(&self, viewer: &str, environment: &Environment, has_failed: bool) -> Result<()> {
+        let keyed = |statement| query(statement).bind(viewer).bind(self.source).bind(&environment.id);
+        let statement = if has_failed {
+            keyed(
+                "INSERT INTO history_listing_failures (viewer, source, environment, name, since, at)
+                 VALUES ($1, $2, $3, $4, $5, $5) ON CONFLICT (viewer, source, environment) DO UPDATE SET name = $4, at = $5",
+            )
+            .bind(&environment.name)
+            .bind(now_ms())
+        } else {
+            keyed("DELETE FROM history_listing_failures WHERE viewer = $1 AND source = $2 AND environment = $3")
+        };
+        self.change(statement).await.map(drop)
+    }
+
+    /// The id and name of each environment that has kept failing since before `time`.
+    pub async fn listing_failures(&self, viewer: &str, time: i64) -> Result<Vec<(String, String)>> {
+        let select = format!(
+            "SELECT environment, name FROM history_listing_failures
+             WHERE viewer = $1 AND source = $2 AND since < {time} AND at >= {time}"
+        );
+        self.rows(select, &[viewer, self.source]).await
+    }
+
+    pub async fn save_listing(&self, listing: Listing<'_>) -> Result<()> {
+        let Listing { viewer, at, .. } = listing;
+        let (mut write, _turn) = self.write().await?;
+        // Also makes two listings take turns.
+        write.take_numbers("history_flow", 0).await?;
+        let environment = listing.environment.to_lowercase();
+        let note = query(
+            "INSERT INTO history_listings (viewer, source, environment_key, listed_at) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (viewer, source, environment_key) DO UPDATE SET listed_at = $4 WHERE history_listings.listed_at < $4",
+        );
+        if listing.is_whole && !write.change(note.bind(viewer).bind(self.source).bind(&environment).bind(at)).await? {
+            return Ok(());
+        }
+        let listed = list(&self.save_flows(&mut write, &listing).await?);
+        let grant = format!(
+            "INSERT INTO history_rights (viewer, flow, standing, listed_at)
+             SELECT $1, number, 'listed', {at} FROM history_flows WHERE number IN ({listed})
+             ON CONFLICT (viewer, flow) DO UPDATE SET standing = 'listed', listed_at = {at}"
+        );
+        let queue = format!(
+            "INSERT INTO history_visits (viewer, kind, flow, due_at)
+             SELECT $1, 'recent', number, 0 FROM history_flows WHERE number IN ({listed}) ON CONFLICT DO NOTHING"
+        );
+        write.change(built(grant).bind(viewer)).await?;
+        write.change(built(queue).bind(viewer)).await?;
+        // A flow that somebody lists was not deleted, whatever the service told another.
+        write
+            .change(built(format!("DELETE FROM history_rights WHERE standing = 'deleted' AND flow IN ({listed})")))
+            .await?;
+        if listing.is_whole {
+            let withdraw = format!(
+                "UPDATE history_rights SET standing = 'missing' WHERE viewer = $1 AND standing = 'listed' AND listed_at < {at}
+                 AND flow IN (SELECT number FROM history_flows WHERE source = $2 AND environment_key = $3)"
+            );
+            write.change(built(withdraw).bind(viewer).bind(self.source).bind(&environment)).await?;
+        }
+        write.commit().await
+    }
+
+    /// Gives their numbers.
+    async fn save_flows(&self, write: &mut Write, listing: &Listing<'_>) -> Result<Vec<i64>> {
+        let environment = listing.environment.to_lowercase();
+        let select = query_as::<_, (String, i64, String)>(
+            "SELECT flow_key, number, flow_json FROM history_flows WHERE source = $1 AND environment_key = $2",
+        );
+        let stored = select.bind(self.source).bind(&environment).fetch_all(write.connection()).await?;
+        let stored: HashMap<_, _> = stored.into_iter().map(|(key, number, json)| (key, (number, json))).collect();
+        let (mut numbers, mut new) = (Vec::new(), Vec::new());
+        for flow in listing.flows {
+            let key = flow.id.to_lowercase();
+            let json = to_json(&Described { environment: listing.environment.into(), flow: flow.clone() });
+            let Some((number, stored_json)) = stored.get(&key) else {
+                new.push((key, json));
+                continue;
+            };
+            if *stored_json != json {
+                let has_switched = from_json::<Described>(stored_json)?.flow.state != flow.state;
+                let update = query(
+                    "UPDATE history_flows SET flow_json = $2, switched_at = COALESCE($3, switched_at) WHERE number = $1",
+                );
+                write.change(update.bind(number).bind(json).bind(has_switched.then_some(listing.at))).await?;
+            }
+            numbers.push(*number);
+        }
+        let first = write.take_numbers("history_flow", new.len()).await?;
+        let columns = ["number", "source", "environment_key", "flow_key", "flow_json"];
+        write
+            .insert_all("history_flows", &columns, &new, |row, index, (key, json)| {
+                row.bind(first + index).bind(self.source).bind(&environment).bind(key).bind(json)
+            })
+            .await?;
+        numbers.extend(first..first + new.len() as i64);
+        Ok(numbers)
+    }
+
+    /// Settles a flow that is missing from the viewer's list: its history stays with them, or is theirs no more.
+    pub async fn settle_missing(&self, flow: &KnownFlow, stays: bool) -> Result<()> {
+        let statement = query(match stays {
+            true => {
+                "UPDATE history_rights SET standing = 'deleted', problem_json = NULL
+                     WHERE viewer = $1 AND flow = $2 AND standing = 'missing'"
+            }
+            false => "DELETE FROM history_rights WHERE viewer = $1 AND flow = $2 AND standing = 'missing'",
+        });
+        self.change(statement.bind(&*flow.viewer).bind(flow.number)).await.map(drop)
+    }
+
+    /// The service has handed the flow's runs to the viewer.
+    pub async fn note_read(&self, flow: &KnownFlow, at: i64) -> Result<()> {
+        let update =
+            query("UPDATE history_rights SET read_at = $3, problem_json = NULL WHERE viewer = $1 AND flow = $2");
+        self.change(update.bind(&*flow.viewer).bind(flow.number).bind(at)).await.map(drop)
+    }
+
+    /// A denial also takes the stored runs away from the viewer.
+    pub async fn note_setback(&self, flow: &KnownFlow, setback: &Setback) -> Result<()> {
+        let update = query(match setback.is_denial() {
+            true => "UPDATE history_rights SET problem_json = $3, read_at = NULL WHERE viewer = $1 AND flow = $2",
+            false => "UPDATE history_rights SET problem_json = $3 WHERE viewer = $1 AND flow = $2",
+        });
+        let since = flow.setback.as_ref().map(|earlier| earlier.since.unwrap_or(earlier.at));
+        let setback = to_json(&Setback { since, ..setback.clone() });
+        self.change(update.bind(&*flow.viewer).bind(flow.number).bind(setback)).await.map(drop)
+    }
+}

@@ -1,0 +1,182 @@
+//! The flows that one answer is about, and what is known of them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use flowdesk_shared::answer::{Omission, Part};
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::source::Source;
+use jiff::Timestamp;
+
+use super::FEW_FLOWS;
+use super::naming::named;
+use crate::automation::history::queries::KnownFlow;
+use crate::automation::history::queries::ReadableFlows;
+use crate::automation::sources::FlowRef;
+use crate::platform::identity::Caller;
+use crate::support::error::{Error, Kind, Result};
+use crate::support::omission::OmissionBuilder;
+use crate::support::text::counted;
+use crate::support::time::{from_ms, now};
+
+/// Only [`Rights`](super::rights::Rights) makes one, so its flows are the caller's.
+#[derive(Clone)]
+pub struct Scope {
+    /// An id, or `all`.
+    pub environment: String,
+    pub environments: Vec<String>,
+    pub(super) source: Source,
+    pub(super) viewer: Arc<str>,
+    pub(super) flows: Vec<KnownFlow>,
+    /// The caller has asked for this one flow.
+    pub(super) is_named: bool,
+    pub(super) is_part: bool,
+    pub(super) list_errors: Vec<Error>,
+    /// Where it spans sources: those that did not answer, or only in part.
+    pub(super) missing_sources: Vec<Omission>,
+    /// By flow: why some of the runs that the answer needs have not been read.
+    pub(super) lacks: HashMap<i64, Error>,
+}
+
+pub fn flow_ref(flow: &KnownFlow) -> Arc<FlowRef> {
+    FlowRef::new(&flow.environment, &flow.flow.id, &flow.flow.name)
+}
+
+impl Scope {
+    /// Several sources' scopes as one, to count in and to say what is missing. Each reads only through its own.
+    pub fn joined(scopes: &[&Self], missing_sources: Vec<Omission>) -> Self {
+        let mut all = Self { missing_sources, ..scopes[0].clone() };
+        if scopes.len() > 1 || !all.missing_sources.is_empty() {
+            all.list_errors.clear();
+            let named = |scope: &&Self| {
+                Vec::from_iter(
+                    scope.list_errors.iter().map(|error| OmissionBuilder::flows_of(scope.source).after(error)),
+                )
+            };
+            all.missing_sources.extend(scopes.iter().flat_map(named));
+        }
+        for scope in &scopes[1..] {
+            all.environments.extend_from_slice(&scope.environments);
+            all.flows.extend_from_slice(&scope.flows);
+            all.lacks.extend(scope.lacks.clone());
+        }
+        all
+    }
+
+    /// Those that the caller's credential lists, and those that were deleted while it did.
+    pub fn flows(&self) -> &[KnownFlow] {
+        &self.flows
+    }
+
+    /// The flows whose stored runs the caller may see.
+    pub fn readable(&self) -> impl Iterator<Item = &KnownFlow> {
+        self.flows.iter().filter(|flow| flow.may_read())
+    }
+
+    /// The same, for a query.
+    pub fn readable_flows(&self) -> ReadableFlows {
+        ReadableFlows(self.readable().map(|flow| flow.number).collect())
+    }
+
+    pub fn flow(&self, number: i64) -> Option<&KnownFlow> {
+        self.readable().find(|flow| flow.number == number)
+    }
+
+    /// Whether the caller may see and change what was decided about a flow. With the server's own credential, nobody
+    /// can have read more of it than they can.
+    pub fn shares_decisions(&self, flow: &KnownFlow, caller: &Caller) -> bool {
+        flow.may_read() || *self.viewer != *caller.id
+    }
+
+    /// For what is to be read of some flows only.
+    pub fn part(&self, keep: impl Fn(&KnownFlow) -> bool) -> Self {
+        let flows = self.flows.iter().filter(|flow| keep(flow)).cloned().collect();
+        Self { flows, is_named: false, is_part: true, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
+    }
+
+    /// Whether one of its flows has this id or this whole name.
+    pub fn has_flow_called(&self, given: &str) -> bool {
+        !named(&Vec::from_iter(self.flows.iter().map(|flow| flow.flow.clone())), given).is_empty()
+    }
+
+    /// Whether it has all the caller's flows in its environments.
+    pub fn is_whole(&self) -> bool {
+        !self.is_named && !self.is_part
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.flows.len() <= FEW_FLOWS
+    }
+
+    pub fn lack(&self, flow: &KnownFlow) -> Option<&Error> {
+        self.lacks.get(&flow.number)
+    }
+
+    /// How many flows are still being read.
+    pub fn loading(&self) -> usize {
+        self.lacks.values().filter(|error| error.kind == Kind::Slow).count()
+    }
+
+    pub fn missing_flows(&self) -> impl Iterator<Item = Omission> {
+        self.list_errors
+            .iter()
+            .map(|error| OmissionBuilder::flows().after(error))
+            .chain(self.missing_sources.iter().cloned())
+    }
+
+    pub fn missing_runs(&self, flow: &KnownFlow) -> Option<Omission> {
+        let (missing, error) = (OmissionBuilder::runs_of(&flow.flow.name), self.lack(flow)?);
+        Some(match flow.read_periods.read_at().filter(|_| flow.may_read() && error.kind != Kind::Slow) {
+            Some(time) => missing.because(error.problem.code, format!("Shown as stored at {}. {error}", from_ms(time))),
+            None => missing.after(error),
+        })
+    }
+
+    /// No runs must not look like no failures.
+    pub fn stateless_flows(&self) -> Option<Omission> {
+        let flows: Vec<_> = self.flows.iter().filter(|flow| flow.flow.stateless && !flow.is_deleted).collect();
+        let missing = match flows[..] {
+            [] => return None,
+            [only] => OmissionBuilder::runs_of(&only.flow.name),
+            _ => OmissionBuilder::new(Part::Runs, counted(flows.len(), "stateless workflow")).count(flows.len()),
+        };
+        Some(
+            missing
+                .because(Code::Stateless, "A stateless workflow keeps no run history, so its failures cannot be seen."),
+        )
+    }
+
+    pub fn omissions(&self) -> Vec<Omission> {
+        let runs = self.flows.iter().filter_map(|flow| self.missing_runs(flow));
+        self.missing_flows().chain(self.stateless_flows()).chain(runs).collect()
+    }
+
+    /// Fails if nothing could be read, since a refusal must not look like good news.
+    pub fn check_any_read(&self) -> Result<()> {
+        let error = self.flows.iter().filter_map(|flow| self.lack(flow)).chain(&self.list_errors).next();
+        match error.filter(|_| self.readable().next().is_none() && self.loading() == 0) {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// When the flow that was read longest ago was.
+    pub fn as_of(&self) -> Timestamp {
+        self.readable()
+            .filter(|flow| !flow.is_deleted)
+            .filter_map(|flow| flow.read_periods.read_at())
+            .min()
+            .map_or_else(now, from_ms)
+    }
+
+    /// Since when the history of all readable flows is whole.
+    pub fn whole_from(&self) -> Option<Timestamp> {
+        let latest = |is_deleted| {
+            self.readable()
+                .filter(|flow| flow.is_deleted == is_deleted)
+                .filter_map(|flow| flow.read_periods.whole_from())
+                .max()
+        };
+        latest(false).or_else(|| latest(true)).map(from_ms)
+    }
+}

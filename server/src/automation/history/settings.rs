@@ -1,0 +1,95 @@
+//! How much is read and kept.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use flowdesk_shared::runs::{Phase, Status};
+
+use super::{DAY_MS, MINUTE_MS};
+use crate::automation::history::queries::StoredRun;
+use crate::automation::inspect::run_data::{self, Fields, RunDataMode};
+use crate::support::time::now_ms;
+
+/// A quiet flow is read up to this many times as seldom as a busy one.
+const QUIETEST: i64 = 15;
+/// Each such time without a run adds one interval between a flow's readings.
+const QUIET_STEP_MS: i64 = 30 * MINUTE_MS;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// Zero turns the background reader off.
+    pub watch_interval: Duration,
+    /// Background requests a minute for each credential.
+    pub read_rate: NonZeroU32,
+    pub keep_days: NonZeroU32,
+    pub run_data: RunDataMode,
+    /// False with on-behalf-of, where the reader borrows its callers' tokens.
+    pub has_own_credential: bool,
+}
+
+impl Settings {
+    pub fn is_watching(&self) -> bool {
+        !self.watch_interval.is_zero()
+    }
+
+    pub(super) fn interval_ms(&self) -> i64 {
+        self.watch_interval.as_millis() as i64
+    }
+
+    /// Between two readings of a flow whose latest run started at this time.
+    pub(super) fn interval_after(&self, latest_start: i64) -> i64 {
+        self.interval_ms() * ((now_ms() - latest_start) / QUIET_STEP_MS).clamp(1, QUIETEST)
+    }
+
+    /// The interval, or a minute where there is none. Other waits are multiples of it.
+    pub fn beat_ms(&self) -> i64 {
+        if self.is_watching() { self.interval_ms() } else { MINUTE_MS }
+    }
+
+    pub(super) fn longest_interval_ms(&self) -> i64 {
+        QUIETEST * self.beat_ms()
+    }
+
+    /// Shorter than a listing's lifetime, so that no call has to wait for one.
+    pub fn listing_interval_ms(&self) -> i64 {
+        (4 * self.beat_ms()).min(4 * MINUTE_MS).max(self.beat_ms())
+    }
+
+    /// Between two readings of a flow's definition, which can be large.
+    pub(super) fn setup_interval_ms(&self) -> i64 {
+        60 * self.beat_ms()
+    }
+
+    /// A flow that has not been read for longer counts as still loading.
+    pub(super) fn tolerated_age_ms(&self) -> i64 {
+        if self.is_watching() { (2 * self.longest_interval_ms()).max(30 * MINUTE_MS) } else { 5 * MINUTE_MS }
+    }
+
+    /// Runs that started before this are not kept.
+    pub fn kept_from(&self) -> i64 {
+        (now_ms() - i64::from(self.keep_days.get()) * DAY_MS).max(0)
+    }
+
+    /// Narrows a filter for a status to the runs whose fields are kept. `None` if it lets none of those through.
+    pub fn with_fields(&self, status: Option<Status>) -> Option<Option<Status>> {
+        match (self.run_data, status) {
+            (RunDataMode::All, status) => Some(status),
+            (RunDataMode::Failed, None) => Some(Some(Status::Failed)),
+            (RunDataMode::Failed, Some(status)) if status.phase() == Phase::Failed => Some(Some(status)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn keeps_fields_of(&self, run: &StoredRun) -> bool {
+        self.with_fields(Some(run.run.status.clone())).is_some()
+    }
+
+    /// Empty for fields that are waiting to be deleted.
+    pub fn fields_of(&self, run: &StoredRun) -> Fields {
+        if self.keeps_fields_of(run) { run.fields.clone().into() } else { Fields::default() }
+    }
+
+    pub fn subject_of(&self, run: &StoredRun, subject_field: Option<&str>) -> Option<String> {
+        run_data::subject(&self.fields_of(run), subject_field)
+    }
+}

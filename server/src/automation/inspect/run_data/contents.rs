@@ -1,0 +1,116 @@
+//! Fetches what a trigger or a step received or gave, unless it is secured or too large.
+
+use std::sync::Arc;
+
+use flowdesk_shared::runs::Withheld;
+
+use super::RunDataMode;
+use super::definitions::Definitions;
+use super::fields::Fields;
+use crate::automation::sources::{Access, Content, FlowRef, RunSource, SourceRun};
+use crate::support::error::{Kind, Result};
+
+/// Larger content is not read, since reading counts against the flow's own allowance.
+pub const MAX_CONTENT_BYTES: usize = 256 << 10;
+
+/// Content as it came, secrets and all.
+pub(super) enum Fetched {
+    Text(String),
+    Withheld(Withheld),
+    /// There is none, as with a schedule's trigger or a skipped step.
+    Nothing,
+}
+
+pub(super) struct TriggerOutputs {
+    pub content: Fetched,
+    /// A button's inputs whose labels name a secret.
+    pub secret_inputs: Vec<String>,
+}
+
+/// What the history keeps of a run's trigger.
+pub struct TriggerFields {
+    /// With the maker's own tracking id, which is known even if the data is withheld.
+    pub fields: Fields,
+    pub withheld: Option<Withheld>,
+}
+
+pub struct Contents {
+    source: Arc<dyn RunSource>,
+    definitions: Arc<Definitions>,
+    mode: RunDataMode,
+}
+
+impl Contents {
+    pub fn new(source: &Arc<dyn RunSource>, definitions: &Arc<Definitions>, mode: RunDataMode) -> Self {
+        Self { source: source.clone(), definitions: definitions.clone(), mode }
+    }
+
+    pub fn is_off(&self) -> bool {
+        self.mode == RunDataMode::Off
+    }
+
+    /// Costs one request, one more now and then for the flow's definition, and two more if the run's link has expired.
+    pub async fn trigger_fields(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<TriggerFields> {
+        Ok(self.trigger_outputs(access, flow, run).await?.fields(run))
+    }
+
+    pub(super) async fn trigger_outputs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run: &SourceRun,
+    ) -> Result<TriggerOutputs> {
+        let definition = match run.trigger_output {
+            Some(Content::Link(_)) if !self.is_off() => self.definitions.of(access, flow).await?,
+            _ => Arc::default(),
+        };
+        let is_secured = definition.trigger.as_ref().is_some_and(|trigger| trigger.secured.outputs);
+        let mut content = self.fetch(access, run.trigger_output.as_ref(), is_secured).await?;
+        if content.has_expired() {
+            match self.source.run(access, flow, &run.id).await {
+                Ok(fresh) => content = self.fetch(access, fresh.trigger_output.as_ref(), is_secured).await?,
+                Err(error) if error.kind == Kind::NotFound => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(TriggerOutputs { content, secret_inputs: definition.secret_inputs() })
+    }
+
+    /// `is_secured` is what the flow's definition says.
+    pub(super) async fn fetch(&self, access: &Access, content: Option<&Content>, is_secured: bool) -> Result<Fetched> {
+        let withheld = match content {
+            _ if self.is_off() => Withheld::Off,
+            _ if is_secured => Withheld::Secured,
+            None => return Ok(Fetched::Nothing),
+            Some(Content::Secured) => Withheld::Secured,
+            Some(Content::Link(link)) if link.size > Some(MAX_CONTENT_BYTES as u64) => Withheld::TooLarge,
+            Some(Content::Link(link)) => match self.source.content(access, link, MAX_CONTENT_BYTES).await {
+                Ok(output) if output.is_whole => return Ok(Fetched::Text(output.text)),
+                Ok(_) => Withheld::TooLarge,
+                Err(error) if error.kind == Kind::NotFound => Withheld::Expired,
+                Err(error) => return Err(error),
+            },
+        };
+        Ok(Fetched::Withheld(withheld))
+    }
+}
+
+impl Fetched {
+    pub fn has_expired(&self) -> bool {
+        matches!(self, Self::Withheld(Withheld::Expired))
+    }
+}
+
+impl TriggerOutputs {
+    pub fn fields(&self, run: &SourceRun) -> TriggerFields {
+        let (fields, withheld) = match &self.content {
+            Fetched::Text(outputs) => (Fields::of(outputs, &self.secret_inputs), None),
+            Fetched::Withheld(Withheld::Off) => {
+                return TriggerFields { fields: Fields::default(), withheld: Some(Withheld::Off) };
+            }
+            Fetched::Withheld(reason) => (Fields::default(), Some(*reason)),
+            Fetched::Nothing => (Fields::default(), None),
+        };
+        TriggerFields { fields: fields.with_tracking_id(run), withheld }
+    }
+}

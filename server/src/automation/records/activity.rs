@@ -1,0 +1,62 @@
+//! Who did what: a table of its own, read together with the ledger and the plans' events.
+
+use flowdesk_shared::decisions::ActivityKind;
+use flowdesk_shared::findings::FindingKind;
+use uuid::Uuid;
+
+use crate::model::flow_key::FlowKey;
+use crate::platform::store::{Store, Write, name_of};
+use crate::support::error::Result;
+use crate::support::time::now_ms;
+
+/// Stands for a person in what the server does by itself.
+pub const BY_SERVER: &str = "Flowdesk";
+
+pub struct NewActivity {
+    pub flow: FlowKey,
+    pub what: ActivityKind,
+    pub by: String,
+    pub run_id: Option<String>,
+    pub finding: Option<FindingKind>,
+    pub note: Option<String>,
+    pub muted_until: Option<i64>,
+}
+
+impl NewActivity {
+    pub fn new(flow: FlowKey, what: ActivityKind, by: &str) -> Self {
+        Self { flow, what, by: by.into(), run_id: None, finding: None, note: None, muted_until: None }
+    }
+}
+
+impl Store {
+    pub async fn add_activity(&self, activity: NewActivity) -> Result<()> {
+        let mut write = self.write().await?;
+        write.add_activity(&[activity]).await?;
+        write.commit().await
+    }
+}
+
+impl Write {
+    pub async fn add_activity(&mut self, all: &[NewActivity]) -> Result<()> {
+        let columns = [
+            "source",
+            "environment",
+            "flow_id",
+            "id",
+            "run_id",
+            "what",
+            "finding",
+            "note",
+            "muted_until",
+            "by_name",
+            "at",
+        ];
+        let at = now_ms();
+        self.insert_all("activity", &columns, all, |row, _, new| {
+            let row = new.flow.bound_to(row).bind(Uuid::new_v4().simple().to_string()).bind(new.run_id.clone());
+            let row = row.bind(name_of(new.what)).bind(new.finding.map(name_of)).bind(new.note.clone());
+            row.bind(new.muted_until).bind(&new.by).bind(at)
+        })
+        .await
+    }
+}

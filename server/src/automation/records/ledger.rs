@@ -1,0 +1,138 @@
+//! The record of every resubmission, which belongs to no user.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{query, query_as};
+
+use crate::model::flow_key::FlowKey;
+use crate::model::source_run::Retention;
+use crate::platform::identity::Caller;
+use crate::platform::store::{Named, Store, name_of};
+use crate::support::error::Result;
+use crate::support::time::now_ms;
+
+impl FlowKey {
+    /// Binds the next three parameters.
+    pub fn bound_to<'q>(
+        &self,
+        statement: crate::platform::store::Statement<'q>,
+    ) -> crate::platform::store::Statement<'q> {
+        statement.bind(self.source).bind(&self.environment).bind(&self.flow_id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum AttemptState {
+    Sending,
+    Accepted,
+    Unknown,
+    /// The service said no, so the run is free to be tried again.
+    Refused,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Attempt {
+    pub run_id: String,
+    pub attempt: i64,
+    state: Named<AttemptState>,
+    claimed_until: i64,
+    pub new_run_id: Option<String>,
+    pub detail: Option<String>,
+    pub plan_id: Option<String>,
+    pub by_name: String,
+    pub at: i64,
+}
+
+impl Attempt {
+    /// A claim that its sender abandoned counts as unknown.
+    pub fn state(&self) -> AttemptState {
+        match self.state.0 {
+            AttemptState::Sending if self.claimed_until < now_ms() => AttemptState::Unknown,
+            state => state,
+        }
+    }
+}
+
+/// Names one row of the ledger.
+#[derive(Clone, Debug)]
+pub struct AttemptKey {
+    pub flow: FlowKey,
+    pub run_id: String,
+    pub attempt: i64,
+}
+
+impl AttemptKey {
+    /// Binds `$1` to `$5`.
+    fn statement(&self, sql: &'static str) -> crate::platform::store::Statement<'static> {
+        self.flow.bound_to(query(sql)).bind(&self.run_id).bind(self.attempt)
+    }
+}
+
+impl Store {
+    /// Each run's attempts, oldest first.
+    pub async fn attempts_in_flow(&self, flow: &FlowKey) -> Result<Vec<Attempt>> {
+        let select = query_as(
+            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND at > $4
+             ORDER BY run_id, attempt",
+        );
+        let select = select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id);
+        Ok(select.bind(now_ms() - Retention::of(flow.source).guarded_ms).fetch_all(&self.pool).await?)
+    }
+
+    /// Oldest first.
+    pub async fn attempts_for_run(&self, flow: &FlowKey, run_id: &str) -> Result<Vec<Attempt>> {
+        let select = query_as(
+            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4)
+             ORDER BY attempt",
+        );
+        let select = select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id);
+        Ok(select.bind(run_id).fetch_all(&self.pool).await?)
+    }
+
+    /// When the database was last restored from a backup. The ledger may lack what was sent before that.
+    pub async fn restored_at(&self) -> Result<Option<i64>> {
+        Ok(sqlx::query_scalar("SELECT MAX(at) FROM restores").fetch_one(&self.pool).await?)
+    }
+
+    /// True for exactly one of all who claim this attempt. Only that one may send. False for all if the run is handled.
+    pub async fn claim_attempt(
+        &self,
+        key: &AttemptKey,
+        by: &Caller,
+        plan_id: Option<&str>,
+        until: i64,
+    ) -> Result<bool> {
+        let insert = key.statement(
+            "INSERT INTO resubmissions (source, environment, flow_id, run_id, attempt, state, claimed_until,
+                                        plan_id, by_id, by_name, at)
+             SELECT $1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10 WHERE NOT EXISTS (SELECT 1 FROM decisions
+                 WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND LOWER(target) = LOWER($4))
+             ON CONFLICT DO NOTHING",
+        );
+        self.change(insert.bind(until).bind(plan_id).bind(&*by.id).bind(&by.name).bind(now_ms())).await
+    }
+
+    pub async fn extend_claim(&self, key: &AttemptKey, until: i64) -> Result<()> {
+        let update = key.statement(
+            "UPDATE resubmissions SET claimed_until = $6
+             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4) AND attempt = $5",
+        );
+        self.change(update.bind(until)).await.map(drop)
+    }
+
+    /// Records what is known of an attempt. Once its new run is known, that stands.
+    pub async fn settle_attempt(
+        &self,
+        key: &AttemptKey,
+        state: AttemptState,
+        new_run_id: Option<&str>,
+        detail: Option<&str>,
+    ) -> Result<()> {
+        let update = key.statement(
+            "UPDATE resubmissions SET state = $6, new_run_id = $7, detail = $8
+             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4) AND attempt = $5
+             AND new_run_id IS NULL",
+        );
+        self.change(update.bind(name_of(state)).bind(new_run_id).bind(detail)).await.map(drop)
+    }
+}

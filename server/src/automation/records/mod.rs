@@ -1,0 +1,6 @@
+//! What people have done through Flowdesk. Several features write and read these tables.
+
+pub mod activity;
+mod cancellations;
+pub mod decisions;
+pub mod ledger;

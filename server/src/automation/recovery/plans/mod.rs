@@ -1,0 +1,23 @@
+//! Resubmitting many runs: planned first, sent by the server, watched from the chat.
+
+mod candidate;
+mod collect;
+mod context;
+mod dispatch;
+mod filter;
+mod find;
+mod group;
+mod item;
+mod lease;
+mod narrow;
+mod observe;
+pub mod queries;
+mod report;
+mod runner;
+mod service;
+mod setbacks;
+mod subjects;
+mod summary;
+
+pub use context::PlanContext;
+pub use service::Plans;

@@ -1,0 +1,158 @@
+//! Running one failed run again, at most once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Outcome, Phase, Resubmission, ResubmitArgs, Resubmitted};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::chains::{Chains, Standing};
+use super::check::{self, Check};
+use super::doubts;
+use super::send::{Sent, send};
+use crate::automation::Context;
+use crate::automation::history::Naming;
+use crate::automation::records::ledger::{AttemptKey, AttemptState};
+use crate::automation::recovery::view;
+use crate::automation::sources::{Access, SourceRun};
+use crate::platform::identity::Caller;
+use crate::support::error::{Kind, Result};
+
+/// The whole call's time. What is not known by then is `unknown`.
+const TIME_LIMIT: Duration = Duration::from_secs(9);
+/// From the call's beginning: how long later runs are read.
+const DOUBT_PATIENCE: Duration = Duration::from_secs(5);
+/// The waits before each look for the new run.
+const LOOKS_MS: [u64; 4] = [0, 300, 700, 1000];
+
+pub async fn resubmit(context: &Context, caller: &Caller, args: ResubmitArgs) -> Result<Resubmitted> {
+    let (after_attempt, is_checked) = (args.after_attempt.map(i64::from), args.checked == Some(true));
+    let (access, own) = (&Access::new(caller), context.clone());
+    let check = |access: Access| async move {
+        let flow = own
+            .directory
+            .locate(&access, &args.run_id, args.flow.as_deref(), args.environment.as_deref(), Naming::Whole)
+            .await?;
+        check::check(&own, &access, &flow, args.run_id.trim(), false).await
+    };
+    let check = access.in_time(&context.jobs, check).await?;
+    if let Some(objection) = check.objection() {
+        return Err(objection);
+    }
+    if !is_checked && matches!(check.chains.standing(&check.run), Standing::Free) {
+        check_doubts(context, access, &check).await?;
+    }
+    let limit = access.began + TIME_LIMIT;
+    let mut key = check.next_attempt.clone();
+    let act = async {
+        match check.chains.standing(&check.run) {
+            Standing::Sent(earlier)
+                if earlier.state() != AttemptState::Unknown || after_attempt != Some(earlier.attempt) =>
+            {
+                key.attempt = earlier.attempt;
+                outcome_of_other(context, &key).await
+            }
+            Standing::Superseded => {
+                key.attempt = check.chains.attempt(&check.run.id).map_or(0, |earlier| earlier.attempt);
+                Ok((Outcome::Duplicate, None))
+            }
+            _ => match send(context, access, &check, None).await? {
+                Sent::Accepted { new_run_id } => Ok((Outcome::Accepted, new_run_id)),
+                Sent::Unknown(_) => Ok((Outcome::Unknown, None)),
+                Sent::Overtaken => outcome_of_other(context, &key).await,
+            },
+        }
+    };
+    let (outcome, named) = timeout_at(limit, act).await.unwrap_or(Ok((Outcome::Unknown, None)))?;
+    report(context, access, check, key, outcome, named, limit).await
+}
+
+async fn check_doubts(context: &Context, access: &Access, check: &Check) -> Result<()> {
+    let doubts = doubts::afresh(context, access, check, i64::MAX, access.began + DOUBT_PATIENCE).await?;
+    match doubts.into_iter().find(|doubt| doubt.asks_for_check()) {
+        Some(doubt) => Err(doubts::refusal(doubt)
+            .and("Only if the user has made sure that the work is still to be done, call again with checked: true.")),
+        None => Ok(()),
+    }
+}
+
+/// Waits for the attempt that another call has claimed.
+async fn outcome_of_other(context: &Context, key: &AttemptKey) -> Result<(Outcome, Option<String>)> {
+    loop {
+        let attempts = context.store.attempts_for_run(&key.flow, &key.run_id).await?;
+        let Some(attempt) = attempts.into_iter().find(|attempt| attempt.attempt == key.attempt) else {
+            return Ok((Outcome::Unknown, None));
+        };
+        match attempt.state() {
+            AttemptState::Sending => sleep(Duration::from_millis(50)).await,
+            AttemptState::Accepted => return Ok((Outcome::Duplicate, attempt.new_run_id)),
+            AttemptState::Unknown => return Ok((Outcome::Unknown, None)),
+            AttemptState::Refused => {
+                return Err(Kind::Refused.because(attempt.detail.unwrap_or_default()).coded(Code::ServiceRefused));
+            }
+        }
+    }
+}
+
+/// Nothing in here may fail the call, since a request may have gone out.
+async fn report(
+    context: &Context,
+    access: &Access,
+    check: Check,
+    key: AttemptKey,
+    outcome: Outcome,
+    named: Option<String>,
+    limit: Instant,
+) -> Result<Resubmitted> {
+    let Check { flow, run, chains, .. } = &check;
+    let named = named.or(chains.successor_id(&run.id).map(Into::into));
+    let new_run = match chains.successor(&run.id) {
+        Some(known) => Some(known.clone()),
+        None => {
+            timeout_at(limit, look_for_new_run(context, access, &check, named.as_deref())).await.unwrap_or_default()
+        }
+    };
+    let new_run_id = new_run.as_ref().map(|new_run| new_run.id.clone()).or(named);
+    let outcome = match outcome {
+        Outcome::Accepted | Outcome::Unknown if new_run.is_some() => Outcome::Started,
+        unchanged => unchanged,
+    };
+    let resubmission = Resubmission { run_id: run.id.clone(), attempt: key.attempt as u32, outcome, new_run_id };
+
+    let mut old = view::show(context, access, flow, run, chains).await;
+    old.resubmitted_as.clone_from(&resubmission.new_run_id);
+    let open = if outcome == Outcome::Unknown { outcome } else { Outcome::Accepted };
+    old.resubmission = old.resubmitted_as.is_none().then(|| Resubmission { outcome: open, ..resubmission.clone() });
+    let mut runs = vec![old];
+    if let Some(new_run) = new_run {
+        let settle = context.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None);
+        drop(timeout_at(limit, settle).await);
+        let mut new = view::show(context, access, flow, &new_run, chains).await;
+        new.resubmit_of = Some(run.id.clone());
+        runs[0].recovered |= new.phase() == Phase::Succeeded;
+        runs.insert(0, new);
+    }
+    drop(timeout_at(limit, view::complete(context, access, &mut runs)).await);
+    Ok(Resubmitted { runs, resubmission })
+}
+
+async fn look_for_new_run(
+    context: &Context,
+    access: &Access,
+    check: &Check,
+    named: Option<&str>,
+) -> Option<Arc<SourceRun>> {
+    let Check { flow, run, .. } = check;
+    for wait in LOOKS_MS {
+        sleep(Duration::from_millis(wait)).await;
+        let runs = context.live.newest(access, flow, run.started, false).await.unwrap_or_default().0;
+        let by_name = runs.iter().find(|run| Some(&*run.id) == named).cloned();
+        let found = by_name.or_else(|| Chains::new([run].into_iter().chain(&runs), &[]).successor(&run.id).cloned());
+        if found.is_some() {
+            context.history.note_write(flow).await;
+            return found;
+        }
+    }
+    None
+}

@@ -1,0 +1,16 @@
+//! Flow runs as people look at them: in a list, or one at a time.
+
+mod business;
+mod cancel;
+mod export;
+mod finder;
+mod list;
+mod missed;
+mod query;
+mod rows;
+mod single;
+
+pub use cancel::cancel;
+pub use export::export;
+pub use list::list;
+pub use single::detail;

@@ -1,0 +1,87 @@
+//! A demo flow's definition and connections, as the service would give them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::items::scatter;
+use super::model::{Connector, DAY, DemoFlow, LOOP, Step, Trigger, Work};
+use super::world::World;
+use crate::automation::sources::{ConnectionReference, FlowDetails};
+use crate::support::time::from_ms;
+
+const OWNER: &str = "00000000-0000-4000-8000-00000000de30";
+
+pub fn of(flow: &DemoFlow, world: &World) -> FlowDetails {
+    let in_steps = flow.steps.iter().filter_map(|Step(_, work, _)| Some(work.operation()?.0));
+    let connectors: BTreeSet<_> = in_steps.chain(flow.trigger.connector()).collect();
+    let connection = |Connector(id, name)| ConnectionReference {
+        key: id.into(),
+        connector: id.into(),
+        display_name: Some(name.into()),
+        ..ConnectionReference::default()
+    };
+    let modified_days_ago = 3 + scatter(flow.latest as usize, 90) as i64;
+    FlowDetails {
+        definition: json!({"triggers": {flow.trigger.name(): trigger(flow, world)}, "actions": actions(flow)}),
+        connections: connectors.into_iter().map(connection).collect(),
+        owner_id: Some(OWNER.into()),
+        last_modified: Some(from_ms(world.minutes_before_epoch(modified_days_ago * DAY))),
+        workflow_entity_id: Some(flow.id.into()),
+        suspended_at: (flow.state == "Suspended").then(|| from_ms(world.minutes_before_epoch(flow.latest / 2))),
+        ..world.flow(flow).into()
+    }
+}
+
+fn trigger(flow: &DemoFlow, world: &World) -> Value {
+    match flow.trigger {
+        Trigger::Daily => {
+            let latest = from_ms(world.minutes_before_epoch(flow.latest));
+            let local = latest.in_tz("Europe/Berlin").expect("the time zone database is bundled");
+            json!({"type": "Recurrence", "recurrence": {
+                "frequency": "Day", "interval": 1, "timeZone": "W. Europe Standard Time",
+                "schedule": {"hours": [local.hour()], "minutes": [local.minute()]},
+            }})
+        }
+        Trigger::Polling(Connector(id, _), _) => json!({
+            "type": "OpenApiConnection", "inputs": {"host": {"connectionName": id}},
+            "recurrence": {"frequency": "Minute", "interval": 1},
+        }),
+        Trigger::Webhook(Connector(id, _), _) => {
+            json!({"type": "OpenApiConnectionWebhook", "inputs": {"host": {"connectionName": id}}})
+        }
+        Trigger::Http => json!({"type": "Request", "kind": "Http"}),
+        Trigger::Parent(_) => json!({"type": "Request", "kind": "Button"}),
+    }
+}
+
+fn actions(flow: &DemoFlow) -> Map<String, Value> {
+    let (mut actions, mut run_after) = (Map::new(), json!({}));
+    for &Step(name, work, _) in &flow.steps {
+        let (name, mut action) = match work {
+            Work::InLoop(..) => (LOOP, json!({"type": "Foreach", "actions": {name: action(work)}})),
+            _ => (name, action(work)),
+        };
+        action["runAfter"] = std::mem::replace(&mut run_after, json!({name: ["Succeeded"]}));
+        actions.insert(name.into(), action);
+    }
+    actions
+}
+
+fn action(work: Work) -> Value {
+    let call = |Connector(id, _), operation| json!({"host": {"connectionName": id, "operationId": operation}});
+    match work {
+        Work::Call(connector, id) | Work::InLoop(connector, id) => {
+            json!({"type": "OpenApiConnection", "inputs": call(connector, id)})
+        }
+        Work::Secured(connector, id) => json!({
+            "type": "OpenApiConnection", "inputs": call(connector, id),
+            "runtimeConfiguration": {"secureData": {"properties": ["inputs", "outputs"]}},
+        }),
+        Work::Approval(connector, id) => json!({"type": "OpenApiConnectionWebhook", "inputs": call(connector, id)}),
+        Work::Http(uri) => json!({"type": "Http", "inputs": {"method": "POST", "uri": uri}}),
+        Work::Child(id) => json!({"type": "Workflow", "inputs": {"host": {"workflowReferenceName": id}}}),
+        Work::Response => json!({"type": "Response", "kind": "PowerApp"}),
+        Work::Compose => json!({"type": "Compose"}),
+    }
+}

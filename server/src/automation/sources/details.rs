@@ -1,0 +1,98 @@
+//! What a source knows of a flow beyond its name and state.
+
+use flowdesk_shared::runs::Flow;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::Failure;
+use crate::support::text::same_ignoring_case;
+
+/// Not `Debug`, since makers write secrets into definitions.
+#[derive(Clone)]
+pub struct FlowDetails {
+    pub flow: Flow,
+    /// In the workflow definition language; null if the service gives none.
+    pub definition: Value,
+    pub connections: Vec<ConnectionReference>,
+    /// An Entra object id.
+    pub owner_id: Option<String>,
+    pub last_modified: Option<Timestamp>,
+    /// What other flows call this one by.
+    pub workflow_entity_id: Option<String>,
+    pub estimated_suspension: Option<Suspension>,
+    pub suspended_at: Option<Timestamp>,
+}
+
+impl From<Flow> for FlowDetails {
+    fn from(flow: Flow) -> Self {
+        Self {
+            flow,
+            definition: Value::Null,
+            connections: Vec::new(),
+            owner_id: None,
+            last_modified: None,
+            workflow_entity_id: None,
+            estimated_suspension: None,
+            suspended_at: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ConnectionReference {
+    /// What the definition's steps call it.
+    pub key: String,
+    /// Such as `shared_sharepointonline`.
+    pub connector: String,
+    /// The connector's, such as `SharePoint`.
+    pub display_name: Option<String>,
+    /// A solution's flow may name none.
+    pub connection_name: Option<String>,
+    /// The flow uses the connection of whoever starts it.
+    pub is_invokers: bool,
+}
+
+/// A connection that the service cannot use.
+#[derive(Clone, Debug)]
+pub struct BrokenConnection {
+    /// See [`ConnectionReference::connection_name`].
+    pub id: String,
+    /// Such as `Unauthorized`. The message that comes with it is about the connection's owner.
+    pub code: String,
+    pub changed: Option<Timestamp>,
+}
+
+/// Why a trigger's latest check failed.
+#[derive(Clone, Debug)]
+pub struct TriggerFailure {
+    pub failure: Failure,
+    /// The start of the earliest check seen from which on all have failed.
+    pub since: Option<Timestamp>,
+}
+
+/// The service's warning that it will turn a flow off.
+#[derive(Clone, Debug)]
+pub struct Suspension {
+    pub reason: String,
+    pub time: Option<Timestamp>,
+}
+
+/// A flow as the caller or the callee of another.
+#[derive(Clone, Debug)]
+pub struct FlowHandle {
+    pub id: String,
+    pub name: String,
+    /// See [`FlowDetails::workflow_entity_id`].
+    pub entity_id: Option<String>,
+    /// False if its summary shows no call of a child flow.
+    pub may_call_flows: bool,
+}
+
+impl FlowHandle {
+    /// Whether a step of the flow `caller` means this flow. A Standard workflow calls one of its own app by name.
+    pub fn is_called(&self, caller: &str, reference: &str) -> bool {
+        let sibling = caller.rsplit_once('/').map(|(app, _)| format!("{app}/{reference}"));
+        self.entity_id.iter().chain([&self.id]).any(|id| same_ignoring_case(id, reference))
+            || sibling.is_some_and(|sibling| same_ignoring_case(&sibling, &self.id))
+    }
+}

@@ -1,0 +1,106 @@
+//! The service's JSON for an environment and a flow. A list leaves out the definition and the connections.
+
+use flowdesk_shared::runs::{Environment, Flow};
+use flowdesk_shared::source::Source;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::automation::sources::engine::Lenient;
+use crate::automation::sources::engine::wire::{Item, NAME_CHARS, read_text, read_time};
+use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
+use crate::support::text::tidy;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EnvironmentProperties {
+    display_name: Lenient<String>,
+    is_default: Lenient<bool>,
+}
+
+impl Item<EnvironmentProperties> {
+    pub fn into_environment(self) -> Environment {
+        let name = tidy(self.properties.display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS);
+        let is_default = self.properties.is_default.0 == Some(true);
+        Environment { name, is_default, id: self.name, source: Source::PowerAutomate }
+    }
+}
+
+/// The parts whose shapes vary stay JSON, so that a surprise in one does not hide the flow.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct FlowProperties {
+    display_name: Lenient<String>,
+    state: Lenient<String>,
+    flow_suspension_reason: Lenient<String>,
+    flow_suspension_time: Value,
+    last_modified_time: Lenient<String>,
+    workflow_entity_id: Lenient<String>,
+    definition: Value,
+    definition_summary: Value,
+    connection_references: Value,
+    creator: Value,
+    owning_user: Value,
+    estimated_suspension_data: Value,
+}
+
+impl Item<FlowProperties> {
+    pub fn is_deleted(&self) -> bool {
+        self.properties.state.0.as_deref().is_some_and(|state| state.eq_ignore_ascii_case("Deleted"))
+    }
+
+    fn flow(&self) -> Flow {
+        let FlowProperties { display_name, state, flow_suspension_reason, .. } = &self.properties;
+        let reason = flow_suspension_reason.0.as_ref().filter(|reason| *reason != "None");
+        Flow {
+            id: self.name.clone(),
+            name: tidy(display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS),
+            state: tidy(state.0.as_deref().unwrap_or("Started"), 40).into(),
+            suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
+            ..Flow::default()
+        }
+    }
+
+    pub fn into_flow(self) -> Flow {
+        self.flow()
+    }
+
+    pub fn into_handle(self) -> FlowHandle {
+        let Flow { id, name, .. } = self.flow();
+        let is_call = |step: &Value| step["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("Workflow"));
+        let steps = self.properties.definition_summary["actions"].as_array();
+        let may_call_flows = steps.is_none_or(|steps| steps.iter().any(is_call));
+        FlowHandle { id, name, entity_id: self.properties.workflow_entity_id.0, may_call_flows }
+    }
+
+    pub fn into_details(self) -> FlowDetails {
+        let (flow, more) = (self.flow(), self.properties);
+        let warning = &more.estimated_suspension_data;
+        let references = more.connection_references.as_object().into_iter().flatten();
+        FlowDetails {
+            flow,
+            definition: more.definition,
+            connections: references.map(|(key, reference)| read_connection(key, reference)).collect(),
+            owner_id: read_text(&more.owning_user["azureActiveDirectoryObjectId"])
+                .or(read_text(&more.creator["objectId"])),
+            last_modified: read_time(more.last_modified_time.0),
+            workflow_entity_id: more.workflow_entity_id.0,
+            suspended_at: read_time(read_text(&more.flow_suspension_time)),
+            estimated_suspension: read_text(&warning["reason"])
+                .filter(|reason| reason != "None")
+                .map(|reason| Suspension { reason, time: read_time(read_text(&warning["time"])) }),
+        }
+    }
+}
+
+/// A solution's export has `api.name` and `runtimeSource` where the API has `id` and `source`.
+fn read_connection(key: &str, reference: &Value) -> ConnectionReference {
+    let connector = reference["id"].as_str().or(reference["api"]["name"].as_str()).unwrap_or(key);
+    let source = reference["source"].as_str().or(reference["runtimeSource"].as_str());
+    ConnectionReference {
+        key: tidy(key, NAME_CHARS),
+        connector: tidy(connector.rsplit('/').next().unwrap_or(connector), NAME_CHARS),
+        display_name: read_text(&reference["displayName"]),
+        connection_name: read_text(&reference["connectionName"]),
+        is_invokers: source.is_some_and(|source| source.eq_ignore_ascii_case("Invoker")),
+    }
+}

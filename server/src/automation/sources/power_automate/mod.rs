@@ -1,0 +1,205 @@
+//! The classic Power Automate API, which Microsoft does not support.
+
+mod addresses;
+mod connections;
+mod detours;
+mod errors;
+mod flow_wire;
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use flowdesk_shared::runs::{Environment, Flow};
+use futures_util::future::join_all;
+use url::Url;
+
+use self::addresses::Addresses;
+use self::detours::{AdminScope, EnvironmentHost};
+use self::flow_wire::FlowProperties;
+use super::engine::wire::Item;
+use super::engine::{Api, Client, Detour, VaultFlows, below, with_query};
+use super::{
+    Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter,
+    RunSource, SourceRun, TriggerFailure,
+};
+use crate::platform::identity::{Cloud, Credential};
+use crate::support::error::Result;
+
+pub use connections::ConnectionsApi;
+
+/// Flows that are read one by one, where their list does not say enough.
+const MAX_FLOWS_ASKED: usize = 40;
+const WITH_SUSPENSION: &str = "$expand=properties.estimatedsuspensiondata";
+
+/// What is asked beside the classic API's ordinary routes.
+pub struct Reach {
+    /// An environment administrator's routes.
+    pub admin: bool,
+    /// The credential for each environment's own host.
+    pub environment_hosts: Option<Credential>,
+    pub connections: Option<ConnectionsApi>,
+}
+
+pub struct PowerAutomate {
+    addresses: Addresses,
+    api: Api,
+    vault_flows: VaultFlows,
+    is_admin: bool,
+    connections: Option<ConnectionsApi>,
+}
+
+impl PowerAutomate {
+    pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential, reach: Reach) -> Self {
+        let (addresses, mut detours) = (Addresses::new(cloud, api), Vec::<Box<dyn Detour>>::new());
+        if reach.admin {
+            detours.push(Box::new(AdminScope));
+        }
+        if let Some(credential) = reach.environment_hosts {
+            detours.push(Box::new(EnvironmentHost::new(cloud, credential)));
+        }
+        let api = Api::new(Client::new(errors::SERVICE, credential), addresses.origins.clone(), detours);
+        Self { addresses, api, vault_flows: VaultFlows::new(), is_admin: reach.admin, connections: reach.connections }
+    }
+
+    /// No one list has them all. The administrator's comes last, since it says the least about each.
+    async fn listed_flows(&self, access: &Access, environment: &str) -> Result<Partial<Item<FlowProperties>>> {
+        let url = self.addresses.of(&[environment, "flows"])?;
+        let mut lists = Vec::from(["personal", "team"].map(|whose| {
+            with_query(url.clone(), &format!("$filter=search('{whose}')&include=includeSolutionCloudFlows"))
+        }));
+        if self.is_admin {
+            lists.push(with_query(self.addresses.admins_flows(environment)?, "include=includeSolutionCloudFlows"));
+        }
+        let lists = join_all(lists.into_iter().map(|url| self.api.pages::<Item<FlowProperties>>(access, url))).await;
+        let (mut all, mut ids) = (Partial::joined(lists)?, HashSet::new());
+        all.items.retain(|flow| !flow.is_deleted() && ids.insert(flow.name.clone()));
+        Ok(all)
+    }
+}
+
+#[async_trait]
+impl RunSource for PowerAutomate {
+    fn name(&self) -> &'static str {
+        "power-automate"
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    async fn account(&self, access: &Access) -> Result<String> {
+        self.api.client.account(access).await
+    }
+
+    fn portal_url(&self, flow: &FlowRef, run_id: &str) -> Option<String> {
+        self.addresses.portal(flow, &["runs", run_id]).map(Into::into)
+    }
+
+    fn flow_url(&self, flow: &FlowRef) -> Option<String> {
+        self.addresses.portal(flow, &["details"]).map(Into::into)
+    }
+
+    async fn ready_to_write(&self, access: &Access) -> Result<()> {
+        self.api.client.ready_to_write(access).await
+    }
+
+    async fn environments(&self, access: &Access) -> Result<Vec<Environment>> {
+        self.api.pages(access, self.addresses.of(&[])?).await?.map(Item::into_environment).whole()
+    }
+
+    async fn flows(&self, access: &Access, environment: &str) -> Result<Partial<Flow>> {
+        Ok(self.listed_flows(access, environment).await?.map(Item::into_flow))
+    }
+
+    async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow> {
+        self.api.get(access, self.addresses.of(&[environment, "flows", id])?).await.map(Item::into_flow)
+    }
+
+    async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
+        let url = with_query(self.addresses.of(&[environment, "flows", id])?, WITH_SUSPENSION);
+        self.api.get(access, url).await.map(Item::into_details)
+    }
+
+    async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {
+        let Partial { items: mut handles, error } =
+            self.listed_flows(access, environment).await?.map(Item::into_handle);
+        // No recording shows that a list has the entity ids.
+        if handles.iter().all(|handle| handle.entity_id.is_none()) {
+            let asked =
+                handles.iter().take(MAX_FLOWS_ASKED).map(|flow| self.flow_details(access, environment, &flow.id));
+            let details = join_all(asked).await;
+            for (handle, details) in handles.iter_mut().zip(details) {
+                handle.entity_id = details.ok().and_then(|details| details.workflow_entity_id);
+            }
+        }
+        Ok(Partial { items: handles, error })
+    }
+
+    async fn runs(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        filter: &RunFilter,
+        page: Option<&str>,
+    ) -> Result<Page<SourceRun>> {
+        let mut page = self.api.runs(access, self.addresses.flow(flow)?, filter, page).await?;
+        self.vault_flows.hold_back(self, access, flow, &mut page.items).await;
+        Ok(page)
+    }
+
+    async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        let mut run = self.run_in_full(access, flow, id).await?;
+        self.vault_flows.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
+        Ok(run)
+    }
+
+    async fn run_in_full(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
+        self.api.run(access, self.addresses.flow(flow)?, id).await
+    }
+
+    async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
+        self.api.actions(access, self.addresses.flow(flow)?, run_id).await
+    }
+
+    async fn iterations(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run_id: &str,
+        action: &str,
+        page: Option<&str>,
+    ) -> Result<Page<Action>> {
+        self.api.iterations(access, self.addresses.flow(flow)?, run_id, action, page).await
+    }
+
+    async fn content(&self, access: &Access, link: &Link, max_bytes: usize) -> Result<Output> {
+        self.api.content(access, link, max_bytes).await
+    }
+
+    async fn trigger_failure(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        likely_name: Option<&str>,
+    ) -> Result<Option<TriggerFailure>> {
+        self.api.trigger_failure(access, self.addresses.flow(flow)?, likely_name).await
+    }
+
+    async fn broken_connections(&self, access: &Access, environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
+        let Some(connections) = &self.connections else { return Ok(None) };
+        connections.broken(access, environment).await.map(Some)
+    }
+
+    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
+        self.api.resubmit(access, self.addresses.flow(flow)?, run).await
+    }
+
+    async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()> {
+        self.api.cancel(access, self.addresses.flow(flow)?, run_id).await
+    }
+
+    async fn switch(&self, access: &Access, flow: &FlowRef, on: bool) -> Result<()> {
+        let url = below(self.addresses.flow(flow)?, &[if on { "start" } else { "stop" }])?;
+        self.api.post(access, url).await.map(drop)
+    }
+}

@@ -1,0 +1,106 @@
+//! What a step does outside its run: whether it changes something, and whether it reaches a key vault.
+
+use serde_json::Value;
+
+use super::lower_case;
+use crate::support::text::{is_among, words_of_name};
+
+const INSIDE_THE_RUN: &str = "scope|if|switch|foreach|until|compose|parsejson|query|select|join|table|wait|expression|\
+    terminate|response|liquid|xslt|xmlvalidation|javascriptcode";
+const READING_VERBS: &str = "get|list|search|query|find|read";
+const OTHER_READS: &str = "myprofile|userprofile|manager|directreports";
+/// An operation that begins as a read may go on to write, as `GetOrCreateFolder` does.
+const WRITING_VERBS: &str = "create|update|delete|send|set|add|remove|post|patch";
+const VAULT_MARKS: &str = "keyvault|vault.azure.|vault.usgovcloudapi.|getsecret|variablesecret";
+const VAULT_WORDS: &str = "secret|vault|geheim|tresor";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VaultUse {
+    /// By what it calls, or by its name.
+    Likely,
+    /// Only the shape of its answer can tell, as when its address is worked out while it runs.
+    Possible,
+    None,
+}
+
+impl VaultUse {
+    /// For a step that the definition lacks, `action` is null.
+    pub fn of(name: &str, action: &Value) -> Self {
+        let name = name.to_lowercase().replace("secretar", "");
+        let inputs = &action["inputs"];
+        let address = [&inputs["uri"], &inputs["parameters"]["request/url"], &inputs["body"]["url"]];
+        let address = address.map(lower_case).concat();
+        let called = [&inputs["host"], &inputs["serviceProviderConfiguration"], &inputs["authentication"]["audience"]];
+        // Dataverse hands out the secret behind an environment variable.
+        let called = called.into_iter().chain([&inputs["parameters"]["actionName"]]).map(Value::to_string);
+        let called = called.collect::<String>().to_lowercase() + &address;
+        let host = address.trim_start_matches("https://").split('/').next().unwrap_or_default();
+        let has = |text: &str, marks: &str| marks.split('|').any(|mark| text.contains(mark));
+        if has(&called, VAULT_MARKS) || has(&name, VAULT_WORDS) {
+            Self::Likely
+        } else if action.is_null()
+            || host.contains('@') && is_reading_method(&inputs["method"])
+            || (address.clone() + &lower_case(&inputs["path"])).contains("secrets/")
+        {
+            Self::Possible
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// Definitions have no flag for it, so the unknown counts as a change.
+pub fn has_side_effect(action: &Value) -> bool {
+    let (kind, inputs) = (lower_case(&action["type"]), &action["inputs"]);
+    if is_among(&kind, INSIDE_THE_RUN) || kind.ends_with("variable") {
+        return false;
+    }
+    let operation = inputs["host"]["operationId"].as_str();
+    let operation = operation.or(action["metadata"]["flowSystemMetadata"]["swaggerOperationId"].as_str());
+    let parameters = &inputs["parameters"];
+    match operation {
+        // The connector passes a request on, whose own method counts.
+        Some("HttpRequest") => {
+            let methods = [&parameters["parameters/method"], &parameters["Method"], &inputs["body"]["method"]];
+            !methods.into_iter().any(is_reading_method)
+        }
+        Some(operation) => !is_read(operation),
+        None => !is_reading_method(&inputs["method"]),
+    }
+}
+
+fn is_reading_method(method: &Value) -> bool {
+    is_among(&lower_case(method), "get|head")
+}
+
+fn is_read(operation: &str) -> bool {
+    let mut words = words_of_name(operation);
+    words.retain(|word| word != "v");
+    let begins_as_read = words.first().is_some_and(|verb| is_among(verb, READING_VERBS));
+    begins_as_read && !words.iter().any(|word| is_among(word, WRITING_VERBS)) || is_among(&words.concat(), OTHER_READS)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_and_the_engines_own_steps_have_no_side_effect() {
+        let call = |id: &str| json!({"type": "OpenApiConnection", "inputs": {"host": {"operationId": id}}});
+        let passed_on = |method: &str| {
+            let metadata = json!({"flowSystemMetadata": {"swaggerOperationId": "HttpRequest"}});
+            json!({"type": "ApiConnection", "metadata": metadata, "inputs": {"method": "post", "body": {"method": method}}})
+        };
+        let http = |method: &str| json!({"type": "Http", "inputs": {"method": method}});
+        let kind = |name: &str| json!({"type": name});
+        for step in [call("GetItems"), call("MyProfile_V2"), passed_on("GET"), http("get"), kind("SetVariable")] {
+            assert!(!has_side_effect(&step), "{step}");
+        }
+        for step in [call("SendEmailV2"), call("GetOrCreateFolder"), passed_on("POST"), http("@{x}"), kind("Workflow")]
+        {
+            assert!(has_side_effect(&step), "{step}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! A definition's actions, and how they are nested.
+
+use serde_json::Value;
+
+use super::effects::has_side_effect;
+use super::{Secured, VaultUse, items, lower_case, members};
+
+#[derive(Debug)]
+pub struct Step {
+    pub name: String,
+    pub kind: StepKind,
+    pub secured: Secured,
+    pub has_side_effect: bool,
+    pub vault_use: VaultUse,
+    /// It runs only after another has failed or timed out.
+    pub(super) is_catch: bool,
+    /// Where among the definition's steps the container stands that holds this one.
+    pub(super) container: Option<usize>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum StepKind {
+    /// `Foreach` or `Until`.
+    Loop,
+    /// `Scope`, `If` or `Switch`.
+    Block,
+    /// Runs the flow that has this `workflowEntityId`; in Logic Apps, this resource id or name.
+    ChildFlow(String),
+    /// Answers whoever started the run.
+    Response,
+    Other,
+}
+
+impl Step {
+    pub(super) fn callee(&self) -> Option<&str> {
+        if let StepKind::ChildFlow(reference) = &self.kind { Some(reference) } else { None }
+    }
+}
+
+pub fn read(definition: &Value) -> Vec<Step> {
+    let mut steps = Vec::new();
+    collect(definition, None, &mut steps);
+    steps
+}
+
+fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
+    for (name, action) in members(&branch["actions"]) {
+        let index = steps.len();
+        steps.push(Step {
+            name: name.clone(),
+            kind: kind_of(action),
+            secured: Secured::read(action),
+            has_side_effect: has_side_effect(action),
+            vault_use: VaultUse::of(name, action),
+            is_catch: members(&action["runAfter"]).any(|(_, statuses)| are_failures(items(statuses))),
+            container,
+        });
+        let cases = members(&action["cases"]).map(|(_, case)| case);
+        for branch in [action, &action["else"], &action["default"]].into_iter().chain(cases) {
+            collect(branch, Some(index), steps);
+        }
+    }
+}
+
+fn are_failures(statuses: &[Value]) -> bool {
+    let has = |wanted| statuses.iter().any(|status| lower_case(status) == wanted);
+    (has("failed") || has("timedout")) && !has("succeeded")
+}
+
+fn kind_of(action: &Value) -> StepKind {
+    match &*lower_case(&action["type"]) {
+        "foreach" | "until" => StepKind::Loop,
+        "scope" | "if" | "switch" => StepKind::Block,
+        "workflow" => {
+            let host = &action["inputs"]["host"];
+            let reference = host["workflowReferenceName"].as_str().or(host["workflow"]["id"].as_str());
+            StepKind::ChildFlow(reference.unwrap_or_default().into())
+        }
+        "response" => StepKind::Response,
+        _ => StepKind::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::definition::Definition;
+
+    fn nested() -> Definition {
+        let secured = |parts| json!({"type": "Http", "runtimeConfiguration": {"secureData": {"properties": parts}}});
+        let child = json!({"type": "workflow", "inputs": {"host": {"workflowReferenceName": "entity-7"}}});
+        Definition::read(&json!({"actions": {
+            "Try": {"type": "Scope", "actions": {"Each_line": {"type": "FOREACH", "actions": {
+                "Is_open": {"type": "If", "actions": {"Book": child}, "else": {"actions": {"Skip": {"type": "Compose"}}}},
+            }}}},
+            "By_country": {
+                "type": "Switch",
+                "cases": {"Austria": {"case": "AT", "actions": {"Get_key": secured(json!(["inputs", "Outputs"]))}}},
+                "default": {"actions": {"Sign_in": secured(json!("inputs"))}},
+            },
+            "Broken": 7,
+        }}))
+    }
+
+    #[test]
+    fn a_step_is_found_in_every_kind_of_branch() {
+        let definition = nested();
+        let path = |name| {
+            let around = definition.around(definition.step(name).unwrap());
+            around.map(|step| &*step.name).collect::<Vec<_>>().join(" < ")
+        };
+        assert_eq!(path("Book"), "Is_open < Each_line < Try");
+        assert_eq!(path("Skip"), "Is_open < Each_line < Try");
+        assert_eq!([path("Get_key"), path("Sign_in"), path("Broken")], ["By_country", "By_country", ""]);
+    }
+
+    #[test]
+    fn loops_child_flows_and_secured_parts_are_told_in_any_letter_case() {
+        let definition = nested();
+        let step = |name| definition.step(name).unwrap();
+        assert_eq!(step("Each_line").kind, StepKind::Loop);
+        assert_eq!(step("Book").kind, StepKind::ChildFlow("entity-7".into()));
+        assert_eq!(step("Get_key").secured, Secured { inputs: true, outputs: true });
+        assert_eq!(step("Sign_in").secured, Secured { inputs: true, outputs: false });
+        assert_eq!(step("Skip").secured, Secured::default());
+    }
+}

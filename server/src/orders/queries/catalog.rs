@@ -1,0 +1,209 @@
+//! Articles and cost centres.
+
+use std::collections::HashMap;
+
+use flowdesk_shared::orders::{Article, CostCenter};
+use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
+
+use super::search_text::search_text;
+use crate::platform::store::conditions::Conditions;
+use crate::platform::store::{Named, Store, Write, name_of, placeholders};
+use crate::support::error::Result;
+
+const SELECT_RULES: &str =
+    "SELECT id, name, auto_approve_below, approver FROM cost_centers LEFT JOIN approvers ON cost_center = id";
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum List {
+    Articles,
+    CostCenters,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    None,
+    Sample,
+    Import,
+}
+
+/// A cost centre with its approval rule.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CostCenterRule {
+    pub id: String,
+    pub name: String,
+    /// Sign-in names or object ids, in lower case, sorted.
+    pub approvers: Vec<String>,
+    pub auto_approve_below: Option<i64>,
+}
+
+/// `None` where the import named none.
+#[derive(Debug, PartialEq, sqlx::FromRow)]
+pub struct Currencies {
+    pub prices: Option<String>,
+    /// Also `None` if no cost centre has a limit.
+    pub limits: Option<String>,
+}
+
+impl Store {
+    pub async fn list_currencies(&self) -> Result<Currencies> {
+        let select = query_as(
+            "SELECT (SELECT currency FROM lists WHERE name = 'articles') AS prices,
+                    (SELECT currency FROM lists WHERE name = 'cost_centers'
+                     AND EXISTS (SELECT 1 FROM cost_centers WHERE auto_approve_below IS NOT NULL)) AS limits",
+        );
+        Ok(select.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn list_origin(&self, list: List) -> Result<Origin> {
+        let origin = query_scalar("SELECT origin FROM lists WHERE name = $1").bind(name_of(list));
+        let Named(origin) = origin.fetch_one(&self.pool).await?;
+        Ok(origin)
+    }
+
+    /// Begins replacing a list. Gives `None` if samples would replace anything.
+    pub async fn replace_list(&self, list: List, origin: Origin) -> Result<Option<Write>> {
+        let mut write = self.write().await?;
+        let mark = query("UPDATE lists SET origin = $1 WHERE name = $2 AND ($1 = 'import' OR origin = 'none')");
+        if !write.change(mark.bind(name_of(origin)).bind(name_of(list))).await? {
+            return Ok(None);
+        }
+        let clear: &[&'static str] = match list {
+            List::Articles => &["DELETE FROM articles"],
+            List::CostCenters => &["DELETE FROM cost_centers", "DELETE FROM approvers"],
+        };
+        for &sql in clear {
+            write.change(query(sql)).await?;
+        }
+        Ok(Some(write))
+    }
+
+    /// Articles after a position that contain all of `words`, each with its position.
+    pub async fn find_articles(&self, words: &[String], after: i64, limit: usize) -> Result<Vec<(i64, Article)>> {
+        let mut conditions = Conditions::default();
+        conditions.require(format!("position > {after}"));
+        conditions.containing(words);
+        let (select, rest) =
+            ("SELECT position, sku, name, price_cents FROM articles", format!("ORDER BY position LIMIT {limit}"));
+        let rows = self.select(select, conditions, &rest).await?.into_iter();
+        Ok(rows.map(|(position, sku, name, price_cents)| (position, Article { sku, name, price_cents })).collect())
+    }
+
+    pub async fn all_articles(&self) -> Result<Vec<Article>> {
+        let articles = self.find_articles(&[], -1, u32::MAX as usize).await?;
+        Ok(articles.into_iter().map(|(_, article)| article).collect())
+    }
+
+    pub async fn articles_by_sku(&self, skus: &[&str]) -> Result<HashMap<String, Article>> {
+        if skus.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let sql = format!("SELECT sku, name, price_cents FROM articles WHERE sku IN ({})", placeholders(1, skus.len()));
+        let mut select = query_as::<_, (String, _, _)>(AssertSqlSafe(sql));
+        for sku in skus {
+            select = select.bind(*sku);
+        }
+        let rows = select.fetch_all(&self.pool).await?.into_iter();
+        Ok(rows.map(|(sku, name, price_cents)| (sku.clone(), Article { sku, name, price_cents })).collect())
+    }
+
+    pub async fn find_cost_centers(&self, words: &[String], limit: usize) -> Result<Vec<CostCenter>> {
+        let mut conditions = Conditions::default();
+        conditions.containing(words);
+        let rest = format!("ORDER BY position LIMIT {limit}");
+        let rows = self.select("SELECT id, name FROM cost_centers", conditions, &rest).await?;
+        Ok(rows.into_iter().map(cost_center).collect())
+    }
+
+    pub async fn cost_center_rule(&self, id: &str) -> Result<Option<CostCenterRule>> {
+        Ok(self.cost_center_rules(&[id]).await?.pop())
+    }
+
+    /// `ids` must not be empty.
+    pub async fn cost_center_rules(&self, ids: &[&str]) -> Result<Vec<CostCenterRule>> {
+        let mut conditions = Conditions::default();
+        let ids = conditions.texts(ids);
+        conditions.require(format!("id IN ({ids})"));
+        Ok(rules(self.select(SELECT_RULES, conditions, "ORDER BY position").await?))
+    }
+
+    pub async fn all_cost_center_rules(&self) -> Result<Vec<CostCenterRule>> {
+        Ok(rules(self.select(SELECT_RULES, Conditions::default(), "ORDER BY position").await?))
+    }
+
+    /// The ids of those that have a limit but no approvers.
+    pub async fn cost_centers_with_only_a_limit(&self) -> Result<Vec<String>> {
+        let select = query_scalar(
+            "SELECT id FROM cost_centers WHERE auto_approve_below IS NOT NULL
+             AND NOT EXISTS (SELECT 1 FROM approvers WHERE cost_center = id) ORDER BY position",
+        );
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
+    /// The ids of the cost centres that have one of `names` among their approvers.
+    pub async fn cost_centers_approved_by(&self, names: &[String]) -> Result<Vec<String>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = format!("SELECT cost_center FROM approvers WHERE approver IN ({})", placeholders(1, names.len()));
+        let mut select = query_scalar(AssertSqlSafe(sql));
+        for name in names {
+            select = select.bind(name);
+        }
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+}
+
+impl Write {
+    pub async fn set_currency(&mut self, list: List, currency: Option<&str>) -> Result<()> {
+        let update = query("UPDATE lists SET currency = $1 WHERE name = $2");
+        self.change(update.bind(currency.map(String::from)).bind(name_of(list))).await.map(drop)
+    }
+
+    /// Adds articles, numbered from `first_position`.
+    pub async fn add_articles(&mut self, first_position: usize, articles: &[Article]) -> Result<()> {
+        let columns = ["position", "sku", "name", "price_cents", "search"];
+        self.insert_all("articles", &columns, articles, |row, index, article| {
+            row.bind(first_position as i64 + index)
+                .bind(&article.sku)
+                .bind(&article.name)
+                .bind(article.price_cents)
+                .bind(search_text(&[&article.sku, &article.name]))
+        })
+        .await
+    }
+
+    pub async fn add_cost_centers(&mut self, first_position: usize, rules: &[CostCenterRule]) -> Result<()> {
+        let columns = ["position", "id", "name", "auto_approve_below", "search"];
+        self.insert_all("cost_centers", &columns, rules, |row, index, rule| {
+            row.bind(first_position as i64 + index)
+                .bind(&rule.id)
+                .bind(&rule.name)
+                .bind(rule.auto_approve_below)
+                .bind(search_text(&[&rule.id, &rule.name]))
+        })
+        .await?;
+        let mut pairs = Vec::new();
+        for rule in rules {
+            pairs.extend(rule.approvers.iter().map(|name| (rule.id.clone(), name.clone())));
+        }
+        self.insert_all("approvers", &["cost_center", "approver"], &pairs, |row, _, (id, name)| row.bind(id).bind(name))
+            .await
+    }
+}
+
+pub fn cost_center((id, name): (String, String)) -> CostCenter {
+    CostCenter { id, name, undecidable_from_cents: None }
+}
+
+/// Folds the rows of a join, one for each approver, into rules.
+fn rules(rows: Vec<(String, String, Option<i64>, Option<String>)>) -> Vec<CostCenterRule> {
+    let rule = |rows: &[(String, String, Option<i64>, Option<String>)]| {
+        let (id, name, auto_approve_below, _) = rows[0].clone();
+        let mut approvers: Vec<_> = rows.iter().filter_map(|row| row.3.clone()).collect();
+        approvers.sort();
+        CostCenterRule { id, name, approvers, auto_approve_below }
+    };
+    rows.chunk_by(|a, b| a.0 == b.0).map(rule).collect()
+}
