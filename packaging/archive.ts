@@ -1,7 +1,8 @@
-// One binary with the licence, in the format that its system opens by itself.
+// One binary with the licences, in the format that its system opens by itself.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Binary } from "./binaries.ts";
+import { NOTICES } from "./notices.ts";
 import { type Release, version } from "./project.ts";
 import { copyExecutable, run, stage } from "./staging.ts";
 
@@ -12,7 +13,7 @@ export function packArchive(release: Release, { target, platform, fileName, path
   const archive = join(release.out, name);
   // zip would add to an earlier one.
   rmSync(archive, { force: true });
-  if (platform === "win32") run(folder, "zip", "--quiet", archive, fileName, "LICENSE");
-  else run(folder, "tar", "--create", "--gzip", "--file", archive, fileName, "LICENSE");
+  if (platform === "win32") run(folder, "zip", "--quiet", archive, fileName, "LICENSE", NOTICES);
+  else run(folder, "tar", "--create", "--gzip", "--file", archive, fileName, "LICENSE", NOTICES);
   return name;
 }

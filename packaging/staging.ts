@@ -2,12 +2,14 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { NOTICES, notices } from "./notices.ts";
 import { type Release, root } from "./project.ts";
 
-/** A new folder with the licence in it. */
+/** A new folder with the licences in it. */
 export function stage({ scratch }: Release): string {
   const folder = mkdtempSync(join(scratch, "stage-"));
   cpSync(join(root, "LICENSE"), join(folder, "LICENSE"));
+  writeFileSync(join(folder, NOTICES), notices());
   return folder;
 }
 

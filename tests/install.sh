@@ -14,15 +14,35 @@ journeys from-git/bin/flowdesk 'mcp-apps, js'
 
 echo "== cargo package"
 git clone --quiet "$repository" clone
-(cd clone && cargo package --locked --no-verify -p flowdesk -p flowdesk-shared -p mcp-app-bridge -p mcp-app-bundle)
+(cd clone && cargo package --locked --no-verify -p flowdesk -p flowdesk-shared -p "mcp-app-*")
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do tar --extract --touch --file "$package"; done
-# The shared crate is in no registry yet. Only that entry of the package's lock file changes.
-patch="patch.crates-io.flowdesk-shared.path='$(echo "$PWD"/flowdesk-shared-*)'"
-(cd flowdesk-[0-9]* && cargo update --quiet --config "$patch" flowdesk-shared)
-cargo install --locked --debug --root from-package --path flowdesk-[0-9]* --config "$patch"
+# The workspace's crates are in no registry yet. Only their entries in a package's lock file change.
+mkdir .cargo
+echo '[patch.crates-io]' >.cargo/config.toml
+for crate in flowdesk-shared mcp-app-{tool,server,bridge}; do
+  echo "$crate.path = '$(echo "$PWD/$crate"-[0-9]*)'" >>.cargo/config.toml
+done
+(cd flowdesk-[0-9]* && cargo update --quiet --workspace)
+cargo install --locked --debug --root from-package --path flowdesk-[0-9]*
 journeys from-package/bin/flowdesk 'mcp-apps, js'
-(cd mcp-app-bridge-* && cargo check --all-features)
-(cd mcp-app-bundle-* && cargo check)
+
+echo "== the example, as its README says, on the packaged crates"
+cp -r clone/kit/example own-app
+cargo install --debug --root from-package --path mcp-app-bundle-*
+(
+  cd own-app
+  sed -i -e '/^\[lints]/,+1d' -e 's/^edition\..*/edition = "2024"/' -e '/^\(version\|rust-version\|license\)\./d' \
+    -e 's/^serde\..*/serde = { version = "1", features = ["derive"] }/' -e 's/^serde_json\..*/serde_json = "1"/' \
+    -e 's/workspace = true/version = "0.1"/' Cargo.toml
+  mkdir .cargo
+  toml_block() { awk -v n="$1" '/^```/ { on = !on && $0 == "```toml" && ++seen == n; next } on' ../mcp-app-bundle-*/README.md; }
+  toml_block 1 | grep -v -- --out >Trunk.toml
+  toml_block 2 >.cargo/config.toml
+  PATH="$scratch/from-package/bin:$PATH" trunk build
+  cargo build --bin dice-server
+)
+node_tests "$repository/tests/browser/example.test.ts"
+rm -r .cargo
 
 echo "== trunk build, then cargo run"
 cd clone

@@ -11,13 +11,16 @@ with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' 
 case "${1:-test}" in
   test)
     cargo build --locked --workspace --all-targets
-    (cd widget/example && trunk build)
+    (cd kit/example && trunk build)
     node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
     with_postgres tests/product/*.test.ts
     node_tests tests/browser/*.test.ts
     ;;
   lint)
+    need_linters
     cargo fmt --all --check
+    leptosfmt --check --quiet widget/src kit/example/src
+    cargo deny --locked --workspace check licenses bans sources
     cargo clippy --locked --workspace --all-targets -- -D warnings
     cargo clippy --locked --target wasm32-unknown-unknown -p flowdesk-widget -p dice --bin flowdesk-widget --bin dice-view -- -D warnings
     npm --prefix tests run --silent lint
@@ -36,6 +39,7 @@ case "${1:-test}" in
     tests/vscode/run.sh "${@:2}"
     ;;
   release)
+    tests/run.sh install
     tests/release/run.sh "${@:2}"
     ;;
   stress)

@@ -1,6 +1,6 @@
 # Sourced by run.sh: installs what the tests lack. System packages come from apt; the rest goes into a cache folder.
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/flowdesk"
-export PATH="$cache/conda/bin:$cache/cargo/bin:$PATH"
+export PATH="$cache/conda/bin:$cache/cargo/bin:$cache/deny/bin:$PATH"
 
 has() { command -v "$1" >/dev/null; }
 
@@ -35,3 +35,10 @@ bindgen=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
   cargo install wasm-bindgen-cli --version "$bindgen" --debug --bin wasm-bindgen --root "$cache/cargo"
 
 [ tests/node_modules/.package-lock.json -nt tests/package-lock.json ] || npm --prefix tests ci --no-audit --no-fund
+
+need_linters() {
+  has leptosfmt || cargo install leptosfmt --version 0.1.33 --locked --debug --root "$cache/cargo"
+  has cargo-deny && return
+  has micromamba || { echo "Please install micromamba, or else cargo-deny." >&2; exit 1; }
+  micromamba create --yes --quiet --prefix "$cache/deny" --channel conda-forge cargo-deny
+}

@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startChannel } from "../fakes/channels.ts";
-import { around, connector, failures, finance, replies, scheduled, startCloud, threeEnvironments, triggers } from "../fakes/cloud/index.ts";
+import {
+  around,
+  connector,
+  failures,
+  finance,
+  replies,
+  scheduled,
+  startCloud,
+  threeEnvironments,
+  triggers,
+} from "../fakes/cloud/index.ts";
 import { newDatabase, sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";

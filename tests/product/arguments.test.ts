@@ -38,7 +38,7 @@ test("null, empty text, a limit of 0 and a host's own arguments count as left ou
     const list = await server.call("list_flow_runs", { flow: "", status: null, flowName: null, limit, _trace: "x" });
     assert.deepEqual([list.runs.length, list.ignoredArguments, list.refresh], [20, undefined, "list_flow_runs {}"]);
   }
-  assert.ok((await server.call("plan_resubmission", { _trace: "x" })).plan.count > 0);
+  assert.ok((await server.loaded("plan_resubmission", { _trace: "x" })).plan.count > 0);
   assert.equal((await server.call("place_order", { ...order, _meta: {} })).order.totalCents, 549);
 });
 

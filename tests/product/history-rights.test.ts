@@ -4,9 +4,9 @@ import { test } from "node:test";
 import { deleteFlow, invoices } from "../fakes/cloud/history.ts";
 import { button, callOf, failures, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { startIssuer } from "../fakes/issuer/index.ts";
+import { anotherReaderReads } from "../support/control.ts";
 import { eager, found, inDatabase, onDemand } from "../support/history.ts";
 import { startServer } from "../support/server.ts";
-import { startTenant } from "../support/tenant.ts";
 import { eventually, sleep, until } from "../support/wait.ts";
 
 async function startCompany(t, args) {
@@ -144,7 +144,7 @@ test("a child's cause is its parent's only for those who may read the child", as
 test("with on-behalf-of the reader reads for a user only while their token lasts", async (t) => {
   const { cloud, server, signIn } = await startCompany(t, eager);
   const { flow } = invoices(cloud, 1);
-  await sleep(2500);
+  await anotherReaderReads(t);
   assert.deepEqual(cloud.requests, []);
   const exp = Math.floor(Date.now() / 1000) + 12;
   await (await signIn("ada", { exp })).call("list_flow_runs");
@@ -152,6 +152,6 @@ test("with on-behalf-of the reader reads for a user only while their token lasts
   await until(() => inDatabase(server, "SELECT count(*) FROM history_runs") === 2);
   await sleep(exp * 1000 + 1000 - Date.now());
   const requests = cloud.requests.length;
-  await sleep(5000);
+  await anotherReaderReads(t);
   assert.equal(cloud.requests.length, requests);
 });

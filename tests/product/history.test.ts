@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { days, invoices, pageEndlessly } from "../fakes/cloud/history.ts";
 import { failedInvoice, failures, outage, replies, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase, sql } from "../fakes/postgres.ts";
+import { anotherReaderReads } from "../support/control.ts";
 import { minutesAgo, times } from "../support/data.ts";
 import { eager, found, ids, inDatabase, onDemand } from "../support/history.ts";
 import { makePlan } from "../support/plans.ts";
@@ -115,7 +116,7 @@ test("with --watch-interval 0 nothing is read until somebody asks", async (t) =>
   const cloud = await startCloud(t);
   const { runs } = invoices(cloud, 120);
   const server = await startServer(t, { using: [cloud], args: onDemand });
-  await sleep(1500);
+  await anotherReaderReads(t);
   assert.deepEqual(cloud.requests, []);
   assert.deepEqual(await found(server, "1001"), [runs[0].id]);
 });

@@ -96,7 +96,9 @@ test("a child is sent if its parent's flow was deleted, and held for whoever may
   const entra = await startIssuer(t, cloud);
   const server = await startServer(t, { using: [cloud, entra.onBehalfOf], args });
   const { parent } = onboarding(cloud, { users: ["ada"] });
-  const [ada, bob] = await Promise.all(["ada", "bob"].map(async (name) => server.as({ token: await entra.token(name) })));
+  const [ada, bob] = await Promise.all(
+    ["ada", "bob"].map(async (name) => server.as({ token: await entra.token(name) })),
+  );
   await ada.loaded("flow_health");
   assert.partialDeepStrictEqual(await makePlan(bob), { count: 1, held: 1 });
 
@@ -115,17 +117,20 @@ test("a failure whose resubmission was cancelled stays open, and is left out wit
 });
 
 for (const trackingId of [undefined, "BATCH-7"])
-test(`a run that may be a failed run's child is held, but not its sibling in a batch (${trackingId ?? "no maker's id"})`, async (t) => {
-  const { cloud, server } = await startTenant(t, {}, args);
-  const [batch, lines] = [cloud.addFlow({ name: "Batch" }), cloud.addFlow({ name: "Lines", definition: { triggers: button() } })];
-  const first = batch.addRun({ trackingId, minutesAgo: 30, endedMinutesAgo: 20, ...failing });
-  const line = lines.addRun({ parent: first, minutesAgo: 29, endedMinutesAgo: 22, ...failing });
-  const second = batch.addRun({ trackingId: first.trackingId, minutesAgo: 25, ...failing });
-  const plan = await startPlan(server);
-  const { heldGroups, outcomes } = await planReaches(server, plan, { succeeded: 2, held: 1 });
-  assert.deepEqual([heldGroups[0].doubt, outcomes[1].runId], ["maybeChild", line.id]);
-  assert.deepEqual(sent(cloud), ids([first, second]).sort());
-});
+  test(`a run that may be a failed run's child is held, but not its sibling in a batch (${trackingId ?? "no maker's id"})`, async (t) => {
+    const { cloud, server } = await startTenant(t, {}, args);
+    const [batch, lines] = [
+      cloud.addFlow({ name: "Batch" }),
+      cloud.addFlow({ name: "Lines", definition: { triggers: button() } }),
+    ];
+    const first = batch.addRun({ trackingId, minutesAgo: 30, endedMinutesAgo: 20, ...failing });
+    const line = lines.addRun({ parent: first, minutesAgo: 29, endedMinutesAgo: 22, ...failing });
+    const second = batch.addRun({ trackingId: first.trackingId, minutesAgo: 25, ...failing });
+    const plan = await startPlan(server);
+    const { heldGroups, outcomes } = await planReaches(server, plan, { succeeded: 2, held: 1 });
+    assert.deepEqual([heldGroups[0].doubt, outcomes[1].runId], ["maybeChild", line.id]);
+    assert.deepEqual(sent(cloud), ids([first, second]).sort());
+  });
 
 for (const seen of ["live", "in the history"]) {
   test(`a portal resubmission that was listed late is found ${seen}, and not repeated`, async (t) => {

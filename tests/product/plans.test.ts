@@ -4,7 +4,7 @@ import { failedInvoice, failures, outage, replies } from "../fakes/cloud/index.t
 import { minutesAgo, seededRandom, times } from "../support/data.ts";
 import { age, assertNothingRanTwice, makePlan, planReaches, start, startPlan, unhurried } from "../support/plans.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { eventually, sleep, until } from "../support/wait.ts";
+import { eventually, until } from "../support/wait.ts";
 
 test("a plan selects by cause, flow, time or id, says what it skips, and sends nothing", async (t) => {
   const { cloud, server } = await startTenant(t, { pageSize: 2 });
@@ -141,8 +141,10 @@ test("a stopped plan sends no more, even after a restart, until it is started ag
   inFlight.resolve();
   await planReaches(server, plan, { state: "stopped", accepted: 1, pending: 3 });
   await server.restart();
-  await sleep(1500);
-  assert.equal(cloud.resubmits.length, 1);
+  // The server has looked for plans once it has run this one.
+  const other = failedInvoice(cloud).flow;
+  await planReaches(server, await startPlan(server, { flow: other.id }), { state: "done" });
+  assert.equal(cloud.resubmits.length, 2);
   await start(server, plan);
   await planReaches(server, plan, { state: "done", accepted: 4 });
 });
@@ -248,7 +250,11 @@ test("a cause that the period does not have, and a period that is none, are expl
   cloud.addFlow({ name: "Old" }).addRun({ minutesAgo: 3000, actions: failures.missingApprover() });
   const [{ id: cause }] = (await server.loaded("flow_health", { since: "3d" })).causes;
   const { text, data } = await server.answer("plan_resubmission", { cause, since: "24h" });
-  assert.partialDeepStrictEqual(data, { plan: { count: 0 }, older: { count: 1 }, incomplete: [{ code: "causeNotFound" }] });
+  assert.partialDeepStrictEqual(data, {
+    plan: { count: 0 },
+    older: { count: 1 },
+    incomplete: [{ code: "causeNotFound" }],
+  });
   assert.match(text, /No failure of this selection has it/);
   assert.equal((await makePlan(server, { cause })).count, 1);
   for (const period of [{ since: "1h", until: "2h" }, { since: minutesAgo(-60) }])

@@ -1,10 +1,9 @@
-// The manual and the licences, checked against the code.
+// The manual and the layers, checked against the code.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import satisfies from "spdx-satisfies";
+import { notices } from "../../packaging/notices.ts";
 import { runCli } from "../support/process.ts";
 import { repository } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
@@ -41,36 +40,60 @@ test("the configuration page lists exactly the flags, and each flag has its vari
 });
 
 test("every link between the pages leads somewhere", () => {
-  for (const page of globSync(["README.md", "docs/**/*.md", "widget/*/README.md"], { cwd: repository })) {
+  for (const page of globSync(["README.md", "docs/**/*.md", "CHANGELOG.md", "kit/*/README.md"], { cwd: repository })) {
     for (const target of found(read(page), /\]\((?!https?:)([^)#]+)/g))
       assert.ok(existsSync(join(repository, dirname(page), target)), `${page}: ${target}`);
   }
 });
 
-test("every Rust dependency has a permissive licence, or MPL-2.0", () => {
-  const allowed = [
-    "MIT",
-    "MIT-0",
-    "Apache-2.0",
-    "BSD-2-Clause",
-    "BSD-3-Clause",
-    "ISC",
-    "Zlib",
-    "BSL-1.0",
-    "CC0-1.0",
-    "Unicode-3.0",
-    "CDLA-Permissive-2.0",
-    "MPL-2.0",
-  ];
-  const metadata = execFileSync("cargo", ["metadata", "--format-version=1", "--locked"], {
-    cwd: repository,
-    maxBuffer: 2 ** 28,
-  });
-  const refused = JSON.parse(metadata).packages.filter(
-    ({ license }) => !license || !satisfies(license.replace(/ ?\/ ?/g, " OR "), allowed),
+test("a release's notices name the crates of the server and the widget with their texts, and no test's", () => {
+  const text = notices();
+  for (const part of [/^axum \S+: MIT https/m, /^leptos \S+: MIT/m, /Copyright \(c\) Tokio Contributors/])
+    assert.match(text, part);
+  assert.doesNotMatch(text, /^(proptest|flowdesk-shared) /m);
+});
+
+/** As in docs/architecture.md: each part of the server may use only those on later lines. */
+const layers = `
+  app
+  orders automation/router
+  automation/runs automation/flows automation/health automation/decisions automation/activity automation/alerts
+  automation/findings automation/recovery
+  automation/context
+  automation/history
+  automation/records automation/inspect/diagnosis
+  automation/inspect/family
+  automation/inspect/run_data
+  automation/sources
+  platform/outbox
+  platform/store platform/identity platform/jobs
+  platform/net platform/cache
+  model
+  support`
+  .trim()
+  .split("\n")
+  .map((line) => line.trim().split(" "));
+
+function partOf(path: string) {
+  const whole = `${path}/`.replace(/^automation\/(Context|PlanSettings|\{)/, "automation/context/");
+  const inner = whole.replace(/^automation\/(Router|tests|mod)\b/, "automation/router");
+  return layers.flat().find((part) => inner.startsWith(`${part}/`));
+}
+
+test("the server's parts use only the layers below them, and orders and automation not each other", () => {
+  const level = (part) => layers.findIndex((layer) => layer.includes(part));
+  const faults = [];
+  const files = globSync("*/**/*.rs", { cwd: join(repository, "server/src") }).map((file) =>
+    file.replaceAll("\\", "/"),
   );
-  assert.deepEqual(
-    refused.map(({ name, license }) => `${name}: ${license}`),
-    [],
-  );
+  for (const file of files) {
+    const [own, source] = [partOf(file.replace(/\.rs$/, "")), read(`server/src/${file}`)];
+    const paths = [...source.matchAll(/(?<!pub\(in )crate::((?:\w+::)+(?:\w+|\{))/g)].map((match) => match[1]);
+    for (const path of paths) {
+      const used = partOf(path.replaceAll("::", "/"));
+      const isAllowed = level(used) > level(own) && !(own === "orders" && path.startsWith("automation"));
+      if (!own || (used !== own && !isAllowed)) faults.push(`${file} uses ${path}`);
+    }
+  }
+  assert.deepEqual([files.length > 100, faults], [true, []]);
 });

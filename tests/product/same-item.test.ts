@@ -33,7 +33,9 @@ test("a later success supersedes a failure with the same id, and none with anoth
   };
   const expected = Object.entries(kinds).map(([name, item]) => {
     const flow = cloud.addFlow({ name });
-    const [other, same] = ["1", "2"].map((id) => flow.addRun({ minutesAgo: 100 - Number(id), ...item(id), ...failing }));
+    const [other, same] = ["1", "2"].map((id) =>
+      flow.addRun({ minutesAgo: 100 - Number(id), ...item(id), ...failing }),
+    );
     return { other, same, later: flow.addRun({ minutesAgo: 50, ...item("2") }) };
   });
 
@@ -123,7 +125,9 @@ test("a message that was delivered again and succeeded is resubmitted only once 
 test("of a message that failed at each delivery one is sent, and of two changes of one item both", async (t) => {
   const { cloud, server } = await startTenant(t, {}, args);
   const [queue, list] = ["Queue", "List"].map((name) => cloud.addFlow({ name }));
-  const deliveries = [1, 2, 3].map((count) => queue.addRun({ minutesAgo: 50 - count, body: message("m-1", count), ...failing }));
+  const deliveries = [1, 2, 3].map((count) =>
+    queue.addRun({ minutesAgo: 50 - count, body: message("m-1", count), ...failing }),
+  );
   const changes = [1, 2].map((Amount) => list.addRun({ minutesAgo: 50 - Amount, body: { ID: 7, Amount }, ...failing }));
   const health = await server.loaded("flow_health");
   assert.deepEqual([health.totals.open, health.totals.retryable, reasons(health.leftOut)], [3, 3, { redelivered: 2 }]);

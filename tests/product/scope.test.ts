@@ -89,7 +89,11 @@ test("a change by name goes to the flow that has the name now, and waits for an 
   Object.assign(invoices, { name: "Invoices (old)" });
   const successor = cloud.addFlow({ name: "Invoices", environment: finance });
 
-  const mend = cloud.fault({ on: "flows", when: () => cloud.requests.at(-1)!.params.environment === people, reply: replies.serverError(503) });
+  const mend = cloud.fault({
+    on: "flows",
+    when: () => cloud.requests.at(-1)!.params.environment === people,
+    reply: replies.serverError(503),
+  });
   assert.match(await server.refusal("set_flow_state", { flow: "Invoices", on: false }), /Give environment/);
   mend();
   await server.call("set_flow_state", { flow: "Invoices", on: false });

@@ -4,11 +4,12 @@ import { test } from "node:test";
 import { days, invoices } from "../fakes/cloud/history.ts";
 import { failures, replies, secured, startCloud, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
+import { anotherReaderReads } from "../support/control.ts";
 import { times } from "../support/data.ts";
 import { databaseFiles, eager, found, ids, inDatabase, onDemand } from "../support/history.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { eventually, sleep, until } from "../support/wait.ts";
+import { eventually, until } from "../support/wait.ts";
 
 const engines = { SQLite: async () => [], PostgreSQL: async (t) => [await newDatabase(t)] };
 
@@ -180,9 +181,9 @@ test("a search stops reading fields when it answers", async (t) => {
   cloud.options.delayMs = 500;
   const { incomplete } = await server.call("list_flow_runs", { search: "1001" });
   assert.partialDeepStrictEqual(incomplete, [{ part: "fields", loading: true }]);
-  await sleep(3000);
+  await anotherReaderReads(t);
   const requests = cloud.requests.length;
-  await sleep(3000);
+  await anotherReaderReads(t);
   assert.equal(cloud.requests.length, requests);
 });
 
@@ -261,7 +262,8 @@ test("--run-data failed and off delete what they do not keep, and all reads it a
   const { data, text } = await server.answer("list_flow_runs", { search: "invoice" });
   assert.deepEqual([data.runs, data.coverage.searched], [[], 0]);
   assert.match(text, /--run-data off/);
-  assert.ok((await server.call("list_flow_runs")).runs.every(({ subject }) => !subject));
+  const { runs: unnamed } = await server.loaded("list_flow_runs");
+  assert.deepEqual([...new Set(unnamed.map(({ subject }) => subject))], [undefined]);
   await eventually(() => assert.doesNotMatch(databaseFiles(server), /tailspin/i));
   assert.deepEqual(
     [inDatabase(server, "SELECT count(*) FROM history_terms"), cloud.requestsTo("content").length],
@@ -282,6 +284,6 @@ test("the demo's months are searchable, and a renewed demo keeps no run of the o
   inDatabase(server, "UPDATE demo_changes SET at = at - 86400000", "demo.db");
   await server.start();
   const after = await search();
-  assert.equal(after.runs.length, before.runs.length);
+  assert.deepEqual([after.runs.length, before.runs.length > 0], [before.runs.length, true]);
   assert.ok(ids(after.runs).every((id) => !ids(before.runs).includes(id)));
 });

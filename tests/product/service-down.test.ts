@@ -17,7 +17,11 @@ async function pause(server, minutes: number) {
 }
 
 function failedInvoice(flow, number: number) {
-  return flow.addRun({ minutesAgo: 0, body: { ID: number, Title: `Invoice ${number}` }, actions: failures.unavailable() });
+  return flow.addRun({
+    minutesAgo: 0,
+    body: { ID: number, Title: `Invoice ${number}` },
+    actions: failures.unavailable(),
+  });
 }
 
 test("a read that is still under way is named, so that a new run is not taken for missing", async (t) => {

@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { startReceiver } from "../fakes/webhook.ts";
+import { anotherReaderReads } from "../support/control.ts";
 import { send } from "../support/http.ts";
 import { desk, pens, startOffice } from "../support/office.ts";
 import { runCli } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
-import { eventually, sleep, until } from "../support/wait.ts";
+import { eventually, until } from "../support/wait.ts";
 
 const arrives = (receiver, orderNumber, ...types) =>
   eventually(() => assert.deepEqual(receiver.eventsOf(orderNumber), types));
@@ -61,7 +62,7 @@ test("a 410 stops the webhook, also across a restart, until a resend or a new UR
   await server.call("place_order", pens);
   await measures(server, /^flowdesk_webhooks_stopped 1$/m);
   assert.match((await doctor(t, server, receiver)).stdout, /FAIL +webhook: .*410.*3 events waiting/);
-  await sleep(1500);
+  await anotherReaderReads(t);
   assert.equal(receiver.deliveries.length, 1);
 
   await server.cli("webhooks", "resend");

@@ -20,6 +20,6 @@ test("the archive for Linux has the release's version, and does the main job", a
 
 test("the zip for Windows needs no DLL beside it, and does the main job under Wine", async (t) => {
   const folder = await release.unpack(t, ".zip");
-  assert.deepEqual(readdirSync(folder).sort(), ["LICENSE", "flowdesk.exe"]);
+  assert.deepEqual(readdirSync(folder).sort(), ["LICENSE", "THIRD-PARTY-NOTICES.txt", "flowdesk.exe"]);
   await doMainJob(t, underWine({ command: join(folder, "flowdesk.exe"), args: ["stdio"], env: realFlows }));
 });
