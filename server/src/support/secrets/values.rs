@@ -67,16 +67,16 @@ pub fn hide_in_member(name: &str, text: &str) -> String {
         word if ID_ENDINGS.split('|').any(|ending| word.ends_with(ending)) => None,
         _ => Some(RANDOM_KEY_CHARS),
     };
-    scrub(text, random_from)
+    // Not for a message, which goes on after the string and has only its password hidden.
+    scrub(&text.split_inclusive('\n').map(hide_connection_string).collect::<String>(), random_from)
 }
 
-/// Every rule, for messages and data alike. Random text is hidden from a length of `random_from`.
+/// The rules for messages and data alike. Random text is hidden from a length of `random_from`.
 pub(super) fn scrub(text: &str, random_from: Option<usize>) -> String {
-    let text: String = text.split_inclusive('\n').map(hide_connection_string).collect();
     // Few texts are worth the pattern's time.
     let clues = ["sig=", "sig%", "bearer", "basic", "kennwort", "wachtwoord", "contrase", "de passe", "pin", "curl"];
-    let may_match = has_clue(&text, &clues);
-    let text = if may_match { WHOLE.replace_all(&text, "$1$2$3$4$5$6$7$8$9[hidden]") } else { Cow::from(&text) };
+    let may_match = has_clue(text, &clues);
+    let text = if may_match { WHOLE.replace_all(text, "$1$2$3$4$5$6$7$8$9[hidden]") } else { Cow::from(text) };
     hide_keys(&hide_parameters(&hide(&text)), random_from)
 }
 
