@@ -23,6 +23,8 @@ pub struct Check {
     pub chains: Chains,
     /// The ledger's next row for this run. Whoever else has checked meanwhile wants the same one.
     pub next_attempt: AttemptKey,
+    /// The start of the newest run that the trigger has started.
+    pub last_triggered: Option<Timestamp>,
     /// A run of the chain that the service has named but does not list, so it may be running.
     unlisted: Option<String>,
 }
@@ -107,6 +109,7 @@ pub async fn check(
         .max();
     Ok(Check {
         flow: flow.clone(),
+        last_triggered: others.iter().filter(|run| parent_of(run, &attempts).is_none()).map(|run| run.started).max(),
         unlisted: unlisted.cloned(),
         chains: chains.with_handled(&context.store.handled_in_flow(&context.source.key_of(flow)).await?),
         next_attempt: AttemptKey {

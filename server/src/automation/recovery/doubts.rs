@@ -54,22 +54,30 @@ pub async fn of(
     Ok(runs.iter().map(doubts).collect())
 }
 
-/// For the moment before a run is sent. What was read from `fresh_since` on is not read again.
+/// For the moment before a run is sent. What was read from `fresh_since` on is not read again. The later runs that
+/// started before `seen_until` have been compared already.
 pub async fn afresh(
     context: &Context,
     access: &Access,
-    Check { flow, run, .. }: &Check,
-    fresh_since: i64,
+    Check { flow, run, last_triggered, .. }: &Check,
+    (fresh_since, seen_until): (i64, i64),
     until: Instant,
 ) -> Result<Vec<Code>> {
     let history = &*context.history;
+    let read_later_runs = async {
+        let is_seen = last_triggered.is_some_and(|time| time.as_millisecond() < seen_until);
+        if is_seen && !history.is_message(flow, run).await? {
+            return Ok(());
+        }
+        history.read_later_runs(access, flow, run, fresh_since).await
+    };
     let (later_runs, _) = tokio::join!(
-        timeout_at(until, history.read_later_runs(access, flow, run, fresh_since)),
+        timeout_at(until, read_later_runs),
         timeout_at(until, read_relatives(context, access, flow, run, fresh_since)),
     );
     let stored = history.stored(flow, &run.id).await?;
     // The history only forbids, so what it lacks forbids nothing. But a queue delivers again by itself, so that is awaited.
-    if history.is_message(flow, run).await? {
+    if !matches!(later_runs, Ok(Ok(()))) && history.is_message(flow, run).await? {
         later_runs.unwrap_or_else(|_| Err(too_slow())).map_err(|error| error.and("Nothing was sent."))?;
     }
     Ok(of(context, access, flow, &[(run, stored.as_ref())]).await?.remove(&run.id).unwrap_or_default())

@@ -69,7 +69,7 @@ pub async fn resubmit(context: &Context, caller: &Caller, args: ResubmitArgs) ->
 }
 
 async fn check_doubts(context: &Context, access: &Access, check: &Check) -> Result<()> {
-    let doubts = doubts::afresh(context, access, check, i64::MAX, access.began + DOUBT_PATIENCE).await?;
+    let doubts = doubts::afresh(context, access, check, (i64::MAX, 0), access.began + DOUBT_PATIENCE).await?;
     match doubts.into_iter().find(|doubt| doubt.asks_for_check()) {
         Some(doubt) => Err(doubts::refusal(doubt)
             .and("Only if the user has made sure that the work is still to be done, call again with checked: true.")),

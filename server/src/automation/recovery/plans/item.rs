@@ -27,6 +27,8 @@ use crate::support::time::{ms_after, ms_before, until_ms};
 pub const DISCARDED: &str = "Its group was discarded, so nothing was sent.";
 /// A run that would wait longer for its turn is checked again first.
 const CHECK_LIFETIME: Duration = Duration::from_secs(2);
+/// The service may list a run this long after its start, so that the plan has not seen it.
+const LISTING_DELAY_MS: i64 = 5 * 60_000;
 /// For a request that another has under way.
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -102,7 +104,14 @@ impl ItemSender {
     async fn check_doubts(&self, access: &Access, plan: &StoredPlan, item: &Item, check: &Check) -> Result<bool> {
         let selection = plan.selection::<PlanFilter>()?.unwrap_or_default();
         let access = &Access::new(&access.caller);
-        let doubts = doubts::afresh(&self.0, access, check, ms_before(CHECK_LIFETIME), access.deadline()).await?;
+        let doubts = doubts::afresh(
+            &self.0,
+            access,
+            check,
+            (ms_before(CHECK_LIFETIME), plan.created_at - LISTING_DELAY_MS),
+            access.deadline(),
+        )
+        .await?;
         match doubts.into_iter().find(|&doubt| selection.heeds(doubt)) {
             Some(doubt) if !doubts::is_for_a_person(doubt) => Err(doubts::refusal(doubt)),
             // With the doubt of its group, it is here because a person has released it.
