@@ -3,6 +3,7 @@
 mod form;
 mod lines;
 mod placed;
+mod texts;
 mod whole;
 
 pub use form::OrderFormScreen;

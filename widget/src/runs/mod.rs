@@ -13,6 +13,7 @@ mod progress;
 mod run;
 mod switch;
 mod table;
+mod texts;
 
 pub use activity::ActivityScreen;
 pub use flow::FlowScreen;

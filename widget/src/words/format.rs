@@ -3,9 +3,9 @@
 use flowdesk_shared::Timestamp;
 use serde_json::json;
 
+use super::Text;
 use super::locale::{Kind, Locale};
 use super::text::dotted;
-use super::texts::Text;
 
 const TIME: &str = r#"{"month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
 const TIME_WITH_YEAR: &str =

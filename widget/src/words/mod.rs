@@ -7,5 +7,5 @@ mod text;
 mod texts;
 
 pub use locale::Locale;
-pub use text::{dotted, joined};
-pub use texts::Text;
+pub(crate) use text::texts;
+pub use text::{Text, dotted, joined};

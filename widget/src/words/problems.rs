@@ -3,9 +3,9 @@
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 
+use super::Text;
 use super::locale::Locale;
 use super::text::joined;
-use super::texts::Text;
 
 #[rustfmt::skip]
 pub fn of_code(code: Code) -> &'static str {

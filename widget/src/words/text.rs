@@ -1,14 +1,38 @@
-//! Looking up a [`Text`] and filling it in.
+//! Declaring a [`Text`] and filling it in.
 
 use leptos::prelude::IntoRender;
 
 use super::format;
 use super::locale::Locale;
-use super::texts::{TEXTS, Text};
+
+/// In English and German. `a|b` is singular and plural, and `{}` stands for a value.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Text(pub &'static [&'static str; 2]);
+
+/// Each feature declares its own texts, as constants of [`Text`].
+macro_rules! texts {
+    ($($name:ident $english:literal $german:literal)*) => {
+        #[expect(non_upper_case_globals, reason = "they are used as an enum's variants are")]
+        impl $crate::words::Text {
+            $(pub const $name: Self = Self(&[$english, $german]);)*
+        }
+
+        #[test]
+        fn both_languages_take_the_same_values() {
+            $(assert!($crate::words::Text::$name.has_same_values(), "{}", $english);)*
+        }
+    };
+}
+pub(crate) use texts;
 
 impl Text {
+    #[cfg(test)]
+    pub fn has_same_values(self) -> bool {
+        [1, 2].map(|count| self.0.map(|text| plural(text, count).matches("{}").count())).iter().all(|[a, b]| a == b)
+    }
+
     pub fn get(self) -> &'static str {
-        Locale::current().choose(TEXTS[self as usize])
+        Locale::current().choose(*self.0)
     }
 
     pub fn with(self, values: &[&str]) -> String {
@@ -72,15 +96,5 @@ mod tests {
     fn only_one_is_singular() {
         let forms = [0, 1, 2].map(|count| plural("run|runs", count));
         assert_eq!(forms, ["runs", "run", "runs"]);
-    }
-
-    #[test]
-    fn both_languages_take_the_same_values() {
-        for [english, german] in TEXTS {
-            for count in [1, 2] {
-                let places = |text| plural(text, count).matches("{}").count();
-                assert_eq!(places(english), places(german), "{english}");
-            }
-        }
     }
 }

@@ -2,5 +2,6 @@
 
 mod entry;
 mod screen;
+mod texts;
 
 pub use screen::ActivityScreen;

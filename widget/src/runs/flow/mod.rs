@@ -5,5 +5,6 @@ mod activity;
 mod schedule;
 mod screen;
 mod settings;
+mod texts;
 
 pub use screen::FlowScreen;

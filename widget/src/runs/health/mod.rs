@@ -7,6 +7,7 @@ mod footer;
 mod planning;
 mod screen;
 mod summary;
+mod texts;
 mod window;
 
 pub use screen::HealthScreen;

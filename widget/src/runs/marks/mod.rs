@@ -3,6 +3,7 @@
 mod decide;
 mod last;
 mod marker;
+mod texts;
 
 pub use decide::{Decide, Decision};
 pub use last::LastDecision;

@@ -8,6 +8,7 @@ mod proposal;
 mod screen;
 mod start;
 mod steering;
+mod texts;
 mod ticks;
 
 pub use screen::PlanScreen;

@@ -4,6 +4,7 @@ mod data;
 mod relatives;
 mod screen;
 mod step;
+mod texts;
 mod timeline;
 
 pub use screen::RunScreen;

@@ -8,6 +8,7 @@ mod pages;
 mod row;
 mod rows;
 mod state;
+mod texts;
 mod view;
 
 pub use list::RunsScreen;
