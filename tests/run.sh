@@ -4,17 +4,34 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
 
-node_tests() { node --test --test-concurrency=2 --test-timeout=900000 --test-reporter=spec "$@"; }
+node_tests() { node --test --test-concurrency=3 --test-timeout=900000 --test-reporter=spec "$@"; }
 export -f node_tests
 with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' - "$@"; }
 
+rust_tests() {
+  cargo build --locked --workspace --all-targets
+  (cd kit/example && trunk build)
+  node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
+}
+
+journey_tests() {
+  with_postgres tests/product/*.test.ts
+  node_tests tests/browser/*.test.ts
+}
+
 case "${1:-test}" in
   test)
-    cargo build --locked --workspace --all-targets
-    (cd kit/example && trunk build)
-    node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
-    with_postgres tests/product/*.test.ts
-    node_tests tests/browser/*.test.ts
+    rust_tests
+    journey_tests
+    ;;
+  all)
+    rust_tests
+    # The journeys mostly wait, so the linters take the time that they leave.
+    lint_log=$(mktemp)
+    nice -n 19 tests/run.sh lint >"$lint_log" 2>&1 &
+    trap 'cat "$lint_log"; rm "$lint_log"' EXIT
+    journey_tests
+    wait $!
     ;;
   lint)
     need_linters
@@ -53,7 +70,7 @@ case "${1:-test}" in
     FLOWDESK_BIN=target/release/flowdesk node --no-warnings "tests/bench/${2:-compare}.ts" "${@:3}"
     ;;
   *)
-    echo "usage: tests/run.sh [test | lint | install | windows | vscode | release | stress | bench [compare | history | mixed | rows | scale | soak]]" >&2
+    echo "usage: tests/run.sh [test | lint | all | install | windows | vscode | release | stress | bench [compare | history | mixed | rows | scale | soak]]" >&2
     exit 2
     ;;
 esac
