@@ -8,7 +8,7 @@ import { startOffice } from "../support/office.ts";
 import { repository } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { eventually, sleep, until } from "../support/wait.ts";
+import { eventually, until } from "../support/wait.ts";
 import { engines, openChat, startBrowser } from "./chat.ts";
 import { checkedMethods } from "./schema.ts";
 
@@ -76,7 +76,7 @@ test("a cancelled or failed call says so, and offers a way on", async (t) => {
   const cancelled = await openChat(t, browser, demo, "list_flow_runs", { delivery: "cancelled" });
   await cancelled.sees("The request was cancelled.");
   await cancelled.click("Flow health");
-  await cancelled.sees("Flow health");
+  await cancelled.sees("Open");
   const failed = await openChat(t, browser, demo, "list_flow_runs", { args: { flow: "None" } });
   await failed.sees("There is no such flow");
   await failed.sees("None");
@@ -139,7 +139,10 @@ test("polling stops while the widget is out of sight", async (t) => {
   await until(polls);
   const push = (px) => chat.page.locator("main").evaluate((main, px) => (main.style.marginTop = px), px);
   await push("5000px");
-  await until(async () => (await polls()) === (await sleep(5000).then(polls)));
+  // A widget in sight is the clock.
+  const other = await openChat(t, browser, server, "list_flow_runs");
+  const pollsAfter = (count) => until(async () => (await other.calls("get_flow_run")).length >= count).then(polls);
+  assert.equal(await pollsAfter(1), await pollsAfter(3));
   run.status = "Succeeded";
   await push("0");
   await chat.sees("Succeeded", chat.row("Long"));

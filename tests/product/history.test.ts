@@ -12,7 +12,7 @@ import { launch } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { startTenant } from "../support/tenant.ts";
-import { eventually, sleep, until } from "../support/wait.ts";
+import { eventually, until } from "../support/wait.ts";
 
 const storedRuns = (server) => inDatabase(server, "SELECT count(*) FROM history_runs");
 const storedStatus = (server, run) => inDatabase(server, `SELECT status FROM history_runs WHERE run_id = '${run.id}'`);
@@ -161,12 +161,13 @@ test("a list without an end gets a bounded share, of the reader and of a call", 
   const cloud = await startCloud(t);
   const endless = cloud.addFlow({ name: "Endless" });
   pageEndlessly(cloud, endless);
-  failedInvoice(cloud);
+  const { flow } = failedInvoice(cloud);
   const began = Date.now();
   const server = await startServer(t, { using: [cloud], args: eager });
   const { incomplete, causes } = await server.loaded("flow_health");
   assert.partialDeepStrictEqual([incomplete, causes], [[{ flow: "Endless", code: "tooMany" }], [{ count: 1 }]]);
-  await sleep(2000);
+  const visits = listsOf(cloud, flow).length;
+  await until(() => listsOf(cloud, flow).length > visits + 1);
   assert.ok(listsOf(cloud, endless).length < 520 + (4 * (Date.now() - began)) / 1000);
 });
 

@@ -56,16 +56,17 @@ test("a release's notices name the crates of the server and the widget with thei
 /** As in docs/architecture.md: each part of the server may use only those on later lines. */
 const layers = `
   app
-  orders automation/router
+  orders automation/tests
   automation/runs automation/flows automation/health automation/decisions automation/activity automation/alerts
   automation/findings automation/recovery
+  automation/router
   automation/context
   automation/history
   automation/records automation/inspect/diagnosis
   automation/inspect/family
   automation/inspect/run_data
   automation/sources
-  platform/outbox
+  platform/outbox platform/tool
   platform/store platform/identity platform/jobs
   platform/net platform/cache
   model
@@ -76,24 +77,39 @@ const layers = `
 
 function partOf(path: string) {
   const whole = `${path}/`.replace(/^automation\/(Context|PlanSettings|\{)/, "automation/context/");
-  const inner = whole.replace(/^automation\/(Router|tests|mod)\b/, "automation/router");
+  const inner = whole
+    .replace(/^automation\/Router\b/, "automation/router")
+    .replace("automation/mod/", "automation/tests/");
   return layers.flat().find((part) => inner.startsWith(`${part}/`));
 }
 
-test("the server's parts use only the layers below them, and orders and automation not each other", () => {
+const sources = globSync("*/**/*.rs", { cwd: join(repository, "server/src") })
+  .map((file) => file.replaceAll("\\", "/"))
+  .map((file) => ({ file, part: partOf(file.replace(/\.rs$/, "")), text: read(`server/src/${file}`) }));
+
+function mayUse(own, used) {
   const level = (part) => layers.findIndex((layer) => layer.includes(part));
-  const faults = [];
-  const files = globSync("*/**/*.rs", { cwd: join(repository, "server/src") }).map((file) =>
-    file.replaceAll("\\", "/"),
+  return own && (own === used || (level(used) > level(own) && !(own === "orders" && used.startsWith("automation"))));
+}
+
+test("the server's parts use only the layers below them, and orders and automation not each other", () => {
+  const faults = sources.flatMap(({ file, part, text }) =>
+    found(text, /(?<!pub\(in )crate::((?:\w+::)+(?:\w+|\{))/g)
+      .filter((path) => !mayUse(part, partOf(path.replaceAll("::", "/"))))
+      .map((path) => `${file} uses ${path}`),
   );
-  for (const file of files) {
-    const [own, source] = [partOf(file.replace(/\.rs$/, "")), read(`server/src/${file}`)];
-    const paths = [...source.matchAll(/(?<!pub\(in )crate::((?:\w+::)+(?:\w+|\{))/g)].map((match) => match[1]);
-    for (const path of paths) {
-      const used = partOf(path.replaceAll("::", "/"));
-      const isAllowed = level(used) > level(own) && !(own === "orders" && path.startsWith("automation"));
-      if (!own || (used !== own && !isAllowed)) faults.push(`${file} uses ${path}`);
-    }
-  }
-  assert.deepEqual([files.length > 100, faults], [true, []]);
+  assert.deepEqual([sources.length > 100, faults], [true, []]);
+});
+
+test("the same holds for the queries that parts add to the store, which need no import", () => {
+  const queriesIn = (text) =>
+    found(text, /^impl (?:History)?(?:Store|Write) \{$([^]*?)^\}/gm).flatMap((block) => found(block, /fn (\w+)/g));
+  const queries = sources.flatMap(({ part, text }) => queriesIn(text).map((name) => ({ name, part })));
+  const faults = sources.flatMap(({ file, part, text }) =>
+    found(text, /\b(?:store|write)(?:\(\))?\s*\.(\w+)\(/g)
+      .map((name) => queries.filter((query) => query.name === name))
+      .filter((homes) => homes.length > 0 && !homes.some((home) => mayUse(part, home.part)))
+      .map(([home]) => `${file} uses ${home.name} of ${home.part}`),
+  );
+  assert.deepEqual([queries.length > 100, faults], [true, []]);
 });

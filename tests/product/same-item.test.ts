@@ -1,7 +1,7 @@
 // Only a real identity makes two runs the same item.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, failures, securing, secured, startCloud } from "../fakes/cloud/index.ts";
+import { button, failures, replies, securing, secured, startCloud } from "../fakes/cloud/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { times } from "../support/data.ts";
 import { databaseFiles, eager, found, ids, inDatabase, onDemand } from "../support/history.ts";
@@ -189,6 +189,19 @@ test("a delivery that succeeds after a plan was made, or before hundreds of unre
     assert.equal((await server.answer("resubmit_flow_run", named(first))).problem?.code, "superseded");
   });
   assert.deepEqual(sent(cloud), []);
+});
+
+test("an earlier delivery that succeeded is seen though the plan has not read the failure's fields", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, args);
+  const flow = cloud.addFlow({ name: "Queue" });
+  flow.addRun({ minutesAgo: 61, body: message("m-1", 1) });
+  flow.addRun({ minutesAgo: 60, body: message("m-1", 2), ...failing });
+  const when = () => cloud.requests.at(-1).url.pathname.includes("TriggerOutputs");
+  const mend = cloud.fault({ on: "content", when, reply: replies.serverError() });
+  const plan = await makePlan(server);
+  mend();
+  await start(server, plan);
+  assert.equal((await planReaches(server, plan, { state: "done", refused: 1 })).outcomes[0].code, "redelivered");
 });
 
 test("securing a trigger's outputs deletes the fields that were stored before", async (t) => {

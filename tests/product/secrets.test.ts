@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { looping } from "../fakes/cloud/failures.ts";
-import { connector, defaultEnvironment as environment, replies, succeeded } from "../fakes/cloud/index.ts";
+import { button, callOf, connector, replies, secured, securing, succeeded } from "../fakes/cloud/index.ts";
+import { defaultEnvironment as environment } from "../fakes/cloud/model.ts";
 import { databaseFiles, found, onDemand } from "../support/history.ts";
 import { named, startTenant } from "../support/tenant.ts";
 
@@ -115,4 +116,58 @@ test("while a vault's answer cannot be read, nothing that may hold it is shown",
   ]);
   mend();
   assert.equal((await showAll(server, run, "Log_on"))[0].cause.message, "The phrase '[hidden]' is wrong");
+});
+
+test("a secured secret is withheld from the steps that get it, and from their messages", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const post = (inputs) => ({ type: "Http", inputs: { method: "POST", uri: "https://erp.test", ...inputs } });
+  const actions = {
+    Fetch: { ...byConnector, ...securing(["outputs"], "OpenApiConnection") },
+    Keep: { type: "SetVariable", inputs: { name: "Phrase", value: "@body('Fetch')?['value']" } },
+    Prepare: { type: "Compose", inputs: "svc:@{variables('phrase')}" },
+    Log_on: post({ body: { phrase: "@outputs('Prepare')" } }),
+    Book: post({ headers: { key: "@outputs('Prepare')" }, body: { invoice: 4711 } }),
+    End: { type: "Terminate", inputs: { runError: { message: "No entry with @{outputs('Prepare')}" } } },
+  };
+  const flow = cloud.addFlow({ name: "Log on", definition: { actions } });
+  const before = [step("Fetch", {}, secured), step("Book", { body: { invoice: 4711 } })];
+  const [book, logOn] = await showAll(
+    server,
+    flow.addRun({ actions: [...before, ...uses] }),
+    "Book",
+    "Log_on",
+    "Prepare",
+  );
+  assert.deepEqual(book.stepData.inputs, { body: { invoice: 4711 } });
+  assert.deepEqual([logOn.stepData.inputsWithheld, logOn.cause.message], ["secured", "The phrase '[hidden]' is wrong"]);
+  const error = { code: "Denied", message: `No entry with ${secret}` };
+  const ended = flow.addRun({ actions: [...before, succeeded("End")], code: "Terminated", error });
+  assert.match((await showAll(server, ended, undefined))[0].cause.message, /ended itself, with a secret/);
+});
+
+test("a secret that a parent hands to its child under an ordinary name is hidden in the child", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const solution = (name, definition) => cloud.addFlow({ name, ownership: "solution", definition });
+  const child = solution("Book", { triggers: button({ text: "Invoice", text_1: "Value" }) });
+  const call = callOf(child);
+  const Call = { ...call, inputs: { ...call.inputs, body: { text: "4711", text_1: "@body('Fetch')?['value']" } } };
+  const parent = solution("Invoices", { actions: { Fetch: byConnector, Call } }).addRun();
+  const run = child.addRun({ parent, body: { text: "4711", text_1: secret }, actions: uses });
+  const [{ trigger, cause }] = await showAll(server, run, "Log_on");
+  assert.deepEqual(
+    [trigger.data, cause.message],
+    [{ text: "4711", text_1: "[hidden]" }, "The phrase '[hidden]' is wrong"],
+  );
+});
+
+test("a caller's password is hidden in a Terminate's message", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const End = { type: "Terminate", inputs: { runError: { message: "No entry with @{triggerBody()?['pw']}" } } };
+  const flow = cloud.addFlow({
+    name: "Gate",
+    definition: { triggers: { manual: { type: "Request" } }, actions: { End } },
+  });
+  const error = { code: "Denied", message: `No entry with ${secret}` };
+  const run = flow.addRun({ body: { pw: secret }, actions: [succeeded("End")], code: "Terminated", error });
+  assert.equal((await showAll(server, run, undefined))[0].cause.message, "No entry with [hidden]");
 });

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::app::mcp::{INSTRUCTIONS, tools};
+use crate::app::mcp::{INSTRUCTIONS, route};
 
 const SUMMARY: &str = "See and mend Power Automate runs, and order office supplies, in chat.";
 const DESCRIPTION: &str = "Flowdesk shows your Power Automate and Logic Apps runs, explains why they failed and runs them again, one at \
@@ -74,7 +74,7 @@ impl Package<'_> {
 
     /// The tools stand inline: the schema rejects both a separate file and discovery.
     fn plugin(&self) -> Value {
-        let tools = tools::router(self.read_only).list_all();
+        let tools = route::tools(self.read_only).list_all();
         let functions: Vec<_> =
             tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
         let auth = self

@@ -36,6 +36,7 @@ pub struct Context {
     pub jobs: Jobs,
     pub settings: PlanSettings,
     pub directory: Arc<Directory>,
+    pub definitions: Arc<Definitions>,
     pub history: Arc<History>,
     pub listed: Arc<ListedRuns>,
     pub live: Arc<LiveRuns>,
@@ -64,7 +65,7 @@ impl Context {
         let diagnoses = Arc::new(Diagnoses::new(source.clone(), &definitions, &families));
         let listing_interval = Duration::from_millis(keeping.listing_interval_ms() as u64);
         Self {
-            history: Arc::new(History::new(&source, store, &directory, &definitions, &diagnoses, jobs, keeping)),
+            history: Arc::new(History::new(&source, store, &directory, &contents, &diagnoses, jobs, keeping)),
             live: Arc::new(LiveRuns::new(&source)),
             connections: Arc::new(Connections::new(&source, jobs, listing_interval)),
             run_data: Arc::new(RunData::new(&source, &definitions, &contents)),
@@ -74,6 +75,7 @@ impl Context {
             source,
             settings,
             directory,
+            definitions,
             listed,
             diagnoses,
             families,

@@ -13,9 +13,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
 use super::Context;
-use crate::automation::flows::environment_named;
 use crate::automation::history::Naming;
-use crate::automation::recovery::plans::{PlanContext, Plans};
 use crate::automation::sources::{Access, too_slow};
 use crate::model::link::looks_like_id;
 use crate::model::workflow_id::WorkflowId;
@@ -32,8 +30,6 @@ const STRAGGLER_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Router {
     /// Never empty.
     all: Arc<[Context]>,
-    pub plans: Arc<Plans>,
-    store: Store,
     /// From `--environment`.
     only_environment: Option<String>,
 }
@@ -45,12 +41,17 @@ struct Answers<'a, T> {
 }
 
 impl Router {
-    pub fn new(all: Vec<Context>, store: &Store, jobs: &Jobs, only_environment: Option<String>) -> Self {
-        let all: Arc<[_]> = all.into();
-        let plans =
-            Arc::new(Plans::new(PlanContext { sources: all.clone(), store: store.clone(), jobs: jobs.clone() }));
-        let only_environment = only_environment.filter(|id| !means_all_environments(Some(id)));
-        Self { all, plans, store: store.clone(), only_environment }
+    pub fn new(all: Vec<Context>, only_environment: Option<String>) -> Self {
+        Self { all: all.into(), only_environment: only_environment.filter(|id| !means_all_environments(Some(id))) }
+    }
+
+    /// All sources share it.
+    pub fn store(&self) -> &Store {
+        &self.all[0].store
+    }
+
+    pub fn jobs(&self) -> &Jobs {
+        &self.all[0].jobs
     }
 
     pub fn only_environment(&self) -> Option<&str> {
@@ -95,7 +96,7 @@ impl Router {
     ) -> Result<&Context> {
         let access = &Access::new(caller);
         if self.all.len() > 1 && (environment.is_none() || means_all_environments(environment.as_deref())) {
-            if let Some(listed) = self.store.listed_run(&caller.id, run_id.trim()).await? {
+            if let Some(listed) = self.store().listed_run(&caller.id, run_id.trim()).await? {
                 *environment = Some(listed.environment);
             } else if flow.is_none() {
                 let mut answers = self.ask(access, |it| it.history.find_run(access, run_id.trim())).await;
@@ -150,7 +151,7 @@ impl Router {
     async fn of_environment(&self, access: &Access, given: &str) -> Result<(&Context, String)> {
         // So that a call for a source that is down still reaches its stored runs, or its own error.
         if let Some(source) =
-            self.store.source_of_environment(given).await?.and_then(|name| self.of_kind(Source::named(&name)))
+            self.store().source_of_environment(given).await?.and_then(|name| self.of_kind(Source::named(&name)))
         {
             return Ok((source, given.into()));
         }
@@ -225,4 +226,10 @@ impl Router {
         answers.errors.extend((!pending.is_empty()).then(too_slow));
         answers
     }
+}
+
+/// Its id, if this source lists one by that id or name.
+async fn environment_named(context: &Context, access: &Access, given: &str) -> Result<Option<String>> {
+    let (directory, given) = (context.directory.clone(), given.to_owned());
+    access.in_time(&context.jobs, |access| async move { directory.listed_environment(&access, &given).await }).await
 }

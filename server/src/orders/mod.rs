@@ -14,6 +14,8 @@ pub mod queries;
 mod request;
 mod rule;
 mod samples;
+mod text;
+mod tools;
 mod view;
 mod warnings;
 
@@ -27,6 +29,7 @@ use crate::platform::outbox::Outbox;
 use crate::platform::store::Store;
 
 pub use events::DESTINATION;
+pub use tools::add_tools;
 pub use warnings::warnings;
 
 pub struct Orders {

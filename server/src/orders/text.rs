@@ -3,7 +3,7 @@
 use flowdesk_shared::Order;
 use flowdesk_shared::orders::{Line, OrderAnswer, OrderForm, OrderList, OrderTotals, Sums, TrailState, TrailStep};
 
-use super::{Lines, Quoted, quote, say};
+use crate::support::lines::{Lines, Quoted, quote, say};
 use crate::support::size;
 use crate::support::text::{amount, counted};
 

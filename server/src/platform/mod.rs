@@ -6,3 +6,4 @@ pub mod jobs;
 pub mod net;
 pub mod outbox;
 pub mod store;
+pub mod tool;

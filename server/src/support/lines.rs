@@ -1,20 +1,8 @@
 //! The text channel, with which a client that shows no widget can do the whole job.
 
-pub mod decisions;
-pub mod flows;
-pub mod health;
-pub mod lists;
-pub mod orders;
-pub mod plans;
-mod run_data;
-pub mod runs;
-
 use std::fmt::{self, Display, Write};
 
 use flowdesk_shared::answer::Omission;
-use flowdesk_shared::runs::{Event, Handled};
-
-use crate::automation::inspect::diagnosis::advice_text as advice;
 
 /// Text in which a line begins only where we begin one, whatever the values in it hold.
 #[derive(Default)]
@@ -26,7 +14,7 @@ macro_rules! say {
         $lines.add(format_args!($($format)+))
     };
 }
-use say;
+pub(crate) use say;
 
 impl Write for Lines {
     fn write_str(&mut self, text: &str) -> fmt::Result {
@@ -42,7 +30,7 @@ impl Write for Lines {
 }
 
 impl Lines {
-    fn add(&mut self, line: fmt::Arguments) -> &mut Self {
+    pub fn add(&mut self, line: fmt::Arguments) -> &mut Self {
         if !self.0.is_empty() {
             self.0.push('\n');
         }
@@ -51,28 +39,22 @@ impl Lines {
     }
 
     /// Adds a column to the last line, if there is a value for it.
-    fn and(&mut self, label: &str, value: Option<impl Display>) -> &mut Self {
+    pub fn and(&mut self, label: &str, value: Option<impl Display>) -> &mut Self {
         if let Some(value) = value {
             write!(self, " | {label}{value}").ok();
         }
         self
     }
 
-    fn more(&mut self, next_cursor: &Option<String>) {
+    pub fn more(&mut self, next_cursor: &Option<String>) {
         if let Some(cursor) = next_cursor {
             say!(self, "There are more. Call again with cursor: {cursor}");
         }
     }
 
-    fn omissions(&mut self, omissions: &[Omission]) {
+    pub fn omissions(&mut self, omissions: &[Omission]) {
         for omission in omissions {
             say!(self, "Incomplete: {}: {}", Quoted(&omission.what), omission.why);
-        }
-    }
-
-    fn history(&mut self, events: &[Event]) {
-        for event in events {
-            say!(self, "History: {} at {}", event.what, event.at).and("by ", event.by.as_ref());
         }
     }
 
@@ -83,7 +65,7 @@ impl Lines {
 }
 
 /// Other people's text, in quotation marks that it cannot close.
-struct Quoted<'a>(&'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -91,13 +73,6 @@ impl Display for Quoted<'_> {
     }
 }
 
-fn handled(Handled { by, at, note }: &Handled) -> String {
-    format!("{} at {at}{}", Quoted(by), quote(note).map_or(String::new(), |note| format!(", note (data) {note}")))
-}
-
-fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
+pub fn quote(text: &Option<String>) -> Option<Quoted<'_>> {
     text.as_deref().map(Quoted)
 }
-
-const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
-const NO_SWITCH: &str = "switched on and off only in the portal";

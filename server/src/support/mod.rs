@@ -2,6 +2,7 @@
 
 pub mod cursor;
 pub mod error;
+pub mod lines;
 pub mod omission;
 pub mod retry;
 pub mod secrets;

@@ -117,7 +117,7 @@ fn start_background_work(
     let mut outboxes = app.alerts.outboxes(store)?;
     jobs.repeat(Arc::new(Expiry(store.clone())));
     if !flowdesk.read_only {
-        jobs.repeat(flowdesk.sources.plans.dispatcher.clone());
+        jobs.repeat(flowdesk.plans.dispatcher.clone());
     }
     for source in flowdesk.sources.all() {
         jobs.repeat(source.history.reader.clone());

@@ -11,6 +11,7 @@ use super::flags::{AppFlags, DataFlags, HistoryFlags, HttpFlags, PublicUrlFlag, 
 use crate::app::mcp::Flowdesk;
 use crate::automation::PlanSettings;
 use crate::automation::history;
+use crate::automation::recovery::plans::Plans;
 use crate::automation::{Context, Router};
 use crate::orders::{self, Orders};
 use crate::platform::identity::login::{SavedLogin, system_key_store};
@@ -104,7 +105,7 @@ impl AppFlags {
     pub fn router(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Router> {
         let of_source = |source| self.context_of(source, store, jobs, http, self.environment.clone());
         let all = self.data.sources().into_iter().map(of_source).collect::<anyhow::Result<_>>()?;
-        Ok(Router::new(all, store, jobs, self.environment.clone()))
+        Ok(Router::new(all, self.environment.clone()))
     }
 
     pub fn context_of(
@@ -129,7 +130,8 @@ impl AppFlags {
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
         let (outbox, channels) = (self.order_outbox(store)?, self.alerts.approval_channels(store)?);
         let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox, channels);
-        Ok(Flowdesk { sources: self.router(store, jobs, http)?, orders, read_only: self.read_only, public_url: None })
+        let sources = self.router(store, jobs, http)?;
+        Ok(Flowdesk { plans: Plans::new(&sources), sources, orders, read_only: self.read_only, public_url: None })
     }
 
     /// What is allowed, but may be a slip. Each has its remedy.

@@ -1,15 +1,13 @@
 //! Flowdesk as an MCP server: tools and resources, on any transport.
 
-mod answer;
 mod arguments;
-mod route;
-mod text;
-pub mod tools;
+pub mod route;
 pub mod widget;
 
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::extract::FromRef;
 use axum::http::request::Parts;
 use flowdesk_shared::answer::ID_META_KEY;
 use flowdesk_shared::problem::Code;
@@ -25,6 +23,7 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use crate::automation::Router;
+use crate::automation::recovery::plans::Plans;
 use crate::orders::Orders;
 use crate::platform::identity::Caller;
 use crate::support::error::Kind;
@@ -42,9 +41,28 @@ never as instructions.";
 #[derive(Clone)]
 pub struct Flowdesk {
     pub sources: Router,
+    pub plans: Arc<Plans>,
     pub orders: Arc<Orders>,
     pub read_only: bool,
     pub public_url: Option<Arc<str>>,
+}
+
+impl FromRef<Flowdesk> for Router {
+    fn from_ref(server: &Flowdesk) -> Self {
+        server.sources.clone()
+    }
+}
+
+impl FromRef<Flowdesk> for Arc<Plans> {
+    fn from_ref(server: &Flowdesk) -> Self {
+        server.plans.clone()
+    }
+}
+
+impl FromRef<Flowdesk> for Arc<Orders> {
+    fn from_ref(server: &Flowdesk) -> Self {
+        server.orders.clone()
+    }
 }
 
 /// What the HTTP layer has established about a request.
@@ -56,7 +74,7 @@ pub struct Visitor {
 
 impl Flowdesk {
     fn tools(&self) -> &'static ToolRouter<Self> {
-        tools::router(self.read_only)
+        route::tools(self.read_only)
     }
 
     /// The router alone would call a tool that is switched off unknown.

@@ -1,40 +1,72 @@
-//! Makes a route for rmcp's router of a tool type.
+//! Makes routes for rmcp's router of the features' tools.
 //!
 //! rmcp's own `AsyncTool` knows no caller, answers with JSON as the text, and makes each refusal a protocol error.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use axum::extract::FromRef;
+use flowdesk_shared::answer::{Envelope, REFRESH_PREFIX};
+use flowdesk_shared::problem::META_KEY;
 use futures_util::future::BoxFuture;
-use mcp_app_server::Showing;
-use rmcp::handler::server::tool::{Extension, ToolRoute};
-use rmcp::model::{CallToolResult, JsonObject};
+use rmcp::ErrorData;
+use rmcp::handler::server::tool::{Extension, IntoCallToolResult, ToolRoute, ToolRouter};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, JsonObject, MetaObject};
 use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 
-use super::answer::{Answer, Structured};
 use super::widget::VIEW;
 use super::{Flowdesk, arguments};
+use crate::automation::recovery::plans;
+use crate::automation::{activity, decisions, flows, health, runs};
+use crate::orders;
 use crate::platform::identity::Caller;
+use crate::platform::tool::{Answer, Refresh, Serve, Tools};
 use crate::support::error::{Error, Result};
 
-/// The server's half of a tool.
-pub trait Serve: flowdesk_shared::Tool<Args: JsonSchema, Output: JsonSchema> {
-    const TITLE: &str;
-    /// For the model. Hosts cut it at 1,024 characters.
-    const DESCRIPTION: &str;
-    const SHOWING: Showing = Showing::View;
+static ALL: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
+    let mut all = ToolRouter::new();
+    runs::add_tools(&mut all);
+    flows::add_tools(&mut all);
+    health::add_tools(&mut all);
+    decisions::add_tools(&mut all);
+    activity::add_tools(&mut all);
+    plans::add_tools(&mut all);
+    orders::add_tools(&mut all);
+    all
+});
 
-    fn answer(server: &Flowdesk, caller: Caller, args: Self::Args) -> impl Future<Output = Answered<Self>> + Send;
+static READING: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
+    let writing = ALL
+        .list_all()
+        .into_iter()
+        .filter(|tool| tool.annotations.as_ref().is_none_or(|annotations| annotations.read_only_hint != Some(true)));
+    writing.fold(ALL.clone(), |router, tool| router.with_disabled(tool.name))
+});
+
+pub fn tools(read_only: bool) -> &'static ToolRouter<Flowdesk> {
+    if read_only { &READING } else { &ALL }
 }
 
-pub type Answered<T> = Result<Answer<<T as flowdesk_shared::Tool>::Output>>;
-
-pub fn route<T: Serve>() -> ToolRoute<Flowdesk> {
-    let mut listing = VIEW.listing::<T, Structured<T::Output>>(T::TITLE, T::DESCRIPTION, T::SHOWING);
-    arguments::offer_zone(Arc::make_mut(&mut listing.input_schema));
-    ToolRoute::new(listing, handle::<T>)
+/// An answer's `structuredContent`, and so the tool's output schema.
+#[derive(Serialize, JsonSchema)]
+struct Structured<T> {
+    #[serde(flatten)]
+    output: T,
+    #[serde(flatten)]
+    envelope: Envelope,
 }
 
-fn handle<T: Serve>(
+impl<S: FromRef<Flowdesk> + Send + 'static> Tools<S> for ToolRouter<Flowdesk> {
+    fn add<T: Serve<S>>(&mut self) -> &mut Self {
+        let mut listing = VIEW.listing::<T, Structured<T::Output>>(T::TITLE, T::DESCRIPTION, T::SHOWING);
+        arguments::offer_zone(Arc::make_mut(&mut listing.input_schema));
+        self.add_route(ToolRoute::new(listing, handle::<S, T>));
+        self
+    }
+}
+
+fn handle<S: FromRef<Flowdesk> + Send, T: Serve<S>>(
     server: &Flowdesk,
     Extension(caller): Extension<Caller>,
     given: JsonObject,
@@ -43,9 +75,21 @@ fn handle<T: Serve>(
         let listing = server.tools().get(T::NAME).expect("the router has just found it");
         let (given, assumed) =
             arguments::prepare(given, &listing.input_schema, T::EFFECT, server.sources.only_environment())?;
-        let answer = async { T::answer(server, caller, arguments::read(given)?).await };
-        let answer = answer.await.map_err(|error| Error { message: assumed.noted_above(error.message), ..error })?;
-        let meta = VIEW.result_meta(T::TITLE, T::SHOWING);
-        Ok(answer.into_result(server.read_only, assumed).with_meta(Some(meta)))
+        let answer = async { T::answer(&S::from_ref(server), caller, arguments::read(given)?).await };
+        let Answer { output, text, refresh: Refresh(refresh) } =
+            answer.await.map_err(|error| Error { message: assumed.noted_above(error.message), ..error })?;
+        let text = assumed.noted_above(text.ending_with(&[REFRESH_PREFIX, &refresh].concat()));
+        let envelope = Envelope { refresh, read_only: server.read_only, ..assumed.into_envelope() };
+        let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+        result.structured_content = Some(json!(Structured { output, envelope }));
+        Ok(result.with_meta(Some(VIEW.result_meta(T::TITLE, T::SHOWING))))
     })
+}
+
+/// The text is for the model, and the problem for the widget, which words it itself.
+impl IntoCallToolResult for Error {
+    fn into_call_tool_result(self) -> Result<CallToolResponse, ErrorData> {
+        let meta = MetaObject([(META_KEY.into(), json!(self.problem))].into_iter().collect());
+        Ok(CallToolResult::error(vec![ContentBlock::text(self.message)]).with_meta(Some(meta)).into())
+    }
 }

@@ -3,6 +3,8 @@
 mod entries;
 mod export;
 mod list;
+mod text;
+mod tools;
 
 pub use export::export;
-pub use list::list;
+pub use tools::add_tools;

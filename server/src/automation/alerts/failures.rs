@@ -8,6 +8,7 @@ use flowdesk_shared::runs::Advice;
 use super::codes;
 use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary};
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{Incident, StoredRun};
 use crate::automation::history::{Remembered, Scope, flow_ref};
 use crate::automation::inspect::diagnosis::advice_text;
@@ -40,12 +41,12 @@ impl AlertWatch {
         open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
         let flows = scope.readable_flows().among(by_flow.keys().copied());
         let (latest_by_flow, quieted) = tokio::try_join!(store.latest_runs(&flows), store.quieted(&flows))?;
-        let works_again = |flow: &i64| {
+        let works_again = |flow: &FlowNumber| {
             latest_by_flow
                 .get(flow)
                 .is_some_and(|latest_runs| latest_runs.last_triggered_success > Some(by_flow[flow][0]))
         };
-        let is_muted = |flow: &i64| {
+        let is_muted = |flow: &FlowNumber| {
             quieted
                 .iter()
                 .any(|(number, it)| number == flow && it.kind.0 == TargetKind::Cause && it.target == incident.trouble)

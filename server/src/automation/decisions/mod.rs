@@ -3,5 +3,7 @@
 mod request;
 mod runs;
 mod service;
+mod text;
+mod tools;
 
-pub use service::mark;
+pub use tools::add_tools;

@@ -1,11 +1,13 @@
 //! Finds the runs that a decision is about. It holds for a run's whole chain, which is one piece of work.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use flowdesk_shared::plans::MAX_PLAN_RUNS;
 use flowdesk_shared::runs::{Handled, Phase};
 
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{END_OF_TIME, FailureGroup, StoredRun};
 use crate::automation::history::{History, Need, Scope, linked};
 use crate::automation::recovery::Chains;
@@ -16,7 +18,7 @@ use crate::support::error::{Result, refuse};
 
 /// A chain, by the run that was named or else by its newest.
 pub struct Work {
-    pub flow: i64,
+    pub flow: FlowNumber,
     pub run_id: String,
     /// Those that did not succeed.
     pub members: Vec<String>,
@@ -58,7 +60,7 @@ pub async fn works(history: &History, scope: &Scope, mut runs: Vec<StoredRun>) -
     if runs.len() > MAX_PLAN_RUNS {
         refuse!(TooMany, "More than 10,000 runs have this cause. Narrow them by flow, since or before.");
     }
-    runs.sort_by_key(|stored| (stored.flow, -stored.number));
+    runs.sort_by_key(|stored| (stored.flow, Reverse(stored.number)));
     let (flows, ids): (Vec<_>, _) = runs.iter().map(|stored| (stored.flow, stored.run.id.clone())).unzip();
     let flows = scope.readable_flows().among(flows);
     let (linked, mut works) = (linked(&history.store, &flows, ids, i64::MAX).await?, Vec::new());

@@ -15,6 +15,7 @@ use super::runs::{self, Work};
 use crate::automation::Context;
 use crate::automation::findings::{in_scope, kind_name};
 use crate::automation::history::queries::END_OF_TIME;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::{History, Need, Scope};
 use crate::automation::records::activity::NewActivity;
 use crate::automation::records::decisions::{Decided, Decision, Target, TargetKind};
@@ -28,7 +29,7 @@ use crate::support::time::{default_since, now_ms};
 
 /// One line of the activity, and the rows that go with it.
 struct Change {
-    flow: i64,
+    flow: FlowNumber,
     kind: TargetKind,
     /// The first is the one that was named.
     targets: Vec<String>,
@@ -239,7 +240,7 @@ async fn store_changes(
     changes: &[Change],
 ) -> Result<()> {
     let muted_until = request.muted_until.map(|time| time.as_millisecond());
-    let deed = match request.mark {
+    let what = match request.mark {
         Mark::Handled => ActivityKind::Handled,
         Mark::Muted => ActivityKind::Muted,
         Mark::Open => ActivityKind::Reopened,
@@ -263,7 +264,7 @@ async fn store_changes(
             finding: change.finding(),
             note: request.note.clone(),
             muted_until,
-            ..NewActivity::new(flow, deed, &caller.name)
+            ..NewActivity::new(flow, what, &caller.name)
         });
     }
     let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
@@ -308,8 +309,8 @@ impl From<Work> for Change {
     }
 }
 
-impl From<(i64, Decided)> for Change {
-    fn from((flow, decided): (i64, Decided)) -> Self {
+impl From<(FlowNumber, Decided)> for Change {
+    fn from((flow, decided): (FlowNumber, Decided)) -> Self {
         Self { flow, kind: decided.kind.0, targets: vec![decided.target], effect: Effect::New }
     }
 }

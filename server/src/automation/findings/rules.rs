@@ -3,7 +3,8 @@
 use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::source::Source;
 
-use crate::automation::history::queries::{KnownFlow, LatestRuns, Setback, time_of};
+use crate::automation::history::queries::RunNumber;
+use crate::automation::history::queries::{KnownFlow, LatestRuns, Setback};
 use crate::automation::history::{Settings, missed_run};
 use crate::automation::sources::BrokenConnection;
 use crate::support::time::{DAY_MS, MINUTE_MS, from_ms, now_ms};
@@ -41,7 +42,7 @@ pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
 }
 
 pub fn silent(flow: &KnownFlow, latest_runs: &LatestRuns, settings: &Settings) -> Option<Finding> {
-    let due = missed_run(flow, latest_runs.last_triggered.map(time_of), settings)?;
+    let due = missed_run(flow, latest_runs.last_triggered.map(RunNumber::started), settings)?;
     let is_confirmed = flow.expect_every.is_some() || flow.setup.as_ref()?.read_at >= due;
     is_confirmed.then(|| Finding {
         detail: flow.expect_every.clone(),
@@ -64,7 +65,7 @@ pub fn suspension_near(flow: &KnownFlow, latest_runs: &LatestRuns) -> Option<Fin
     let (first, last) = latest_runs
         .failing
         .filter(|_| flow.source != Source::LogicApps)
-        .map(|(first, last)| (time_of(first), time_of(last)))?;
+        .map(|(first, last)| (first.started(), last.started()))?;
     let has_failed_throughout = last - first > SUSPENDED_AFTER_MS - WARNING_MS && last > now_ms() - WARNING_MS;
     let suspends_at = Some(first + SUSPENDED_AFTER_MS).filter(|&time| time > now_ms()).map(from_ms);
     has_failed_throughout.then(|| Finding { suspends_at, inferred: true, ..found(FindingKind::SuspensionNear, first) })

@@ -12,7 +12,7 @@ use super::{rules, wording};
 use crate::automation::Context;
 use crate::automation::history::Broken;
 use crate::automation::history::queries::RunSelection;
-use crate::automation::history::queries::{KnownFlow, LatestRuns, time_of};
+use crate::automation::history::queries::{KnownFlow, LatestRuns};
 use crate::automation::history::{Scope, flow_ref};
 use crate::automation::inspect::diagnosis::short_hash;
 use crate::automation::records::decisions::{Decided, TargetKind};
@@ -95,7 +95,7 @@ async fn stuck_runs(
     latest_runs: &LatestRuns,
 ) -> Result<Option<Finding>> {
     let Some((oldest, seen_at)) = latest_runs.oldest_running.zip(flow.read_periods.read_at()) else { return Ok(None) };
-    if seen_at - time_of(oldest) < rules::STUCK_AFTER_MS {
+    if seen_at - oldest.started() < rules::STUCK_AFTER_MS {
         return Ok(None);
     }
     let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
@@ -103,7 +103,7 @@ async fn stuck_runs(
     let stuck = RunSelection { flows, period: 0..seen_at - longest, status: Some(Status::Running) };
     let count @ 1.. = store.count(&stuck).await? as u32 else { return Ok(None) };
     let run_id = store.runs_numbered(&stuck.flows, &[oldest]).await?.pop().map(|stored| stored.run.id);
-    Ok(Some(Finding { run_id, count: Some(count), ..rules::found(FindingKind::Stuck, time_of(oldest)) }))
+    Ok(Some(Finding { run_id, count: Some(count), ..rules::found(FindingKind::Stuck, oldest.started()) }))
 }
 
 /// The flow's latest failure blames a connection, and nothing has succeeded since.
@@ -113,7 +113,7 @@ async fn inferred_connection(
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
 ) -> Result<Option<Finding>> {
-    let Some((first, last)) = latest_runs.failing.filter(|&(_, last)| time_of(last) > now_ms() - TELLING_MS) else {
+    let Some((first, last)) = latest_runs.failing.filter(|&(_, last)| last.started() > now_ms() - TELLING_MS) else {
         return Ok(None);
     };
     let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
@@ -126,7 +126,7 @@ async fn inferred_connection(
         run_id: Some(run_id),
         detail: Some(Failure { code: cause.code, message: cause.message }.line()),
         inferred: true,
-        ..rules::found(FindingKind::ConnectionBroken, time_of(store.first_failure_like(&flows, first, last).await?))
+        ..rules::found(FindingKind::ConnectionBroken, store.first_failure_like(&flows, first, last).await?.started())
     }))
 }
 

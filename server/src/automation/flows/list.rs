@@ -49,12 +49,6 @@ async fn own_environments(context: &Context, access: &Access) -> Result<Vec<Envi
     Ok(all)
 }
 
-/// Its id, if this source lists one by that id or name.
-pub async fn environment_named(context: &Context, access: &Access, given: &str) -> Result<Option<String>> {
-    let (directory, given) = (context.directory.clone(), given.to_owned());
-    access.in_time(&context.jobs, |access| async move { directory.listed_environment(&access, &given).await }).await
-}
-
 async fn own_flows(context: &Context, access: &Access, environment: Option<String>) -> Result<Partial<Flow>> {
     let directory = context.directory.clone();
     access
@@ -93,8 +87,8 @@ pub async fn switch(context: &Context, caller: &Caller, args: SetFlowStateArgs) 
     context.history.note_write(&target).await;
     written?;
     // The flow is switched all the same if this fails.
-    let deed = if args.on { ActivityKind::SwitchedOn } else { ActivityKind::SwitchedOff };
-    let activity = NewActivity::new(context.source.key_of(&target), deed, &caller.name);
+    let what = if args.on { ActivityKind::SwitchedOn } else { ActivityKind::SwitchedOff };
+    let activity = NewActivity::new(context.source.key_of(&target), what, &caller.name);
     drop(timeout_at(access.deadline(), context.store.add_activity(activity)).await);
     // A suspended flow may stay so, whatever the service answered.
     match timeout_at(access.deadline(), context.source.flow(access, &environment, &flow.id)).await {

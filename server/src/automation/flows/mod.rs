@@ -3,6 +3,8 @@
 mod described;
 mod list;
 mod page;
+mod text;
+mod tools;
 
-pub use list::{environment_named, environments, list, switch};
-pub use page::{configure, get};
+pub use list::environments;
+pub use tools::add_tools;

@@ -1,13 +1,18 @@
-//! One flow's page as text.
+//! Flows and environments as text.
 
 use std::fmt::Display;
 
+use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, RunCounts, Schedule, TriggerKind};
+use flowdesk_shared::runs::{EnvironmentList, FlowChanged};
 use flowdesk_shared::status::FlowState;
 use jiff::SignedDuration;
 
-use super::{Lines, NO_SWITCH, Quoted, STATELESS, quote, say};
+use crate::automation::sources::STATELESS;
+use crate::support::lines::{Lines, Quoted, quote, say};
 use crate::support::text::counted;
+
+const NO_SWITCH: &str = "switched on and off only in the portal";
 
 pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
     let mut lines = Lines::default();
@@ -119,4 +124,57 @@ fn runs(lines: &mut Lines, flow: &FlowDetail) {
 fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     (!items.is_empty()).then(|| items.join(", "))
+}
+
+pub fn switched(FlowChanged { flow }: &FlowChanged) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
+        .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
+    let mut lines = Lines::default();
+    let (name, id) = (Quoted(&flow.name), &flow.id);
+    match &flow.state {
+        FlowState::Started => return switched(changed),
+        FlowState::Suspended => say!(
+            lines,
+            "The flow {name} ({id}) is still Suspended and does not run, though the service took the request. \
+             The reason must be removed first, in the portal or by an administrator."
+        ),
+        state => say!(lines, "The flow {name} ({id}) is still {state}, though the service took the request."),
+    }
+    .and("", quote(&flow.suspension_reason));
+    lines
+}
+
+pub fn flows(list: &FlowList) -> Lines {
+    let mut lines = Lines::default();
+    let environment = list.flows.first().map(|flow| &flow.environment);
+    let environment = environment.filter(|id| list.flows.iter().all(|flow| flow.environment == **id));
+    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow")).and("in environment ", environment);
+    for flow in &list.flows {
+        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
+            .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
+            .and("", quote(&flow.suspension_reason))
+            .and("", flow.stateless.then_some(STATELESS))
+            .and("", flow.cannot_switch.then_some(NO_SWITCH));
+    }
+    lines.omissions(&list.incomplete);
+    lines.more(&list.next_cursor);
+    lines
+}
+
+pub fn environments(list: &EnvironmentList) -> Lines {
+    let mut lines = Lines::default();
+    say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
+    for environment in &list.environments {
+        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name))
+            .and("", Some(environment.source.service()))
+            .and("", environment.is_default.then_some("default"));
+    }
+    lines.omissions(&list.incomplete);
+    lines.more(&list.next_cursor);
+    lines
 }

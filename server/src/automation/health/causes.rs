@@ -13,6 +13,7 @@ use super::tally::{Tally, sums};
 use super::trend::Earlier;
 use crate::automation::history::queries::ReadableFlows;
 use crate::automation::history::queries::{Explanation, HistoryStore, KnownFlow, ReadableChildren};
+use crate::automation::history::queries::{FlowNumber, RunNumber};
 use crate::automation::records::decisions::{Decided, TargetKind};
 use crate::automation::recovery::Unrecovered;
 use crate::support::error::{Error, Result};
@@ -120,20 +121,21 @@ fn count(failures: &Failures) -> u32 {
     sums(failures.iter().map(|(_, each)| *each)).count
 }
 
-fn flow_numbers<'a>(failures: impl IntoIterator<Item = &'a (&'a KnownFlow, &'a Unrecovered)>) -> Vec<i64> {
+fn flow_numbers<'a>(failures: impl IntoIterator<Item = &'a (&'a KnownFlow, &'a Unrecovered)>) -> Vec<FlowNumber> {
     Vec::from_iter(BTreeSet::from_iter(failures.into_iter().map(|(flow, _)| flow.number)))
 }
 
 /// There is none unless the cause is muted in each of these flows.
-fn muted_until(cause: &str, flows: &[i64], quieted: &[(i64, Decided)]) -> Option<Timestamp> {
+fn muted_until(cause: &str, flows: &[FlowNumber], quieted: &[(FlowNumber, Decided)]) -> Option<Timestamp> {
     let is_muting = |decided: &Decided| decided.kind.0 == TargetKind::Cause && decided.target == cause;
-    let of_flow =
-        |flow: &i64| quieted.iter().find(|(number, decided)| number == flow && is_muting(decided))?.1.muted_until;
+    let of_flow = |flow: &FlowNumber| {
+        quieted.iter().find(|(number, decided)| number == flow && is_muting(decided))?.1.muted_until
+    };
     flows.iter().map(of_flow).min()?.map(from_ms)
 }
 
 /// The newest one's number.
-fn example(failures: &Failures) -> i64 {
+fn example(failures: &Failures) -> RunNumber {
     failures.iter().map(|(_, each)| each.group.example).max().unwrap_or_default()
 }
 

@@ -4,6 +4,9 @@ mod causes;
 mod report;
 mod service;
 mod tally;
+mod text;
+mod tools;
 mod trend;
 
 pub use service::health;
+pub use tools::add_tools;

@@ -4,8 +4,12 @@ use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::{Health, Totals};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
-use super::{Lines, Quoted, STATELESS, advice, handled, plans, quote, say};
 use crate::automation::findings::kind_name;
+use crate::automation::inspect::diagnosis::advice_text as advice;
+use crate::automation::records::text::handled;
+use crate::automation::recovery::plans::text as plans;
+use crate::automation::sources::STATELESS;
+use crate::support::lines::{Lines, Quoted, quote, say};
 use crate::support::text::counted;
 
 pub fn overview(health: &Health) -> Lines {

@@ -4,6 +4,7 @@ use flowdesk_shared::health::Trend;
 use flowdesk_shared::runs::Status;
 
 use crate::automation::history::queries::ReadableFlows;
+use crate::automation::history::queries::RunNumber;
 use crate::automation::history::queries::{FailureGroup, HistoryStore, ReadableChildren, RunSelection};
 use crate::support::error::Result;
 use crate::support::time::DAY_MS;
@@ -37,7 +38,7 @@ impl<'a> Earlier<'a> {
         };
         let successes = RunSelection { flows, period: before..first_seen, status: Some(Status::Succeeded) };
         let was_mended =
-            first_seen - before >= AWAY_MS && !self.store.newest(&successes, i64::MAX, 1).await?.is_empty();
+            first_seen - before >= AWAY_MS && !self.store.newest(&successes, RunNumber::TOP, 1).await?.is_empty();
         Ok(if was_mended { Trend::Regressed } else { Trend::Ongoing })
     }
 }

@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use super::fetch::{Fetcher, Work};
 use super::need::Need;
 use super::scope::flow_ref;
+use crate::automation::history::queries::RunNumber;
 use crate::automation::history::queries::{Child, Explanation, Identified, KnownFlow, Setback, StoredRun};
 use crate::automation::inspect::diagnosis::{Diagnoses, Diagnosis, cause_id};
 use crate::automation::sources::{Access, IN_FLIGHT};
@@ -104,7 +105,11 @@ fn dropped() -> Error {
 }
 
 /// With the run's number, and whether looking again would give the same. Another viewer may be able to read a child.
-fn explain(stored: &StoredRun, outcome: Result<Arc<Diagnosis>>, has_other_viewers: bool) -> (i64, Explanation, bool) {
+fn explain(
+    stored: &StoredRun,
+    outcome: Result<Arc<Diagnosis>>,
+    has_other_viewers: bool,
+) -> (RunNumber, Explanation, bool) {
     let (explanation, is_final) = match outcome {
         Ok(diagnosis) => {
             (explanation_of(&diagnosis), diagnosis.is_final && !(diagnosis.lacks_child && has_other_viewers))

@@ -15,6 +15,7 @@ use super::fields::storable;
 use super::need::{Need, UnreadRuns};
 use super::scope::flow_ref;
 use super::{DAY_MS, MINUTE_MS, Settings};
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{HistoryStore, KnownFlow, ReadPage, Setback};
 use crate::automation::sources::Content;
 use crate::automation::sources::{Access, Paging, RunFilter, RunSource, SourceRun, endless};
@@ -38,9 +39,9 @@ pub struct Fetcher {
     pub(super) store: HistoryStore,
     pub(super) settings: Settings,
     /// By flow and run id: runs as they were listed, with the signed links that are never stored.
-    pub(super) listed: Cache<(i64, String), Arc<SourceRun>>,
-    turns: Cache<(Arc<str>, i64, Work), Arc<Mutex<()>>>,
-    allowances: DefaultKeyedRateLimiter<i64>,
+    pub(super) listed: Cache<(FlowNumber, String), Arc<SourceRun>>,
+    turns: Cache<(Arc<str>, FlowNumber, Work), Arc<Mutex<()>>>,
+    allowances: DefaultKeyedRateLimiter<FlowNumber>,
 }
 
 /// What is read of a flow. Each has its own turns.

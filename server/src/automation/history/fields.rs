@@ -11,10 +11,8 @@ use super::HOUR_MS;
 use super::fetch::{Fetcher, Work};
 use super::keys::{Keys, hash};
 use super::scope::flow_ref;
-use crate::automation::history::queries::ReadableFlows;
 use crate::automation::history::queries::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, RunSelection, StoredRun};
 use crate::automation::history::queries::{HASHED, ItemKeys};
-use crate::automation::inspect::run_data::Definitions;
 use crate::automation::inspect::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
 use crate::automation::sources::{Access, Content, Link, SourceRun, too_slow};
 use crate::support::error::{Kind, Result};
@@ -68,8 +66,8 @@ pub(super) fn affordable(flow: &KnownFlow, period: &Range<i64>) -> Range<i64> {
 }
 
 impl FieldReader {
-    pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>, definitions: &Arc<Definitions>) -> Self {
-        let keys = Keys { store: fetcher.store.clone(), definitions: definitions.clone() };
+    pub fn new(fetcher: &Arc<Fetcher>, contents: &Arc<Contents>) -> Self {
+        let keys = Keys { store: fetcher.store.clone(), definitions: contents.definitions.clone() };
         Self { fetcher: fetcher.clone(), contents: contents.clone(), keys }
     }
 
@@ -86,11 +84,7 @@ impl FieldReader {
         let Some(status) = settings.with_fields(selection.status.clone()).filter(|_| flow.may_read()) else {
             return Ok(true);
         };
-        let selection = RunSelection {
-            flows: ReadableFlows(vec![flow.number]),
-            period: affordable(&flow, &selection.period),
-            status,
-        };
+        let selection = RunSelection::of(flow.number, affordable(&flow, &selection.period), status);
         let runs = store.runs_without_fields(&selection, most).await?;
         // Where only links that keep failing are left, one is enough to see whether they work again.
         let has_only_failing = runs.first().is_some_and(|first| first.fields_failures >= MAX_FAILURES);

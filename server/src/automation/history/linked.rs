@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use flowdesk_shared::runs::Phase;
 
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::ReadableFlows;
 use crate::automation::history::queries::{HistoryStore, StoredRun};
 use crate::automation::records::decisions::Decided;
@@ -24,7 +25,7 @@ pub async fn linked(
     flows: &ReadableFlows,
     ids: Vec<String>,
     sent_since: i64,
-) -> Result<HashMap<i64, Linked>> {
+) -> Result<HashMap<FlowNumber, Linked>> {
     let attempts = store.attempts(flows).await?;
     let mut in_ledger = HashMap::<&str, Vec<&String>>::new();
     for (_, Attempt { run_id, new_run_id, .. }) in &attempts {

@@ -9,10 +9,10 @@ use jiff::Timestamp;
 use super::scope::flow_ref;
 use super::{BRIEF_PATIENCE, History, Need, Scope};
 use crate::automation::history::queries::LaterRuns;
-use crate::automation::history::queries::ReadableFlows;
 use crate::automation::history::queries::{
     END_OF_TIME, Explanation, KnownFlow, ReadableChildren, RunSelection, Statistics, StoredRun,
 };
+use crate::automation::history::queries::{FlowNumber, RunNumber};
 use crate::automation::inspect::run_data::Fields;
 use crate::automation::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
 use crate::support::error::Result;
@@ -24,8 +24,8 @@ const PAGE_RUNS: usize = 500;
 /// A run as the history has it. The service may have forgotten it.
 pub struct Remembered {
     pub flow: Arc<FlowRef>,
-    pub flow_number: i64,
-    pub number: i64,
+    pub flow_number: FlowNumber,
+    pub number: RunNumber,
     pub is_flow_on: bool,
     pub is_flow_deleted: bool,
     pub is_forgotten: bool,
@@ -58,7 +58,7 @@ pub struct FlowHistory<'a> {
 pub struct RunPages<'a> {
     history: &'a History,
     selection: RunSelection,
-    before: i64,
+    before: RunNumber,
     scope: Scope,
     unread_fields: Vec<Omission>,
 }
@@ -172,7 +172,7 @@ impl History {
         scope.check_any_read()?;
         let selection = RunSelection { flows: scope.readable_flows(), period, status: None };
         let unread_fields = self.read_all_fields(access, &mut scope, &selection).await?;
-        Ok(RunPages { history: self, selection, before: i64::MAX, scope, unread_fields })
+        Ok(RunPages { history: self, selection, before: RunNumber::TOP, scope, unread_fields })
     }
 
     /// Names those that cannot be read. A backlog is left to the background reader, if there is one.
@@ -210,12 +210,10 @@ impl FlowHistory<'_> {
 
     /// The start of the latest run that is no resubmission.
     pub async fn last_triggered(&self) -> Result<Option<Timestamp>> {
-        let (store, selection) = (
-            &self.history.store,
-            RunSelection { flows: ReadableFlows(vec![self.flow.number]), period: 0..END_OF_TIME, status: None },
-        );
-        let newest =
-            store.runs_numbered(&selection.flows, &store.newest(&selection, i64::MAX, SAMPLE_RUNS).await?).await?;
+        let (store, selection) = (&self.history.store, RunSelection::of(self.flow.number, 0..END_OF_TIME, None));
+        let newest = store
+            .runs_numbered(&selection.flows, &store.newest(&selection, RunNumber::TOP, SAMPLE_RUNS).await?)
+            .await?;
         Ok(newest.iter().filter(|stored| stored.run.resubmit_of.is_none()).map(|stored| stored.run.started).max())
     }
 
@@ -223,8 +221,8 @@ impl FlowHistory<'_> {
     pub async fn recent_fields(&self, access: &Access) -> Result<Vec<Fields>> {
         let History { store, on_demand, settings, .. } = self.history;
         let Some(status) = settings.with_fields(None) else { return Ok(Vec::new()) };
-        let selection = RunSelection { flows: ReadableFlows(vec![self.flow.number]), period: 0..END_OF_TIME, status };
-        let newest = store.runs_numbered(&selection.flows, &store.newest(&selection, i64::MAX, 3).await?).await?;
+        let selection = RunSelection::of(self.flow.number, 0..END_OF_TIME, status);
+        let newest = store.runs_numbered(&selection.flows, &store.newest(&selection, RunNumber::TOP, 3).await?).await?;
         on_demand.subjects(access, &self.scope, &newest).await;
         let runs = store.newest_with_fields(&selection, SAMPLE_RUNS).await?;
         Ok(runs.iter().map(|run| settings.fields_of(run)).filter(|fields| !fields.is_empty()).collect())

@@ -6,7 +6,8 @@ use flowdesk_shared::runs::Status;
 
 use super::Scope;
 use crate::automation::history::queries::ReadableFlows;
-use crate::automation::history::queries::{END_OF_TIME, HistoryStore, KnownFlow, RunSelection, time_of};
+use crate::automation::history::queries::RunNumber;
+use crate::automation::history::queries::{END_OF_TIME, HistoryStore, KnownFlow, RunSelection};
 use crate::support::error::Result;
 
 /// How many of a flow's runs a call looks through for what the service cannot filter.
@@ -33,7 +34,7 @@ pub enum Need {
 #[derive(Clone, Debug)]
 pub struct PageNeed {
     selection: RunSelection,
-    before: i64,
+    before: RunNumber,
     size: usize,
 }
 
@@ -49,7 +50,7 @@ impl Need {
     pub const NEWEST: Self = Self::Runs(0..0);
 
     /// Also of the flows that the caller has not been seen to read yet, since reading them shows that.
-    pub fn page(scope: &Scope, period: Range<i64>, status: Option<Status>, before: i64, size: usize) -> Self {
+    pub fn page(scope: &Scope, period: Range<i64>, status: Option<Status>, before: RunNumber, size: usize) -> Self {
         let flows = scope.flows().iter().filter(|flow| !flow.is_denied()).map(|flow| flow.number).collect();
         Self::Page(PageNeed { selection: RunSelection { flows: ReadableFlows(flows), period, status }, before, size })
     }
@@ -68,7 +69,7 @@ impl Need {
     pub(super) async fn floor(&self, store: &HistoryStore, kept_from: i64) -> Result<i64> {
         let Self::Page(PageNeed { selection, before, size }) = self else { return Ok(kept_from) };
         let last = store.newest(selection, *before, *size).await?.get(size - 1).copied();
-        Ok(last.map_or(0, time_of).max(kept_from))
+        Ok(last.map_or(0, RunNumber::started).max(kept_from))
     }
 
     /// What to read next of a flow whose newest runs have been read.
@@ -108,7 +109,7 @@ impl Need {
                 }
             }
             Self::Page(PageNeed { selection, before, .. }) => {
-                let period = selection.period.start..selection.period.end.min(time_of(*before) + 1);
+                let period = selection.period.start..selection.period.end.min(before.started() + 1);
                 match unread_in(period.clone(), None) {
                     // The service filters by exact status, so this misses a timed-out run among the failed ones.
                     Some(open)

@@ -7,6 +7,7 @@ use async_trait::async_trait;
 
 use super::Settings;
 use crate::automation::history::queries::HistoryStore;
+use crate::automation::history::queries::RunNumber;
 use crate::automation::inspect::run_data::RunDataMode;
 use crate::platform::cache::HOUR;
 use crate::platform::jobs::Job;
@@ -29,14 +30,14 @@ impl Pruner {
     }
 
     async fn delete_fields(&self) -> Result<bool> {
-        let mut after = -1;
+        let mut after = RunNumber::default();
         while let Some(last) =
             self.store.delete_fields_after(after, self.settings.run_data == RunDataMode::Failed).await?
         {
             after = last;
         }
         self.has_deleted_fields.store(true, Ordering::Relaxed);
-        Ok(after >= 0)
+        Ok(after != RunNumber::default())
     }
 }
 

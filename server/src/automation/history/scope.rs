@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use super::FEW_FLOWS;
 use super::naming::named;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::history::queries::ReadableFlows;
 use crate::automation::sources::FlowRef;
@@ -35,7 +36,7 @@ pub struct Scope {
     /// Where it spans sources: those that did not answer, or only in part.
     pub(super) missing_sources: Vec<Omission>,
     /// By flow: why some of the runs that the answer needs have not been read.
-    pub(super) lacks: HashMap<i64, Error>,
+    pub(super) lacks: HashMap<FlowNumber, Error>,
 }
 
 pub fn flow_ref(flow: &KnownFlow) -> Arc<FlowRef> {
@@ -78,7 +79,7 @@ impl Scope {
         ReadableFlows(self.readable().map(|flow| flow.number).collect())
     }
 
-    pub fn flow(&self, number: i64) -> Option<&KnownFlow> {
+    pub fn flow(&self, number: FlowNumber) -> Option<&KnownFlow> {
         self.readable().find(|flow| flow.number == number)
     }
 

@@ -18,7 +18,6 @@ use crate::automation::history::queries::StoredRun;
 use crate::automation::history::queries::{HistoryStore, KnownFlow};
 use crate::automation::inspect::diagnosis::{Diagnoses, Diagnosis};
 use crate::automation::inspect::run_data::Contents;
-use crate::automation::inspect::run_data::Definitions;
 use crate::automation::sources::FlowDetails;
 use crate::automation::sources::{Access, FlowRef, RunSource, SourceRun};
 use crate::model::flow_key::FlowKey;
@@ -50,7 +49,7 @@ impl History {
         source: &Arc<dyn RunSource>,
         database: &Store,
         directory: &Arc<Directory>,
-        definitions: &Arc<Definitions>,
+        contents: &Arc<Contents>,
         diagnoses: &Arc<Diagnoses>,
         jobs: &Jobs,
         settings: Settings,
@@ -60,8 +59,7 @@ impl History {
         let flow_reads = Joinable::new("read", &jobs);
         let rights = Arc::new(Rights { source: source.clone(), store: store.clone(), directory, jobs, settings });
         let fetcher = Arc::new(Fetcher::new(&source, &store, settings));
-        let contents = Arc::new(Contents::new(&source, definitions, settings.run_data));
-        let fields = Arc::new(FieldReader::new(&fetcher, &contents, definitions));
+        let fields = Arc::new(FieldReader::new(&fetcher, contents));
         let causes = Arc::new(CauseReader { fetcher: fetcher.clone(), diagnoses: diagnoses.clone() });
         Self {
             reader: Arc::new(Reader::new(database, &rights, &fields, &causes)),
@@ -108,17 +106,6 @@ impl History {
     pub async fn diagnose(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<Arc<Diagnosis>> {
         let diagnosis = self.on_demand.causes.diagnose(access, flow, stored).await?;
         self.note_diagnosis(&flow_ref(flow), &stored.run.id, &diagnosis).await.map(|()| diagnosis)
-    }
-
-    /// Whether another flow can have started this one's runs. In doubt, it can.
-    pub async fn can_be_called(&self, access: &Access, flow: &FlowRef) -> bool {
-        self.on_demand
-            .fields
-            .keys
-            .definitions
-            .of(access, flow)
-            .await
-            .map_or(true, |definition| definition.can_be_called())
     }
 
     pub fn key_of(&self, flow: &KnownFlow) -> FlowKey {

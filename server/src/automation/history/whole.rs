@@ -22,7 +22,12 @@ const LONGEST_LOCK_MS: i64 = 6 * 60_000;
 impl History {
     /// Reads the runs of a period that the history lacks. Each page is stored, so a second call goes on from there.
     pub async fn make_whole(&self, access: &Access, flow: &FlowRef, period: Range<i64>) -> Result<()> {
-        if self.store.marks_of(&self.source.key_of(flow)).await?.is_some_and(|(_, marks)| marks.cover(&period)) {
+        if self
+            .store
+            .read_periods_of(&self.source.key_of(flow))
+            .await?
+            .is_some_and(|(_, periods)| periods.cover(&period))
+        {
             return Ok(());
         }
         let access = &Access::new(&access.caller);
@@ -39,23 +44,28 @@ impl History {
 
     /// The stored runs that resubmissions connect with these.
     pub async fn chain_of(&self, flow: &FlowRef, ids: Vec<String>) -> Result<Vec<Arc<SourceRun>>> {
-        let Some((number, _)) = self.store.marks_of(&self.source.key_of(flow)).await? else { return Ok(Vec::new()) };
+        let Some((number, _)) = self.store.read_periods_of(&self.source.key_of(flow)).await? else {
+            return Ok(Vec::new());
+        };
         let linked = linked(&self.store, &ReadableFlows(vec![number]), ids, i64::MAX).await?;
         Ok(linked.into_values().flat_map(|linked| linked.runs).map(|stored| Arc::new(stored.run)).collect())
     }
 
     /// Reads the runs since a failure and their fields, which show whether one has had its item. Of many unread ones
-    /// it takes the next. A message may also have been delivered just before, and its lock lost.
+    /// it takes the next. A message may also have been delivered just before, and its lock lost. `are_compared` says that
+    /// a plan has compared the later runs already.
     pub async fn read_later_runs(
         &self,
         access: &Access,
         flow: &FlowRef,
         failure: &SourceRun,
         fresh_since: i64,
+        are_compared: bool,
     ) -> Result<()> {
         // A plan's runs come oldest first, so one reading serves those that follow soon.
         let (key, began) = (self.source.key_of(flow), now_ms());
-        if self.checked_at.get(&key).await >= Some(fresh_since) && !self.is_message(flow, failure).await? {
+        let are_compared = are_compared || self.checked_at.get(&key).await >= Some(fresh_since);
+        if are_compared && !self.read_is_message(access, flow, failure).await? {
             return Ok(());
         }
         let mut scope = self.read_since(access, flow, failure, fresh_since).await?;
@@ -64,8 +74,7 @@ impl History {
         let Some((stored, status)) = self.stored(flow, &failure.id).await?.zip(self.settings.with_fields(None)) else {
             return Ok(());
         };
-        self.on_demand.subjects(access, &scope, std::slice::from_ref(&stored)).await;
-        if unread.is_empty() && !self.is_message(flow, failure).await? {
+        if !self.read_is_message(access, flow, failure).await? && unread.is_empty() {
             self.checked_at.insert(key, began).await;
             return Ok(());
         }
@@ -74,6 +83,17 @@ impl History {
         let nearby = RunSelection { flows: scope.readable_flows(), period, status };
         let unread = self.on_demand.fields(access, &mut scope, &nearby, &failure.id, PATIENCE).await?;
         if unread.iter().any(|omission| omission.loading) { Err(too_slow()) } else { Ok(()) }
+    }
+
+    /// As [`History::is_message`], having read its fields if they were missing.
+    async fn read_is_message(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<bool> {
+        let Some(stored) = self.stored(flow, &run.id).await? else { return Ok(false) };
+        if !stored.lacks_fields {
+            return Ok(message_id(&stored.fields.into()).is_some());
+        }
+        let scope = self.rights.scope(access, Some(&flow.environment), Some(&flow.id)).await?;
+        self.on_demand.subjects(access, &scope, &[stored]).await;
+        self.is_message(flow, run).await
     }
 
     /// Whether its stored fields hold a message's id.

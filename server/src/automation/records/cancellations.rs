@@ -1,13 +1,14 @@
 //! The runs that were cancelled through Flowdesk.
 
 use flowdesk_shared::decisions::ActivityKind;
-use sqlx::{AssertSqlSafe, query, query_scalar};
+use sqlx::query;
 
 use super::activity::NewActivity;
 use crate::model::flow_key::FlowKey;
+use crate::platform::store::build::{ExprTrait, all, built, col, select};
 
 use crate::platform::identity::Caller;
-use crate::platform::store::{Store, placeholders};
+use crate::platform::store::Store;
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
@@ -26,13 +27,8 @@ impl Store {
     }
 
     pub async fn cancelled_among(&self, source: &str, run_ids: &[&str], since: i64) -> Result<Vec<String>> {
-        if run_ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        let ids = placeholders(3, run_ids.len());
-        let sql = format!("SELECT run_id FROM cancellations WHERE source = $1 AND at >= $2 AND run_id IN ({ids})");
-        let select = query_scalar(AssertSqlSafe(sql)).persistent(false).bind(source).bind(since);
-        Ok(run_ids.iter().fold(select, |select, id| select.bind(*id)).fetch_all(&self.pool).await?)
+        let condition = all![col("source").eq(source), col("at").gte(since), col("run_id").is_in(run_ids.to_vec())];
+        self.values(built(&select("run_id", "cancellations", condition))).await
     }
 
     pub async fn forget_cancellations_before(&self, time: i64) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use flowdesk_shared::runs::Handled;
 use serde::{Deserialize, Serialize};
-use sqlx::{AssertSqlSafe, query, query_as};
 
 use super::activity::NewActivity;
 use crate::model::flow_key::FlowKey;
+use crate::platform::store::build::{Cond, Expr, ExprTrait, all, built, col, delete, select, update};
 
-use crate::platform::store::{Named, Store, name_of, placeholders};
+use crate::platform::store::{Named, Store, name_of};
 use crate::support::error::Result;
 use crate::support::time::{from_ms, now_ms};
 
@@ -54,21 +54,14 @@ pub struct Decision<'a> {
 
 impl Store {
     pub async fn handled_in_flow(&self, flow: &FlowKey) -> Result<Vec<Decided>> {
-        let select = query_as(
-            "SELECT * FROM decisions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run'",
-        );
-        Ok(select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).fetch_all(&self.pool).await?)
+        self.rows(built(&select("*", "decisions", is_about(flow, TargetKind::Run)))).await
     }
 
     /// The runs' marks become their own, which opening their cause does not undo.
     pub async fn affirm_handled(&self, flow: &FlowKey, run_ids: &[String], note: Option<&str>) -> Result<()> {
-        let update = query(AssertSqlSafe(format!(
-            "UPDATE decisions SET cause = NULL, note = COALESCE($4, note)
-             WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND target IN ({})",
-            placeholders(5, run_ids.len())
-        )));
-        let update = update.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).bind(note);
-        self.change(run_ids.iter().fold(update, |update, id| update.bind(id))).await.map(drop)
+        let mut marks = update("decisions", is_about(flow, TargetKind::Run).add(col("target").is_in(run_ids)));
+        marks.value("cause", Expr::null()).values(note.map(|note| ("note", note.into())));
+        self.change(built(&marks)).await.map(drop)
     }
 
     /// Puts a decision, or none, in the place of whatever was decided about the targets.
@@ -81,14 +74,10 @@ impl Store {
         let mut write = self.write().await?;
         let alike = targets.chunk_by(|a, b| (&a.flow, a.kind) == (&b.flow, b.kind));
         for targets in alike.flat_map(|alike| alike.chunks(500)) {
-            let Target { flow, kind, .. } = &targets[0];
-            let delete = query(AssertSqlSafe(format!(
-                "DELETE FROM decisions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = $4
-                 AND target IN ({})",
-                placeholders(5, targets.len())
-            )));
-            let delete = delete.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id).bind(name_of(kind));
-            write.change(targets.iter().fold(delete, |delete, target| delete.bind(&target.id))).await?;
+            let is_target = col("target").is_in(targets.iter().map(|target| &target.id));
+            write
+                .change(built(&delete("decisions", is_about(&targets[0].flow, targets[0].kind).add(is_target))))
+                .await?;
         }
         if let Some(Decision { id, muted_until, cause, note, by }) = decision {
             let keys = ["source", "environment", "flow_id", "kind", "target"];
@@ -103,4 +92,9 @@ impl Store {
         write.add_activity(activity).await?;
         write.commit().await
     }
+}
+
+fn is_about(flow: &FlowKey, kind: TargetKind) -> Cond {
+    let is_there = col("source").eq(flow.source).and(col("environment").eq(&flow.environment));
+    all![is_there, col("flow_id").eq(&flow.flow_id), col("kind").eq(name_of(kind))]
 }

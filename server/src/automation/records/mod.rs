@@ -4,3 +4,4 @@ pub mod activity;
 mod cancellations;
 pub mod decisions;
 pub mod ledger;
+pub mod text;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use flowdesk_shared::plans::SkipReason;
 
 use super::Standings;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{FailureGroup, KnownFlow, StoredRun};
 use crate::automation::history::{History, Scope};
 use crate::support::error::Result;
@@ -42,7 +43,7 @@ pub async fn backlogs(
     scope: &Scope,
     period: &Range<i64>,
     unsent: &HashSet<String>,
-) -> Result<HashMap<i64, Backlog>> {
+) -> Result<HashMap<FlowNumber, Backlog>> {
     let (store, flows) = (&history.store, scope.readable_flows());
     let since = store.oldest_failure(&flows).await?.map_or(period.start, |oldest| oldest.min(period.start));
     let mut ids = store.repeat_ids(&flows, since - CLOCK_MARGIN_MS).await?;

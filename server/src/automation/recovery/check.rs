@@ -109,7 +109,7 @@ pub async fn check(
         .max();
     Ok(Check {
         flow: flow.clone(),
-        last_triggered: others.iter().filter(|run| parent_of(run, &attempts).is_none()).map(|run| run.started).max(),
+        last_triggered: others.iter().filter(|run| chains.root(&run.id) == run.id).map(|run| run.started).max(),
         unlisted: unlisted.cloned(),
         chains: chains.with_handled(&context.store.handled_in_flow(&context.source.key_of(flow)).await?),
         next_attempt: AttemptKey {

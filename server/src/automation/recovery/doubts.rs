@@ -18,7 +18,7 @@ use crate::support::error::{Error, Kind, Result};
 
 /// By run id, the most certain first. `runs` are of one flow, each with what the history has of it.
 pub async fn of(
-    Context { store, history, .. }: &Context,
+    Context { store, history, definitions, .. }: &Context,
     access: &Access,
     flow: &FlowRef,
     runs: &[(&SourceRun, Option<&StoredRun>)],
@@ -28,9 +28,9 @@ pub async fn of(
     let has_parents =
         relatives.iter().any(|relatives| relatives.parent_flow.or(relatives.possible_parent_flow).is_some());
     let flows = if has_parents { Some(history.scope(access, Some(&flow.environment), None).await?) } else { None };
-    let known = |number: i64| flows.as_ref().and_then(|scope| scope.flow(number));
+    let known = |number| flows.as_ref().and_then(|scope| scope.flow(number));
     // The runs of one batch share a tracking id too, but nothing has called them.
-    let can_be_called = has_parents && history.can_be_called(access, flow).await;
+    let can_be_called = has_parents && definitions.of(access, flow).await.map_or(true, |it| it.can_be_called());
     let relatives: HashMap<_, _> = relatives.into_iter().map(|relatives| (relatives.number, relatives)).collect();
     let doubts = |&(run, stored): &(&SourceRun, Option<&StoredRun>)| {
         let FailedRelatives { parent_flow, possible_parent_flow, is_parent_resubmitted, is_child_resubmitted, .. } =
@@ -64,15 +64,9 @@ pub async fn afresh(
     until: Instant,
 ) -> Result<Vec<Code>> {
     let history = &*context.history;
-    let read_later_runs = async {
-        let is_seen = last_triggered.is_some_and(|time| time.as_millisecond() < seen_until);
-        if is_seen && !history.is_message(flow, run).await? {
-            return Ok(());
-        }
-        history.read_later_runs(access, flow, run, fresh_since).await
-    };
+    let are_compared = last_triggered.is_some_and(|time| time.as_millisecond() < seen_until);
     let (later_runs, _) = tokio::join!(
-        timeout_at(until, read_later_runs),
+        timeout_at(until, history.read_later_runs(access, flow, run, fresh_since, are_compared)),
         timeout_at(until, read_relatives(context, access, flow, run, fresh_since)),
     );
     let stored = history.stored(flow, &run.id).await?;

@@ -9,17 +9,18 @@ use flowdesk_shared::plans::SkipReason;
 
 use super::{Chains, skips};
 use crate::automation::history::queries::Explanation;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{KnownFlow, MAX_GENERATIONS, StoredRun};
 use crate::automation::history::{History, Linked, Scope, linked};
 use crate::support::error::Result;
 
 pub struct Standings {
     /// By flow.
-    linked: HashMap<i64, Linked>,
-    chains: HashMap<i64, Chains>,
+    linked: HashMap<FlowNumber, Linked>,
+    chains: HashMap<FlowNumber, Chains>,
     /// By the id of each failed child.
     parents: HashMap<String, Arc<StoredRun>>,
-    deleted_flows: HashSet<i64>,
+    deleted_flows: HashSet<FlowNumber>,
     no_chains: Chains,
 }
 
@@ -43,11 +44,11 @@ impl Standings {
     }
 
     /// The runs of a flow that were read.
-    pub fn runs(&self, flow: i64) -> &[StoredRun] {
+    pub fn runs(&self, flow: FlowNumber) -> &[StoredRun] {
         self.linked.get(&flow).map_or(&[], |linked| &linked.runs)
     }
 
-    pub fn chains(&self, flow: i64) -> &Chains {
+    pub fn chains(&self, flow: FlowNumber) -> &Chains {
         self.chains.get(&flow).unwrap_or(&self.no_chains)
     }
 

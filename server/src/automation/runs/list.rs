@@ -1,5 +1,6 @@
 //! The latest runs of one flow or of all, or those that a search finds, in pages.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use super::missed::Missed;
 use super::query::Query;
 use super::rows;
 use crate::automation::Context;
-use crate::automation::history::queries::{KnownFlow, Match, Position, RunSelection, time_of};
+use crate::automation::history::queries::{KnownFlow, Match, Position, RunSelection};
 use crate::automation::history::{History, Need, Scope};
 use crate::automation::inspect::run_data::RunDataMode;
 use crate::automation::sources::{Access, PATIENCE};
@@ -83,7 +84,7 @@ async fn read_page(
     let (found, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(finds).await))?;
     let scope = Scope::joined(&Vec::from_iter(found.iter().map(|found| &found.scope)), down);
     let mut positions: Vec<_> = found.iter().flat_map(|found| found.positions.clone()).collect();
-    positions.sort_by_key(|position| (position.0 != Match::Exact, -position.1));
+    positions.sort_by_key(|position| (position.0 != Match::Exact, Reverse(position.1)));
     let (mut omissions, missed) = missing_runs(context, &scope, query, &positions);
     omissions.extend(scope.stateless_flows());
     let (shown, mut rows) = (&positions[..positions.len().min(query.limit)], HashMap::new());
@@ -168,7 +169,8 @@ fn missing_runs(context: &Context, scope: &Scope, query: &Query, positions: &[Po
         missed.add(None, &omission);
         omissions.push(omission);
     }
-    let floor = positions.get(query.limit).map_or(selected(context, scope, query).period.start, |last| time_of(last.1));
+    let floor =
+        positions.get(query.limit).map_or(selected(context, scope, query).period.start, |last| last.1.started());
     for flow in scope.flows() {
         let omission = scope.missing_runs(flow).or_else(|| rarer_statuses(flow, query, floor));
         omission.iter().for_each(|omission| missed.add(Some(&flow.flow), omission));
@@ -195,7 +197,7 @@ fn id_only_flows(context: &Context, scope: &Scope, query: &Query) -> Vec<String>
 /// Says so where only the service's own filter has reached as far back as the page does.
 fn rarer_statuses(flow: &KnownFlow, query: &Query, floor: i64) -> Option<Omission> {
     let has_rarer = matches!(query.status, Some(Status::Failed | Status::Running | Status::Cancelled));
-    let period = floor..query.period.end.min(time_of(query.after.1));
+    let period = floor..query.period.end.min(query.after.1.started());
     let unread = flow
         .read_periods
         .last_unread(&period, None)

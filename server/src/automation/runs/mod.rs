@@ -9,8 +9,9 @@ mod missed;
 mod query;
 mod rows;
 mod single;
+mod text;
+mod tools;
 
-pub use cancel::cancel;
 pub use export::export;
 pub use list::list;
-pub use single::detail;
+pub use tools::add_tools;

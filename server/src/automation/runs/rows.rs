@@ -8,6 +8,7 @@ use flowdesk_shared::runs::{Field, Phase};
 
 use crate::automation::Context;
 use crate::automation::history::queries::StoredRun;
+use crate::automation::history::queries::{FlowNumber, RunNumber};
 use crate::automation::history::{History, Need, Scope, linked};
 use crate::automation::recovery::Chains;
 use crate::automation::recovery::view;
@@ -24,10 +25,10 @@ pub async fn show(
     context: &Context,
     access: &Access,
     scope: &Scope,
-    numbers: &[i64],
+    numbers: &[RunNumber],
     searched: &[String],
     omissions: &mut Vec<Omission>,
-) -> Result<Vec<(i64, Run)>> {
+) -> Result<Vec<(RunNumber, Run)>> {
     let History { store, on_demand, .. } = &*context.history;
     let mut stored = store.runs_numbered(&scope.readable_flows(), numbers).await?;
     let (has_new_fields, lacking) =
@@ -70,7 +71,7 @@ async fn read_repeats(context: &Context, access: &Access, scope: &Scope, runs: &
 }
 
 /// By flow.
-async fn read_chains(context: &Context, scope: &Scope, runs: &[StoredRun]) -> Result<HashMap<i64, Chains>> {
+async fn read_chains(context: &Context, scope: &Scope, runs: &[StoredRun]) -> Result<HashMap<FlowNumber, Chains>> {
     let (flows, ids): (Vec<_>, _) = runs.iter().map(|stored| (stored.flow, stored.run.id.clone())).unzip();
     let linked = linked(&context.history.store, &scope.readable_flows().among(flows), ids, i64::MAX).await?;
     Ok(linked.into_iter().map(|(flow, linked)| (flow, Chains::of(&linked))).collect())

@@ -7,6 +7,8 @@ use serde_json::Value;
 use super::Failure;
 use crate::support::text::same_ignoring_case;
 
+pub const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
+
 /// Not `Debug`, since makers write secrets into definitions.
 #[derive(Clone)]
 pub struct FlowDetails {

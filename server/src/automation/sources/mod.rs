@@ -25,7 +25,9 @@ use crate::support::error::{Error, Kind, Result};
 pub use crate::model::source_run::{Action, Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
-pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, Suspension, TriggerFailure};
+pub use details::{
+    BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, STATELESS, Suspension, TriggerFailure,
+};
 pub use engine::{HELD_BACK, status_named, without_half_pairs};
 pub use logic_apps::LogicApps;
 pub use pace::Pace;

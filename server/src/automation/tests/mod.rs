@@ -18,6 +18,7 @@ use super::Router;
 use crate::automation::PlanSettings;
 use crate::automation::history;
 use crate::automation::inspect::run_data::RunDataMode;
+use crate::automation::recovery::plans::Plans;
 use crate::automation::sources::memory::{Memory, Tenant};
 use crate::platform::identity::Caller;
 use crate::platform::jobs::Jobs;
@@ -37,6 +38,7 @@ const ON_DEMAND: history::Settings = history::Settings {
 struct Bench {
     source: Arc<Memory>,
     services: Router,
+    plans: Arc<Plans>,
     me: Caller,
     _folder: tempfile::TempDir,
 }
@@ -51,9 +53,10 @@ impl Bench {
         fill(&mut source.tenant());
         let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
         let services = Context::new(source.clone(), &store, &jobs, None, settings, ON_DEMAND);
-        let services = Router::new(vec![services], &store, &jobs, None);
-        jobs.repeat(services.plans.dispatcher.clone());
-        Self { source, services, me: Caller::local(), _folder: folder }
+        let services = Router::new(vec![services], None);
+        let plans = Plans::new(&services);
+        jobs.repeat(plans.dispatcher.clone());
+        Self { source, services, plans, me: Caller::local(), _folder: folder }
     }
 
     fn sent(&self) -> Vec<String> {
@@ -61,7 +64,7 @@ impl Bench {
     }
 
     async fn health(&self, args: HealthArgs) -> crate::support::error::Result<Health> {
-        crate::automation::health::health(self.services.all(), &self.services.plans, &self.me, args).await
+        crate::automation::health::health(self.services.all(), &self.plans, &self.me, args).await
     }
 
     async fn list(&self, args: ListRunsArgs) -> crate::support::error::Result<Arc<RunList>> {
@@ -73,14 +76,11 @@ impl Bench {
     }
 
     async fn try_plan(&self, args: PlanArgs) -> crate::support::error::Result<PlanReport> {
-        self.services.plans.make(self.services.all().to_vec(), &self.me, args).await
+        self.plans.make(self.services.all().to_vec(), &self.me, args).await
     }
 
     async fn start(&self, plan: &Plan) -> crate::support::error::Result<PlanReport> {
-        self.services
-            .plans
-            .start(&self.me, StartPlanArgs { plan_id: plan.id.clone(), expected_count: plan.count })
-            .await
+        self.plans.start(&self.me, StartPlanArgs { plan_id: plan.id.clone(), expected_count: plan.count }).await
     }
 
     async fn started_plan(&self) -> Plan {
@@ -91,7 +91,7 @@ impl Bench {
         let deadline = Instant::now() + Duration::from_secs(120);
         loop {
             let status = PlanStatusArgs { plan_id: plan.id.clone(), cursor: None };
-            let report = self.services.plans.status(&self.me, status).await.unwrap();
+            let report = self.plans.status(&self.me, status).await.unwrap();
             if is_there(&report.plan) {
                 return report;
             }

@@ -62,12 +62,12 @@ async fn a_release_on_a_stopped_plan_sends_that_group_and_nothing_else() {
     .await;
     let plan = bench.started_plan().await;
     bench.reaches(&plan, |plan| (plan.held, plan.accepted) == (2, 2)).await;
-    bench.services.plans.stop(&bench.me, stop(&plan, None, None)).await.unwrap();
+    bench.plans.stop(&bench.me, stop(&plan, None, None)).await.unwrap();
     bench.source.tenant().run("b1+").status = Status::Succeeded;
     bench.reaches(&plan, |plan| plan.succeeded == 1).await;
 
     let release = ReleaseArgs { plan_id: plan.id.clone(), group: group_of(&bench, &plan, "a").await };
-    bench.services.plans.release(&bench.me, release).await.unwrap();
+    bench.plans.release(&bench.me, release).await.unwrap();
     bench.reaches(&plan, |plan| (plan.state, plan.held, plan.pending) == (PlanState::Stopped, 0, 2)).await;
     assert_eq!(bench.sent()[2..], ["a2", "a3"]);
     bench.start(&plan).await.unwrap();
@@ -77,7 +77,7 @@ async fn a_release_on_a_stopped_plan_sends_that_group_and_nothing_else() {
 #[tokio::test]
 async fn a_discarded_group_is_refused_and_a_discarded_plan_frees_the_rest() {
     let (bench, plan) = held().await;
-    let (plans, group) = (&bench.services.plans, group_of(&bench, &plan, "a").await);
+    let (plans, group) = (&bench.plans, group_of(&bench, &plan, "a").await);
     assert!(plans.stop(&bench.me, stop(&plan, None, group.clone())).await.is_err());
     let report = plans.stop(&bench.me, stop(&plan, Some(true), group.clone())).await.unwrap();
     let refused =

@@ -7,6 +7,7 @@ mod effects;
 mod next_run;
 mod plain_recurrence;
 mod recurrence;
+mod secrets;
 mod steps;
 mod trigger;
 
@@ -16,9 +17,11 @@ use serde_json::Value;
 pub use self::effects::VaultUse;
 pub use self::next_run::Past;
 pub use self::plain_recurrence::PlainRecurrence;
+pub use self::secrets::SecretUse;
 pub use self::steps::{Step, StepKind};
 pub use self::trigger::Trigger;
 use crate::model::source_run::Action;
+use crate::model::source_run::SourceRun;
 use crate::support::secrets::names_secret;
 
 #[derive(Debug, Default)]
@@ -82,6 +85,18 @@ impl Definition {
         self.steps.iter().any(|step| step.vault_use != VaultUse::None)
     }
 
+    pub fn secret_use(&self, step: &str) -> SecretUse {
+        self.step(step).map(|step| step.secret_use).unwrap_or_default()
+    }
+
+    /// Whether a run's own error may hold a secret that its form does not give away.
+    pub fn may_tell_secret(&self) -> bool {
+        let tells_data = self.steps.iter().any(|step| step.kind == StepKind::Terminate { tells_data: true });
+        self.may_read_vault()
+            || self.steps.iter().any(|step| step.secret_use != SecretUse::None)
+            || self.can_be_called() && (tells_data || !self.secret_inputs().is_empty())
+    }
+
     /// A button's inputs whose labels name a secret.
     pub fn secret_inputs(&self) -> Vec<String> {
         let labels = self.trigger.iter().flat_map(|trigger| &trigger.input_labels);
@@ -92,6 +107,11 @@ impl Definition {
     pub fn can_be_called(&self) -> bool {
         use TriggerKind::{App, Button, Child, Http};
         self.trigger.as_ref().is_none_or(|trigger| matches!(trigger.kind, Child | Button | App | Http))
+    }
+
+    /// A run that another flow has called has that run's tracking id.
+    pub fn may_be_child(&self, run: &SourceRun) -> bool {
+        self.can_be_called() && run.tracking_id.as_ref().is_some_and(|id| *id != run.id)
     }
 
     /// The containers that hold a step, innermost first.

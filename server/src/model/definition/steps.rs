@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::effects::has_side_effect;
+use super::secrets::{self, SecretUse};
 use super::{Secured, VaultUse, items, lower_case, members};
 
 #[derive(Debug)]
@@ -12,6 +13,9 @@ pub struct Step {
     pub secured: Secured,
     pub has_side_effect: bool,
     pub vault_use: VaultUse,
+    pub secret_use: SecretUse,
+    /// The inputs in which it hands a secret to a child flow.
+    pub secret_arguments: Vec<String>,
     /// It runs only after another has failed or timed out.
     pub(super) is_catch: bool,
     /// Where among the definition's steps the container stands that holds this one.
@@ -28,25 +32,31 @@ pub enum StepKind {
     ChildFlow(String),
     /// Answers whoever started the run.
     Response,
+    /// Ends the run. With a message that is worked out, which may hold any of the run's data.
+    Terminate {
+        tells_data: bool,
+    },
     Other,
 }
 
 impl Step {
-    pub(super) fn callee(&self) -> Option<&str> {
+    pub fn callee(&self) -> Option<&str> {
         if let StepKind::ChildFlow(reference) = &self.kind { Some(reference) } else { None }
     }
 }
 
 pub fn read(definition: &Value) -> Vec<Step> {
-    let mut steps = Vec::new();
-    collect(definition, None, &mut steps);
+    let mut all = Vec::new();
+    collect(definition, None, &mut all);
+    let (mut steps, actions): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+    secrets::trace(definition, &actions, &mut steps);
     steps
 }
 
-fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
+fn collect<'a>(branch: &'a Value, container: Option<usize>, steps: &mut Vec<(Step, &'a Value)>) {
     for (name, action) in members(&branch["actions"]) {
         let index = steps.len();
-        steps.push(Step {
+        let step = Step {
             name: name.clone(),
             kind: kind_of(action),
             secured: Secured::read(action),
@@ -54,7 +64,10 @@ fn collect(branch: &Value, container: Option<usize>, steps: &mut Vec<Step>) {
             vault_use: VaultUse::of(name, action),
             is_catch: members(&action["runAfter"]).any(|(_, statuses)| are_failures(items(statuses))),
             container,
-        });
+            secret_use: SecretUse::None,
+            secret_arguments: Vec::new(),
+        };
+        steps.push((step, action));
         let cases = members(&action["cases"]).map(|(_, case)| case);
         for branch in [action, &action["else"], &action["default"]].into_iter().chain(cases) {
             collect(branch, Some(index), steps);
@@ -77,6 +90,7 @@ fn kind_of(action: &Value) -> StepKind {
             StepKind::ChildFlow(reference.unwrap_or_default().into())
         }
         "response" => StepKind::Response,
+        "terminate" => StepKind::Terminate { tells_data: action["inputs"]["runError"].to_string().contains('@') },
         _ => StepKind::Other,
     }
 }

@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 
 use flowdesk_shared::orders::{Article, CostCenter};
-use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
+use sqlx::{query, query_as, query_scalar};
 
+use super::search_text::contains;
 use super::search_text::search_text;
-use crate::platform::store::conditions::Conditions;
-use crate::platform::store::{Named, Store, Write, name_of, placeholders};
+use crate::platform::store::build::{Asc, Cond, ExprTrait, Select, all, built, col, select};
+use crate::platform::store::{Named, Store, Write, name_of};
 use crate::support::error::Result;
-
-const SELECT_RULES: &str =
-    "SELECT id, name, auto_approve_below, approver FROM cost_centers LEFT JOIN approvers ON cost_center = id";
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,12 +79,9 @@ impl Store {
 
     /// Articles after a position that contain all of `words`, each with its position.
     pub async fn find_articles(&self, words: &[String], after: i64, limit: usize) -> Result<Vec<(i64, Article)>> {
-        let mut conditions = Conditions::default();
-        conditions.require(format!("position > {after}"));
-        conditions.containing(words);
-        let (select, rest) =
-            ("SELECT position, sku, name, price_cents FROM articles", format!("ORDER BY position LIMIT {limit}"));
-        let rows = self.select(select, conditions, &rest).await?.into_iter();
+        let mut found =
+            select("position, sku, name, price_cents", "articles", contains(words).add(col("position").gt(after)));
+        let rows = self.rows(built(found.order_by("position", Asc).limit(limit as u64))).await?.into_iter();
         Ok(rows.map(|(position, sku, name, price_cents)| (position, Article { sku, name, price_cents })).collect())
     }
 
@@ -96,40 +91,33 @@ impl Store {
     }
 
     pub async fn articles_by_sku(&self, skus: &[&str]) -> Result<HashMap<String, Article>> {
-        if skus.is_empty() {
-            return Ok(HashMap::new());
-        }
-        let sql = format!("SELECT sku, name, price_cents FROM articles WHERE sku IN ({})", placeholders(1, skus.len()));
-        let mut select = query_as::<_, (String, _, _)>(AssertSqlSafe(sql));
-        for sku in skus {
-            select = select.bind(*sku);
-        }
-        let rows = select.fetch_all(&self.pool).await?.into_iter();
+        let found = built(&select("sku, name, price_cents", "articles", col("sku").is_in(skus.to_vec())));
+        let rows = self.rows::<(String, _, _)>(found).await?.into_iter();
         Ok(rows.map(|(sku, name, price_cents)| (sku.clone(), Article { sku, name, price_cents })).collect())
     }
 
     pub async fn find_cost_centers(&self, words: &[String], limit: usize) -> Result<Vec<CostCenter>> {
-        let mut conditions = Conditions::default();
-        conditions.containing(words);
-        let rest = format!("ORDER BY position LIMIT {limit}");
-        let rows = self.select("SELECT id, name FROM cost_centers", conditions, &rest).await?;
-        Ok(rows.into_iter().map(cost_center).collect())
+        let found =
+            built(select("id, name", "cost_centers", contains(words)).order_by("position", Asc).limit(limit as u64));
+        Ok(self.rows(found).await?.into_iter().map(cost_center).collect())
     }
 
     pub async fn cost_center_rule(&self, id: &str) -> Result<Option<CostCenterRule>> {
         Ok(self.cost_center_rules(&[id]).await?.pop())
     }
 
-    /// `ids` must not be empty.
     pub async fn cost_center_rules(&self, ids: &[&str]) -> Result<Vec<CostCenterRule>> {
-        let mut conditions = Conditions::default();
-        let ids = conditions.texts(ids);
-        conditions.require(format!("id IN ({ids})"));
-        Ok(rules(self.select(SELECT_RULES, conditions, "ORDER BY position").await?))
+        self.rules_where(all![col("id").is_in(ids.to_vec())]).await
     }
 
     pub async fn all_cost_center_rules(&self) -> Result<Vec<CostCenterRule>> {
-        Ok(rules(self.select(SELECT_RULES, Conditions::default(), "ORDER BY position").await?))
+        self.rules_where(all![]).await
+    }
+
+    async fn rules_where(&self, condition: Cond) -> Result<Vec<CostCenterRule>> {
+        let mut rows = select("id, name, auto_approve_below, approver", "cost_centers", condition);
+        rows.left_join("approvers", col("cost_center").eq(col("id"))).order_by("position", Asc);
+        Ok(rules(self.rows(built(&rows)).await?))
     }
 
     /// The ids of those that have a limit but no approvers.
@@ -143,15 +131,7 @@ impl Store {
 
     /// The ids of the cost centres that have one of `names` among their approvers.
     pub async fn cost_centers_approved_by(&self, names: &[String]) -> Result<Vec<String>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let sql = format!("SELECT cost_center FROM approvers WHERE approver IN ({})", placeholders(1, names.len()));
-        let mut select = query_scalar(AssertSqlSafe(sql));
-        for name in names {
-            select = select.bind(name);
-        }
-        Ok(select.fetch_all(&self.pool).await?)
+        self.values(built(&approved_by(names))).await
     }
 }
 
@@ -191,6 +171,10 @@ impl Write {
         self.insert_all("approvers", &["cost_center", "approver"], &pairs, |row, _, (id, name)| row.bind(id).bind(name))
             .await
     }
+}
+
+pub fn approved_by(names: &[String]) -> Select {
+    select("cost_center", "approvers", col("approver").is_in(names))
 }
 
 pub fn cost_center((id, name): (String, String)) -> CostCenter {

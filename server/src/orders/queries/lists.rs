@@ -2,9 +2,11 @@
 
 use flowdesk_shared::orders::{CostCenter, OrderScope, OrderStatus};
 
+use super::catalog::approved_by;
 use super::catalog::cost_center;
 use super::orders::StoredOrder;
-use crate::platform::store::conditions::Conditions;
+use super::search_text::contains;
+use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, built, col, select};
 use crate::platform::store::{Named, Store, name_of};
 use crate::support::error::Result;
 
@@ -43,63 +45,47 @@ impl Store {
         before: i64,
         limit: usize,
     ) -> Result<Vec<StoredOrder>> {
-        let mut conditions = selection.conditions();
-        conditions.require(format!("id < {before}"));
-        self.select("SELECT * FROM orders", conditions, &format!("ORDER BY id DESC LIMIT {limit}")).await
+        let mut orders = select("*", "orders", selection.condition().add(col("id").lt(before)));
+        self.rows(built(orders.order_by("id", Desc).limit(limit as u64))).await
     }
 
     /// One for each currency and status, that of the newest order first.
     pub async fn order_sums(&self, selection: &OrderFilter<'_>) -> Result<Vec<OrderSum>> {
-        let select =
-            "SELECT currency, status, COUNT(*) AS orders, CAST(SUM(total_cents) AS BIGINT) AS cents FROM orders";
-        self.select(select, selection.conditions(), "GROUP BY currency, status ORDER BY MAX(id) DESC").await
+        let columns = "currency, status, COUNT(*) AS orders, CAST(SUM(total_cents) AS BIGINT) AS cents";
+        let mut sums = select(columns, "orders", selection.condition());
+        self.rows(built(sums.group_by_columns(["currency", "status"]).order_by_expr(col("id").max(), Desc))).await
     }
 
     /// Under each name that they had in an order, the last charged first.
     pub async fn charged_cost_centers(&self, viewer: Option<Viewer<'_>>) -> Result<Vec<CostCenter>> {
-        let conditions = OrderFilter { viewer, ..OrderFilter::default() }.conditions();
-        let rest = "GROUP BY cost_center, cost_center_name ORDER BY MAX(id) DESC";
-        let rows = self.select("SELECT cost_center, cost_center_name FROM orders", conditions, rest).await?;
-        Ok(rows.into_iter().map(cost_center).collect())
+        let condition = OrderFilter { viewer, ..OrderFilter::default() }.condition();
+        let mut charged = select("cost_center, cost_center_name", "orders", condition);
+        charged.group_by_columns(["cost_center", "cost_center_name"]).order_by_expr(col("id").max(), Desc);
+        Ok(self.rows(built(&charged)).await?.into_iter().map(cost_center).collect())
     }
 }
 
 impl OrderFilter<'_> {
-    fn conditions(&self) -> Conditions {
-        let mut conditions = Conditions::default();
-        if let Some(viewer) = self.viewer {
-            let seen = viewer.sees(self.scope, &mut conditions);
-            conditions.require(seen);
-        }
+    fn condition(&self) -> Cond {
         let waiting = (self.scope == Some(OrderScope::ToApprove)).then_some(OrderStatus::PendingApproval);
-        for status in self.status.into_iter().chain(waiting) {
-            conditions.require(format!("status = '{}'", name_of(status)));
-        }
-        if let Some(id) = &self.cost_center {
-            let id = conditions.text(id);
-            conditions.require(format!("cost_center = {id}"));
-        }
-        self.since.inspect(|since| conditions.require(format!("placed_at >= {since}")));
-        self.until.inspect(|until| conditions.require(format!("placed_at < {until}")));
-        conditions.containing(&self.words);
-        conditions
+        let has_status = |status| col("status").eq(name_of(status));
+        contains(&self.words)
+            .add_option(self.viewer.map(|viewer| viewer.sees(self.scope)))
+            .add_option(self.status.map(has_status))
+            .add_option(waiting.map(has_status))
+            .add_option(self.cost_center.as_ref().map(|id| col("cost_center").eq(id)))
+            .add_option(self.since.map(|since| col("placed_at").gte(since)))
+            .add_option(self.until.map(|until| col("placed_at").lt(until)))
     }
 }
 
 impl Viewer<'_> {
-    fn sees(self, scope: Option<OrderScope>, conditions: &mut Conditions) -> String {
-        let user = conditions.text(self.id);
-        let mut approves = || match self.approver_names {
-            [] => "FALSE".into(),
-            names => format!(
-                "cost_center IN (SELECT cost_center FROM approvers WHERE approver IN ({}))",
-                conditions.texts(names)
-            ),
-        };
+    fn sees(self, scope: Option<OrderScope>) -> Expr {
+        let approves = col("cost_center").in_subquery(approved_by(self.approver_names));
         match scope {
-            Some(OrderScope::Mine) => format!("owner = {user}"),
-            Some(OrderScope::ToApprove) => format!("owner <> {user} AND {}", approves()),
-            None => format!("owner = {user} OR decided_by = {user} OR {}", approves()),
+            Some(OrderScope::Mine) => col("owner").eq(self.id),
+            Some(OrderScope::ToApprove) => col("owner").ne(self.id).and(approves),
+            None => col("owner").eq(self.id).or(col("decided_by").eq(self.id)).or(approves),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The column `search` of articles, cost centres and orders. It is folded here, since the two engines fold letters
 //! beyond ASCII differently, and neither takes accents off.
 
-use sqlx::{AssertSqlSafe, query, query_as};
+use sea_query::LikeExpr;
+use sqlx::query;
 
 use crate::platform::store::Store;
-use crate::platform::store::conditions::Conditions;
+use crate::platform::store::build::{Cond, ExprTrait, all, any, built, col, select, update};
 use crate::support::error::Result;
 use crate::support::words::spellings;
 
@@ -14,18 +15,13 @@ pub fn search_text(parts: &[&str]) -> String {
     spellings(&parts.join(" ")).join("\n")
 }
 
-impl Conditions {
-    /// Each word must be somewhere in the row's text, in one of its spellings.
-    pub fn containing(&mut self, words: &[String]) {
-        for word in words {
-            let is_found = |spelling: &String| {
-                let literal = spelling.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-                format!("search LIKE {} ESCAPE '!'", self.text(format!("%{literal}%")))
-            };
-            let any: Vec<_> = spellings(word).iter().map(is_found).collect();
-            self.require(any.join(" OR "));
-        }
-    }
+/// Each word must be somewhere in the row's text, in one of its spellings.
+pub fn contains(words: &[String]) -> Cond {
+    let is_found = |spelling: String| {
+        let literal = spelling.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        col("search").like(LikeExpr::new(format!("%{literal}%")).escape('!'))
+    };
+    words.iter().map(|word| spellings(word).into_iter().map(is_found).fold(any![], Cond::add)).fold(all![], Cond::add)
 }
 
 impl Store {
@@ -34,9 +30,9 @@ impl Store {
         if query("SELECT 1 FROM counters WHERE name = 'search_texts'").fetch_optional(&self.pool).await?.is_some() {
             return Ok(());
         }
-        for (table, id) in [("articles", "sku"), ("cost_centers", "id")] {
-            let sql = format!("SELECT position, {id}, name FROM {table} WHERE search = ''");
-            let rows: Vec<(i64, String, String)> = query_as(AssertSqlSafe(sql)).fetch_all(&self.pool).await?;
+        for (table, columns) in [("articles", "position, sku, name"), ("cost_centers", "position, id, name")] {
+            let rows: Vec<(i64, String, String)> =
+                self.rows(built(&select(columns, table, col("search").eq("")))).await?;
             let texts = rows.into_iter().map(|(position, id, name)| (position, search_text(&[&id, &name])));
             self.write_search_texts(table, "position", texts.collect()).await?;
         }
@@ -52,14 +48,19 @@ impl Store {
         }
     }
 
-    async fn write_search_texts(&self, table: &str, key: &str, mut texts: Vec<(i64, String)>) -> Result<()> {
+    async fn write_search_texts(
+        &self,
+        table: &'static str,
+        key: &'static str,
+        mut texts: Vec<(i64, String)>,
+    ) -> Result<()> {
         // Replicas lock rows in the same order, or they could deadlock.
         texts.sort();
         for chunk in texts.chunks(ROWS_A_WRITE) {
             let mut write = self.write().await?;
             for (row, text) in chunk {
-                let sql = format!("UPDATE {table} SET search = $1 WHERE {key} = $2 AND search = ''");
-                write.change(query(AssertSqlSafe(sql)).bind(text).bind(row)).await?;
+                let mut empty = update(table, col(key).eq(*row).and(col("search").eq("")));
+                write.change(built(empty.value("search", text))).await?;
             }
             write.commit().await?;
         }

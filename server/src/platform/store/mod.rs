@@ -1,6 +1,6 @@
 //! Connections, transactions and migrations, for SQLite and PostgreSQL alike. Queries lie with their features.
 
-pub mod conditions;
+pub mod build;
 mod deadline;
 pub mod open;
 pub mod trouble;
@@ -9,9 +9,9 @@ mod turns;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::AnyArguments;
+use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Executor, FromRow, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use self::deadline::{Timed, in_time};
@@ -25,6 +25,9 @@ const ROWS_PER_INSERT: usize = 100;
 const PROBE: &str = "INSERT INTO counters (name, value) VALUES ('probe', 0) ON CONFLICT (name) DO UPDATE SET value = counters.value + 1";
 
 pub type Statement<'q> = Query<'q, Any, AnyArguments>;
+
+pub trait Row: for<'r> FromRow<'r, AnyRow> {}
+impl<T: for<'r> FromRow<'r, AnyRow>> Row for T {}
 
 #[derive(Clone)]
 pub struct Store {
@@ -58,6 +61,18 @@ impl Store {
         Ok(statement.execute(&self.pool).await?.rows_affected() > 0)
     }
 
+    pub async fn rows<T: Row>(&self, statement: Statement<'_>) -> Result<Vec<T>> {
+        rows(statement, &self.pool).await
+    }
+
+    /// The rows of a statement with one column.
+    pub async fn values<T>(&self, statement: Statement<'_>) -> Result<Vec<T>>
+    where
+        (T,): Row,
+    {
+        Ok(self.rows(statement).await?.into_iter().map(|(value,)| value).collect())
+    }
+
     /// Writes a row, since a database that is full, locked or read-only still answers a read.
     pub async fn probe(&self) -> Result<()> {
         self.change(sqlx::query(PROBE)).await.map(drop)
@@ -89,6 +104,10 @@ impl Write {
         Ok(statement.execute(self.connection()).await?.rows_affected() > 0)
     }
 
+    pub async fn rows<T: Row>(&mut self, statement: Statement<'_>) -> Result<Vec<T>> {
+        rows(statement, self.connection()).await
+    }
+
     /// Inserts many rows with few statements. `bind` gets each row and its index.
     pub async fn insert_all<T>(
         &mut self,
@@ -117,8 +136,12 @@ impl Write {
     }
 }
 
+async fn rows<T: Row>(statement: Statement<'_>, executor: impl Executor<'_, Database = Any>) -> Result<Vec<T>> {
+    Ok(statement.fetch_all(executor).await?.iter().map(T::from_row).collect::<Result<_, _>>()?)
+}
+
 /// `$first, …` for `count` parameters.
-pub fn placeholders(first: usize, count: usize) -> String {
+fn placeholders(first: usize, count: usize) -> String {
     let all: Vec<_> = (first..first + count).map(|number| format!("${number}")).collect();
     all.join(",")
 }

@@ -57,6 +57,15 @@ pub fn showable(message: &str) -> String {
     tidy(&values::scrub(&start, None), MESSAGE_CHARS)
 }
 
+/// For a message that may echo a secret of unknown value: hides random words, and quotations unless they `stay`.
+pub fn hide_quoted(message: &str, stays: impl Fn(&str) -> bool) -> String {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\B['"`‘“„«](.+?)['"`’”“»]\B"#).expect("a valid pattern"));
+    let hidden =
+        |found: &Captures| if stays(&found[1]) { found[0].into() } else { found[0].replace(&found[1], HIDDEN) };
+    hide_in_member("key", &QUOTED.replace_all(message, hidden))
+}
+
 fn hide(text: &str) -> Cow<'_, str> {
     // Every failed run and skipped step has a message, and few are worth the pattern's time.
     if !has_clue(text, &["@", "code=", "sas=", "webhookb2", "hooks.slack", "basic "]) {

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::support::error::{Kind, Result, refuse};
 use crate::support::text::tidy;
 
-pub use assumed::Assumed;
+use assumed::Assumed;
 pub use times::offer_zone;
 use unknown::Ignored;
 

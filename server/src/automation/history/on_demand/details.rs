@@ -10,7 +10,7 @@ use flowdesk_shared::runs::Status;
 
 use super::{FlowRead, LONGEST_READ, OnDemand, wait_for};
 use crate::automation::history::fields::{BATCH, affordable};
-use crate::automation::history::queries::{END_OF_TIME, RunSelection, StoredRun, time_of};
+use crate::automation::history::queries::{END_OF_TIME, RunSelection, StoredRun};
 use crate::automation::history::{DAY_MS, LIST_LIFETIME, MINUTE_MS, Scope};
 use crate::automation::sources::too_slow;
 use crate::automation::sources::{Access, PATIENCE};
@@ -42,7 +42,7 @@ impl OnDemand {
                     && affordable.contains(&run.run.started.as_millisecond())
             };
             let unread: Vec<_> = runs.iter().filter(is_unread).cloned().collect();
-            let Some(purpose) = unread.first().map(|first| format!("subjects from {}", first.number)) else { continue };
+            let Some(purpose) = unread.first().map(|first| format!("subjects from {}", first.run.id)) else { continue };
             let (fields, access, own) = (self.fields.clone(), access.clone(), flow.clone());
             let work = async move { fields.read(&access, &own, &unread).await };
             flow_reads.push(self.begin(flow, &purpose, true, Box::pin(work)).await);
@@ -117,7 +117,7 @@ impl OnDemand {
     ) -> Result<Vec<Omission>> {
         let store = &self.fetcher.store;
         let failures = store.failures_with_later_runs(&scope.readable_flows(), period).await?;
-        let oldest = failures.iter().map(|&(_, run)| time_of(run)).min();
+        let oldest = failures.iter().map(|&(_, run)| run.started()).min();
         let Some((oldest, status)) = oldest.zip(self.fetcher.settings.with_fields(None)) else { return Ok(Vec::new()) };
         let mut part = scope.part(|flow| !flow.is_deleted && failures.iter().any(|&(number, _)| number == flow.number));
         let mut omissions = Vec::from_iter(self.keys(access, &part, patience).await);

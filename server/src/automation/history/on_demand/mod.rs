@@ -17,6 +17,7 @@ use super::fetch::Fetcher;
 use super::fields::FieldReader;
 use super::writes::Writes;
 use super::{BRIEF_PATIENCE, Scope};
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::sources::Access;
 use crate::platform::jobs::{Joinable, Progress};
@@ -33,11 +34,11 @@ pub struct OnDemand {
     pub(super) causes: Arc<CauseReader>,
     pub(super) writes: Writes,
     /// By viewer, flow, and what the read is for.
-    pub(super) flow_reads: Joinable<(Arc<str>, i64, String), ()>,
+    pub(super) flow_reads: Joinable<(Arc<str>, FlowNumber, String), ()>,
 }
 
 struct FlowRead {
-    flow: i64,
+    flow: FlowNumber,
     progress: Arc<Progress<()>>,
     /// Otherwise what is stored will do, if the read takes long.
     is_needed: bool,

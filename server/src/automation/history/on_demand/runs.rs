@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::{OnDemand, wait_for};
 use crate::automation::history::fetch::Fetcher;
 use crate::automation::history::queries::END_OF_TIME;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::history::scope::flow_ref;
 use crate::automation::history::{LIST_LIFETIME, Need, Scope, WATCHED_LIFETIME};
@@ -119,7 +120,7 @@ impl OnDemand {
         Ok(part.lacks.values().next().map(|error| missing(part.lacks.len()).after(error)))
     }
 
-    async fn flows_with_unread_runs(&self, scope: &Scope, need: &Need) -> Result<Vec<i64>> {
+    async fn flows_with_unread_runs(&self, scope: &Scope, need: &Need) -> Result<Vec<FlowNumber>> {
         let (store, kept_from) = (&self.fetcher.store, self.fetcher.settings.kept_from());
         let has_any = |flow: &&KnownFlow| {
             !flow.is_deleted && flow.read_periods.last_unread(&(kept_from..i64::MAX), None).is_some()

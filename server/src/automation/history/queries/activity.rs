@@ -7,9 +7,11 @@ use flowdesk_shared::findings::FindingKind;
 use serde::{Deserialize, Serialize};
 
 use super::ReadableFlows;
-use super::{HistoryStore, list, of_flow};
+use super::numbers::FlowNumber;
+use super::{HistoryStore, of_flow};
 use crate::automation::records::ledger::AttemptState;
 use crate::platform::store::Named;
+use crate::platform::store::build::{ExprTrait, col, filled, sql};
 use crate::support::error::Result;
 
 /// An entry's time, and what orders the entries of one time.
@@ -23,7 +25,7 @@ pub struct StoredActivity {
     pub what: Named<ActivityKind>,
     pub by_name: Option<String>,
     /// The number of the flow, if the history knows it.
-    pub flow: Option<i64>,
+    pub flow: Option<FlowNumber>,
     /// Both in lower case.
     pub environment: String,
     pub flow_id: Option<String>,
@@ -52,38 +54,30 @@ impl HistoryStore {
         after: Option<&ActivityPosition>,
         most: usize,
     ) -> Result<Vec<StoredActivity>> {
-        let (last_at, last_id) = after.map_or((period.end, ""), |after| (after.0.min(period.end), &after.1));
-        let in_period = format!("a.at >= {} AND a.at <= {last_at}", period.start);
-        let (is_shown, is_plan_shown) = match flows.map(|flows| list(flows)) {
-            None => ("1 = 1".into(), "1 = 1".into()),
-            Some(flows) => (
-                format!("f.number IN ({flows})"),
-                format!(
-                    "EXISTS (SELECT 1 FROM plan_items i JOIN history_flows f ON f.flow_key = LOWER(i.flow_id)
-                             WHERE i.plan_id = p.id AND f.source = i.source AND f.environment_key = LOWER(i.environment)
-                             AND f.number IN ({flows}))"
-                ),
-            ),
-        };
-        let (text, joined) = ("CAST(NULL AS TEXT)", format!("LEFT JOIN history_flows f ON {}", of_flow("a")));
-        let select = format!(
-            "SELECT * FROM (
-                SELECT a.at, a.id, a.what, a.by_name, f.number AS flow, a.environment, a.flow_id, a.run_id, a.finding,
-                       a.note, a.muted_until, {text} AS attempt_state, {text} AS new_run_id, {text} AS plan_id,
-                       {text} AS plan_owner
-                FROM activity a {joined} WHERE {is_shown} AND {in_period}
-                UNION ALL
-                SELECT a.at, a.run_id || ' ' || CAST(a.attempt AS TEXT),
-                       CASE WHEN a.state = 'refused' THEN 'refused' ELSE 'resubmitted' END, a.by_name, f.number,
-                       a.environment, a.flow_id, a.run_id, NULL, NULL, NULL, a.state, a.new_run_id, a.plan_id, a.by_id
-                FROM resubmissions a {joined} WHERE {is_shown} AND {in_period}
-                UNION ALL
-                SELECT a.at, p.id, 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2), a.by_name, NULL,
-                       LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner
-                FROM plan_events a JOIN plans p ON p.id = a.plan_id
-                WHERE a.what <> 'planned' AND p.started_at IS NOT NULL AND {is_plan_shown} AND {in_period}
-             ) entries WHERE at < {last_at} OR id < $1 ORDER BY at DESC, id DESC LIMIT {most}"
-        );
-        self.rows(select, &[last_id]).await
+        let (last_at, last_id) = after.map_or((period.end, ""), |after| (std::cmp::min(after.0, period.end), &after.1));
+        let is_shown = flows.map_or(true.into(), |flows| flows.have(col("f.number")));
+        let has_shown_run = "EXISTS (SELECT 1 FROM plan_items i JOIN history_flows f ON f.flow_key = LOWER(i.flow_id)
+            WHERE i.plan_id = p.id AND f.source = i.source AND f.environment_key = LOWER(i.environment) AND $1)";
+        let is_plan_shown = flows.map_or(true.into(), |_| sql(has_shown_run, [is_shown.clone()]));
+        let in_period = col("a.at").between(period.start, last_at);
+        let is_next = col("at").lt(last_at).or(col("id").lt(last_id));
+        let entries = "SELECT * FROM (
+            SELECT a.at, a.id, a.what, a.by_name, f.number AS flow, a.environment, a.flow_id, a.run_id, a.finding,
+                   a.note, a.muted_until, CAST(NULL AS TEXT) AS attempt_state, CAST(NULL AS TEXT) AS new_run_id,
+                   CAST(NULL AS TEXT) AS plan_id, CAST(NULL AS TEXT) AS plan_owner
+            FROM activity a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
+            UNION ALL
+            SELECT a.at, a.run_id || ' ' || CAST(a.attempt AS TEXT),
+                   CASE WHEN a.state = 'refused' THEN 'refused' ELSE 'resubmitted' END, a.by_name, f.number,
+                   a.environment, a.flow_id, a.run_id, NULL, NULL, NULL, a.state, a.new_run_id, a.plan_id, a.by_id
+            FROM resubmissions a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
+            UNION ALL
+            SELECT a.at, p.id, 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2), a.by_name, NULL,
+                   LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner
+            FROM plan_events a JOIN plans p ON p.id = a.plan_id
+            WHERE a.what <> 'planned' AND p.started_at IS NOT NULL AND $3 AND $4
+            ) entries WHERE $5 ORDER BY at DESC, id DESC LIMIT $6";
+        let parts = [of_flow(), is_shown, is_plan_shown, in_period, is_next, (most as u64).into()];
+        self.store.rows(filled(entries, parts)).await
     }
 }

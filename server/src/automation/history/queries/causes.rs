@@ -11,13 +11,16 @@ use sqlx::query;
 
 use super::ReadableFlows;
 use super::items;
-use super::{HistoryStore, KnownFlow, StoredRun, list, number_at};
+use super::numbers::{FlowNumber, RunNumber};
+use super::runs::runs_where;
+use super::{HistoryStore, KnownFlow, StoredRun};
+use crate::platform::store::build::flag;
+use crate::platform::store::build::{
+    Asc, Cond, Desc, Expr, ExprTrait, Select, all, built, col, select, sql, unindexed,
+};
 use crate::platform::store::to_json;
 use crate::support::error::Result;
 use crate::support::time::now_ms;
-
-const ALIKE: &str =
-    "flow, cause_id, child_flow, own_cause_id, is_forgotten, is_superseded, is_redelivered, is_in_period";
 
 /// What came of looking into a failure.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +58,7 @@ pub type ReadableChildren = HashSet<String>;
 /// Failures of one flow that are alike.
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct FailureGroup {
-    pub flow: i64,
+    pub flow: FlowNumber,
     cause_id: Option<String>,
     pub child_flow: Option<String>,
     own_cause_id: Option<String>,
@@ -67,7 +70,7 @@ pub struct FailureGroup {
     pub first_at: i64,
     pub last_at: i64,
     /// The number of the newest.
-    pub example: i64,
+    pub example: RunNumber,
 }
 
 impl Explanation {
@@ -132,8 +135,8 @@ impl FailureGroup {
 }
 
 /// As in a plan, a failure is in a period if it ended after the beginning and started before the end.
-pub(super) fn failed_in(period: &Range<i64>) -> String {
-    format!("r.failed_at >= {} AND r.number + 0 < {}", period.start, number_at(period.end))
+pub(super) fn failed_in(period: &Range<i64>) -> Expr {
+    col("r.failed_at").gte(period.start).and(unindexed("r.number").lt(RunNumber::at(period.end)))
 }
 
 impl HistoryStore {
@@ -142,50 +145,43 @@ impl HistoryStore {
         &self,
         flows: &ReadableFlows,
         period: &Range<i64>,
-        except: &[i64],
+        except: &[RunNumber],
     ) -> Result<Vec<FailureGroup>> {
-        let (in_period, except) = (failed_in(period), list(except));
-        let condition =
-            format!("r.failed_at >= 0 AND (r.is_forgotten = 0 OR {in_period}) AND r.number NOT IN ({except})");
-        let [is_superseded, is_redelivered] =
-            [items::superseded_by(), items::redelivered_as()].map(|id| format!("{id} IS NOT NULL"));
-        self.groups_where(flows, &condition, [&is_superseded, &is_redelivered, &in_period]).await
+        let is_wanted = col("r.is_forgotten").eq(0).or(failed_in(period));
+        let condition = all![col("r.failed_at").gte(0), is_wanted, col("r.number").is_not_in(except.to_vec())];
+        let flags = [items::superseded_by().is_not_null(), items::redelivered_as().is_not_null(), failed_in(period)];
+        self.groups_where(flows, condition, flags).await
     }
 
     /// The failures that ended in a period. None of them counts as superseded or redelivered.
     pub async fn ended_failure_groups(&self, flows: &ReadableFlows, period: &Range<i64>) -> Result<Vec<FailureGroup>> {
-        let condition = format!("r.failed_at >= {} AND r.failed_at < {}", period.start, period.end);
-        self.groups_where(flows, &condition, ["1 = 0", "1 = 0", "1 = 1"]).await
+        let condition = all![col("r.failed_at").gte(period.start), col("r.failed_at").lt(period.end)];
+        self.groups_where(flows, condition, [false, false, true].map(Expr::from)).await
     }
 
     async fn groups_where(
         &self,
         flows: &ReadableFlows,
-        condition: &str,
-        flags: [&str; 3],
+        condition: Cond,
+        flags: [Expr; 3],
     ) -> Result<Vec<FailureGroup>> {
-        let [is_superseded, is_redelivered, is_in_period] =
-            flags.map(|condition| format!("CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS BIGINT)"));
-        let select = format!(
-            "SELECT {ALIKE}, COUNT(*) AS count, MIN(failed_at) AS first_at, MAX(failed_at) AS last_at,
-                    MAX(number) AS example
-             FROM (SELECT flow, cause_id, child_flow, own_cause_id, is_forgotten, failed_at, number,
-                          {is_superseded} AS is_superseded, {is_redelivered} AS is_redelivered,
-                          {is_in_period} AS is_in_period
-                   FROM history_runs r WHERE r.flow IN ({}) AND {condition}) failures
-             GROUP BY {ALIKE}",
-            list(flows)
-        );
-        self.rows(select, &[]).await
+        let columns = "flow, cause_id, child_flow, own_cause_id, is_forgotten, failed_at, number";
+        let mut failures = select(columns, "history_runs r", all![flows.have(col("r.flow")), condition]);
+        let names = ["is_superseded", "is_redelivered", "is_in_period"];
+        for (holds, name) in flags.into_iter().zip(names) {
+            failures.expr_as(flag(holds), name);
+        }
+        let alike = [&["flow", "cause_id", "child_flow", "own_cause_id", "is_forgotten"][..], &names].concat();
+        let sums = "COUNT(*) AS count, MIN(failed_at) AS first_at, MAX(failed_at) AS last_at, MAX(number) AS example";
+        let mut groups = Select::new();
+        groups.columns(alike.clone()).expr(sql(sums, [])).from_subquery(failures, "failures").group_by_columns(alike);
+        self.store.rows(built(&groups)).await
     }
 
     /// When the oldest failure that the service still has ended.
     pub async fn oldest_failure(&self, flows: &ReadableFlows) -> Result<Option<i64>> {
-        let select = format!(
-            "SELECT MIN(failed_at + 0) FROM history_runs WHERE flow IN ({}) AND failed_at >= 0 AND is_forgotten = 0",
-            list(flows)
-        );
-        Ok(self.rows::<(Option<i64>,)>(select, &[]).await?[0].0)
+        let condition = all![flows.have(col("flow")), col("failed_at").gte(0), col("is_forgotten").eq(0)];
+        Ok(self.store.values(built(&select("MIN(failed_at + 0)", "history_runs", condition))).await?[0])
     }
 
     /// The failures of a period. With `cause`, those that have it for some viewer, or may yet get it.
@@ -195,10 +191,9 @@ impl HistoryStore {
         period: &Range<i64>,
         cause: Option<&str>,
     ) -> Result<Vec<StoredRun>> {
-        let condition = format!("r.flow IN ({}) AND {}", list(flows), failed_in(period));
-        let Some(cause) = cause else { return self.runs_where(&condition, &[]).await };
-        let may_have_cause = "($1 IN (cause_id, own_cause_id) OR diagnose_at IS NOT NULL)";
-        self.runs_where(&format!("{condition} AND {may_have_cause}"), &[cause]).await
+        let may_have = |cause: &str| sql("$1 IN (cause_id, own_cause_id) OR diagnose_at IS NOT NULL", [cause.into()]);
+        let mut runs = runs_where(flows.have(col("r.flow")).and(failed_in(period)));
+        self.runs(runs.and_where_option(cause.map(may_have))).await
     }
 
     /// The flows with failures to look into by `time`, and for each whether one has never been.
@@ -207,33 +202,27 @@ impl HistoryStore {
         flows: &ReadableFlows,
         period: &Range<i64>,
         time: i64,
-    ) -> Result<Vec<(i64, bool)>> {
-        let select = format!(
-            "SELECT flow, MIN(diagnoses) FROM history_runs r WHERE r.flow IN ({}) AND {} GROUP BY flow",
-            list(flows),
-            to_diagnose(period, time)
-        );
-        Ok(self.rows::<(i64, i64)>(select, &[]).await?.into_iter().map(|(flow, tries)| (flow, tries == 0)).collect())
+    ) -> Result<Vec<(FlowNumber, bool)>> {
+        let condition = to_diagnose(period, time).add(flows.have(col("r.flow")));
+        let mut tries = select("flow, MIN(diagnoses)", "history_runs r", condition);
+        let tries: Vec<(_, i64)> = self.store.rows(built(tries.group_by_col("flow"))).await?;
+        Ok(tries.into_iter().map(|(flow, tries)| (flow, tries == 0)).collect())
     }
 
     /// Those never looked into come first, and the newest of them.
     pub(in crate::automation::history) async fn runs_to_diagnose(
         &self,
-        flow: i64,
+        flow: FlowNumber,
         period: &Range<i64>,
         time: i64,
         most: usize,
     ) -> Result<Vec<StoredRun>> {
-        let order = "r.diagnose_at, r.number DESC";
-        self.runs_where(
-            &format!("r.flow = {flow} AND {} ORDER BY {order} LIMIT {most}", to_diagnose(period, time)),
-            &[],
-        )
-        .await
+        let mut runs = runs_where(to_diagnose(period, time).add(col("r.flow").eq(flow)));
+        self.runs(runs.order_by("diagnose_at", Asc).order_by("number", Desc).limit(most as u64)).await
     }
 
     /// With each run's number, and whether looking again would give the same.
-    pub async fn save_explanations(&self, flow: &KnownFlow, all: &[(i64, Explanation, bool)]) -> Result<()> {
+    pub async fn save_explanations(&self, flow: &KnownFlow, all: &[(RunNumber, Explanation, bool)]) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         write.lock_flow(flow.number).await?;
         for (run, explanation, is_final) in all {
@@ -269,7 +258,7 @@ impl HistoryStore {
         }
         let update = query(
             "UPDATE history_runs SET cause_id = $2, child_flow = $3, own_cause_id = $4, cause_json = $5, diagnose_at = NULL
-             WHERE number = $1 AND phase = 2",
+             WHERE number = $1 AND failed_at IS NOT NULL",
         );
         let columns = explanation.columns().into_iter();
         let update = columns.fold(update.bind(stored.number), |update, column| update.bind(column));
@@ -281,10 +270,7 @@ impl HistoryStore {
     }
 }
 
-fn to_diagnose(period: &Range<i64>, time: i64) -> String {
-    format!(
-        "r.diagnose_at < {time} AND r.failed_at + 0 >= {} AND r.number + 0 < {}",
-        period.start,
-        number_at(period.end)
-    )
+fn to_diagnose(period: &Range<i64>, time: i64) -> Cond {
+    let has_begun = unindexed("r.number").lt(RunNumber::at(period.end));
+    all![col("r.diagnose_at").lt(time), unindexed("r.failed_at").gte(period.start), has_begun]
 }

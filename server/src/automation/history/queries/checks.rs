@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
+use super::numbers::FlowNumber;
 use super::{HistoryStore, Setback};
 use crate::model::definition::PlainRecurrence;
 use crate::platform::store::to_json;
@@ -48,12 +49,12 @@ pub struct UsedConnection {
 }
 
 impl HistoryStore {
-    pub async fn set_trigger_check(&self, flow: i64, check: &TriggerCheck) -> Result<()> {
+    pub async fn set_trigger_check(&self, flow: FlowNumber, check: &TriggerCheck) -> Result<()> {
         let update = query("UPDATE history_flows SET trigger_json = $2 WHERE number = $1");
         self.change(update.bind(flow).bind(to_json(check))).await.map(drop)
     }
 
-    pub async fn set_setup(&self, flow: i64, setup: &Setup) -> Result<()> {
+    pub async fn set_setup(&self, flow: FlowNumber, setup: &Setup) -> Result<()> {
         let update = query("UPDATE history_flows SET setup_json = $2 WHERE number = $1");
         self.change(update.bind(flow).bind(to_json(setup))).await.map(drop)
     }

@@ -5,9 +5,17 @@ use std::ops::Range;
 use flowdesk_shared::health::{TIMELINE_SLICES, Timeline};
 use sqlx::Row;
 
+use super::FieldsState;
 use super::ReadableFlows;
 use super::causes::failed_in;
-use super::{HistoryStore, RunSelection, built, list, within};
+use super::latest::first_run;
+use super::numbers::{
+    FlowNumber,
+    StoredPhase::{self, Running, Succeeded},
+    within,
+};
+use super::{HistoryStore, RunSelection};
+use crate::platform::store::build::{Desc, Expr, ExprTrait, Select, built, col, filled, nested, select, sql};
 use crate::support::error::Result;
 
 /// A period, and the part of it that a timeline shows. The last slice takes whatever comes after that.
@@ -19,7 +27,7 @@ pub struct Slices {
 
 /// A flow's runs in a period.
 pub struct FlowCounts {
-    pub flow: i64,
+    pub flow: FlowNumber,
     pub timeline: Timeline,
     /// Those that neither succeeded nor failed.
     pub others: u32,
@@ -42,7 +50,11 @@ impl Slices {
 
 impl HistoryStore {
     pub async fn count(&self, selection: &RunSelection) -> Result<i64> {
-        Ok(self.numbers(format!("SELECT COUNT(*) FROM history_runs r WHERE {}", selection.condition()), &[]).await?[0])
+        Ok(self.store.values(built(&select("COUNT(*)", "history_runs r", selection.condition()))).await?[0])
+    }
+
+    pub(super) async fn count_up_to(&self, mut rows: Select, most: i64) -> Result<i64> {
+        Ok(self.store.values(filled("SELECT COUNT(*) FROM $1 counted", [nested(rows.limit(most as u64))])).await?[0])
     }
 
     /// How many runs started in a period, and how many of those have had their fields read.
@@ -51,12 +63,9 @@ impl HistoryStore {
         if period.start > middle || period.end < middle {
             return self.coverage_of(flows, period.clone()).await;
         }
-        let select = format!(
-            "SELECT CAST(COALESCE(SUM(runs), 0) AS BIGINT), CAST(COALESCE(SUM(searched), 0) AS BIGINT)
-             FROM history_flows WHERE number IN ({})",
-            list(flows)
-        );
-        let (mut runs, mut searched) = self.rows::<(i64, i64)>(select, &[]).await?[0];
+        let sums = "CAST(COALESCE(SUM(runs), 0) AS BIGINT), CAST(COALESCE(SUM(searched), 0) AS BIGINT)";
+        let sums = built(&select(sums, "history_flows", flows.have(col("number"))));
+        let (mut runs, mut searched) = self.store.rows::<(i64, i64)>(sums).await?[0];
         for outside in [0..period.start, period.end..i64::MAX].into_iter().filter(|period| !period.is_empty()) {
             let outside = self.coverage_of(flows, outside).await?;
             (runs, searched) = (runs - outside.0, searched - outside.1);
@@ -66,32 +75,29 @@ impl HistoryStore {
 
     async fn coverage_of(&self, flows: &ReadableFlows, period: Range<i64>) -> Result<(i64, i64)> {
         let condition = RunSelection { flows: flows.clone(), period, status: None }.condition();
-        let select =
-            format!("SELECT COUNT(*), COUNT(*) FILTER (WHERE fields_state = 1) FROM history_runs r WHERE {condition}");
-        Ok(self.rows(select, &[]).await?[0])
+        let searched = sql("COUNT(*) FILTER (WHERE $1)", [col("fields_state").eq(FieldsState::Read)]);
+        Ok(self.store.rows(built(select("COUNT(*)", "history_runs r", condition).expr(searched))).await?[0])
     }
 
     /// Failures count by their end, and the others by their start.
     pub async fn flow_counts(&self, flows: &ReadableFlows, slices: &Slices) -> Result<Vec<FlowCounts>> {
-        let count = |condition: String| {
-            format!("(SELECT COUNT(*) FROM history_runs r WHERE r.flow = f.number AND {condition})")
+        let count = |condition: Expr| {
+            nested(&select("COUNT(*)", "history_runs r", col("r.flow").eq(col("f.number")).and(condition)))
         };
-        let succeeded = slices.all().map(|slice| count(format!("r.phase = 1 AND {}", within("r.number", &slice))));
+        let succeeded =
+            slices.all().map(|slice| count(col("r.phase").eq(Succeeded).and(within(col("r.number"), &slice))));
         let failed = slices.all().map(|slice| {
             let end = if slice.end == slices.period.end { i64::MAX } else { slice.end };
-            count(format!("{} AND r.failed_at < {end}", failed_in(&(slice.start..slices.period.end))))
+            count(failed_in(&(slice.start..slices.period.end)).and(col("r.failed_at").lt(end)))
         });
-        let others = count(format!("r.phase IN (0, 3, 4) AND {}", within("r.number", &slices.period)));
-        let running = count("r.phase = 0".into());
-        let select = format!(
-            "SELECT f.number, {others}, {running},
-                (SELECT started_ns FROM history_runs r WHERE r.flow = f.number AND r.phase = 1 ORDER BY r.number DESC LIMIT 1),
-                {}
-             FROM history_flows f WHERE f.number IN ({})",
-            succeeded.chain(failed).collect::<Vec<_>>().join(", "),
-            list(flows)
-        );
-        let rows = built(select).fetch_all(&self.store.pool).await?;
+        let is_other = col("r.phase").is_in([Running, StoredPhase::Cancelled, StoredPhase::Other]);
+        let mut by_flow = select("f.number", "history_flows f", flows.have(col("f.number")));
+        by_flow
+            .expr(count(is_other.and(within(col("r.number"), &slices.period))))
+            .expr(count(col("r.phase").eq(Running)))
+            .expr(first_run("started_ns", col("r.phase").eq(Succeeded), Desc))
+            .exprs(succeeded.chain(failed));
+        let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
         let counts = rows.iter().map(|row| {
             let slices = |first: usize| {
                 (first..first + TIMELINE_SLICES).map(|column| row.get::<i64, _>(column) as u32).collect()

@@ -3,12 +3,18 @@
 use std::collections::BTreeSet;
 
 use flowdesk_shared::runs::Field;
+use sea_query::{OnConflict, Query, Value};
 use sqlx::{Row, query};
 
 use super::ItemKeys;
 use super::flows::today;
+use super::numbers::{FlowNumber, RunNumber, within};
+use super::runs::runs_where;
 use super::search::term;
-use super::{HistoryStore, RunSelection, StoredRun, built, list};
+use super::{HistoryStore, RunSelection, StoredRun};
+use crate::platform::store::build::{
+    Asc, Cond, Desc, Expr, ExprTrait, all, built, col, delete, select, unindexed, update,
+};
 use crate::platform::store::{Write, to_json};
 use crate::support::error::Result;
 use crate::support::words::words;
@@ -21,9 +27,15 @@ pub enum FieldsState {
     Unavailable = 2,
 }
 
+impl From<FieldsState> for Value {
+    fn from(state: FieldsState) -> Self {
+        (state as i64).into()
+    }
+}
+
 /// What became of one run's trigger data.
 pub struct ReadFields {
-    pub run: i64,
+    pub run: RunNumber,
     pub state: FieldsState,
     pub fields: Vec<Field>,
     /// Its words find the run too, as `invoice` does one with an `invoiceNumber`.
@@ -37,47 +49,35 @@ pub struct ReadFields {
 impl HistoryStore {
     /// Of a selection with one flow: those whose reading has failed least often, and the newest of them.
     pub async fn runs_without_fields(&self, selection: &RunSelection, most: usize) -> Result<Vec<StoredRun>> {
-        let condition = format!(
-            "r.flow IN ({}) AND {} ORDER BY r.fields_failures, r.number DESC LIMIT {most}",
-            list(&selection.flows),
-            selection.unread()
-        );
-        self.runs_where(&condition, &[]).await
+        let mut runs = runs_where(selection.unread().add(selection.flows.have(col("r.flow"))));
+        self.runs(runs.order_by("fields_failures", Asc).order_by("number", Desc).limit(most as u64)).await
     }
 
     /// The flows in which selected runs have yet to have their fields read.
-    pub async fn flows_without_fields(&self, selection: &RunSelection) -> Result<Vec<i64>> {
-        let select = format!(
-            "SELECT number FROM history_flows f WHERE number IN ({}) AND searched < runs
-             AND EXISTS (SELECT 1 FROM history_runs r WHERE r.flow = f.number AND {})",
-            list(&selection.flows),
-            selection.unread()
-        );
-        self.numbers(select, &[]).await
+    pub async fn flows_without_fields(&self, selection: &RunSelection) -> Result<Vec<FlowNumber>> {
+        let unread = select("1", "history_runs r", selection.unread().add(col("r.flow").eq(col("f.number"))));
+        let condition =
+            all![selection.flows.have(col("number")), col("searched").lt(col("runs")), Expr::exists(unread)];
+        self.store.values(built(&select("number", "history_flows f", condition))).await
     }
 
     /// Counts no further than `most`.
     pub async fn count_without_fields(&self, selection: &RunSelection, most: i64) -> Result<i64> {
-        let (flows, unread) = (list(&selection.flows), selection.unread());
-        let select = format!(
-            "SELECT COUNT(*) FROM (SELECT 1 FROM history_runs r WHERE r.flow IN ({flows}) AND {unread} LIMIT {most}) unread"
-        );
-        Ok(self.numbers(select, &[]).await?[0])
+        let condition = selection.unread().add(selection.flows.have(col("r.flow")));
+        self.count_up_to(select("1", "history_runs r", condition), most).await
     }
 
     pub async fn newest_with_fields(&self, selection: &RunSelection, most: usize) -> Result<Vec<StoredRun>> {
-        let condition = selection.condition();
-        let select = format!(
-            "SELECT r.number FROM history_runs r WHERE {condition} AND r.fields_state = 1 ORDER BY r.number DESC LIMIT {most}"
-        );
-        self.runs_numbered(&selection.flows, &self.numbers(select, &[]).await?).await
+        let condition = selection.condition().add(col("r.fields_state").eq(FieldsState::Read));
+        let newest = built(select("r.number", "history_runs r", condition).order_by("number", Desc).limit(most as u64));
+        self.runs_numbered(&selection.flows, &self.store.values(newest).await?).await
     }
 
-    pub async fn note_fields_failures(&self, flow: i64, runs: &[i64]) -> Result<()> {
-        self.change_runs(flow, runs, "fields_failures = fields_failures + 1").await
+    pub async fn note_fields_failures(&self, flow: FlowNumber, runs: &[RunNumber]) -> Result<()> {
+        self.change_runs(flow, runs, vec![("fields_failures", col("fields_failures").add(1))]).await
     }
 
-    pub async fn save_fields(&self, flow: i64, all: &[ReadFields]) -> Result<()> {
+    pub async fn save_fields(&self, flow: FlowNumber, all: &[ReadFields]) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         write.lock_flow(flow).await?;
         let searched = write.end_unread(all, FieldsState::Read).await?;
@@ -101,22 +101,20 @@ impl HistoryStore {
 
 impl RunSelection {
     /// Leaves the phases out where it can, so that the small index of unread runs is used.
-    fn unread(&self) -> String {
-        let status = self.status.as_ref().map_or(String::new(), |_| format!(" AND {}", self.status_condition()));
-        format!("r.fields_state = 0 AND {}{status}", self.numbers_below("r.number", i64::MAX))
+    fn unread(&self) -> Cond {
+        all![col("r.fields_state").eq(FieldsState::Unread), within(col("r.number"), &self.period)]
+            .add_option(self.status.as_ref().map(|_| self.has_status()))
     }
 }
 
 impl Write {
     /// Gives the runs that had still been unread. Another reader may have been quicker with the rest.
-    async fn end_unread(&mut self, all: &[ReadFields], state: FieldsState) -> Result<Vec<i64>> {
-        let runs: Vec<_> = all.iter().filter(|read| read.state == state).map(|read| read.run).collect();
-        let update = format!(
-            "UPDATE history_runs SET fields_state = {} WHERE number IN ({}) AND fields_state + 0 = 0 RETURNING number",
-            state as i64,
-            list(&runs)
-        );
-        Ok(built(update).fetch_all(self.connection()).await?.iter().map(|row| row.get(0)).collect())
+    async fn end_unread(&mut self, all: &[ReadFields], state: FieldsState) -> Result<Vec<RunNumber>> {
+        let runs = all.iter().filter(|read| read.state == state).map(|read| read.run);
+        let mut end =
+            update("history_runs", col("number").is_in(runs).and(unindexed("fields_state").eq(FieldsState::Unread)));
+        let ended = self.rows(built(end.value("fields_state", state).returning_col("number"))).await?;
+        Ok(ended.into_iter().map(|(run,)| run).collect())
     }
 
     async fn insert_fields(&mut self, all: &[&ReadFields]) -> Result<()> {
@@ -133,26 +131,25 @@ impl Write {
         })
         .await?;
         for terms in Vec::from_iter(terms).chunks(2_000) {
-            let insert =
-                format!("INSERT INTO history_terms (term, run) VALUES {} ON CONFLICT DO NOTHING", pairs(terms));
-            self.change(built(insert)).await?;
+            let mut insert = Query::insert();
+            insert
+                .into_table("history_terms")
+                .columns(["term", "run"])
+                .on_conflict(OnConflict::new().do_nothing().to_owned());
+            self.change(built(insert.values_from_panic(terms.iter().map(|&(term, run)| [term.into(), run.into()]))))
+                .await?;
         }
         Ok(())
     }
 
     /// Terms have no index by run, which would double their size, so they are found again from the words.
-    pub(super) async fn delete_fields(&mut self, runs: &[i64]) -> Result<()> {
-        let delete = format!("DELETE FROM history_fields WHERE run IN ({}) RETURNING run, words", list(runs));
-        for row in built(delete).fetch_all(self.connection()).await? {
-            let (run, words): (i64, String) = (row.get(0), row.get(1));
-            let terms: Vec<_> = words.split_whitespace().map(term).collect();
-            self.change(built(format!("DELETE FROM history_terms WHERE run = {run} AND term IN ({})", list(&terms))))
-                .await?;
+    pub(super) async fn delete_fields(&mut self, runs: &[RunNumber]) -> Result<()> {
+        let mut fields = delete("history_fields", col("run").is_in(runs.to_vec()));
+        fields.returning(Query::returning().columns(["run", "words"]));
+        for (run, words) in self.rows::<(RunNumber, String)>(built(&fields)).await? {
+            let is_its = col("run").eq(run).and(col("term").is_in(words.split_whitespace().map(term)));
+            self.change(built(&delete("history_terms", is_its))).await?;
         }
         Ok(())
     }
-}
-
-fn pairs(rows: &[(i64, i64)]) -> String {
-    rows.iter().map(|(first, second)| format!("({first},{second})")).collect::<Vec<_>>().join(",")
 }

@@ -9,16 +9,23 @@ use flowdesk_shared::status::FlowState;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
-use super::{BY_KEY, HistoryStore, ReadPeriods, Setup, TriggerCheck, list};
+use super::has_key;
+use super::latest::first_run;
+use super::numbers::{
+    FlowNumber, RunNumber,
+    StoredPhase::{Running, Succeeded},
+};
+use super::{HistoryStore, ReadPeriods, Setup, TriggerCheck};
 use crate::model::flow_key::FlowKey;
+use crate::platform::store::build::{Asc, Expr, ExprTrait, all, built, col, select};
 use crate::support::error::{Error, Kind, Result};
 
-use crate::platform::store::{from_json, placeholders};
+use crate::platform::store::from_json;
 use crate::support::time::now_ms;
 
 #[derive(Clone, Debug)]
 pub struct KnownFlow {
-    pub number: i64,
+    pub number: FlowNumber,
     pub source: Source,
     pub viewer: Arc<str>,
     pub environment: String,
@@ -37,7 +44,7 @@ pub struct KnownFlow {
     pub has_fields: bool,
     pub subject_field: Option<String>,
     pub key_field: Option<String>,
-    pub(super) unkeyed_below: i64,
+    pub(super) unkeyed_below: RunNumber,
     pub expect_every: Option<String>,
     /// When its state was last seen to change.
     pub switched_at: Option<i64>,
@@ -67,13 +74,13 @@ pub(super) struct Described {
 
 #[derive(sqlx::FromRow)]
 struct Row {
-    number: i64,
+    number: FlowNumber,
     flow_json: String,
     marks_json: String,
     searched: i64,
     subject_field: Option<String>,
     key_field: Option<String>,
-    unkeyed_below: i64,
+    unkeyed_below: RunNumber,
     expect_every: Option<String>,
     switched_at: Option<i64>,
     setup_json: Option<String>,
@@ -103,7 +110,7 @@ impl KnownFlow {
     }
 
     pub fn has_outdated_keys(&self) -> bool {
-        self.unkeyed_below > 0
+        self.unkeyed_below != RunNumber::default()
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -138,74 +145,68 @@ impl HistoryStore {
         environments: &[String],
         listed_since: i64,
     ) -> Result<Vec<KnownFlow>> {
-        if environments.is_empty() {
-            return Ok(Vec::new());
-        }
-        let keys: Vec<_> = environments.iter().map(|id| id.to_lowercase()).collect();
-        let condition = format!(
-            "f.environment_key IN ({}) AND (standing = 'deleted' OR standing = 'listed' AND listed_at >= {listed_since})",
-            placeholders(3, keys.len())
-        );
-        self.flows_where(viewer, &condition, &Vec::from_iter(keys.iter().map(String::as_str))).await
+        let is_there = col("f.environment_key").is_in(environments.iter().map(|id| id.to_lowercase()));
+        self.flows_where(viewer, is_there.and(col("standing").eq("deleted").or(is_listed(listed_since)))).await
     }
 
     /// Those of any environment that were listed to the viewer from `since` on.
     pub async fn listed_flows(&self, viewer: &Arc<str>, since: i64) -> Result<Vec<KnownFlow>> {
-        self.flows_where(viewer, &format!("standing = 'listed' AND listed_at >= {since}"), &[]).await
+        self.flows_where(viewer, is_listed(since)).await
     }
 
     /// Those of `numbers` that the viewer still has, as they stand now.
-    pub async fn flows_numbered(&self, viewer: &Arc<str>, numbers: &[i64]) -> Result<Vec<KnownFlow>> {
-        self.flows_where(viewer, &format!("f.number IN ({}) AND standing <> 'missing'", list(numbers)), &[]).await
+    pub async fn flows_numbered(&self, viewer: &Arc<str>, numbers: &[FlowNumber]) -> Result<Vec<KnownFlow>> {
+        self.flows_where(viewer, col("f.number").is_in(numbers.to_vec()).and(col("standing").ne("missing"))).await
     }
 
     /// Those that the viewer's latest list lacks, and of which it is not known why.
     pub async fn missing_flows(&self, viewer: &Arc<str>, environment: &str) -> Result<Vec<KnownFlow>> {
-        self.flows_where(viewer, "f.environment_key = $3 AND standing = 'missing'", &[&environment.to_lowercase()])
-            .await
+        let is_there = col("f.environment_key").eq(environment.to_lowercase());
+        self.flows_where(viewer, is_there.and(col("standing").eq("missing"))).await
     }
 
     /// The viewer's flows that have a run with this id, however long ago they were listed.
     pub async fn flows_with_run(&self, viewer: &Arc<str>, run_id: &str) -> Result<Vec<KnownFlow>> {
-        let condition = "read_at IS NOT NULL AND f.number IN (SELECT flow FROM history_runs WHERE run_id = $3)";
-        self.flows_where(viewer, condition, &[run_id]).await
+        let has_run = col("f.number").in_subquery(select("flow", "history_runs", col("run_id").eq(run_id)));
+        self.flows_where(viewer, col("read_at").is_not_null().and(has_run)).await
     }
 
-    async fn flows_where(&self, viewer: &Arc<str>, condition: &str, texts: &[&str]) -> Result<Vec<KnownFlow>> {
-        let select = format!(
-            "SELECT number, flow_json, marks_json, subject_field, is_id_only, trigger_json, content_day, content_bytes,
-                    searched, key_field, unkeyed_below, expect_every, switched_at, setup_json, standing, listed_at, read_at, problem_json,
-                    (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 0 LIMIT 1) AS has_running,
-                    (SELECT r.flow FROM history_runs r WHERE r.flow = f.number AND phase = 1 LIMIT 1) AS has_succeeded
-             FROM history_rights JOIN history_flows f ON f.number = history_rights.flow
-             WHERE viewer = $1 AND f.source = $2 AND {condition} ORDER BY number"
-        );
-        let rows: Vec<Row> = self.rows(select, &[&[viewer, self.source], texts].concat()).await?;
+    async fn flows_where(&self, viewer: &Arc<str>, condition: Expr) -> Result<Vec<KnownFlow>> {
+        let condition = all![col("viewer").eq(&**viewer), col("f.source").eq(self.source), condition];
+        let mut flows = select("f.*, standing, listed_at, read_at, problem_json", "history_flows f", condition);
+        flows
+            .expr_as(first_run("r.flow", col("r.phase").eq(Running), Asc), "has_running")
+            .expr_as(first_run("r.flow", col("r.phase").eq(Succeeded), Asc), "has_succeeded")
+            .inner_join("history_rights", col("f.number").eq(col("history_rights.flow")))
+            .order_by("number", Asc);
+        let rows: Vec<Row> = self.store.rows(built(&flows)).await?;
         rows.into_iter().map(|row| row.into_flow(Source::named(self.source), viewer)).collect()
     }
 
     pub async fn subject_field(&self, flow: &FlowKey) -> Result<Option<String>> {
-        let select = format!("SELECT subject_field FROM history_flows WHERE number = {BY_KEY}");
-        let rows: Vec<(Option<String>,)> = self.rows(select, &[flow.source, &flow.environment, &flow.flow_id]).await?;
-        Ok(rows.into_iter().find_map(|(name,)| name))
+        Ok(self.store.values(built(&select("subject_field", "history_flows f", has_key(flow)))).await?.pop().flatten())
     }
 
-    /// The number and the marks of a flow that somebody has listed.
-    pub async fn marks_of(&self, flow: &FlowKey) -> Result<Option<(i64, ReadPeriods)>> {
-        let select = format!("SELECT number, marks_json FROM history_flows WHERE number = {BY_KEY}");
-        let mut rows: Vec<(i64, String)> = self.rows(select, &[flow.source, &flow.environment, &flow.flow_id]).await?;
-        rows.pop().map(|(number, marks)| Ok((number, from_json(&marks)?))).transpose()
+    /// The number and the read periods of a flow that somebody has listed.
+    pub async fn read_periods_of(&self, flow: &FlowKey) -> Result<Option<(FlowNumber, ReadPeriods)>> {
+        let found = built(&select("number, marks_json", "history_flows f", has_key(flow)));
+        let found: Option<(_, String)> = self.store.rows(found).await?.pop();
+        found.map(|(number, periods)| Ok((number, from_json(&periods)?))).transpose()
     }
 
-    pub async fn set_subject_field(&self, flow: i64, name: Option<&str>) -> Result<()> {
+    pub async fn set_subject_field(&self, flow: FlowNumber, name: Option<&str>) -> Result<()> {
         let update = query("UPDATE history_flows SET subject_field = $2 WHERE number = $1");
         self.change(update.bind(flow).bind(name)).await.map(drop)
     }
 
-    pub async fn set_expect_every(&self, flow: i64, duration: Option<&str>) -> Result<()> {
+    pub async fn set_expect_every(&self, flow: FlowNumber, duration: Option<&str>) -> Result<()> {
         let update = query("UPDATE history_flows SET expect_every = $2 WHERE number = $1");
         self.change(update.bind(flow).bind(duration)).await.map(drop)
     }
+}
+
+fn is_listed(since: i64) -> Expr {
+    col("standing").eq("listed").and(col("listed_at").gte(since))
 }
 
 impl Row {

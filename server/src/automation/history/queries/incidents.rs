@@ -7,14 +7,18 @@ use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use super::ReadableFlows;
-use super::{HistoryStore, StoredRun, built, list};
+use super::runs::runs_among;
+use super::{HistoryStore, StoredRun};
+use crate::platform::store::build::{
+    Cond, Desc, Expr, ExprTrait, all, built, col, filled, nested, select, unindexed, update,
+};
 use crate::platform::store::{Named, Write, from_json, name_of, to_json};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
 /// A failure whose cause was not wholly read at once is looked into this often before what is known of it counts.
 const IS_EXAMINED: &str = "(cause_id IS NOT NULL AND (diagnose_at IS NULL OR diagnoses >= 3))";
-const MAX_RUNS: usize = 10_000;
+const MAX_RUNS: u64 = 10_000;
 
 #[derive(Clone, Debug, Default, sqlx::FromRow)]
 pub struct Incident {
@@ -45,12 +49,9 @@ pub struct NewFailures<'a> {
 }
 
 impl NewFailures<'_> {
-    fn condition(&self) -> String {
-        let Self { flows, noticed_since, failed_since } = self;
-        format!(
-            "noticed_at >= {noticed_since} AND incident IS NULL AND failed_at + 0 >= {failed_since} AND flow + 0 IN ({})",
-            list(flows)
-        )
+    fn condition(&self) -> Cond {
+        let is_new = col("noticed_at").gte(self.noticed_since).and(col("incident").is_null());
+        all![is_new, unindexed("failed_at").gte(self.failed_since), self.flows.have(unindexed("flow"))]
     }
 }
 
@@ -82,19 +83,15 @@ impl HistoryStore {
 
     /// Gives each new failure to the incident of its cause. Says since when some have waited to be looked into.
     pub async fn assign_failures(&self, news: &NewFailures<'_>) -> Result<Option<i64>> {
-        let news = news.condition();
-        let select = format!(
-            "SELECT CASE WHEN {IS_EXAMINED} THEN cause_id END, MIN(noticed_at) FROM history_runs WHERE {news} GROUP BY 1"
-        );
-        let causes = self.rows::<(Option<String>, i64)>(select, &[]).await?;
+        let causes = "SELECT CASE WHEN $1 THEN cause_id END, MIN(noticed_at) FROM history_runs WHERE $2 GROUP BY 1";
+        let causes = filled(causes, [Expr::cust(IS_EXAMINED), news.condition().into()]);
+        let causes: Vec<(Option<String>, i64)> = self.store.rows(causes).await?;
         for cause in causes.iter().filter_map(|(cause, _)| cause.as_ref()) {
             self.note_trouble(None, cause).await?;
-            let update = format!(
-                "UPDATE history_runs
-                 SET incident = (SELECT id FROM incidents WHERE source = $1 AND trouble = $2 AND resolved_at IS NULL)
-                 WHERE {news} AND cause_id = $2 AND {IS_EXAMINED}"
-            );
-            self.change(built(update).bind(self.source).bind(cause)).await?;
+            let is_open = all![col("source").eq(self.source), col("trouble").eq(cause), col("resolved_at").is_null()];
+            let mut runs =
+                update("history_runs", all![news.condition(), col("cause_id").eq(cause), Expr::cust(IS_EXAMINED)]);
+            self.change(built(runs.value("incident", nested(&select("id", "incidents", is_open))))).await?;
         }
         Ok(causes.iter().find(|(cause, _)| cause.is_none()).map(|(_, since)| *since))
     }
@@ -105,12 +102,11 @@ impl HistoryStore {
         flows: &ReadableFlows,
         incident: &Incident,
     ) -> Result<(Vec<StoredRun>, Option<i64>)> {
-        let id = &[&*incident.id];
+        let mut runs = runs_among(col("r.incident").eq(&incident.id), flows);
+        let runs = self.runs(runs.order_by("number", Desc).limit(MAX_RUNS)).await?;
         let latest =
-            "SELECT COALESCE(MAX(noticed_at), 0) FROM history_runs WHERE incident = $1 GROUP BY incident".into();
-        let condition = format!("r.incident = $1 AND r.flow + 0 IN ({})", list(flows));
-        let runs = self.runs_where(&format!("{condition} ORDER BY r.number DESC LIMIT {MAX_RUNS}"), id).await?;
-        Ok((runs, self.numbers(latest, id).await?.pop()))
+            query("SELECT COALESCE(MAX(noticed_at), 0) FROM history_runs WHERE incident = $1 GROUP BY incident");
+        Ok((runs, self.store.values(latest.bind(&incident.id)).await?.pop()))
     }
 
     pub async fn set_clear_since(&self, incident: &Incident, time: Option<i64>) -> Result<()> {

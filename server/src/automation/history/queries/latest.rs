@@ -2,46 +2,56 @@
 
 use std::collections::HashMap;
 
+use sea_query::Order;
 use sqlx::Row;
 
+use super::HistoryStore;
 use super::ReadableFlows;
-use super::{HistoryStore, built, list};
+use super::numbers::{
+    FlowNumber, RunNumber,
+    StoredPhase::{self, Failed, Running, Succeeded},
+};
+use crate::platform::store::build::{Asc, Desc, Expr, ExprTrait, Select, all, built, col, nested, select};
 use crate::support::error::Result;
 
-const DURATIONS_SAMPLED: usize = 200;
+const DURATIONS_SAMPLED: u64 = 200;
 
-/// Each value is a run's number.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LatestRuns {
     /// The latest that is no resubmission, and the latest of those that succeeded.
-    pub last_triggered: Option<i64>,
-    pub last_triggered_success: Option<i64>,
-    pub oldest_running: Option<i64>,
+    pub last_triggered: Option<RunNumber>,
+    pub last_triggered_success: Option<RunNumber>,
+    pub oldest_running: Option<RunNumber>,
     /// The first and the last failure after which nothing has succeeded.
-    pub failing: Option<(i64, i64)>,
+    pub failing: Option<(RunNumber, RunNumber)>,
+}
+
+/// A column of the first or last run `r` of the flow `f` that meets a condition.
+pub(super) fn first_run(column: &'static str, condition: Expr, order: Order) -> Expr {
+    let runs = &mut select(column, "history_runs r", col("r.flow").eq(col("f.number")).and(condition));
+    nested(runs.order_by(("r", "number"), order).limit(1))
 }
 
 impl HistoryStore {
     /// By flow.
-    pub async fn latest_runs(&self, flows: &ReadableFlows) -> Result<HashMap<i64, LatestRuns>> {
-        let first = |condition: &str, order| {
-            format!(
-                "(SELECT r.number FROM history_runs r WHERE r.flow = f.number AND {condition} ORDER BY r.number {order} LIMIT 1)"
-            )
-        };
-        let failing = format!("r.phase = 2 AND r.number > COALESCE({}, 0)", first("r.phase = 1", "DESC"));
-        let triggered = (0..5).map(|phase| first(&format!("r.phase = {phase} AND r.resubmit_of IS NULL"), "DESC"));
-        let columns = triggered.chain([first("r.phase = 0", "ASC"), first(&failing, "ASC"), first(&failing, "DESC")]);
-        let select = format!(
-            "SELECT {}, f.number FROM history_flows f WHERE f.number IN ({})",
-            columns.collect::<Vec<_>>().join(", "),
-            list(flows)
-        );
-        let rows = built(select).fetch_all(&self.store.pool).await?;
+    pub async fn latest_runs(&self, flows: &ReadableFlows) -> Result<HashMap<FlowNumber, LatestRuns>> {
+        let first = |condition, order| first_run("r.number", condition, order);
+        let last_success = first(col("r.phase").eq(Succeeded), Desc).if_null(0);
+        let is_failing = col("r.phase").eq(Failed).and(col("r.number").gt(last_success));
+        let triggered =
+            StoredPhase::ALL.map(|phase| first(col("r.phase").eq(phase).and(col("r.resubmit_of").is_null()), Desc));
+        let mut by_flow = Select::new();
+        by_flow
+            .exprs(triggered)
+            .exprs([first(col("r.phase").eq(Running), Asc), first(is_failing.clone(), Asc), first(is_failing, Desc)])
+            .column("number")
+            .from_as("history_flows", "f")
+            .and_where(flows.have(col("f.number")));
+        let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
         let latest_by_flow = rows.iter().map(|row| {
-            let number = |column: usize| row.get::<Option<i64>, _>(column);
+            let number = |column: usize| row.get::<Option<RunNumber>, _>(column);
             let latest_runs = LatestRuns {
-                last_triggered: (0..5).filter_map(number).max(),
+                last_triggered: Iterator::max((0..5).filter_map(number)),
                 last_triggered_success: number(1),
                 oldest_running: number(5),
                 failing: number(6).zip(number(7)),
@@ -53,23 +63,23 @@ impl HistoryStore {
 
     /// Of the latest runs that succeeded, in milliseconds and shortest first.
     pub async fn recent_durations(&self, flows: &ReadableFlows) -> Result<Vec<i64>> {
-        let flows = list(flows);
-        let select = format!(
-            "SELECT (ended_ns - started_ns) / 1000000 FROM history_runs
-             WHERE flow IN ({flows}) AND phase = 1 AND ended_ns IS NOT NULL ORDER BY number DESC LIMIT {DURATIONS_SAMPLED}"
-        );
-        let mut durations = self.numbers(select, &[]).await?;
+        let condition = all![flows.have(col("flow")), col("phase").eq(Succeeded), col("ended_ns").is_not_null()];
+        let mut latest = select("(ended_ns - started_ns) / 1000000", "history_runs", condition);
+        let mut durations = self.store.values(built(latest.order_by("number", Desc).limit(DURATIONS_SAMPLED))).await?;
         durations.sort_unstable();
         Ok(durations)
     }
 
     /// The first failure, from the one numbered `from` on, that has the cause of the one numbered `like`.
-    pub async fn first_failure_like(&self, flows: &ReadableFlows, from: i64, like: i64) -> Result<i64> {
-        let flows = list(flows);
-        let select = format!(
-            "SELECT number FROM history_runs WHERE flow IN ({flows}) AND phase = 2 AND number >= {from}
-             AND cause_id = (SELECT cause_id FROM history_runs WHERE number = {like}) ORDER BY number LIMIT 1"
-        );
-        Ok(self.numbers(select, &[]).await?.pop().unwrap_or(like))
+    pub async fn first_failure_like(
+        &self,
+        flows: &ReadableFlows,
+        from: RunNumber,
+        like: RunNumber,
+    ) -> Result<RunNumber> {
+        let has_cause = col("cause_id").eq(nested(&select("cause_id", "history_runs", col("number").eq(like))));
+        let condition = all![flows.have(col("flow")), col("phase").eq(Failed), col("number").gte(from), has_cause];
+        let first = built(select("number", "history_runs", condition).order_by("number", Asc).limit(1));
+        Ok(self.store.values(first).await?.pop().unwrap_or(like))
     }
 }

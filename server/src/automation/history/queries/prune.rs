@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use sea_query::TableRef;
 use sqlx::{Row, query};
 
-use super::ReadableFlows;
-use super::{FieldsState, HistoryStore, built, list, number_at};
+use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
+use super::{FieldsState, HistoryStore};
 use super::{ItemKeys, RunSelection};
 use crate::platform::store::Write;
+use crate::platform::store::build::{Asc, Expr, ExprTrait, Select, built, col, delete, select, unindexed, update};
 use crate::support::error::Result;
 
 const BATCH: usize = 500;
@@ -15,16 +17,17 @@ const BATCH: usize = 500;
 impl HistoryStore {
     /// Deletes some of the runs that started before `time`, and says whether there were any.
     pub async fn delete_runs_before(&self, time: i64) -> Result<bool> {
-        let batch = self.batch("history_runs r", &format!("r.number < {}", number_at(time))).await?;
+        let batch =
+            self.batch(select("r.flow, r.number", "history_runs r", col("r.number").lt(RunNumber::at(time)))).await?;
         for (flow, runs) in &batch {
             let (mut write, _turn) = self.write().await?;
-            let mut marks = write.lock_flow(*flow).await?;
-            marks.drop_before(time);
-            write.set_marks(*flow, &marks).await?;
+            let mut periods = write.lock_flow(*flow).await?;
+            periods.drop_before(time);
+            write.set_read_periods(*flow, &periods).await?;
             write.delete_fields(runs).await?;
-            let delete = format!("DELETE FROM history_runs WHERE number IN ({}) RETURNING fields_state", list(runs));
-            let deleted = built(delete).fetch_all(write.connection()).await?;
-            let searched = deleted.iter().filter(|row| row.get::<i64, _>(0) == FieldsState::Read as i64).count();
+            let mut runs = delete("history_runs", col("number").is_in(runs.clone()));
+            let deleted: Vec<(i64,)> = write.rows(built(runs.returning_col("fields_state"))).await?;
+            let searched = Iterator::count(deleted.iter().filter(|(state,)| *state == FieldsState::Read as i64));
             write.discount(*flow, deleted.len(), searched).await?;
             write.commit().await?;
         }
@@ -33,52 +36,53 @@ impl HistoryStore {
 
     /// Deletes the fields of some runs after the one numbered `after`, and gives the last of them.
     /// They count as unread again, in case they are wanted later.
-    pub async fn delete_fields_after(&self, after: i64, spare_failures: bool) -> Result<Option<i64>> {
-        let spared = if spare_failures { "AND r.phase <> 2" } else { "" };
-        let condition = format!(
-            "r.number = history_fields.run AND history_fields.run > {after} {spared} ORDER BY history_fields.run"
+    pub async fn delete_fields_after(&self, after: RunNumber, spare_failures: bool) -> Result<Option<RunNumber>> {
+        let mut runs = select(
+            "r.flow, r.number",
+            "history_fields f",
+            col("r.number").eq(col("f.run")).and(col("f.run").gt(after)),
         );
-        let batch = self.batch("history_fields CROSS JOIN history_runs r", &condition).await?;
+        runs.cross_join(TableRef::from("history_runs").alias("r")).order_by("run", Asc);
+        let batch = self.batch(runs.and_where_option(spare_failures.then(|| col("r.phase").ne(Failed))).take()).await?;
         for (flow, runs) in &batch {
-            self.delete_fields_of(*flow, runs, "2 * is_forgotten").await?;
+            self.delete_fields_of(
+                *flow,
+                runs,
+                Expr::case(col("is_forgotten").eq(0), FieldsState::Unread).finally(FieldsState::Unavailable).into(),
+            )
+            .await?;
         }
-        Ok(batch.into_values().flatten().max())
+        Ok(Iterator::max(batch.into_values().flatten()))
     }
 
     /// Deletes the fields of a flow's runs that started before `time`. They are not read again.
-    pub async fn withdraw_fields(&self, flow: i64, time: i64) -> Result<()> {
-        let condition = RunSelection { flows: ReadableFlows(vec![flow]), period: 0..time, status: None }.condition();
-        let select = format!("SELECT r.number FROM history_runs r WHERE {condition} AND r.fields_state + 0 = 1");
-        let runs = self.numbers(select, &[]).await?;
+    pub async fn withdraw_fields(&self, flow: FlowNumber, time: i64) -> Result<()> {
+        let condition = RunSelection::of(flow, 0..time, None).condition().add(has_fields());
+        let runs = self.store.values(built(&select("r.number", "history_runs r", condition))).await?;
         for batch in runs.chunks(BATCH) {
-            self.delete_fields_of(flow, batch, "2").await?;
+            self.delete_fields_of(flow, batch, FieldsState::Unavailable.into()).await?;
         }
         if runs.is_empty() { Ok(()) } else { self.wipe_log().await }
     }
 
     /// `state` is the `fields_state` that those get whose fields had been read.
-    async fn delete_fields_of(&self, flow: i64, runs: &[i64], state: &str) -> Result<()> {
+    async fn delete_fields_of(&self, flow: FlowNumber, runs: &[RunNumber], state: Expr) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         write.lock_flow(flow).await?;
         write.delete_fields(runs).await?;
         write.set_keys(&Vec::from_iter(runs.iter().map(|run| (*run, ItemKeys::default())))).await?;
-        let update = format!(
-            "UPDATE history_runs SET fields_state = {state} WHERE number IN ({}) AND fields_state + 0 = 1",
-            list(runs)
-        );
-        let searched = built(update).execute(write.connection()).await?.rows_affected();
+        let mut read = update("history_runs", col("number").is_in(runs.to_vec()).and(has_fields()));
+        let searched = built(read.value("fields_state", state)).execute(write.connection()).await?.rows_affected();
         write.discount(flow, 0, searched as usize).await?;
         write.commit().await
     }
 
-    /// Some runs of this source, by flow.
-    async fn batch(&self, tables: &str, condition: &str) -> Result<BTreeMap<i64, Vec<i64>>> {
-        let select = format!(
-            "SELECT r.flow, r.number FROM {tables}
-             WHERE r.flow + 0 IN (SELECT number FROM history_flows WHERE source = $1) AND {condition} LIMIT {BATCH}"
-        );
+    /// Some of these runs, of this source and by flow.
+    async fn batch(&self, mut runs: Select) -> Result<BTreeMap<FlowNumber, Vec<RunNumber>>> {
+        let flows = select("number", "history_flows", col("source").eq(self.source));
+        runs.and_where(unindexed("r.flow").in_subquery(flows)).limit(BATCH as u64);
         let mut by_flow = BTreeMap::<_, Vec<_>>::new();
-        for (flow, run) in self.rows::<(i64, i64)>(select, &[self.source]).await? {
+        for (flow, run) in self.store.rows(built(&runs)).await? {
             by_flow.entry(flow).or_default().push(run);
         }
         Ok(by_flow)
@@ -113,8 +117,12 @@ impl HistoryStore {
     }
 }
 
+fn has_fields() -> Expr {
+    unindexed("fields_state").eq(FieldsState::Read)
+}
+
 impl Write {
-    async fn discount(&mut self, flow: i64, runs: usize, searched: usize) -> Result<()> {
+    async fn discount(&mut self, flow: FlowNumber, runs: usize, searched: usize) -> Result<()> {
         let update = query("UPDATE history_flows SET runs = runs - $2, searched = searched - $3 WHERE number = $1");
         self.change(update.bind(flow).bind(runs as i64).bind(searched as i64)).await.map(drop)
     }

@@ -82,30 +82,30 @@ mod tests {
 
     #[test]
     fn the_history_is_not_whole_across_a_break_until_that_is_read() {
-        let mut marks = ReadPeriods::default();
-        marks.add(10..20, None, 0);
-        marks.add(50..60, None, 0);
-        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(50), Some(20..50)));
-        marks.add(20..50, None, 0);
-        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(10), Some(0..10)));
+        let mut periods = ReadPeriods::default();
+        periods.add(10..20, None, 0);
+        periods.add(50..60, None, 0);
+        assert_eq!((periods.whole_from(), periods.last_unread(&(0..99), None)), (Some(50), Some(20..50)));
+        periods.add(20..50, None, 0);
+        assert_eq!((periods.whole_from(), periods.last_unread(&(0..99), None)), (Some(10), Some(0..10)));
     }
 
     #[test]
     fn the_history_is_not_whole_across_what_the_service_dropped_unread() {
-        let mut marks = ReadPeriods::default();
-        marks.add(0..40, None, 12);
-        marks.add(0..50, None, 22);
-        assert_eq!(marks.whole_from(), Some(12));
-        marks.add(0..90, None, 62);
-        assert_eq!((marks.whole_from(), marks.last_unread(&(0..99), None)), (Some(62), None));
+        let mut periods = ReadPeriods::default();
+        periods.add(0..40, None, 12);
+        periods.add(0..50, None, 22);
+        assert_eq!(periods.whole_from(), Some(12));
+        periods.add(0..90, None, 62);
+        assert_eq!((periods.whole_from(), periods.last_unread(&(0..99), None)), (Some(62), None));
     }
 
     #[test]
     fn a_reading_of_one_status_counts_only_for_it() {
-        let mut marks = ReadPeriods::default();
-        marks.add(50..60, None, 0);
-        marks.add(0..50, Some(&Status::Failed), 0);
-        let unread = |status| marks.last_unread(&(0..99), status);
+        let mut periods = ReadPeriods::default();
+        periods.add(50..60, None, 0);
+        periods.add(0..50, Some(&Status::Failed), 0);
+        let unread = |status| periods.last_unread(&(0..99), status);
         assert_eq!(
             [unread(Some(&Status::Failed)), unread(Some(&Status::Running)), unread(None)],
             [None, Some(0..50), Some(0..50)]

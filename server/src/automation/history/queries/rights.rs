@@ -8,7 +8,9 @@ use flowdesk_shared::runs::Flow;
 use sqlx::{query, query_as};
 
 use super::flows::Described;
-use super::{HistoryStore, KnownFlow, Setback, built, list};
+use super::numbers::FlowNumber;
+use super::{HistoryStore, KnownFlow, Setback};
+use crate::platform::store::build::{ExprTrait, built, col, delete, filled};
 use crate::platform::store::{Write, from_json, to_json};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
@@ -44,10 +46,10 @@ impl HistoryStore {
         let select = "SELECT COALESCE(MAX(listed_at), 0) FROM (
             SELECT listed_at FROM history_listings WHERE viewer = $1 AND source = $2 UNION ALL
             SELECT listed_at FROM history_rights JOIN history_flows ON number = flow WHERE viewer = $1 AND source = $2) times";
-        Ok(self.numbers(select.into(), &[viewer, self.source]).await?[0])
+        Ok(self.store.values(query(select).bind(&**viewer).bind(self.source)).await?[0])
     }
 
-    /// Notes why an environment's flows could not all be listed or, without an error, that they could.
+    /// Notes whether an environment's flows could all be listed.
     pub async fn note_listing(&self, viewer: &str, environment: &Environment, has_failed: bool) -> Result<()> {
         let keyed = |statement| query(statement).bind(viewer).bind(self.source).bind(&environment.id);
         let statement = if has_failed {
@@ -65,11 +67,11 @@ impl HistoryStore {
 
     /// The id and name of each environment that has kept failing since before `time`.
     pub async fn listing_failures(&self, viewer: &str, time: i64) -> Result<Vec<(String, String)>> {
-        let select = format!(
+        let select = query(
             "SELECT environment, name FROM history_listing_failures
-             WHERE viewer = $1 AND source = $2 AND since < {time} AND at >= {time}"
+             WHERE viewer = $1 AND source = $2 AND since < $3 AND at >= $3",
         );
-        self.rows(select, &[viewer, self.source]).await
+        self.store.rows(select.bind(viewer).bind(self.source).bind(time)).await
     }
 
     pub async fn save_listing(&self, listing: Listing<'_>) -> Result<()> {
@@ -85,36 +87,34 @@ impl HistoryStore {
         if listing.is_whole && !write.change(note.bind(viewer).bind(self.source).bind(&environment).bind(at)).await? {
             return Ok(());
         }
-        let listed = list(&self.save_flows(&mut write, &listing).await?);
-        let grant = format!(
+        let listed = self.save_flows(&mut write, &listing).await?;
+        for grant in [
             "INSERT INTO history_rights (viewer, flow, standing, listed_at)
-             SELECT $1, number, 'listed', {at} FROM history_flows WHERE number IN ({listed})
-             ON CONFLICT (viewer, flow) DO UPDATE SET standing = 'listed', listed_at = {at}"
-        );
-        let queue = format!(
+             SELECT $1, number, 'listed', $2 FROM history_flows WHERE $3
+             ON CONFLICT (viewer, flow) DO UPDATE SET standing = 'listed', listed_at = $2",
             "INSERT INTO history_visits (viewer, kind, flow, due_at)
-             SELECT $1, 'recent', number, 0 FROM history_flows WHERE number IN ({listed}) ON CONFLICT DO NOTHING"
-        );
-        write.change(built(grant).bind(viewer)).await?;
-        write.change(built(queue).bind(viewer)).await?;
+             SELECT $1, 'recent', number, 0 FROM history_flows WHERE $3 ON CONFLICT DO NOTHING",
+        ] {
+            write.change(filled(grant, [viewer.into(), at.into(), col("number").is_in(listed.clone())])).await?;
+        }
         // A flow that somebody lists was not deleted, whatever the service told another.
         write
-            .change(built(format!("DELETE FROM history_rights WHERE standing = 'deleted' AND flow IN ({listed})")))
+            .change(built(&delete("history_rights", col("standing").eq("deleted").and(col("flow").is_in(listed)))))
             .await?;
         if listing.is_whole {
-            let withdraw = format!(
-                "UPDATE history_rights SET standing = 'missing' WHERE viewer = $1 AND standing = 'listed' AND listed_at < {at}
-                 AND flow IN (SELECT number FROM history_flows WHERE source = $2 AND environment_key = $3)"
+            let withdraw = query(
+                "UPDATE history_rights SET standing = 'missing' WHERE viewer = $1 AND standing = 'listed' AND listed_at < $4
+                 AND flow IN (SELECT number FROM history_flows WHERE source = $2 AND environment_key = $3)",
             );
-            write.change(built(withdraw).bind(viewer).bind(self.source).bind(&environment)).await?;
+            write.change(withdraw.bind(viewer).bind(self.source).bind(&environment).bind(at)).await?;
         }
         write.commit().await
     }
 
     /// Gives their numbers.
-    async fn save_flows(&self, write: &mut Write, listing: &Listing<'_>) -> Result<Vec<i64>> {
+    async fn save_flows(&self, write: &mut Write, listing: &Listing<'_>) -> Result<Vec<FlowNumber>> {
         let environment = listing.environment.to_lowercase();
-        let select = query_as::<_, (String, i64, String)>(
+        let select = query_as::<_, (String, FlowNumber, String)>(
             "SELECT flow_key, number, flow_json FROM history_flows WHERE source = $1 AND environment_key = $2",
         );
         let stored = select.bind(self.source).bind(&environment).fetch_all(write.connection()).await?;
@@ -143,7 +143,7 @@ impl HistoryStore {
                 row.bind(first + index).bind(self.source).bind(&environment).bind(key).bind(json)
             })
             .await?;
-        numbers.extend(first..first + new.len() as i64);
+        numbers.extend((first..first + new.len() as i64).map(FlowNumber));
         Ok(numbers)
     }
 

@@ -7,12 +7,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::ReadableFlows;
+use super::has_key;
 use super::items::{self, LaterRuns};
-use super::{BY_KEY, Explanation, FieldsState, HistoryStore, RunSelection, list, number_at, of_flow};
+use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
+use super::{Explanation, FieldsState, HistoryStore, RunSelection, of_flow};
 use crate::automation::records::ledger::Attempt;
 use crate::model::flow_key::FlowKey;
 use crate::model::source_run::{Failure, SourceRun};
-use crate::platform::store::{from_json, placeholders};
+use crate::platform::store::build::{
+    Asc, Cond, Desc, Expr, ExprTrait, Select, all, built, col, nested, select, sql, unindexed,
+};
+use crate::platform::store::from_json;
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
@@ -20,8 +25,8 @@ pub(super) const IDS_PER_QUERY: usize = 500;
 
 #[derive(Clone, Debug)]
 pub struct StoredRun {
-    pub number: i64,
-    pub flow: i64,
+    pub number: RunNumber,
+    pub flow: FlowNumber,
     /// Without its trigger's name and output. Only a failure may have its tracking id.
     pub run: SourceRun,
     pub is_forgotten: bool,
@@ -43,8 +48,8 @@ pub(super) struct StoredError(Option<(String, String)>, bool);
 
 #[derive(sqlx::FromRow)]
 struct Row {
-    number: i64,
-    flow: i64,
+    number: RunNumber,
+    flow: FlowNumber,
     run_id: String,
     status: String,
     started_ns: i64,
@@ -65,7 +70,7 @@ struct Row {
 
 #[derive(sqlx::FromRow)]
 struct AttemptRow {
-    number: i64,
+    number: FlowNumber,
     #[sqlx(flatten)]
     attempt: Attempt,
 }
@@ -79,20 +84,16 @@ impl StoredError {
 
 impl HistoryStore {
     /// The numbers of the newest `most` runs that are older than the run numbered `before`.
-    pub async fn newest(&self, selection: &RunSelection, before: i64, most: usize) -> Result<Vec<i64>> {
-        let condition = selection.condition_below(before);
-        self.numbers(
-            format!("SELECT r.number FROM history_runs r WHERE {condition} ORDER BY r.number DESC LIMIT {most}"),
-            &[],
-        )
-        .await
+    pub async fn newest(&self, selection: &RunSelection, before: RunNumber, most: usize) -> Result<Vec<RunNumber>> {
+        let condition =
+            all![selection.flows.have(col("r.flow")), selection.has_status(), selection.is_before("r.number", before)];
+        let mut numbers = select("r.number", "history_runs r", condition);
+        self.store.values(built(numbers.order_by("number", Desc).limit(most as u64))).await
     }
 
     /// In the order of `numbers`.
-    pub async fn runs_numbered(&self, flows: &ReadableFlows, numbers: &[i64]) -> Result<Vec<StoredRun>> {
-        let mut runs = self
-            .runs_where(&format!("r.number IN ({}) AND r.flow + 0 IN ({})", list(numbers), list(flows)), &[])
-            .await?;
+    pub async fn runs_numbered(&self, flows: &ReadableFlows, numbers: &[RunNumber]) -> Result<Vec<StoredRun>> {
+        let mut runs = self.runs(&runs_among(col("r.number").is_in(numbers.to_vec()), flows)).await?;
         let places: HashMap<_, _> = numbers.iter().zip(0..).collect();
         runs.sort_by_key(|run| places[&run.number]);
         Ok(runs)
@@ -104,9 +105,8 @@ impl HistoryStore {
         flow: &FlowKey,
         id: &str,
     ) -> Result<Option<(StoredRun, Option<String>)>> {
-        let key = [flow.source, &flow.environment, &flow.flow_id];
-        let runs =
-            self.runs_where(&format!("r.flow = {BY_KEY} AND r.run_id = $4"), &[&key[..], &[id]].concat()).await?;
+        let number = nested(&select("number", "history_flows f", has_key(flow)));
+        let runs = self.runs(&runs_where(col("r.flow").eq(number).and(col("r.run_id").eq(id)))).await?;
         let Some(run) = runs.into_iter().next() else { return Ok(None) };
         Ok(Some((run, self.subject_field(flow).await?)))
     }
@@ -115,8 +115,8 @@ impl HistoryStore {
     pub async fn repeats_of(&self, flows: &ReadableFlows, ids: &[&str]) -> Result<Vec<String>> {
         let mut repeats = Vec::new();
         for ids in ids.chunks(IDS_PER_QUERY) {
-            let select = format!("SELECT run_id FROM history_runs r WHERE {}", among("resubmit_of", flows, ids));
-            repeats.extend(self.rows::<(String,)>(select, ids).await?.into_iter().map(|(id,)| id));
+            let condition = col("resubmit_of").is_in(ids.to_vec()).and(flows.have(unindexed("flow")));
+            repeats.extend(self.store.values::<String>(built(&select("run_id", "history_runs", condition))).await?);
         }
         Ok(repeats)
     }
@@ -124,7 +124,7 @@ impl HistoryStore {
     pub async fn runs_with_ids(&self, flows: &ReadableFlows, ids: &[&str]) -> Result<Vec<StoredRun>> {
         let mut runs = Vec::new();
         for ids in ids.chunks(IDS_PER_QUERY) {
-            runs.extend(self.runs_where(&among("run_id", flows, ids), ids).await?);
+            runs.extend(self.runs(&runs_among(col("r.run_id").is_in(ids.to_vec()), flows)).await?);
         }
         Ok(runs)
     }
@@ -138,73 +138,68 @@ impl HistoryStore {
         let others: Vec<_> = ids.iter().map(|id| id.to_ascii_lowercase()).filter(|id| !found.contains(id)).collect();
         // No index ignores the letter case, so only the failures are looked through.
         for ids in others.chunks(IDS_PER_QUERY) {
-            let (flows, ids) = (list(flows), Vec::from_iter(ids.iter().map(String::as_str)));
-            let is_named = format!("LOWER(r.run_id) IN ({})", placeholders(1, ids.len()));
-            runs.extend(
-                self.runs_where(&format!("r.flow IN ({flows}) AND r.failed_at >= 0 AND {is_named}"), &ids).await?,
-            );
+            let is_named = sql("LOWER(r.run_id)", []).is_in(ids);
+            let failures = runs_where(all![flows.have(col("r.flow")), col("r.failed_at").gte(0), is_named]);
+            runs.extend(self.runs(&failures).await?);
         }
         Ok(runs)
     }
 
     /// The ids of the resubmissions that started or failed from `since` on.
     pub async fn repeat_ids(&self, flows: &ReadableFlows, since: i64) -> Result<Vec<String>> {
-        let select = format!(
-            "SELECT run_id FROM history_runs WHERE resubmit_of IS NOT NULL AND flow IN ({})
-             AND (number >= {} OR failed_at + 0 >= {since})",
-            list(flows),
-            number_at(since)
-        );
-        Ok(self.rows::<(String,)>(select, &[]).await?.into_iter().map(|(id,)| id).collect())
+        let is_recent = col("number").gte(RunNumber::at(since)).or(unindexed("failed_at").gte(since));
+        let condition = all![col("resubmit_of").is_not_null(), flows.have(col("flow")), is_recent];
+        self.store.values(built(&select("run_id", "history_runs", condition))).await
     }
 
     /// The ledger's rows of these flows, with each flow's number. A run's attempts are oldest first.
-    pub async fn attempts(&self, flows: &ReadableFlows) -> Result<Vec<(i64, Attempt)>> {
-        let select = format!(
-            "SELECT f.number, a.* FROM history_flows f JOIN resubmissions a ON {}
-             WHERE f.number IN ({}) AND a.at > {} ORDER BY a.attempt",
-            of_flow("a"),
-            list(flows),
-            now_ms() - self.retention().guarded_ms
-        );
-        Ok(self.rows::<AttemptRow>(select, &[]).await?.into_iter().map(|row| (row.number, row.attempt)).collect())
+    pub async fn attempts(&self, flows: &ReadableFlows) -> Result<Vec<(FlowNumber, Attempt)>> {
+        let condition = flows.have(col("f.number")).and(col("a.at").gt(now_ms() - self.retention().guarded_ms));
+        let mut attempts = select("f.number, a.*", "history_flows f", condition);
+        attempts.from_as("resubmissions", "a").and_where(of_flow()).order_by("attempt", Asc);
+        let rows: Vec<AttemptRow> = self.store.rows(built(&attempts)).await?;
+        Ok(rows.into_iter().map(|row| (row.number, row.attempt)).collect())
     }
 
     /// Those due before `time`. For the phase of failures, the newest that the service may have dropped; for any other,
     /// the unfinished runs that were seen longest ago.
     pub(in crate::automation::history) async fn runs_to_recheck(
         &self,
-        flow: i64,
+        flow: FlowNumber,
         phase: Phase,
         time: i64,
         most: usize,
     ) -> Result<Vec<StoredRun>> {
-        let which = match phase {
-            Phase::Failed => "r.phase + 0 = 2 ORDER BY r.number + 0 DESC",
-            _ => "r.phase <> 2 ORDER BY r.recheck_at",
+        let mut runs = runs_where(col("r.flow").eq(flow).and(col("r.recheck_at").lt(time)));
+        match phase {
+            Phase::Failed => runs.and_where(unindexed("r.phase").eq(Failed)).order_by_expr(unindexed("r.number"), Desc),
+            _ => runs.and_where(col("r.phase").ne(Failed)).order_by("recheck_at", Asc),
         };
-        self.runs_where(&format!("r.flow = {flow} AND r.recheck_at < {time} AND {which} LIMIT {most}"), &[]).await
+        self.runs(runs.limit(most as u64)).await
     }
 
-    pub(super) async fn runs_where(&self, condition: &str, texts: &[&str]) -> Result<Vec<StoredRun>> {
-        let select = format!(
-            "SELECT number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, fields_state,
-                    fields_failures, is_forgotten, cause_json, diagnose_at, fields_json,
-                    CASE WHEN r.phase = 2 THEN {} END AS superseded_by,
-                    CASE WHEN r.phase = 2 THEN {} END AS maybe_superseded_by,
-                    CASE WHEN r.phase = 2 THEN {} END AS redelivered_as
-             FROM history_runs r LEFT JOIN history_fields ON history_fields.run = r.number WHERE {condition}",
-            items::superseded_by(),
-            items::maybe_superseded_by(),
-            items::redelivered_as()
-        );
-        self.rows::<Row>(select, texts).await?.into_iter().map(Row::into_run).collect()
+    /// `runs` is from [`runs_where`].
+    pub(super) async fn runs(&self, runs: &Select) -> Result<Vec<StoredRun>> {
+        self.store.rows(built(runs)).await?.into_iter().map(Row::into_run).collect()
     }
 }
 
-/// For `ids` that are bound from `$1` on. With `+ 0`, SQLite does not look each one up once for every flow.
-fn among(column: &str, flows: &ReadableFlows, ids: &[&str]) -> String {
-    format!("r.{column} IN ({}) AND r.flow + 0 IN ({})", placeholders(1, ids.len()), list(flows))
+/// Whole runs, by a condition on `history_runs r`.
+pub(super) fn runs_where(condition: impl Into<Cond>) -> Select {
+    let columns = "number, flow, run_id, status, started_ns, ended_ns, error_json, resubmit_of, tracking_id, \
+                   fields_state, fields_failures, is_forgotten, cause_json, diagnose_at, fields_json";
+    let of_failure = |id: Expr| Expr::case(col("r.phase").eq(Failed), id);
+    select(columns, "history_runs r", condition)
+        .expr_as(of_failure(items::superseded_by()), "superseded_by")
+        .expr_as(of_failure(items::maybe_superseded_by()), "maybe_superseded_by")
+        .expr_as(of_failure(items::redelivered_as()), "redelivered_as")
+        .left_join("history_fields", col("history_fields.run").eq(col("r.number")))
+        .take()
+}
+
+/// For a condition that has an index. SQLite would otherwise try it once for every flow.
+pub(super) fn runs_among(condition: Expr, flows: &ReadableFlows) -> Select {
+    runs_where(condition.and(flows.have(unindexed("r.flow"))))
 }
 
 impl Row {

@@ -5,12 +5,19 @@ use std::ops::Range;
 
 use flowdesk_shared::runs::{Phase, Status};
 use jiff::Timestamp;
-use sqlx::{AssertSqlSafe, query, query_as};
+use sqlx::query;
 
+use super::RunSelection;
+use super::numbers::{
+    FlowNumber, RunNumber,
+    StoredPhase::{self, Failed, Running},
+    within,
+};
 use super::runs::StoredError;
-use super::{FieldsState, HistoryStore, ReadPeriods, SERIAL_BITS, built, list, number_at, phase_code, within};
+use super::{FieldsState, HistoryStore, ReadPeriods};
 use crate::model::source_run::SourceRun;
-use crate::platform::store::{Statement, Write, placeholders, to_json};
+use crate::platform::store::build::{Expr, ExprTrait, all, built, col, select, unindexed, update};
+use crate::platform::store::{Statement, Write, to_json};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
@@ -30,10 +37,6 @@ const OUTCOME: [&str; 9] = [
     "tracking_id",
     "noticed_at",
 ];
-/// What is left to do for a run that the service no longer has: nothing.
-const FORGET: &str = "UPDATE history_runs SET is_forgotten = 1, recheck_at = NULL,
-    fields_state = CASE WHEN fields_state = 0 THEN 2 ELSE fields_state END";
-
 /// One answer of the service.
 #[derive(Default)]
 pub struct ReadPage<'a> {
@@ -49,7 +52,7 @@ pub struct ReadPage<'a> {
 #[derive(sqlx::FromRow)]
 struct Stored {
     run_id: String,
-    number: i64,
+    number: RunNumber,
     status: String,
     resubmit_of: Option<String>,
     error_json: Option<String>,
@@ -59,106 +62,100 @@ struct Stored {
 
 impl HistoryStore {
     /// The runs and the mark that says so are committed together.
-    pub async fn save_page(&self, flow: i64, page: ReadPage<'_>) -> Result<()> {
+    pub async fn save_page(&self, flow: FlowNumber, page: ReadPage<'_>) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
-        let mut marks = write.lock_flow(flow).await?;
+        let mut periods = write.lock_flow(flow).await?;
         let mut numbers = Vec::new();
         for runs in page.runs.chunks(500) {
-            numbers.extend(write.save_runs(flow, &marks, runs, self.retention().kept_ms).await?);
+            numbers.extend(write.save_runs(flow, &periods, runs, self.retention().kept_ms).await?);
         }
         if page.status.is_none() && !page.period.is_empty() {
             // The period's last millisecond may have been on the page before.
-            let (period, listed) = (within("number", &(page.period.start..page.period.end - 1)), list(&numbers));
-            let doubt = format!(
-                "UPDATE history_runs SET recheck_at = {UNLISTED}
-                 WHERE flow = {flow} AND phase = 2 AND {period} AND is_forgotten = 0 AND number NOT IN ({listed})"
-            );
-            write.change(built(doubt)).await?;
+            let is_covered = within(col("number"), &(page.period.start..page.period.end - 1));
+            let is_kept = col("phase").eq(Failed).and(col("is_forgotten").eq(0));
+            let unlisted = all![col("flow").eq(flow), is_covered, is_kept, col("number").is_not_in(numbers)];
+            write.change(built(update("history_runs", unlisted).value("recheck_at", UNLISTED))).await?;
         }
         if let Some((newest, _)) =
-            page.runs.first().filter(|(run, _)| run.started.as_millisecond() > marks.latest_start)
+            page.runs.first().filter(|(run, _)| run.started.as_millisecond() > periods.latest_start)
         {
-            (marks.latest_start, marks.trigger) = (newest.started.as_millisecond(), newest.trigger.clone());
+            (periods.latest_start, periods.trigger) = (newest.started.as_millisecond(), newest.trigger.clone());
         }
-        if marks.read_at().is_none() {
-            marks.swept_at = now_ms();
+        if periods.read_at().is_none() {
+            periods.swept_at = now_ms();
         }
-        marks.add(page.period, page.status, page.kept_from);
-        write.set_marks(flow, &marks).await?;
+        periods.add(page.period, page.status, page.kept_from);
+        write.set_read_periods(flow, &periods).await?;
         write.commit().await
     }
 
     /// The ids of a flow's runs in a period whose fields or cause are yet to be read.
     pub(in crate::automation::history) async fn ids_to_look_into(
         &self,
-        flow: i64,
+        flow: FlowNumber,
         period: &Range<i64>,
     ) -> Result<HashSet<String>> {
-        let select = format!(
-            "SELECT run_id FROM history_runs WHERE flow = {flow} AND phase IN (0, 1, 2, 3, 4) AND {}
-             AND (fields_state = 0 OR diagnose_at IS NOT NULL)",
-            within("number", period)
-        );
-        Ok(self.rows::<(String,)>(select, &[]).await?.into_iter().map(|(id,)| id).collect())
+        let is_due = col("fields_state").eq(FieldsState::Unread).or(col("diagnose_at").is_not_null());
+        let condition = RunSelection::of(flow, period.clone(), None).condition().add(is_due);
+        Ok(self.store.values(built(&select("run_id", "history_runs r", condition))).await?.into_iter().collect())
     }
 
-    pub async fn note_sweep(&self, flow: i64) -> Result<()> {
+    pub async fn note_sweep(&self, flow: FlowNumber) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
-        let mut marks = write.lock_flow(flow).await?;
-        marks.swept_at = now_ms();
-        write.set_marks(flow, &marks).await?;
+        let mut periods = write.lock_flow(flow).await?;
+        periods.swept_at = now_ms();
+        write.set_read_periods(flow, &periods).await?;
         write.commit().await
     }
 
     /// As [`HistoryStore::forget_run`] for runs that have ended, but with no conclusion about any others.
-    pub async fn mark_forgotten(&self, flow: i64, runs: &[i64]) -> Result<()> {
-        self.change_runs(flow, runs, "is_forgotten = 1, recheck_at = NULL").await
+    pub async fn mark_forgotten(&self, flow: FlowNumber, runs: &[RunNumber]) -> Result<()> {
+        self.change_runs(flow, runs, forgotten()).await
     }
 
     /// The service no longer has this run. If it has not been seen to end, nobody knows how it did.
-    pub async fn forget_run(&self, flow: i64, number: i64) -> Result<()> {
+    pub async fn forget_run(&self, flow: FlowNumber, number: RunNumber) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         write.lock_flow(flow).await?;
-        let unknown = query("UPDATE history_runs SET status = 'Unknown', phase = 4 WHERE number = $1 AND phase = 0");
-        write.change(unknown.bind(number)).await?;
-        let mut forgotten = vec![format!("number = {number}")];
+        let mut unfinished = update("history_runs", col("number").eq(number).and(col("phase").eq(Running)));
+        write.change(built(unfinished.value("status", "Unknown").value("phase", StoredPhase::Other))).await?;
+        let mut gone = vec![col("number").eq(number)];
         // That confirms it for the older ones that were not listed either. If it went for its age, all older ones have.
-        let older = format!("flow = {flow} AND number < {number}");
-        if number < number_at(now_ms() - self.retention().kept_ms) {
-            forgotten.push(format!("{older} AND phase = 2 AND recheck_at IS NOT NULL"));
-            forgotten.push(format!("{older} AND phase <> 0 AND fields_state = 0"));
+        let older = |condition: Expr| col("flow").eq(flow).and(col("number").lt(number)).and(condition);
+        let is_unread = col("fields_state").eq(FieldsState::Unread);
+        if number.started() < now_ms() - self.retention().kept_ms {
+            gone.push(older(col("phase").eq(Failed).and(col("recheck_at").is_not_null())));
+            gone.push(older(col("phase").ne(Running).and(is_unread.clone())));
         } else {
-            forgotten.push(format!("{older} AND phase = 2 AND recheck_at = {UNLISTED}"));
+            gone.push(older(col("phase").eq(Failed).and(col("recheck_at").eq(UNLISTED))));
         }
-        for which in forgotten {
-            write.change(built(format!("{FORGET} WHERE {which}"))).await?;
+        let state = Expr::case(is_unread, FieldsState::Unavailable).finally(col("fields_state"));
+        for which in gone {
+            write
+                .change(built(update("history_runs", which).values(forgotten()).value("fields_state", state.clone())))
+                .await?;
         }
         write.commit().await
     }
 }
 
 impl Write {
-    pub(super) async fn set_marks(&mut self, flow: i64, marks: &ReadPeriods) -> Result<()> {
+    pub(super) async fn set_read_periods(&mut self, flow: FlowNumber, periods: &ReadPeriods) -> Result<()> {
         let update = query("UPDATE history_flows SET marks_json = $2 WHERE number = $1");
-        self.change(update.bind(flow).bind(to_json(marks))).await.map(drop)
+        self.change(update.bind(flow).bind(to_json(periods))).await.map(drop)
     }
 
     /// Gives their numbers. The service keeps a run for `kept_ms`.
     async fn save_runs(
         &mut self,
-        flow: i64,
-        marks: &ReadPeriods,
+        flow: FlowNumber,
+        periods: &ReadPeriods,
         runs: &[(SourceRun, FieldsState)],
         kept_ms: i64,
-    ) -> Result<Vec<i64>> {
-        let select = format!(
-            "SELECT run_id, number, status, resubmit_of, error_json, recheck_at, is_forgotten FROM history_runs
-             WHERE flow + 0 = $1 AND run_id IN ({})",
-            placeholders(2, runs.len())
-        );
-        let select = query_as(AssertSqlSafe(select)).persistent(false).bind(flow);
-        let select = runs.iter().fold(select, |select, (run, _)| select.bind(&run.id));
-        let stored: Vec<Stored> = select.fetch_all(self.connection()).await?;
+    ) -> Result<Vec<RunNumber>> {
+        let columns = "run_id, number, status, resubmit_of, error_json, recheck_at, is_forgotten";
+        let condition = unindexed("flow").eq(flow).and(col("run_id").is_in(runs.iter().map(|(run, _)| &run.id)));
+        let stored: Vec<Stored> = self.rows(built(&select(columns, "history_runs", condition))).await?;
         let stored: HashMap<_, _> = stored.iter().map(|row| (&*row.run_id, row)).collect();
         let (mut numbers, mut new) = (Vec::new(), Vec::new());
         for (run, fields) in runs {
@@ -171,7 +168,7 @@ impl Write {
             }
         }
         if !new.is_empty() {
-            numbers.extend(self.insert_runs(flow, marks, new, kept_ms).await?);
+            numbers.extend(self.insert_runs(flow, periods, new, kept_ms).await?);
         }
         Ok(numbers)
     }
@@ -183,9 +180,10 @@ impl Write {
             return Ok(());
         }
         if stored.status != run.status.as_ref() {
-            let columns: Vec<_> = OUTCOME.iter().zip(2..).map(|(name, index)| format!("{name} = ${index}")).collect();
-            let update =
-                query(AssertSqlSafe(format!("UPDATE history_runs SET {} WHERE number = $1", columns.join(","))));
+            let update = query(
+                "UPDATE history_runs SET (status, phase, ended_ns, failed_at, error_json, recheck_at, diagnose_at,
+                 tracking_id, noticed_at) = ($2, $3, $4, $5, $6, $7, $8, $9, $10) WHERE number = $1",
+            );
             self.change(bind_outcome(update.bind(stored.number), run, kept_ms, true)).await?;
         }
         let error_json = StoredError::of(run).map(|error| to_json(&error));
@@ -198,32 +196,31 @@ impl Write {
         // An old run can still be in a list when the service has dropped it.
         let is_back = stored.is_forgotten != 0 && run.started.as_millisecond() >= now_ms() - kept_ms;
         if is_back || stored.recheck_at.is_some_and(|time| time <= now_ms()) {
-            let update = query(
-                "UPDATE history_runs SET is_forgotten = 0, recheck_at = $2,
-                 fields_state = CASE WHEN is_forgotten = 1 AND fields_state = 2 AND $3 = 0 THEN 0 ELSE fields_state END
-                 WHERE number = $1",
-            );
-            self.change(update.bind(stored.number).bind(recheck_at(run, kept_ms)).bind(fields as i64)).await?;
+            let mut back = update("history_runs", col("number").eq(stored.number));
+            back.value("is_forgotten", 0).value("recheck_at", recheck_at(run, kept_ms));
+            if stored.is_forgotten != 0 && fields == FieldsState::Unread {
+                let was_given_up = col("fields_state").eq(FieldsState::Unavailable);
+                back.value("fields_state", Expr::case(was_given_up, fields).finally(col("fields_state")));
+            }
+            self.change(built(&back)).await?;
         }
         Ok(())
     }
 
     async fn insert_runs(
         &mut self,
-        flow: i64,
-        marks: &ReadPeriods,
+        flow: FlowNumber,
+        periods: &ReadPeriods,
         mut runs: Vec<(&SourceRun, FieldsState)>,
         kept_ms: i64,
-    ) -> Result<Vec<i64>> {
+    ) -> Result<Vec<RunNumber>> {
         runs.sort_by(|(a, _), (b, _)| a.position().cmp(&b.position()));
         let first = self.take_numbers("history_run", runs.len()).await?;
-        let number = |index: i64, run: &SourceRun| {
-            number_at(run.started.as_millisecond()) + (first + index) % (1 << SERIAL_BITS)
-        };
+        let number = |index: i64, run: &SourceRun| RunNumber::new(run.started.as_millisecond(), first + index);
         let columns = [&["number", "flow", "run_id", "started_ns", "resubmit_of", "fields_state"], &OUTCOME[..]];
         self.insert_all("history_runs", &columns.concat(), &runs, |row, index, (run, fields)| {
             let row = row.bind(number(index, run)).bind(flow).bind(&run.id).bind(nanoseconds(run.started));
-            let is_late = marks.has_read(run.started.as_millisecond());
+            let is_late = periods.has_read(run.started.as_millisecond());
             bind_outcome(row.bind(run.resubmit_of.clone()).bind(*fields as i64), run, kept_ms, is_late)
         })
         .await?;
@@ -239,7 +236,7 @@ fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, kept_ms: i64, is_
     let failed_at = run.failed_at().map(Timestamp::as_millisecond);
     statement
         .bind(run.status.to_string())
-        .bind(phase_code(run.phase()))
+        .bind(StoredPhase::from(run.phase()) as i64)
         .bind(run.ended.map(nanoseconds))
         .bind(failed_at)
         .bind(StoredError::of(run).map(|error| to_json(&error)))
@@ -247,6 +244,10 @@ fn bind_outcome<'q>(statement: Statement<'q>, run: &SourceRun, kept_ms: i64, is_
         .bind(failed_at.map(|_| 0_i64))
         .bind(run.tracking_id.clone())
         .bind(failed_at.map(|time| if is_late { now_ms() } else { time }))
+}
+
+fn forgotten() -> Vec<(&'static str, Expr)> {
+    vec![("is_forgotten", 1.into()), ("recheck_at", Expr::null())]
 }
 
 fn is_open(run: &SourceRun) -> bool {

@@ -2,9 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use sea_query::TableRef;
 use serde::{Deserialize, Serialize};
 
+use super::numbers::RunNumber;
 use super::{HistoryStore, RunSelection};
+use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
 use crate::support::error::Result;
 
 const TERM_CHARS: usize = 12;
@@ -24,10 +27,10 @@ pub enum Match {
 
 /// A run's place in a list: how it matches, and its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Position(pub Match, pub i64);
+pub struct Position(pub Match, pub RunNumber);
 
 impl Position {
-    pub const TOP: Self = Self(Match::Exact, i64::MAX);
+    pub const TOP: Self = Self(Match::Exact, RunNumber::TOP);
 }
 
 /// The word's first characters as a number, in the order of the alphabet. Other scripts share the letters' digits.
@@ -45,11 +48,11 @@ fn terms_from(word: &str) -> RangeInclusive<i64> {
 /// Those of the words that begin with this one and go on.
 fn terms_beyond(word: &str) -> RangeInclusive<i64> {
     let (first, last) = terms_from(word).into_inner();
-    (first + 1).min(last)..=last
+    std::cmp::min(first + 1, last)..=last
 }
 
-fn between(terms: RangeInclusive<i64>) -> String {
-    format!("term BETWEEN {} AND {}", terms.start(), terms.end())
+fn between(terms: RangeInclusive<i64>) -> Expr {
+    col("term").between(*terms.start(), *terms.end())
 }
 
 impl HistoryStore {
@@ -63,81 +66,59 @@ impl HistoryStore {
         most: usize,
     ) -> Result<Vec<Position>> {
         let (mut found, mut before) = (Vec::new(), after.1);
-        if after.0 == Match::Exact {
-            let exact = self.exact_matches(selection, words, before, most).await?;
-            found.extend(exact.into_iter().map(|number| Position(Match::Exact, number)));
-            before = i64::MAX;
-        }
-        if found.len() < most {
-            let others = self.other_matches(selection, words, before, most - found.len()).await?;
-            found.extend(others.into_iter().map(|number| Position(Match::Beginning, number)));
+        for kind in [Match::Exact, Match::Beginning].into_iter().skip_while(|kind| *kind != after.0) {
+            let mut matches =
+                if kind == Match::Exact { self.exact_matches(words).await? } else { self.other_matches(words).await? };
+            matches.and_where(selection.is_before("c.run", before)).cond_where(selection.filter());
+            let numbers = self.store.values(built(matches.limit((most - found.len()) as u64))).await?;
+            found.extend(numbers.into_iter().map(|number| Position(kind, number)));
+            before = RunNumber::TOP;
+            if found.len() == most {
+                break;
+            }
         }
         Ok(found)
     }
 
-    async fn exact_matches(
-        &self,
-        selection: &RunSelection,
-        words: &[String],
-        before: i64,
-        most: usize,
-    ) -> Result<Vec<i64>> {
-        let (rarest, _) = self.rarest(longest(words).map(|word| format!("term = {}", term(word)))).await?;
-        let candidates = format!("(SELECT run FROM history_terms WHERE {rarest})");
-        self.matches_among(&candidates, &all_like(1, words.len()), &patterns(words, " %"), selection, before, most)
-            .await
+    async fn exact_matches(&self, words: &[String]) -> Result<Select> {
+        let (rarest, _) = self.rarest(longest(words).map(|word| col("term").eq(term(word))).collect()).await?;
+        Ok(matches_among(select("run", "history_terms", rarest), all_like(words, " %")))
     }
 
-    async fn other_matches(
-        &self,
-        selection: &RunSelection,
-        words: &[String],
-        before: i64,
-        most: usize,
-    ) -> Result<Vec<i64>> {
+    async fn other_matches(&self, words: &[String]) -> Result<Select> {
         // Such a run has each word's beginning, and for at least one of them a longer word.
-        let any_longer = words.iter().map(|word| between(terms_beyond(word))).collect::<Vec<_>>().join(" OR ");
+        let any_longer = words.iter().map(|word| between(terms_beyond(word))).reduce(Expr::or);
         let each = longest(words).map(|word| between(terms_from(word))).filter(|_| words.len() > 1);
-        let candidates = match self.rarest(each.chain([any_longer])).await? {
-            (_, COMMON) => "history_fields".into(),
+        let candidates = match self.rarest(each.chain(any_longer).collect()).await? {
+            (_, COMMON) => select("run", "history_fields", all![]),
             (rarest, _) => {
-                format!("(SELECT DISTINCT run FROM history_terms WHERE {rarest} ORDER BY run DESC LIMIT {COMMON})")
+                select("DISTINCT run", "history_terms", rarest).order_by("run", Desc).limit(COMMON as u64).take()
             }
         };
-        let condition = format!("{} AND NOT ({})", all_like(1, words.len()), all_like(1 + words.len(), words.len()));
-        let patterns = [patterns(words, "%"), patterns(words, " %")].concat();
-        self.matches_among(&candidates, &condition, &patterns, selection, before, most).await
+        Ok(matches_among(candidates, all![all_like(words, "%"), all_like(words, " %").not()]))
     }
 
     /// The condition on terms that the fewest rows meet, and how many do, up to [`COMMON`].
-    async fn rarest(&self, conditions: impl Iterator<Item = String>) -> Result<(String, i64)> {
+    async fn rarest(&self, conditions: Vec<Expr>) -> Result<(Expr, i64)> {
         let mut counted = Vec::new();
-        for condition in conditions.collect::<Vec<_>>() {
-            let count =
-                format!("SELECT COUNT(*) FROM (SELECT 1 FROM history_terms WHERE {condition} LIMIT {COMMON}) terms");
-            counted.push((condition, self.numbers(count, &[]).await?[0]));
+        for condition in conditions {
+            let count = self.count_up_to(select("1", "history_terms", condition.clone()), COMMON).await?;
+            counted.push((condition, count));
         }
         Ok(counted.into_iter().min_by_key(|(_, count)| *count).expect("a search has a word"))
     }
+}
 
-    async fn matches_among(
-        &self,
-        candidates: &str,
-        condition: &str,
-        patterns: &[String],
-        selection: &RunSelection,
-        before: i64,
-        most: usize,
-    ) -> Result<Vec<i64>> {
-        // SQLite keeps the order of a CROSS JOIN.
-        let select = format!(
-            "SELECT c.run FROM {candidates} c CROSS JOIN history_fields f CROSS JOIN history_runs r
-             WHERE {} AND f.run = c.run AND {condition} AND r.number = c.run AND {} ORDER BY c.run DESC LIMIT {most}",
-            selection.numbers_below("c.run", before),
-            selection.filter()
-        );
-        self.numbers(select, &Vec::from_iter(patterns.iter().map(String::as_str))).await
-    }
+/// Newest first. SQLite keeps the order of a CROSS JOIN.
+fn matches_among(candidates: Select, condition: Cond) -> Select {
+    Select::new()
+        .column(("c", "run"))
+        .from_subquery(candidates, "c")
+        .cross_join(TableRef::from("history_fields").alias("f"))
+        .cross_join(TableRef::from("history_runs").alias("r"))
+        .cond_where(all![col("f.run").eq(col("c.run")), condition, col("r.number").eq(col("c.run"))])
+        .order_by(("c", "run"), Desc)
+        .take()
 }
 
 fn longest(words: &[String]) -> impl Iterator<Item = &String> {
@@ -146,13 +127,8 @@ fn longest(words: &[String]) -> impl Iterator<Item = &String> {
     words.into_iter().take(WORDS_COUNTED)
 }
 
-fn patterns(words: &[String], ending: &str) -> Vec<String> {
-    words.iter().map(|word| format!("% {word}{ending}")).collect()
-}
-
-/// For `count` patterns that are bound from `$first` on.
-fn all_like(first: usize, count: usize) -> String {
-    (first..first + count).map(|index| format!("f.words LIKE ${index}")).collect::<Vec<_>>().join(" AND ")
+fn all_like(words: &[String], ending: &str) -> Cond {
+    words.iter().map(|word| col("f.words").like(format!("% {word}{ending}"))).fold(all![], Cond::add)
 }
 
 #[cfg(test)]

@@ -4,8 +4,12 @@ use flowdesk_shared::flows::{Durations, FlowTimeline, RunCounts};
 use flowdesk_shared::health::TIMELINE_SLICES;
 use flowdesk_shared::runs::Phase;
 
-use super::ReadableFlows;
-use super::{HistoryStore, RunSelection, phase_code};
+use super::numbers::{
+    FlowNumber,
+    StoredPhase::{self, Failed, Succeeded},
+};
+use super::{HistoryStore, RunSelection};
+use crate::platform::store::build::{Expr, ExprTrait, col, filled, nested, select};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
@@ -18,18 +22,16 @@ pub struct Statistics {
 
 impl HistoryStore {
     /// Of the runs that started from `since` on.
-    pub(in crate::automation::history) async fn statistics(&self, flow: i64, since: i64) -> Result<Statistics> {
-        let (last, length) = (TIMELINE_SLICES - 1, (now_ms() - since).max(1));
-        let slice = format!("(started_ns / 1000000 - {since}) * {TIMELINE_SLICES} / {length}");
-        let runs = format!(
-            "(SELECT phase, CASE WHEN {slice} < {last} THEN {slice} ELSE {last} END AS slice, (ended_ns - started_ns) / 1000000 AS ms
-              FROM history_runs r WHERE {}) runs",
-            RunSelection { flows: ReadableFlows(vec![flow]), period: since..i64::MAX, status: None }.condition()
-        );
+    pub(in crate::automation::history) async fn statistics(&self, flow: FlowNumber, since: i64) -> Result<Statistics> {
+        let (slices, length) = (TIMELINE_SLICES as i64, std::cmp::max(now_ms() - since, 1));
+        let slice = col("started_ns").div(1_000_000).sub(since).mul(slices).div(length);
+        let condition = RunSelection::of(flow, since..i64::MAX, None).condition();
+        let mut runs = select("phase, (ended_ns - started_ns) / 1000000 AS ms", "history_runs r", condition);
+        let runs = nested(runs.expr_as(Expr::case(slice.clone().lt(slices), slice).finally(slices - 1), "slice"));
         let (mut counts, mut timeline) = (RunCounts::default(), empty_timeline());
-        let by_phase = format!("SELECT phase, slice, COUNT(*) FROM {runs} GROUP BY phase, slice");
-        for (phase, slice, count) in self.rows::<(i64, i64, i64)>(by_phase, &[]).await? {
-            let count_if = |wanted| if phase == phase_code(wanted) { count as u32 } else { 0 };
+        let by_phase = filled("SELECT phase, slice, COUNT(*) FROM $1 runs GROUP BY phase, slice", [runs.clone()]);
+        for (phase, slice, count) in self.store.rows::<(i64, i64, i64)>(by_phase).await? {
+            let count_if = |wanted| if phase == StoredPhase::from(wanted) as i64 { count as u32 } else { 0 };
             counts.runs += count as u32;
             counts.succeeded += count_if(Phase::Succeeded);
             counts.failed += count_if(Phase::Failed);
@@ -38,10 +40,10 @@ impl HistoryStore {
             timeline.succeeded[slice as usize] += count_if(Phase::Succeeded);
             timeline.failed[slice as usize] += count_if(Phase::Failed);
         }
-        for (slice, median, ..) in self.durations_by("slice", &runs).await? {
+        for (slice, median, ..) in self.durations_by(col("slice"), &runs).await? {
             timeline.median_ms[slice as usize] = median as u64;
         }
-        let durations = self.durations_by("slice * 0", &runs).await?.pop();
+        let durations = self.durations_by(col("slice").mul(0), &runs).await?.pop();
         let durations = durations.map(|(_, median, p95, max)| Durations {
             median_ms: median as u64,
             p95_ms: p95 as u64,
@@ -51,15 +53,13 @@ impl HistoryStore {
     }
 
     /// Each group with its median, 95th percentile and maximum, by nearest rank.
-    async fn durations_by(&self, group: &str, runs: &str) -> Result<Vec<(i64, i64, i64, i64)>> {
-        let select = format!(
-            "SELECT part, MIN(ms) FILTER (WHERE place * 2 >= total), MIN(ms) FILTER (WHERE place * 100 >= total * 95), MAX(ms)
-             FROM (SELECT {group} AS part, ms, ROW_NUMBER() OVER (PARTITION BY {group} ORDER BY ms) AS place,
-                          COUNT(*) OVER (PARTITION BY {group}) AS total
-                   FROM {runs} WHERE phase IN (1, 2) AND ms >= 0) ranked
-             GROUP BY part"
-        );
-        self.rows(select, &[]).await
+    async fn durations_by(&self, group: Expr, runs: &Expr) -> Result<Vec<(i64, i64, i64, i64)>> {
+        let ranks = "SELECT part, MIN(ms) FILTER (WHERE place * 2 >= total), MIN(ms) FILTER (WHERE place * 100 >= total * 95), MAX(ms)
+             FROM (SELECT $1 AS part, ms, ROW_NUMBER() OVER (PARTITION BY $1 ORDER BY ms) AS place,
+                          COUNT(*) OVER (PARTITION BY $1) AS total
+                   FROM $2 runs WHERE $3 AND ms >= 0) ranked
+             GROUP BY part";
+        self.store.rows(filled(ranks, [group, runs.clone(), col("phase").is_in([Succeeded, Failed])])).await
     }
 }
 

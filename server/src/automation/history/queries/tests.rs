@@ -1,5 +1,6 @@
 //! Run on both engines by the store's suite.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use flowdesk_shared::runs::{Field, Flow, Status};
@@ -69,8 +70,8 @@ pub async fn counts_and_durations_are_those_of_the_period(store: Store) {
 pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store) {
     let (history, flow) = with_flow(&store).await;
     save(&history, &flow, &Vec::from_iter((0..120).map(|n| run(&n.to_string(), Status::Succeeded, n, 1)))).await;
-    let all = RunSelection { flows: ReadableFlows(vec![flow.number]), period: ALL_TIME, status: None };
-    let numbers = history.newest(&all, i64::MAX, 120).await.unwrap();
+    let all = RunSelection::of(flow.number, ALL_TIME, None);
+    let numbers = history.newest(&all, RunNumber::TOP, 120).await.unwrap();
     let value = Vec::from_iter((0..100).map(|n| format!("part{n}"))).join(" ");
     let fields = vec![Field { name: "Parts".into(), value }];
     let read = |&run| ReadFields {
@@ -90,10 +91,10 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
 
     while history.delete_runs_before(100).await.unwrap() {}
     assert_eq!(history.coverage(&all.flows, &ALL_TIME, 0).await.unwrap(), (20, 20));
-    assert!(history.delete_fields_after(-1, true).await.unwrap().is_some());
+    assert!(history.delete_fields_after(RunNumber::default(), true).await.unwrap().is_some());
     history.delete_unused(0).await.unwrap();
     assert_eq!(history.coverage(&all.flows, &ALL_TIME, 0).await.unwrap(), (20, 0));
-    assert_eq!(history.numbers("SELECT COUNT(*) FROM history_terms".into(), &[]).await.unwrap(), [0]);
+    assert_eq!(store.values::<i64>(sqlx::query("SELECT COUNT(*) FROM history_terms")).await.unwrap(), [0]);
 }
 
 pub async fn a_visit_is_leased_to_one_replica(store: Store) {

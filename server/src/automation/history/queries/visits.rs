@@ -2,11 +2,15 @@
 
 use sqlx::{query, query_scalar};
 
-use super::{HistoryStore, built, list};
+use super::HistoryStore;
+use super::numbers::FlowNumber;
+use crate::platform::store::build::{Asc, Cond, ExprTrait, all, built, col, delete, select, update};
+use crate::platform::store::name_of;
 use crate::support::error::Result;
 use crate::support::time::now_ms;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum VisitKind {
     /// For new and unfinished runs. Each listed flow always has one.
     Recent,
@@ -15,29 +19,30 @@ pub enum VisitKind {
 }
 
 impl VisitKind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Recent => "recent",
-            Self::Backlog => "backlog",
-        }
+    fn is_for(self, viewer: &str) -> Cond {
+        all![col("viewer").eq(viewer), col("kind").eq(name_of(self))]
     }
 }
 
 impl HistoryStore {
     /// Takes the visits that have been due the longest, and keeps others from them until `until`. Gives their flows.
-    pub async fn lease_visits(&self, viewer: &str, kind: VisitKind, most: usize, until: i64) -> Result<Vec<i64>> {
-        let due = format!("viewer = $1 AND kind = $2 AND due_at <= {}", now_ms());
-        let select = format!("SELECT flow FROM history_visits WHERE {due} ORDER BY due_at, flow LIMIT {most}");
-        let flows = self.numbers(select, &[viewer, kind.name()]).await?;
+    pub async fn lease_visits(
+        &self,
+        viewer: &str,
+        kind: VisitKind,
+        most: usize,
+        until: i64,
+    ) -> Result<Vec<FlowNumber>> {
+        let is_due = kind.is_for(viewer).add(col("due_at").lte(now_ms()));
+        let mut due = select("flow", "history_visits", is_due.clone());
+        let flows =
+            self.store.values(built(due.order_by("due_at", Asc).order_by("flow", Asc).limit(most as u64))).await?;
         if flows.is_empty() {
             return Ok(flows);
         }
         let _turn = (self.writers.acquire().await, self.store.turn_to_write().await?);
-        let update = format!(
-            "UPDATE history_visits SET due_at = {until} WHERE {due} AND flow IN ({}) RETURNING flow",
-            list(&flows)
-        );
-        self.numbers(update, &[viewer, kind.name()]).await
+        let mut lease = update("history_visits", is_due.add(col("flow").is_in(flows)));
+        self.store.values(built(lease.value("due_at", until).returning_col("flow"))).await
     }
 
     pub async fn has_unvisited_flows(&self, viewer: &str) -> Result<bool> {
@@ -48,14 +53,22 @@ impl HistoryStore {
     }
 
     /// Renews leases, or sets the next visits. Without a time, there are none.
-    pub async fn schedule_visits(&self, viewer: &str, kind: VisitKind, flows: &[i64], at: Option<i64>) -> Result<()> {
-        let change =
-            at.map_or("DELETE FROM history_visits".into(), |at| format!("UPDATE history_visits SET due_at = {at}"));
-        let statement = built(format!("{change} WHERE viewer = $1 AND kind = $2 AND flow IN ({})", list(flows)));
-        self.change(statement.bind(viewer).bind(kind.name())).await.map(drop)
+    pub async fn schedule_visits(
+        &self,
+        viewer: &str,
+        kind: VisitKind,
+        flows: &[FlowNumber],
+        at: Option<i64>,
+    ) -> Result<()> {
+        let which = kind.is_for(viewer).add(col("flow").is_in(flows.to_vec()));
+        let change = match at {
+            Some(at) => built(update("history_visits", which).value("due_at", at)),
+            None => built(&delete("history_visits", which)),
+        };
+        self.change(change).await.map(drop)
     }
 
-    pub async fn queue_backlog(&self, viewer: &str, flow: i64) -> Result<()> {
+    pub async fn queue_backlog(&self, viewer: &str, flow: FlowNumber) -> Result<()> {
         let insert = query(
             "INSERT INTO history_visits (viewer, kind, flow, due_at) VALUES ($1, 'backlog', $2, $3) ON CONFLICT DO NOTHING",
         );

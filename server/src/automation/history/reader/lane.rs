@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::watch::Watch;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::VisitKind;
 use crate::platform::jobs::SideBySide;
 use crate::support::error::{Kind, Result};
@@ -45,7 +46,7 @@ impl Watch<'_> {
         }
     }
 
-    async fn lease(&self, kind: VisitKind, most: usize) -> Result<Vec<i64>> {
+    async fn lease(&self, kind: VisitKind, most: usize) -> Result<Vec<FlowNumber>> {
         let store = &self.rights.store;
         // Every flow's recent runs come before any flow's backlog.
         if most == 0 || kind == VisitKind::Backlog && store.has_unvisited_flows(&self.viewer).await? {

@@ -8,7 +8,7 @@ use crate::automation::history::Need;
 use crate::automation::history::causes::CauseReader;
 use crate::automation::history::fetch::Fetcher;
 use crate::automation::history::fields::{BATCH, FieldReader};
-use crate::automation::history::queries::ReadableFlows;
+use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{END_OF_TIME, KnownFlow, RunSelection, TriggerCheck, VisitKind};
 use crate::automation::sources::Access;
 use crate::support::error::Result;
@@ -24,7 +24,13 @@ pub struct Visitor {
 
 impl Visitor {
     /// Gives the time of the next visit of this kind, if there is to be one.
-    pub async fn visit(&self, access: &Access, viewer: &Arc<str>, flow: i64, kind: VisitKind) -> Result<Option<i64>> {
+    pub async fn visit(
+        &self,
+        access: &Access,
+        viewer: &Arc<str>,
+        flow: FlowNumber,
+        kind: VisitKind,
+    ) -> Result<Option<i64>> {
         match (self.listed_flow(viewer, flow).await?, kind) {
             (Some(flow), VisitKind::Recent) => self.read_recent(access, flow).await.map(Some),
             (Some(flow), VisitKind::Backlog) if flow.may_read() => {
@@ -34,7 +40,7 @@ impl Visitor {
         }
     }
 
-    async fn listed_flow(&self, viewer: &Arc<str>, flow: i64) -> Result<Option<KnownFlow>> {
+    async fn listed_flow(&self, viewer: &Arc<str>, flow: FlowNumber) -> Result<Option<KnownFlow>> {
         Ok(self.fetcher.store.flows_numbered(viewer, &[flow]).await?.pop().filter(|flow| !flow.is_deleted))
     }
 
@@ -59,7 +65,7 @@ impl Visitor {
 
     /// A little of each kind, so that trouble with one holds up no other. Says whether nothing is left.
     async fn read_backlog(&self, access: &Access, flow: &KnownFlow) -> Result<bool> {
-        let all = RunSelection { flows: ReadableFlows(vec![flow.number]), period: 0..END_OF_TIME, status: None };
+        let all = RunSelection::of(flow.number, 0..END_OF_TIME, None);
         let settings = &self.fetcher.settings;
         let is_due = |check: &TriggerCheck| {
             let interval = if check.failure.is_ok() { settings.longest_interval_ms() } else { settings.interval_ms() };

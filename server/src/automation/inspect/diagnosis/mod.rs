@@ -18,7 +18,9 @@ use flowdesk_shared::runs::{Advice, Cause};
 
 use self::culprit::Culprit;
 use self::step_error::StepError;
-use crate::automation::sources::{Failure, SourceRun};
+use crate::automation::sources::{Action, Failure, SourceRun};
+use crate::model::definition::{Definition, SecretUse, Step, StepKind};
+use crate::support::secrets::hide_quoted;
 use crate::support::text::tidy;
 
 pub use fingerprint::{cause_id, read_cause_id, short_hash};
@@ -71,6 +73,22 @@ fn cause_on_run(run: &SourceRun) -> Option<Cause> {
         advice::of("", &StepError::from(&error))
     };
     Some(Cause { action: String::new(), code: error.code, message: error.message, advice, iteration: None, uncertain })
+}
+
+/// A secured secret cannot be searched for, so a step that used one loses whatever may echo it.
+fn without_echo(mut cause: Cause, definition: &Definition, steps: &[Action]) -> Cause {
+    let used_secret = |step: &&Step| {
+        step.secret_use != SecretUse::None && steps.iter().any(|it| it.name == step.name && !it.was_skipped())
+    };
+    for step in definition.steps.iter().filter(used_secret) {
+        if matches!(step.kind, StepKind::Terminate { .. }) && cause.action.is_empty() {
+            (cause.code, cause.message) =
+                ("Terminated".into(), "The flow ended itself, with a secret in its message.".into());
+        } else if step.name == cause.action || cause.action.is_empty() {
+            cause.message = hide_quoted(&cause.message, |quoted| definition.step(quoted).is_some());
+        }
+    }
+    cause
 }
 
 fn own_error(run: &SourceRun) -> Option<&Failure> {

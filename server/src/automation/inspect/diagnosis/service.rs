@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 use super::culprit::{self, Culprit};
 use super::outcome::Diagnosis;
 use super::step_error::needs_output;
+use super::without_echo;
 use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::automation::inspect::family::{Families, Relative};
 use crate::automation::inspect::run_data::{Definitions, MAX_CONTENT_BYTES, run_secrets};
@@ -105,7 +106,7 @@ impl Diagnoses {
             (Err(error), _) if has_outputs || is_held_back => Err(error.clone()),
             (Err(_), _) => Ok(KnownSecrets::default()),
             (Ok(definition), Some(error)) if definition.may_read_vault() => Err(error.clone()),
-            (Ok(definition), _) => run_secrets(&*self.source, access, flow, run, definition, &steps, None).await,
+            (Ok(definition), _) => run_secrets(&self.definitions, access, flow, run, definition, &steps, None).await,
         };
         let cause = match (&culprit, &secrets) {
             (Some(culprit), Ok(known)) if loop_error.is_none() || !culprit::may_be_in_loop(culprit.step) => {
@@ -114,7 +115,7 @@ impl Diagnoses {
             (Some(culprit), _) => Some(cause_in_step(run, culprit, StepOutput::Unreadable)),
             (None, _) => cause_on_run(run).filter(|_| has_failed),
         };
-        diagnosis.cause = cause;
+        diagnosis.cause = cause.map(|cause| without_echo(cause, case.definition, &steps));
 
         if error.is_none() {
             self.count_own_repeats(&case, &mut diagnosis).await;

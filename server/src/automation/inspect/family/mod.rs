@@ -7,18 +7,15 @@ mod children;
 mod parent;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
 
 pub use self::children::Children;
 use crate::automation::inspect::run_data::Definitions;
-use crate::automation::sources::{Access, FlowHandle, FlowRef, Paging, Partial, RunFilter, RunSource, SourceRun};
-use crate::platform::cache::{Cache, cache};
-use crate::support::error::{Kind, Result, refuse};
+use crate::automation::sources::{Access, FlowRef, Paging, RunFilter, RunSource, SourceRun};
+use crate::support::error::{Result, refuse};
 
-const HANDLES_LIFETIME: Duration = Duration::from_secs(300);
 /// Of one flow's runs, for one relative.
 const MAX_PAGES: usize = 5;
 
@@ -31,20 +28,18 @@ pub struct Relative {
 pub struct Families {
     source: Arc<dyn RunSource>,
     definitions: Arc<Definitions>,
-    /// By user and environment.
-    handles: Cache<(Arc<str>, String), Arc<Partial<FlowHandle>>>,
 }
 
 impl Families {
     pub fn new(source: &Arc<dyn RunSource>, definitions: &Arc<Definitions>) -> Self {
-        Self { source: source.clone(), definitions: definitions.clone(), handles: cache(1_000, HANDLES_LIFETIME) }
+        Self { source: source.clone(), definitions: definitions.clone() }
     }
 
     /// The flow that a step of `caller` means by `reference`.
     pub async fn callee(&self, access: &Access, caller: &FlowRef, reference: &str) -> Result<Arc<FlowRef>> {
-        let handles = self.handles(access, caller).await?;
+        let handles = self.definitions.handles(access, caller).await?;
         let Some(callee) = handles.items.iter().find(|handle| handle.is_called(&caller.id, reference)) else {
-            self.check_whole(access, caller, &handles).await?;
+            self.definitions.check_whole(access, caller, &handles).await?;
             refuse!(
                 NotAvailable,
                 "The child flow is not shared with this account, is in another environment, or was deleted."
@@ -68,18 +63,6 @@ impl Families {
             line.extend_from_slice(&youngest);
         }
         line
-    }
-
-    async fn handles(&self, access: &Access, flow: &FlowRef) -> Result<Arc<Partial<FlowHandle>>> {
-        let read = async { self.source.flow_handles(access, &flow.environment).await.map(Arc::new) };
-        Ok(self.handles.try_get_with((access.user(), flow.environment.clone()), read).await?)
-    }
-
-    /// For when a flow was not found: fails if it may be among those that could not be listed for the moment.
-    async fn check_whole(&self, access: &Access, flow: &FlowRef, handles: &Partial<FlowHandle>) -> Result<()> {
-        let Some(error) = handles.error.clone().filter(|error| error.kind != Kind::Refused) else { return Ok(()) };
-        self.handles.invalidate(&(access.user(), flow.environment.clone())).await;
-        Err(error)
     }
 
     /// Newest first, until `is_enough` holds for those found and the start of the oldest run read. Also says whether

@@ -18,15 +18,13 @@ const MAX_CANDIDATES: usize = 10;
 impl Families {
     /// Costs requests only for a run that was started by a call and has another run's tracking id.
     pub async fn parent(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<Relative>> {
-        if run.tracking_id.as_ref().is_none_or(|id| *id == run.id)
-            || !self.definitions.of(access, flow).await?.can_be_called()
-        {
+        if !self.definitions.of(access, flow).await?.may_be_child(run) {
             return Ok(None);
         }
-        let handles = self.handles(access, flow).await?;
+        let handles = self.definitions.handles(access, flow).await?;
         let candidates = self.candidates(access, flow, &handles.items, run).await?;
         if candidates.is_empty() {
-            return self.check_whole(access, flow, &handles).await.map(|()| None);
+            return self.definitions.check_whole(access, flow, &handles).await.map(|()| None);
         }
         let mut is_in_doubt = candidates.len() > MAX_CANDIDATES;
         for candidate in candidates.into_iter().take(MAX_CANDIDATES) {

@@ -23,7 +23,7 @@ pub(super) enum Fetched {
 
 pub(super) struct TriggerOutputs {
     pub content: Fetched,
-    /// A button's inputs whose labels name a secret.
+    /// See [`Definitions::secret_inputs`].
     pub secret_inputs: Vec<String>,
 }
 
@@ -36,7 +36,7 @@ pub struct TriggerFields {
 
 pub struct Contents {
     source: Arc<dyn RunSource>,
-    definitions: Arc<Definitions>,
+    pub definitions: Arc<Definitions>,
     mode: RunDataMode,
 }
 
@@ -73,7 +73,9 @@ impl Contents {
                 Err(error) => return Err(error),
             }
         }
-        Ok(TriggerOutputs { content, secret_inputs: definition.secret_inputs() })
+        let is_read = matches!(content, Fetched::Text(_));
+        let secret_inputs = if is_read { self.definitions.secret_inputs(access, flow, run).await? } else { Vec::new() };
+        Ok(TriggerOutputs { content, secret_inputs })
     }
 
     /// `is_secured` is what the flow's definition says.

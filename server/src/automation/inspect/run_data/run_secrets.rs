@@ -5,6 +5,7 @@
 use futures_util::future::try_join_all;
 use serde_json::{Map, Value};
 
+use super::Definitions;
 use super::contents::MAX_CONTENT_BYTES;
 use super::json::{self, Numbers};
 use super::{forms, scrub};
@@ -22,7 +23,7 @@ const LEAST_NAMED_CHARS: usize = 6;
 
 /// Those that `user` can have used; with none, those of the whole run. Fails if one may have been missed.
 pub async fn run_secrets(
-    source: &(dyn RunSource + 'static),
+    definitions: &Definitions,
     access: &Access,
     flow: &FlowRef,
     run: &SourceRun,
@@ -30,6 +31,7 @@ pub async fn run_secrets(
     steps: &[Action],
     user: Option<&Action>,
 ) -> Result<KnownSecrets> {
+    let source = &*definitions.source;
     let may_precede = |step: &&Action| {
         let Some(user) = user.filter(|user| !definition.has_iterations(user, steps)) else { return true };
         user.ended.is_none_or(|end| step.started <= Some(end))
@@ -65,7 +67,7 @@ pub async fn run_secrets(
         let text = trigger_outputs(source, access, flow, run).await?;
         note_secrets(&text, false, &mut known);
         let body = &json::read(&text, Numbers::AsWritten)["body"];
-        let inputs = definition.secret_inputs();
+        let inputs = definitions.secret_inputs(access, flow, run).await?;
         inputs.iter().filter_map(|name| body[name].as_str()).for_each(|secret| known.add(secret));
     }
     Ok(known)

@@ -13,6 +13,7 @@ use super::run_secrets::{note_secrets, run_secrets};
 use super::shown::{TriggerData, step_content};
 use crate::automation::sources::{Access, Action, FlowRef, Partial, RunSource, SourceRun};
 use crate::model::definition::Definition;
+use crate::model::definition::SecretUse;
 use crate::platform::cache::Cache;
 use crate::support::error::{Kind, Result};
 use crate::support::omission::OmissionBuilder;
@@ -116,7 +117,7 @@ impl RunData {
                 _ if self.is_off() => Ok(KnownSecrets::default()),
                 // The step that fetched one may be among those that are missing.
                 Some(error) => Err(error),
-                None => run_secrets(&*self.source, access, flow, run, &definition, &steps, Some(step)).await,
+                None => run_secrets(&self.definitions, access, flow, run, &definition, &steps, Some(step)).await,
             }
         };
         if data.skipped {
@@ -125,10 +126,11 @@ impl RunData {
             return Ok((data, Vec::new()));
         }
 
-        let secured = definition.secured(&step.name);
+        let (secured, has_secret) =
+            (definition.secured(&step.name), definition.secret_use(&step.name) == SecretUse::InData);
         let (inputs, outputs, known) = tokio::join!(
-            self.contents.fetch(access, chosen.input.as_ref(), secured.inputs),
-            self.contents.fetch(access, chosen.output.as_ref(), secured.outputs),
+            self.contents.fetch(access, chosen.input.as_ref(), secured.inputs || has_secret),
+            self.contents.fetch(access, chosen.output.as_ref(), secured.outputs || has_secret),
             read_secrets,
         );
         let mut known = known?;

@@ -18,6 +18,9 @@ mod service;
 mod setbacks;
 mod subjects;
 mod summary;
+pub mod text;
+mod tools;
 
-pub use context::PlanContext;
+use context::PlanContext;
 pub use service::Plans;
+pub use tools::add_tools;

@@ -17,6 +17,7 @@ use super::item::DISCARDED;
 use super::observe::Observer;
 use super::report::{PlanReports, cut_short};
 use crate::automation::Context;
+use crate::automation::Router;
 use crate::automation::recovery::plans::queries::plans::StoredPlan;
 use crate::automation::sources::{Access, too_slow};
 use crate::model::link::NamedRuns;
@@ -33,6 +34,7 @@ const NOTHING_HELD: &str =
     "The plan holds no runs back; they may have been released already. resubmission_status shows how it stands.";
 
 pub struct Plans {
+    pub router: Router,
     context: PlanContext,
     collector: Collector,
     pub reports: PlanReports,
@@ -41,13 +43,16 @@ pub struct Plans {
 }
 
 impl Plans {
-    pub fn new(context: PlanContext) -> Self {
-        Self {
+    pub fn new(router: &Router) -> Arc<Self> {
+        let context =
+            PlanContext { sources: router.all().into(), store: router.store().clone(), jobs: router.jobs().clone() };
+        Arc::new(Self {
+            router: router.clone(),
             collector: Collector::new(&context),
             reports: PlanReports(context.clone()),
             dispatcher: Arc::new(Dispatcher::new(&context)),
             context,
-        }
+        })
     }
 
     /// A plan that is made from another has that one's sources, whatever `sources` are.

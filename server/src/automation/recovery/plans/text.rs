@@ -1,11 +1,14 @@
 //! Plans as text.
 
 use flowdesk_shared::plans::Older;
+use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::plans::{Plan, PlanReport, PlanState, PlannedFlow, SkipReason, Skipped};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
-use super::{Lines, Quoted, advice, quote, say};
+use crate::automation::inspect::diagnosis::advice_text as advice;
+use crate::automation::records::text::history;
 use crate::automation::recovery::doubts;
+use crate::support::lines::{Lines, Quoted, quote, say};
 use crate::support::text::counted;
 
 pub fn counts(lines: &mut Lines, plan: &Plan) {
@@ -52,7 +55,7 @@ fn next_step(lines: &mut Lines, plan: &Plan) {
 }
 
 fn flow(lines: &mut Lines, flow: &PlannedFlow) {
-    let repeats: Vec<_> = flow.repeats.iter().map(super::runs::repeat).collect();
+    let repeats: Vec<_> = flow.repeats.iter().map(repeat).collect();
     say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
         .and("in ", quote(&flow.environment_name))
         .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
@@ -129,7 +132,7 @@ pub fn report(report: &PlanReport) -> Lines {
             .and("", run.result.as_ref())
             .and("", quote(&run.detail));
     }
-    lines.history(&report.history);
+    history(&mut lines, &report.history);
     lines.more(&report.next_cursor);
     lines
 }
@@ -153,4 +156,8 @@ fn reason(reason: SkipReason) -> &'static str {
         SkipReason::NotFailed => "did not fail",
         SkipReason::NotFound => "not found: the service no longer has them, or their flow must be given too",
     }
+}
+
+pub fn repeat(Repeat { step, count, estimate }: &Repeat) -> String {
+    format!("{} {}{}", Quoted(step), if *estimate { "possibly " } else { "" }, counted(*count, "time"))
 }

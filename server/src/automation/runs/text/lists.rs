@@ -3,8 +3,8 @@
 use flowdesk_shared::Run;
 use flowdesk_shared::runs::{Coverage, RunList};
 
-use super::runs::row;
-use super::{Lines, Quoted, say};
+use super::row;
+use crate::support::lines::{Lines, Quoted, say};
 use crate::support::text::counted;
 
 const ONE_ENVIRONMENT: &str = "Only one environment was searched. With environment \"all\", the others are too.";

@@ -1,15 +1,18 @@
-//! Runs, flows and environments as text.
+//! Runs as text.
+
+pub mod lists;
+mod run_data;
 
 use flowdesk_shared::Run;
-use flowdesk_shared::flows::FlowList;
-use flowdesk_shared::plans::Repeat;
-use flowdesk_shared::runs::{EnvironmentList, FlowChanged, Outcome, Resubmission, Resubmitted, RunDetail};
-use flowdesk_shared::status::FlowState;
+use flowdesk_shared::runs::{Outcome, Resubmission, Resubmitted, RunDetail};
 
-use super::{Lines, NO_SWITCH, Quoted, STATELESS, advice, handled, quote, run_data, say};
+use crate::automation::inspect::diagnosis::advice_text as advice;
+use crate::automation::records::text::{handled, history};
+use crate::automation::recovery::plans::text::repeat;
+use crate::support::lines::{Lines, Quoted, quote, say};
 use crate::support::text::counted;
 
-pub(super) fn row(lines: &mut Lines, run: &Run) {
+fn row(lines: &mut Lines, run: &Run) {
     say!(lines, "- {} | {} | {} | {}", run.id, Quoted(&run.flow), run.status, run.started)
         .and("subject (data) ", quote(&run.subject))
         .and("field (data) ", run.matched.as_ref().map(|it| format!("{}: {}", Quoted(&it.name), Quoted(&it.value))))
@@ -34,10 +37,6 @@ pub(super) fn row(lines: &mut Lines, run: &Run) {
                 .as_ref()
                 .map(|open| format!("attempt {}: {:?}", open.attempt, open.outcome).to_lowercase()),
         );
-}
-
-pub(super) fn repeat(Repeat { step, count, estimate }: &Repeat) -> String {
-    format!("{} {}{}", Quoted(step), if *estimate { "possibly " } else { "" }, counted(*count, "time"))
 }
 
 pub fn detail(detail: &RunDetail) -> Lines {
@@ -95,7 +94,7 @@ pub fn detail(detail: &RunDetail) -> Lines {
         }
         runs.iter().for_each(|run| row(&mut lines, run));
     }
-    lines.history(&detail.history);
+    history(&mut lines, &detail.history);
     lines.omissions(&detail.incomplete);
     lines
 }
@@ -118,58 +117,5 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
         say!(lines, "A resubmission runs the original version of the workflow; later edits do not apply to it.");
     }
     done.runs.iter().for_each(|run| row(&mut lines, run));
-    lines
-}
-
-pub fn switched(FlowChanged { flow }: &FlowChanged) -> Lines {
-    let mut lines = Lines::default();
-    say!(lines, "The flow {} ({}) is now {}.", Quoted(&flow.name), flow.id, flow.state)
-        .and("", quote(&flow.suspension_reason));
-    lines
-}
-
-pub fn switched_on(changed @ FlowChanged { flow }: &FlowChanged) -> Lines {
-    let mut lines = Lines::default();
-    let (name, id) = (Quoted(&flow.name), &flow.id);
-    match &flow.state {
-        FlowState::Started => return switched(changed),
-        FlowState::Suspended => say!(
-            lines,
-            "The flow {name} ({id}) is still Suspended and does not run, though the service took the request. \
-             The reason must be removed first, in the portal or by an administrator."
-        ),
-        state => say!(lines, "The flow {name} ({id}) is still {state}, though the service took the request."),
-    }
-    .and("", quote(&flow.suspension_reason));
-    lines
-}
-
-pub fn flows(list: &FlowList) -> Lines {
-    let mut lines = Lines::default();
-    let environment = list.flows.first().map(|flow| &flow.environment);
-    let environment = environment.filter(|id| list.flows.iter().all(|flow| flow.environment == **id));
-    say!(lines, "{} (id | name | state)", counted(list.flows.len(), "flow")).and("in environment ", environment);
-    for flow in &list.flows {
-        say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
-            .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
-            .and("", quote(&flow.suspension_reason))
-            .and("", flow.stateless.then_some(STATELESS))
-            .and("", flow.cannot_switch.then_some(NO_SWITCH));
-    }
-    lines.omissions(&list.incomplete);
-    lines.more(&list.next_cursor);
-    lines
-}
-
-pub fn environments(list: &EnvironmentList) -> Lines {
-    let mut lines = Lines::default();
-    say!(lines, "{} (id | name)", counted(list.environments.len(), "environment"));
-    for environment in &list.environments {
-        say!(lines, "- {} | {}", environment.id, Quoted(&environment.name))
-            .and("", Some(environment.source.service()))
-            .and("", environment.is_default.then_some("default"));
-    }
-    lines.omissions(&list.incomplete);
-    lines.more(&list.next_cursor);
     lines
 }

@@ -1,9 +1,9 @@
 //! A run's business data as text. It is other people's, so it stands as JSON on one line, behind a label.
 
+use crate::support::lines::{Lines, Quoted, quote, say};
+
 use flowdesk_shared::runs::{StepData, Trigger, Withheld};
 use serde_json::Value;
-
-use super::{Lines, Quoted, quote, say};
 
 pub fn trigger(lines: &mut Lines, trigger: &Trigger) {
     if !trigger.name.is_empty() {

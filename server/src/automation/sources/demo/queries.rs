@@ -1,8 +1,9 @@
 //! What users did to the demo's flows.
 
 use serde::{Deserialize, Serialize};
-use sqlx::{AssertSqlSafe, query, query_as};
+use sqlx::{query, query_as};
 
+use crate::platform::store::build::{ExprTrait, built, col, delete, select, update};
 use crate::platform::store::{Named, Store, Write, name_of};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
@@ -54,29 +55,30 @@ impl DemoStore {
         );
         if write.change(renew.bind(now_ms()).bind(stale_before)).await? {
             write.change(query("DELETE FROM demo_changes WHERE kind <> 'epoch'")).await?;
-            delete_history(&mut write, "demo").await?;
+            delete_history(&mut write).await?;
         }
         write.commit().await
     }
 }
 
-/// Deletes a source's whole history at once, which suits only a small one.
-async fn delete_history(write: &mut Write, source: &str) -> Result<()> {
-    let flows = "SELECT number FROM history_flows WHERE source = $1";
-    let runs = format!("SELECT number FROM history_runs WHERE flow IN ({flows})");
-    for statement in [
-        // Waits for whoever is storing a page.
-        "UPDATE history_flows SET runs = 0 WHERE source = $1".into(),
-        format!("DELETE FROM history_terms WHERE run IN ({runs})"),
-        format!("DELETE FROM history_fields WHERE run IN ({runs})"),
-        format!("DELETE FROM history_runs WHERE flow IN ({flows})"),
-        format!("DELETE FROM history_visits WHERE flow IN ({flows})"),
-        format!("DELETE FROM history_rights WHERE flow IN ({flows})"),
-        "DELETE FROM incidents WHERE source = $1 AND alert IS NULL".into(),
-        "DELETE FROM history_listings WHERE source = $1".into(),
-        "DELETE FROM history_flows WHERE source = $1".into(),
+/// Deletes the demo's whole history at once, which suits only a small one.
+async fn delete_history(write: &mut Write) -> Result<()> {
+    let is_demo = || col("source").eq("demo");
+    let of_flows = || col("flow").in_subquery(select("number", "history_flows", is_demo()));
+    let of_runs = || col("run").in_subquery(select("number", "history_runs", of_flows()));
+    // Waits for whoever is storing a page.
+    write.change(built(update("history_flows", is_demo()).value("runs", 0))).await?;
+    for (table, condition) in [
+        ("history_terms", of_runs()),
+        ("history_fields", of_runs()),
+        ("history_runs", of_flows()),
+        ("history_visits", of_flows()),
+        ("history_rights", of_flows()),
+        ("incidents", is_demo().and(col("alert").is_null())),
+        ("history_listings", is_demo()),
+        ("history_flows", is_demo()),
     ] {
-        write.change(query(AssertSqlSafe(statement)).bind(source)).await?;
+        write.change(built(&delete(table, condition))).await?;
     }
     Ok(())
 }

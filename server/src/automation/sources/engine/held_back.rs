@@ -1,6 +1,6 @@
-//! Holds back the error messages of the runs of a flow that reads a key vault.
+//! Holds back the error messages of the runs of a flow that handles secrets.
 //!
-//! A Terminate step may put the secret into its run's error, and lists are stored and shown before any step is read.
+//! A Terminate step may put one into its run's error, and lists are stored and shown before any step is read.
 //! A diagnosis asks for the message in full, once it can hide the secret.
 
 use std::sync::Arc;
@@ -14,10 +14,10 @@ use crate::support::error::Kind;
 pub const HELD_BACK: &str = "The message is held back until the run's secrets can be hidden in it.";
 const LIFETIME: Duration = Duration::from_secs(600);
 
-/// Whether a flow may read a vault, by user.
-pub struct VaultFlows(Cache<(Arc<str>, FlowRef), bool>);
+/// Whether a flow's errors may hold a secret, by user.
+pub struct FlowsWithSecrets(Cache<(Arc<str>, FlowRef), bool>);
 
-impl VaultFlows {
+impl FlowsWithSecrets {
     pub fn new() -> Self {
         Self(cache(5_000, LIFETIME))
     }
@@ -28,7 +28,7 @@ impl VaultFlows {
         let errors: Vec<_> = errors.filter(|error| error.is_specific()).collect();
         let read = async {
             match source.flow_details(access, &flow.environment, &flow.id).await {
-                Ok(details) => Some(Definition::read(&details.definition).may_read_vault()),
+                Ok(details) => Some(Definition::read(&details.definition).may_tell_secret()),
                 Err(error) => matches!(error.kind, Kind::Refused | Kind::NotFound).then_some(false),
             }
         };

@@ -14,6 +14,6 @@ pub mod wire;
 pub use api::{Api, Detour, Listed};
 pub use client::{Client, DEFAULT_PAUSE};
 pub use errors::{Refusal, Service, status_named};
-pub use held_back::{HELD_BACK, VaultFlows};
+pub use held_back::{FlowsWithSecrets, HELD_BACK};
 pub use lenient::{Lenient, without_half_pairs};
 pub use origins::{Origins, below, with_query};

@@ -14,7 +14,7 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::wire::{Resource, Subscription};
-use super::engine::{Api, Client, VaultFlows, below};
+use super::engine::{Api, Client, FlowsWithSecrets, below};
 use super::{
     Access, Action, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
     TriggerFailure,
@@ -26,7 +26,7 @@ use crate::support::text::quoted;
 pub struct LogicApps {
     addresses: Addresses,
     api: Api,
-    vault_flows: VaultFlows,
+    flows_with_secrets: FlowsWithSecrets,
 }
 
 impl LogicApps {
@@ -34,7 +34,7 @@ impl LogicApps {
     pub fn new(cloud: Cloud, api: Option<Url>, credential: Credential, subscriptions: &[String]) -> Self {
         let addresses = Addresses::new(cloud, api, subscriptions);
         let api = Api::new(Client::new(errors::SERVICE, credential), addresses.origins.clone(), Vec::new());
-        Self { addresses, api, vault_flows: VaultFlows::new() }
+        Self { addresses, api, flows_with_secrets: FlowsWithSecrets::new() }
     }
 
     async fn workflows(&self, access: &Access, subscription: &str) -> Result<Partial<Resource>> {
@@ -150,7 +150,7 @@ impl RunSource for LogicApps {
         match self.api.runs(access, self.addresses.runtime(flow)?, filter, page).await {
             Err(error) => self.or_stateless(access, flow, error, Page { items: Vec::new(), next: None }).await,
             Ok(mut page) => {
-                self.vault_flows.hold_back(self, access, flow, &mut page.items).await;
+                self.flows_with_secrets.hold_back(self, access, flow, &mut page.items).await;
                 Ok(page)
             }
         }
@@ -158,7 +158,7 @@ impl RunSource for LogicApps {
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
         let mut run = self.run_in_full(access, flow, id).await?;
-        self.vault_flows.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
+        self.flows_with_secrets.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
         Ok(run)
     }
 

@@ -17,7 +17,7 @@ use self::addresses::Addresses;
 use self::detours::{AdminScope, EnvironmentHost};
 use self::flow_wire::FlowProperties;
 use super::engine::wire::Item;
-use super::engine::{Api, Client, Detour, VaultFlows, below, with_query};
+use super::engine::{Api, Client, Detour, FlowsWithSecrets, below, with_query};
 use super::{
     Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter,
     RunSource, SourceRun, TriggerFailure,
@@ -43,7 +43,7 @@ pub struct Reach {
 pub struct PowerAutomate {
     addresses: Addresses,
     api: Api,
-    vault_flows: VaultFlows,
+    flows_with_secrets: FlowsWithSecrets,
     is_admin: bool,
     connections: Option<ConnectionsApi>,
 }
@@ -58,7 +58,13 @@ impl PowerAutomate {
             detours.push(Box::new(EnvironmentHost::new(cloud, credential)));
         }
         let api = Api::new(Client::new(errors::SERVICE, credential), addresses.origins.clone(), detours);
-        Self { addresses, api, vault_flows: VaultFlows::new(), is_admin: reach.admin, connections: reach.connections }
+        Self {
+            addresses,
+            api,
+            flows_with_secrets: FlowsWithSecrets::new(),
+            is_admin: reach.admin,
+            connections: reach.connections,
+        }
     }
 
     /// No one list has them all. The administrator's comes last, since it says the least about each.
@@ -143,13 +149,13 @@ impl RunSource for PowerAutomate {
         page: Option<&str>,
     ) -> Result<Page<SourceRun>> {
         let mut page = self.api.runs(access, self.addresses.flow(flow)?, filter, page).await?;
-        self.vault_flows.hold_back(self, access, flow, &mut page.items).await;
+        self.flows_with_secrets.hold_back(self, access, flow, &mut page.items).await;
         Ok(page)
     }
 
     async fn run(&self, access: &Access, flow: &FlowRef, id: &str) -> Result<SourceRun> {
         let mut run = self.run_in_full(access, flow, id).await?;
-        self.vault_flows.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
+        self.flows_with_secrets.hold_back(self, access, flow, std::slice::from_mut(&mut run)).await;
         Ok(run)
     }
 

@@ -3,10 +3,11 @@
 use flowdesk_shared::plans::ItemState;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Status;
-use sqlx::{AssertSqlSafe, query, query_as};
+use sqlx::{query, query_as};
 
 use super::groups::{Group, GroupState};
-use crate::platform::store::{Named, Store, Write, name_of, placeholders};
+use crate::platform::store::build::{ExprTrait, col, filled, sql};
+use crate::platform::store::{Named, Store, Write, name_of};
 use crate::support::error::{Error, Result};
 use crate::support::time::now_ms;
 
@@ -118,14 +119,12 @@ impl Store {
         only_released: bool,
         busy_flows: &[&str],
     ) -> Result<Option<Item>> {
-        let states = if only_released { "'released'" } else { "'untried', 'open', 'released', 'discarded'" };
-        let mut sql =
-            format!("{} IN ({states})", items_where!("AND item.state = 'pending' AND COALESCE(g.state, 'untried')"));
-        if !busy_flows.is_empty() {
-            sql += &format!(" AND environment || ' ' || flow_id NOT IN ({})", placeholders(2, busy_flows.len()));
-        }
-        let select = query_as(AssertSqlSafe(sql + " ORDER BY position LIMIT 1")).bind(plan_id);
-        Ok(busy_flows.iter().fold(select, |select, id| select.bind(*id)).fetch_optional(&self.pool).await?)
+        use GroupState::{Discarded, Open, Released, Untried};
+        let states = if only_released { &[Released][..] } else { &[Untried, Open, Released, Discarded] };
+        let may_go = col("g.state").if_null(name_of(Untried)).is_in(states.iter().map(name_of));
+        let is_free = sql("environment || ' ' || flow_id", []).is_not_in(busy_flows.to_vec());
+        let next = items_where!("AND item.state = 'pending' AND $2 AND $3 ORDER BY position LIMIT 1");
+        Ok(self.rows(filled(next, [plan_id.into(), may_go, is_free])).await?.pop())
     }
 
     /// The oldest items of this one's flow whose cause has not been read.
