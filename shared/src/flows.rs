@@ -145,8 +145,8 @@ pub struct ConfigureFlowArgs {
     /// with it supersedes a failure. An empty text returns to the trigger's own id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key_field: Option<String>,
-    /// The longest that the flow may go without a run before it counts as silent, such as 4h or 3d. It takes the
-    /// place of the flow's schedule. An empty text removes it.
+    /// The longest that the flow may go without a run before it counts as silent, such as 4h, or in working
+    /// time: 4h Mon-Fri 08:00-17:00 Europe/Berlin. It takes the place of the flow's schedule. An empty text removes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_every: Option<String>,
     /// Environment id or name, from list_environments. Default: all.
@@ -294,9 +294,19 @@ pub struct Schedule {
     /// -1 is a month's last day.
     #[serde(default, skip_serializing_if = "is_default")]
     pub month_days: Vec<i8>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub occurrences: Vec<Occurrence>,
     /// The trigger has a condition, so a scheduled time may pass without a run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub conditional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Occurrence {
+    pub day: String,
+    /// 1 is a month's first such day, and -1 its last.
+    pub number: i8,
 }
 
 /// The unit of a schedule's interval, as the services spell it.

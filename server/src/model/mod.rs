@@ -1,6 +1,7 @@
 //! Runs, definitions, links and ids, as plain data.
 
 pub mod definition;
+pub mod expectation;
 pub mod flow_key;
 pub mod link;
 pub mod source_run;

@@ -20,6 +20,8 @@ export interface CloudOptions {
   /** Makes every page this short, whatever the client asks for. */
   pageSize?: number;
   delayMs?: number;
+  /** How far the `Date` of its answers is behind. */
+  clockLagMs?: number;
   /** Names the new run in the answer to a resubmit. The real service may or may not. */
   runIdHeader?: boolean;
   /** A resubmit of a resubmit names the first run, not its parent. The real service may do either. */
@@ -127,6 +129,7 @@ export class Cloud {
     if (this.options.delayMs) await sleep(this.options.delayMs);
     const early = fault?.afterEffect ? this.answer(request) : undefined;
     await fault?.until;
+    response.setHeader("date", new Date(Date.now() - (this.options.clockLagMs ?? 0)).toUTCString());
     const reply = fault?.reply ?? early ?? this.answer(request);
     if (reply === "drop") response.destroy();
     else if (reply !== "hang") respond(response, typeof reply === "function" ? reply(url) : reply);

@@ -42,8 +42,13 @@ pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
 }
 
 pub fn silent(flow: &KnownFlow, latest_runs: &LatestRuns, settings: &Settings) -> Option<Finding> {
-    let due = missed_run(flow, latest_runs.last_triggered.map(RunNumber::started), settings)?;
-    let is_confirmed = flow.expect_every.is_some() || flow.setup.as_ref()?.read_at >= due;
+    let last_run = latest_runs.last_triggered.map(RunNumber::started);
+    let max_runs = flow.setup.as_ref().and_then(|setup| setup.max_runs);
+    let blocked_until =
+        max_runs.and_then(|most| if latest_runs.running >= most { Some(now_ms()) } else { latest_runs.last_end });
+    let due = missed_run(flow, last_run, blocked_until, settings)?;
+    let is_confirmed =
+        flow.expect_every.is_some() || flow.setup.as_ref()?.read_at >= missed_run(flow, last_run, None, settings)?;
     is_confirmed.then(|| Finding {
         detail: flow.expect_every.clone(),
         flow_off: !flow.is_on(),

@@ -94,7 +94,9 @@ async fn stuck_runs(
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
 ) -> Result<Option<Finding>> {
-    let Some((oldest, seen_at)) = latest_runs.oldest_running.zip(flow.read_periods.read_at()) else { return Ok(None) };
+    let Some((oldest, seen_at)) = latest_runs.oldest_running.zip(flow.read_periods.seen_until()) else {
+        return Ok(None);
+    };
     if seen_at - oldest.started() < rules::STUCK_AFTER_MS {
         return Ok(None);
     }

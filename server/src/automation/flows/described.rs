@@ -33,9 +33,10 @@ pub fn fill(FlowPage { flow, incomplete }: &mut FlowPage, details: FlowDetails, 
     };
     let connector = connector_of(&trigger, &details.connections);
     flow.trigger = Some(FlowTrigger { name: tidy(&trigger.name, NAME_CHARS), kind: trigger.kind, connector });
-    flow.schedule = trigger.schedule();
+    let past = Past { last_run, last_saved: flow.last_modified };
+    flow.schedule = trigger.schedule(past);
     if flow.state == FlowState::Started {
-        flow.next_run = trigger.next_run(now(), Past { last_run, last_saved: flow.last_modified });
+        flow.next_run = trigger.next_run(now(), past);
     }
     if trigger.kind == TriggerKind::Schedule && flow.schedule.is_none() {
         incomplete.push(unreadable_schedule());

@@ -16,6 +16,7 @@ use crate::automation::history::queries::KnownFlow;
 use crate::automation::inspect::run_data::Fields;
 use crate::automation::records::activity::NewActivity;
 use crate::automation::sources::{Access, FlowDetails, FlowRef};
+use crate::model::expectation::Expectation;
 use crate::platform::identity::Caller;
 use crate::support::error::{Result, refuse};
 use crate::support::omission::OmissionBuilder;
@@ -153,9 +154,12 @@ async fn fill_from_history(
 
 /// An empty text removes it.
 fn check_expectation(given: &str) -> Result<()> {
-    let is_usable = |length: SignedDuration| (1..=366 * 24 * 3600).contains(&length.as_secs());
-    if !given.is_empty() && !time::duration(given).filter(|_| given.len() <= 40).is_some_and(is_usable) {
-        refuse!("expectEvery must be a length of time of up to a year, such as 30m, 4h or 3d, not {}.", quoted(given));
+    if !given.is_empty() && Expectation::read(given).is_none() {
+        refuse!(
+            "expectEvery must be a length of time of up to a year, such as 30m, 4h or 3d. Working days and hours may follow, \
+             with their time zone: 4h Mon-Fri 08:00-17:00 Europe/Berlin. It cannot be {}.",
+            quoted(given)
+        );
     }
     Ok(())
 }

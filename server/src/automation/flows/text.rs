@@ -71,6 +71,10 @@ fn schedule(lines: &mut Lines, schedule: &Schedule) {
     say!(lines, "Schedule: every {}", counted(schedule.interval, &schedule.frequency.to_string().to_lowercase()))
         .and("on ", listed(&schedule.week_days))
         .and("days of the month (-1 is the last) ", listed(&schedule.month_days))
+        .and(
+            "in the month (-1 is the last) ",
+            listed(&Vec::from_iter(schedule.occurrences.iter().map(|it| format!("{} {}", it.day, it.number)))),
+        )
         .and("hours ", listed(&schedule.hours))
         .and("minutes ", listed(&schedule.minutes))
         .and("time zone ", Some(Quoted(schedule.time_zone.as_deref().unwrap_or("UTC"))));

@@ -32,13 +32,18 @@ impl Fetcher {
     /// Also when a run is overdue by a schedule that may have been changed since it was read.
     pub fn needs_setup(&self, flow: &KnownFlow, fresh_since: i64) -> bool {
         let Some(setup) = &flow.setup else { return flow.is_on() || flow.is_suspended() };
-        let missed =
-            silence::missed_run(flow, Some(flow.read_periods.latest_start).filter(|&start| start > 0), &self.settings);
+        let missed = silence::missed_run(
+            flow,
+            Some(flow.read_periods.latest_start).filter(|&start| start > 0),
+            None,
+            &self.settings,
+        );
         let retry_at = setup.tried_at + self.settings.longest_interval_ms();
         setup.tried_at < flow.switched_at.unwrap_or(0)
             || flow.is_on() && setup.tried_at < fresh_since
             || flow.is_on() && setup.setback.is_some() && retry_at < now_ms()
-            || flow.is_on() && missed.is_some_and(|due| setup.tried_at < due)
+            || flow.is_on()
+                && missed.is_some_and(|due| setup.tried_at < due || setup.max_runs.is_some() && retry_at < now_ms())
     }
 
     /// Once the maker has secured a trigger's outputs, no earlier run's may stay to be found.
@@ -75,7 +80,8 @@ fn setup_of(details: FlowDetails, at: i64, known: Setup) -> Setup {
         read_at: at,
         tried_at: at,
         setback: None,
-        promise: PlainRecurrence::of(&details.definition),
+        schedule: PlainRecurrence::of(&details.definition),
+        max_runs: Definition::read(&details.definition).trigger.and_then(|trigger| trigger.max_runs),
         last_modified: details.last_modified,
         suspended_at: details.suspended_at,
         warning: details.estimated_suspension.map(|it| Warning { reason: it.reason, time: it.time, first_seen }),

@@ -125,7 +125,7 @@ impl Fetcher {
         let may_sweep = access.is_background() || !self.settings.is_watching();
         let is_sweep =
             must_sweep || may_sweep && flow.read_periods.swept_at + self.settings.longest_interval_ms() < began;
-        let (stop, most) = match flow.read_periods.read_at() {
+        let (stop, most) = match flow.read_periods.seen_until() {
             None => (began, 1),
             Some(last) if is_sweep => ((last - OVERLAP_MS).min(began - DAY_MS), TOP_UP_PAGES),
             Some(last) => (last - OVERLAP_MS, if may_sweep { TOP_UP_PAGES } else { HURRIED_PAGES }),
@@ -206,7 +206,13 @@ impl Fetcher {
         kept_from: i64,
     ) -> Result<()> {
         runs.retain(|run| run.started.as_millisecond() >= self.settings.kept_from());
-        let page = ReadPage { runs: runs.iter().map(storable).collect(), period, status, kept_from };
+        let page = ReadPage {
+            runs: runs.iter().map(storable).collect(),
+            period,
+            status,
+            kept_from,
+            clock_lag: self.source.clock_lag_ms(),
+        };
         self.store.save_page(flow.number, page).await?;
         // What the maker has secured since must not stay to be found in earlier runs.
         let is_secured = |run: &&SourceRun| matches!(run.trigger_output, Some(Content::Secured));

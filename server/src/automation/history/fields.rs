@@ -9,11 +9,12 @@ use tokio::time::timeout_at;
 
 use super::HOUR_MS;
 use super::fetch::{Fetcher, Work};
+use super::keys::words_of;
 use super::keys::{Keys, hash};
 use super::scope::flow_ref;
 use crate::automation::history::queries::{END_OF_TIME, FieldsState, KnownFlow, ReadFields, RunSelection, StoredRun};
 use crate::automation::history::queries::{HASHED, ItemKeys};
-use crate::automation::inspect::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields, subject};
+use crate::automation::inspect::run_data::{Contents, Fields, MAX_CONTENT_BYTES, TriggerFields};
 use crate::automation::sources::{Access, Content, Link, SourceRun, too_slow};
 use crate::support::error::{Kind, Result};
 use crate::support::secrets::showable;
@@ -93,6 +94,19 @@ impl FieldReader {
         Ok(runs.len() < most && tried.len() == runs.len())
     }
 
+    /// Reads a few runs again whose fields an earlier release has read. Says whether that was all for now.
+    pub async fn read_outdated(&self, access: &Access, flow: &KnownFlow) -> Result<bool> {
+        let (_turn, flow) = self.fetcher.turn(access, flow, Work::Fields).await?;
+        if !flow.has_outdated_fields() || affordable(&flow, &(0..END_OF_TIME)).start > 0 {
+            return Ok(true);
+        }
+        let mut runs = self.fetcher.store.outdated_runs(&flow, BATCH).await?;
+        let rest = runs.get(BATCH - 1).map(|last| last.number);
+        runs.retain(|run| self.fetcher.settings.keeps_fields_of(run));
+        self.read(access, &flow, &runs).await?;
+        self.fetcher.store.set_outdated_below(flow.number, rest.unwrap_or_default()).await.map(|()| rest.is_none())
+    }
+
     /// Stores what can be read, and fails only if nothing could.
     pub async fn read(&self, access: &Access, flow: &KnownFlow, runs: &[StoredRun]) -> Result<()> {
         let mut unlisted = Vec::new();
@@ -155,13 +169,17 @@ fn read_fields(
     stored: &StoredRun,
     run: &SourceRun,
     keys: ItemKeys,
-    TriggerFields { fields, withheld }: TriggerFields,
+    TriggerFields { fields, withheld, is_whole }: TriggerFields,
 ) -> ReadFields {
     ReadFields {
         run: stored.number,
-        state: if withheld.is_some() { FieldsState::Unavailable } else { FieldsState::Read },
+        state: match withheld {
+            Some(_) => FieldsState::Unavailable,
+            None if is_whole => FieldsState::Read,
+            None => FieldsState::Partial,
+        },
         is_id_only: fields.is_id_only(),
-        subject: subject(&fields, None),
+        words: words_of(&fields),
         keys,
         fields: fields.into(),
         bytes: readable_link(run).map_or(0, |link| link.size.unwrap_or(USUAL_BYTES)),
@@ -173,7 +191,7 @@ fn unavailable(run: &StoredRun) -> ReadFields {
         run: run.number,
         state: FieldsState::Unavailable,
         fields: Vec::new(),
-        subject: None,
+        words: String::new(),
         keys: ItemKeys::default(),
         is_id_only: false,
         bytes: 0,

@@ -1,4 +1,4 @@
-//! Gives stored runs the keys by which later runs about the same item are found.
+//! Gives stored runs their words, and the keys by which later runs about the same item are found.
 
 use std::sync::Arc;
 
@@ -6,6 +6,8 @@ use uuid::Uuid;
 
 use super::scope::flow_ref;
 use crate::automation::history::queries::{HistoryStore, ItemKeys, KnownFlow};
+use crate::automation::history::queries::{StoredRun, stored_words};
+use crate::automation::inspect::run_data::subject;
 use crate::automation::inspect::run_data::{Definitions, Fields, identity, likeness, message_id};
 use crate::automation::sources::Access;
 use crate::support::error::Result;
@@ -34,8 +36,12 @@ impl Keys {
         let flow = self.store.flows_numbered(&flow.viewer, &[flow.number]).await?.pop();
         let Some(flow) = flow.filter(KnownFlow::has_outdated_keys) else { return Ok(true) };
         let (rule, runs) = (self.rule(access, &flow).await?, self.store.runs_to_key(&flow).await?);
-        let keys: Vec<_> = runs.into_iter().map(|run| (run.number, rule.keys(&run.fields.into()))).collect();
-        self.store.renew_keys(&flow, &keys).await
+        let renewed = |run: StoredRun| {
+            let fields = run.fields.into();
+            ((run.number, rule.keys(&fields)), words_of(&fields))
+        };
+        let (keys, words): (Vec<_>, Vec<_>) = runs.into_iter().map(renewed).unzip();
+        self.store.renew_keys(&flow, &keys, &words).await
     }
 }
 
@@ -46,6 +52,11 @@ impl KeyRule {
         let [item, message, subject] = [item, message_id(fields), subject].map(|key| key.as_deref().map(hash));
         ItemKeys { item, message, subject }
     }
+}
+
+/// With those of the subject, so that `invoice` finds a run with an `invoiceNumber`.
+pub(super) fn words_of(fields: &Fields) -> String {
+    stored_words(fields.iter().map(|field| &*field.value).chain(subject(fields, None).as_deref()))
 }
 
 pub(super) fn hash(text: &str) -> i64 {

@@ -128,7 +128,9 @@ impl LiveRuns {
         // The next page may have more runs of the oldest one's time.
         let reached = runs.last().filter(|_| !paging.has_ended()).map(|it| it.started + SignedDuration::from_nanos(1));
         let reached = reached.map_or(since, |reached| reached.max(since));
-        known.runs.extend(runs.into_iter().map(|run| (run.id.clone(), Arc::new(run))));
+        known
+            .runs
+            .extend(runs.into_iter().map(|run| (run.id.clone(), Arc::new(SourceRun { trigger_output: None, ..run }))));
         known.complete_from = Some(known.complete_from.map_or(reached, |from| from.min(reached)));
         known.last_read = Some(began);
         Ok(())

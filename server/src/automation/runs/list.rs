@@ -156,10 +156,12 @@ async fn search(
     };
     let Some(status) = status else { return Ok((Vec::new(), omissions)) };
     let selection = RunSelection { status, ..selected(context, scope, query) };
-    omissions.extend(on_demand.fields(access, scope, &selection, purpose, PATIENCE).await?);
+    let others = on_demand.for_search(access, scope.part(|_| true), &selection.period);
+    let (unread, others) = tokio::try_join!(on_demand.fields(access, scope, &selection, purpose, PATIENCE), others)?;
+    omissions.extend(unread.into_iter().chain(others));
     // The service may have denied the caller a flow meanwhile.
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
-    Ok((store.search(&selection, &query.words, query.after, query.limit + 1).await?, omissions))
+    Ok((store.search(scope.flows(), &selection, &query.text, query.after, query.limit + 1).await?, omissions))
 }
 
 /// The runs that this page or an earlier one lacks, and what the next page must know of that.

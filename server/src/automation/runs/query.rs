@@ -17,7 +17,8 @@ pub struct Query {
     pub has_default_limit: bool,
     pub status: Option<Status>,
     pub period: Range<i64>,
-    /// Empty without a search.
+    /// Both are empty without a search.
+    pub text: String,
     pub words: Vec<String>,
     pub after: Position,
     pub missed: Missed,
@@ -36,6 +37,7 @@ impl Query {
             has_default_limit: args.limit.is_none(),
             status: args.status.clone(),
             period: since.map_or(0, Timestamp::as_millisecond)..until.map_or(END_OF_TIME, Timestamp::as_millisecond),
+            text: args.search.clone().unwrap_or_default(),
             words,
             after: after.unwrap_or(Position::TOP),
             missed: missed.unwrap_or_default(),

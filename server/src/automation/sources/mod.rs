@@ -82,7 +82,7 @@ impl<T> Partial<T> {
         Partial { items: self.items.into_iter().map(read).collect(), error: self.error }
     }
 
-    fn whole(self) -> Result<Vec<T>> {
+    pub fn whole(self) -> Result<Vec<T>> {
         self.error.map_or(Ok(self.items), Err)
     }
 }
@@ -115,6 +115,11 @@ pub trait RunSource: Send + Sync {
     /// Whether its requests leave this process, and so have to be spared.
     fn is_remote(&self) -> bool {
         false
+    }
+
+    /// How far the service's clock is behind ours.
+    fn clock_lag_ms(&self) -> i64 {
+        0
     }
 
     /// How long after its start a run is sure to be listed.

@@ -1,4 +1,4 @@
-//! What a step does outside its run: whether it changes something, and whether it reaches a key vault.
+//! What a step does outside its run: whether it changes something, fetches the item, and whether it reaches a key vault.
 
 use serde_json::Value;
 
@@ -67,6 +67,28 @@ pub fn has_side_effect(action: &Value) -> bool {
         Some(operation) => !is_read(operation),
         None => !is_reading_method(&inputs["method"]),
     }
+}
+
+/// For a step that the definition lacks, `action` is null.
+pub fn fetches_item(name: &str, action: &Value) -> bool {
+    let (name, inputs) = (words_of_name(name).concat(), action["inputs"].to_string().to_lowercase());
+    let is_call = lower_case(&action["type"]).contains("apiconnection")
+        || is_among(&lower_case(&action["type"]), "http|serviceprovider");
+    let reads_trigger = ["triggerbody(", "triggeroutputs("].iter().any(|call| inputs.contains(call));
+    let reads_one = !words_of_name(action["inputs"]["host"]["operationId"].as_str().unwrap_or_default())
+        .iter()
+        .any(|word| is_among(word, "list|search|items|rows"));
+    // Forms' older trigger is followed by a loop, and the step reads that.
+    let is_of_forms = name.starts_with("getresponsedetails")
+        || inputs.contains("getformresponsebyid")
+        || inputs.contains("/formapi/");
+    is_of_forms
+        || action["inputs"]["parameters"].is_null() && name.starts_with("getarow")
+        || is_call
+            && reads_trigger
+            && reads_one
+            && !has_side_effect(action)
+            && VaultUse::of(&name, action) == VaultUse::None
 }
 
 fn is_reading_method(method: &Value) -> bool {

@@ -81,6 +81,10 @@ impl Definition {
         self.step(step).map_or_else(|| VaultUse::of(step, &Value::Null), |step| step.vault_use)
     }
 
+    pub fn fetches_item(&self, step: &str) -> bool {
+        self.step(step).map_or_else(|| effects::fetches_item(step, &Value::Null), |step| step.fetches_item)
+    }
+
     pub fn may_read_vault(&self) -> bool {
         self.steps.iter().any(|step| step.vault_use != VaultUse::None)
     }

@@ -1,11 +1,13 @@
 //! When a schedule runs next.
 
 use flowdesk_shared::flows::Frequency;
-use jiff::civil::{Date, DateTime};
-use jiff::{Timestamp, ToSpan, Unit, ZonedDateTime};
+use jiff::civil::{Date, DateTime, Weekday};
+use jiff::{SignedDuration, Timestamp, ToSpan, Unit, ZonedDateTime};
 
 use super::recurrence::Recurrence;
 
+/// A run can start before its time.
+pub const EARLINESS: SignedDuration = SignedDuration::from_mins(2);
 /// Ends the search for a day that never comes, such as the 30th of every twelfth month from February.
 const HORIZON_DAYS: usize = 5 * 366;
 
@@ -17,24 +19,37 @@ pub struct Past {
     pub last_saved: Option<Timestamp>,
 }
 
+/// The reading that the flow's latest run bears out. Without such a run, the one that the maker most likely meant.
+pub fn likeliest(recurrence: &Recurrence, past: Past) -> Recurrence {
+    let is_borne_out = |reading: &Recurrence| {
+        let run = reading.zone().zip(past.last_run).map(|(zone, run)| zone.to_datetime(run));
+        run.and_then(|run| scheduled_for(reading, run))
+            .is_some_and(|time| reading.minutes.is_empty() || reading.minutes.contains(&time.minute()))
+    };
+    recurrence.readings().into_iter().find(is_borne_out).unwrap_or_else(|| recurrence.clone())
+}
+
+/// What the schedule leaves open follows from its latest run, and else from its start.
 pub fn find(recurrence: &Recurrence, after: Timestamp, past: Past) -> Option<Timestamp> {
     let zone = recurrence.zone()?;
     let in_zone = |time: Timestamp| time.to_zoned_datetime(zone.clone());
     let (start, after) = (recurrence.start_in(&zone), in_zone(after));
+    let is_before_end = |run: &Timestamp| recurrence.end_in(&zone).is_none_or(|end| *run <= end.timestamp());
     // A run before the start was a test, or followed an earlier schedule.
     let last_run = past.last_run.map(in_zone).filter(|run| start.as_ref().is_none_or(|start| run >= start));
     if !recurrence.has_fixed_times() {
-        return drifting(recurrence, &last_run.or(start)?, &after);
+        return drifting(recurrence, &last_run.or(start)?, &after).filter(is_before_end);
     }
-    let on_schedule = last_run.map(|run| run.datetime()).filter(|&run| fits(recurrence, run));
-    let model = start.as_ref().map(ZonedDateTime::datetime).or(on_schedule);
+    let on_schedule = last_run.and_then(|run| scheduled_for(recurrence, run.datetime()));
+    let model = on_schedule.or(start.as_ref().map(ZonedDateTime::datetime));
     let times = FixedTimes::new(recurrence, model, past.last_saved.map(|saved| in_zone(saved).minute()))?;
 
     let first_day = start.as_ref().map_or(after.date(), |start| start.date().max(after.date()));
     let days = first_day.series(1.day()).take(HORIZON_DAYS);
     // A time that daylight saving skips comes an hour later, and one that it repeats comes once.
     let mut runs = days.flat_map(|day| times.on(day)).filter_map(|time| time.to_zoned_datetime(zone.clone()).ok());
-    runs.find(|run| *run > after && start.as_ref().is_none_or(|start| run >= start)).map(|run| run.timestamp())
+    let next = runs.find(|run| *run > after && start.as_ref().is_none_or(|start| run >= start));
+    next.map(|run| run.timestamp()).filter(is_before_end)
 }
 
 /// Without fixed times, each run follows the one before it by the interval. Missed ones are not made up.
@@ -54,15 +69,22 @@ fn drifting(recurrence: &Recurrence, from: &ZonedDateTime, after: &ZonedDateTime
     runs.find(|run| run > after).map(|run| run.timestamp())
 }
 
-/// Whether the schedule can have started a run at this time. People also start them by hand.
-fn fits(recurrence: &Recurrence, run: DateTime) -> bool {
-    is_listed(recurrence, run.date()) && (recurrence.hours.is_empty() || recurrence.hours.contains(&run.hour()))
+/// The time for which the schedule can have started this run. People also start runs by hand.
+fn scheduled_for(recurrence: &Recurrence, run: DateTime) -> Option<DateTime> {
+    let Recurrence { hours, minutes, .. } = recurrence;
+    let fits =
+        |time: &DateTime| is_listed(recurrence, time.date()) && (hours.is_empty() || hours.contains(&time.hour()));
+    let times = || (0..=EARLINESS.as_mins()).filter_map(|early| run.checked_add(early.minutes()).ok()).filter(fits);
+    times().find(|time| minutes.contains(&time.minute())).or_else(|| times().next())
 }
 
-fn is_listed(Recurrence { week_days, month_days, .. }: &Recurrence, day: Date) -> bool {
+fn is_listed(Recurrence { week_days, month_days, occurrences, .. }: &Recurrence, day: Date) -> bool {
     let from_the_end = day.day() - day.days_in_month() - 1;
+    let is_that_day =
+        |&(week_day, number): &(Weekday, i8)| day.nth_weekday_of_month(number, week_day).is_ok_and(|it| it == day);
     (week_days.is_empty() || week_days.contains(&day.weekday()))
         && (month_days.is_empty() || month_days.contains(&day.day()) || month_days.contains(&from_the_end))
+        && (occurrences.is_empty() || occurrences.iter().any(is_that_day))
 }
 
 /// A schedule with fixed times, with what it leaves open filled in.
@@ -79,6 +101,7 @@ impl<'a> FixedTimes<'a> {
     fn new(recurrence: &'a Recurrence, model: Option<DateTime>, minute_saved: Option<i8>) -> Option<Self> {
         let hours = match &recurrence.hours[..] {
             [] if recurrence.frequency == Frequency::Hour => (0..24).collect(),
+            [] if recurrence.frequency == Frequency::Day && !recurrence.minutes.is_empty() => (0..24).collect(),
             [] => vec![model?.hour()],
             hours => hours.into(),
         };
@@ -110,9 +133,7 @@ impl<'a> FixedTimes<'a> {
 }
 
 fn leaves_day_open(recurrence: &Recurrence) -> bool {
-    matches!(recurrence.frequency, Frequency::Week | Frequency::Month)
-        && recurrence.week_days.is_empty()
-        && recurrence.month_days.is_empty()
+    matches!(recurrence.frequency, Frequency::Week | Frequency::Month) && !recurrence.has_fixed_days()
 }
 
 /// How many hours, days, weeks or months of the calendar have begun since `from`. A week begins on Monday.
@@ -169,23 +190,23 @@ mod tests {
     }
 
     #[test]
-    fn a_start_is_waited_for_and_overrides_the_zone_if_it_ends_in_z() {
+    fn a_start_is_waited_for() {
         let mut recurrence = daily(BERLIN, "6", 0);
         recurrence["startTime"] = "2026-05-04T06:30:00".into();
         assert_eq!(next(&recurrence, "2026-01-01 00:00"), "2026-05-05 04:00");
         recurrence["startTime"] = "2026-05-04T05:30:00.000Z".into();
-        assert_eq!(next(&recurrence, "2026-01-01 00:00"), "2026-05-04 06:00");
+        assert_eq!(next(&recurrence, "2026-01-01 00:00"), "2026-05-05 04:00");
     }
 
     #[test]
-    fn an_open_minute_is_that_of_the_start_else_of_a_scheduled_run_else_of_the_last_save() {
+    fn an_open_minute_is_that_of_a_scheduled_run_else_of_the_start_else_of_the_last_save() {
         let mut recurrence = json!({"frequency": "Day", "interval": 1, "schedule": {"hours": "9"}});
         let now = "2026-06-10 12:00";
         assert_eq!(next(&recurrence, now), "");
         assert_eq!(next_with(&recurrence, now, "2026-06-10 11:05", "2026-02-01 15:41"), "2026-06-11 09:41");
         assert_eq!(next_with(&recurrence, now, "2026-06-10 09:12", "2026-02-01 15:41"), "2026-06-11 09:12");
         recurrence["startTime"] = "2026-01-01T17:25:00Z".into();
-        assert_eq!(next_with(&recurrence, now, "2026-06-10 09:12", ""), "2026-06-11 09:25");
+        assert_eq!(next_with(&recurrence, now, "2026-06-10 11:05", ""), "2026-06-11 09:25");
     }
 
     #[test]

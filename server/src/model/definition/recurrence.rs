@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use flowdesk_shared::flows::{Frequency, Schedule};
+use flowdesk_shared::flows::{Frequency, Occurrence, Schedule};
 use icu_time::zone::WindowsParser;
 use icu_time::zone::iana::IanaParserExtended;
 use jiff::civil::{DateTime, Weekday};
@@ -13,23 +13,26 @@ use serde_json::Value;
 use super::{items, members};
 use crate::support::text::tidy;
 
-const FIXED_TIMES: [&str; 4] = ["hours", "minutes", "weekDays", "monthDays"];
+const FIXED_TIMES: [&str; 5] = ["hours", "minutes", "weekDays", "monthDays", "monthlyOccurrences"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Recurrence {
     pub frequency: Frequency,
     pub interval: u32,
-    start: Option<Start>,
+    start: Option<Moment>,
+    end: Option<Moment>,
     zone_name: Option<String>,
     /// These four are sorted, and empty where the maker has fixed none.
     pub hours: Vec<i8>,
     pub minutes: Vec<i8>,
     pub week_days: Vec<Weekday>,
     pub month_days: Vec<i8>,
+    /// Such as a month's first Friday. -1 is its last.
+    pub occurrences: Vec<(Weekday, i8)>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Start {
+enum Moment {
     Exact(Timestamp),
     InZone(DateTime),
 }
@@ -41,26 +44,41 @@ impl Recurrence {
         if members(fixed).any(|(name, list)| !FIXED_TIMES.contains(&name.as_str()) && !items(list).is_empty()) {
             return None;
         }
-        let start_time = text(&recurrence["startTime"]);
-        let start = match start_time {
-            Some(time) => Some(time.parse().map(Start::Exact).or_else(|_| time.parse().map(Start::InZone)).ok()?),
-            None => None,
+        let moment = |name: &str| match text(&recurrence[name]) {
+            Some(time) => time.parse().map(Moment::Exact).or_else(|_| time.parse().map(Moment::InZone)).ok().map(Some),
+            None => Some(None),
         };
-        // Microsoft documents that a start in UTC overrides the zone.
-        let starts_in_utc = start_time.is_some_and(|time| time.ends_with(['Z', 'z']));
         let mut week_days: Vec<_> = items(&fixed["weekDays"]).iter().map(week_day).collect::<Option<_>>()?;
         week_days.sort_by_key(|day| day.to_monday_zero_offset());
         week_days.dedup();
+        let occurrence = |it: &Value| Some((week_day(&it["day"])?, *numbers(&it["occurrence"], -5..=5)?.first()?));
+        let (unit, interval) = (text(&recurrence["frequency"])?, number(&recurrence["interval"])?);
+        let (frequency, interval) = match unit.eq_ignore_ascii_case("year") {
+            true => (Frequency::Month, interval.checked_mul(12)?),
+            false => (unit.parse().ok()?, interval),
+        };
         Some(Self {
-            frequency: text(&recurrence["frequency"])?.parse().ok()?,
-            interval: number(&recurrence["interval"])?.try_into().ok().filter(|&interval| interval > 0)?,
-            start,
-            zone_name: text(&recurrence["timeZone"]).filter(|_| !starts_in_utc).map(|name| tidy(name, 60)),
+            frequency,
+            interval: interval.try_into().ok().filter(|&interval| interval > 0)?,
+            start: moment("startTime")?,
+            end: moment("endTime")?,
+            zone_name: text(&recurrence["timeZone"]).map(|name| tidy(name, 60)),
             hours: numbers(&fixed["hours"], 0..=23)?,
             minutes: numbers(&fixed["minutes"], 0..=59)?,
             week_days,
             month_days: numbers(&fixed["monthDays"], -31..=31)?,
+            occurrences: items(&fixed["monthlyOccurrences"]).iter().map(occurrence).collect::<Option<_>>()?,
         })
+    }
+
+    /// The ways in which the service may read it. Microsoft documents that a start in UTC overrides the zone, but its
+    /// own solutions count on the zone.
+    pub fn readings(&self) -> Vec<Self> {
+        let may_be_utc = self.zone_name.is_some() && matches!(self.start, Some(Moment::Exact(_)));
+        [Some(self.clone()), may_be_utc.then(|| Self { zone_name: None, ..self.clone() })]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub fn schedule(&self, conditional: bool) -> Schedule {
@@ -72,27 +90,47 @@ impl Recurrence {
             minutes: self.minutes.clone(),
             week_days: self.week_days.iter().map(|day| format!("{day:?}")).collect(),
             month_days: self.month_days.clone(),
+            occurrences: self
+                .occurrences
+                .iter()
+                .map(|&(day, number)| Occurrence { day: format!("{day:?}"), number })
+                .collect(),
             conditional,
         }
     }
 
-    /// There is none for a name that CLDR does not know.
+    /// There is none for a name that is neither Windows' nor IANA's.
     pub fn zone(&self) -> Option<TimeZone> {
         let Some(name) = &self.zone_name else { return Some(TimeZone::UTC) };
-        let zone = WindowsParser::new().parse(name, None)?;
-        TimeZone::get(IanaParserExtended::new().iter().find(|iana| iana.time_zone == zone)?.canonical).ok()
+        let of_windows = WindowsParser::new().parse(name, None);
+        let iana = of_windows.and_then(|zone| IanaParserExtended::new().iter().find(|iana| iana.time_zone == zone));
+        TimeZone::get(iana.map_or(name, |iana| iana.canonical)).ok()
     }
 
     pub fn start_in(&self, zone: &TimeZone) -> Option<ZonedDateTime> {
-        match self.start? {
-            Start::Exact(time) => Some(time.to_zoned_datetime(zone.clone())),
-            Start::InZone(time) => time.to_zoned_datetime(zone.clone()).ok(),
-        }
+        self.start?.in_zone(zone)
+    }
+
+    pub fn end_in(&self, zone: &TimeZone) -> Option<ZonedDateTime> {
+        self.end?.in_zone(zone)
     }
 
     pub fn has_fixed_times(&self) -> bool {
-        let has_none = [&self.hours, &self.minutes, &self.month_days].iter().all(|list| list.is_empty());
-        !(has_none && self.week_days.is_empty() || matches!(self.frequency, Frequency::Second | Frequency::Minute))
+        let has_none = self.hours.is_empty() && self.minutes.is_empty() && !self.has_fixed_days();
+        !(has_none || matches!(self.frequency, Frequency::Second | Frequency::Minute))
+    }
+
+    pub fn has_fixed_days(&self) -> bool {
+        !(self.week_days.is_empty() && self.month_days.is_empty() && self.occurrences.is_empty())
+    }
+}
+
+impl Moment {
+    fn in_zone(self, zone: &TimeZone) -> Option<ZonedDateTime> {
+        match self {
+            Self::Exact(time) => Some(time.to_zoned_datetime(zone.clone())),
+            Self::InZone(time) => time.to_zoned_datetime(zone.clone()).ok(),
+        }
     }
 }
 
@@ -145,7 +183,7 @@ mod tests {
             ("startTime", json!("@{utcNow()}")),
             ("schedule", json!({"hours": [6, 24]})),
             ("schedule", json!({"weekDays": "Payday"})),
-            ("schedule", json!({"monthlyOccurrences": [{"day": "Friday", "occurrence": 1}]})),
+            ("schedule", json!({"monthlyOccurrences": [{"day": "Friday", "occurrence": 9}]})),
         ] {
             let mut recurrence = json!({"frequency": "Month", "interval": 1});
             assert!(Recurrence::read(&recurrence).is_some());

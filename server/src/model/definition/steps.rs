@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::effects::fetches_item;
 use super::effects::has_side_effect;
 use super::secrets::{self, SecretUse};
 use super::{Secured, VaultUse, items, lower_case, members};
@@ -13,6 +14,8 @@ pub struct Step {
     pub secured: Secured,
     pub has_side_effect: bool,
     pub vault_use: VaultUse,
+    /// It reads one thing by what the trigger has brought.
+    pub fetches_item: bool,
     pub secret_use: SecretUse,
     /// The inputs in which it hands a secret to a child flow.
     pub secret_arguments: Vec<String>,
@@ -62,6 +65,7 @@ fn collect<'a>(branch: &'a Value, container: Option<usize>, steps: &mut Vec<(Ste
             secured: Secured::read(action),
             has_side_effect: has_side_effect(action),
             vault_use: VaultUse::of(name, action),
+            fetches_item: fetches_item(name, action),
             is_catch: members(&action["runAfter"]).any(|(_, statuses)| are_failures(items(statuses))),
             container,
             secret_use: SecretUse::None,

@@ -22,6 +22,8 @@ pub struct Trigger {
     /// Of a schedule only. A polling trigger has one too, but it promises no run.
     recurrence: Option<Recurrence>,
     has_conditions: bool,
+    /// No run starts while so many are under way.
+    pub max_runs: Option<i64>,
 }
 
 impl Trigger {
@@ -37,24 +39,38 @@ impl Trigger {
             input_labels: members(&trigger["inputs"]["schema"]["properties"])
                 .filter_map(|(name, input)| Some((name.clone(), input["title"].as_str()?.into())))
                 .collect(),
-            recurrence: Recurrence::read(&trigger["recurrence"]).filter(|_| kind == TriggerKind::Schedule),
+            recurrence: Recurrence::read(recurrence_of(trigger)).filter(|_| kind == TriggerKind::Schedule),
+            max_runs: (trigger["runtimeConfiguration"]["concurrency"]["runs"].as_i64()).or(lower_case(
+                &trigger["operationOptions"],
+            )
+            .contains("singleinstance")
+            .then_some(1)),
             has_conditions: !items(&trigger["conditions"]).is_empty(),
         }
     }
 
-    pub fn schedule(&self) -> Option<Schedule> {
-        Some(self.recurrence.as_ref()?.schedule(self.has_conditions))
+    pub fn schedule(&self, past: Past) -> Option<Schedule> {
+        Some(next_run::likeliest(self.recurrence.as_ref()?, past).schedule(self.has_conditions))
     }
 
     /// The first time after `after` at which a flow that is on is sure to run, if that can be known.
     pub fn next_run(&self, after: Timestamp, past: Past) -> Option<Timestamp> {
-        next_run::find(self.recurrence.as_ref().filter(|_| !self.has_conditions)?, after, past)
+        next_run::find(
+            &next_run::likeliest(self.recurrence.as_ref().filter(|_| !self.has_conditions)?, past),
+            after,
+            past,
+        )
     }
+}
+
+/// The service adds one in which the expressions have their values.
+pub(super) fn recurrence_of(trigger: &Value) -> &Value {
+    Some(&trigger["evaluatedRecurrence"]).filter(|it| it.is_object()).unwrap_or(&trigger["recurrence"])
 }
 
 fn kind_of(trigger: &Value, responds: bool) -> TriggerKind {
     match (&*lower_case(&trigger["type"]), &*lower_case(&trigger["kind"])) {
-        ("recurrence", _) => TriggerKind::Schedule,
+        ("recurrence" | "slidingwindow", _) => TriggerKind::Schedule,
         ("request" | "manual", "button") if responds => TriggerKind::Child,
         // `ApiConnection` is the button for a selected row or file.
         ("request" | "manual", "button" | "apiconnection") => TriggerKind::Button,
@@ -132,9 +148,9 @@ mod tests {
 
         let conditions = json!([{"expression": "@equals(dayOfMonth(utcNow()), 1)"}]);
         let conditional = read(json!({"type": "Recurrence", "recurrence": hourly(), "conditions": conditions}));
-        assert_eq!((next(&conditional), conditional.schedule().unwrap().conditional), (None, true));
+        assert_eq!((next(&conditional), conditional.schedule(Past::default()).unwrap().conditional), (None, true));
 
         let polling = read(json!({"type": "ApiConnection", "recurrence": hourly()}));
-        assert_eq!((next(&polling), polling.schedule()), (None, None));
+        assert_eq!((next(&polling), polling.schedule(Past::default())), (None, None));
     }
 }

@@ -9,6 +9,7 @@ mod turns;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::{StreamExt, TryStreamExt};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Executor, FromRow, Transaction};
@@ -26,8 +27,8 @@ const PROBE: &str = "INSERT INTO counters (name, value) VALUES ('probe', 0) ON C
 
 pub type Statement<'q> = Query<'q, Any, AnyArguments>;
 
-pub trait Row: for<'r> FromRow<'r, AnyRow> {}
-impl<T: for<'r> FromRow<'r, AnyRow>> Row for T {}
+pub trait Row: for<'r> FromRow<'r, AnyRow> + Send {}
+impl<T: for<'r> FromRow<'r, AnyRow> + Send> Row for T {}
 
 #[derive(Clone)]
 pub struct Store {
@@ -137,7 +138,8 @@ impl Write {
 }
 
 async fn rows<T: Row>(statement: Statement<'_>, executor: impl Executor<'_, Database = Any>) -> Result<Vec<T>> {
-    Ok(statement.fetch_all(executor).await?.iter().map(T::from_row).collect::<Result<_, _>>()?)
+    // One at a time, since a row takes many times the memory of what it holds.
+    Ok(statement.fetch(executor).map(|row| T::from_row(&row?)).try_collect().await?)
 }
 
 /// `$first, …` for `count` parameters.

@@ -1,6 +1,6 @@
 //! A schedule in words.
 
-use flowdesk_shared::flows::{Frequency, Schedule};
+use flowdesk_shared::flows::{Frequency, Occurrence, Schedule};
 
 use crate::words::{Text, dotted, joined};
 
@@ -24,8 +24,9 @@ pub fn describe(schedule: &Schedule) -> String {
         Frequency::Month => Text::EveryMonth,
     };
     let week_days = WEEK_DAYS.iter().filter(|(name, _)| schedule.week_days.iter().any(|day| day == name));
-    let days: Vec<_> =
-        week_days.map(|(_, text)| (*text).into()).chain(schedule.month_days.iter().copied().map(month_day)).collect();
+    let in_month =
+        schedule.month_days.iter().copied().map(month_day).chain(schedule.occurrences.iter().map(occurrence));
+    let days: Vec<_> = week_days.map(|(_, text)| (*text).into()).chain(in_month).collect();
     let times = times(&schedule.hours, &schedule.minutes);
     let zone = if schedule.hours.is_empty() { "" } else { schedule.time_zone.as_deref().unwrap_or("UTC") };
     let condition = if schedule.conditional { Text::OnlyIf.get() } else { "" };
@@ -34,6 +35,15 @@ pub fn describe(schedule: &Schedule) -> String {
 
 fn month_day(day: i8) -> String {
     if day < 0 { Text::DayFromEnd } else { Text::DayOfMonth }.count(day.unsigned_abs().into())
+}
+
+fn occurrence(Occurrence { day, number }: &Occurrence) -> String {
+    let day = WEEK_DAYS.iter().find(|(name, _)| name == day).map_or("", |(_, text)| text.get());
+    match number {
+        -1 => Text::LastInMonth.with(&[day]),
+        ..0 => Text::FromEndOfMonth.with(&[day, &number.abs().to_string()]),
+        _ => Text::InMonth.with(&[day, &number.to_string()]),
+    }
 }
 
 /// A part that the schedule leaves open stands as `xx`.

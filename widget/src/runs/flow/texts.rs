@@ -3,6 +3,9 @@
 use crate::words::texts;
 
 texts! {
+    FromEndOfMonth "{} no. {} from the month's end" "{} Nr. {} vom Monatsende"
+    InMonth "{} no. {} of the month" "{} Nr. {} im Monat"
+    LastInMonth "the month's last {}" "letzter {} im Monat"
     Automatic "Automatic" "Automatisch"
     ByApp "An app or agent" "Eine App oder einen Agenten"
     ByButton "A button" "Eine Schaltfläche"

@@ -5,6 +5,7 @@
 
 mod details;
 mod runs;
+mod search;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -237,6 +237,7 @@ impl HistoryStore {
                 write.add_children(*run, explanation.failed_children()).await?;
             }
         }
+        write.index_errors(&Vec::from_iter(all.iter().map(|(run, ..)| *run))).await?;
         // To find a cause in a child, the viewer has read that flow's runs.
         for child in BTreeSet::from_iter(all.iter().filter_map(|(_, explanation, _)| Some(&explanation.child()?.flow)))
         {
@@ -263,8 +264,10 @@ impl HistoryStore {
         let columns = explanation.columns().into_iter();
         let update = columns.fold(update.bind(stored.number), |update, column| update.bind(column));
         let (mut write, _turn) = self.write().await?;
+        write.lock_flow(stored.flow).await?;
         if write.change(update.bind(to_json(explanation))).await? {
             write.add_children(stored.number, explanation.failed_children()).await?;
+            write.index_errors(&[stored.number]).await?;
         }
         write.commit().await
     }

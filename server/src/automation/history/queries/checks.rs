@@ -26,7 +26,9 @@ pub struct Setup {
     pub read_at: i64,
     pub tried_at: i64,
     pub setback: Option<Setback>,
-    pub promise: Option<PlainRecurrence>,
+    #[serde(rename = "promise")]
+    pub schedule: Option<PlainRecurrence>,
+    pub max_runs: Option<i64>,
     pub last_modified: Option<Timestamp>,
     pub suspended_at: Option<Timestamp>,
     pub warning: Option<Warning>,

@@ -45,6 +45,7 @@ pub struct KnownFlow {
     pub subject_field: Option<String>,
     pub key_field: Option<String>,
     pub(super) unkeyed_below: RunNumber,
+    pub(super) outdated_below: RunNumber,
     pub expect_every: Option<String>,
     /// When its state was last seen to change.
     pub switched_at: Option<i64>,
@@ -81,6 +82,8 @@ struct Row {
     subject_field: Option<String>,
     key_field: Option<String>,
     unkeyed_below: RunNumber,
+    outdated_below: RunNumber,
+    has_partial_fields: i64,
     expect_every: Option<String>,
     switched_at: Option<i64>,
     setup_json: Option<String>,
@@ -111,6 +114,10 @@ impl KnownFlow {
 
     pub fn has_outdated_keys(&self) -> bool {
         self.unkeyed_below != RunNumber::default()
+    }
+
+    pub fn has_outdated_fields(&self) -> bool {
+        self.outdated_below != RunNumber::default() && !self.is_deleted
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -230,9 +237,10 @@ impl Row {
             read_periods: from_json(&self.marks_json)?,
             has_running: self.has_running.is_some(),
             has_succeeded: self.has_succeeded.is_some(),
-            has_fields: self.searched > 0,
+            has_fields: self.searched > 0 || self.has_partial_fields != 0,
             subject_field: self.subject_field,
             key_field: self.key_field,
+            outdated_below: self.outdated_below,
             unkeyed_below: self.unkeyed_below,
             expect_every: self.expect_every,
             switched_at: self.switched_at,

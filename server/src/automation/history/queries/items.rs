@@ -84,12 +84,13 @@ impl HistoryStore {
     /// The newest runs whose keys are out of date.
     pub(in crate::automation::history) async fn runs_to_key(&self, flow: &KnownFlow) -> Result<Vec<StoredRun>> {
         let is_unkeyed = col("r.number").lt(flow.unkeyed_below);
-        let mut runs = runs_where(all![col("r.flow").eq(flow.number), col("r.phase").is_in(KEYED), is_unkeyed]);
+        let mut runs =
+            runs_where(all![col("r.flow").eq(flow.number), col("r.phase").is_in(StoredPhase::ALL), is_unkeyed]);
         self.runs(runs.order_by("number", Desc).limit(BATCH as u64)).await
     }
 
-    /// Stores the keys of what [`HistoryStore::runs_to_key`] gave, by run number, and says whether that was all.
-    pub async fn renew_keys(&self, flow: &KnownFlow, keys: &[(RunNumber, ItemKeys)]) -> Result<bool> {
+    /// Stores the keys and the words of what [`HistoryStore::runs_to_key`] gave, in its order, and says whether that was all.
+    pub async fn renew_keys(&self, flow: &KnownFlow, keys: &[(RunNumber, ItemKeys)], words: &[String]) -> Result<bool> {
         let below = keys.get(BATCH - 1).map(|(last, _)| *last);
         let (mut write, _turn) = self.write().await?;
         let advance = query(
@@ -102,6 +103,15 @@ impl HistoryStore {
             .await?;
         if is_current {
             write.set_keys(keys).await?;
+            let runs = Vec::from_iter(keys.iter().map(|(run, _)| *run));
+            let before = write.terms_of(&runs).await?;
+            for (run, words) in runs.iter().zip(words) {
+                write
+                    .change(query("UPDATE history_fields SET words = $2 WHERE run = $1").bind(run).bind(words))
+                    .await?;
+            }
+            write.renew_terms(&runs, before).await?;
+            write.index_errors(&runs).await?;
         }
         write.commit().await.map(|()| is_current && below.is_none())
     }

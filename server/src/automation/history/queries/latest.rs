@@ -22,6 +22,9 @@ pub struct LatestRuns {
     pub last_triggered: Option<RunNumber>,
     pub last_triggered_success: Option<RunNumber>,
     pub oldest_running: Option<RunNumber>,
+    pub running: i64,
+    /// When the latest runs ended.
+    pub last_end: Option<i64>,
     /// The first and the last failure after which nothing has succeeded.
     pub failing: Option<(RunNumber, RunNumber)>,
 }
@@ -45,6 +48,15 @@ impl HistoryStore {
             .exprs(triggered)
             .exprs([first(col("r.phase").eq(Running), Asc), first(is_failing.clone(), Asc), first(is_failing, Desc)])
             .column("number")
+            .expr(nested(&select(
+                "COUNT(*)",
+                "history_runs r",
+                col("r.flow").eq(col("f.number")).and(col("r.phase").eq(Running)),
+            )))
+            .exprs(
+                [Succeeded, Failed, StoredPhase::Cancelled]
+                    .map(|phase| first_run("ended_ns / 1000000", col("r.phase").eq(phase), Desc)),
+            )
             .from_as("history_flows", "f")
             .and_where(flows.have(col("f.number")));
         let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
@@ -54,6 +66,8 @@ impl HistoryStore {
                 last_triggered: Iterator::max((0..5).filter_map(number)),
                 last_triggered_success: number(1),
                 oldest_running: number(5),
+                running: row.get(9),
+                last_end: Iterator::max((10..13).filter_map(|column| row.get::<Option<i64>, _>(column))),
                 failing: number(6).zip(number(7)),
             };
             (row.get(8), latest_runs)

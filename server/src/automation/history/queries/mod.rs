@@ -20,6 +20,7 @@ mod save;
 mod search;
 mod selection;
 mod statistics;
+mod terms;
 #[cfg(test)]
 pub mod tests;
 mod visits;
@@ -53,6 +54,7 @@ pub use save::ReadPage;
 pub use search::{Match, Position};
 pub use selection::{ReadableFlows, RunSelection};
 pub use statistics::Statistics;
+pub use terms::stored_words;
 pub use visits::VisitKind;
 
 /// Hundreds of flows may be read at once. They queue here, so that an order never waits behind all of them.

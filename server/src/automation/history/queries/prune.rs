@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use sea_query::TableRef;
 use sqlx::{Row, query};
 
+use super::END_OF_TIME;
 use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
 use super::{FieldsState, HistoryStore};
 use super::{ItemKeys, RunSelection};
@@ -24,9 +25,11 @@ impl HistoryStore {
             let mut periods = write.lock_flow(*flow).await?;
             periods.drop_before(time);
             write.set_read_periods(*flow, &periods).await?;
-            write.delete_fields(runs).await?;
-            let mut runs = delete("history_runs", col("number").is_in(runs.clone()));
-            let deleted: Vec<(i64,)> = write.rows(built(runs.returning_col("fields_state"))).await?;
+            let terms = write.terms_of(runs).await?;
+            write.change(built(&delete("history_fields", col("run").is_in(runs.clone())))).await?;
+            let mut old = delete("history_runs", col("number").is_in(runs.clone()));
+            let deleted: Vec<(i64,)> = write.rows(built(old.returning_col("fields_state"))).await?;
+            write.renew_terms(runs, terms).await?;
             let searched = Iterator::count(deleted.iter().filter(|(state,)| *state == FieldsState::Read as i64));
             write.discount(*flow, deleted.len(), searched).await?;
             write.commit().await?;
@@ -57,10 +60,14 @@ impl HistoryStore {
 
     /// Deletes the fields of a flow's runs that started before `time`. They are not read again.
     pub async fn withdraw_fields(&self, flow: FlowNumber, time: i64) -> Result<()> {
-        let condition = RunSelection::of(flow, 0..time, None).condition().add(has_fields());
+        let condition =
+            RunSelection::of(flow, 0..time, None).condition().add(unindexed("fields_state").is_in(FieldsState::STORED));
         let runs = self.store.values(built(&select("r.number", "history_runs r", condition))).await?;
         for batch in runs.chunks(BATCH) {
             self.delete_fields_of(flow, batch, FieldsState::Unavailable.into()).await?;
+        }
+        if time == END_OF_TIME {
+            self.change(query("UPDATE history_flows SET has_partial_fields = 0 WHERE number = $1").bind(flow)).await?;
         }
         if runs.is_empty() { Ok(()) } else { self.wipe_log().await }
     }
@@ -71,9 +78,13 @@ impl HistoryStore {
         write.lock_flow(flow).await?;
         write.delete_fields(runs).await?;
         write.set_keys(&Vec::from_iter(runs.iter().map(|run| (*run, ItemKeys::default())))).await?;
-        let mut read = update("history_runs", col("number").is_in(runs.to_vec()).and(has_fields()));
-        let searched = built(read.value("fields_state", state)).execute(write.connection()).await?.rows_affected();
-        write.discount(flow, 0, searched as usize).await?;
+        for from in FieldsState::STORED {
+            let mut read =
+                update("history_runs", col("number").is_in(runs.to_vec()).and(unindexed("fields_state").eq(from)));
+            let count =
+                built(read.value("fields_state", state.clone())).execute(write.connection()).await?.rows_affected();
+            write.discount(flow, 0, if from == FieldsState::Read { count as usize } else { 0 }).await?;
+        }
         write.commit().await
     }
 
@@ -115,10 +126,6 @@ impl HistoryStore {
         }
         Ok(())
     }
-}
-
-fn has_fields() -> Expr {
-    unindexed("fields_state").eq(FieldsState::Read)
 }
 
 impl Write {

@@ -22,12 +22,19 @@ pub struct ReadPeriods {
     /// The newest run's start, and its trigger's name.
     pub latest_start: i64,
     pub trigger: Option<String>,
+    /// How far the service's clock was behind ours at the last reading.
+    pub clock_lag: i64,
 }
 
 impl ReadPeriods {
     /// When the newest runs were last read.
     pub fn read_at(&self) -> Option<i64> {
         self.read.last().map(|period| period.end)
+    }
+
+    /// The same by the service's clock, which its runs' times are of.
+    pub fn seen_until(&self) -> Option<i64> {
+        Some(self.read_at()? - self.clock_lag)
     }
 
     /// From this time up to [`ReadPeriods::read_at`], every run is stored.

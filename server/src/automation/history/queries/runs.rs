@@ -44,7 +44,7 @@ pub struct StoredRun {
 
 /// The column `error_json`.
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredError(Option<(String, String)>, bool);
+pub(super) struct StoredError(pub Option<(String, String)>, bool);
 
 #[derive(sqlx::FromRow)]
 struct Row {

@@ -17,6 +17,7 @@ use super::runs::StoredError;
 use super::{FieldsState, HistoryStore, ReadPeriods};
 use crate::model::source_run::SourceRun;
 use crate::platform::store::build::{Expr, ExprTrait, all, built, col, select, unindexed, update};
+use crate::platform::store::build::{any, nested};
 use crate::platform::store::{Statement, Write, to_json};
 use crate::support::error::Result;
 use crate::support::time::now_ms;
@@ -47,6 +48,7 @@ pub struct ReadPage<'a> {
     pub status: Option<&'a Status>,
     /// Runs from before this time may have been dropped by the service.
     pub kept_from: i64,
+    pub clock_lag: i64,
 }
 
 #[derive(sqlx::FromRow)]
@@ -84,6 +86,7 @@ impl HistoryStore {
         if periods.read_at().is_none() {
             periods.swept_at = now_ms();
         }
+        periods.clock_lag = page.clock_lag;
         periods.add(page.period, page.status, page.kept_from);
         write.set_read_periods(flow, &periods).await?;
         write.commit().await
@@ -95,7 +98,12 @@ impl HistoryStore {
         flow: FlowNumber,
         period: &Range<i64>,
     ) -> Result<HashSet<String>> {
-        let is_due = col("fields_state").eq(FieldsState::Unread).or(col("diagnose_at").is_not_null());
+        let outdated_below = nested(&select("outdated_below", "history_flows f", col("f.number").eq(flow)));
+        let is_due = any![
+            col("fields_state").eq(FieldsState::Unread),
+            col("diagnose_at").is_not_null(),
+            col("r.number").lt(outdated_below)
+        ];
         let condition = RunSelection::of(flow, period.clone(), None).condition().add(is_due);
         Ok(self.store.values(built(&select("run_id", "history_runs r", condition))).await?.into_iter().collect())
     }
@@ -185,6 +193,8 @@ impl Write {
                  tracking_id, noticed_at) = ($2, $3, $4, $5, $6, $7, $8, $9, $10) WHERE number = $1",
             );
             self.change(bind_outcome(update.bind(stored.number), run, kept_ms, true)).await?;
+            // The step that fetches its item may have run since.
+            self.change_state(vec![stored.number], FieldsState::Partial, FieldsState::Unread).await?;
         }
         let error_json = StoredError::of(run).map(|error| to_json(&error));
         if (&stored.resubmit_of, &stored.error_json) != (&run.resubmit_of, &error_json) {

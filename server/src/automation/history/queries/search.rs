@@ -1,14 +1,21 @@
-//! Finds runs by the words of their fields. Terms only narrow the candidates down; a run's words decide.
+//! Finds runs by the words of their fields, their errors and their flows' names, or by their id.
+//!
+//! Terms only narrow the candidates down; a run's words decide.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use sea_query::TableRef;
 use serde::{Deserialize, Serialize};
 
 use super::numbers::RunNumber;
+use super::numbers::{FlowNumber, StoredPhase};
 use super::{HistoryStore, RunSelection};
+use super::{KnownFlow, ReadableFlows};
 use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
+use crate::platform::store::build::{nested, sql};
 use crate::support::error::Result;
+use crate::support::words::{has_beginning, search_words, words};
 
 const TERM_CHARS: usize = 12;
 const BASE: i64 = 37;
@@ -57,21 +64,45 @@ fn between(terms: RangeInclusive<i64>) -> Expr {
 
 impl HistoryStore {
     /// The first `most` matches after a position: exact ones first, and newest first within each kind.
-    /// There must be a word, and words hold only letters and digits.
     pub async fn search(
         &self,
+        flows: &[KnownFlow],
         selection: &RunSelection,
-        words: &[String],
+        text: &str,
         after: Position,
         most: usize,
     ) -> Result<Vec<Position>> {
-        let (mut found, mut before) = (Vec::new(), after.1);
+        let searched = search_words(text)?;
+        // By the words that their names leave to be found in their runs.
+        let mut alike = BTreeMap::<Vec<String>, Vec<FlowNumber>>::new();
+        for flow in flows {
+            let name = words([&*flow.flow.name]);
+            let is_in_name = |word: &String| name.contains(word) || word.len() > 2 && has_beginning(&name, word);
+            alike
+                .entry(searched.iter().filter(|word| !is_in_name(word)).cloned().collect())
+                .or_default()
+                .push(flow.number);
+        }
+        let (mut found, mut before, text_of) = (Vec::new(), after.1, &searched_text(&selection.flows));
         for kind in [Match::Exact, Match::Beginning].into_iter().skip_while(|kind| *kind != after.0) {
-            let mut matches =
-                if kind == Match::Exact { self.exact_matches(words).await? } else { self.other_matches(words).await? };
-            matches.and_where(selection.is_before("c.run", before)).cond_where(selection.filter());
-            let numbers = self.store.values(built(matches.limit((most - found.len()) as u64))).await?;
-            found.extend(numbers.into_iter().map(|number| Position(kind, number)));
+            let is_named = col("run_id").is_in([text.trim().to_owned(), text.trim().to_uppercase()]);
+            let by_id =
+                (kind == Match::Exact).then(|| (matches_among(all_runs(all![is_named]), all![]), &*selection.flows));
+            let mut queries = Vec::from_iter(by_id);
+            for (rest, flows) in &alike {
+                queries.push((
+                    self.matches(kind, if rest.is_empty() { &searched } else { rest }, rest.is_empty(), flows, text_of)
+                        .await?,
+                    flows,
+                ));
+            }
+            let (mut numbers, room) = (BTreeSet::<RunNumber>::new(), most - found.len());
+            for (mut matches, flows) in queries {
+                let part = RunSelection { flows: selection.flows.among(flows.iter().copied()), ..selection.clone() };
+                matches.and_where(part.is_before("c.run", before)).cond_where(part.filter()).limit(room as u64);
+                numbers.extend(self.store.values::<RunNumber>(built(&matches)).await?);
+            }
+            found.extend(numbers.into_iter().rev().take(room).map(|number| Position(kind, number)));
             before = RunNumber::TOP;
             if found.len() == most {
                 break;
@@ -80,22 +111,35 @@ impl HistoryStore {
         Ok(found)
     }
 
-    async fn exact_matches(&self, words: &[String]) -> Result<Select> {
-        let (rarest, _) = self.rarest(longest(words).map(|word| col("term").eq(term(word))).collect()).await?;
-        Ok(matches_among(select("run", "history_terms", rarest), all_like(words, " %")))
-    }
-
-    async fn other_matches(&self, words: &[String]) -> Result<Select> {
+    /// Where the names of the `flows` have all the words, each of their runs matches, and exactly if it has them too.
+    async fn matches(
+        &self,
+        kind: Match,
+        words: &[String],
+        are_in_names: bool,
+        flows: &[FlowNumber],
+        text: &Expr,
+    ) -> Result<Select> {
+        let [has_all, has_beginnings] = [" %", "%"].map(|ending| {
+            words.iter().map(|word| text.clone().like(format!("% {word}{ending}"))).fold(all![], Cond::add)
+        });
+        if kind == Match::Exact {
+            let (rarest, _) = self.rarest(longest(words).map(|word| col("term").eq(term(word))).collect()).await?;
+            return Ok(matches_among(select("run", "history_terms", rarest), has_all));
+        } else if are_in_names {
+            let runs = all_runs(all![col("flow").is_in(flows.to_vec()), col("phase").is_in(StoredPhase::ALL)]);
+            return Ok(matches_among(runs, has_all.not()));
+        }
         // Such a run has each word's beginning, and for at least one of them a longer word.
         let any_longer = words.iter().map(|word| between(terms_beyond(word))).reduce(Expr::or);
         let each = longest(words).map(|word| between(terms_from(word))).filter(|_| words.len() > 1);
         let candidates = match self.rarest(each.chain(any_longer).collect()).await? {
-            (_, COMMON) => select("run", "history_fields", all![]),
+            (_, COMMON) => all_runs(all![]),
             (rarest, _) => {
                 select("DISTINCT run", "history_terms", rarest).order_by("run", Desc).limit(COMMON as u64).take()
             }
         };
-        Ok(matches_among(candidates, all![all_like(words, "%"), all_like(words, " %").not()]))
+        Ok(matches_among(candidates, all![has_beginnings, has_all.not()]))
     }
 
     /// The condition on terms that the fewest rows meet, and how many do, up to [`COMMON`].
@@ -109,14 +153,26 @@ impl HistoryStore {
     }
 }
 
+/// The words of the run `r` and of its fields `f`. Those of a child flow's cause count only for its readers.
+fn searched_text(flows: &ReadableFlows) -> Expr {
+    let keys = select("flow_key", "history_flows k", flows.have(col("k.number")));
+    let words = "COALESCE(f.words, '') || COALESCE(r.error_words, '')
+        || CASE WHEN r.child_words IS NOT NULL AND r.child_flow IN $1 THEN r.child_words ELSE '' END";
+    sql(words, [nested(&keys)])
+}
+
+fn all_runs(condition: Cond) -> Select {
+    select("number AS run", "history_runs", condition)
+}
+
 /// Newest first. SQLite keeps the order of a CROSS JOIN.
 fn matches_among(candidates: Select, condition: Cond) -> Select {
     Select::new()
         .column(("c", "run"))
         .from_subquery(candidates, "c")
-        .cross_join(TableRef::from("history_fields").alias("f"))
         .cross_join(TableRef::from("history_runs").alias("r"))
-        .cond_where(all![col("f.run").eq(col("c.run")), condition, col("r.number").eq(col("c.run"))])
+        .left_join(TableRef::from("history_fields").alias("f"), col("f.run").eq(col("c.run")))
+        .cond_where(all![col("r.number").eq(col("c.run")), condition])
         .order_by(("c", "run"), Desc)
         .take()
 }
@@ -125,10 +181,6 @@ fn longest(words: &[String]) -> impl Iterator<Item = &String> {
     let mut words = Vec::from_iter(words);
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words.into_iter().take(WORDS_COUNTED)
-}
-
-fn all_like(words: &[String], ending: &str) -> Cond {
-    words.iter().map(|word| col("f.words").like(format!("% {word}{ending}"))).fold(all![], Cond::add)
 }
 
 #[cfg(test)]

@@ -79,14 +79,17 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
         run,
         state: FieldsState::Read,
         fields: fields.clone(),
-        subject: None,
+        words: stored_words([&*fields[0].value]),
         is_id_only: false,
         bytes: 1,
     };
     for _ in 0..2 {
         history.save_fields(flow.number, &Vec::from_iter(numbers.iter().map(read))).await.unwrap();
     }
-    let found = history.search(&all, &["part".into()], Position(Match::Beginning, numbers[0]), 2).await.unwrap();
+    let found = history
+        .search(std::slice::from_ref(&flow), &all, "part", Position(Match::Beginning, numbers[0]), 2)
+        .await
+        .unwrap();
     assert_eq!(found, [1, 2].map(|index| Position(Match::Beginning, numbers[index])));
 
     while history.delete_runs_before(100).await.unwrap() {}

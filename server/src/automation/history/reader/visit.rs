@@ -92,6 +92,7 @@ impl Visitor {
         if outcomes.iter().any(|outcome| matches!(outcome, Ok(false))) {
             return Ok(false);
         }
-        outcomes.into_iter().try_fold(true, |_, outcome| outcome)
+        outcomes.into_iter().try_fold(true, |_, outcome| outcome)?;
+        Ok(!flow.has_outdated_fields() || self.fields.read_outdated(access, flow).await?)
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct TriggerOutputs {
     pub content: Fetched,
     /// See [`Definitions::secret_inputs`].
     pub secret_inputs: Vec<String>,
+    /// If the trigger carries only an id, and a step fetches the item.
+    pub item: Option<Fetched>,
 }
 
 /// What the history keeps of a run's trigger.
@@ -32,10 +34,12 @@ pub struct TriggerFields {
     /// With the maker's own tracking id, which is known even if the data is withheld.
     pub fields: Fields,
     pub withheld: Option<Withheld>,
+    /// Nothing that may name the item was unreadable or left out.
+    pub is_whole: bool,
 }
 
 pub struct Contents {
-    source: Arc<dyn RunSource>,
+    pub(super) source: Arc<dyn RunSource>,
     pub definitions: Arc<Definitions>,
     mode: RunDataMode,
 }
@@ -49,7 +53,8 @@ impl Contents {
         self.mode == RunDataMode::Off
     }
 
-    /// Costs one request, one more now and then for the flow's definition, and two more if the run's link has expired.
+    /// Costs one request, one more now and then for the flow's definition, and two more if the run's link has expired
+    /// or its trigger carries only an id.
     pub async fn trigger_fields(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<TriggerFields> {
         Ok(self.trigger_outputs(access, flow, run).await?.fields(run))
     }
@@ -75,7 +80,11 @@ impl Contents {
         }
         let is_read = matches!(content, Fetched::Text(_));
         let secret_inputs = if is_read { self.definitions.secret_inputs(access, flow, run).await? } else { Vec::new() };
-        Ok(TriggerOutputs { content, secret_inputs })
+        let mut outputs = TriggerOutputs { content, secret_inputs, item: None };
+        if outputs.is_id_only() {
+            outputs.item = self.fetched_item(access, flow, run, &definition).await?;
+        }
+        Ok(outputs)
     }
 
     /// `is_secured` is what the flow's definition says.
@@ -104,15 +113,19 @@ impl Fetched {
 }
 
 impl TriggerOutputs {
+    fn is_id_only(&self) -> bool {
+        // Ids are short, and longer data need not be read twice.
+        matches!(&self.content, Fetched::Text(text) if text.len() < 10_000 && Fields::read(text, None, &[]).0.is_id_only())
+    }
+
     pub fn fields(&self, run: &SourceRun) -> TriggerFields {
-        let (fields, withheld) = match &self.content {
-            Fetched::Text(outputs) => (Fields::of(outputs, &self.secret_inputs), None),
-            Fetched::Withheld(Withheld::Off) => {
-                return TriggerFields { fields: Fields::default(), withheld: Some(Withheld::Off) };
-            }
-            Fetched::Withheld(reason) => (Fields::default(), Some(*reason)),
-            Fetched::Nothing => (Fields::default(), None),
+        let item = if let Some(Fetched::Text(item)) = &self.item { Some(&**item) } else { None };
+        let ((fields, is_whole), withheld) = match &self.content {
+            Fetched::Text(outputs) => (Fields::read(outputs, item, &self.secret_inputs), None),
+            Fetched::Withheld(reason) => (Default::default(), Some(*reason)),
+            Fetched::Nothing => ((Fields::default(), true), None),
         };
-        TriggerFields { fields: fields.with_tracking_id(run), withheld }
+        let fields = if withheld == Some(Withheld::Off) { fields } else { fields.with_tracking_id(run) };
+        TriggerFields { fields, withheld, is_whole: is_whole && item.is_some() == self.item.is_some() }
     }
 }

@@ -1,32 +1,20 @@
 //! The few plain values of a trigger's data by which a run is found again.
 
-use std::collections::{BTreeMap, HashSet};
 use std::ops::Deref;
-use std::sync::LazyLock;
 
 use flowdesk_shared::runs::Field;
-use regex_lite::Regex;
-use serde_json::{Map, Value};
 
+use super::columns::{Columns, MAX_FIELDS, VALUE_CHARS};
 use super::item_ids::{self, is_item_id};
-use super::json::{self, Numbers};
 use super::relevance::{self, Relevance};
-use super::scrub::{BINARY, Scrubber};
+use super::scrub::{Purpose, Scrubber};
 use crate::automation::sources::SourceRun;
-use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_member};
-use crate::support::text::{clip, is_guid, tidy};
+use crate::support::secrets::{HIDDEN, KnownSecrets};
+use crate::support::text::{clip, is_guid};
 
-const MAX_FIELDS: usize = 50;
-const VALUE_CHARS: usize = 200;
-const NAME_CHARS: usize = 100;
+/// Of one text, such as a mail's body. Looking for secrets in more would take too long.
+const TEXT_CHARS: usize = 10_000;
 pub const TRACKING_ID: &str = "clientTrackingId";
-/// Dataverse's annotation for the name behind an id or a choice.
-const FORMATTED: &str = "@OData.Community.Display.V1.FormattedValue";
-
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is)<(?:style|script)\b.*?(?:</\w+>|$)|<[/!?]?[a-z][\w:.-]*(?:\s[^>]*)?/?(?:>|$)|&nbsp;")
-        .expect("a valid pattern")
-});
 
 /// At most 50, each with a name of its own and one line of at most 200 characters. The most telling come first.
 /// The item's own ids are always among them, and may be longer.
@@ -34,14 +22,26 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Fields(Vec<Field>);
 
 impl Fields {
-    /// `outputs` is untrusted text of any shape. See [`Scrubber::trigger_data`] for `secret_inputs`.
-    pub(super) fn of(outputs: &str, secret_inputs: &[String]) -> Self {
-        let scrubber = Scrubber { numbers: Numbers::AsWritten, max_chars: 10 * VALUE_CHARS, known: KnownSecrets::NONE };
+    /// `outputs` is untrusted text of any shape, as is `item`, the outputs of the step that fetched the item. See
+    /// [`Scrubber::trigger_data`] for `secret_inputs`. Also says whether all that can name the item was read and kept.
+    pub(super) fn read(outputs: &str, item: Option<&str>, secret_inputs: &[String]) -> (Self, bool) {
+        let scrubber = Scrubber::new(Purpose::Searching, TEXT_CHARS, KnownSecrets::NONE);
         let mut columns = Columns::default();
+        if let Some(item) = item {
+            // Only the trigger says which runs are about the same item.
+            let mut data = scrubber.trigger_data(item, &[]);
+            data.retain(|name, _| !item_ids::is_id_name(name));
+            columns.add_members("", &data);
+        }
         columns.add_members("", &scrubber.trigger_data(outputs, secret_inputs));
-        let ids = item_ids::of(outputs).into_iter().filter(|id| !secret_inputs.contains(&id.name));
-        columns.0.extend(ids.map(|Field { name, value }| (name, vec![value])));
-        Self(columns.into_ranked_fields()).limited()
+        item_ids::of(outputs).into_iter().filter(|id| !secret_inputs.contains(&id.name)).for_each(|id| columns.set(id));
+        let (fields, is_whole) = columns.into_fields();
+        (Self(fields), is_whole)
+    }
+
+    #[cfg(test)]
+    pub(super) fn of(outputs: &str, secret_inputs: &[String]) -> Self {
+        Self::read(outputs, None, secret_inputs).0
     }
 
     fn limited(mut self) -> Self {
@@ -101,87 +101,6 @@ impl From<Fields> for Vec<Field> {
 fn is_generated(id: &str) -> bool {
     let digits = id.bytes().take_while(u8::is_ascii_digit).count();
     digits >= 16 && id[digits..].to_uppercase().starts_with("CU") || is_guid(id) || id.contains(HIDDEN)
-}
-
-/// The values under each path. The items of a list share their paths, so that 50 fields hold many lines of an order.
-#[derive(Default)]
-struct Columns(BTreeMap<String, Vec<String>>);
-
-impl Columns {
-    fn add_members(&mut self, path: &str, members: &Map<String, Value>) {
-        let is_mail = json::member(members, "subject").is_some();
-        for (name, value) in members {
-            let is_mail_body = is_mail && name.eq_ignore_ascii_case("body") && TAG.is_match(&value.to_string());
-            match name.strip_suffix(FORMATTED) {
-                Some(column) => self.add(&joined(path, &format!("{column}_label")), value),
-                None if is_mail_body || relevance::is_noise(name) => {}
-                None => self.add(&joined(path, name), value),
-            }
-        }
-    }
-
-    fn add(&mut self, path: &str, value: &Value) {
-        match value {
-            Value::Null => {}
-            Value::Array(items) => items.iter().for_each(|item| self.add(path, item)),
-            Value::Object(members) => {
-                let beside = members.keys().filter(|name| !relevance::is_noise(name) && *name != "Id").count();
-                match (json::member(members, "value"), json::pair_name(members)) {
-                    // A SharePoint choice or lookup.
-                    (Some(value), _) if beside == 1 => self.add(path, value),
-                    (Some(value), Some(name)) if beside == 2 => self.add(&joined(path, name), value),
-                    _ => self.add_members(path, members),
-                }
-            }
-            Value::String(text) => match json::held_in(text, Numbers::AsWritten) {
-                Some(held) => self.add(path, &held),
-                None => self.add_text(path, text),
-            },
-            plain => self.add_text(path, &plain.to_string()),
-        }
-    }
-
-    fn add_text(&mut self, path: &str, text: &str) {
-        let has_markup = text.contains("</") || text.contains("<br");
-        // Tags can stand between a secret and the word that gives it away.
-        let text = if has_markup { &hide_in_member(path, &TAG.replace_all(text, " ")) } else { text };
-        let line = tidy(text, VALUE_CHARS);
-        if line.replace(HIDDEN, "").contains(char::is_alphanumeric) && !line.starts_with(BINARY) {
-            self.0.entry(tidy(path, NAME_CHARS)).or_default().push(line);
-        }
-    }
-
-    fn into_ranked_fields(self) -> Vec<Field> {
-        let mut ranked = Vec::new();
-        for (path, values) in self.0 {
-            let relevance = relevance::of(&Field { name: path.clone(), value: values[0].clone() });
-            for (index, value) in packed(values).into_iter().enumerate() {
-                let name = if index == 0 { path.clone() } else { format!("{path} ({})", index + 1) };
-                // The rest of a long list must not push out the item's other values.
-                let relevance = if index == 0 { relevance } else { relevance.max(Relevance::Ordinary) };
-                ranked.push(((relevance, index, path.matches('.').count()), Field { name, value }));
-            }
-        }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        let mut names = HashSet::new();
-        ranked.into_iter().map(|(_, field)| field).filter(|field| names.insert(field.name.clone())).collect()
-    }
-}
-
-fn joined(path: &str, name: &str) -> String {
-    if path.is_empty() { name.into() } else { format!("{path}.{name}") }
-}
-
-/// The different values, parted by commas, on as few lines as hold them.
-fn packed(values: Vec<String>) -> Vec<String> {
-    let (mut seen, mut lines) = (HashSet::new(), Vec::<String>::new());
-    for value in values.into_iter().filter(|value| seen.insert(value.clone())) {
-        match lines.last_mut().filter(|line| line.chars().count() + 2 + value.chars().count() <= VALUE_CHARS) {
-            Some(line) => line.extend([", ", &value]),
-            None => lines.push(value),
-        }
-    }
-    lines
 }
 
 #[cfg(test)]

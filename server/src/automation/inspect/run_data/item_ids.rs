@@ -2,7 +2,7 @@
 
 use flowdesk_shared::runs::Field;
 
-use super::json::{self, Numbers};
+use super::carriers::json::{self, Numbers};
 use super::scrub::as_envelope;
 use crate::support::secrets::{HIDDEN, hide_in_member, names_secret};
 use crate::support::text::{is_among, is_guid, tidy};
@@ -14,7 +14,11 @@ const MAX_CHARS: usize = 998;
 pub fn is_item_id(Field { name, value }: &Field) -> bool {
     // Dataverse names a row's key after its table, as in `accountid`. A lookup is `_ownerid_value`.
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-    name.ends_with("id") && is_guid(value) && name.chars().all(is_plain) || is_among(&name.to_lowercase(), NAMES)
+    name.ends_with("id") && is_guid(value) && name.chars().all(is_plain) || is_id_name(name)
+}
+
+pub fn is_id_name(name: &str) -> bool {
+    is_among(&name.to_lowercase(), NAMES)
 }
 
 /// `outputs` is untrusted text of any shape.

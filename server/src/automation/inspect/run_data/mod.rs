@@ -2,14 +2,15 @@
 //!
 //! [`service`], [`contents`], [`definitions`] and [`run_secrets`](mod@run_secrets) read from a source. The rest is pure.
 
+mod carriers;
 mod choice;
+mod columns;
 mod contents;
 mod definitions;
+mod fetched_item;
 mod fields;
-mod forms;
 mod identity;
 mod item_ids;
-mod json;
 mod relevance;
 mod run_secrets;
 mod scrub;

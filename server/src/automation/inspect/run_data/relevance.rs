@@ -10,7 +10,8 @@ const NOISE: &str = "etag|claims|picture|thumbnail|versionnumber|importsequencen
     triggerwindowendtoken|conversationid|internetmessageid|wssid|termguid";
 /// What describes the event, and not its item.
 const PLUMBING: &str = "sdkmessage|runassystemuserid|entityname|entitylogicalname|messagename|iteminternalid|webhookid|\
-    formid|subscriptionid|tenantid|eventtype|eventtime|changetype|resource|importance";
+    formid|subscriptionid|tenantid|eventtype|eventtime|changetype|resource|importance|\
+    contenttransferencoding|sequencenumber|deliverycount|dequeuecount|messagetype|locale";
 /// Ids that only the service gives out.
 const SERVICE_IDS: &str = "id|responseid|itemid|recordid|rowid|entityid|messageid|internetmessageid|resourceid";
 const TELLING_ENDINGS: &str = "number|nummer|reference|title|titel|subject|betreff|name|withextension|email|sku|\
@@ -22,7 +23,7 @@ const TELLING_WORDS: &str = "no|nr|num|ref|key|code|id|from";
 pub enum Relevance {
     /// Its name says that it names the item.
     Telling,
-    /// It looks like a reference, such as `INV-4711`.
+    /// It looks like a reference, such as `INV-4711` or `4500018264`.
     Reference,
     Ordinary,
     Link,
@@ -36,7 +37,9 @@ pub fn of(Field { name, value }: &Field) -> Relevance {
     let (joined, last) = (words.concat(), words.last().map_or("", String::as_str));
     let has = |is_kind: fn(char) -> bool| value.contains(is_kind);
     match () {
-        _ if is_guid(value) || is_among(&joined, SERVICE_IDS) && !is_reference(value) => Relevance::ServiceId,
+        _ if is_guid(value) || is_among(&joined, SERVICE_IDS) && !(is_reference(value) && has(char::is_uppercase)) => {
+            Relevance::ServiceId
+        }
         _ if is_among(&joined, PLUMBING) || is_among(value, "true|false") || is_time(value) => Relevance::Circumstance,
         _ if value.starts_with("http") && !has(char::is_whitespace) => Relevance::Link,
         _ if is_among(last, TELLING_WORDS) || TELLING_ENDINGS.split('|').any(|end| last.ends_with(end)) => {
@@ -65,7 +68,12 @@ pub fn last_part(path: &str) -> &str {
 
 fn is_reference(value: &str) -> bool {
     let digits = value.chars().filter(char::is_ascii_digit).count();
-    value.len() <= 24 && digits >= 3 && value.contains(char::is_uppercase) && !value.contains([' ', '='])
+    let is_day = matches!(digits, 8 | 14)
+        && value.starts_with("20")
+        && value.get(..8).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok());
+    let is_long_number = digits == value.len() && digits >= 7 && !is_day;
+    value.len() <= 24
+        && (is_long_number || digits >= 3 && value.contains(char::is_uppercase) && !value.contains([' ', '=']))
 }
 
 fn is_time(value: &str) -> bool {

@@ -6,9 +6,10 @@ use futures_util::future::try_join_all;
 use serde_json::{Map, Value};
 
 use super::Definitions;
+use super::carriers::json::{self, Numbers};
+use super::carriers::{self, MAX_LAYERS, encoded, forms};
 use super::contents::MAX_CONTENT_BYTES;
-use super::json::{self, Numbers};
-use super::{forms, scrub};
+use super::scrub;
 use crate::automation::sources::{Access, Action, Content, FlowRef, Link, RunSource, SourceRun};
 use crate::model::definition::{Definition, VaultUse};
 use crate::support::error::{Kind, Result};
@@ -99,24 +100,28 @@ fn readable(content: Option<Content>) -> Option<Link> {
 
 /// Adds what a vault's answer holds, and the values that their names give away.
 pub(super) fn note_secrets(content: &str, is_from_vault: bool, known: &mut KnownSecrets) {
-    note_value(json::read(content, Numbers::AsWritten), is_from_vault, known);
+    note_value(json::read(content, Numbers::AsWritten), is_from_vault, 0, known);
 }
 
-fn note_value(value: Value, is_from_vault: bool, known: &mut KnownSecrets) {
+fn note_value(value: Value, is_from_vault: bool, layers: usize, known: &mut KnownSecrets) {
     match value {
-        Value::Array(items) => items.into_iter().for_each(|item| note_value(item, false, known)),
-        Value::Object(members) => note_members(forms::opened(members), is_from_vault, known),
-        Value::String(text) => match json::held_in(&text, Numbers::AsWritten) {
-            Some(held) => note_value(held, is_from_vault, known),
-            None if is_from_vault => known.add(&text),
-            None => {}
-        },
+        Value::Array(items) => items.into_iter().for_each(|item| note_value(item, false, layers, known)),
+        Value::Object(members) => note_members(forms::opened(members), is_from_vault, layers, known),
+        Value::String(text) if layers <= MAX_LAYERS => {
+            let decoded = encoded::document(&text);
+            match carriers::document(encoded::without_preamble(decoded.as_ref().unwrap_or(&text)), Numbers::AsWritten) {
+                Some(held) => note_value(held, is_from_vault, layers + 1, known),
+                None if is_from_vault => known.add(&text),
+                None => {}
+            }
+        }
         _ => {}
     }
 }
 
-fn note_members(members: Map<String, Value>, is_from_vault: bool, known: &mut KnownSecrets) {
-    let holds_secret = is_from_vault || scrub::is_vault_secret(&members);
+fn note_members(members: Map<String, Value>, is_from_vault: bool, layers: usize, known: &mut KnownSecrets) {
+    let holds_secret =
+        is_from_vault || scrub::is_vault_secret(&members) || json::pair_name(&members).is_some_and(names_secret);
     for (name, value) in members.into_iter().filter(|(name, _)| !is_header_list(name)) {
         match value {
             Value::String(text) if holds_secret && name.eq_ignore_ascii_case("value") => {
@@ -124,7 +129,9 @@ fn note_members(members: Map<String, Value>, is_from_vault: bool, known: &mut Kn
                 note_parts(&json::held_in(&text, Numbers::AsWritten).unwrap_or_default(), known);
             }
             Value::String(text) if names_secret(&name) && text.len() >= LEAST_NAMED_CHARS => known.add(&text),
-            value => note_value(value, is_from_vault && name == "body", known),
+            // An XML element with attributes.
+            element if names_secret(&name) && element["value"].is_string() => note_parts(&element["value"], known),
+            value => note_value(value, is_from_vault && name == "body", layers, known),
         }
     }
 }

@@ -1,15 +1,16 @@
 //! Takes headers, secrets and binary content out of a run's data. All that is stored or shown passes through here.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
 
-use super::forms;
-use super::json::{self, Numbers};
+use super::carriers::json::{self, Numbers};
+use super::carriers::{self, MAX_LAYERS, TOO_DEEP, encoded, forms, html};
 use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_member, is_header_list, names_secret};
 use crate::support::text::is_among;
 
-/// Members that hold a file or a message in base64.
-const ENCODED: &str = "$content|contentbytes|contentdata";
+/// Members that hold a file in base64.
+const FILES: &str = "$content|contentbytes";
+/// A queue's message has no type beside it, and is in base64 or not.
+const MESSAGES: &str = "contentdata|messagetext";
 const TEXT_TYPES: [&str; 3] = ["text/", "json", "xml"];
 /// Where a pair of name and value has its value.
 const PAIR_VALUES: &str = "value|values|val|text|content|data|answer|defaultvalue|currentvalue";
@@ -20,24 +21,46 @@ const ADDRESS_PARAMETERS: &str = "api-version|sp|sv|se|sig|code";
 /// Parameters that are a key in an address, though not elsewhere.
 const KEY_PARAMETERS: &str = "code|key";
 pub const BINARY: &str = "[binary, ";
+pub const DAMAGED: &str = "[damaged XML]";
+pub const FILE_NAME: &str = "{FileName}";
 
 #[derive(Clone, Copy)]
 pub struct Scrubber<'a> {
-    pub numbers: Numbers,
+    purpose: Purpose,
     /// Longer text is cut before it is searched for secrets, which takes time.
-    pub max_chars: usize,
-    pub known: &'a KnownSecrets,
+    max_chars: usize,
+    known: &'a KnownSecrets,
+    /// How many documents lie around what it is at.
+    layers: usize,
 }
 
-impl Scrubber<'_> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Documents stay text, since how they are written may be just what is wrong with them.
+    Showing,
+    /// Documents become their members, and HTML its text.
+    Searching,
+}
+
+impl<'a> Scrubber<'a> {
+    pub const fn new(purpose: Purpose, max_chars: usize, known: &'a KnownSecrets) -> Self {
+        Self { purpose, max_chars, known, layers: 0 }
+    }
+
     pub fn content(self, text: &str) -> Value {
-        self.value("", json::read(text, self.numbers))
+        self.value("", json::read(text, self.numbers()))
+    }
+
+    fn numbers(self) -> Numbers {
+        if self.purpose == Purpose::Searching { Numbers::AsWritten } else { Numbers::AsNumbers }
     }
 
     /// The body of a trigger's outputs, always as an object. A button's inputs have names such as `text_1`, so
     /// `secret_inputs` lists those whose labels name a secret.
     pub fn trigger_data(self, outputs: &str, secret_inputs: &[String]) -> Map<String, Value> {
-        let mut envelope = as_envelope(self.content(outputs));
+        let outputs = json::read(outputs, self.numbers());
+        let file_name = file_name(&outputs).map(|name| self.text(FILE_NAME, &name));
+        let mut envelope = as_envelope(self.value("", outputs));
         let mut data = match envelope.remove("body").unwrap_or_default() {
             Value::Object(members) => members,
             Value::Null => Map::new(),
@@ -52,16 +75,17 @@ impl Scrubber<'_> {
                 }
             }
         }
+        data.extend(file_name.map(|name| (FILE_NAME.into(), name)));
         data.iter_mut().filter(|(name, _)| secret_inputs.contains(name)).for_each(|(_, value)| *value = HIDDEN.into());
         data
     }
 
     fn value(self, name: &str, value: Value) -> Value {
         match value {
-            Value::String(text) => self.text(name, &text).into(),
+            Value::String(text) => self.text(name, &text),
             Value::Array(items) => match &items[..] {
                 [Value::String(first), _] if !first.contains(' ') && names_secret(first) => {
-                    [self.text("", first), HIDDEN.into()].into()
+                    vec![self.text("", first), HIDDEN.into()].into()
                 }
                 _ => items.into_iter().map(|item| self.value(name, item)).collect(),
             },
@@ -85,10 +109,14 @@ impl Scrubber<'_> {
                 Value::Null | Value::Bool(_) => value,
                 _ if names_secret(&name) || is_secret_pair && is_among(&lower, PAIR_VALUES) => HIDDEN.into(),
                 _ if is_query && is_among(&lower, KEY_PARAMETERS) => HIDDEN.into(),
-                Value::String(encoded) if is_among(&lower, ENCODED) => {
-                    // A queue's message has no type beside it.
-                    let text = decoded(&encoded).filter(|_| is_text || lower == "contentdata");
-                    text.map_or_else(|| binary(encoded.len() / 4 * 3), |text| self.text("", &text)).into()
+                Value::String(file) if is_among(&lower, FILES) => {
+                    let text = if is_text { encoded::text(&file, &content_type) } else { encoded::document(&file) };
+                    text.map_or_else(|| binary(file.len() / 4 * 3).into(), |text| self.text("", &text))
+                }
+                Value::String(message) if is_among(&lower, MESSAGES) => {
+                    // A short word or number is base64 by chance.
+                    let text = encoded::text(&message, "").filter(|text| message.len() > 40 || is_plain(text));
+                    self.text("", text.as_deref().unwrap_or(&message))
                 }
                 _ => self.value(&name, value),
             };
@@ -97,23 +125,56 @@ impl Scrubber<'_> {
         members.into_iter().filter(|(name, _)| !is_header_list(name)).map(scrubbed).collect()
     }
 
-    /// JSON in a string stays a string, since that may be just what is wrong with it.
-    fn text(self, name: &str, text: &str) -> String {
+    fn text(self, name: &str, text: &str) -> Value {
+        let (text, is_searching) = (encoded::without_preamble(text), self.purpose == Purpose::Searching);
+        let inner = Self { layers: self.layers + 1, ..self };
         if self.known.is_one(text) {
             return HIDDEN.into();
+        } else if self.layers > MAX_LAYERS {
+            return TOO_DEEP.into();
         }
-        if let Some(held) = json::held_in(text, self.numbers) {
-            return self.value(name, held).to_string();
+        if let Some(document) = carriers::document(text, self.numbers()) {
+            return match inner.value(name, document.clone()) {
+                members if is_searching => members,
+                members if carriers::is_xml(text) && members == document => self.words(name, text).into(),
+                members => members.to_string().into(),
+            };
         }
         // Written as JSON twice.
-        if let Ok(inner) = serde_json::from_str::<String>(text) {
-            return Value::from(self.text(name, &inner)).to_string();
+        if let Ok(once) = serde_json::from_str::<String>(text) {
+            let once = inner.text(name, &once);
+            return if is_searching { once } else { once.to_string().into() };
+        }
+        if let Some(document) = encoded::document(text) {
+            return inner.text(name, &document);
         }
         if is_binary(text) {
-            return binary(text.len());
+            return binary(text.len()).into();
         }
+        // Tags can stand between a secret and the word that gives it away, and entities inside it.
+        let read = html::has_markup(text).then(|| self.words(name, &html::text(text)));
+        match read.filter(|read| is_searching || read.contains(HIDDEN)) {
+            // Only its tags' names told its secrets.
+            _ if carriers::is_xml(text) && is_searching => {
+                vec![html::text(&self.words(name, text)), DAMAGED.into()].into()
+            }
+            Some(read) if !carriers::is_xml(text) => read.into(),
+            _ => self.words(name, text).into(),
+        }
+    }
+
+    fn words(self, name: &str, text: &str) -> String {
         hide_in_member(name, &start_of(&self.known.hide(text), self.max_chars))
     }
+}
+
+/// Triggers for files name theirs only in a header.
+fn file_name(outputs: &Value) -> Option<String> {
+    let in_any_script = json::header(outputs, "x-ms-file-name-encoded").and_then(|name| encoded::text(name, ""));
+    let disposition = || {
+        mailparse::parse_content_disposition(json::header(outputs, "content-disposition")?).params.remove("filename")
+    };
+    in_any_script.or_else(|| json::header(outputs, "x-ms-file-name").map(Into::into)).or_else(disposition)
 }
 
 /// A secret as Key Vault's connector, its built-in action or its API gives one.
@@ -140,8 +201,8 @@ fn is_envelope(members: &Map<String, Value>) -> bool {
         || members.get("body").is_some_and(Value::is_object)
 }
 
-fn decoded(encoded: &str) -> Option<String> {
-    String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
+fn is_plain(text: &str) -> bool {
+    !text.contains(|c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace())
 }
 
 /// Raw bytes, a `data:` address, or a long run of base64.
@@ -167,11 +228,12 @@ fn start_of(text: &str, max_chars: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use base64::{Engine, prelude::BASE64_STANDARD};
     use serde_json::json;
 
     use super::*;
 
-    const SCRUBBER: Scrubber = Scrubber { numbers: Numbers::AsNumbers, max_chars: 2000, known: KnownSecrets::NONE };
+    const SCRUBBER: Scrubber = Scrubber::new(Purpose::Showing, 2000, KnownSecrets::NONE);
 
     fn scrubbed(value: &Value) -> Value {
         SCRUBBER.content(&value.to_string())

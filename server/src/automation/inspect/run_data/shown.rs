@@ -5,8 +5,7 @@ use serde_json::{Map, Value};
 
 use super::contents::{Fetched, TriggerOutputs};
 use super::fields::Fields;
-use super::json::Numbers;
-use super::scrub::Scrubber;
+use super::scrub::{Purpose, Scrubber};
 use crate::automation::sources::SourceRun;
 use crate::support::secrets::KnownSecrets;
 use crate::support::size::json_len;
@@ -14,8 +13,6 @@ use crate::support::text::{clip, tidy};
 
 /// Of a step's inputs, and of its outputs.
 const STEP_BYTES: usize = 16_000;
-const SCRUBBER: Scrubber =
-    Scrubber { numbers: Numbers::AsNumbers, max_chars: 2 * STEP_BYTES, known: KnownSecrets::NONE };
 /// A cut that leaves less of each text loses more than the choice of the fields does.
 const READABLE_CHARS: usize = 200;
 /// A list keeps one item for so many characters that a text keeps.
@@ -27,6 +24,7 @@ pub struct TriggerData {
     name: String,
     data: Option<Value>,
     withheld: Option<Withheld>,
+    is_id_only: bool,
     pub fields: Fields,
 }
 
@@ -34,11 +32,16 @@ impl TriggerData {
     pub(super) fn new(run: &SourceRun, outputs: &TriggerOutputs) -> Self {
         let read = outputs.fields(run);
         let data = match &outputs.content {
-            Fetched::Text(text) => Some(SCRUBBER.trigger_data(text, &outputs.secret_inputs)),
+            Fetched::Text(text) => Some(scrubber(KnownSecrets::NONE).trigger_data(text, &outputs.secret_inputs)),
             _ => None,
         };
         let data = data.filter(|data| !data.is_empty()).map(Value::Object);
-        Self { data, fields: read.fields, ..Self::without_data(run, read.withheld) }
+        Self {
+            data,
+            is_id_only: outputs.item.is_some() || read.fields.is_id_only(),
+            fields: read.fields,
+            ..Self::without_data(run, read.withheld)
+        }
     }
 
     pub fn without_data(run: &SourceRun, withheld: Option<Withheld>) -> Self {
@@ -49,7 +52,7 @@ impl TriggerData {
     pub fn stored(run: &SourceRun, fields: Fields) -> Self {
         let withheld = fields.is_empty().then_some(Withheld::Expired);
         let data = (!fields.is_empty()).then(|| first_fields(&fields, usize::MAX));
-        Self { data, fields, ..Self::without_data(run, withheld) }
+        Self { data, is_id_only: fields.is_id_only(), fields, ..Self::without_data(run, withheld) }
     }
 
     pub fn has_expired(&self) -> bool {
@@ -69,7 +72,7 @@ impl TriggerData {
             }
             whole => (whole.clone(), self.withheld),
         };
-        Trigger { name: self.name.clone(), data, withheld, id_only: self.fields.is_id_only() }
+        Trigger { name: self.name.clone(), data, withheld, id_only: self.is_id_only }
     }
 
     /// As the outputs of a step, which have more room.
@@ -78,12 +81,16 @@ impl TriggerData {
     }
 }
 
+fn scrubber(known: &KnownSecrets) -> Scrubber<'_> {
+    Scrubber::new(Purpose::Showing, 2 * STEP_BYTES, known)
+}
+
 /// A step's inputs or outputs.
 pub(super) fn step_content(content: Fetched, known: &KnownSecrets) -> (Option<Value>, Option<Withheld>) {
     let data = match content {
         Fetched::Nothing => return (None, None),
         Fetched::Withheld(reason) => return (None, Some(reason)),
-        Fetched::Text(text) => match (Scrubber { known, ..SCRUBBER }).content(&text) {
+        Fetched::Text(text) => match scrubber(known).content(&text) {
             object @ Value::Object(_) => object,
             other => Value::from_iter([("value", other)]),
         },
@@ -162,8 +169,11 @@ mod tests {
     fn a_trigger_too_wide_for_its_room_shows_its_most_telling_fields() {
         let mut body: Map<_, _> = (0..150).map(|n| (format!("a{n}"), json!("some text"))).collect();
         body.insert("zInvoiceNo".into(), json!(4711));
-        let outputs =
-            TriggerOutputs { content: Fetched::Text(json!({"body": body}).to_string()), secret_inputs: vec![] };
+        let outputs = TriggerOutputs {
+            content: Fetched::Text(json!({"body": body}).to_string()),
+            secret_inputs: vec![],
+            item: None,
+        };
         let Trigger { data, withheld, .. } = TriggerData::new(&SourceRun::default(), &outputs).shown(300);
         assert!(json_len(&data) <= 300);
         assert_eq!((withheld, &data.unwrap()["zInvoiceNo"]), (Some(Withheld::Cut), &json!("4711")));

@@ -4,6 +4,7 @@ use flowdesk_shared::runs::Field;
 
 use super::fields::{Fields, TRACKING_ID};
 use super::relevance::{self, Relevance, last_part};
+use super::scrub::FILE_NAME;
 use crate::support::text::{clip, is_among, words_of_name};
 
 const SUBJECT_CHARS: usize = 100;
@@ -23,13 +24,15 @@ pub fn subject(fields: &Fields, subject_field: Option<&str>) -> Option<String> {
     let value = |name: &str| fields.named(name).map(|field| field.value.clone());
     let mail = || value("from").and(top_level(fields, "subject").map(Into::into));
     // A SharePoint list's item has this too, but without an extension.
-    let file = || value("{FilenameWithExtension}").filter(|name| has_extension(name));
+    let file = || value(FILE_NAME).or(value("{FilenameWithExtension}").filter(|name| has_extension(name)));
     let subject = subject_field
         .and_then(value)
         .or_else(|| value(TRACKING_ID))
         .or_else(mail)
         .or_else(file)
         .or_else(|| item(fields))
+        // A message in Teams.
+        .or_else(|| value("messageType").and(value("body.content")))
         .or_else(|| first_values(fields))
         .or_else(|| value("responseId").map(|id| format!("Response {id}")))
         .or_else(|| value("id").filter(|id| id.parse::<u64>().is_ok()).map(|id| format!("Item {id}")))?;
@@ -79,7 +82,8 @@ fn numbered(fields: &Fields) -> Option<(&'static str, &str)> {
         let found = fields.iter().filter(|field| is_called(field, &item.to_lowercase(), number)).find(is_number)?;
         Some((item, &*found.value))
     };
-    ITEMS.split('|').find_map(|item| NUMBERS.split('|').find_map(|number| of_item(item, number)))
+    let in_idoc = || Some(("Document", of_item("Bel", "nr")?.1));
+    ITEMS.split('|').find_map(|item| NUMBERS.split('|').find_map(|number| of_item(item, number))).or_else(in_idoc)
 }
 
 /// Whether a field's path ends in `noun` and one of `endings`, as `invoice.number` and `cr4f2_invoicenumber` do.

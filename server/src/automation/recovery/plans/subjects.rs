@@ -15,7 +15,6 @@ use crate::automation::sources::{Access, PATIENCE};
 use crate::support::error::{Result, refuse};
 use crate::support::omission::OmissionBuilder;
 use crate::support::time::now_ms;
-use crate::support::words::search_words;
 
 /// A plan reads the trigger data of up to this many runs to see which failures are superseded.
 const LATER_RUNS_READ: i64 = 2_000;
@@ -36,8 +35,11 @@ pub async fn search(
     omissions.extend(
         history.on_demand.fields(&Access::new(&access.caller), scope, &selection, "plan search", PATIENCE).await?,
     );
+    omissions.extend(
+        history.on_demand.for_search(&Access::new(&access.caller), scope.part(|_| true), &selection.period).await?,
+    );
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
-    let found = history.store.search(&selection, &search_words(text)?, Position::TOP, MAX_PLAN_RUNS + 1).await?;
+    let found = history.store.search(scope.flows(), &selection, text, Position::TOP, MAX_PLAN_RUNS + 1).await?;
     check_size(found.len())?;
     history.store.runs_numbered(&selection.flows, &Vec::from_iter(found.iter().map(|position| position.1))).await
 }

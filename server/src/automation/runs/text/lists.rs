@@ -40,7 +40,7 @@ pub fn found(list: &RunList, spans_environments: bool) -> Lines {
         say!(
             lines,
             "Every word must match, so try the number or name alone. Of a trigger's data, at most 50 values are \
-             searched, and only the first 200 characters of each."
+             searched: the first 200 characters of each, and the numbers and addresses in the rest."
         );
         if !spans_environments {
             say!(lines, "{ONE_ENVIRONMENT}");

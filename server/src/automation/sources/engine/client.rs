@@ -2,11 +2,14 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use backon::BackoffBuilder;
 use flowdesk_shared::problem::Code;
+use jiff::fmt::rfc2822::DateTimeParser;
 use moka::future::Cache;
+use reqwest::header::DATE;
 use reqwest::header::{CONTENT_LENGTH, HeaderMap};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
@@ -21,6 +24,7 @@ use crate::platform::identity::Credential;
 use crate::platform::net;
 use crate::support::error::{Error, Kind, Result};
 use crate::support::retry::doubling;
+use crate::support::time::now_ms;
 
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 const MAX_WRITE_ANSWER_BYTES: usize = 2 << 20;
@@ -32,6 +36,8 @@ const OVERDUE: Duration = Duration::from_secs(2);
 const MAX_WAIT: Duration = Duration::from_secs(20);
 pub const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
 const MAX_PAUSE: Duration = Duration::from_secs(3600);
+/// Less is the time that an answer takes.
+const LEAST_CLOCK_LAG_MS: i64 = 20_000;
 /// A pause holds for one path's reads, or for all writes.
 const WRITES: &str = "";
 
@@ -42,6 +48,7 @@ pub struct Client {
     places: Cache<Arc<str>, Arc<Semaphore>>,
     /// Until when the service has asked a user to wait.
     pauses: Cache<(Arc<str>, String), Instant>,
+    clock_lag_ms: AtomicI64,
 }
 
 struct Answer {
@@ -54,6 +61,7 @@ impl Client {
         Self {
             service,
             credential,
+            clock_lag_ms: AtomicI64::default(),
             places: Cache::builder().time_to_idle(MAX_PAUSE).build(),
             pauses: Cache::builder().max_capacity(10_000).time_to_live(MAX_PAUSE).build(),
         }
@@ -65,6 +73,7 @@ impl Client {
             Ok(answer) => answer,
             Err(error) => return Err(self.with_remedy(access, error).await),
         };
+        self.note_clock(&answer.headers);
         serde_json::from_str(&answer.body.text()).map_err(|_| {
             let name = self.service.name();
             Kind::Unclear.because(match answer.body.is_cut {
@@ -86,6 +95,17 @@ impl Client {
             _ => error,
         })?;
         Ok(Output { text: answer.body.text().into_owned(), is_whole: !answer.body.is_cut })
+    }
+
+    pub fn clock_lag_ms(&self) -> i64 {
+        self.clock_lag_ms.load(Ordering::Relaxed)
+    }
+
+    fn note_clock(&self, headers: &HeaderMap) {
+        let date = headers.get(DATE).and_then(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()).ok());
+        if let Some(lag) = date.map(|date| now_ms() - date.as_millisecond()) {
+            self.clock_lag_ms.store(if lag > LEAST_CLOCK_LAG_MS { lag } else { 0 }, Ordering::Relaxed);
+        }
     }
 
     pub async fn account(&self, access: &Access) -> Result<String> {

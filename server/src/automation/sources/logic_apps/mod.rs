@@ -84,6 +84,10 @@ impl RunSource for LogicApps {
         "logic-apps"
     }
 
+    fn clock_lag_ms(&self) -> i64 {
+        self.api.client.clock_lag_ms()
+    }
+
     fn is_remote(&self) -> bool {
         true
     }

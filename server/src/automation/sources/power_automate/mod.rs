@@ -89,6 +89,10 @@ impl RunSource for PowerAutomate {
         "power-automate"
     }
 
+    fn clock_lag_ms(&self) -> i64 {
+        self.api.client.clock_lag_ms()
+    }
+
     fn is_remote(&self) -> bool {
         true
     }

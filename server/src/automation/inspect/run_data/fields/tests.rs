@@ -1,7 +1,10 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::*;
+use crate::automation::inspect::run_data::columns::FORMATTED;
+use crate::automation::inspect::run_data::subject;
 
 fn of_body(body: &Value) -> Fields {
     Fields::of(&json!({"headers": {"x-ms-user-name": "hush"}, "body": body}).to_string(), &[])
@@ -35,18 +38,21 @@ fn a_sharepoint_item_loses_its_odata() {
 }
 
 #[test]
-fn a_mail_loses_its_html_and_its_attachments_bytes() {
+fn a_mail_loses_its_tags_and_its_attachments_bytes() {
     let mail = json!({
         "From": "Ada <a@b.test>", "Subject": "Hi", "Body": "<html><p>Long</p></html>", "BodyPreview": "Short",
         "Attachments": [{"Name": "4711.pdf", "ContentBytes": "JVBERi0x"}],
     });
-    assert_eq!(listed(&mail), ["From=Ada <a@b.test>", "Subject=Hi", "Attachments.Name=4711.pdf", "BodyPreview=Short"]);
+    assert_eq!(
+        listed(&mail),
+        ["From=Ada <a@b.test>", "Subject=Hi", "Attachments.Name=4711.pdf", "Body=Long", "BodyPreview=Short"]
+    );
 }
 
 #[test]
 fn text_pairs_and_json_in_strings_become_fields() {
     assert_eq!(listed(&json!("Order\n12")), ["body=Order 12"]);
-    assert_eq!(listed(&json!("<Order><No>12</No><Password>hush</Password></Order>")), ["body=12 [hidden]"]);
+    assert_eq!(listed(&json!("<Order><No>12</No><Password>hush</Password></Order>")), ["Order.No=12"]);
     assert_eq!(listed(&json!({"a": "{\"total\": 12.50, \"token\": \"hush\"}"})), ["a.total=12.50"]);
     assert_eq!(
         listed(&json!({"a": [{"name": "Region", "value": "North"}, {"name": "pwd", "value": "hush"}]})),
@@ -99,6 +105,106 @@ fn only_a_makers_own_tracking_id_is_a_field() {
     for (id, count) in [("PO-2231", 1), ("run", 0), ("08584113005674743994280434984cU14", 0), ("[hidden]", 0)] {
         let run = SourceRun { id: "run".into(), tracking_id: Some(id.into()), ..SourceRun::default() };
         assert_eq!(Fields::default().with_tracking_id(&run).len(), count, "{id}");
+    }
+}
+
+#[test]
+fn xml_is_read_without_resolving_anything() {
+    let order = r#"<?xml version="1.0"?><!DOCTYPE o SYSTEM "http://a.test/o.dtd" [<!ENTITY e SYSTEM "file:///etc/hosts">]>
+        <s:o xmlns:s="urn:s" orderID="PO-1&amp;2"><Note>A &#228; &e; <![CDATA[<b>]]></Note><Line n="1"/><Line n="2"/></s:o>"#;
+    assert_eq!(listed(&json!(order)), ["o.orderID=PO-1&2", "o.Note=A ä &e;", "o.Line.n=1, 2"]);
+}
+
+#[test]
+fn a_reference_is_kept_before_boilerplate_in_a_long_text_and_in_a_batch() {
+    let names = String::from_iter((0..80).map(|n| format!("<Party{n}><Name>Someone</Name></Party{n}>")));
+    let idoc = of_body(&json!(format!("<IDOC>{names}<Z><Y><BELNR>4500018264</BELNR></Y></Z></IDOC>")));
+    assert_eq!(subject(&idoc, None).unwrap(), "Document 4500018264");
+    let mail = format!(
+        "<html><style>{}</style><p>{} order <b>PO</b>-31906.</p>",
+        "p {x: 1234} ".repeat(900),
+        "Dear all, ".repeat(60)
+    );
+    assert_eq!(listed(&json!({"body": mail}))[1], "body (2)=PO-31906");
+    let item = |n| {
+        Value::from_iter(
+            (0..60).map(|c| (format!("c{c}"), json!(format!("text {n}")))).chain([("No".into(), json!(70_000 + n))]),
+        )
+    };
+    assert!(
+        of_body(&json!({"value": Vec::from_iter((0..99).map(item))}))
+            .iter()
+            .any(|field| field.value.ends_with("70098"))
+    );
+}
+
+#[test]
+fn what_cannot_be_read_is_known_to_be_missing() {
+    let is_whole = |outputs: Value| Fields::read(&outputs.to_string(), None, &[]).1;
+    let (zipped, deep) =
+        ("H4sIAAAAAAAAA6tWKk4tUrJSMjE3NFSqBQCLr2QRDwAAAAECAwQF", ["<a>".repeat(5000), "</a>".repeat(5000)].concat());
+    for body in [json!({"ContentData": zipped}), json!("<Order><No>12</No><Li"), json!(deep)] {
+        assert!(!is_whole(json!({"body": body})), "{body}");
+    }
+    assert!(is_whole(json!({"headers": {"x-ms-file-name": "a.gz"}, "body": {"$content": zipped}})));
+}
+
+/// Puts a document into another.
+fn carried(text: &str, carrier: u8) -> String {
+    let base64 = |bytes: &[u8]| BASE64_STANDARD.encode(bytes);
+    let in_content = |kind: &str, bytes: &[u8]| json!({"$content-type": kind, "$content": base64(bytes)}).to_string();
+    match carrier {
+        0 => json!({"payload": text}).to_string(),
+        1 => format!("<Envelope><Payload>{}</Payload></Envelope>", quick_xml::escape::escape(text)),
+        2 => format!("<Envelope payload='{}'/>", quick_xml::escape::escape(text)),
+        3 => json!({"data": base64(text.as_bytes())}).to_string(),
+        4 => {
+            let preamble = b"@\x06string\x083http://schemas.microsoft.com/2003/10/Serialization/\x9b";
+            json!({"ContentData": base64(&[preamble, &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat())}).to_string()
+        }
+        5 => in_content(
+            "application/xml",
+            &Vec::from_iter(format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes)),
+        ),
+        6 => {
+            let (name, line) = ("Content-Disposition: form-data; name=part", format!("--b{}b", text.len()));
+            in_content(
+                &format!("multipart/form-data; boundary={}", &line[2..]),
+                format!("{line}\r\n{name}\r\n\r\n{text}\r\n{line}--").as_bytes(),
+            )
+        }
+        _ => {
+            let form = url::form_urlencoded::Serializer::new(String::new()).append_pair("part", text).finish();
+            in_content("application/x-www-form-urlencoded", form.as_bytes())
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn in_any_carriers_the_number_is_found_and_the_secret_is_not(
+        number in 1000..99_999_999u32,
+        secret in "zq[a-z]{3,12}",
+        name in prop::sample::select(vec!["password", "Kennwort", "apiKey", "client_secret", "SharedSecret"]),
+        shape in 0..6usize,
+        carriers in prop::collection::vec(0..8u8, 0..4),
+    ) {
+        let items = [
+            json!({"no": number, name: secret}).to_string(),
+            format!("<o><no>{number}</no><x:{name} type='text'>{secret}</x:{name}></o>"),
+            format!("<o no='{number}' {name}='{secret}'/>"),
+            format!("<o><p name='no'>{number}</p><p name='{name}'><![CDATA[{secret}]]></p></o>"),
+            json!({"text": format!("<table><tr><td>{number}<tr><td><b>{name}</b><td><td><p>{secret}</table>")}).to_string(),
+            json!({"text": format!("<table><tr><th>{name}</th><th></th><th>x</th><th>No</th></tr><tr><td>{secret}</td><td></td><td></td><td>{number}</td></tr></table>")}).to_string(),
+        ];
+        let text = carriers.iter().fold(items[shape].clone(), |text, &carrier| carried(&text, carrier));
+        let outputs = json!({"body": text}).to_string();
+        let shown = Scrubber::new(Purpose::Showing, 100_000, KnownSecrets::NONE).content(&outputs).to_string();
+        let stored = json!(*Fields::of(&outputs, &[])).to_string();
+        prop_assert!(stored.contains(&number.to_string()), "{stored}");
+        prop_assert!(!stored.contains(&secret) && !shown.contains(&secret), "{stored} {shown}");
     }
 }
 

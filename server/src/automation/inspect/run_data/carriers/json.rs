@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::{MAX_DEPTH, TOO_DEEP};
 use crate::automation::sources::without_half_pairs;
 
-const MAX_DEPTH: usize = 24;
 /// A JavaScript client would round a longer whole number.
 const EXACT_DIGITS: usize = 15;
 
@@ -29,14 +29,18 @@ pub fn read(text: &str, numbers: Numbers) -> Value {
 
 /// The object or list that a string holds.
 pub fn held_in(text: &str, numbers: Numbers) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| read(text, numbers)).filter(|held| !held.is_string())
+    text.trim_start_matches('\u{FEFF}')
+        .trim_start()
+        .starts_with(['{', '['])
+        .then(|| read(text, numbers))
+        .filter(|held| !held.is_string())
 }
 
 fn convert(raw: &RawValue, numbers: Numbers, depth: usize) -> serde_json::Result<Value> {
     let text = raw.get();
     let inner = |raw| convert(raw, numbers, depth + 1);
     match text.as_bytes()[0] {
-        b'{' | b'[' if depth == MAX_DEPTH => Ok("[nested too deeply]".into()),
+        b'{' | b'[' if depth == MAX_DEPTH => Ok(TOO_DEEP.into()),
         b'{' => {
             let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
             members
@@ -57,6 +61,11 @@ fn convert(raw: &RawValue, numbers: Numbers, depth: usize) -> serde_json::Result
 /// A member, whatever its letter case.
 pub fn member<'a>(members: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
     members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+/// A header of an envelope or of a form's part.
+pub fn header<'a>(envelope: &'a Value, name: &str) -> Option<&'a str> {
+    member(member(envelope.as_object()?, "headers")?.as_object()?, name)?.as_str()
 }
 
 /// What an object such as `{"name": "Region", "value": "North"}` calls its value.

@@ -1,0 +1,43 @@
+//! Files and messages in base64.
+
+use std::sync::LazyLock;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use encoding_rs::{Encoding, UTF_8};
+use regex_lite::Regex;
+
+use super::json::Numbers;
+
+/// Shorter text is base64 by chance.
+const LEAST_CHARS: usize = 16;
+/// Ends the namespace with which .NET's binary XML begins a string.
+const DOT_NET: &str = "/2003/10/Serialization/";
+
+static CHARSET: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i)(?:charset|<\?xml [^>]*encoding)=["']?([\w-]+)"#).expect("a valid pattern"));
+
+/// In the character set that `content_type` or its own XML declaration names.
+pub fn text(encoded: &str, content_type: &str) -> Option<String> {
+    let bytes = BASE64_STANDARD.decode(encoded.trim()).ok()?;
+    let named = [content_type, &String::from_utf8_lossy(&bytes[..bytes.len().min(100)])].concat();
+    let encoding = CHARSET.captures(&named).and_then(|found| Encoding::for_label(found[1].as_bytes()));
+    // UTF-16 is known by its mark, since .NET declares it for text of any encoding.
+    Some(without_preamble(&encoding.unwrap_or(UTF_8).output_encoding().decode(&bytes).0).into())
+}
+
+/// The JSON or XML that a text is in base64, under whatever name.
+pub fn document(encoded: &str) -> Option<String> {
+    text(Some(encoded).filter(|encoded| encoded.len() >= LEAST_CHARS)?, "").filter(|text| is_document(text))
+}
+
+/// .NET's older Service Bus client puts a record's type and its length, of one to four bytes, before a string.
+pub fn without_preamble(text: &str) -> &str {
+    let Some((_, record)) = text.split_once(DOT_NET).filter(|_| text.starts_with('@')) else { return text };
+    let is_binary = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
+    let mut starts = record.char_indices().skip(2).take(4).map(|(at, _)| record[at..].trim_matches(is_binary));
+    starts.clone().find(|rest| is_document(rest)).or(starts.next()).unwrap_or_default()
+}
+
+fn is_document(text: &str) -> bool {
+    super::document(text, Numbers::AsWritten).is_some()
+}

@@ -1,0 +1,32 @@
+//! The item of a trigger that carries only its id, from the step that fetches it.
+
+use super::contents::{Contents, Fetched};
+use crate::automation::sources::{Access, Action, FlowRef, SourceRun};
+use crate::model::definition::Definition;
+use crate::support::error::Result;
+
+impl Contents {
+    /// `None` if the flow has no such step.
+    pub(super) async fn fetched_item(
+        &self,
+        access: &Access,
+        flow: &FlowRef,
+        run: &SourceRun,
+        definition: &Definition,
+    ) -> Result<Option<Fetched>> {
+        if !definition.steps.is_empty() && !definition.steps.iter().any(|step| step.fetches_item) {
+            return Ok(None);
+        }
+        let steps = self.source.actions(access, flow, &run.id).await?.whole()?;
+        let fetches = |step: &&Action| definition.fetches_item(&step.name) && !step.was_skipped();
+        let Some(step) = steps.iter().filter(fetches).min_by_key(|step| step.started) else {
+            return Ok((!run.has_ended() || !definition.steps.is_empty()).then_some(Fetched::Nothing));
+        };
+        let first = match definition.has_iterations(step, &steps) {
+            true => self.source.executions(access, flow, &run.id, step, false).await?.0.into_iter().next(),
+            false => Some(step.clone()),
+        };
+        let output = first.filter(|step| !step.has_failed()).and_then(|step| step.output);
+        self.fetch(access, output.as_ref(), definition.secured(&step.name).outputs).await.map(Some)
+    }
+}
