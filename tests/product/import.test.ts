@@ -40,6 +40,16 @@ for (const [name, content] of Object.entries({
     ' PRICE \tSupplier\tSKU\tName\n€2.85\tx\t="00042"\tOrdner, grün, 3"\n1,299.00\t\tT-9\t Tisch  Größe L',
     "utf-16",
   ),
+  "guarded cells, also in the header and around a separator":
+    '="sku",="name",="price"\n="00042",="Ordner, grün, 3""",="2,85"\n="T-9",="Tisch Größe L",="1.299,00"\n',
+  "guards in quotation marks": english
+    .replace("00042", '"=""00042"""')
+    .replace('"Ordner, grün, 3"""', '"=""Ordner, grün, 3"""""""'),
+  "guards with doubled marks or a function": english.replace("00042", '=""00042""').replace("T-9", '=T("T-9")'),
+  "an apostrophe as the guard": english.replace("00042", "'00042"),
+  "prices in scientific notation": english.replace("2.85", "2.850E+00").replace("1299.00", "1.299e+03"),
+  "German prices and price units in scientific notation":
+    'Art.-Nr.;Bezeichnung;Preis;PE\n00042;Ordner, grün, 3";2,85E+02;1,00E+02\nT-9;Tisch Größe L;1,299E+03;1\n',
   "prices in cents": 'sku,name,priceCents\n00042,"Ordner, grün, 3""",285\nT-9,Tisch Größe L,129900\n',
   "a currency and a price unit in each row":
     'Art.-Nr.;Bezeichnung;Preis;Währung;PE\n00042;Ordner, grün, 3";285,00;EUR;100\nT-9;Tisch Größe L;1299;€;1\n;;;EUR;1\n',

@@ -54,9 +54,41 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = anyhow::Result<Rec
         let line = start.line() + skipped as u64;
         check_row_size(line, cells.len(), span.len())?;
         let (raw, cells) = (str::from_utf8(&span[skipped..])?, StringRecord::from_byte_record(cells)?);
-        Ok(was_read.then_some(Record { line, raw, cells }))
+        Ok(was_read.then(|| Record { line, raw, cells: without_guards(cells, separator) }))
     };
     std::iter::from_fn(move || next().transpose())
+}
+
+/// Programs write `="007"` or `'007` to keep Excel from dropping zeros, some of them around every cell.
+fn without_guards(record: StringRecord, separator: u8) -> StringRecord {
+    if !record.as_slice().contains(['=', '\'']) {
+        return record;
+    }
+    let has_odd_quotes = |cell: &str| cell.matches('"').count() % 2 == 1;
+    let (cells, mut plain) = (Vec::from_iter(&record), StringRecord::new());
+    let mut rest = &cells[..];
+    while let [first, others @ ..] = rest {
+        // The reader takes no quotation mark after the sign for one, and so has split `="a,b"`.
+        let is_open = first.trim_start().starts_with("=\"") && has_odd_quotes(first);
+        let end = is_open.then(|| others.iter().position(|cell| has_odd_quotes(cell))).flatten();
+        let (parts, after) = rest.split_at(end.map_or(1, |end| end + 2));
+        let cell = parts.join(&*char::from(separator).to_string());
+        plain.push_field(&unguarded(cell.trim()).unwrap_or(cell));
+        rest = after;
+    }
+    plain
+}
+
+fn unguarded(cell: &str) -> Option<String> {
+    if let Some(number) = cell.strip_prefix('\'') {
+        return number.chars().all(|c| c.is_ascii_digit() || ".,-".contains(c)).then(|| number.into());
+    }
+    let within = |text: &str, open: &str, close: &str| Some(text.strip_prefix(open)?.strip_suffix(close)?.to_owned());
+    let formula = cell.strip_prefix('=')?.trim_start();
+    let text = within(formula, "\"", "\"").or_else(|| within(formula, "T(\"", "\")"))?;
+    // In `=""007""`, the marks were doubled for a field that was then not quoted.
+    let doubled = within(&text, "\"", "\"").filter(|inner| !inner.is_empty() && !inner.contains('"'));
+    Some(doubled.unwrap_or_else(|| text.replace("\"\"", "\"")))
 }
 
 fn rows<'a>(

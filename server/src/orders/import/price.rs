@@ -88,6 +88,9 @@ impl<'a> Prices<'a> {
             unit if unit.is_empty() || currency::means(unit, self.currency).is_some() && !is_cents(unit) => {}
             _ => return Err(currency::other_than(self.currency)),
         }
+        if let Some(number) = scientific(number) {
+            return of_number(number);
+        }
         let mark = match (evident_mark(number).or(self.mark), number.contains(['.', ','])) {
             (Some(mark), _) => mark,
             (None, false) => '.',
@@ -109,6 +112,12 @@ impl<'a> Prices<'a> {
         }
         Ok(format!("{whole}{fraction:0<2}").parse().unwrap_or(i64::MAX))
     }
+}
+
+/// Such as `1.250E+01`, whose only separator is the decimal mark. A bare `1e3` is more likely a slip.
+pub fn scientific(number: &str) -> Option<f64> {
+    let is_scientific = number.contains(['E', 'e']) && number.contains(['.', ',', '+', '-']);
+    number.replace(',', ".").parse().ok().filter(|number: &f64| is_scientific && number.is_finite())
 }
 
 fn of_number(number: f64) -> Result<i64, String> {
@@ -167,6 +176,9 @@ mod tests {
             ("1.2000", 120),
             ("1.249.000", 124_900_000),
             ("0", 0),
+            ("1.250E+01", 1250),
+            ("1,299e+03 €", 129_900),
+            ("5E-01", 50),
         ] {
             assert_eq!(read(&[text]), Ok(cents), "{text}");
         }
@@ -193,6 +205,8 @@ mod tests {
             ("1e3", "not an amount"),
             ("5-10", "not an amount"),
             ("0,125", "fractions of a cent"),
+            ("1.25E-01", "fractions of a cent"),
+            ("-1.25E+01", "negative"),
             ("99999999999999999999", "above"),
         ] {
             assert!(read(&[text]).unwrap_err().contains(cause), "{text}");

@@ -1,7 +1,7 @@
 //! A cell as a name, a key, a currency or a price unit. Each error is a whole sentence but for its full stop.
 
 use super::sheet::Cell;
-use super::{currency, heading};
+use super::{currency, heading, price};
 use crate::support::text::{one_line, quoted};
 
 const MAX_KEY_CHARS: usize = 64;
@@ -58,7 +58,8 @@ pub fn price_unit(cell: &Cell) -> Result<Option<i64>, String> {
         return Ok(None);
     }
     let unit = text(cell, "price unit", MAX_KEY_CHARS)?;
-    heading::price_unit(&unit).map(Some).ok_or_else(|| {
+    let plain = price::scientific(&unit).map(|number| number.to_string());
+    heading::price_unit(plain.as_ref().unwrap_or(&unit)).map(Some).ok_or_else(|| {
         format!(
             "the price unit {} is not a number of articles. If each price is for one article as it is ordered, add \"--column priceUnit=\"",
             quoted(&unit)
