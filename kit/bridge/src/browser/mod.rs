@@ -21,6 +21,8 @@ use crate::{App, Event};
 
 const HANDSHAKE_TIMEOUT_MS: u32 = 5_000;
 const REQUEST_TIMEOUT_MS: u32 = 60_000;
+const LINGER_MS: u32 = 3_000;
+const LINGER_STEP_MS: u32 = 50;
 
 type Handler = Box<dyn FnMut(Event)>;
 
@@ -73,6 +75,18 @@ fn expire_after(id: u32, milliseconds: u32) {
     timeout.forget();
 }
 
+/// Looks by a timer, since an answer may lead to one more request, such as a note to the model.
+fn linger(id: Value, left_ms: u32) {
+    let timeout = Timeout::new(LINGER_STEP_MS, move || {
+        if left_ms > LINGER_STEP_MS && SESSION.with_borrow(Session::is_busy) {
+            return linger(id, left_ms - LINGER_STEP_MS);
+        }
+        SESSION.with_borrow_mut(|session| session.leave(id));
+        run_steps();
+    });
+    timeout.forget();
+}
+
 fn post(message: &Value) {
     if let Ok(Some(host)) = window().parent() {
         host.post_message(&js::write(message), "*").ok();
@@ -89,6 +103,7 @@ fn run_steps() {
             Step::Send(message) if openai::is_active() => openai::send(message),
             Step::Send(message) => post(&message),
             Step::Settle(slot, answer) => slot.fill(answer),
+            Step::Linger(id) => linger(id, LINGER_MS),
             Step::Emit(event) => {
                 if let Event::Context(context) = &event {
                     page::apply(context);

@@ -43,7 +43,8 @@ pub enum Event {
     ToolResult(ToolResult),
     /// That call ended without a result, perhaps with a reason.
     ToolCancelled(Option<String>),
-    /// The view is about to be removed. What the handler sends still reaches the host.
+    /// The view is about to be removed. What the handler sends still reaches the host. If requests are open, the host
+    /// is kept waiting for up to three seconds, so that their answers can still be acted on.
     Teardown,
 }
 
@@ -51,6 +52,8 @@ pub(crate) enum Step {
     Send(Value),
     Emit(Event),
     Settle(Rc<Slot>, Result<Value, Error>),
+    /// A teardown waits for open requests. [`Session::leave`] answers it.
+    Linger(Value),
 }
 
 struct Pending {
@@ -132,6 +135,15 @@ impl Session {
         }
     }
 
+    pub fn is_busy(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Answers a teardown, after which the host removes the view.
+    pub fn leave(&mut self, id: Value) {
+        self.steps.push_back(Step::Send(response(id, Ok(json!({})))));
+    }
+
     fn on_notification(&mut self, method: &str, mut params: Value) {
         let event = match method {
             method::TOOL_INPUT_PARTIAL => Event::ToolInputPartial(take(&mut params, "arguments")),
@@ -150,6 +162,9 @@ impl Session {
     fn on_request(&mut self, method: &str, id: Value) {
         if method == method::TEARDOWN {
             self.when_ready(Step::Emit(Event::Teardown));
+            if self.ready && self.is_busy() {
+                return self.steps.push_back(Step::Linger(id));
+            }
         }
         let answer = match method {
             method::PING | method::TEARDOWN => Ok(json!({})),

@@ -23,6 +23,7 @@ fn run(session: &mut Session) -> (Vec<Value>, Vec<Event>) {
             Step::Send(message) => sent.push(message),
             Step::Emit(event) => events.push(event),
             Step::Settle(slot, answer) => slot.fill(answer),
+            Step::Linger(id) => sent.push(response(id, Ok(json!("later")))),
         }
     }
     (sent, events)
@@ -73,6 +74,24 @@ fn a_change_of_context_keeps_the_rest() {
         (session.host.snapshot().locale(), session.host.snapshot().theme()),
         (Some("de-AT"), Some(crate::Theme::Dark))
     );
+}
+
+#[test]
+fn a_teardown_is_answered_at_once_unless_a_request_is_open() {
+    let mut session = ready();
+    let teardown = || call("bye".into(), method::TEARDOWN, json!({}));
+    let answer = |result| response("bye".into(), Ok(result));
+    session.receive(teardown());
+    assert_eq!(run(&mut session), (vec![answer(json!({}))], vec![Event::Teardown]));
+
+    let (write, _) = session.request(method::CALL_TOOL, Value::Null);
+    run(&mut session);
+    session.receive(teardown());
+    assert_eq!(run(&mut session), (vec![answer(json!("later"))], vec![Event::Teardown]));
+    session.receive(response(write.into(), Ok(json!({}))));
+    assert!(!session.is_busy());
+    session.leave("bye".into());
+    assert_eq!(run(&mut session).0, [answer(json!({}))]);
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
