@@ -9,7 +9,13 @@ import { copyExecutable, run, stage, writeJson } from "./staging.ts";
 const mcpb = join(root, "tests/node_modules/.bin/mcpb");
 
 const pathOf = ({ platform, fileName }: Binary): string => `server/${platform}/${fileName}`;
-const commandOf = (binary: Binary): string => `\${__dirname}/${pathOf(binary)}`;
+
+/** Claude Desktop on macOS is reported to unpack every file without its execute bit, so a shell sets that first. */
+function startOf(binary: Binary): { command: string; args: string[] } {
+  const path = `\${__dirname}/${pathOf(binary)}`;
+  if (binary.platform === "win32") return { command: path, args: ["stdio"] };
+  return { command: "/bin/sh", args: ["-c", '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" stdio', path] };
+}
 
 function manifest(release: Release): object {
   const { binaries } = release;
@@ -28,10 +34,9 @@ function manifest(release: Release): object {
       type: "binary",
       entry_point: pathOf(binaries[0]),
       mcp_config: {
-        command: commandOf(binaries[0]),
-        args: ["stdio"],
+        ...startOf(binaries[0]),
         env: { FLOWDESK_SOURCE: "${user_config.source}", FLOWDESK_READ_ONLY: "${user_config.read_only}" },
-        platform_overrides: Object.fromEntries(binaries.map((it) => [it.platform, { command: commandOf(it) }])),
+        platform_overrides: Object.fromEntries(binaries.map((it) => [it.platform, startOf(it)])),
       },
     },
     tools_generated: true,

@@ -7,10 +7,10 @@ import { writeJson } from "./staging.ts";
 export function writeServerJson(release: Release, bundle: string): string {
   const url = repositoryUrl(release);
   const transport = { type: "stdio" };
+  // It has no `version`, which its address gives and some releases of the registry refuse.
   const bundled = {
     registryType: "mcpb",
     identifier: url ? `${url}/releases/download/v${version}/${bundle}` : bundle,
-    version,
     fileSha256: sha256(join(release.out, bundle)),
     transport,
   };

@@ -18,8 +18,8 @@ param image string
 @description('The app registration that users sign in to.')
 param clientId string
 
-@description('Its Application ID URI, which has the scope access_as_user.')
-param applicationIdUri string = 'api://${clientId}'
+@description('Its Application ID URI, which has the scope access_as_user. Default: the output mcpUrl.')
+param applicationIdUri string = ''
 
 @description('power-automate needs clientSecret.')
 @minLength(1)

@@ -3,11 +3,12 @@
 param name string
 param location string
 
-func subnet(purpose string, addressPrefix string, service string) object => {
+func subnet(purpose string, addressPrefix string, service string, serviceEndpoints array) object => {
   name: purpose
   properties: {
     addressPrefix: addressPrefix
     delegations: [{ name: purpose, properties: { serviceName: service } }]
+    serviceEndpoints: serviceEndpoints
   }
 }
 
@@ -17,8 +18,9 @@ resource network 'Microsoft.Network/virtualNetworks@2023-11-01' = {
   properties: {
     addressSpace: { addressPrefixes: ['10.0.0.0/23'] }
     subnets: [
-      subnet('apps', '10.0.0.0/24', 'Microsoft.App/environments')
-      subnet('database', '10.0.1.0/24', 'Microsoft.DBforPostgreSQL/flexibleServers')
+      subnet('apps', '10.0.0.0/24', 'Microsoft.App/environments', [])
+      // The server uploads its log through this endpoint. Azure adds it, but the next deployment would remove it.
+      subnet('database', '10.0.1.0/24', 'Microsoft.DBforPostgreSQL/flexibleServers', [{ service: 'Microsoft.Storage' }])
     ]
   }
 }

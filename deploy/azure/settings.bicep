@@ -20,6 +20,9 @@ func secrets(values object) array => map(given(values), item => { name: secretNa
 func usesManagedIdentity(sources Source[], secretValues object) bool =>
   empty(secretValues.FLOWDESK_CLIENT_SECRET) && !contains(sources, 'power-automate')
 
+// A client such as VS Code asks for the scope together with the server's URL, and Entra ID refuses a pair that differs.
+func apiUri(given string, publicUrl string) string => empty(given) ? '${publicUrl}/mcp' : given
+
 @export()
 func variables(
   site { publicUrl: string, sources: Source[], identityClientId: string },
@@ -33,8 +36,8 @@ func variables(
       // Two replicas answer side by side during every update.
       { name: 'FLOWDESK_STATELESS', value: 'true' }
       { name: 'FLOWDESK_OIDC_ISSUER', value: signIn.issuer }
-      { name: 'FLOWDESK_OIDC_AUDIENCE', value: '${signIn.clientId},${signIn.applicationIdUri}' }
-      { name: 'FLOWDESK_OIDC_SCOPE', value: '${signIn.applicationIdUri}/access_as_user' }
+      { name: 'FLOWDESK_OIDC_AUDIENCE', value: '${signIn.clientId},${apiUri(signIn.applicationIdUri, site.publicUrl)}' }
+      { name: 'FLOWDESK_OIDC_SCOPE', value: '${apiUri(signIn.applicationIdUri, site.publicUrl)}/access_as_user' }
     ],
     usesManagedIdentity(site.sources, secretValues)
       ? [

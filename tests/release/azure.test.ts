@@ -34,7 +34,7 @@ async function deploy(t, { issuer, sources, secrets, fakes }) {
     ...secrets,
   };
   const site = { publicUrl, sources, identityClientId: "the-identity" };
-  const signIn = { issuer: issuer.url, clientId, applicationIdUri: `api://${clientId}` };
+  const signIn = { issuer: issuer.url, clientId, applicationIdUri: template.parameters.applicationIdUri.defaultValue };
   const [stored, variables] = [
     await evaluate(t, "secrets", values),
     await evaluate(t, "variables", site, signIn, values),
@@ -69,6 +69,11 @@ test("the app stays on, on the image's port, and is started only with what setti
   }
 });
 
+test("the database's subnet keeps its way to Azure Storage", () => {
+  const network = JSON.stringify(template.resources.network.properties.template.resources);
+  assert.match(network, /flexibleServers', createArray\(createObject\('service', 'Microsoft\.Storage'/);
+});
+
 test("by default it watches Logic Apps as the managed identity, for signed-in users only", async (t) => {
   const [arm, issuer] = [await startArm(t), await startIssuer(t)];
   const [identity, mainJob] = [await startManagedIdentity(t, arm), prepareMainJob(arm)];
@@ -85,6 +90,8 @@ test("by default it watches Logic Apps as the managed identity, for signed-in us
   await until(() => arm.requestsTo("runs").length > 0);
 
   const ingress = { host: new URL(publicUrl).host, "x-forwarded-proto": "https" };
+  const { resource, scopes_supported } = (await get("/.well-known/oauth-protected-resource/mcp", ingress)).json;
+  assert.equal(issuer.grants.refusalOfTarget(resource, scopes_supported[0]), undefined);
   const token = await issuer.token("ada");
   assert.equal((await initialize(url, ingress)).status, 401);
   assert.equal((await initialize(url, { ...ingress, authorization: `Bearer ${token}` })).status, 200);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { after, test } from "node:test";
 import { getMcpConfigForManifest, unpackExtension, validateManifest } from "@anthropic-ai/mcpb";
@@ -29,7 +29,8 @@ test("the bundle that server.json names has its sha256, and a valid manifest", (
   assert.ok(validateManifest(join(extensionPath, "manifest.json")));
 });
 
-test("with Power Automate as its source, the bundle does the main job", async (t) => {
+test("with Power Automate as its source, the bundle does the main job, also unpacked without its modes", async (t) => {
+  chmodSync(join(extensionPath, "server/linux/flowdesk"), 0o600);
   await doMainJob(t, await commandOn("linux", { source: "power-automate" }));
 });
 

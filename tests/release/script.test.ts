@@ -52,7 +52,7 @@ test("with names, server.json has the bundle's address, and the npm package name
   const { name, packages, version } = named.serverJson;
   assert.equal(name, "io.github.example/flowdesk");
   const address = `https://github.com/example/flows/releases/download/v${version}/flowdesk-${version}.mcpb`;
-  assert.equal(packages[1].identifier, address);
+  assert.deepEqual([packages[1].identifier, packages[1].version], [address, undefined]);
   assert.partialDeepStrictEqual(await manifestOf(named), { mcpName: name, private: false });
 });
 

@@ -19,6 +19,8 @@ export class Grants {
   readonly userCode = "FQK7HW3D2";
   /** Answers in place of a token or a device code, by user. */
   readonly refusals = new Map<string, Reply>();
+  /** The answers to the next requests for a token, whoever asks. */
+  readonly troubles: Reply[] = [];
   /** Callers' tokens are turned down, as they are once they have expired. */
   assertionsExpired = false;
   /** The `grant_type` of each request for a token. */
@@ -40,10 +42,18 @@ export class Grants {
     const valid = query.get("client_id") === clientId && query.get("response_type") === "code";
     if (!valid || query.get("code_challenge_method") !== "S256")
       return entraError("invalid_request", 9002325, "Use PKCE.");
+    const refusal = this.refusalOfTarget(query.get("resource"), query.get("scope") ?? "");
+    if (refusal) return refusal;
     const location = new URL(query.get("redirect_uri")!);
     location.searchParams.set("code", this.#remember(query));
     location.searchParams.set("state", query.get("state")!);
     return { status: 302, headers: { location: location.href } };
+  }
+
+  /** An MCP client names the server as `resource`, which must be the scope's own Application ID URI. */
+  refusalOfTarget(resource: string | null, scope: string): Reply | undefined {
+    if (!resource || scope.startsWith(`${resource}/`)) return;
+    return entraError("invalid_target", 9010010, "The resource does not match the scopes.");
   }
 
   deviceCode(form: URLSearchParams): Reply {
@@ -60,6 +70,7 @@ export class Grants {
   async token(form: URLSearchParams): Promise<Reply> {
     const grant = form.get("grant_type") ?? "";
     this.requested.push(grant);
+    if (this.troubles.length) return this.troubles.shift()!;
     if (form.get("client_id") !== clientId) return entraError("unauthorized_client", 700016, "Unknown application.");
     if (grant === "urn:ietf:params:oauth:grant-type:jwt-bearer") return this.#onBehalfOf(form);
     if (grant === "client_credentials") {
