@@ -202,6 +202,14 @@ test("alerts test tries each address, doctor shows the last delivery, and neithe
   assert.match(await run(good.url, "doctor", ...good.args, "--watch-interval", "0"), /warn +No alerts are raised/);
 });
 
+test("alerts test says what Teams needs, and believes a connector's body before its status", async (t) => {
+  const channel = await startChannel(t, "teams");
+  const trial = () => runCli(t, ["alerts", "test", ...channel.args], { env: channel.env });
+  assert.match((await trial()).stdout, /^ok .*\nnote .*to Anyone.*private channel.*government cloud/);
+  channel.connectorError = 429;
+  assert.match((await trial()).stdout, /^FAIL .*HTTP 429/);
+});
+
 async function toldOutage(t) {
   const [cloud, receiver] = [await startCloud(t), await startReceiver(t)];
   const flow = cloud.addFlow({ name: "Sync" });

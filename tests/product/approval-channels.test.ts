@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startChannel } from "../fakes/channels.ts";
+import { newDatabase, sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
+import { times } from "../support/data.ts";
 import { desk, pens, startOffice } from "../support/office.ts";
 import { runCli } from "../support/process.ts";
+import { startServer } from "../support/server.ts";
 import { eventually, until } from "../support/wait.ts";
 
 for (const format of ["teams", "slack"]) {
@@ -40,6 +43,28 @@ for (const format of ["teams", "slack"]) {
     assert.doesNotMatch(server.program.output + doctor.output + trial.output, /SecretChannelKey/);
   });
 }
+
+test("two replicas together send Teams ten at once, and the rest in turns", async (t) => {
+  const [channel, database] = [await startChannel(t, "teams"), await newDatabase(t)];
+  const env = { FLOWDESK_APPROVAL_URL: channel.url };
+  const replicas = [
+    await startOffice(t, { args: channel.args, env, database: database.url }),
+    await startServer(t, { using: [database], args: channel.args, env }),
+  ];
+  const isPaused = async () => Number(await sql(database.url, "SELECT paused_until FROM outbox_pauses")) > Date.now();
+  await Promise.all(
+    times(26, (n) => replicas[n % 2].call("place_order", { ...desk, items: [{ sku: "DESK", qty: n + 1 }] })),
+  );
+  await until(async () => channel.messages.length >= 10 && (await isPaused()));
+  // What Teams accepts and the bot drops would be in neither place.
+  const waiting = async () => Number(await sql(database.url, "SELECT COUNT(*) FROM outbox_events"));
+  await eventually(async () => assert.equal(channel.messages.length + (await waiting()), 26));
+  const sent = channel.messages.length;
+  assert.ok(sent <= 22, `${sent} were sent`);
+
+  await sql(database.url, "UPDATE outbox_pauses SET paused_until = paused_until - 75000");
+  await until(async () => channel.messages.length >= sent + 3 && (await isPaused()));
+});
 
 test("any other address gets the signed event, with the order and its approvers", async (t) => {
   const receiver = await startReceiver(t);

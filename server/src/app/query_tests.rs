@@ -89,7 +89,7 @@ fn order(id: i64) -> StoredOrder {
 }
 
 fn destination(name: &str, url_hash: &str) -> Destination {
-    Destination { name: name.into(), url_hash: url_hash.into() }
+    Destination { name: name.into(), url_hash: url_hash.into(), is_paced: false }
 }
 
 /// The ids of the events that are due, which stay claimed.

@@ -1,5 +1,6 @@
 //! Where alerts and requests for approval go, and `flowdesk alerts test`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
@@ -61,6 +62,12 @@ pub async fn test(app: AppFlags) -> anyhow::Result<()> {
                 failures += 1;
             }
         }
+    }
+    if let Some(conditions) = outboxes.iter().find_map(|outbox| outbox.format().conditions()) {
+        println!("note  {conditions}");
+    }
+    for warning in BTreeSet::from_iter(outboxes.iter().filter_map(|outbox| outbox.warning())) {
+        println!("warn  {warning}");
     }
     store.close().await;
     ensure!(failures == 0, "{} not delivered", counted(failures, "test alert"));

@@ -2,17 +2,23 @@
 //!
 //! They quote other people's text, so they go only into elements that take no markup, and are defused besides.
 
+use clap::ValueEnum;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::platform::identity::Cloud;
 use crate::support::text::clip;
 
 /// Slack's limit for a section. At four bytes each, twice that is well under what Teams takes.
 const MESSAGE_CHARS: usize = 2_000;
 const TITLE_CHARS: usize = 140;
 const LINK_LABEL: &str = "Open";
+/// Of triggers' addresses from before they moved to the environments' own hosts.
+const WORKFLOW_DOMAINS: [&str; 3] = ["logic.azure.com", "logic.azure.us", "logic.azure.cn"];
+/// Of the Office 365 connectors, which Workflows replaces.
+pub(super) const CONNECTOR_DOMAINS: [&str; 2] = ["webhook.office.com", "webhook.office365.us"];
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Format {
     /// A card for a Workflows webhook
     Teams,
@@ -24,17 +30,23 @@ pub enum Format {
 
 impl Format {
     pub fn of_host(url: &Url) -> Self {
-        let host = format!(".{}", url.domain().unwrap_or_default());
-        let is_within = |domains: &[&str]| domains.iter().any(|domain| host.ends_with(domain));
-        if is_within(&[".hooks.slack.com", ".hooks.slack-gov.com"]) {
+        let environments = Cloud::value_variants().iter().map(|cloud| cloud.hosts().platform);
+        if is_within(url, ["hooks.slack.com", "hooks.slack-gov.com"]) {
             Self::Slack
-        } else if is_within(&[".logic.azure.com", ".logic.azure.us", ".logic.azure.cn", ".api.powerplatform.com"])
-            || is_within(&[".powerplatform.microsoft.us", ".webhook.office.com"])
-        {
+        } else if is_within(url, environments.chain(WORKFLOW_DOMAINS).chain(CONNECTOR_DOMAINS)) {
             Self::Teams
         } else {
             Self::Webhook
         }
+    }
+
+    /// What a delivery needs that Flowdesk cannot see.
+    pub fn conditions(self) -> Option<&'static str> {
+        (self == Self::Teams).then_some(
+            "For Teams, set the trigger's \"Who can trigger the flow\" to Anyone, since Flowdesk sends no token. Teams \
+             answers before it posts, so look for the card. The Flow bot cannot post in a private channel or in a \
+             government cloud; there, let the flow post as a user.",
+        )
     }
 
     pub(super) fn body(self, event: &str) -> String {
@@ -45,6 +57,11 @@ impl Format {
             Self::Webhook => event.into(),
         }
     }
+}
+
+pub(super) fn is_within<'a>(url: &Url, domains: impl IntoIterator<Item = &'a str>) -> bool {
+    let host = format!(".{}", url.domain().unwrap_or_default());
+    domains.into_iter().any(|domain| host.ends_with(&format!(".{domain}")))
 }
 
 /// Without anything that a chat would make a link of.
@@ -67,7 +84,9 @@ fn teams(data: &Value) -> Value {
         "body": body,
         "actions": Vec::from_iter(link),
     });
-    json!({"type": "message", "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]})
+    let attachment =
+        json!({"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": null, "content": card});
+    json!({"type": "message", "attachments": [attachment]})
 }
 
 fn slack(data: &Value) -> Value {
@@ -92,6 +111,10 @@ mod tests {
             ("hooks.slack.com", Format::Slack),
             ("prod-1.westeurope.logic.azure.com:443", Format::Teams),
             ("default1.2a.environment.api.powerplatform.com", Format::Teams),
+            ("default1.2.environment.api.high.powerplatform.microsoft.us", Format::Teams),
+            ("default1.2.environment.api.appsplatform.us", Format::Teams),
+            ("default1.2.environment.api.powerplatform.partner.microsoftonline.cn", Format::Teams),
+            ("contoso.webhook.office.com", Format::Teams),
             ("hooks.slack.com.example", Format::Webhook),
             ("nothooks.slack.com", Format::Webhook),
         ] {

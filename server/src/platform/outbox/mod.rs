@@ -40,7 +40,8 @@ pub struct Outbox {
 impl Outbox {
     /// `name` is stored with each event, so events outlast a change of the URL.
     pub fn new(store: Store, name: &str, webhook: Webhook) -> Arc<Self> {
-        let destination = Destination { name: name.into(), url_hash: webhook.url_hash() };
+        let destination =
+            Destination { name: name.into(), url_hash: webhook.url_hash(), is_paced: webhook.format == Format::Teams };
         Arc::new(Self { store, destination, webhook, queued: Notify::new() })
     }
 
@@ -58,6 +59,10 @@ impl Outbox {
     /// Without its URL.
     pub fn describe(&self) -> String {
         format!("{} ({:?})", self.destination.name, self.webhook.format).to_lowercase()
+    }
+
+    pub fn format(&self) -> Format {
+        self.webhook.format
     }
 
     pub fn warning(&self) -> Option<String> {

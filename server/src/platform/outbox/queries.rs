@@ -8,11 +8,17 @@ use crate::support::time::now_ms;
 
 /// The end of a pause that only a person ends.
 pub const FOR_EVER: i64 = i64::MAX;
+/// A paced destination gets so many events at once, and then one in each turn. That makes at most 22 in five minutes:
+/// Teams accepts any number, but its Flow bot posts only 25.
+const BURST: i64 = 10;
+const TURN_MS: i64 = 25_000;
 
+#[derive(Default)]
 pub struct Destination {
     pub name: String,
     /// Tells one URL from the next. The URL itself is a secret.
     pub url_hash: String,
+    pub is_paced: bool,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -54,6 +60,20 @@ impl Write {
         self.change(insert.bind(&destination.name).bind(subject).bind(id).bind(body).bind(now_ms())).await.map(drop)
     }
 
+    /// Moves the end of the destination's pause on by one turn. An end in the past is credit for a burst. False
+    /// while the pause lasts.
+    async fn take_turn(&mut self, destination: &Destination) -> Result<bool> {
+        let upsert = query(
+            "INSERT INTO outbox_pauses (destination, url_hash, paused_until) VALUES ($1, $2, $3 + $4)
+             ON CONFLICT (destination) DO UPDATE SET url_hash = $2, paused_until = $4 + CASE
+                 WHEN outbox_pauses.url_hash = $2 AND outbox_pauses.paused_until > $3 THEN outbox_pauses.paused_until
+                 ELSE $3 END
+             WHERE outbox_pauses.url_hash <> $2 OR outbox_pauses.paused_until <= $5",
+        );
+        let (upsert, now) = (upsert.bind(&destination.name).bind(&destination.url_hash), now_ms());
+        self.change(upsert.bind(now - (BURST - 1) * TURN_MS).bind(TURN_MS).bind(now)).await
+    }
+
     /// Whether a server has had an address for the destination at `time` or later.
     pub async fn was_served_since(&mut self, destination: &str, time: i64) -> Result<bool> {
         let select = query("SELECT 1 FROM counters WHERE name = 'served ' || $1 AND value >= $2");
@@ -79,6 +99,7 @@ impl Store {
                  (SELECT 1 FROM outbox_events WHERE destination = $1 AND subject = event.subject AND position < event.position)
              ORDER BY due_at LIMIT $4",
         );
+        let limit = if destination.is_paced { 1 } else { limit };
         let due = due.bind(&destination.name).bind(&destination.url_hash).bind(now_ms()).bind(limit as i64);
         let mut due: Vec<OutboxEvent> = due.fetch_all(&self.pool).await?;
         if due.is_empty() {
@@ -94,6 +115,10 @@ impl Store {
             if write.change(claim.bind(until).bind(&event.id).bind(event.attempts)).await? {
                 claimed.push(event);
             }
+        }
+        // Another replica may have taken the last turn. Without a commit, the claim is undone.
+        if destination.is_paced && !claimed.is_empty() && !write.take_turn(destination).await? {
+            return Ok(Vec::new());
         }
         write.commit().await?;
         Ok(claimed)

@@ -32,7 +32,7 @@ impl Job for Served {
 
 pub async fn queue_if_served(write: &mut Write, name: &str, subject: &str, body: &serde_json::Value) -> Result<()> {
     if write.was_served_since(name, now_ms() - REMOVED_AFTER_MS).await? {
-        let destination = Destination { name: name.into(), url_hash: String::new() };
+        let destination = Destination { name: name.into(), ..Destination::default() };
         write.queue_event(&destination, subject, &new_id(), &body.to_string()).await?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::StatusCode;
 use url::Url;
 
-use super::Format;
+use super::chat::{CONNECTOR_DOMAINS, Format, is_within};
 use crate::platform::net;
 use crate::support::time;
 
@@ -49,8 +49,15 @@ impl Webhook {
         Self { url, format, key: None }
     }
 
-    /// A short secret works, but could be guessed.
     pub fn warning(&self) -> Option<String> {
+        if is_within(&self.url, CONNECTOR_DOMAINS) {
+            return Some(
+                "An address is that of an Office 365 connector, which Microsoft has deprecated. Replace it with a \
+                 Workflows webhook."
+                    .into(),
+            );
+        }
+        // A short secret works, but could be guessed.
         let (_, bytes) = self.key.as_ref()?;
         (*bytes < SHORTEST_GOOD_KEY).then(|| {
             format!(
@@ -78,12 +85,24 @@ impl Webhook {
         let response = request.body(body).send().await;
         let response = response.map_err(|error| Failure { cause: net::describe(error), asked: None })?;
         let pause = net::retry_after(response.headers()).map(|pause| pause.min(LONGEST_PAUSE));
-        let asked = match response.status() {
+        let status = match response.status() {
+            StatusCode::OK if self.format == Format::Teams => status_in_body(response).await,
+            status => status,
+        };
+        let asked = match status {
             status if status.is_success() => return Ok(()),
             StatusCode::GONE => Some(ReceiverRequest::Stop),
             StatusCode::TOO_MANY_REQUESTS => Some(ReceiverRequest::Pause(pause.unwrap_or(DEFAULT_PAUSE))),
             _ => pause.map(ReceiverRequest::Pause),
         };
-        Err(Failure { cause: format!("HTTP {}", response.status()), asked })
+        Err(Failure { cause: format!("HTTP {status}"), asked })
     }
+}
+
+/// An Office 365 connector answers 200 also when Teams has refused the message, and says so only in the body.
+async fn status_in_body(mut response: reqwest::Response) -> StatusCode {
+    let start = response.chunk().await.ok().flatten().unwrap_or_default();
+    let text = String::from_utf8_lossy(&start).to_lowercase();
+    let named = text.split_once("http error ").and_then(|(_, rest)| rest.get(..3)?.parse().ok());
+    named.unwrap_or(if text.contains("failed") { StatusCode::BAD_GATEWAY } else { StatusCode::OK })
 }
