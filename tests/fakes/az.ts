@@ -16,7 +16,7 @@ export function fakeAz(scope: Scope, outcome: { token: string } | { error: strin
           expires_on: Math.floor(expiry.getTime() / 1000),
           tokenType: "Bearer",
         })
-      : `ERROR: ${outcome.error}`;
+      : `${"WARNING: An extension is out of date.\n".repeat(10)}ERROR: ${outcome.error}`;
   const script = `#!${process.execPath}
     require("node:fs").appendFileSync(${JSON.stringify(log)}, process.argv.slice(2).join(" ") + "\\n");
     console.${"token" in outcome ? "log" : "error"}(${JSON.stringify(answer)});

@@ -30,6 +30,15 @@ test("a session is opened, streamed, deleted and then unknown", async () => {
   assert.equal((await rpc(server.url, "ping", {}, session)).status, 404);
 });
 
+test("a refusal over HTTP has neither a null id nor a code that JSON-RPC reserves for servers", async () => {
+  const ended = await rpc(server.url, "ping", {}, { "mcp-session-id": "ended" });
+  const broken = await send(server.url, { method: "POST", headers: mcpHeaders, body: "{" });
+  assert.deepEqual(
+    [ended, broken].map(({ json }) => [Object.keys(json).sort(), json.error.code]),
+    [404, -32700].map((code) => [["error", "jsonrpc"], code]),
+  );
+});
+
 test("--stateless issues no session and offers no stream", async (t) => {
   const { url } = await startServer(t, { args: ["--stateless"] });
   assert.equal((await initialize(url)).headers["mcp-session-id"], undefined);

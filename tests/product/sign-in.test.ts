@@ -45,6 +45,21 @@ test("a client without a token is told where to sign in", async (t) => {
   assert.match(narrow.headers["www-authenticate"], /insufficient_scope/);
 });
 
+test("the metadata spells the issuer as it does itself, and a scope that Entra ID would refuse is warned of", async (t) => {
+  const signIn = ["--oidc-issuer", `${issuer.url}/`, "--oidc-audience", "app", "--public-url", "https://flowdesk.test"];
+  for (const api of ["https://flowdesk.test/mcp", "api://app"]) {
+    const server = await startServer(t, { args: [...signIn, "--oidc-scope", `${api}/access_as_user`] });
+    const { json } = await send(`${server.origin}/.well-known/oauth-protected-resource/mcp`);
+    assert.deepEqual(json.authorization_servers, [issuer.url]);
+    await until(() => /WARN.*sample cost centres/.test(server.program.stderr));
+    await server.program.stop();
+    assert.equal(
+      /AADSTS9010010.*--oidc-scope https:..flowdesk.test.mcp.access_as_user/.test(server.program.stderr),
+      issuer.grants.refusalOfTarget(json.resource, json.scopes_supported[0]) !== undefined,
+    );
+  }
+});
+
 test("every kind of bad token is refused, and none is logged", async (t) => {
   const server = await startServer(t, { using: [issuer], env: { RUST_LOG: "trace" } });
   const [now, { jwk }] = [Math.floor(Date.now() / 1000), issuer.keys[0]];
@@ -227,13 +242,15 @@ test("consent and Conditional Access errors say what to do", async (t) => {
   }
 });
 
-test("a claims challenge reaches the client as a 401, and only for a call that needs Power Automate", async (t) => {
+test("a claims challenge is a 401 only for a client that acts on one, and a call that needs Power Automate", async (t) => {
   const { cloud, entra, server } = await startCompany(t);
   const { failed } = failedInvoice(cloud);
   const claims = JSON.stringify({ access_token: { polids: { essential: true, values: [objectId("policy")] } } });
   const call = async (name, args = {}) =>
-    rpc(server.url, "tools/call", { name, arguments: args }, bearer(await entra.token("ada")));
+    rpc(server.url, "tools/call", { name, arguments: args }, bearer(await entra.token("ada", { xms_cc: ["CP1"] })));
   entra.grants.refusals.set("ada", entraError("interaction_required", 50079, "Enrol in MFA.", { claims }));
+  const [incapable] = await users(server, entra, "ada");
+  assert.match(await incapable.refusal("list_flow_runs"), /asks for multi-factor authentication/);
   for (const [name, args] of [["list_flow_runs"], ["flow_health"], ["resubmit_flow_run", named(failed)]]) {
     const { status, headers } = await call(name, args);
     assert.equal(status, 401, name);

@@ -1,4 +1,4 @@
-import { listen, respond } from "../../support/http.ts";
+import { listen, respond, type Reply } from "../../support/http.ts";
 import type { Scope } from "../../support/scope.ts";
 import type { Arm } from "./index.ts";
 
@@ -8,6 +8,7 @@ export async function startManagedIdentity(scope: Scope, arm: Arm) {
   const origin = await listen(scope, (request, response) => {
     const query = new URL(request.url!, origin).searchParams;
     requests.push(query);
+    if (identity.troubles.length) return respond(response, identity.troubles.shift()!);
     const resource = query.get("resource");
     const isValid = query.get("api-version") === "2019-08-01" && resource && arm.resource.startsWith(resource);
     if (!isValid || request.headers["x-identity-header"] !== secret) {
@@ -15,9 +16,11 @@ export async function startManagedIdentity(scope: Scope, arm: Arm) {
     }
     const access_token = `secret-managed-token-${requests.length}`;
     arm.users.set(access_token, "managed");
-    const expires_on = String(Math.floor(Date.now() / 1000) + 86_400);
+    const expires_on = String(Math.floor(Date.now() / 1000) + identity.lifetime);
     respond(response, { status: 200, body: { access_token, expires_on, resource, token_type: "Bearer" } });
   });
   const env = { FLOWDESK_ARM_TOKEN: undefined, IDENTITY_ENDPOINT: `${origin}/msi/token`, IDENTITY_HEADER: secret };
-  return { args: [], env, requests };
+  /** `troubles` are the answers to the next requests, and `lifetime` is in seconds. */
+  const identity = { args: [], env, requests, troubles: [] as Reply[], lifetime: 86_400 };
+  return identity;
 }

@@ -1,5 +1,6 @@
 //! From flags to the server's parts.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -101,6 +102,18 @@ impl PublicUrlFlag {
     }
 }
 
+impl HttpFlags {
+    /// An MCP client asks for the scope together with the server's URL, and Entra ID takes only a pair that matches.
+    fn scope_warning(&self) -> Option<String> {
+        let (url, name) =
+            (self.public.read().ok()??, self.oidc_scope.as_ref()?.strip_prefix("api://")?.rsplit('/').next()?);
+        Some(format!(
+            "Entra ID refuses an api:// scope to clients that name the server's URL, such as VS Code (AADSTS9010010). \
+             Add {url}/mcp to the app's Application ID URIs, and give --oidc-scope {url}/mcp/{name}."
+        ))
+    }
+}
+
 impl AppFlags {
     pub fn router(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Router> {
         let of_source = |source| self.context_of(source, store, jobs, http, self.environment.clone());
@@ -141,7 +154,9 @@ impl AppFlags {
         let alerts = self.alerts.outboxes(store).unwrap_or_default();
         let (purchasing, approvals) =
             (self.order_outbox(store).ok().flatten(), self.alerts.approval_channels(store).unwrap_or_default());
-        warnings.extend(purchasing.iter().chain(&alerts).chain(&approvals).find_map(|outbox| outbox.warning()));
+        let outboxes = purchasing.iter().chain(&alerts).chain(&approvals);
+        warnings.extend(BTreeSet::from_iter(outboxes.filter_map(|outbox| outbox.warning())));
+        warnings.extend(http.and_then(HttpFlags::scope_warning));
         warnings.extend(self.why_no_alerts(http).filter(|_| !alerts.is_empty()).map(String::from));
         Ok(warnings)
     }

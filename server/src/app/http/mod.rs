@@ -85,12 +85,13 @@ fn cors() -> CorsLayer {
         .max_age(std::time::Duration::from_secs(600))
 }
 
+/// Its code is the status, since MCP wants a server's own codes outside the range that JSON-RPC reserves.
 fn refusal(status: StatusCode, message: &str) -> Response {
-    rpc_error(status, -32000, message)
+    rpc_error(status, status.as_u16().into(), message)
 }
 
-/// In JSON-RPC's shape, so that an MCP client shows the message.
+/// In JSON-RPC's shape, so that an MCP client shows the message. MCP allows it to have no id, but not a null one.
 fn rpc_error(status: StatusCode, code: i32, message: &str) -> Response {
-    let error = serde_json::json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": message}});
+    let error = serde_json::json!({"jsonrpc": "2.0", "error": {"code": code, "message": message}});
     (status, Json(error)).into_response()
 }

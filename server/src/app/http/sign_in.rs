@@ -109,10 +109,12 @@ impl Site {
 /// RFC 9728.
 pub async fn metadata(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
     let Some(SignIn { verifier, .. }) = &site.sign_in else { return StatusCode::NOT_FOUND.into_response() };
+    // Clients compare it letter by letter with what the issuer calls itself, which may differ by a final slash.
+    let issuer = verifier.issuer.metadata().await.map_or(&verifier.issuer.url, |discovered| &discovered.issuer);
     let mut metadata = json!({
         "resource": format!("{}/mcp", site.base_url(&headers)),
         "resource_name": "Flowdesk",
-        "authorization_servers": [verifier.issuer.url],
+        "authorization_servers": [issuer],
         "bearer_methods_supported": ["header"],
     });
     if let Some(scope) = &verifier.scope {

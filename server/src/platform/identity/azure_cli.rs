@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Audience;
-use super::entra::Token;
+use super::token::Token;
 use crate::support::error::{Kind, Result};
 use crate::support::text::tidy;
 
@@ -20,7 +20,8 @@ struct Output {
     #[serde(rename = "accessToken")]
     access_token: String,
     /// Unix seconds; versions before 2.54 lack it.
-    expires_on: Option<i64>,
+    #[serde(default)]
+    expires_on: serde_json::Value,
 }
 
 pub(super) async fn token(audience: Audience, tenant: Option<&str>) -> Result<Token> {
@@ -42,7 +43,10 @@ pub(super) async fn token(audience: Audience, tenant: Option<&str>) -> Result<To
         .map_err(|_| failed("the Azure CLI did not answer"))?
         .map_err(|error| failed(&format!("the Azure CLI did not start ({error})")))?;
     let Ok(output) = serde_json::from_slice::<Output>(&output.stdout) else {
-        return Err(failed(&format!("the Azure CLI said \"{}\"", tidy(&String::from_utf8_lossy(&output.stderr), 300))));
+        // Warnings come first, and would crowd out the error.
+        let said = String::from_utf8_lossy(&output.stderr);
+        let said = tidy(&said[said.find("ERROR:").unwrap_or(0)..], 300);
+        return Err(failed(&format!("the Azure CLI said \"{said}\"")));
     };
-    Ok(Token::until(output.access_token, output.expires_on))
+    Ok(Token::until(output.access_token, &output.expires_on))
 }

@@ -28,6 +28,8 @@ pub(super) struct Claims {
     scp: Value,
     scope: Value,
     roles: Value,
+    /// The client's capabilities, of which `cp1` is acting on a claims challenge; optional.
+    xms_cc: Value,
 }
 
 /// A claim's values, whether it is an array or one string with spaces.
@@ -77,6 +79,7 @@ impl Claims {
         Some(Caller {
             account: Some(Account { tenant, object_id: user.clone(), member_names }.into()),
             token: Some(token.into()),
+            claims_challenge: values(&self.xms_cc).any(|it| it.eq_ignore_ascii_case("cp1")).then(Default::default),
             expires_at: self.exp.map(|seconds| (seconds * 1000.0) as i64),
             ..Caller::absent(&format!("{}#{user}", self.iss), &tidy(shown.unwrap_or(user), 100))
         })

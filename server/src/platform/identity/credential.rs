@@ -2,10 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use tokio::sync::Mutex;
 
-use super::entra::Token;
 use super::login::SavedLogin;
+use super::token::{Token, TokenSlot};
 use super::{Audience, Caller, OnBehalfOf, Workload, azure_cli};
 use crate::support::error::Result;
 
@@ -21,18 +20,18 @@ pub struct PersonalSignIn {
     login: SavedLogin,
     audience: Audience,
     tenant: Option<String>,
-    token: Mutex<Option<Token>>,
+    token: TokenSlot,
 }
 
 impl Credential {
     pub fn desk(login: SavedLogin, audience: Audience, tenant: Option<String>) -> Self {
-        Self::PersonalSignIn(PersonalSignIn { login, audience, tenant, token: Mutex::default() })
+        Self::PersonalSignIn(PersonalSignIn { login, audience, tenant, token: TokenSlot::default() })
     }
 
     pub async fn token(&self, caller: &Caller) -> Result<String> {
         match self {
             Self::Fixed(_, token) => Ok(token.clone()),
-            Self::PersonalSignIn(desk) => desk.token().await,
+            Self::PersonalSignIn(desk) => desk.token.access(|_| desk.new_token()).await,
             Self::Workload(workload) => workload.token().await,
             Self::OnBehalfOf(exchange) => exchange.token(caller).await,
         }
@@ -51,11 +50,11 @@ impl Credential {
         match self {
             Self::Fixed(audience, _) => format!("Set {} to a new token, and restart Flowdesk.", audience.variable()),
             Self::PersonalSignIn(desk) => {
-                *desk.token.lock().await = None;
+                desk.token.expire().await;
                 "Sign in again with `flowdesk login` or `az login --allow-no-subscriptions`.".into()
             }
             Self::Workload(workload) => {
-                workload.forget().await;
+                workload.expire().await;
                 format!("The token came from {}. Check its tenant, and --cloud.", workload.describe())
             }
             Self::OnBehalfOf(exchange) => {
@@ -89,20 +88,17 @@ fn account_of(token: &str) -> String {
 }
 
 impl PersonalSignIn {
-    async fn token(&self) -> Result<String> {
-        let mut slot = self.token.lock().await;
-        if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
-            return Ok(token.access.clone());
-        }
+    async fn new_token(&self) -> Result<Token> {
         let from_cli = || azure_cli::token(self.audience, self.tenant.as_deref());
-        let token = match self.login.exists() {
-            true => match self.login.refresh(self.audience).await {
-                // The sign-in is for Power Automate, and its app may have no permission in Azure.
-                Err(error) if matches!(self.audience, Audience::Azure(_)) => from_cli().await.map_err(|_| error)?,
-                token => token?,
-            },
-            false => from_cli().await?,
-        };
-        Ok(slot.insert(token).access.clone())
+        if !self.login.exists() {
+            return from_cli().await;
+        }
+        match self.login.refresh(self.audience).await {
+            // The sign-in is for Power Automate, and its app may have no permission in Azure.
+            Err(error) if !error.is_outage() && matches!(self.audience, Audience::Azure(_)) => {
+                from_cli().await.map_err(|_| error)
+            }
+            token => token,
+        }
     }
 }

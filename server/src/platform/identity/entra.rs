@@ -1,20 +1,23 @@
 //! The token endpoint of Microsoft Entra ID, and what its errors mean.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use serde::Deserialize;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
 use url::Url;
 
 use super::Audience;
 use super::issuer::{Endpoints, Issuer};
+use super::token::{Token, seconds};
 use crate::platform::net;
 use crate::support::error::{Error, Kind, Result};
+use crate::support::retry::doubling;
 use crate::support::text::tidy;
 
-/// A token is replaced this long before it expires.
-const RENEWAL_MARGIN: Duration = Duration::from_secs(120);
+/// Microsoft asks for a second before the first. Both waits fit into a call.
+const RETRIES: ExponentialBuilder = doubling(Duration::from_secs(1), Duration::from_secs(2)).with_max_times(2);
 
 /// Where users sign in.
 #[derive(Clone)]
@@ -54,34 +57,6 @@ pub(super) fn endpoint(url: Option<String>, purpose: &str) -> Result<Url> {
     net::secure_url(&url).map_err(|why| Kind::Credential.because(format!("The {purpose} endpoint {url} {why}.")))
 }
 
-pub(super) struct Token {
-    pub access: String,
-    pub refresh: Option<String>,
-    renew_at: Instant,
-}
-
-impl Token {
-    pub fn new(access: String, refresh: Option<String>, lifetime: Duration) -> Self {
-        let usable = lifetime.min(Duration::from_secs(86_400)).saturating_sub(RENEWAL_MARGIN);
-        Self { access, refresh, renew_at: Instant::now() + usable }
-    }
-
-    /// `end` is in Unix seconds.
-    pub fn until(access: String, end: Option<i64>) -> Self {
-        let seconds = end.map_or(300, |end| end.saturating_sub(jiff::Timestamp::now().as_second()));
-        Self::new(access, None, Duration::from_secs(seconds.try_into().unwrap_or(0)))
-    }
-
-    pub fn is_fresh(&self) -> bool {
-        Instant::now() < self.renew_at
-    }
-
-    /// Gives up the access token, but not the refresh token.
-    pub fn expire(&mut self) {
-        self.renew_at = Instant::now();
-    }
-}
-
 /// Why a grant gave no token.
 pub(super) struct Denial {
     pub error: Error,
@@ -97,29 +72,40 @@ impl From<Error> for Denial {
 
 /// Posts a grant to a token endpoint.
 pub(super) async fn redeem(audience: Audience, endpoint: Url, form: &[(&str, &str)]) -> Result<Token, Denial> {
-    #[derive(Deserialize)]
-    struct Answer {
-        access_token: Option<String>,
-        refresh_token: Option<String>,
-        expires_in: Option<Value>,
-        error: Option<String>,
-        error_description: Option<String>,
-        claims: Option<String>,
-    }
-    let post = async { net::CLIENT.post(endpoint).form(form).send().await?.json::<Answer>().await };
-    let answer = post.await.map_err(|error| {
-        Kind::Unreachable
-            .because(format!("The sign-in service gave no usable answer ({}). Try again.", net::describe(error)))
-    })?;
-    let Some(access) = answer.access_token else {
-        let words: Vec<_> = [answer.error, answer.error_description].into_iter().flatten().collect();
-        return Err(Denial {
-            error: explain(audience, &words.join(": ")),
-            claims: answer.claims.filter(|claims| !claims.is_empty()),
-        });
+    let answer = ask("The sign-in service", &[], || net::CLIENT.post(endpoint.clone()).form(form)).await?;
+    let text = |name: &str| answer[name].as_str().filter(|text| !text.is_empty()).map(String::from);
+    let Some(access) = text("access_token") else {
+        let words: Vec<_> = ["error", "error_description"].into_iter().filter_map(text).collect();
+        return Err(Denial { error: explain(audience, &words.join(": ")), claims: text("claims") });
     };
-    let seconds = answer.expires_in.and_then(|value| value.as_u64()).unwrap_or(600);
-    Ok(Token::new(access, answer.refresh_token, Duration::from_secs(seconds)))
+    Ok(Token::new(access, text("refresh_token"), Duration::from_secs(seconds(&answer["expires_in"]).unwrap_or(600))))
+}
+
+/// Gives a token endpoint's JSON, with a token or a refusal. An error that passes is tried again, and is no refusal.
+pub(super) async fn ask(who: &str, also_passing: &[StatusCode], request: impl Fn() -> RequestBuilder) -> Result<Value> {
+    let unusable = |why: String| Kind::Unreachable.because(format!("{who} gave no usable answer ({why}). Try again."));
+    let mut waits = RETRIES.build();
+    loop {
+        let response = request().send().await.map_err(|error| unusable(net::describe(error)))?;
+        let (status, pause) = (response.status(), net::retry_after(response.headers()));
+        let answer = response.json::<Value>().await;
+        let passes = status.is_server_error()
+            || status == StatusCode::TOO_MANY_REQUESTS
+            || also_passing.contains(&status)
+            || answer.as_ref().is_ok_and(|answer| answer["error"] == "temporarily_unavailable");
+        if !passes {
+            return answer.map_err(|error| unusable(net::describe(error)));
+        }
+        match waits.next().filter(|wait| pause.is_none_or(|pause| pause <= *wait)) {
+            Some(wait) => tokio::time::sleep(wait).await,
+            None => return Err(unusable(format!("HTTP {}: {}", status.as_u16(), said(&answer.unwrap_or_default())))),
+        }
+    }
+}
+
+/// The words of an endpoint's error. App Service has them in `message`.
+pub(super) fn said(answer: &Value) -> String {
+    tidy(answer["error_description"].as_str().or(answer["message"].as_str()).unwrap_or("no message"), 300)
 }
 
 /// Adds the remedy to an error of Entra ID.
@@ -154,15 +140,6 @@ pub(super) fn explain(audience: Audience, error: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_token_is_renewed_early_and_expires_without_its_refresh_token() {
-        assert!(!Token::new("access".into(), None, RENEWAL_MARGIN).is_fresh());
-        let mut token = Token::new("access".into(), Some("refresh".into()), Duration::MAX);
-        assert!(token.is_fresh());
-        token.expire();
-        assert_eq!((token.is_fresh(), token.refresh.as_deref()), (false, Some("refresh")));
-    }
 
     #[test]
     fn the_remedy_follows_the_whole_code() {

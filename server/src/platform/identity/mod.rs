@@ -9,6 +9,7 @@ mod entra;
 mod issuer;
 pub mod login;
 mod on_behalf_of;
+mod token;
 mod verifier;
 mod workload;
 
@@ -38,8 +39,8 @@ pub struct Caller {
     token: Option<Arc<str>>,
     /// When that token ends.
     pub expires_at: Option<i64>,
-    /// Shared by the copies made for one request.
-    claims_challenge: Arc<OnceLock<String>>,
+    /// Shared by the copies made for one request. `None` unless the client has said that it acts on a challenge.
+    claims_challenge: Option<Arc<OnceLock<String>>>,
 }
 
 /// A user as their directory knows them.
@@ -60,19 +61,12 @@ impl Caller {
 
     /// The owner of background work, of whom only the stored id and name are known.
     pub fn absent(id: &str, name: &str) -> Self {
-        Self {
-            id: id.into(),
-            name: name.into(),
-            account: None,
-            token: None,
-            expires_at: None,
-            claims_challenge: Arc::default(),
-        }
+        Self { id: id.into(), name: name.into(), account: None, token: None, expires_at: None, claims_challenge: None }
     }
 
     /// The claims, as JSON, that this request's token turned out to lack for the service.
     pub fn claims_challenge(&self) -> Option<&str> {
-        self.claims_challenge.get().map(String::as_str)
+        self.claims_challenge.as_ref()?.get().map(String::as_str)
     }
 
     pub fn is_local(&self) -> bool {

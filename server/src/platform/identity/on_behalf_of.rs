@@ -1,12 +1,13 @@
 //! Exchanges a caller's token for one that a service accepts.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use moka::future::Cache;
-use tokio::sync::Mutex;
 
-use super::entra::{App, Denial, Token, endpoint, redeem};
+use super::entra::{App, Denial, endpoint, redeem};
+use super::token::{Token, TokenSlot};
 use super::{Audience, Caller};
 use crate::support::error::{Kind, Result};
 
@@ -15,7 +16,7 @@ pub struct OnBehalfOf {
     app: App,
     secret: String,
     /// In memory only: the database never holds a token.
-    tokens: Cache<Arc<str>, Arc<Mutex<Option<Token>>>>,
+    tokens: Cache<Arc<str>, Arc<TokenSlot>>,
 }
 
 impl OnBehalfOf {
@@ -26,35 +27,35 @@ impl OnBehalfOf {
 
     pub(super) async fn token(&self, caller: &Caller) -> Result<String> {
         let slot = self.tokens.get_with(caller.id.clone(), async { Arc::default() }).await;
-        let mut slot = slot.lock().await;
-        if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
-            return Ok(token.access.clone());
+        let wanted = OnceLock::new();
+        let token = slot.access(|refresh| {
+            self.new_token(caller, refresh).map_err(|Denial { error, claims }| {
+                wanted.get_or_init(|| claims);
+                error
+            })
+        });
+        let token = token.await;
+        // Only the client can sign the user in again.
+        if let (Err(_), Some(Some(claims)), Some(challenge)) = (&token, wanted.get(), &caller.claims_challenge) {
+            challenge.get_or_init(|| claims.clone());
         }
-        let refresh = slot.as_ref().and_then(|token| token.refresh.clone());
-        let mut exchanged = self.exchange(caller).await;
-        // A long plan outlives the token that started it.
-        if let (Err(_), Some(refresh)) = (&exchanged, &refresh) {
-            exchanged = self.grant(&[("grant_type", "refresh_token"), ("refresh_token", refresh)]).await.or(exchanged);
-        }
-        match exchanged {
-            Ok(mut token) => {
-                token.refresh = token.refresh.or(refresh);
-                Ok(slot.insert(token).access.clone())
-            }
-            Err(Denial { error, claims }) => {
-                // Only the client can sign the user in again.
-                if let Some(claims) = claims {
-                    caller.claims_challenge.get_or_init(|| claims);
-                }
-                Err(error)
-            }
+        token
+    }
+
+    pub(super) async fn expire(&self, caller: &Caller) {
+        if let Some(slot) = self.tokens.get(&caller.id).await {
+            slot.expire().await;
         }
     }
 
-    /// The refresh token stays: a plan whose owner has left has no other way to a new token.
-    pub(super) async fn expire(&self, caller: &Caller) {
-        if let Some(slot) = self.tokens.get(&caller.id).await {
-            slot.lock().await.iter_mut().for_each(Token::expire);
+    async fn new_token(&self, caller: &Caller, refresh: Option<String>) -> Result<Token, Denial> {
+        match (self.exchange(caller).await, refresh) {
+            // A long plan outlives the token that started it.
+            (Err(denial), Some(refresh)) if !denial.error.is_outage() => {
+                let refreshed = self.grant(&[("grant_type", "refresh_token"), ("refresh_token", &refresh)]).await;
+                refreshed.map_err(|second| if second.error.is_outage() { second } else { denial })
+            }
+            (exchanged, _) => exchanged,
         }
     }
 

@@ -4,23 +4,25 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use serde_json::Value;
-use tokio::sync::Mutex;
+use reqwest::StatusCode;
+use reqwest::header::{HeaderMap, HeaderValue};
 use url::Url;
 
 use super::Audience;
-use super::entra::{Authority, Token, endpoint, redeem};
+use super::entra::{Authority, ask, endpoint, redeem, said};
+use super::token::{Token, TokenSlot};
 use crate::platform::net;
 use crate::support::error::{Kind, Result};
-use crate::support::text::tidy;
 
 /// A virtual machine's, which no variable names.
 const METADATA_SERVICE: &str = "http://169.254.169.254/metadata/identity/oauth2/token?api-version=2018-02-01";
+/// What a managed identity's endpoint answers while Azure updates it.
+const WHILE_UPDATING: [StatusCode; 2] = [StatusCode::NOT_FOUND, StatusCode::GONE];
 
 pub struct Workload {
     audience: Audience,
     proof: Proof,
-    token: Mutex<Option<Token>>,
+    token: TokenSlot,
 }
 
 enum Proof {
@@ -35,7 +37,7 @@ enum Proof {
     },
     Managed {
         url: Url,
-        header: (&'static str, String),
+        headers: HeaderMap,
     },
 }
 
@@ -56,16 +58,25 @@ impl Workload {
             let authority = Authority::Tenant { login_url: login_url.clone(), tenant: needed("AZURE_TENANT_ID")? };
             anyhow::Ok(Registration { authority, client_id: needed("AZURE_CLIENT_ID")? })
         };
-        let managed = |url: &str, header: (&'static str, String)| {
+        let managed = |url: &str, secret: Option<String>| {
             let mut url = Url::parse(url).context("IDENTITY_ENDPOINT is not a URL")?;
             url.query_pairs_mut()
                 .append_pair("resource", &audience.resource())
                 .extend_pairs(variable("AZURE_CLIENT_ID").map(|id| ("client_id", id)));
-            anyhow::Ok(Proof::Managed { url, header })
+            let mut headers = HeaderMap::new();
+            headers.insert("metadata", HeaderValue::from_static("true"));
+            if let Some(secret) = secret {
+                headers.insert("x-identity-header", secret.parse().context("IDENTITY_HEADER fits in no header")?);
+            }
+            anyhow::Ok(Proof::Managed { url, headers })
         };
         let wants_managed = variable("AZURE_TOKEN_CREDENTIALS")
             .is_some_and(|name| name.eq_ignore_ascii_case("ManagedIdentityCredential"));
         let of_app = |name: &str| variable(name).filter(|_| !wants_managed);
+        // Service Fabric sets these two as well, for another protocol.
+        let app_service = variable("IDENTITY_ENDPOINT")
+            .zip(variable("IDENTITY_HEADER"))
+            .filter(|_| variable("IDENTITY_SERVER_THUMBPRINT").is_none());
 
         let proof = if let Some(secret) = of_app("AZURE_CLIENT_SECRET") {
             Proof::Secret { app: app("AZURE_CLIENT_SECRET")?, secret }
@@ -73,14 +84,19 @@ impl Workload {
             Proof::Federated { app: app("AZURE_FEDERATED_TOKEN_FILE")?, file: file.into() }
         } else if of_app("AZURE_CLIENT_CERTIFICATE_PATH").is_some() {
             bail!("AZURE_CLIENT_CERTIFICATE_PATH is not supported. Unset it, and give the certificate to `az login`");
-        } else if let Some((url, secret)) = variable("IDENTITY_ENDPOINT").zip(variable("IDENTITY_HEADER")) {
-            managed(&format!("{url}?api-version=2019-08-01"), ("x-identity-header", secret))?
+        } else if let Some((url, secret)) = app_service {
+            managed(&format!("{url}?api-version=2019-08-01"), Some(secret))?
+        } else if wants_managed && variable("IDENTITY_ENDPOINT").is_some() {
+            bail!(
+                "the managed identities of Service Fabric and Azure Arc are not supported. Unset \
+                 AZURE_TOKEN_CREDENTIALS, and sign in with `az login`"
+            );
         } else if wants_managed {
-            managed(METADATA_SERVICE, ("metadata", "true".into()))?
+            managed(METADATA_SERVICE, None)?
         } else {
             return Ok(None);
         };
-        Ok(Some(Self { audience, proof, token: Mutex::default() }))
+        Ok(Some(Self { audience, proof, token: TokenSlot::default() }))
     }
 
     pub(super) fn describe(&self) -> &'static str {
@@ -92,26 +108,25 @@ impl Workload {
     }
 
     pub(super) async fn token(&self) -> Result<String> {
-        let mut slot = self.token.lock().await;
-        if let Some(token) = slot.as_ref().filter(|token| token.is_fresh()) {
-            return Ok(token.access.clone());
-        }
-        let token = match &self.proof {
-            Proof::Secret { app, secret } => self.grant(app, &[("client_secret", secret)]).await?,
+        self.token.access(|_| self.new_token()).await
+    }
+
+    pub(super) async fn expire(&self) {
+        self.token.expire().await;
+    }
+
+    async fn new_token(&self) -> Result<Token> {
+        match &self.proof {
+            Proof::Secret { app, secret } => self.grant(app, &[("client_secret", secret)]).await,
             Proof::Federated { app, file } => {
                 let assertion = tokio::fs::read_to_string(file).await.map_err(|error| {
                     Kind::Credential.because(format!("AZURE_FEDERATED_TOKEN_FILE cannot be read: {error}."))
                 })?;
                 let kind = ("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
-                self.grant(app, &[kind, ("client_assertion", assertion.trim())]).await?
+                self.grant(app, &[kind, ("client_assertion", assertion.trim())]).await
             }
-            Proof::Managed { url, header } => self.managed_token(url, header).await?,
-        };
-        Ok(slot.insert(token).access.clone())
-    }
-
-    pub(super) async fn forget(&self) {
-        *self.token.lock().await = None;
+            Proof::Managed { url, headers } => self.managed_token(url, headers).await,
+        }
     }
 
     async fn grant(&self, app: &Registration, proof: &[(&str, &str)]) -> Result<Token> {
@@ -121,28 +136,21 @@ impl Workload {
         redeem(self.audience, url, &[&grant[..], proof].concat()).await.map_err(|denial| denial.error)
     }
 
-    async fn managed_token(&self, url: &Url, (header, value): &(&'static str, String)) -> Result<Token> {
-        let ask = async {
-            // The endpoint is on this host or its link, where no proxy leads.
-            let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build()?;
-            let request = client.get(url.clone()).header(*header, value).timeout(Duration::from_secs(10));
-            request.send().await?.json::<Value>().await
-        };
-        let answer = ask.await.map_err(|error| {
-            Kind::Unreachable
-                .because(format!("The managed identity's endpoint gave no usable answer ({}).", net::describe(error)))
-        })?;
+    async fn managed_token(&self, url: &Url, headers: &HeaderMap) -> Result<Token> {
+        // The endpoint is on this host or its link, where no proxy leads.
+        let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build();
+        let client = client.map_err(|error| Kind::Unreachable.because(net::describe(error)))?;
+        let request = || client.get(url.clone()).headers(headers.clone()).timeout(Duration::from_secs(10));
+        let answer = ask("The managed identity's endpoint", &WHILE_UPDATING, request).await?;
         let Some(access) = answer["access_token"].as_str() else {
-            let said =
-                tidy(answer["error_description"].as_str().or(answer["message"].as_str()).unwrap_or("nothing"), 300);
             return Err(Kind::Credential.because(format!(
                 "No token for {} from the managed identity. Assign one to this resource, and name a user-assigned \
-                 one in AZURE_CLIENT_ID. (Azure said: {said})",
-                self.audience.name()
+                 one in AZURE_CLIENT_ID. (Azure said: {})",
+                self.audience.name(),
+                said(&answer)
             )));
         };
-        let end = answer["expires_on"].as_i64().or_else(|| answer["expires_on"].as_str()?.parse().ok());
-        Ok(Token::until(access.into(), end))
+        Ok(Token::until(access.into(), &answer["expires_on"]))
     }
 }
 
@@ -170,5 +178,16 @@ mod tests {
         assert_eq!(chosen(&[asked, endpoint, header]).unwrap(), "/msi");
         let secret = [app, ("AZURE_TENANT_ID", "t"), ("AZURE_CLIENT_SECRET", "s"), endpoint, header];
         assert_eq!(chosen(&secret).unwrap(), "AZURE_CLIENT_SECRET");
+    }
+
+    #[test]
+    fn another_kind_of_endpoint_is_refused_and_not_passed_over_for_the_metadata_service() {
+        let on_arc = |name: &str| match name {
+            "AZURE_TOKEN_CREDENTIALS" => Some("ManagedIdentityCredential".to_owned()),
+            "IDENTITY_ENDPOINT" => Some("http://127.0.0.1:1/arc".to_owned()),
+            _ => None,
+        };
+        let found = Workload::find(Audience::Azure(Cloud::Public), "https://login.test".parse().unwrap(), on_arc);
+        assert!(found.is_err_and(|error| error.to_string().contains("Azure Arc")));
     }
 }

@@ -13,7 +13,8 @@ use url::Url;
 
 use super::key_store::StoredKey;
 use crate::platform::identity::Audience;
-use crate::platform::identity::entra::{App, Token, endpoint, redeem};
+use crate::platform::identity::entra::{App, endpoint, redeem};
+use crate::platform::identity::token::Token;
 use crate::support::error::{Error, Kind, Result};
 
 #[derive(Clone)]
