@@ -321,7 +321,7 @@ pub enum Advice {
     WaitThenRetry,
     FixFlow,
     FixConnection,
-    /// Nothing: the work was done and only its answer was late, so a resubmission repeats it.
+    /// Nothing: only a late answer or the settling of a message failed, so a resubmission repeats the work.
     WorkDone,
     /// The cause is in the runs of a child flow.
     CheckChildFlow,
@@ -377,6 +377,12 @@ pub struct Resubmitted {
     /// The new run if it was seen, then the old one.
     pub runs: Vec<Run>,
     pub resubmission: Resubmission,
+    /// The workflow's version that the new run names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The one that the old run names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original_version: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,8 +34,9 @@ impl Source {
         }
     }
 
-    /// Whether a resubmission runs the version of the flow that its run began with, so that no later edit helps it.
-    pub fn runs_original_version(self) -> bool {
+    /// Whether a resubmission may run the version of the flow that its run began with, so that no later edit helps it.
+    /// Microsoft documents that for Logic Apps, but it has also been seen to run the newest.
+    pub fn may_run_original_version(self) -> bool {
         self == Self::LogicApps
     }
 

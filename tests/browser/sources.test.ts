@@ -10,7 +10,7 @@ import { openChat, startBrowser } from "./chat.ts";
 
 const browser = await startBrowser({ after });
 const sideBar = { dialect: "vscode", width: 257 };
-const originalVersion = /Logic Apps repeats the version of the workflow that a run began with/;
+const originalVersion = /Logic Apps may run the original version of the workflow or the newest/;
 
 test("one card recovers an outage in both sources, and names one that is down", async (t) => {
   const [cloud, arm] = [await startCloud(t), await startArm(t)];
@@ -46,7 +46,7 @@ test("a workflow's advice, link, missing role, switch and history are those of A
   const list = await openChat(t, browser, server, "list_flow_runs", sideBar);
   await list.widget.getByRole("link", { name: "Open in the Azure portal" }).first().waitFor();
   await list.click("Details");
-  await list.sees("send the data anew; a resubmission ignores the fix");
+  await list.sees("a resubmission may ignore an edit");
   await list.click("Run again");
   await list.sees(originalVersion);
   await list.click("Confirm");

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { looping } from "../fakes/cloud/failures.ts";
-import { button, callOf, connector, failures, replies, succeeded } from "../fakes/cloud/index.ts";
+import {
+  button,
+  callOf,
+  connector,
+  defaultEnvironment,
+  failures,
+  finance,
+  replies,
+  succeeded,
+} from "../fakes/cloud/index.ts";
 import { times } from "../support/data.ts";
 import { startTenant } from "../support/tenant.ts";
 
@@ -35,6 +44,30 @@ test("a run shows its children and its parent, and a failed child's cause is the
   assert.match(text, new RegExp(`child flow "Prices"[^]*'approverEmail' is required[^]*Child runs:\n- ${child.id}`));
   const ofChild = await server.call("get_flow_run", { runId: child.id });
   assert.deepEqual([ofChild.parent.id, ofChild.cause, ofChild.children], [parent.id, data.cause, undefined]);
+});
+
+test("finding a parent reads the definitions only of flows whose summary has a call", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, ["--watch-interval", "0"]);
+  times(40, (n) => flowCalling(cloud, `Bystander ${n}`));
+  const prices = flowCalling(cloud, "Prices");
+  const orders = flowCalling(cloud, "Orders", prices);
+  const parent = orders.addRun({ actions: [noResponse()] });
+  const [child, orphan] = [prices.addRun({ parent }), prices.addRun({ trackingId: "of a deleted run" })];
+  assert.equal((await server.call("get_flow_run", named(child))).parent.id, parent.id);
+  assert.equal((await server.call("get_flow_run", named(orphan))).parent, undefined);
+  assert.deepEqual(new Set(cloud.requestsTo("flow").map(({ params }) => params.flow)), new Set([prices.id, orders.id]));
+});
+
+test("with --admin, relatives are found also in an environment that the account does not administer", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, ["--admin"]);
+  cloud.environments.set(finance, "Finance");
+  cloud.admins.set("owner", [defaultEnvironment]);
+  const prices = flowCalling(cloud, "Prices", undefined, { environment: finance });
+  const parent = flowCalling(cloud, "Orders", prices, { environment: finance }).addRun({ actions: [noResponse()] });
+  const child = prices.addRun({ parent, actions: failures.missingApprover() });
+  const [above, below] = await Promise.all([parent, child].map((run) => server.call("get_flow_run", named(run))));
+  assert.deepEqual([ids(above.children), below.parent.id, above.cause], [[child.id], parent.id, below.cause]);
+  assert.deepEqual([above.incomplete, below.incomplete], [undefined, undefined]);
 });
 
 test("health counts a parent under its child's cause", async (t) => {

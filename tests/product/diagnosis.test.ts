@@ -155,6 +155,74 @@ for (const [name, spec, cause] of [
   });
 }
 
+async function causeOf(name, ...actions) {
+  const run = shared.cloud.addFlow({ name }).addRun({ actions });
+  return (await shared.server.call("get_flow_run", { ...named(run), environment: run.flow.environment })).cause;
+}
+
+const builtIn = (message) => ({ code: "ServiceProviderActionFailed", message });
+const lostLock = { message: "The lock is invalid. It has expired, or the message has left the queue." };
+
+test("a failure in settling a message is work done, and no other failure with a lock or a message is", async () => {
+  const gone = { message: "There is no such message.", source: "azurequeues-we.azconn-we.p.azurewebsites.net" };
+  for (const [step, status, body, advice] of [
+    ["Ack", "BadRequest", builtIn("The error is 'No receiver for operation 'completeMessage' on '9a'.'."), "workDone"],
+    ["Keep", "BadRequest", builtIn("Operation 'renewQueueMessageLockV2' failed."), "workDone"],
+    ["Ack", 400, lostLock, "workDone"],
+    ["Ack", 410, { error: { code: "SessionLockLost", message: "Weg." } }, "workDone"],
+    ["Ack", 400, { message: "The lock token of the message has expired." }, "workDone"],
+    ["Complete_the_message_in_a_queue", 503, { message: "Busy." }, "workDone"],
+    ["Renew_lock_on_the_message_in_a_topic_subscription", 400, { message: "Nein." }, "workDone"],
+    ["Dead-letter_the_message_in_a_queue", 400, { message: "Nein." }, "workDone"],
+    ["Remove", 400, { error: { code: "PopReceiptMismatch", message: "Nein." } }, "workDone"],
+    ["Delete_message_(V2)", 404, gone, "workDone"],
+    ["Delete_message", 404, { message: "The specified message was not found." }, "workDone"],
+    ["Delete_message", 404, { message: "There is no such message in the chat." }, "fixFlow"],
+    ["Complete_the_message_in_a_queue", 401, { message: "The key is wrong." }, "fixConnection"],
+    ["Send_message", 400, builtIn("Operation 'sendMessage' failed: no such queue."), "fixFlow"],
+    ["Get_messages_from_a_session", 400, { error: { code: "SessionLockLost", message: "Weg." } }, "fixFlow"],
+    ["Update_row", 400, { message: "The lock on the record has expired." }, "fixFlow"],
+  ]) {
+    const cause = await causeOf("Queue", succeeded("Book"), answered(step, status, "NotSpecified", body));
+    assert.equal(cause.advice, advice, `${step} ${JSON.stringify(body)}`);
+  }
+});
+
+test("work that failed is the cause, though settling its message failed after it", async () => {
+  const [book, settle] = [connector("Book", 503, "503", "Down"), (name) => answered(name, 400, "BadRequest", lostLock)];
+  for (const [actions, action] of [
+    [[book, settle("Ack")], "Book"],
+    [[book, succeeded("Add_row"), settle("Abandon_the_message_in_a_queue")], "Book"],
+    [[connector("Find", 404, "NotFound", "None"), succeeded("Create"), settle("Ack")], "Ack"],
+  ]) {
+    assert.partialDeepStrictEqual(await causeOf("Queue", ...actions), {
+      action,
+      advice: action === "Ack" ? "workDone" : "retry",
+    });
+  }
+});
+
+test("a desktop flow is worth a retry if its machine was busy or away, and not if its script failed", async () => {
+  for (const [status, error, advice] of [
+    [400, { code: "SessionExistsForTheUserWhenUnattended" }, "retry"],
+    [400, { code: "AttendedUserNotLoggedIn" }, "retry"],
+    [400, { code: "Win10AlreadyHasActiveSession" }, "retry"],
+    [404, { code: "NoListenerConnected" }, "retry"],
+    [404, { code: "ConnectionNotEstablished" }, "retry"],
+    [400, { code: "NoCandidateMachine" }, "retry"],
+    [400, { code: "BadRequest", message: "It waited too long. Last error: 'UnattendedUserSessionLocked'." }, "retry"],
+    [400, { code: "NoCandidateMachine", details: [{ code: "TooManyActiveSessions" }] }, "retry"],
+    [400, { code: "NoCandidateMachine", details: [{ code: "GroupIsEmpty" }] }, "fixConnection"],
+    [400, { code: "SessionCreationInvalidCredentials" }, "fixConnection"],
+    [400, { code: "ActionRuntimeError", message: "The button was not found in the session's window." }, "fixFlow"],
+    [400, { code: "UnsupportedRpaScriptSchemaVersion" }, "fixFlow"],
+  ]) {
+    const body = { error: { message: "Der Lauf ist fehlgeschlagen.", ...error } };
+    const cause = await causeOf("Robot", answered("Run_desktop_flow", status, "BadRequest", body));
+    assert.equal(cause.advice, advice, JSON.stringify(error));
+  }
+});
+
 test("a catch is known by the definition, whatever its name", async () => {
   const Rattraper = { type: "Scope", runAfter: { Essayer: ["FAILED", "TimedOut"] }, actions: { Consigner: {} } };
   const definition = { actions: { Essayer: { type: "Scope", actions: { Comptabiliser: {} } }, Rattraper } };

@@ -11,7 +11,7 @@ import { clientId, clientSecret, startIssuer, tenant } from "../fakes/issuer/ind
 import { times } from "../support/data.ts";
 import { assertNothingRanTwice, makePlan, planReaches, start, unhurried } from "../support/plans.ts";
 import { runCli } from "../support/process.ts";
-import { tempDir } from "../support/scope.ts";
+import { repository, tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { named } from "../support/tenant.ts";
 import { until } from "../support/wait.ts";
@@ -62,7 +62,7 @@ for (const [kind, app] of [["Consumption"], ["Standard", "erp"]]) {
     const detail = await server.answer("get_flow_run", { runId: found.url, step: "Update_row_(V2)" });
     assert.partialDeepStrictEqual(detail.data.cause, { message: "The row was deleted", iteration: "Apply_to_each[3]" });
     assert.match(JSON.stringify(detail.data.stepData), /The row was deleted/);
-    assert.match(detail.text, /original version.*editing it does not help/);
+    assert.match(detail.text, /may run the original version/);
     assert.doesNotMatch(JSON.stringify(detail), new RegExp(`Fix the flow|Power Automate|${arm.signature}`));
     const inherited = await server.call("get_flow_run", named(parent));
     assert.deepEqual([ids(inherited.children), inherited.cause.message], [[child.id], "'approverEmail' is required"]);
@@ -74,7 +74,7 @@ for (const [kind, app] of [["Consumption"], ["Standard", "erp"]]) {
 
     const sent = await server.answer("resubmit_flow_run", { runId: `${flow.id}/runs/${old.id}` });
     assert.equal(sent.data.resubmission.outcome, "started");
-    assert.match(sent.text, /original version/);
+    assert.match(sent.text, /names version "0858\d+".*the same as the old run/);
     assert.equal((await server.call("cancel_flow_run", named(running))).runs[0].status, "Cancelled");
 
     const switched = await server.answer("set_flow_state", { flow: flow.id, on: false });
@@ -84,6 +84,37 @@ for (const [kind, app] of [["Consumption"], ["Standard", "erp"]]) {
     );
   });
 }
+
+test("a resubmission says which version its new run names, and promises none while that is unseen", async (t) => {
+  const { arm, server } = await azure(t);
+  const flow = arm.addFlow({ name: "Invoices" });
+  const runs = times(3, () => flow.addRun({ actions: failures.unavailable() }));
+  const originalVersion = arm.versionOf(runs[0]);
+  const resubmit = (run) => server.answer("resubmit_flow_run", { ...named(run), checked: true });
+  arm.edit("edited");
+  assert.partialDeepStrictEqual((await resubmit(runs[0])).data, { version: originalVersion, originalVersion });
+
+  arm.resubmitsRun = "newest";
+  const { data, text } = await resubmit(runs[1]);
+  assert.partialDeepStrictEqual(data, { version: "edited", originalVersion });
+  assert.match(text, new RegExp(`names version "edited".*old run had version "${originalVersion}"`));
+
+  flow.rerun = { status: "Succeeded", hidden: true };
+  assert.match((await resubmit(runs[2])).text, /not known whether the new run has the original version/);
+});
+
+test("the Azure guide's roles reach both kinds of workflow", async (t) => {
+  const { arm, server } = await azure(t);
+  const runs = [undefined, "erp"].map((app) => arm.addFlow({ name: "Orders", app }).addRun({ status: "Failed" }));
+  const guide = readFileSync(join(repository, "docs/hosts/azure.md"), "utf8");
+  const byId = { "b70c96e9-66fe-4c09-b6e7-c98e69c98555": "Logic Apps Standard Operator" };
+  arm.roles.set(
+    "owner",
+    [...guide.matchAll(/--role "(.+?)"/g)].map(([, role]) => byId[role] ?? role),
+  );
+  for (const run of runs) await server.call("resubmit_flow_run", named(run));
+  assert.equal(arm.resubmits.length, 2);
+});
 
 test("no spelling of its id gets a handled run sent", async (t) => {
   const { arm, server } = await azure(t);
@@ -212,6 +243,7 @@ test("each of Azure's credentials gives a token for Azure alone", async (t) => {
     [{ ...app, AZURE_FEDERATED_TOKEN_FILE: file }, "the workload identity", "app"],
     [{ ...az.env, ...managed.env, AZURE_CLIENT_ID: "assigned" }, "the managed identity", "managed"],
     [az.env, "the Azure CLI", "owner"],
+    [{ ...az.env, ...managed.env, IDENTITY_SERVER_THUMBPRINT: "of Service Fabric" }, "the Azure CLI", "owner"],
   ]) {
     arm.requests.length = 0;
     const { code, output } = await doctor(env);
@@ -227,6 +259,48 @@ test("each of Azure's credentials gives a token for Azure alone", async (t) => {
   const server = await startServer(t, { using: [arm, issuer.onBehalfOf], token: await issuer.token("ada") });
   await server.call("resubmit_flow_run", named(failed));
   assert.equal(arm.resubmits[0].user, "ada");
+});
+
+test("a token endpoint's passing error is tried again, and asks for no sign-in", async (t) => {
+  const arm = await startArm(t);
+  failedInvoice(arm);
+  const [issuer, managed] = [await startIssuer(t, arm), await startManagedIdentity(t, arm)];
+  const app = { AZURE_TENANT_ID: tenant, AZURE_CLIENT_ID: clientId, AZURE_AUTHORITY_HOST: issuer.origin };
+  const ofApp = { ...app, AZURE_CLIENT_SECRET: clientSecret };
+  const doctor = async (env) => (await runCli(t, ["doctor", ...arm.args], { env })).stdout;
+  const trouble = (status, error = "unknown") => ({ status, body: { error, error_description: "Not now." } });
+
+  for (const [env, troubles, passing] of [
+    [managed.env, managed.troubles, [trouble(404), trouble(410)]],
+    [managed.env, managed.troubles, [trouble(429), trouble(500)]],
+    [ofApp, issuer.grants.troubles, [trouble(400, "temporarily_unavailable"), trouble(503)]],
+  ]) {
+    troubles.push(...passing);
+    assert.match(await doctor(env), /ok +credential/);
+    assert.deepEqual(troubles, []);
+  }
+  managed.troubles.push(trouble(400), trouble(400));
+  assert.match(await doctor(managed.env), /FAIL +credential: .*Assign one.*Not now/);
+  assert.equal(managed.troubles.length, 1);
+
+  issuer.grants.troubles.push(...times(100, () => ({ ...trouble(429), headers: { "retry-after": "60" } })));
+  const server = await startServer(t, { args: [...arm.args, ...onDemand], env: ofApp });
+  assert.equal((await server.answer("list_environments")).problem.code, "unreachable");
+});
+
+test("a token whose early renewal fails stays in use until it is refused", async (t) => {
+  const arm = await startArm(t);
+  const { failed } = failedInvoice(arm);
+  const managed = await startManagedIdentity(t, arm);
+  managed.lifetime = 115;
+  const server = await startServer(t, { using: [arm, managed], args: onDemand });
+  await server.call("list_environments");
+  managed.troubles.push(...times(100, () => ({ status: 400, body: { message: "The identity was removed." } })));
+  assert.equal((await server.call("resubmit_flow_run", named(failed))).resubmission.outcome, "started");
+  assert.equal(managed.troubles.length, 99);
+  arm.users.clear();
+  await server.refusal("set_flow_state", { flow: failed.flow.id, on: false });
+  assert.match(await server.refusal("set_flow_state", { flow: failed.flow.id, on: false }), /identity was removed/);
 });
 
 test("doctor's report of shapes has the service's keys, and no value or name", async (t) => {
@@ -265,7 +339,7 @@ test("--admin adds the flows that only an administrator of Power Automate sees",
 
   const server = await begin("--admin");
   assert.partialDeepStrictEqual((await server.call("list_flows")).incomplete, [{ part: "flows" }]);
-  cloud.admins.add("owner");
+  cloud.admins.set("owner", [foreign.environment]);
   assert.deepEqual(ids((await server.call("list_flows")).flows), ids([...flows, foreign]));
   assert.deepEqual(ids((await server.loaded("list_flow_runs", { flow: foreign.id })).runs), [failed.id]);
   assert.match(await server.refusal("resubmit_flow_run", named(failed)), /co-owner/);

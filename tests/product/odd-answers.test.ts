@@ -1,7 +1,7 @@
 // Answers of the service in which one value or one item is not what it should be.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { connector, defaultEnvironment as environment, failures } from "../fakes/cloud/index.ts";
+import { connector, defaultEnvironment as environment, failures, replies } from "../fakes/cloud/index.ts";
 import { actionsJson, flowJson, runJson } from "../fakes/cloud/wire.ts";
 import { times } from "../support/data.ts";
 import { ids, onDemand } from "../support/history.ts";
@@ -84,4 +84,12 @@ test("an odd flow or step hides no other, and one that cannot be read is owned u
   cloud.fault({ on: "actions", reply: list(actionsJson(run, cloud.sign).map(odd)) });
   const { cause } = await server.call("get_flow_run", { ...named(run), environment });
   assert.equal(cause.message, "'approverEmail' is required");
+});
+
+test("a retired route's 403 is not taken for a missing right", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  cloud.fault({ reply: replies.retired() });
+  const { problem, text } = await server.answer("list_environments");
+  assert.equal(problem.code, "notAvailable");
+  assert.match(text, /has retired this part of its API/);
 });

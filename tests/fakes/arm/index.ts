@@ -6,6 +6,7 @@ import { Cloud, type CloudOptions, type Request } from "../cloud/index.ts";
 import type { Flow, FlowSpec, Run } from "../cloud/model.ts";
 import type { Role } from "./roles.ts";
 import { answer, match } from "./routes.ts";
+import { firstVersion } from "./wire.ts";
 
 export { hostError } from "./wire.ts";
 
@@ -30,6 +31,12 @@ export class Arm extends Cloud {
   /** By the new run: the one that it repeats from a step on. */
   readonly previousRuns = new Map<Run, Run>();
 
+  #version = firstVersion;
+  /** Of the runs that were there before an edit. */
+  readonly #versions = new Map<Run, string>();
+  /** Microsoft documents the original version, and a report has the newest. */
+  resubmitsRun: "original" | "newest" = "original";
+
   override get args(): string[] {
     return ["--source", "logic-apps", "--arm-api", this.origin];
   }
@@ -44,6 +51,18 @@ export class Arm extends Cloud {
     const parent = app ? `Microsoft.Web/sites/${app}` : "Microsoft.Logic";
     const id = `/subscriptions/${environment}/resourceGroups/${group}/providers/${parent}/workflows/${name}`;
     return super.addFlow({ ...spec, id, name, environment });
+  }
+
+  /** Saves a new version of every workflow. */
+  edit(version: string): void {
+    for (const run of this.flows.flatMap((flow) => flow.runs)) this.#versions.set(run, this.versionOf(run));
+    this.#version = version;
+  }
+
+  versionOf(run: Run): string {
+    const { source } = run.spec;
+    const inherited = source && this.resubmitsRun === "original" ? this.#versions.get(source) : undefined;
+    return this.#versions.get(run) ?? inherited ?? this.#version;
   }
 
   /** Acts as the portal. The new run is not known to name the old one in its trigger, too. */

@@ -102,9 +102,7 @@ export function answer(arm: Arm, request: Request): Reply {
     return error(403, "AuthorizationFailed", message);
   }
   if (route === "siteFlows") {
-    const own = standard
-      .filter((flow) => same(wire.siteOf(flow), params.site))
-      .map((it) => wire.standardJson(it, false));
+    const own = standard.filter((flow) => same(wire.siteOf(flow), params.site)).map((it) => wire.standardJson(it));
     if (own.length && !isStopped(params.site!)) return pageOf(arm, url, own);
     return wire.hostError("ServiceUnavailable");
   }
@@ -118,7 +116,8 @@ function answerForFlow(arm: Arm, request: Request, flow: Flow): Reply {
   }
   switch (route) {
     case "flow":
-      return ok(wire.specOf(flow).app ? wire.standardJson(flow, true) : wire.consumptionJson(flow));
+      if (!wire.specOf(flow).app) return ok(wire.consumptionJson(flow));
+      return ok(wire.standardJson(flow, url.searchParams.get("$expand")?.split(",") ?? []));
     case "start":
     case "stop":
       flow.state = route === "start" ? "Started" : "Stopped";

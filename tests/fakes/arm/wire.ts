@@ -7,7 +7,7 @@ export const specOf = (flow: Flow) => flow.spec as WorkflowSpec;
 export const siteOf = (flow: Flow) => flow.id.split("/workflows/")[0];
 
 const location = "westeurope";
-const version = "08584111222333444555";
+export const firstVersion = "08584111222333444555";
 const stateOf = (flow: Flow) => ({ Started: "Enabled", Stopped: "Disabled" })[flow.state] ?? flow.state;
 
 /** Resource Manager passes any failure of a Standard app's host on as a 400. */
@@ -31,7 +31,7 @@ export function consumptionJson(flow: Flow) {
     createdTime: "2026-01-05T08:00:00.1234567Z",
     changedTime: "2026-01-12T09:30:00.5Z",
     state: stateOf(flow),
-    version,
+    version: firstVersion,
     definition: flow.definition,
     parameters: {},
     ...flow.spec.properties,
@@ -40,11 +40,12 @@ export function consumptionJson(flow: Flow) {
   return { id: flow.id, name: flow.name, type: "Microsoft.Logic/workflows", location, tags, properties };
 }
 
-/** A list leaves out the files. */
-export function standardJson(flow: Flow, hasFiles: boolean) {
+/** A list leaves out the files. Of the app's own, only those come that `$expand` names. */
+export function standardJson(flow: Flow, expanded?: string[]) {
   const { app, stateless, properties } = specOf(flow);
   const kind = stateless ? "Stateless" : "Stateful";
-  const files = hasFiles ? { "workflow.json": { definition: flow.definition, kind }, ...properties } : undefined;
+  const asked = Object.entries(properties ?? {}).filter(([name]) => expanded?.includes(name));
+  const files = expanded && { "workflow.json": { definition: flow.definition, kind }, ...Object.fromEntries(asked) };
   return {
     id: flow.id,
     name: `${app}/${flow.name}`,
@@ -64,7 +65,7 @@ export function below(flow: Flow, parents: string[], { name, properties }: { nam
 
 export function runJson(arm: Arm, run: Run, name = run.id) {
   const { properties } = engine.runJson(run, arm.sign, run.spec.source);
-  const workflow = below(run.flow, ["versions"], { name: version, properties: {} });
+  const workflow = below(run.flow, ["versions"], { name: arm.versionOf(run), properties: {} });
   const more = {
     waitEndTime: new Date(run.started).toISOString(),
     workflow: { id: workflow.id, name: workflow.name, type: workflow.type },

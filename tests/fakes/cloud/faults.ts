@@ -24,6 +24,7 @@ export const replies = {
     error(429, "WorkflowRequestsThrottled", "Too many requests.", { "retry-after": String(seconds) }),
   serverError: (status = 500) => error(status, "InternalServerError", "The service met an unexpected error."),
   noAccess: (flow: Flow) => noAccessToFlow(flow.id),
+  retired: () => error(403, "Forbidden", "This API is no longer supported. Please use its successor."),
   html: (status = 200): Reply => ({
     status,
     headers: { "content-type": "text/html" },

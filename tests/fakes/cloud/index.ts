@@ -48,8 +48,8 @@ export class Cloud {
   readonly signature = "SecretContentSignature";
   /** The user behind each valid token. */
   readonly users = new Map([[this.token, "owner"]]);
-  /** The users who administer every environment. */
-  readonly admins = new Set<string>();
+  /** By user, the environments that they administer. */
+  readonly admins = new Map<string, string[]>();
   /** Display names by id. */
   readonly environments = new Map([[defaultEnvironment, "Contoso (default)"]]);
   readonly flows: Flow[] = [];

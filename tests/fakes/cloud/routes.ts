@@ -73,7 +73,8 @@ export function answer(cloud: Cloud, request: Request): Reply {
 
   const asAdmin = url.pathname.includes(adminScope);
   if (asAdmin ? !adminRoutes.includes(route) : route === "adminFlows") return { status: 404 };
-  if (asAdmin && !cloud.admins.has(user)) return wire.error(403, "Forbidden", "The caller is no administrator.");
+  if (asAdmin && !cloud.admins.get(user)?.includes(environment))
+    return wire.error(403, "Forbidden", "The caller is no administrator.");
   const flows = cloud.flows.filter((flow) => flow.environment === environment && (asAdmin || flow.allows(user)));
   if (route === "adminFlows") return page(cloud, url, flows, 50, ({ id }) => id, wire.flowJson);
   if (route === "flows") return listFlows(cloud, url, flows);

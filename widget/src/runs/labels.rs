@@ -112,7 +112,7 @@ pub fn AdviceBadge(advice: Advice, source: Source, uncertain: bool) -> impl Into
     let (tone, text) = match advice {
         Advice::Retry => (Tone::Good, Text::AdviceRetry),
         Advice::WaitThenRetry => (Tone::Waiting, Text::AdviceWait),
-        Advice::FixFlow if source.runs_original_version() => (Tone::Warning, Text::AdviceSendAnew),
+        Advice::FixFlow if source.may_run_original_version() => (Tone::Warning, Text::AdviceWorkflow),
         Advice::FixFlow => (Tone::Warning, Text::AdviceFlow),
         Advice::FixConnection => (Tone::Warning, Text::AdviceConnection),
         Advice::WorkDone => (Tone::Warning, Text::AdviceWorkDone),

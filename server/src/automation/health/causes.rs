@@ -145,7 +145,7 @@ fn missing(count: u32) -> OmissionBuilder {
 
 fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
     // Of a cause in several sources, the one whose advice is the more cautious.
-    let source = failures.iter().map(|(flow, _)| flow.source).max_by_key(|source| source.runs_original_version());
+    let source = failures.iter().map(|(flow, _)| flow.source).max_by_key(|source| source.may_run_original_version());
     let mut by_flow = HashMap::<_, i64>::new();
     for (flow, each) in failures {
         *by_flow.entry((&flow.flow.name, flow.number)).or_default() += each.group.count;

@@ -114,6 +114,7 @@ async fn report(
         }
     };
     let new_run_id = new_run.as_ref().map(|new_run| new_run.id.clone()).or(named);
+    let version = new_run.as_ref().and_then(|new_run| new_run.version.clone());
     let outcome = match outcome {
         Outcome::Accepted | Outcome::Unknown if new_run.is_some() => Outcome::Started,
         unchanged => unchanged,
@@ -134,7 +135,7 @@ async fn report(
         runs.insert(0, new);
     }
     drop(timeout_at(limit, view::complete(context, access, &mut runs)).await);
-    Ok(Resubmitted { runs, resubmission })
+    Ok(Resubmitted { runs, resubmission, version, original_version: run.version.clone() })
 }
 
 async fn look_for_new_run(

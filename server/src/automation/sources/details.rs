@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Failure;
+use crate::model::workflow_id::WorkflowId;
 use crate::support::text::same_ignoring_case;
 
 pub const STATELESS: &str = "stateless: it keeps no run history, so nothing is known of its health";
@@ -91,6 +92,12 @@ pub struct FlowHandle {
 }
 
 impl FlowHandle {
+    /// As far as a list tells. A Standard workflow calls only those of its own app.
+    pub fn may_call(&self, callee: &Self) -> bool {
+        let [own, other] = [self, callee].map(|flow| WorkflowId::parse(&flow.id).and_then(|id| id.app));
+        self.may_call_flows && own.is_none_or(|own| other.is_some_and(|other| own.eq_ignore_ascii_case(other)))
+    }
+
     /// Whether a step of the flow `caller` means this flow. A Standard workflow calls one of its own app by name.
     pub fn is_called(&self, caller: &str, reference: &str) -> bool {
         let sibling = caller.rsplit_once('/').map(|(app, _)| format!("{app}/{reference}"));

@@ -98,7 +98,7 @@ pub trait RunSource: Send + Sync {
     /// Part of the ledger's key.
     fn name(&self) -> &'static str;
 
-    /// Says how it differs from others, such as whether a resubmission runs the flow's original version.
+    /// Says how it differs from others, such as whether a resubmission may run the flow's original version.
     fn kind(&self) -> Source {
         Source::named(self.name())
     }

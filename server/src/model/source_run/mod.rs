@@ -67,6 +67,8 @@ pub struct SourceRun {
     pub trigger_output: Option<Content>,
     /// Shared with the run's children. The flow's maker may set it to a business key.
     pub tracking_id: Option<String>,
+    /// Of the workflow, if the service names the one that ran. The store does not keep it.
+    pub version: Option<String>,
 }
 
 impl SourceRun {

@@ -71,7 +71,7 @@ fn flow(flow: &PlannedFlow) -> AnyView {
         true => "",
     };
     let edited = (flow.edited_since == Some(true)).then(|| {
-        let text = if source.runs_original_version() { Text::EditIgnored } else { Text::EditedSince };
+        let text = if source.may_run_original_version() { Text::EditMayNotApply } else { Text::EditedSince };
         warning(dotted(&[text.get(), &flow.last_modified.map(format::time).unwrap_or_default()]))
     });
     view! {
@@ -83,7 +83,7 @@ fn flow(flow: &PlannedFlow) -> AnyView {
             {and_more(flow.more_repeats as usize)}
             {(flow.unexamined > 0).then(|| note(Text::Unexamined.count(flow.unexamined)))}
             {edited}
-            {(flow.edited_since.is_none() && !source.runs_original_version()).then(|| note(Text::EditsUnknown.into()))}
+            {flow.edited_since.is_none().then(|| note(Text::EditsUnknown.into()))}
         </div>
     }
     .into_any()

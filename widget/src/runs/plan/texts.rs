@@ -10,7 +10,7 @@ texts! {
     AskReleaseDoubted "Their work may be done already. Send these runs anyway?" "Die Arbeit könnte schon getan sein. Diese Ausführungen trotzdem senden?"
     AskResume "Send the runs that are still pending?" "Die ausstehenden Ausführungen senden?"
     Discard "Discard plan" "Plan verwerfen"
-    EditIgnored "Edited since, to no effect here" "Seither geändert, hier ohne Wirkung"
+    EditMayNotApply "Edited since, perhaps to no effect here" "Seither geändert, hier womöglich ohne Wirkung"
     EditedSince "The flow was edited since" "Der Flow wurde seither geändert"
     EditsUnknown "Whether the flow was edited since is not known." "Ob der Flow seither geändert wurde, ist nicht bekannt."
     HappensAgain "Had succeeded, and will happen again:" "War erfolgreich und geschieht noch einmal:"

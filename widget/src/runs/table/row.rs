@@ -160,8 +160,8 @@ fn question(offer: Offer, row: &Row) -> String {
     let doubt = row.doubt().or(maybe).filter(|_| offer != Offer::Cancel);
     let warning =
         doubt.map(|doubt| joined(" ", &[problems::of_code(doubt), Text::MayRunTwice.get()])).unwrap_or_default();
-    let runs_original = offer != Offer::Cancel && row.run.source.runs_original_version();
-    let version = if runs_original { Text::OriginalVersion.get() } else { "" };
+    let may_run_original = offer != Offer::Cancel && row.run.source.may_run_original_version();
+    let version = if may_run_original { Text::OriginalVersion.get() } else { "" };
     joined(" ", &[&warning, offer_texts(offer).1.get(), &repeats, more, version])
 }
 

@@ -3,8 +3,8 @@
 use flowdesk_shared::runs::Advice;
 
 use super::gist::gist;
-use super::mentions;
 use super::step_error::StepError;
+use super::{mentions, settling};
 use crate::automation::sources::status_named;
 
 /// Phrases, parted by `|`, that settle the advice if they stand in one of the codes or in the message.
@@ -17,6 +17,20 @@ struct Sign {
 /// The engine's own codes for a step that it could not even start. Their messages quote the flow, and so may say anything.
 const FAULTY_STEP: &str = "invalidtemplate|expressionevaluation|validationfailed|openapioperationparameter|\
     workflowoperationparameters|invalidvariable|repetitionquota|actionresponse|invalidrequestcontent";
+
+/// A desktop flow's machine or its connection is set up wrongly, whatever the status says.
+const MACHINE_MISFIT: &str = "windowsidentityincorrect|sessioncreationinvalidcredentials|thirdpartycredentialprovider|\
+    aadlogonfailure|rdpisnotenabled|rdppermissionnotgranted|unattendedunsupportedwitholdconnection|groupisempty|\
+    xrmmachinegroupnotfound|endpointdonotexist";
+/// It is busy, signed in or out, or away. Most come as a 400, also as sub-codes in the message of `NoCandidateMachine`.
+const MACHINE_BUSY: &str = "nocandidatemachine|no machine able|sessionexistsfortheuser|unattendedusersession|\
+    attendedusersessionnotactive|attendedusernotloggedin|nounlockedactivesession|alreadyhasactivesession|\
+    toomanyactivesessions|uiflowalreadyrunning|existingrecordingsession|localplaybackorrecordingongoing|\
+    sessioncreationerror|sessioncreationwinlogonfailure|sessionhasloggedoff|uiflowagentnotavailable|\
+    uiflowagentlauncherserviceisnotrunning|nolistenerconnected|authtokennotyetvalid|totalchunksmismatch|\
+    wcfservercrash|desktopflowmalformedmachineresponse";
+/// The same, but too common to be looked for in a message.
+const MACHINE_AWAY: [&str; 3] = ["ConnectionNotEstablished", "ConnectionTimeout", "SessionNotFound"];
 
 /// The first that applies counts.
 const SIGNS: [Sign; 7] = [
@@ -95,6 +109,16 @@ pub fn of(step: &str, finding: &StepError) -> (Advice, bool) {
     }
     if !is_passing && (mentions(&codes, "token-exchange") || words.contains("token exchange")) {
         return (Advice::FixConnection, false);
+    }
+    if !is_child && settling::has_failed(step, finding, matches!(status, Some(401 | 403 | 407))) {
+        return (Advice::WorkDone, false);
+    }
+    let everything = format!("{codes} {} {}", finding.message.as_deref().unwrap_or_default(), finding.body);
+    if mentions(&everything, MACHINE_MISFIT) {
+        return (Advice::FixConnection, false);
+    }
+    if mentions(&everything, MACHINE_BUSY) || MACHINE_AWAY.into_iter().any(has_code) {
+        return (Advice::Retry, false);
     }
     if let Some(sign) = SIGNS.iter().find(|sign| mentions(&codes, sign.codes) || mentions(&words, sign.words)) {
         return (sign.advice, false);

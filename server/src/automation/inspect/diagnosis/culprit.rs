@@ -58,6 +58,20 @@ pub fn find<'a>(run: &SourceRun, steps: &'a [Action], definition: &Definition) -
     Some(Culprit { step: prime.step, is_guess })
 }
 
+/// A failure that left work undone. It is to blame in place of `last`, which only answered or settled a message.
+pub fn before<'a>(last: &Action, steps: &'a [Action]) -> Option<Culprit<'a>> {
+    let gives_up = mentions(&last.name, "abandon|dead");
+    let was_handled = |failure: &Action| {
+        let went_on = steps.iter().any(|work| follows(work, failure) && !work.has_failed() && is_work(work));
+        went_on && (is_probe(failure) || !gives_up && !steps.iter().any(|skipped| is_skipped_for(skipped, failure)))
+    };
+    let only_settles = |step: &Action| advice::of(&step.name, &StepError::of(step, None)).0 == Advice::WorkDone;
+    let failures = steps.iter().filter(|step| step.has_failed() && !is_container(step) && !is_blank(step));
+    let step =
+        failures.take(MAX_FAILURES).find(|step| step.name != last.name && !only_settles(step) && !was_handled(step))?;
+    Some(Culprit { step, is_guess: false })
+}
+
 /// A step in a loop has no result of its own; its iterations do.
 pub fn may_be_in_loop(step: &Action) -> bool {
     step.has_failed() && step.error.is_none() && step.output.is_none() && step.code != GENERIC_FAILURE

@@ -11,6 +11,7 @@ mod gist;
 mod outcome;
 mod repeats;
 mod service;
+mod settling;
 mod step_error;
 mod wording;
 

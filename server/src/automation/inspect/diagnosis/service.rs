@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::Part;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Cause, Phase};
+use flowdesk_shared::runs::{Advice, Cause, Phase};
 use futures_util::future::BoxFuture;
 
 use super::culprit::{self, Culprit};
@@ -94,7 +94,7 @@ impl Diagnoses {
         let mut in_detail = steps.clone();
         let has_failed = run.phase() == Phase::Failed;
         let loop_error = if has_failed { self.look_into_loops(&case, &mut in_detail).await.err() } else { None };
-        let culprit = culprit::find(run, &in_detail, case.definition).filter(|_| has_failed);
+        let mut culprit = culprit::find(run, &in_detail, case.definition).filter(|_| has_failed);
         diagnosis.list_steps(&steps, culprit.as_ref().map(|culprit| culprit.step));
         if let Some(error) = &loop_error {
             diagnosis.could_not_read(OmissionBuilder::new(Part::StepOutput, "A loop's failed iteration"), error);
@@ -108,13 +108,22 @@ impl Diagnoses {
             (Ok(definition), Some(error)) if definition.may_read_vault() => Err(error.clone()),
             (Ok(definition), _) => run_secrets(&self.definitions, access, flow, run, definition, &steps, None).await,
         };
-        let cause = match (&culprit, &secrets) {
+        let mut cause = match (&culprit, &secrets) {
             (Some(culprit), Ok(known)) if loop_error.is_none() || !culprit::may_be_in_loop(culprit.step) => {
                 Some(self.read_cause(access, run, culprit, &definition, known, &mut diagnosis).await)
             }
             (Some(culprit), _) => Some(cause_in_step(run, culprit, StepOutput::Unreadable)),
             (None, _) => cause_on_run(run).filter(|_| has_failed),
         };
+        if cause.as_ref().is_some_and(|cause| cause.advice == Advice::WorkDone)
+            && let Some(earlier) = culprit.as_ref().and_then(|last| culprit::before(last.step, &in_detail))
+        {
+            cause = Some(match &secrets {
+                Ok(known) => self.read_cause(access, run, &earlier, &definition, known, &mut diagnosis).await,
+                Err(_) => cause_in_step(run, &earlier, StepOutput::Unreadable),
+            });
+            culprit = Some(earlier);
+        }
         diagnosis.cause = cause.map(|cause| without_echo(cause, case.definition, &steps));
 
         if error.is_none() {

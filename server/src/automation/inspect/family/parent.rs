@@ -51,10 +51,8 @@ impl Families {
         let in_caller = |caller: &&FlowHandle| {
             self.candidates_in(access, FlowRef::new(&flow.environment, &caller.id, &caller.name), own, run)
         };
-        // It is not known that a list's summary names every step, so the other flows of solutions come second.
-        let (likely, mut unlikely): (Vec<_>, Vec<_>) = handles.iter().partition(|handle| handle.may_call_flows);
-        unlikely.retain(|handle| handle.entity_id.is_some() && handle.id != own.id);
-        for callers in likely.chunks(MAX_CALLERS).chain(unlikely.chunks(MAX_CALLERS).take(1)) {
+        let callers: Vec<_> = handles.iter().filter(|handle| handle.may_call(own)).collect();
+        for callers in callers.chunks(MAX_CALLERS) {
             let found = try_join_all(callers.iter().map(in_caller)).await?.concat();
             if !found.is_empty() {
                 return Ok(found);

@@ -26,7 +26,8 @@ pub async fn of(access: &Access, runs: &[Candidate], spans_environments: bool) -
     let flow_count = counts.len() as u32;
     let flows: Vec<_> =
         counts.into_iter().take(FLOWS_SHOWN).map(|count| flow(access, count, runs, spans_environments)).collect();
-    let source = runs.iter().map(|each| each.source.source.kind()).max_by_key(|source| source.runs_original_version());
+    let source =
+        runs.iter().map(|each| each.source.source.kind()).max_by_key(|source| source.may_run_original_version());
     PlanSummary { flow_count, source, flows: join_all(flows).await, causes: causes(runs), ..PlanSummary::default() }
 }
 

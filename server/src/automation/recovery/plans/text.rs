@@ -69,10 +69,10 @@ pub fn report(report: &PlanReport) -> Lines {
     counts(&mut lines, plan);
     lines.omissions(&report.incomplete);
     next_step(&mut lines, plan);
-    if plan.source.runs_original_version() && plan.pending + plan.held > 0 {
+    if plan.source.may_run_original_version() && plan.pending + plan.held > 0 {
         say!(
             lines,
-            "Each Logic Apps run is repeated with the original version of its workflow; later edits do not apply to it."
+            "Logic Apps may repeat a run with the original version of its workflow or with the newest, so later edits may not apply."
         );
     }
     if let Some(scope) = &report.scope {

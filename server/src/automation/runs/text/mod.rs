@@ -113,8 +113,14 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
         ),
     }
     .and("new run ", new_run_id.as_ref());
-    if *outcome != Outcome::Duplicate && done.runs.iter().any(|run| run.source.runs_original_version()) {
-        say!(lines, "A resubmission runs the original version of the workflow; later edits do not apply to it.");
+    if let Some(version) = &done.version {
+        let compared = done.original_version.as_ref().map(|original| match original == version {
+            true => "the same as the old run, so no later edit applies".into(),
+            false => format!("the old run had version {}", Quoted(original)),
+        });
+        say!(lines, "The new run names version {} of the workflow", Quoted(version)).and("", compared);
+    } else if *outcome != Outcome::Duplicate && done.runs.iter().any(|run| run.source.may_run_original_version()) {
+        say!(lines, "It is not known whether the new run has the original version of the workflow or the newest.");
     }
     done.runs.iter().for_each(|run| row(&mut lines, run));
     lines

@@ -148,6 +148,7 @@ impl DemoRun {
             trigger_output: self.trigger_body().map(|body| content(&json!({"body": body}))),
             tracking_id: self.parent_id.or_else(|| Some(self.id.clone())),
             resubmit_of: self.resubmit_of,
+            version: None,
             status: self.status,
             id: self.id,
         }

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use super::lenient::Lenient;
-use super::wire::{ContentLink, Problem, read_status, read_time};
+use super::wire::{ContentLink, NAME_CHARS, Problem, read_status, read_time};
 use crate::automation::sources::{Failure, SourceRun};
 use crate::support::secrets;
 use crate::support::text::tidy;
@@ -38,6 +38,15 @@ struct Properties {
     correlation: Lenient<Correlation>,
     /// The run that this one repeats from one of its steps on.
     previous_run_id: Lenient<String>,
+    #[serde(default, deserialize_with = "super::lenient::or_default")]
+    workflow: Version,
+}
+
+#[derive(Default, Deserialize)]
+struct Version {
+    name: Lenient<String>,
+    /// A path that ends in the name.
+    id: Lenient<String>,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +124,10 @@ impl Properties {
             tracking_id: (self.correlation.0)
                 .map(|it| tidy(&secrets::hide_in_data(&it.client_tracking_id), TRACKING_ID_CHARS))
                 .filter(|id| !id.is_empty()),
+            version: [&self.workflow.name, &self.workflow.id]
+                .into_iter()
+                .find_map(last_segment)
+                .map(|name| tidy(&name, NAME_CHARS)),
             status,
             id,
         }

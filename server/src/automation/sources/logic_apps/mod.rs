@@ -14,7 +14,7 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::wire::{Resource, Subscription};
-use super::engine::{Api, Client, FlowsWithSecrets, below};
+use super::engine::{Api, Client, FlowsWithSecrets, below, with_query};
 use super::{
     Access, Action, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
     TriggerFailure,
@@ -62,10 +62,6 @@ impl LogicApps {
             };
             Error { message: format!("The app {name} {state}does not list its workflows. {error}"), ..error }
         })
-    }
-
-    async fn workflow(&self, access: &Access, subscription: &str, id: &str) -> Result<Resource> {
-        self.api.get(access, self.addresses.workflow(self.addresses.id(subscription, id)?)?).await
     }
 
     /// A stateless workflow refuses to be asked about its past. Any other refusal must not look like a quiet day.
@@ -129,11 +125,16 @@ impl RunSource for LogicApps {
     }
 
     async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow> {
-        Ok(self.workflow(access, environment, id).await?.flow())
+        let url = self.addresses.workflow(self.addresses.id(environment, id)?)?;
+        Ok(self.api.get::<Resource>(access, url).await?.flow())
     }
 
     async fn flow_details(&self, access: &Access, environment: &str, id: &str) -> Result<FlowDetails> {
-        self.workflow(access, environment, id).await.map(Resource::into_details)
+        let id = self.addresses.id(environment, id)?;
+        let url = self.addresses.workflow(id)?;
+        // A Standard workflow's connections are in a file of its app, which comes only on request.
+        let url = if id.app.is_some() { with_query(url, "$expand=connections.json") } else { url };
+        self.api.get(access, url).await.map(Resource::into_details)
     }
 
     async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {

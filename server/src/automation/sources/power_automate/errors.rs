@@ -28,12 +28,19 @@ fn meaning(refusal: &Refusal) -> Option<Error> {
             Code::AccessDenied,
             "The token is an app's own, or lacks the Power Automate permissions. Sign in as a user.",
         ),
-        _ if refusal.status == StatusCode::GONE => {
+        _ if refusal.status == StatusCode::GONE || announces_end(&refusal.message) => {
             (Kind::Refused, Code::NotAvailable, "Power Automate has retired this part of its API.")
         }
         _ => return None,
     };
     Some(refusal.means(kind, problem, meaning))
+}
+
+/// Retired routes have answered 403 and 400, so only the message tells them from a denial.
+fn announces_end(message: &str) -> bool {
+    let message = message.to_lowercase();
+    let names_api = message.split(|c: char| !c.is_alphanumeric()).any(|word| word == "api");
+    names_api && ["no longer supported", "retired", "deprecated"].iter().any(|end| message.contains(end))
 }
 
 pub fn is_retired(error: &Error) -> bool {

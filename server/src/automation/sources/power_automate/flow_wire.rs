@@ -67,9 +67,11 @@ impl Item<FlowProperties> {
     pub fn into_handle(self) -> FlowHandle {
         let Flow { id, name, .. } = self.flow();
         let is_call = |step: &Value| step["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("Workflow"));
-        let steps = self.properties.definition_summary["actions"].as_array();
-        let may_call_flows = steps.is_none_or(|steps| steps.iter().any(is_call));
-        FlowHandle { id, name, entity_id: self.properties.workflow_entity_id.0, may_call_flows }
+        let (steps, entity_id) =
+            (self.properties.definition_summary["actions"].as_array(), self.properties.workflow_entity_id.0);
+        // A summary names nested steps too. Only a solution's flow can call another, and it has an entity id.
+        let may_call_flows = steps.map_or(entity_id.is_some(), |steps| steps.iter().any(is_call));
+        FlowHandle { id, name, entity_id, may_call_flows }
     }
 
     pub fn into_details(self) -> FlowDetails {

@@ -27,8 +27,6 @@ use crate::support::error::Result;
 
 pub use connections::ConnectionsApi;
 
-/// Flows that are read one by one, where their list does not say enough.
-const MAX_FLOWS_ASKED: usize = 40;
 const WITH_SUSPENSION: &str = "$expand=properties.estimatedsuspensiondata";
 
 /// What is asked beside the classic API's ordinary routes.
@@ -127,18 +125,7 @@ impl RunSource for PowerAutomate {
     }
 
     async fn flow_handles(&self, access: &Access, environment: &str) -> Result<Partial<FlowHandle>> {
-        let Partial { items: mut handles, error } =
-            self.listed_flows(access, environment).await?.map(Item::into_handle);
-        // No recording shows that a list has the entity ids.
-        if handles.iter().all(|handle| handle.entity_id.is_none()) {
-            let asked =
-                handles.iter().take(MAX_FLOWS_ASKED).map(|flow| self.flow_details(access, environment, &flow.id));
-            let details = join_all(asked).await;
-            for (handle, details) in handles.iter_mut().zip(details) {
-                handle.entity_id = details.ok().and_then(|details| details.workflow_entity_id);
-            }
-        }
-        Ok(Partial { items: handles, error })
+        Ok(self.listed_flows(access, environment).await?.map(Item::into_handle))
     }
 
     async fn runs(
