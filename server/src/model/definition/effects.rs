@@ -8,9 +8,9 @@ use crate::support::text::{is_among, words_of_name};
 const INSIDE_THE_RUN: &str = "scope|if|switch|foreach|until|compose|parsejson|query|select|join|table|wait|expression|\
     terminate|response|liquid|xslt|xmlvalidation|javascriptcode";
 const READING_VERBS: &str = "get|list|search|query|find|read";
-const OTHER_READS: &str = "myprofile|userprofile|manager|directreports";
-/// An operation that begins as a read may go on to write, as `GetOrCreateFolder` does.
-const WRITING_VERBS: &str = "create|update|delete|send|set|add|remove|post|patch";
+const OTHER_READS: &str = "myprofile|userprofile|manager|directreports|htmltotext|exportemail|convertfile";
+/// An operation that reads may also write, as `GetOrCreateFolder` and `ExecuteQuery` do.
+const WRITING_VERBS: &str = "create|update|delete|send|set|add|remove|post|patch|execute|insert|upload";
 const VAULT_MARKS: &str = "keyvault|vault.azure.|vault.usgovcloudapi.|getsecret|variablesecret";
 const VAULT_WORDS: &str = "secret|vault|geheim|tresor";
 
@@ -55,7 +55,8 @@ pub fn has_side_effect(action: &Value) -> bool {
     if is_among(&kind, INSIDE_THE_RUN) || kind.ends_with("variable") {
         return false;
     }
-    let operation = inputs["host"]["operationId"].as_str();
+    let operation =
+        inputs["host"]["operationId"].as_str().or(inputs["serviceProviderConfiguration"]["operationId"].as_str());
     let operation = operation.or(action["metadata"]["flowSystemMetadata"]["swaggerOperationId"].as_str());
     let parameters = &inputs["parameters"];
     match operation {
@@ -98,8 +99,10 @@ fn is_reading_method(method: &Value) -> bool {
 fn is_read(operation: &str) -> bool {
     let mut words = words_of_name(operation);
     words.retain(|word| word != "v");
-    let begins_as_read = words.first().is_some_and(|verb| is_among(verb, READING_VERBS));
-    begins_as_read && !words.iter().any(|word| is_among(word, WRITING_VERBS)) || is_among(&words.concat(), OTHER_READS)
+    // Further on, as in `V4CalendarGetItems`, the other verbs may be nouns.
+    let reads = words.first().is_some_and(|verb| is_among(verb, READING_VERBS))
+        || words.iter().any(|word| is_among(word, "get|search|exists"));
+    reads && !words.iter().any(|word| is_among(word, WRITING_VERBS)) || is_among(&words.concat(), OTHER_READS)
 }
 
 #[cfg(test)]
@@ -120,6 +123,19 @@ mod tests {
         for step in [call("GetItems"), call("MyProfile_V2"), passed_on("GET"), http("get"), kind("SetVariable")] {
             assert!(!has_side_effect(&step), "{step}");
         }
+        let built_in = |id: &str| json!({"type": "ServiceProvider", "inputs": {"serviceProviderConfiguration": {"operationId": id}}});
+        for id in [
+            "V4CalendarGetItems",
+            "AdminGetFlow",
+            "HtmlToText",
+            "ExportEmail_V2",
+            "readBlob",
+            "blobExists",
+            "vectorSearch",
+        ] {
+            assert!(!has_side_effect(&call(id)) && !has_side_effect(&built_in(id)), "{id}");
+        }
+        assert!(["executeQuery", "MarkAsRead", "AddToList", "callRfc"].iter().all(|id| has_side_effect(&built_in(id))));
         for step in [call("SendEmailV2"), call("GetOrCreateFolder"), passed_on("POST"), http("@{x}"), kind("Workflow")]
         {
             assert!(has_side_effect(&step), "{step}");

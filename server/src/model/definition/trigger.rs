@@ -78,6 +78,7 @@ fn kind_of(trigger: &Value, responds: bool) -> TriggerKind {
         ("request" | "manual", "http" | "teamswebhook" | "") => TriggerKind::Http,
         (name, _) if name.ends_with("webhook") || name.ends_with("notification") => TriggerKind::Webhook,
         _ if trigger["recurrence"].is_object() => TriggerKind::Polling,
+        ("serviceprovider", _) => TriggerKind::Webhook,
         _ => TriggerKind::Other,
     }
 }
@@ -117,6 +118,7 @@ mod tests {
             (json!({"type": "Request", "kind": "Button"}), TriggerKind::Button),
             (json!({"type": "Request", "kind": "PowerAppV2"}), TriggerKind::App),
             (json!({"type": "Request", "kind": "Http"}), TriggerKind::Http),
+            (json!({"type": "ServiceProvider"}), TriggerKind::Webhook),
             (json!({"type": "Batch"}), TriggerKind::Other),
         ] {
             assert_eq!(read(trigger.clone()).kind, kind, "{trigger}");

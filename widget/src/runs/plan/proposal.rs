@@ -27,7 +27,8 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         _ => steering.plan_again_with(|selection| selection.advice = None),
     };
     let explanation = move || {
-        let version = if report.read().plan.source.may_run_original_version() { Text::OriginalVersion.get() } else { "" };
+        let version =
+            if report.read().plan.source.may_run_original_version() { Text::OriginalVersion.get() } else { "" };
         joined(" ", &[Text::PlanExplained.get(), version])
     };
     let overlaps = Memo::new(move |_| report.read().overlaps.clone());

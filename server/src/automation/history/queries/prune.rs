@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sea_query::TableRef;
-use sqlx::{Row, query};
+use sqlx::query;
 
 use super::END_OF_TIME;
 use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};

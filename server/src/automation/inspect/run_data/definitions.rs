@@ -48,7 +48,7 @@ impl Definitions {
         let handles = self.handles(access, flow).await?;
         self.check_whole(access, flow, &handles).await?;
         let Some(own) = handles.items.iter().find(|it| it.id.eq_ignore_ascii_case(&flow.id)) else { return Ok(inputs) };
-        let callers: Vec<_> = handles.items.iter().filter(|it| it.may_call_flows).collect();
+        let callers: Vec<_> = handles.items.iter().filter(|it| it.may_call(own)).collect();
         let read = async |it: &FlowHandle| self.of(access, &FlowRef::new(&flow.environment, &it.id, &it.name)).await;
         for (caller, definition) in callers.iter().zip(try_join_all(callers.iter().map(|it| read(it))).await?) {
             let calls =
