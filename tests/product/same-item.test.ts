@@ -207,14 +207,14 @@ test("an earlier delivery that succeeded is seen though the plan has not read th
 test("securing a trigger's outputs deletes the fields that were stored before", async (t) => {
   const { cloud, server } = await startTenant(t, {}, eager);
   const [byRun, byDefinition, other] = ["Sick notes", "Salaries", "Invoices"].map((name) => cloud.addFlow({ name }));
-  byRun.addRun({ body: { Title: "Note Quincy" } });
-  byDefinition.addRun({ body: { Title: "Note Xaver" } });
-  const kept = other.addRun({ body: { Title: "Note Fabrikam" } });
-  assert.equal((await found(server, "note")).length, 3);
+  byRun.addRun({ body: { Title: "Letter Quincy" } });
+  byDefinition.addRun({ body: { Title: "Letter Xaver" } });
+  const kept = other.addRun({ body: { Title: "Letter Fabrikam" } });
+  assert.equal((await found(server, "letter")).length, 3);
 
   byRun.addRun({ minutesAgo: 0, triggerOutputs: secured });
   byDefinition.spec.definition = { triggers: { [byDefinition.trigger]: securing(["outputs"], "OpenApiConnection") } };
   await server.call("get_flow", { flow: byDefinition.id });
-  await eventually(async () => assert.deepEqual(await found(server, "note"), [kept.id]), 120_000);
+  await eventually(async () => assert.deepEqual(await found(server, "letter"), [kept.id]), 120_000);
   await eventually(() => assert.doesNotMatch(databaseFiles(server), /quincy|xaver/i));
 });

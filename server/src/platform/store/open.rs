@@ -102,10 +102,11 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
                 use std::os::unix::fs::OpenOptionsExt;
                 std::fs::File::options().write(true).create_new(true).mode(0o600).open(path).ok();
             }
-            // Run data that has been deleted must not linger in the file.
+            // Run data that has been deleted must not linger in the file. Each connection has its own cache, in KiB, of
+            // what the system caches anyway.
             let settings = format!(
                 "PRAGMA busy_timeout = {patience}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA secure_delete = ON"
+                 PRAGMA secure_delete = ON; PRAGMA cache_size = -1024"
             );
             (sqlite_url(path, "rwc")?, 4, settings)
         }

@@ -154,12 +154,9 @@ impl<'a> Scrubber<'a> {
         // Tags can stand between a secret and the word that gives it away, and entities inside it.
         let read = html::has_markup(text).then(|| self.words(name, &html::text(text)));
         match read.filter(|read| is_searching || read.contains(HIDDEN)) {
-            // Only its tags' names told its secrets.
-            _ if carriers::is_xml(text) && is_searching => {
-                vec![html::text(&self.words(name, text)), DAMAGED.into()].into()
-            }
-            Some(read) if !carriers::is_xml(text) => read.into(),
-            _ => self.words(name, text).into(),
+            Some(read) if is_searching && carriers::is_xml(text) => vec![read, DAMAGED.into()].into(),
+            Some(read) => read.into(),
+            None => self.words(name, text).into(),
         }
     }
 

@@ -30,19 +30,32 @@ pub fn has_markup(text: &str) -> bool {
 pub fn text(html: &str) -> String {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let (mut text, mut table, mut is_code) = (String::new(), Table::default(), false);
+    let (mut text, mut table, mut is_left_out) = (String::new(), Table::default(), false);
     for token in Tokenizer::new_with_emitter(html, emitter).flatten() {
         let (name, is_start) = match token {
-            Token::String(part) if !is_code => {
+            Token::String(part) if !is_left_out => {
                 text.push_str(&String::from_utf8_lossy(&part));
                 continue;
             }
-            Token::StartTag(tag) => (tag.name, true),
-            Token::EndTag(tag) => (tag.name, false),
+            Token::StartTag(tag) => {
+                // XML may stand inside it, whose tags are what tells a secret.
+                let tells_secret = |name: &[u8]| names_secret(&String::from_utf8_lossy(name));
+                let is_secret = tells_secret(&tag.name)
+                    || tag
+                        .attributes
+                        .iter()
+                        .any(|(name, value)| matches!(&name[..], b"name" | b"key") && tells_secret(value));
+                text.extend(is_secret.then_some(HIDDEN));
+                is_left_out = is_secret || matches!(&tag.name[..], b"style" | b"script");
+                (tag.name, true)
+            }
+            Token::EndTag(tag) => {
+                is_left_out = false;
+                (tag.name, false)
+            }
             _ => continue,
         };
         let name = String::from_utf8_lossy(&name);
-        is_code = is_start && is_among(&name, "style|script");
         if is_among(&name, "table|tr|td|th") {
             table.end_cell(&mut text);
             match (&*name, is_start) {

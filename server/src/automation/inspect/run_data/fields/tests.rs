@@ -142,7 +142,7 @@ fn a_reference_is_kept_before_boilerplate_in_a_long_text_and_in_a_batch() {
 fn what_cannot_be_read_is_known_to_be_missing() {
     let is_whole = |outputs: Value| Fields::read(&outputs.to_string(), None, &[]).1;
     let (zipped, deep) =
-        ("H4sIAAAAAAAAA6tWKk4tUrJSMjE3NFSqBQCLr2QRDwAAAAECAwQF", ["<a>".repeat(5000), "</a>".repeat(5000)].concat());
+        ("H4sIAAAAAAAAA6tWKk4tUrJSMjE3NFSqBQCLr2QRDwAAAAECAwQF", ["<n>".repeat(5000), "</n>".repeat(5000)].concat());
     for body in [json!({"ContentData": zipped}), json!("<Order><No>12</No><Li"), json!(deep)] {
         assert!(!is_whole(json!({"body": body})), "{body}");
     }
@@ -188,10 +188,12 @@ proptest! {
         number in 1000..99_999_999u32,
         secret in "zq[a-z]{3,12}",
         name in prop::sample::select(vec!["password", "Kennwort", "apiKey", "client_secret", "SharedSecret"]),
-        shape in 0..6usize,
+        shape in 0..8usize,
         carriers in prop::collection::vec(0..8u8, 0..4),
     ) {
         let items = [
+            json!({"text": format!("Order {number} came as <{name}>{secret}</{name}>")}).to_string(),
+            json!({"cut": format!("<o><no>{number}</no><p name='{name}'>{secret}</p><li")}).to_string(),
             json!({"no": number, name: secret}).to_string(),
             format!("<o><no>{number}</no><x:{name} type='text'>{secret}</x:{name}></o>"),
             format!("<o no='{number}' {name}='{secret}'/>"),
