@@ -113,6 +113,8 @@ pub enum Code {
     NotOwnOrder,
     /// It has been decided or cancelled.
     OrderClosed,
+    /// It has been ordered from the supplier, or delivered.
+    OrderSent,
     /// The `requestId` has placed another order, whose number is the `detail`.
     RequestUsed,
     UnknownCostCenter,

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { test } from "node:test";
 import { parse } from "csv-parse/sync";
 import readWorkbook from "read-excel-file/node";
-import { startOffice } from "../support/office.ts";
+import { pens, startOffice } from "../support/office.ts";
+import { runCli } from "../support/process.ts";
 
 test("the export opens in Excel with users' text as text", async (t) => {
   const server = await startOffice(t, { catalog: 'sku,name,price\n007,"=HYPERLINK(""x""), Größe 2",1249.50\n' });
@@ -50,7 +52,7 @@ test("in CSV an id stays an id, no formula follows a separator, and who cancelle
 
 test("in a workbook text is text, with no mark, and amounts and times have their types", async (t) => {
   const { server, order } = await cancelledOrder(t);
-  assert.equal((await server.cli("orders", "export", "--out", "Orders.XLSX")).code, 0);
+  assert.equal((await server.cli("orders", "export", "--out", "Orders.XLSX", "--time-zone", "UTC")).code, 0);
   const [
     {
       data: [header, ...cells],
@@ -60,4 +62,27 @@ test("in a workbook text is text, with no mark, and amounts and times have their
   const row = (sku) => ({ sku, ...texts, qty: 3, lineTotal: 3.3, orderTotal: 9.9, cancelledBy: "local user" });
   assert.partialDeepStrictEqual(rows, ids.map(row));
   assert.ok(Math.abs(rows[0].placedAt - Date.parse(order.placedAt)) < 2000);
+});
+
+test("an order of 1 October, 00:30 in Berlin is in October, as on the screen", async (t) => {
+  const server = await startOffice(t);
+  await server.call("place_order", pens);
+  await server.call("update_order", { orderNumber: "PO-10001", status: "Delivered" });
+  const file = `${server.dataDir}/office.db`;
+  const database = new DatabaseSync(file, { timeout: 5000 });
+  database.exec(`UPDATE orders SET placed_at = ${Date.parse("2025-09-30T22:30Z")}`);
+  database.close();
+  const quarter = { since: "2025-10-01", until: "2026-01-01", timeZone: "Europe/Berlin" };
+  assert.equal((await server.call("list_orders", quarter)).totals.orders, 1);
+
+  const inBerlin = await runCli(t, ["orders", "export", "--database", `sqlite://${file}`], {
+    env: { TZ: "Europe/Berlin" },
+  });
+  const [row] = parse(inBerlin.stdout, { bom: true, columns: true });
+  assert.partialDeepStrictEqual(row, { placedAt: "2025-10-01T00:30:00+02:00", status: "Delivered", orderedAt: "" });
+  assert.ok(Date.parse(row.deliveredAt) > Date.parse(row.placedAt));
+  assert.match((await server.cli("orders", "export", "--time-zone", "UTC")).stdout, /2025-09-30T22:30:00Z/);
+  await server.cli("orders", "export", "--time-zone", "Europe/Berlin", "--out", "orders.xlsx");
+  const [{ data }] = await readWorkbook(readFileSync(`${server.dataDir}/orders.xlsx`));
+  assert.ok(Math.abs(data[1][2] - Date.parse("2025-10-01T00:30Z")) < 2000, String(data[1][2]));
 });

@@ -129,6 +129,23 @@ test("an article is found however its umlauts and accents are typed", async (t) 
     );
 });
 
+test("a search finds an article whatever its punctuation, or else the nearest", async (t) => {
+  const names = ["Copy paper A4", "Kugelschreiber blau", "Kugelschreiber rot", "Labels 57 × 32 mm", "Printer cable"];
+  const catalog = `sku,name,price\n${names.map((name, index) => `S${index},${name},1\n`).join("")}`;
+  const server = await startOffice(t, { catalog });
+  for (const [search, found, nearest] of [
+    ["kugelschreiber, blau", [names[1]]],
+    ["57x32", [names[3]]],
+    ["57x32mm", [names[3]]],
+    ["printer paper", [names[0]], "paper"],
+    ["paper recycled", [names[0]], "paper"],
+    ["57x99", []],
+  ]) {
+    const { catalog, searchedFor } = await server.call("order_office_supplies", { search });
+    assert.deepEqual([catalog.map(({ name }) => name), searchedFor], [found, nearest], search);
+  }
+});
+
 test("a repeated call finds its order after its cost centre was renamed or removed", async (t) => {
   const server = await startOffice(t);
   const args = { ...pens, costCenter: "laboratory", requestId: "r" };
@@ -164,6 +181,8 @@ test("what is wrong with an order is named, and nothing is stored", async (t) =>
     [{ items: [] }, /at least one/],
     ...[qty(0), qty(-1), qty(1.5), qty("two"), qty(10_001), qty(6000, 6000)].map((change) => [change, /1 to 10,000/]),
     [qty(...times(201, () => 1)), /at most 200 lines/],
+    [{ expectedCurrency: "GBP" }, /in EUR now/],
+    [{ expectedCostCenterName: "Legal" }, /is "Sales" now/],
     [{ expectedTotalCents: 499 }, /total is 5.00 EUR.*not 4.99/],
   ]) {
     assert.match(await server.refusal("place_order", { ...pens, ...change }), cause);

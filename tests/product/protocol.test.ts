@@ -101,6 +101,8 @@ test("every tool answers as its output schema says, and its refresh call only re
     await call(tool, { planId: plan.id });
   const { order } = await call("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" });
   for (const tool of ["order_status", "cancel_order"]) await call(tool, { orderNumber: order.number });
+  const again = await call("place_order", { items: [{ sku: "PAP-A4", qty: 1 }], costCenter: "1000" });
+  await call("update_order", { orderNumber: again.order.number, status: "Delivered" });
   // It takes a second user, whom the tests of orders have.
   called.add("decide_order");
   for (const { name } of tools.filter(({ name }) => !called.has(name))) await call(name);

@@ -12,6 +12,12 @@ SALES,Sales,Grace@Contoso.example,100.00
 LAB,Laboratory,alan@contoso.example,100.00
 `;
 
+/** Sales may spend 12.00 a month, so that its third order of pens waits. */
+export const budgets = `id,name,approvers,autoApproveBelow,budget,budgetPeriod
+SALES,Sales,grace@contoso.example,100.00,12.00,month
+LAB,Laboratory,alan@contoso.example,100.00,,
+`;
+
 export const pens = { items: [{ sku: "PEN", qty: 4 }], costCenter: "SALES" };
 export const desk = { items: [{ sku: "DESK", qty: 1 }], costCenter: "SALES" };
 
@@ -36,4 +42,11 @@ export async function startOffice(scope: Scope, office: Office = {}): Promise<Se
     assert.equal(code, 0, output);
   }
   return startServer(scope, { ...office, dataDir, env });
+}
+
+/** Replaces a list under the running server, and gives the import's report. */
+export async function importList(scope: Scope, server: Server, list: string, content: string, ...args: string[]) {
+  const { code, output } = await server.cli(list, "import", writeFile(scope, "list.csv", content), ...args);
+  assert.equal(code, 0, output);
+  return output;
 }

@@ -78,6 +78,7 @@ fn order(id: i64) -> StoredOrder {
         status: OrderStatus::PendingApproval,
         cost_center: "LAB".into(),
         cost_center_name: "Labor für Größen".into(),
+        moved_to: None,
         note: Some("Eilt".into()),
         deliver_to: None,
         currency: "EUR".into(),
@@ -122,7 +123,7 @@ async fn a_list_is_replaced_whole_and_never_by_samples(store: Store) {
 
 async fn import_lab(store: &Store) -> CostCenterRule {
     let approvers = vec!["ada".into(), "grace".into()];
-    let rule = CostCenterRule { id: "LAB".into(), name: "Lab".into(), approvers, auto_approve_below: None };
+    let rule = CostCenterRule { id: "LAB".into(), name: "Lab".into(), approvers, ..CostCenterRule::default() };
     let mut write = store.replace_list(List::CostCenters, Origin::Import).await.unwrap().unwrap();
     write.add_cost_centers(0, std::slice::from_ref(&rule)).await.unwrap();
     write.commit().await.unwrap();

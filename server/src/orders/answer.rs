@@ -28,8 +28,7 @@ impl Orders {
         cursor: Option<&str>,
     ) -> Result<OrderAnswer> {
         let first = cursor::decode(LIST, cursor)?.unwrap_or(0).min(stored.lines.len());
-        let mut order = rights.show(stored);
-        self.mark_undecidable_orders(rights.caller, std::slice::from_mut(&mut order)).await?;
+        let mut order = self.show(rights, std::slice::from_ref(stored)).await?.remove(0);
         let lines = std::mem::take(&mut order.items).split_off(first);
         let count = size::fitting(&lines, size::room_beside(&order));
         order.items = lines;

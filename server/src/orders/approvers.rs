@@ -1,4 +1,4 @@
-//! Which of the configured approvers a caller is.
+//! Which of the configured approvers and purchasers a caller is.
 //!
 //! A sign-in name can change, and can be given to somebody else. So it stands for the account that first signed in
 //! with it, and from then on only the account counts.
@@ -15,11 +15,15 @@ impl Orders {
         self.recent_sign_ins.get_with_by_ref(&caller.id, bind).await;
     }
 
-    /// How a list of approvers may name the caller.
+    /// How a list of approvers or purchasers may name the caller.
     pub(super) async fn approver_names(&self, caller: &Caller) -> Result<Vec<String>> {
         let Some(account) = &caller.account else { return Ok(Vec::new()) };
         for name in &account.member_names {
-            if self.store.bind_approver(name, account).await? {
+            let is_new = match self.purchasers.contains(name) {
+                true => self.store.bind_name(name, account).await?,
+                false => self.store.bind_approver(name, account).await?,
+            };
+            if is_new {
                 tracing::info!(name, account.tenant, account.object_id, "approver bound");
             }
         }

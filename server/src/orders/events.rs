@@ -40,6 +40,7 @@ impl Orders {
         write: &mut Write,
         order: &StoredOrder,
         approvers: &[String],
+        budget_left: Option<i64>,
     ) -> Result<()> {
         for channel in &self.approval_channels {
             let mut data = json!(view::plain(order));
@@ -50,7 +51,7 @@ impl Orders {
                 amount(order.total_cents),
                 order.currency
             ));
-            data["message"] = json!(request_message(order, approvers));
+            data["message"] = json!(request_message(order, approvers, budget_left));
             let body = json!({"type": "order.approvalRequested", "timestamp": time::now(), "data": data});
             channel.queue(write, &order.number(), &body).await?;
         }
@@ -58,12 +59,13 @@ impl Orders {
     }
 }
 
-fn request_message(order: &StoredOrder, approvers: &[String]) -> String {
+fn request_message(order: &StoredOrder, approvers: &[String], budget_left: Option<i64>) -> String {
     let named: Vec<_> = approvers.iter().filter(|name| !is_guid(name)).map(String::as_str).collect();
     let mut lines = vec![
         format!("Placed by: {}", order.placed_by),
         format!("Cost centre: {} {}", order.cost_center, order.cost_center_name),
     ];
+    lines.extend(budget_left.map(|left| format!("Budget left: {} {}", amount(left), order.currency)));
     lines.extend((!named.is_empty()).then(|| format!("Approvers: {}", clip(&named.join(", "), 200))));
     let (listed, rest) = order.lines.split_at(order.lines.len().min(LINES_NAMED));
     lines.extend(listed.iter().map(|line| format!("{} × {}", line.qty, clip(&line.name, 80))));

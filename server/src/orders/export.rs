@@ -4,7 +4,8 @@ use std::io::Write;
 
 use anyhow::Context;
 use flowdesk_shared::Timestamp;
-use flowdesk_shared::orders::TrailStep;
+use flowdesk_shared::orders::{Approval, TrailStep};
+use jiff::tz::{Offset, TimeZone};
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
 use crate::orders::queries::orders::StoredOrder;
@@ -14,10 +15,10 @@ use crate::support::text::amount;
 use crate::support::time::from_ms;
 
 /// With their widths in a workbook.
-const COLUMNS: [(&str, u8); 18] = [
+const COLUMNS: [(&str, u8); 20] = [
     ("number", 11),
     ("status", 16),
-    ("placedAt", 22),
+    ("placedAt", 30),
     ("placedBy", 28),
     ("costCenter", 12),
     ("costCenterName", 20),
@@ -33,6 +34,8 @@ const COLUMNS: [(&str, u8); 18] = [
     ("cancelledBy", 28),
     ("deliverTo", 24),
     ("note", 36),
+    ("orderedAt", 30),
+    ("deliveredAt", 30),
 ];
 
 enum Cell {
@@ -44,12 +47,15 @@ enum Cell {
 
 type Row = [Cell; COLUMNS.len()];
 
-pub async fn write_csv(store: &Store, separator: Separator, out: impl Write) -> anyhow::Result<()> {
+pub async fn write_csv(store: &Store, separator: Separator, zone: &TimeZone, out: impl Write) -> anyhow::Result<()> {
     let mut csv = separator.writer(out)?;
     csv.write_record(COLUMNS.map(|(heading, _)| heading))?;
     let written = |cell| match cell {
         Cell::Text(text) => as_text(&text),
-        Cell::Time(time) => time.to_string(),
+        Cell::Time(time) => match zone.to_offset(time) {
+            Offset::UTC => time.to_string(),
+            offset => time.display_with_offset(offset).to_string(),
+        },
         Cell::Count(count) => count.to_string(),
         Cell::Cents(cents) => separator.decimal(&amount(cents)),
     };
@@ -58,9 +64,9 @@ pub async fn write_csv(store: &Store, separator: Separator, out: impl Write) -> 
 }
 
 /// Each cell has its type, so no text needs a mark.
-pub async fn workbook(store: &Store) -> anyhow::Result<Vec<u8>> {
-    let [text, time, money] =
-        ["@", r#"yyyy-mm-dd hh:mm "UTC""#, "#,##0.00"].map(|code| Format::new().set_num_format(code));
+pub async fn workbook(store: &Store, zone: &TimeZone) -> anyhow::Result<Vec<u8>> {
+    let time = format!(r#"yyyy-mm-dd hh:mm "{}""#, zone.iana_name().unwrap_or("local"));
+    let [text, time, money] = ["@", &time, "#,##0.00"].map(|code| Format::new().set_num_format(code));
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet_with_constant_memory()?.set_name("Orders")?.set_freeze_panes(1, 0)?;
     for (column, (heading, width)) in (0..).zip(COLUMNS) {
@@ -73,7 +79,9 @@ pub async fn workbook(store: &Store) -> anyhow::Result<Vec<u8>> {
             let written = match cell {
                 Cell::Text(value) => sheet.write_string_with_format(last_row, column, value, &text),
                 Cell::Time(at) => {
-                    sheet.write_with_format(last_row, column, &ExcelDateTime::from_timestamp(at.as_second())?, &time)
+                    // Excel knows no zones, so it gets what the clock showed.
+                    let clock = at.as_second() + i64::from(zone.to_offset(at).seconds());
+                    sheet.write_with_format(last_row, column, &ExcelDateTime::from_timestamp(clock)?, &time)
                 }
                 Cell::Count(count) => sheet.write(last_row, column, count),
                 Cell::Cents(cents) => sheet.write_with_format(last_row, column, cents as f64 / 100.0, &money),
@@ -100,8 +108,10 @@ async fn each_row(store: &Store, mut write: impl FnMut(Row) -> anyhow::Result<()
 fn rows(order: &StoredOrder) -> impl Iterator<Item = Row> {
     let text = |text: &str| Cell::Text(text.into());
     let optional = |text: Option<&String>| Cell::Text(text.cloned().unwrap_or_default());
-    let [decision, cancellation] =
-        [TrailStep::Approval, TrailStep::Cancelled].map(|step| order.trail.iter().find(|entry| entry.step == step));
+    let time = move |entry: Option<&Approval>| entry.and_then(|entry| entry.at).map_or(text(""), Cell::Time);
+    let [decision, cancellation, ordering, delivery] =
+        [TrailStep::Approval, TrailStep::Cancelled, TrailStep::Ordered, TrailStep::Delivered]
+            .map(|step| order.trail.iter().find(|entry| entry.step == step));
     order.lines.iter().map(move |line| {
         [
             text(&order.number()),
@@ -122,6 +132,8 @@ fn rows(order: &StoredOrder) -> impl Iterator<Item = Row> {
             optional(cancellation.and_then(|entry| entry.by.as_ref())),
             optional(order.deliver_to.as_ref()),
             optional(order.note.as_ref()),
+            time(ordering),
+            time(delivery),
         ]
     })
 }

@@ -1,13 +1,15 @@
 //! What the order form needs: a page of the catalogue, the cost centres, and a draft id.
 
-use flowdesk_shared::orders::{CostCenter, Item, Line, OrderForm, OrderFormArgs};
+use flowdesk_shared::orders::{CostCenter, Item, Line, MAX_COST_CENTERS, OrderForm, OrderFormArgs};
 
 use super::Orders;
 use super::answer::cut;
 use super::request::{Contents, check_request_id};
-use super::view::{Rights, is_open};
+use super::search::MAX_WORDS;
+use super::view::Rights;
 use crate::orders::queries::catalog::{List, Origin};
 use crate::orders::queries::orders::{Repetition, StoredOrder};
+use crate::orders::queries::search_text::Searched;
 use crate::platform::identity::Caller;
 use crate::support::error::Result;
 use crate::support::text::{same_ignoring_case, tidy};
@@ -20,15 +22,22 @@ const COST_CENTERS_BYTES: usize = 3_000;
 /// A large basket does not crowd out the catalogue.
 const LEAST_CATALOG_BYTES: usize = 4_000;
 const PLACED_LINES_BYTES: usize = 2_000;
-const MAX_SEARCH_WORDS: usize = 8;
 
 fn words(search: Option<&str>) -> Vec<String> {
-    tidy(search.unwrap_or_default(), 200).split_whitespace().take(MAX_SEARCH_WORDS).map(Into::into).collect()
+    tidy(search.unwrap_or_default(), 200).split_whitespace().take(MAX_WORDS).map(Into::into).collect()
+}
+
+/// How many of the cost centres an answer lists. `room` counts only without the argument `costCenterLimit`.
+pub fn centers_listed(centers: &[CostCenter], limit: Option<u32>, room: usize) -> usize {
+    match limit {
+        Some(limit) => centers.len().min(limit.clamp(1, MAX_COST_CENTERS) as usize),
+        None => size::fitting(centers, room).min(size::MAX_ITEMS),
+    }
 }
 
 fn has_just_ordered(last: &StoredOrder, items: &[Item]) -> bool {
     let is_wanted = |line: &Line| items.iter().any(|item| item.sku == line.sku && item.qty == line.qty);
-    is_open(last.status)
+    !last.status.is_void()
         && last.placed_at > now_ms() - HOUR_MS
         && last.lines.len() == items.len()
         && last.lines.iter().all(is_wanted)
@@ -47,7 +56,7 @@ impl Orders {
         let (pricing, last) = (self.pricing().await?, self.store.last_order_of(&caller.id).await?);
         let mut form = OrderForm {
             draft_id: format!("draft-{}", uuid::Uuid::new_v4().simple()),
-            currency: pricing.currency,
+            currency: pricing.currency.clone(),
             sample: self.store.list_origin(List::Articles).await? == Origin::Sample,
             items,
             unknown_skus,
@@ -66,21 +75,25 @@ impl Orders {
             }
         }
         self.add_cost_centers(&mut form, &args).await?;
-        self.mark_undecidable_centers(caller, &mut form.cost_centers, pricing.limits_apply).await?;
+        self.add_rules(caller, &mut form.cost_centers, &pricing).await?;
 
+        let search = self.search(Searched::Articles, words(args.search.as_deref())).await?;
+        form.searched_for = search.nearest;
         let (positions, mut articles): (Vec<_>, Vec<_>) =
-            self.store.find_articles(&words(args.search.as_deref()), after, PAGE + 1).await?.into_iter().unzip();
+            self.store.find_articles(&search.words, after, PAGE + 1).await?.into_iter().unzip();
         let least = if form.items.is_empty() { 0 } else { LEAST_CATALOG_BYTES };
-        articles.truncate(size::fitting(&articles, size::room_beside(&form).max(least)).min(PAGE));
+        let room = if args.cost_center_limit.is_some() { usize::MAX } else { size::room_beside(&form).max(least) };
+        articles.truncate(size::fitting(&articles, room).min(PAGE));
         form.next_cursor = positions.get(articles.len()).map(|_| cursor::encode(LIST, positions[articles.len() - 1]));
         form.catalog = articles;
         Ok(form)
     }
 
     async fn add_cost_centers(&self, form: &mut OrderForm, args: &OrderFormArgs) -> Result<()> {
-        let listed = |centers: &[CostCenter]| size::fitting(centers, COST_CENTERS_BYTES).min(size::MAX_ITEMS);
-        let mut centers =
-            self.store.find_cost_centers(&words(args.cost_center_search.as_deref()), size::MAX_ITEMS + 1).await?;
+        let listed = |centers: &[CostCenter]| centers_listed(centers, args.cost_center_limit, COST_CENTERS_BYTES);
+        let search = self.search(Searched::CostCenters, words(args.cost_center_search.as_deref())).await?;
+        let most = args.cost_center_limit.map_or(size::MAX_ITEMS, |_| MAX_COST_CENTERS as usize);
+        let mut centers = self.store.find_cost_centers(&search.words, most + 1).await?;
         if let Some(given) = args.cost_center.as_ref().filter(|given| !given.trim().is_empty()) {
             let chosen = self.cost_center(given).await?;
             form.cost_center = chosen.as_ref().map(|chosen| chosen.id.clone());
@@ -122,7 +135,7 @@ impl Orders {
 
     pub(super) async fn cost_centers_called(&self, given: &str) -> Result<Vec<CostCenter>> {
         if let Some(rule) = self.store.cost_center_rule(given.trim()).await? {
-            return Ok(vec![CostCenter { id: rule.id, name: rule.name, undecidable_from_cents: None }]);
+            return Ok(vec![CostCenter::new(rule.id, rule.name)]);
         }
         let mut alike = self.store.find_cost_centers(&words(Some(given)), 1_000).await?;
         alike.retain(|center| same_ignoring_case(&center.id, given) || same_ignoring_case(&center.name, given));

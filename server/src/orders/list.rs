@@ -1,15 +1,17 @@
 //! Looking up one order, or listing them.
 
+use std::collections::HashSet;
+
 use flowdesk_shared::Timestamp;
-use flowdesk_shared::orders::{
-    CostCenter, ListOrdersArgs, OrderAnswer, OrderList, OrderStatus, OrderStatusArgs, OrderTotals, Sums,
-};
+use flowdesk_shared::orders::{CostCenter, ListOrdersArgs, OrderAnswer, OrderList, OrderStatusArgs};
 use flowdesk_shared::problem::Code;
 
 use super::Orders;
 use super::answer::cut;
-use crate::orders::queries::lists::{OrderFilter, OrderSum};
+use super::form::centers_listed;
+use crate::orders::queries::lists::{Charged, OrderFilter};
 use crate::orders::queries::orders::Repetition;
+use crate::orders::queries::search_text::Searched;
 use crate::platform::identity::Caller;
 use crate::support::error::{Kind, Result, refuse};
 use crate::support::text::{clip, quoted, same_ignoring_case};
@@ -41,56 +43,67 @@ impl Orders {
         let before = cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(i64::MAX);
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         let rights = self.rights(caller).await?;
-        let charged = self.store.charged_cost_centers(rights.viewer()).await?;
+        let charged = self.store.charged_cost_centers(rights.viewer(None)).await?;
+        let (center, former_name) = match &args.cost_center {
+            Some(given) => {
+                self.cost_center_to_list(given, &charged).await.map(|(center, name)| (Some(center), name))?
+            }
+            None => (None, None),
+        };
+        let typed = words::search_parts(args.search.as_deref().unwrap_or_default())?;
+        let search = self.search(Searched::Orders(rights.viewer(None)), typed).await?;
         let selection = OrderFilter {
-            viewer: rights.viewer(),
+            viewer: rights.viewer(args.scope),
             scope: args.scope,
             status: args.status,
-            cost_center: match &args.cost_center {
-                Some(given) => Some(self.cost_center_to_list(given, &charged).await?),
-                None => None,
-            },
+            cost_center: center.as_ref().map(|center| center.id.clone()),
+            cost_center_name: former_name,
             since: since.map(Timestamp::as_millisecond),
             until: until.map(Timestamp::as_millisecond),
-            words: words::search_parts(args.search.as_deref().unwrap_or_default())?,
+            words: search.words,
         };
 
-        let mut totals = totals(self.store.order_sums(&selection).await?, self.pricing().await?.currency);
+        let mut totals = self.totals(&selection, center.as_ref()).await?;
         totals.partial = args.scope.is_none() && !rights.sees_all_of(selection.cost_center.as_ref());
-        let mut list = OrderList { totals, cost_centers: latest_names(charged), ..OrderList::default() };
+        let mut list = OrderList { totals, searched_for: search.nearest, ..OrderList::default() };
 
         let stored = self.store.orders_before(&selection, before, limit + 1).await?;
-        let mut orders: Vec<_> = stored.iter().take(limit).map(|order| rights.show(order)).collect();
+        let mut orders = self.show(&rights, &stored[..stored.len().min(limit)]).await?;
         orders.iter_mut().for_each(|order| cut(order, LINES_LISTED));
-        self.mark_undecidable_orders(caller, &mut orders).await?;
         if args.limit.is_none() {
-            orders.truncate(size::fitting(&orders, size::room_beside(&(&list, &args))));
+            let room = size::room_beside(&(&list, &args)).saturating_sub(COST_CENTERS_BYTES);
+            orders.truncate(size::fitting(&orders, room));
         }
         list.next_cursor = stored.get(orders.len()).map(|_| cursor::encode(LIST, stored[orders.len() - 1].id));
-        Ok(OrderList { orders, ..list })
+        let mut cost_centers = as_today(&charged);
+        let listed = centers_listed(&cost_centers, args.cost_center_limit, COST_CENTERS_BYTES);
+        list.more_cost_centers = !cost_centers.split_off(listed).is_empty();
+        Ok(OrderList { orders, cost_centers, ..list })
     }
 
-    /// The id of one of today's cost centres, or of one that only earlier orders have.
-    async fn cost_center_to_list(&self, given: &str, charged: &[CostCenter]) -> Result<String> {
-        if charged.iter().any(|center| center.id == given) {
-            return Ok(given.into());
-        }
-        self.ensure_lists().await?;
-        let mut meant = self.cost_centers_called(given).await?;
+    /// One of today's cost centres, or one that only earlier orders have. A name that it no longer has comes with it,
+    /// and stands for the orders under that name alone, since the id may have gone to another department.
+    async fn cost_center_to_list(&self, given: &str, charged: &[Charged]) -> Result<(CostCenter, Option<String>)> {
+        let mut meant = as_today(charged.iter().filter(|center| center.todays_id == given));
+        let mut former_name = None;
         if meant.is_empty() {
-            meant = latest_names(
-                charged
-                    .iter()
-                    .filter(|center| same_ignoring_case(&center.id, given) || same_ignoring_case(&center.name, given))
-                    .cloned()
-                    .collect(),
-            );
+            self.ensure_lists().await?;
+            meant = self.cost_centers_called(given).await?;
+        }
+        if meant.is_empty() {
+            meant = as_today(charged.iter().filter(|center| same_ignoring_case(&center.cost_center, given)));
+        }
+        if meant.is_empty() {
+            let named: Vec<_> =
+                charged.iter().filter(|center| same_ignoring_case(&center.cost_center_name, given)).collect();
+            former_name = named.first().map(|center| center.cost_center_name.clone());
+            meant = as_today(named);
         }
         let ids = |centers: &[CostCenter]| {
             clip(&centers.iter().map(|center| quoted(&center.id)).collect::<Vec<_>>().join(", "), 300)
         };
         match &meant[..] {
-            [only] => Ok(only.id.clone()),
+            [only] => Ok((only.clone(), former_name)),
             [] => refuse!(
                 CostCenterNotFound(given),
                 "There is no cost centre {}. order_office_supplies lists them.",
@@ -106,34 +119,12 @@ impl Orders {
     }
 }
 
-/// Each cost centre once, as far as an answer has room.
-fn latest_names(charged: Vec<CostCenter>) -> Vec<CostCenter> {
-    let mut centers = Vec::<CostCenter>::new();
-    for center in charged {
-        if centers.len() < size::MAX_ITEMS && centers.iter().all(|known| known.id != center.id) {
-            centers.push(center);
-        }
-    }
-    centers.truncate(size::fitting(&centers, COST_CENTERS_BYTES));
-    centers
-}
-
-fn totals(parts: Vec<OrderSum>, todays_currency: String) -> OrderTotals {
-    let (mut orders, mut all) = (0, Vec::<Sums>::new());
-    for part in parts {
-        let index = all.iter().position(|sums| sums.currency == part.currency).unwrap_or_else(|| {
-            all.push(Sums { currency: part.currency, ..Sums::default() });
-            all.len() - 1
-        });
-        orders += part.orders as u32;
-        all[index].total_cents = all[index].total_cents.saturating_add(part.cents);
-        match part.status.0 {
-            OrderStatus::Approved => all[index].approved_cents = part.cents,
-            OrderStatus::PendingApproval => all[index].pending_cents = part.cents,
-            OrderStatus::Rejected | OrderStatus::Cancelled => {}
-        }
-    }
-    let mut all = all.into_iter();
-    let sums = all.next().unwrap_or(Sums { currency: todays_currency, ..Sums::default() });
-    OrderTotals { orders, sums, other_currencies: all.collect(), partial: false }
+/// Each cost centre once. A removed one has the name that it was last charged under.
+fn as_today<'a>(charged: impl IntoIterator<Item = &'a Charged>) -> Vec<CostCenter> {
+    let mut seen = HashSet::new();
+    let today = |center: &Charged| {
+        let name = center.todays_name.as_ref().unwrap_or(&center.cost_center_name);
+        CostCenter::new(center.todays_id.clone(), name.clone())
+    };
+    charged.into_iter().filter(|center| seen.insert(&center.todays_id)).map(today).collect()
 }

@@ -3,6 +3,7 @@
 mod answer;
 mod approval;
 mod approvers;
+pub mod budget;
 pub mod currency;
 mod events;
 pub mod export;
@@ -14,8 +15,10 @@ pub mod queries;
 mod request;
 mod rule;
 mod samples;
+mod search;
 mod text;
 mod tools;
+mod totals;
 mod view;
 mod warnings;
 
@@ -36,6 +39,8 @@ pub struct Orders {
     store: Store,
     /// What `--currency` says.
     currency: Option<String>,
+    /// Sign-in names or object ids, in lower case.
+    purchasers: Vec<String>,
     /// For purchasing.
     outbox: Option<Arc<Outbox>>,
     approval_channels: Vec<Arc<Outbox>>,
@@ -48,11 +53,22 @@ impl Orders {
     pub fn new(
         store: Store,
         currency: Option<String>,
+        purchasers: &[String],
         outbox: Option<Arc<Outbox>>,
         approval_channels: Vec<Arc<Outbox>>,
     ) -> Arc<Self> {
         let recent_sign_ins = Cache::builder().time_to_live(Duration::from_secs(60)).build();
-        Arc::new(Self { store, currency, outbox, approval_channels, samples: OnceCell::new(), recent_sign_ins })
+        let purchasers =
+            purchasers.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect();
+        Arc::new(Self {
+            store,
+            currency,
+            purchasers,
+            outbox,
+            approval_channels,
+            samples: OnceCell::new(),
+            recent_sign_ins,
+        })
     }
 
     pub fn outboxes(&self) -> impl Iterator<Item = &Arc<Outbox>> {

@@ -59,6 +59,15 @@ impl Orders {
                 quoted(&center_id)
             );
         };
+        if let Some(expected) = args.expected_cost_center_name.as_ref().filter(|expected| **expected != rule.name) {
+            refuse!(
+                UnknownCostCenter(format!("{} {expected}", rule.id)),
+                "Cost centre {} is {} now, not {}. Nothing was ordered; ask the user.",
+                quoted(&rule.id),
+                quoted(&rule.name),
+                quoted(expected)
+            );
+        }
         let Pricing { currency, limits_apply } = self.pricing().await?;
         let (lines, unknown) = self.price(&contents.items).await?;
         if self.pricing().await?.currency != currency {
@@ -72,6 +81,13 @@ impl Orders {
                 UnknownArticle(sku),
                 "The catalogue has no SKU {}. Nothing was ordered; order_office_supplies lists the articles.",
                 quoted(sku)
+            );
+        }
+        if let Some(expected) = args.expected_currency.as_ref().filter(|seen| !same_ignoring_case(seen, &currency)) {
+            refuse!(
+                PricesChanged,
+                "Prices are in {currency} now, not in {}. Nothing was ordered; review the order again.",
+                quoted(expected)
             );
         }
         let total = total_cents(&lines);
@@ -88,7 +104,10 @@ impl Orders {
             drop(write);
             return repeated(earlier).await;
         }
-        let (status, approval) = first_approval(waits_from(&rule, limits_apply).is_some_and(|from| total >= from));
+        // Read while this order has its turn, so that no other takes the same rest of the budget.
+        let budget_left = if limits_apply { write.budget_left(&rule, &currency).await? } else { None };
+        let (status, approval) =
+            first_approval(waits_from(&rule, limits_apply, budget_left).is_some_and(|from| total >= from));
         let order = StoredOrder {
             id,
             owner: caller.id.to_string(),
@@ -99,6 +118,7 @@ impl Orders {
             status,
             cost_center: rule.id,
             cost_center_name: rule.name,
+            moved_to: None,
             note: contents.note.clone(),
             deliver_to: contents.deliver_to.clone(),
             currency,
@@ -109,7 +129,7 @@ impl Orders {
         };
         write.add_order(&order).await?;
         if status == OrderStatus::PendingApproval {
-            self.ask_approvers(&mut write, &order, &rule.approvers).await?;
+            self.ask_approvers(&mut write, &order, &rule.approvers, budget_left).await?;
         }
         let events = if status == OrderStatus::Approved { &["placed", "approved"][..] } else { &["placed"] };
         self.commit_with_events(write, &order, events).await?;

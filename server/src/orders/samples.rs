@@ -56,8 +56,8 @@ impl Orders {
             let rule = |(id, name, auto_approve_below): (&str, &str, _)| CostCenterRule {
                 id: id.into(),
                 name: name.into(),
-                approvers: Vec::new(),
                 auto_approve_below,
+                ..CostCenterRule::default()
             };
             match list {
                 List::Articles => write.add_articles(0, &ARTICLES.map(article)).await?,

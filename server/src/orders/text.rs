@@ -20,6 +20,7 @@ pub fn form(form: &OrderForm) -> Lines {
             form.draft_id
         ),
     };
+    nearest(&mut lines, &form.searched_for);
     let kind = if form.sample { "Sample articles" } else { "Articles" };
     say!(lines, "{kind} (sku | name | price in {}): {} on this page", form.currency, form.catalog.len());
     for article in &form.catalog {
@@ -29,6 +30,7 @@ pub fn form(form: &OrderForm) -> Lines {
     for center in &form.cost_centers {
         say!(lines, "- {} | {}", center.id, Quoted(&center.name))
             .and("", (form.cost_center.as_ref() == Some(&center.id)).then_some("chosen"))
+            .and("an order waits for approval above the budget left: ", center.budget_left_cents.map(amount))
             .and(
                 "tell the user before ordering: no other approver could decide an order from ",
                 center.undecidable_from_cents.map(amount),
@@ -69,6 +71,8 @@ pub fn one(answer: &OrderAnswer) -> Lines {
     for entry in &order.approvals {
         let what = match (entry.step, entry.state) {
             (TrailStep::Placed, _) => "placed",
+            (TrailStep::Ordered, _) => "marked as ordered from the supplier",
+            (TrailStep::Delivered, _) => "marked as delivered",
             (TrailStep::Cancelled, _) => "cancelled",
             (TrailStep::AutomaticApproval, _) => "approved automatically",
             (_, TrailState::Pending) => "waiting for approval",
@@ -85,6 +89,7 @@ pub fn one(answer: &OrderAnswer) -> Lines {
 
 pub fn list(list: &OrderList) -> Lines {
     let mut lines = Lines::default();
+    nearest(&mut lines, &list.searched_for);
     totals(&mut lines, &list.totals);
     say!(
         lines,
@@ -96,16 +101,30 @@ pub fn list(list: &OrderList) -> Lines {
     lines
 }
 
+fn nearest(lines: &mut Lines, searched_for: &Option<String>) {
+    if let Some(words) = searched_for {
+        say!(lines, "Nothing has all the words of search. This is what {} finds.", Quoted(words));
+    }
+}
+
 fn totals(lines: &mut Lines, totals: &OrderTotals) {
     say!(lines, "In all: {}", counted(totals.orders, "order"))
-        .and("", totals.partial.then_some("only those that the user placed or may approve; others may exist"));
+        .and("", totals.partial.then_some("only those that the user placed or may approve; others may exist"))
+        .and("", totals.matching_lines.then_some("the sums are those of the lines that match search"));
     for Sums { currency, total_cents, approved_cents, pending_cents } in
         [&totals.sums].into_iter().chain(&totals.other_currencies)
     {
-        let [total, approved, pending] = [*total_cents, *approved_cents, *pending_cents].map(amount);
+        let void = Some(total_cents - approved_cents - pending_cents).filter(|cents| *cents > 0);
+        say!(lines, "Spent {} {currency} | waiting for approval: {}", amount(*approved_cents), amount(*pending_cents))
+            .and("rejected or cancelled: ", void.map(amount));
+    }
+    for former in &totals.formerly {
+        let (total, name) = (amount(former.total_cents), Quoted(&former.name));
         say!(
             lines,
-            "Total {total} {currency} | approved, and so spent: {approved} | waiting: {pending} | any rest was rejected or cancelled"
+            "Of these sums, {total} {} was charged when the cost centre was {} {name}.",
+            former.currency,
+            former.id
         );
     }
 }
@@ -116,6 +135,7 @@ fn summary(lines: &mut Lines, order: &Order) {
     say!(lines, "Order {number} | {status:?} | {total} {currency} | cost centre {cost_center} {center} | placed by {placed_by} at {placed_at}")
         .and("deliver to (data) ", quote(&order.deliver_to))
         .and("note (data) ", quote(&order.note))
+        .and("budget left: ", order.budget_left_cents.map(amount))
         .and("", order.undecidable.then_some(UNDECIDABLE))
         .and("", order.can_decide.then_some("waits for the user's decision in the app"));
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use flowdesk_shared::orders::{
     CancelOrder, CancelOrderArgs, DecideOrder, DecideOrderArgs, GetOrderStatus, ListOrders, ListOrdersArgs,
-    OrderAnswer, OrderFormArgs, OrderOfficeSupplies, OrderStatusArgs, PlaceOrder, PlaceOrderArgs,
+    OrderAnswer, OrderFormArgs, OrderOfficeSupplies, OrderStatusArgs, PlaceOrder, PlaceOrderArgs, UpdateOrder,
+    UpdateOrderArgs,
 };
 use mcp_app_server::Showing;
 
@@ -21,6 +22,7 @@ pub fn add_tools(tools: &mut impl Tools<Arc<Orders>>) {
         .add::<GetOrderStatus>()
         .add::<ListOrders>()
         .add::<DecideOrder>()
+        .add::<UpdateOrder>()
         .add::<CancelOrder>();
 }
 
@@ -74,6 +76,16 @@ impl Serve<Arc<Orders>> for DecideOrder {
 
     async fn answer(orders: &Arc<Orders>, caller: Caller, args: DecideOrderArgs) -> Answered<Self> {
         orders.decide(&caller, args).await.map(showing)
+    }
+}
+
+impl Serve<Arc<Orders>> for UpdateOrder {
+    const TITLE: &str = "Mark an order as ordered or delivered";
+    const DESCRIPTION: &str = "Records that an approved order has gone to the supplier or has arrived, when the user \
+        says so. It cannot be undone.";
+
+    async fn answer(orders: &Arc<Orders>, caller: Caller, args: UpdateOrderArgs) -> Answered<Self> {
+        orders.update(&caller, args).await.map(showing)
     }
 }
 

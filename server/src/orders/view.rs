@@ -1,7 +1,7 @@
 //! What a caller may see of an order and do with it.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::OrderStatus;
+use flowdesk_shared::orders::{OrderScope, OrderStatus};
 use flowdesk_shared::problem::Code;
 
 use super::Orders;
@@ -30,6 +30,8 @@ pub fn plain(order: &StoredOrder) -> Order {
         approvals: order.trail.clone(),
         can_decide: false,
         can_cancel: false,
+        can_update: false,
+        budget_left_cents: None,
         undecidable: false,
     }
 }
@@ -40,21 +42,32 @@ pub struct Rights<'a> {
     approver_names: Vec<String>,
     /// The ids of the cost centres that the caller approves today.
     approved: Vec<String>,
+    is_purchaser: bool,
+    /// The server names no purchasers, so approvers stand in for them.
+    approvers_purchase: bool,
 }
 
 impl<'a> Rights<'a> {
     /// Enough for the caller's own orders.
     pub fn of_owner(caller: &'a Caller) -> Self {
-        Self { caller, approver_names: Vec::new(), approved: Vec::new() }
+        Self {
+            caller,
+            approver_names: Vec::new(),
+            approved: Vec::new(),
+            is_purchaser: false,
+            approvers_purchase: false,
+        }
     }
 
-    pub fn viewer(&self) -> Option<Viewer<'_>> {
-        (!self.caller.is_local()).then_some(Viewer { id: &self.caller.id, approver_names: &self.approver_names })
+    /// `None` if the caller sees every order of the scope.
+    pub fn viewer(&self, scope: Option<OrderScope>) -> Option<Viewer<'_>> {
+        let sees_all = self.caller.is_local() || self.is_purchaser && scope.is_none();
+        (!sees_all).then_some(Viewer { id: &self.caller.id, approver_names: &self.approver_names })
     }
 
     /// Whether the caller sees every order of this cost centre or, without one, of all.
     pub fn sees_all_of(&self, cost_center: Option<&String>) -> bool {
-        self.caller.is_local() || cost_center.is_some_and(|id| self.approved.contains(id))
+        self.caller.is_local() || self.is_purchaser || cost_center.is_some_and(|id| self.approved.contains(id))
     }
 
     pub fn owns(&self, order: &StoredOrder) -> bool {
@@ -62,30 +75,42 @@ impl<'a> Rights<'a> {
     }
 
     pub fn approves(&self, order: &StoredOrder) -> bool {
-        self.caller.is_local() || !self.owns(order) && self.approved.contains(&order.cost_center)
+        self.caller.is_local() || !self.owns(order) && self.approved.contains(order.center_id())
+    }
+
+    /// Whether the caller may say that it has been ordered or delivered.
+    pub fn updates(&self, order: &StoredOrder) -> bool {
+        self.owns(order) || self.is_purchaser || self.approvers_purchase && self.approves(order)
     }
 
     fn sees(&self, order: &StoredOrder) -> bool {
-        self.owns(order) || self.approves(order) || order.decided_by.as_deref() == Some(&self.caller.id)
+        self.updates(order) || self.approves(order) || order.decided_by.as_deref() == Some(&self.caller.id)
     }
 
     pub fn show(&self, order: &StoredOrder) -> Order {
         Order {
             can_decide: self.approves(order) && order.status == OrderStatus::PendingApproval,
-            can_cancel: self.owns(order) && is_open(order.status),
+            can_cancel: self.owns(order) && is_cancellable(order.status),
+            can_update: self.updates(order) && matches!(order.status, OrderStatus::Approved | OrderStatus::Ordered),
             ..plain(order)
         }
     }
 }
 
-pub fn is_open(status: OrderStatus) -> bool {
+pub fn is_cancellable(status: OrderStatus) -> bool {
     matches!(status, OrderStatus::PendingApproval | OrderStatus::Approved)
 }
 
 impl Orders {
     pub(super) async fn rights<'a>(&self, caller: &'a Caller) -> Result<Rights<'a>> {
         let approver_names = self.approver_names(caller).await?;
-        Ok(Rights { caller, approved: self.store.cost_centers_approved_by(&approver_names).await?, approver_names })
+        Ok(Rights {
+            caller,
+            approved: self.store.cost_centers_approved_by(&approver_names).await?,
+            is_purchaser: approver_names.iter().any(|name| self.purchasers.contains(name)),
+            approvers_purchase: self.purchasers.is_empty(),
+            approver_names,
+        })
     }
 
     /// Another's order is as unknown as one that does not exist.

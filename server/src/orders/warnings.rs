@@ -2,6 +2,7 @@
 
 use super::currency::{limits_note, sold_in};
 use crate::orders::queries::catalog::{List, Origin};
+use crate::orders::queries::orders::StoredOrder;
 use crate::platform::store::Store;
 use crate::support::error::Result;
 use crate::support::text::{clip, counted};
@@ -16,6 +17,17 @@ pub async fn warnings(store: &Store, currency: Option<&str>, has_sign_in: bool) 
             "The catalogue was imported in {prices} and is sold in that. To sell in {configured}, import prices with --currency {configured}."
         )
     }));
+    let waiting = store.orders_waiting_on_former_centers().await?;
+    if !waiting.is_empty() {
+        let named = |order: &StoredOrder| {
+            let now = order.moved_to.as_ref().map(|id| format!(", now {id}")).unwrap_or_default();
+            format!("{} on {}{now}", order.number(), order.cost_center)
+        };
+        warnings.push(format!(
+            "Orders wait on a cost centre that has left the list ({}). Ask the approvers of its new id to decide, or else its former ones.",
+            clip(&waiting.iter().map(named).collect::<Vec<_>>().join("; "), 200)
+        ));
+    }
     if !has_sign_in {
         return Ok(warnings);
     }

@@ -30,6 +30,9 @@ pub struct ListOrdersArgs {
     /// Orders a page, 1 to 100. Default: 10.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<u32>,
+    /// Cost centres to list, 1 to 500. Default: 25.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_center_limit: Option<u32>,
     /// nextCursor of the previous page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
@@ -56,6 +59,11 @@ pub struct OrderList {
     /// Those that the caller's orders were last charged to, whatever the filters.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost_centers: Vec<CostCenter>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more_cost_centers: bool,
+    /// Nothing has all the words of `search`, so only these were looked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_for: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
 }
@@ -75,6 +83,22 @@ pub struct OrderTotals {
     /// Other people's orders may match too, but the caller cannot see them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub partial: bool,
+    /// Of some orders only the lines that match `search` are summed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub matching_lines: bool,
+    /// The parts of the sums that were charged when the cost centre had another id or name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub formerly: Vec<FormerCostCenter>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct FormerCostCenter {
+    pub id: String,
+    pub name: String,
+    pub currency: String,
+    pub total_cents: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,9 +106,9 @@ pub struct OrderTotals {
 #[serde(rename_all = "camelCase")]
 pub struct Sums {
     pub currency: String,
-    /// Rejected and cancelled orders count too.
+    /// Without rejected and cancelled orders, unless `status` asks for them.
     pub total_cents: i64,
-    /// What has been spent.
+    /// What has been spent: approved, ordered or delivered.
     pub approved_cents: i64,
     pub pending_cents: i64,
 }

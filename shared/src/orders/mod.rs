@@ -5,7 +5,7 @@ mod list;
 use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
-pub use self::list::{ListOrdersArgs, OrderList, OrderScope, OrderTotals, Sums};
+pub use self::list::{FormerCostCenter, ListOrdersArgs, OrderList, OrderScope, OrderTotals, Sums};
 use crate::{Timestamp, is_default};
 
 tool!(OrderOfficeSupplies = "order_office_supplies", Reads, OrderFormArgs => OrderForm);
@@ -13,9 +13,11 @@ tool!(PlaceOrder = "place_order", Writes, PlaceOrderArgs => OrderAnswer);
 tool!(GetOrderStatus = "order_status", Reads, OrderStatusArgs => OrderAnswer);
 tool!(ListOrders = "list_orders", Reads, ListOrdersArgs => OrderList);
 tool!(DecideOrder = "decide_order", Writes, DecideOrderArgs => OrderAnswer);
+tool!(UpdateOrder = "update_order", Writes, UpdateOrderArgs => OrderAnswer);
 tool!(CancelOrder = "cancel_order", Destroys, CancelOrderArgs => OrderAnswer);
 
 pub const MAX_LINES: usize = 200;
+pub const MAX_COST_CENTERS: u32 = 500;
 pub const MAX_QUANTITY: u32 = 10_000;
 pub const MAX_NOTE_CHARS: usize = 500;
 pub const MAX_DELIVER_TO_CHARS: usize = 200;
@@ -31,7 +33,7 @@ pub struct Article {
     pub price_cents: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CostCenter {
@@ -40,6 +42,26 @@ pub struct CostCenter {
     /// From this total up, the caller's order would wait with nobody to decide it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undecidable_from_cents: Option<i64>,
+    /// The budget less what has been spent in its period. An order above it waits for approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget_left_cents: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget_period: Option<BudgetPeriod>,
+}
+
+impl CostCenter {
+    pub fn new(id: String, name: String) -> Self {
+        Self { id, name, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum BudgetPeriod {
+    Month,
+    Quarter,
+    Year,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,6 +86,10 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn article(&self) -> Article {
+        Article { sku: self.sku.clone(), name: self.name.clone(), price_cents: self.price_cents }
+    }
+
     pub fn total_cents(&self) -> i64 {
         self.price_cents.saturating_mul(self.qty.into())
     }
@@ -96,6 +122,9 @@ pub struct OrderFormArgs {
     /// Words to find in cost centres, when there are too many to list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_center_search: Option<String>,
+    /// Cost centres to list, 1 to 500. Default: 25.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_center_limit: Option<u32>,
     /// A note for purchasing to fill in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -119,6 +148,9 @@ pub struct OrderForm {
     pub currency: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    /// Nothing has all the words of `search`, so only these were looked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_for: Option<String>,
     /// More cost centres match than are listed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub more_cost_centers: bool,
@@ -151,6 +183,14 @@ pub struct OrderForm {
     pub order: Option<Order>,
 }
 
+impl OrderForm {
+    /// From the page of the catalogue, or from the items.
+    pub fn article(&self, sku: &str) -> Option<Article> {
+        let listed = self.catalog.iter().find(|article| article.sku == sku).cloned();
+        listed.or_else(|| self.items.iter().find(|line| line.sku == sku).map(Line::article))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -171,12 +211,18 @@ pub struct PlaceOrderArgs {
     /// The total that the user saw. If prices have changed, nothing is ordered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_total_cents: Option<i64>,
+    /// Likewise, the currency.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_currency: Option<String>,
+    /// Likewise, the cost centre's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_cost_center_name: Option<String>,
     /// Takes costCenter only as an exact id, never as a name that another cost centre may have by now.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost_center_is_id: bool,
 }
 
-/// The result of `place_order`, `order_status`, `decide_order` and `cancel_order`.
+/// The result of `place_order`, `order_status`, `decide_order`, `update_order` and `cancel_order`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -225,6 +271,12 @@ pub struct Order {
     /// The caller may cancel it now.
     #[serde(default, skip_serializing_if = "is_default")]
     pub can_cancel: bool,
+    /// The caller may say now that it has been ordered or delivered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub can_update: bool,
+    /// While it waits: what is left of the budget that it would be taken from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget_left_cents: Option<i64>,
     /// The caller's own order waits, but its cost centre has no other approver.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undecidable: bool,
@@ -237,10 +289,23 @@ pub enum OrderStatus {
     PendingApproval,
     #[serde(alias = "approved")]
     Approved,
+    #[serde(alias = "ordered")]
+    Ordered,
+    #[serde(alias = "delivered")]
+    Delivered,
     #[serde(alias = "rejected")]
     Rejected,
     #[serde(alias = "cancelled", alias = "Canceled", alias = "canceled")]
     Cancelled,
+}
+
+impl OrderStatus {
+    pub const SPENT: [Self; 3] = [Self::Approved, Self::Ordered, Self::Delivered];
+
+    /// Nothing is bought.
+    pub fn is_void(self) -> bool {
+        matches!(self, Self::Rejected | Self::Cancelled)
+    }
 }
 
 /// One entry in an order's trail.
@@ -267,6 +332,8 @@ pub enum TrailStep {
     /// Below the cost centre's limit, so nobody had to decide.
     AutomaticApproval,
     Approval,
+    Ordered,
+    Delivered,
     Cancelled,
 }
 
@@ -320,6 +387,28 @@ pub struct DecideOrderArgs {
 pub enum Decision {
     Approve,
     Reject,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct UpdateOrderArgs {
+    /// The order's number.
+    pub order_number: String,
+    /// "Ordered" from the supplier, or "Delivered".
+    pub status: Progress,
+    /// Shown in the order's trail; up to 500 characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub enum Progress {
+    #[serde(alias = "ordered")]
+    Ordered,
+    #[serde(alias = "delivered")]
+    Delivered,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

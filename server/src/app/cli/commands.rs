@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use indicatif::ProgressBar;
+use jiff::tz::TimeZone;
 
 use super::flags::{DataFlags, PublicUrlFlag, TenantFlags, issuer};
 use super::setup::saved_login;
@@ -18,6 +19,7 @@ use crate::orders::import::{Entry, Import};
 use crate::platform::identity::login;
 use crate::support::spreadsheet::Separator;
 use crate::support::text::amount;
+use crate::support::time;
 
 /// A smaller file is imported before a message could be read.
 const ROWS_WORTH_PROGRESS: usize = 10_000;
@@ -27,8 +29,8 @@ pub struct ImportList {
     /// A CSV, text or xlsx file with a header row in English or German
     file: PathBuf,
     /// Says which column is which, such as price="Your Cost"; repeatable. The fields of a catalogue are sku, name,
-    /// price, currency and priceUnit; those of cost centres id, name, approvers, autoApproveBelow and currency.
-    /// With an empty HEADING, an optional column is ignored
+    /// price, currency and priceUnit; those of cost centres id, name, approvers, autoApproveBelow, budget,
+    /// budgetPeriod and currency. With an empty HEADING, an optional column is ignored
     #[arg(long, env = "FLOWDESK_COLUMN", value_name = "FIELD=HEADING")]
     column: Vec<String>,
     /// Check the file and say what would change, but change nothing
@@ -95,6 +97,9 @@ pub struct ExportOrders {
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
     separator: Separator,
+    /// The IANA zone in which times are written, such as Europe/Berlin [default: this computer's]
+    #[arg(long, env = "FLOWDESK_TIME_ZONE", value_name = "ZONE")]
+    time_zone: Option<String>,
     /// Write a file: a workbook, in which text stays text, if its name ends in .xlsx, else CSV
     #[arg(long, env = "FLOWDESK_OUT", value_name = "FILE")]
     out: Option<PathBuf>,
@@ -104,12 +109,15 @@ pub struct ExportOrders {
 
 impl ExportOrders {
     pub async fn run(self) -> anyhow::Result<()> {
+        let zone = self.time_zone.as_deref().map(time::zone).transpose()?.unwrap_or_else(TimeZone::system);
         let store = self.data.open_named().await?;
-        let Some(out) = self.out else { return export::write_csv(&store, self.separator, std::io::stdout()).await };
+        let Some(out) = self.out else {
+            return export::write_csv(&store, self.separator, &zone, std::io::stdout()).await;
+        };
         let mut contents = Vec::new();
         match out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx")) {
-            true => contents = export::workbook(&store).await?,
-            false => export::write_csv(&store, self.separator, &mut contents).await?,
+            true => contents = export::workbook(&store, &zone).await?,
+            false => export::write_csv(&store, self.separator, &zone, &mut contents).await?,
         }
         write(&out, &contents)
     }

@@ -153,6 +153,16 @@ pub struct AppFlags {
         help_heading = "Runs and orders"
     )]
     pub trial_timeout: u64,
+    /// A sign-in name or object id that sees all orders, and marks them as ordered or delivered; repeatable
+    /// [default: approvers, for their cost centres]
+    #[arg(
+        long,
+        env = "FLOWDESK_PURCHASER",
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Runs and orders"
+    )]
+    pub purchaser: Vec<String>,
     /// Receives each order event, signed with FLOWDESK_WEBHOOK_SECRET
     #[arg(
         long,

@@ -142,7 +142,7 @@ enum Catalog {
 
 #[derive(Subcommand)]
 enum CostCenters {
-    /// Replace the cost centres from a file with the columns id, name, approvers and autoApproveBelow
+    /// Replace the cost centres from a file with the columns id, name, approvers and, optionally, limits and budgets
     Import(ImportList),
 }
 

@@ -129,7 +129,7 @@ impl AppFlags {
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {
         let (outbox, channels) = (self.order_outbox(store)?, self.alerts.approval_channels(store)?);
-        let orders = Orders::new(store.clone(), self.data.currency.clone(), outbox, channels);
+        let orders = Orders::new(store.clone(), self.data.currency.clone(), &self.purchaser, outbox, channels);
         let sources = self.router(store, jobs, http)?;
         Ok(Flowdesk { plans: Plans::new(&sources), sources, orders, read_only: self.read_only, public_url: None })
     }

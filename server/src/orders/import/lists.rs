@@ -1,14 +1,16 @@
 //! The two lists that can be imported, and what makes a row of each right.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use flowdesk_shared::orders::Article;
 
-use super::approvers;
 use super::columns::Column;
+use super::moves::Moves;
 use super::price::Prices;
 use super::sheet::Cell;
 use super::values::{MAX_NAME_CHARS, check_currency, key, price_unit, text};
+use super::{Warnings, approvers, budget};
 use crate::orders::queries::catalog::{CostCenterRule, List};
 use crate::platform::store::{Store, Write};
 use crate::support::error::Result;
@@ -26,13 +28,17 @@ pub trait Entry: Sized + PartialEq {
     const LIST: List;
     /// The first is the key.
     const COLUMNS: &[Column];
-    /// The index of the column that holds money. Its currency comes next; that and all later ones only qualify it.
-    const MONEY: usize;
+    /// The indices of the columns that hold money. The currency comes next; that and all later ones only qualify them.
+    const MONEY: Range<usize>;
 
-    fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String>;
+    /// `prices` has a reader for each column of money.
+    fn read(cells: &[Cell], prices: &[Prices]) -> Result<Self, String>;
     fn key(&self) -> &str;
-    fn warnings(_entries: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+    fn warnings(_entries: &[Self]) -> Warnings {
         Vec::new()
+    }
+    async fn moves(_store: &Store, _entries: &[Self]) -> Result<Option<Moves>> {
+        Ok(None)
     }
     async fn stored(store: &Store) -> Result<Vec<Self>>;
     async fn add(write: &mut Write, first_position: usize, entries: &[Self]) -> Result<()>;
@@ -40,7 +46,7 @@ pub trait Entry: Sized + PartialEq {
 
 impl Entry for Article {
     const LIST: List = List::Articles;
-    const MONEY: usize = 2;
+    const MONEY: Range<usize> = 2..3;
     const COLUMNS: &[Column] = &[
         Column {
             name: "SKU",
@@ -77,12 +83,12 @@ impl Entry for Article {
         },
     ];
 
-    fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String> {
-        check_currency(&cells[3], prices.currency)?;
+    fn read(cells: &[Cell], prices: &[Prices]) -> Result<Self, String> {
+        check_currency(&cells[3], prices[0].currency)?;
         Ok(Self {
             sku: key(&cells[0], "SKU")?,
             name: text(&cells[1], "name", MAX_NAME_CHARS)?,
-            price_cents: prices
+            price_cents: prices[0]
                 .cents(&cells[2], price_unit(&cells[4])?)
                 .map_err(|problem| format!("the price {problem}"))?,
         })
@@ -103,7 +109,7 @@ impl Entry for Article {
 
 impl Entry for CostCenterRule {
     const LIST: List = List::CostCenters;
-    const MONEY: usize = 3;
+    const MONEY: Range<usize> = 3..5;
     const COLUMNS: &[Column] = &[
         Column {
             name: "id",
@@ -135,10 +141,16 @@ impl Entry for CostCenterRule {
             ],
             is_required: false,
         },
+        Column { name: "budget", headings: ["budget", "budgetamount budgetbetrag etat"], is_required: false },
         CURRENCY,
+        Column {
+            name: "budgetPeriod",
+            headings: ["budgetperiod budgetzeitraum budgetperiode", "period zeitraum periode"],
+            is_required: false,
+        },
     ];
 
-    fn read(cells: &[Cell], prices: &Prices) -> Result<Self, String> {
+    fn read(cells: &[Cell], prices: &[Prices]) -> Result<Self, String> {
         let (id, name) = (key(&cells[0], "id")?, text(&cells[1], "name", MAX_NAME_CHARS)?);
         let approvers = match &cells[2] {
             Cell::Empty => Vec::new(),
@@ -148,24 +160,27 @@ impl Entry for CostCenterRule {
                 approvers::read(if let Cell::Text(lines) = cell { lines } else { &one_line })?
             }
         };
-        if cells[3].is_empty() {
-            return Ok(Self { id, name, approvers, auto_approve_below: None });
+        if !cells[Self::MONEY].iter().all(Cell::is_empty) {
+            check_currency(&cells[5], prices[0].currency)?;
         }
-        check_currency(&cells[4], prices.currency)?;
-        let limit = prices.cents(&cells[3], None).map_err(|problem| format!("autoApproveBelow {problem}"))?;
-        if approvers.is_empty() {
-            return Err("it has a limit but no approvers, so nobody could decide an order from the limit up. \
-                        Name an approver, or remove the limit"
-                .into());
+        let limit = (!cells[3].is_empty()).then(|| prices[0].cents(&cells[3], None)).transpose();
+        let auto_approve_below = limit.map_err(|problem| format!("autoApproveBelow {problem}"))?;
+        let budget = budget::read(&cells[4], &cells[6], &prices[1])?;
+        if let Some(what) = auto_approve_below.map(|_| "limit").or(budget.map(|_| "budget"))
+            && approvers.is_empty()
+        {
+            return Err(format!(
+                "it has a {what} but no approvers, so nobody could decide an order beyond it. Name an approver, or remove the {what}"
+            ));
         }
-        Ok(Self { id, name, approvers, auto_approve_below: Some(limit) })
+        Ok(Self { id, name, approvers, auto_approve_below, budget })
     }
 
     fn key(&self) -> &str {
         &self.id
     }
 
-    fn warnings(rules: &[Self]) -> Vec<(&'static str, Vec<String>)> {
+    fn warnings(rules: &[Self]) -> Warnings {
         let unguarded = rules.iter().filter(|rule| rule.approvers.is_empty() && rule.auto_approve_below.is_none());
         let approvers = rules.iter().flat_map(|rule| &rule.approvers);
         let odd: BTreeSet<_> = approvers.filter(|name| !approvers::is_address_or_id(name)).collect();
@@ -173,6 +188,10 @@ impl Entry for CostCenterRule {
             ("No approvers and no limit, so every order passes", unguarded.map(|rule| rule.id.clone()).collect()),
             ("Approvers that are neither an address nor an object id", odd.into_iter().cloned().collect()),
         ]
+    }
+
+    async fn moves(store: &Store, rules: &[Self]) -> Result<Option<Moves>> {
+        Moves::find(store, rules).await.map(Some)
     }
 
     async fn stored(store: &Store) -> Result<Vec<Self>> {

@@ -1,11 +1,13 @@
 //! Replacing the catalogue or the cost centres from a file, whole or not at all.
 
 mod approvers;
+mod budget;
 mod columns;
 mod currency;
 mod delimited;
 mod heading;
 mod lists;
+mod moves;
 mod price;
 mod sheet;
 mod values;
@@ -31,6 +33,9 @@ pub use lists::Entry;
 const ROWS_PER_STEP: usize = 5_000;
 const PROBLEMS_SHOWN: usize = 10;
 
+/// What is allowed but may be a slip, each with what it concerns.
+type Warnings = Vec<(&'static str, Vec<String>)>;
+
 pub struct Import<T> {
     entries: Vec<T>,
     /// `None` if neither the user, the file nor the catalogue in use names one.
@@ -46,8 +51,7 @@ pub struct Changes {
     removed: Vec<String>,
     /// Whole sentences.
     notes: Vec<String>,
-    /// What is allowed but may be a slip, each with what it concerns.
-    warnings: Vec<(&'static str, Vec<String>)>,
+    warnings: Warnings,
 }
 
 impl<T: Entry> Import<T> {
@@ -70,14 +74,26 @@ impl<T: Entry> Import<T> {
     }
 
     fn of_rows(mut rows: Vec<Row>, header: Header, known_currency: Option<&str>) -> anyhow::Result<Self> {
-        rows.retain(|row| !row.cells[..=T::MONEY].iter().all(Cell::is_empty));
+        rows.retain(|row| !row.cells[..T::MONEY.end].iter().all(Cell::is_empty));
         ensure!(!rows.is_empty(), "there are no rows under the header, and an empty list would stop all orders");
         let currency = known_currency.unwrap_or(DEFAULT_CURRENCY);
-        let unit = Unit::read(&header.headings[T::MONEY], &header.title, currency)
-            .map_err(|problem| anyhow!("line {}: {problem}.", header.line))?;
-        let prices = Prices::of_column(rows.iter().map(|row| &row.cells[T::MONEY]), currency, unit);
-        let names_currency =
-            |row: &Row| prices.names_currency(&row.cells[T::MONEY]) || !row.cells[T::MONEY + 1].is_empty();
+        let reader = |heading: &String| {
+            let unit = Unit::read(heading, &header.title, currency)
+                .map_err(|problem| anyhow!("line {}: {problem}.", header.line))?;
+            ensure!(
+                unit.per == 1 || matches!(T::LIST, List::Articles),
+                "line {}: the heading {} names a quantity. Remove it.",
+                header.line,
+                quoted(heading)
+            );
+            // A file has one decimal mark, so any of its amounts may show which.
+            Ok(Prices::of_column(rows.iter().flat_map(|row| &row.cells[T::MONEY]), currency, unit))
+        };
+        let prices = header.headings[T::MONEY].iter().map(reader).collect::<anyhow::Result<Vec<_>>>()?;
+        let names_currency = |row: &Row| {
+            prices.iter().zip(&row.cells[T::MONEY]).any(|(prices, cell)| prices.names_currency(cell))
+                || !row.cells[T::MONEY.end].is_empty()
+        };
         let currency = (known_currency.is_some() || rows.iter().any(names_currency)).then(|| currency.into());
         Ok(Self { entries: entries(rows, &prices)?, currency, ignored_columns: header.ignored })
     }
@@ -97,6 +113,7 @@ impl<T: Entry> Import<T> {
         let removed = stored.iter().map(T::key).filter(|key| old.contains_key(key)).map(Into::into).collect();
         let mut warnings = vec![("Ignored columns", self.ignored_columns.clone())];
         warnings.extend(T::warnings(&self.entries));
+        warnings.extend(T::moves(store, &self.entries).await?.into_iter().flat_map(|moves| moves.warnings));
         let mut notes = Vec::from_iter(self.currency.iter().map(|currency| format!("Amounts are in {currency}.")));
         if let (List::Articles, Some(prices)) = (T::LIST, &self.currency) {
             notes.extend(super::currency::limits_note(prices, store.list_currencies().await?.limits.as_deref()));
@@ -113,17 +130,21 @@ impl<T: Entry> Import<T> {
 
     /// `progress` is told how many rows have been written.
     pub async fn apply(&self, store: &Store, progress: impl Fn(usize)) -> anyhow::Result<()> {
+        let moves = T::moves(store, &self.entries).await?;
         let mut write = store.replace_list(T::LIST, Origin::Import).await?.context("the database has no such list")?;
         write.set_currency(T::LIST, self.currency.as_deref()).await?;
         for (step, entries) in self.entries.chunks(ROWS_PER_STEP).enumerate() {
             T::add(&mut write, step * ROWS_PER_STEP, entries).await?;
             progress(step * ROWS_PER_STEP + entries.len());
         }
+        if let Some(moves) = moves {
+            moves.apply(&mut write).await?;
+        }
         Ok(write.commit().await?)
     }
 }
 
-fn entries<T: Entry>(rows: Vec<Row>, prices: &Prices) -> anyhow::Result<Vec<T>> {
+fn entries<T: Entry>(rows: Vec<Row>, prices: &[Prices]) -> anyhow::Result<Vec<T>> {
     let (mut entries, mut lines, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
     for Row { line, cells } in rows {
         let entry =

@@ -18,12 +18,15 @@ pub struct Binding {
 impl Store {
     /// False if the name is no approver's, or is bound already.
     pub async fn bind_approver(&self, name: &str, account: &Account) -> Result<bool> {
+        let listed = query("SELECT approver FROM approvers WHERE approver = $1 LIMIT 1").bind(name);
+        Ok(listed.fetch_optional(&self.pool).await?.is_some() && self.bind_name(name, account).await?)
+    }
+
+    /// False if it is bound already.
+    pub async fn bind_name(&self, name: &str, account: &Account) -> Result<bool> {
         // Nearly always there is nothing to write, and a read does not wait for other writers.
-        let free = query(
-            "SELECT approver FROM approvers WHERE approver = $1
-             AND NOT EXISTS (SELECT 1 FROM approver_bindings WHERE name = $1) LIMIT 1",
-        );
-        if free.bind(name).fetch_optional(&self.pool).await?.is_none() {
+        let bound = query("SELECT name FROM approver_bindings WHERE name = $1").bind(name);
+        if bound.fetch_optional(&self.pool).await?.is_some() {
             return Ok(false);
         }
         let insert = query(

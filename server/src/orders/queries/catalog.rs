@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use flowdesk_shared::orders::{Article, CostCenter};
+use flowdesk_shared::orders::{Article, BudgetPeriod, CostCenter};
 use sqlx::{query, query_as, query_scalar};
 
 use super::search_text::contains;
 use super::search_text::search_text;
-use crate::platform::store::build::{Asc, Cond, ExprTrait, Select, all, built, col, select};
+use crate::orders::budget::Budget;
+use crate::platform::store::build::{Asc, Cond, ExprTrait, Select, all, built, col, delete, select};
 use crate::platform::store::{Named, Store, Write, name_of};
 use crate::support::error::Result;
 
@@ -27,20 +28,21 @@ pub enum Origin {
 }
 
 /// A cost centre with its approval rule.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CostCenterRule {
     pub id: String,
     pub name: String,
     /// Sign-in names or object ids, in lower case, sorted.
     pub approvers: Vec<String>,
     pub auto_approve_below: Option<i64>,
+    pub budget: Option<Budget>,
 }
 
 /// `None` where the import named none.
 #[derive(Debug, PartialEq, sqlx::FromRow)]
 pub struct Currencies {
     pub prices: Option<String>,
-    /// Also `None` if no cost centre has a limit.
+    /// Also `None` if no cost centre has a limit or a budget.
     pub limits: Option<String>,
 }
 
@@ -49,7 +51,7 @@ impl Store {
         let select = query_as(
             "SELECT (SELECT currency FROM lists WHERE name = 'articles') AS prices,
                     (SELECT currency FROM lists WHERE name = 'cost_centers'
-                     AND EXISTS (SELECT 1 FROM cost_centers WHERE auto_approve_below IS NOT NULL)) AS limits",
+                     AND EXISTS (SELECT 1 FROM cost_centers WHERE COALESCE(auto_approve_below, budget_cents) IS NOT NULL)) AS limits",
         );
         Ok(select.fetch_one(&self.pool).await?)
     }
@@ -67,13 +69,11 @@ impl Store {
         if !write.change(mark.bind(name_of(origin)).bind(name_of(list))).await? {
             return Ok(None);
         }
-        let clear: &[&'static str] = match list {
-            List::Articles => &["DELETE FROM articles"],
-            List::CostCenters => &["DELETE FROM cost_centers", "DELETE FROM approvers"],
+        let clear = match list {
+            List::Articles => "DELETE FROM articles",
+            List::CostCenters => "DELETE FROM cost_centers",
         };
-        for &sql in clear {
-            write.change(query(sql)).await?;
-        }
+        write.change(query(clear)).await?;
         Ok(Some(write))
     }
 
@@ -99,7 +99,7 @@ impl Store {
     pub async fn find_cost_centers(&self, words: &[String], limit: usize) -> Result<Vec<CostCenter>> {
         let found =
             built(select("id, name", "cost_centers", contains(words)).order_by("position", Asc).limit(limit as u64));
-        Ok(self.rows(found).await?.into_iter().map(cost_center).collect())
+        Ok(self.rows(found).await?.into_iter().map(|(id, name)| CostCenter::new(id, name)).collect())
     }
 
     pub async fn cost_center_rule(&self, id: &str) -> Result<Option<CostCenterRule>> {
@@ -115,7 +115,8 @@ impl Store {
     }
 
     async fn rules_where(&self, condition: Cond) -> Result<Vec<CostCenterRule>> {
-        let mut rows = select("id, name, auto_approve_below, approver", "cost_centers", condition);
+        let mut rows =
+            select("id, name, auto_approve_below, budget_cents, budget_period, approver", "cost_centers", condition);
         rows.left_join("approvers", col("cost_center").eq(col("id"))).order_by("position", Asc);
         Ok(rules(self.rows(built(&rows)).await?))
     }
@@ -132,6 +133,12 @@ impl Store {
     /// The ids of the cost centres that have one of `names` among their approvers.
     pub async fn cost_centers_approved_by(&self, names: &[String]) -> Result<Vec<String>> {
         self.values(built(&approved_by(names))).await
+    }
+
+    /// Those of `ids` that have an approver who is not among `names`.
+    pub async fn cost_centers_approved_by_others(&self, ids: &[&str], names: &[String]) -> Result<Vec<String>> {
+        let others = col("cost_center").is_in(ids.to_vec()).and(col("approver").is_not_in(names));
+        self.values(built(select("cost_center", "approvers", others).distinct())).await
     }
 }
 
@@ -155,15 +162,18 @@ impl Write {
     }
 
     pub async fn add_cost_centers(&mut self, first_position: usize, rules: &[CostCenterRule]) -> Result<()> {
-        let columns = ["position", "id", "name", "auto_approve_below", "search"];
+        let columns = ["position", "id", "name", "auto_approve_below", "budget_cents", "budget_period", "search"];
         self.insert_all("cost_centers", &columns, rules, |row, index, rule| {
             row.bind(first_position as i64 + index)
                 .bind(&rule.id)
                 .bind(&rule.name)
                 .bind(rule.auto_approve_below)
+                .bind(rule.budget.map(|budget| budget.cents))
+                .bind(rule.budget.map(|budget| name_of(budget.period)))
                 .bind(search_text(&[&rule.id, &rule.name]))
         })
         .await?;
+        self.change(built(&delete("approvers", col("cost_center").is_in(rules.iter().map(|rule| &rule.id))))).await?;
         let mut pairs = Vec::new();
         for rule in rules {
             pairs.extend(rule.approvers.iter().map(|name| (rule.id.clone(), name.clone())));
@@ -171,23 +181,39 @@ impl Write {
         self.insert_all("approvers", &["cost_center", "approver"], &pairs, |row, _, (id, name)| row.bind(id).bind(name))
             .await
     }
+
+    /// A removed cost centre keeps its approvers if an order still waits for them.
+    pub async fn remove_former_approvers(&mut self) -> Result<()> {
+        let remove = query(
+            "DELETE FROM approvers WHERE NOT EXISTS (SELECT 1 FROM cost_centers WHERE id = approvers.cost_center)
+             AND cost_center NOT IN (SELECT COALESCE(moved_to, cost_center) FROM orders WHERE status = 'PendingApproval')",
+        );
+        self.change(remove).await.map(drop)
+    }
 }
 
 pub fn approved_by(names: &[String]) -> Select {
     select("cost_center", "approvers", col("approver").is_in(names))
 }
 
-pub fn cost_center((id, name): (String, String)) -> CostCenter {
-    CostCenter { id, name, undecidable_from_cents: None }
+#[derive(sqlx::FromRow)]
+struct RuleRow {
+    id: String,
+    name: String,
+    auto_approve_below: Option<i64>,
+    budget_cents: Option<i64>,
+    budget_period: Option<Named<BudgetPeriod>>,
+    approver: Option<String>,
 }
 
 /// Folds the rows of a join, one for each approver, into rules.
-fn rules(rows: Vec<(String, String, Option<i64>, Option<String>)>) -> Vec<CostCenterRule> {
-    let rule = |rows: &[(String, String, Option<i64>, Option<String>)]| {
-        let (id, name, auto_approve_below, _) = rows[0].clone();
-        let mut approvers: Vec<_> = rows.iter().filter_map(|row| row.3.clone()).collect();
+fn rules(rows: Vec<RuleRow>) -> Vec<CostCenterRule> {
+    let rule = |rows: &[RuleRow]| {
+        let RuleRow { ref id, ref name, auto_approve_below, budget_cents, budget_period, .. } = rows[0];
+        let mut approvers: Vec<_> = rows.iter().filter_map(|row| row.approver.clone()).collect();
         approvers.sort();
-        CostCenterRule { id, name, approvers, auto_approve_below }
+        let budget = budget_cents.zip(budget_period).map(|(cents, Named(period))| Budget { cents, period });
+        CostCenterRule { id: id.clone(), name: name.clone(), approvers, auto_approve_below, budget }
     };
-    rows.chunk_by(|a, b| a.0 == b.0).map(rule).collect()
+    rows.chunk_by(|a, b| a.id == b.id).map(rule).collect()
 }

@@ -1,7 +1,8 @@
 //! The tables of orders and their lists.
 
 pub mod approvers;
+pub mod budgets;
 pub mod catalog;
 pub mod lists;
 pub mod orders;
-mod search_text;
+pub mod search_text;

@@ -1,15 +1,22 @@
 //! Orders.
 
 use flowdesk_shared::orders::{Approval, Line, OrderStatus};
+use sea_query::CaseStatement;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::QueryAs;
 use sqlx::{Any, FromRow, Row, query, query_as, query_scalar};
 
 use super::search_text::search_text;
+use crate::platform::store::build::{Expr, ExprTrait, built, update};
 use crate::platform::store::{Named, Store, Write, name_of, to_json};
 use crate::support::error::Result;
 
 pub const NUMBER_PREFIX: &str = "PO-";
+
+/// [`StoredOrder::center_id`] in SQL.
+pub fn center_id() -> Expr {
+    Expr::cust("COALESCE(moved_to, cost_center)")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredOrder {
@@ -22,6 +29,8 @@ pub struct StoredOrder {
     pub status: OrderStatus,
     pub cost_center: String,
     pub cost_center_name: String,
+    /// The id that an import has given the cost centre since.
+    pub moved_to: Option<String>,
     pub note: Option<String>,
     pub deliver_to: Option<String>,
     pub currency: String,
@@ -34,6 +43,11 @@ pub struct StoredOrder {
 impl StoredOrder {
     pub fn number(&self) -> String {
         format!("{NUMBER_PREFIX}{}", self.id)
+    }
+
+    /// Today's id of its cost centre, by which approvers, sums and budgets go.
+    pub fn center_id(&self) -> &String {
+        self.moved_to.as_ref().unwrap_or(&self.cost_center)
     }
 
     pub fn search_text(&self) -> String {
@@ -97,6 +111,19 @@ impl Store {
         Ok(select.bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
+    pub async fn waiting_orders(&self) -> Result<Vec<StoredOrder>> {
+        Ok(query_as("SELECT * FROM orders WHERE status = 'PendingApproval' ORDER BY id").fetch_all(&self.pool).await?)
+    }
+
+    /// Those whose cost centre has a new id, or has been removed.
+    pub async fn orders_waiting_on_former_centers(&self) -> Result<Vec<StoredOrder>> {
+        let select = query_as(
+            "SELECT * FROM orders WHERE status = 'PendingApproval'
+             AND (moved_to <> cost_center OR cost_center NOT IN (SELECT id FROM cost_centers)) ORDER BY id",
+        );
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
     /// Oldest first.
     pub async fn orders_after(&self, after: i64, limit: usize) -> Result<Vec<StoredOrder>> {
         let select = query_as("SELECT * FROM orders WHERE id > $1 ORDER BY id LIMIT $2").bind(after).bind(limit as i64);
@@ -107,6 +134,16 @@ impl Store {
 impl Write {
     pub async fn repeated_order(&mut self, owner: &str, repetition: Repetition<'_>) -> Result<Option<StoredOrder>> {
         Ok(repeated(owner, repetition).fetch_optional(self.connection()).await?)
+    }
+
+    /// Each move is a cost centre's id and its new one. One statement makes all, since two may swap their ids.
+    pub async fn move_orders(&mut self, moves: &[(String, String)]) -> Result<()> {
+        if moves.is_empty() {
+            return Ok(());
+        }
+        let new_id = moves.iter().fold(CaseStatement::new(), |case, (from, to)| case.case(center_id().eq(from), to));
+        let moving = center_id().is_in(moves.iter().map(|(from, _)| from));
+        self.change(built(update("orders", moving).value("moved_to", new_id))).await.map(drop)
     }
 
     pub async fn add_order(&mut self, order: &StoredOrder) -> Result<()> {
@@ -142,7 +179,7 @@ fn repeated<'q>(owner: &'q str, repetition: Repetition<'q>) -> QueryAs<'q, Any, 
         }
         Repetition::Contents { hash, since } => query_as(
             "SELECT * FROM orders WHERE owner = $1 AND contents_hash = $2 AND placed_at >= $3
-             AND status IN ('PendingApproval', 'Approved') ORDER BY placed_at DESC LIMIT 1",
+             AND status NOT IN ('Rejected', 'Cancelled') ORDER BY placed_at DESC LIMIT 1",
         )
         .bind(owner)
         .bind(hash)
@@ -163,6 +200,7 @@ impl FromRow<'_, AnyRow> for StoredOrder {
             status: row.try_get::<Named<_>, _>("status")?.0,
             cost_center: row.try_get("cost_center")?,
             cost_center_name: row.try_get("cost_center_name")?,
+            moved_to: row.try_get("moved_to")?,
             note: row.try_get("note")?,
             deliver_to: row.try_get("deliver_to")?,
             currency: row.try_get("currency")?,

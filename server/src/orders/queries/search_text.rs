@@ -4,12 +4,20 @@
 use sea_query::LikeExpr;
 use sqlx::query;
 
+use super::lists::{OrderFilter, Viewer};
 use crate::platform::store::Store;
 use crate::platform::store::build::{Cond, ExprTrait, all, any, built, col, select, update};
 use crate::support::error::Result;
 use crate::support::words::spellings;
 
 const ROWS_A_WRITE: usize = 500;
+
+#[derive(Clone, Copy)]
+pub enum Searched<'a> {
+    Articles,
+    CostCenters,
+    Orders(Option<Viewer<'a>>),
+}
 
 pub fn search_text(parts: &[&str]) -> String {
     spellings(&parts.join(" ")).join("\n")
@@ -24,7 +32,22 @@ pub fn contains(words: &[String]) -> Cond {
     words.iter().map(|word| spellings(word).into_iter().map(is_found).fold(any![], Cond::add)).fold(all![], Cond::add)
 }
 
+/// As [`contains`], for one word and a [`search_text`].
+pub fn has_word(text: &str, word: &str) -> bool {
+    spellings(word).iter().any(|spelling| text.contains(spelling))
+}
+
 impl Store {
+    pub async fn finds_any(&self, searched: Searched<'_>, words: &[String]) -> Result<bool> {
+        let (table, seen) = match searched {
+            Searched::Articles => ("articles", all![]),
+            Searched::CostCenters => ("cost_centers", all![]),
+            Searched::Orders(viewer) => ("orders", OrderFilter { viewer, ..OrderFilter::default() }.condition()),
+        };
+        let first = built(select("search", table, seen.add(contains(words))).limit(1));
+        Ok(!self.values::<String>(first).await?.is_empty())
+    }
+
     /// Writes the texts that a migration has left empty, once for a database.
     pub async fn fill_search_texts(&self) -> Result<()> {
         if query("SELECT 1 FROM counters WHERE name = 'search_texts'").fetch_optional(&self.pool).await?.is_some() {
