@@ -1,6 +1,7 @@
 // A small MCP Apps host, so that a newcomer sees the widget without installing one.
 
 /** @typedef {{ name?: string, url?: string, mode?: string, height?: number, state?: unknown, content?: { text?: string }[] }} Params */
+/** @typedef {{ result?: object, viewState?: unknown }} Shown */
 
 const WIDGET = "ui://flow-runs/mcp-app.html";
 const POLICY = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">`;
@@ -15,7 +16,7 @@ let frame = document.createElement("iframe");
 
 /**
  * What a chat would keep through a reload.
- * @type {{ tool?: string, result?: object, viewState?: unknown, theme?: string, locale?: string }}
+ * @type {Shown & { tool?: string, baskets?: Record<string, Shown | undefined>, theme?: string, locale?: string }}
  */
 const kept = JSON.parse(sessionStorage.getItem("preview") ?? "{}");
 
@@ -117,7 +118,7 @@ const buttons = [...document.querySelectorAll("button")];
 
 /**
  * @param {HTMLButtonElement} chosen
- * @param {typeof kept} [earlier] In place of a new call.
+ * @param {Shown} [earlier] In place of a new call.
  */
 async function show(chosen, earlier) {
   const { tool } = chosen.dataset;
@@ -142,7 +143,21 @@ async function show(chosen, earlier) {
   }
 }
 
-for (const button of buttons) button.onclick = () => show(button);
+/**
+ * A view with an unfinished basket is taken up again, as a chat would keep it further up.
+ * @param {HTMLButtonElement} button
+ */
+function visit(button) {
+  const { tool = "", result, viewState } = kept;
+  const hasBasket = Object.keys(viewState ?? {}).some((key) =>
+    key.startsWith("draft-"),
+  );
+  const left = hasBasket ? { result, viewState } : undefined;
+  keep({ baskets: { ...kept.baskets, [tool]: left } });
+  return show(button, kept.baskets?.[button.dataset.tool ?? ""]);
+}
+
+for (const button of buttons) button.onclick = () => visit(button);
 if (matchMedia("(prefers-color-scheme: dark)").matches)
   choice("theme").value = "dark";
 for (const id of /** @type {const} */ (["theme", "locale"])) {

@@ -2,15 +2,13 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { times } from "../support/data.ts";
-import { bigCatalog, writeFile } from "../support/files.ts";
-import { catalog, costCenters, pens, startOffice } from "../support/office.ts";
+import { bigCatalog } from "../support/files.ts";
+import { budgets, catalog, costCenters, importList, pens, startOffice } from "../support/office.ts";
 import { openChat, startBrowser } from "./chat.ts";
 
 const browser = await startBrowser({ after });
 const sideBar = { dialect: "vscode", width: 257 };
 const openForm = (t, server, args = {}) => openChat(t, browser, server, "order_office_supplies", { ...sideBar, args });
-const replace = async (t, server, list, content) =>
-  assert.equal((await server.cli(list, "import", writeFile(t, "list.csv", content))).code, 0);
 
 async function assertNoCostCenter(chat) {
   await chat.widget.locator("#next[aria-disabled]").waitFor();
@@ -58,9 +56,9 @@ test("Order again begins afresh, and names a new price, a withdrawn article and 
   await chat.widget.getByLabel("Ballpoint pen").fill("8");
   await chat.reload();
   await chat.sees("2 articles · €13.40");
-  await replace(t, server, "catalog", "sku,name,price\nPEN,Ballpoint pen,2\n");
+  await importList(t, server, "catalog", "sku,name,price\nPEN,Ballpoint pen,2\n");
   // The only one that is left has the former's id as its name.
-  await replace(t, server, "cost-centers", "id,name,approvers\nNEW,Sales,\n");
+  await importList(t, server, "cost-centers", "id,name,approvers\nNEW,Sales,\n");
   await chat.click("Return", "Order again");
   await chat.sees("1 article · €8.00");
   await chat.click("Next");
@@ -78,7 +76,7 @@ test("a cost centre that goes during the review leads back to the choice", async
   await chat.click("Next", "Next");
   await chat.settled();
   await chat.sees("left out: INK");
-  await replace(t, server, "cost-centers", "id,name,approvers\nNEW,Sales,\n");
+  await importList(t, server, "cost-centers", "id,name,approvers\nNEW,Sales,\n");
   await chat.click("Place order");
   await chat.sees("The cost centre “SALES Sales” was not found.");
   await assertNoCostCenter(chat);
@@ -89,8 +87,8 @@ test("a replayed first result takes nothing from the basket that has become know
   const server = await startOffice(t);
   const chat = await openForm(t, server, { items: [...pens.items, { sku: "INK", qty: 1 }], costCenter: "MKT" });
   await chat.sees("left out: INK");
-  await replace(t, server, "catalog", `${catalog}INK,Blue ink,2\n`);
-  await replace(t, server, "cost-centers", `${costCenters}MKT,Marketing,,\n`);
+  await importList(t, server, "catalog", `${catalog}INK,Blue ink,2\n`);
+  await importList(t, server, "cost-centers", `${costCenters}MKT,Marketing,,\n`);
   await chat.click("Refresh");
   await chat.widget.getByLabel("Blue ink").fill("5");
   await chat.reviewFor("MKT");
@@ -110,6 +108,11 @@ test("a later call for the same draft adds to its basket once, also after its or
   async function goOn(more) {
     const args = { draftId, ...more };
     await chat.scrollTo(await server.client.callTool({ name: "order_office_supplies", arguments: args }), args);
+  }
+  for (const qty of [8, 2]) {
+    await goOn({ items: [{ sku: "PEN", qty }] });
+    await chat.sees(`1 article · €${(qty * 1.25).toFixed(2)}`);
+    assert.equal(await chat.widget.getByLabel("Ballpoint pen").inputValue(), String(qty));
   }
   await goOn({ items: [{ sku: "PAD", qty: 3 }], costCenter: "LAB" });
   await chat.sees("2 articles · €12.70");
@@ -206,4 +209,72 @@ test("at 340 px no word is broken in the middle", async (t) => {
     assert.equal(pieces, 1, step);
     await chat.inspect(`340-${step}`);
   }
+});
+
+test("every row has today's price and article, after Order again, a reload and a refresh", async (t) => {
+  const server = await startOffice(t);
+  await server.call("place_order", { ...pens, items: [...pens.items, { sku: "PAD", qty: 1 }] });
+  const chat = await openChat(t, browser, server, "list_orders", sideBar);
+  const ways = [() => chat.click("Order again"), () => chat.reload(), () => chat.click("Refresh")];
+  for (const [index, arrive] of ways.entries()) {
+    const price = index + 2;
+    await importList(t, server, "catalog", `sku,name,price\nPEN,Ballpoint pen,${price}\n`);
+    await arrive();
+    await chat.sees(`€${price}.00`, chat.row("Ballpoint pen"));
+    assert.equal(await chat.widget.locator("tbody tr").count(), 1);
+    await chat.widget.getByLabel("Ballpoint pen").clear();
+    await chat.widget.getByLabel("Ballpoint pen").pressSequentially("10");
+    await chat.sees(`1 article · €${price}0.00`);
+    await chat.sees(`Ballpoint pen: now €${price}.00, was €1.25`);
+  }
+});
+
+test("another currency, or another name for the cost centre, is reviewed again", async (t) => {
+  const server = await startOffice(t);
+  const chat = await openForm(t, server, pens);
+  await chat.reviewFor("SALES");
+  await importList(t, server, "catalog", catalog, "--currency", "GBP");
+  await chat.click("Place order");
+  await chat.sees("Prices are now in GBP, no longer in EUR.");
+  await chat.sees("1 article · £5.00");
+  await importList(t, server, "cost-centers", costCenters.replace("Sales", "Legal"));
+  await chat.click("Place order");
+  await chat.sees("The cost centre “SALES Sales” was not found.");
+  await assertNoCostCenter(chat);
+  assert.deepEqual((await server.call("list_orders")).orders, []);
+});
+
+for (const width of [257, 760]) {
+  test(`the budget is today's in step 2 and the review, which a second click on Next does not skip (${width} px)`, async (t) => {
+    const server = await startOffice(t, { costCenters: budgets });
+    const chat = await openChat(t, browser, server, "order_office_supplies", { width, args: pens });
+    await chat.settled();
+    await server.call("place_order", { ...pens, requestId: "a" });
+    await chat.click("Next");
+    await chat.sees("This month's budget: €7.00 left");
+    await chat.inspect(`form-budget-${width}`);
+    await server.call("place_order", { ...pens, items: [{ sku: "PAD", qty: 1 }] });
+    const next = await chat.button("Next").boundingBox();
+    await chat.click("Next");
+    await chat.sees("This month's budget: €3.60 left");
+    await chat.sees("above the budget, so it needs approval");
+    const place = await chat.button("Place order").boundingBox();
+    assert.ok(place.y + place.height <= next.y, "Place order is where Next was");
+    await chat.inspect(`form-above-budget-${width}`);
+    await chat.click("Place order");
+    await chat.sees("Pending approval");
+  });
+}
+
+test("Back leads to the first page of articles, which begins with the basket", async (t) => {
+  const chat = await openForm(t, await startOffice(t, { catalog: bigCatalog(60) }));
+  await chat.widget.getByLabel("Artikel 3 für").fill("2");
+  await chat.click("Show more");
+  await chat.widget.getByLabel("Artikel 25 für").fill("1");
+  await chat.click("Next", "Back");
+  await chat.widget.getByLabel("Artikel 0 für").waitFor();
+  const quantities = await chat.widget
+    .getByRole("spinbutton")
+    .evaluateAll((fields) => fields.map(({ value }) => value));
+  assert.deepEqual(quantities.slice(0, 3), ["2", "1", ""]);
 });

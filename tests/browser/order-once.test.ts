@@ -126,10 +126,35 @@ test("changes after a lost answer can be dropped, which frees New order", async 
   await chat.click("Back", "Back");
   await chat.widget.getByLabel("Ballpoint pen").fill("3");
   mend();
-  await chat.click("Refresh", "Drop my changes");
+  await chat.click("Next");
+  await chat.sees("4", chat.widget.locator("section", { hasText: "Already ordered" }));
+  await chat.inspect("form-already-ordered");
+  await chat.click("Drop my changes");
   await chat.sees("PO-10001 · €5.00");
   await chat.click("Return", "New order");
   await chat.sees("0 articles");
+});
+
+test("after a lost answer New order opens an empty form, and the model hears of the order", async (t) => {
+  const server = await startOffice(t);
+  const chat = await openChat(t, browser, server, "list_orders", sideBar);
+  await chat.click("New order");
+  await chat.widget.getByLabel("Ballpoint pen").fill("4");
+  await chat.reviewFor("SALES");
+  await chat.click("Back", "Back");
+  const mend = await placeUnheard(chat);
+  await chat.click("Return");
+  mend();
+  await chat.click("New order");
+  await chat.sees("0 articles");
+  assert.match(await chat.modelContext(), /placed order.*PO-10001/);
+
+  await chat.widget.getByLabel("Writing pad").fill("1");
+  await chat.reviewFor("LAB");
+  await chat.loseAnswerOf("place_order");
+  await chat.click("Place order");
+  await chat.sees("PO-10002 · €3.40");
+  assert.match(await chat.modelContext(), /placed order.*PO-10002/);
 });
 
 test("New order in two lists makes two orders", async (t) => {
@@ -183,6 +208,10 @@ test("the preview keeps the basket at each step, and finds an order that was pla
   await page.getByRole("button", { name: "Order supplies" }).click();
   await widget.getByLabel("Ballpoint pen").fill("7");
   await reloadOnceSaved('"qty":7', "1 article · €8.75");
+  await page.getByRole("button", { name: "Orders", exact: true }).click();
+  await widget.getByText("There are no orders here.").waitFor();
+  await page.getByRole("button", { name: "Order supplies" }).click();
+  await widget.getByText("1 article · €8.75").waitFor();
   await widget.locator("#next").click();
   await widget.getByRole("combobox").selectOption("LAB");
   await reloadOnceSaved('"cost_center":{', "Which cost centre");

@@ -5,7 +5,7 @@ use flowdesk_shared::decisions::{ListActivity, MarkFailures};
 use flowdesk_shared::flows::{ConfigureFlow, GetFlow, SetFlowState};
 use flowdesk_shared::health::GetHealth;
 use flowdesk_shared::orders::{
-    CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, OrderStatus, PlaceOrder,
+    CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, OrderStatus, PlaceOrder, UpdateOrder,
 };
 use flowdesk_shared::plans::{
     PlanResubmission, ReleaseResubmission, ResubmissionStatus, StartResubmission, StopResubmission,
@@ -97,7 +97,9 @@ impl Route {
     fn overview_for(tool: &str) -> Option<Self> {
         match tool {
             GetFlowRun::NAME | ResubmitFlowRun::NAME | CancelFlowRun::NAME => Some(Self::Runs),
-            GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | CancelOrder::NAME => Some(Self::Orders),
+            GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | UpdateOrder::NAME | CancelOrder::NAME => {
+                Some(Self::Orders)
+            }
             ConfigureFlow::NAME => Some(Self::Flow),
             MarkFailures::NAME => Some(Self::Activity),
             SetFlowState::NAME

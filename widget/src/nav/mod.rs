@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::marks::MarkingState;
 pub use self::pages::Pages;
 pub use self::screen::{
-    FormState, HealthState, OpenStep, OrderState, OrdersState, PlanChoices, RunState, Screen, TableState,
+    FormState, HealthState, OpenStep, OrderComment, OrderState, OrdersState, PlanChoices, RunState, Screen, TableState,
 };
 pub use self::visit::Place;
 

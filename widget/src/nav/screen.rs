@@ -90,6 +90,8 @@ pub struct FormState {
     pub bookmark: Option<String>,
     /// The order that fills the basket at first.
     pub repeats: Option<Order>,
+    /// Opened by "New order", which takes up a saved basket only if that has not been ordered.
+    pub is_new: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -97,6 +99,7 @@ pub struct FormState {
 pub struct OrderState {
     /// The form that led here found it placed already.
     pub was_placed_before: bool,
+    pub comment: ArcRwSignal<OrderComment>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -104,6 +107,15 @@ pub struct OrderState {
 pub struct OrdersState {
     /// The number of the order whose lines are shown.
     pub open: Option<String>,
+    pub comment: ArcRwSignal<OrderComment>,
+}
+
+/// What has been typed for a change of an order, and not sent yet.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct OrderComment {
+    /// The id of the change's button.
+    pub question: String,
+    pub text: String,
 }
 
 impl Screen {
@@ -146,7 +158,8 @@ impl Screen {
 
     /// Each widget has a basket of its own, even where all share their storage.
     pub fn new_order(answer_id: &str) -> Self {
-        let state = FormState { bookmark: Some(format!("new order {answer_id}")), ..FormState::default() };
+        let state =
+            FormState { bookmark: Some(format!("new order {answer_id}")), is_new: true, ..FormState::default() };
         Self::OrderForm(Visit::new(OrderFormArgs::default(), state))
     }
 
@@ -162,8 +175,8 @@ impl Screen {
     }
 
     pub fn placed_order(placed: OrderAnswer) -> Self {
-        let visit =
-            Visit::new(OrderStatusArgs::of(&placed.order.number), OrderState { was_placed_before: placed.duplicate });
+        let state = OrderState { was_placed_before: placed.duplicate, ..OrderState::default() };
+        let visit = Visit::new(OrderStatusArgs::of(&placed.order.number), state);
         visit.data.set(Some(placed));
         Self::Order(visit)
     }

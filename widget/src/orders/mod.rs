@@ -1,7 +1,9 @@
 //! The screens of office supplies.
 
+mod budget;
 mod form;
 mod lines;
+mod nearest;
 mod placed;
 mod texts;
 mod whole;

@@ -66,6 +66,7 @@ pub fn of_code(code: Code) -> &'static str {
         Code::NotApprover => ["You are not an approver of this cost centre.", "Sie dürfen für diese Kostenstelle nicht genehmigen."],
         Code::NotOwnOrder => ["Only the person who placed an order can cancel it.", "Nur wer bestellt hat, kann stornieren."],
         Code::OrderClosed => ["The order has already been decided or cancelled.", "Die Bestellung ist schon entschieden oder storniert."],
+        Code::OrderSent => ["The order has already gone to the supplier. Ask purchasing to change it.", "Die Bestellung ist schon beim Lieferanten. Wenden Sie sich für Änderungen an den Einkauf."],
         Code::RequestUsed => ["This form has already placed another order.", "Mit diesem Formular wurde schon etwas anderes bestellt."],
         Code::UnknownCostCenter => ["This cost centre no longer exists. Nothing was ordered; choose another.", "Diese Kostenstelle gibt es nicht mehr. Es wurde nichts bestellt; wählen Sie eine andere."],
         Code::CostCenterNotFound => ["There is no such cost centre. Choose one from the list.", "Diese Kostenstelle gibt es nicht. Wählen Sie eine aus der Liste."],

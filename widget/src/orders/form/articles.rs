@@ -3,10 +3,10 @@
 use flowdesk_shared::orders::{Article, MAX_QUANTITY, OrderForm};
 use leptos::ev;
 use leptos::prelude::*;
-use web_sys::HtmlInputElement;
 
-use super::basket::Basket;
+use super::basket::{Basket, read_quantity};
 use super::draft::Draft;
+use crate::orders::nearest::Nearest;
 use crate::ui::{Headings, Paging, SearchField, Show, follow_item, note};
 use crate::words::{Text, format};
 
@@ -25,21 +25,38 @@ pub fn Articles(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> im
     // What is in the basket comes first, unless the person is looking for something else. No row moves as they type.
     let place = draft.place;
     let first_search = place.args.get_untracked().search;
-    let articles = Memo::new(move |_| {
+    let is_browsing = Memo::new(move |_| {
+        form.track();
         let search = place.args.get_untracked().search;
-        let is_browsing = (search.is_none() || search == first_search) && place.pages.read_untracked().is_first();
-        let mut articles = if is_browsing { basket.read_untracked().articles() } else { Vec::new() };
-        let others = form.get().catalog.into_iter().filter(|other| articles.iter().all(|own| own.sku != other.sku));
-        articles.extend(others.collect::<Vec<_>>());
-        articles
+        (search.is_none() || search == first_search) && place.pages.read_untracked().is_first()
+    });
+    let pinned = Memo::new(move |_| {
+        form.track();
+        if is_browsing.get() { basket.read_untracked().articles() } else { Vec::new() }
+    });
+    let articles = Memo::new(move |_| {
+        let (form, own) = (form.read(), basket.read().articles());
+        let is_listed = |article: &&Article| form.catalog.iter().any(|listed| listed.sku == article.sku);
+        let added = own.iter().filter(|article| is_browsing.get() && !is_listed(article));
+        let mut rows = Vec::<Article>::new();
+        for article in pinned.read().iter().chain(added).chain(&form.catalog) {
+            let sku = &article.sku;
+            // The basket's price comes first, since the total is made of it.
+            let today = own.iter().find(|own| own.sku == *sku).cloned().or_else(|| form.article(sku));
+            if rows.iter().all(|row| row.sku != *sku) {
+                rows.extend(today.or_else(|| (!form.unknown_skus.contains(sku)).then(|| article.clone())));
+            }
+        }
+        rows
     });
     view! {
+        <Nearest words=Signal::derive(move || form.read().searched_for.clone()) />
         <Show when=move || !articles.read().is_empty()>
             <table class="catalog">
                 <Headings columns=COLUMNS />
                 <tbody>
                     <For each=move || articles.get() key=|article| article.sku.clone() let(article)>
-                        <ArticleRow draft form basket article=follow_item(articles, article, |article| &article.sku) />
+                        <ArticleRow draft basket article=follow_item(articles, article, |article| &article.sku) />
                     </For>
                 </tbody>
             </table>
@@ -52,11 +69,20 @@ pub fn Articles(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> im
 }
 
 #[component]
-fn ArticleRow(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>, article: Memo<Article>) -> impl IntoView {
+fn ArticleRow(draft: Draft, basket: Memo<Basket>, article: Memo<Article>) -> impl IntoView {
     let sku = article.read_untracked().sku.clone();
     let quantity = Memo::new(move |_| basket.read().quantity(&article.read().sku));
-    let set_quantity =
-        move |input: HtmlInputElement| draft.edit(|basket| basket.set_quantity(&article.get(), &input.value()));
+    let typed = RwSignal::new(String::new());
+    let set_quantity = move |text: String| {
+        draft.edit(|basket| basket.set_quantity(&article.get(), &text));
+        typed.set(text);
+    };
+    // What was typed stays as it is for as long as it means the basket's quantity.
+    let shown = move || match quantity.get() {
+        quantity if quantity == read_quantity(&typed.read()) => typed.get(),
+        Ok(qty) => qty.to_string(),
+        Err(mistyped) => mistyped,
+    };
     let step = move |event: ev::KeyboardEvent| {
         let stepped = match (event.key().as_str(), quantity.get()) {
             ("ArrowUp", Ok(qty)) => (qty + 1).min(MAX_QUANTITY),
@@ -64,18 +90,12 @@ fn ArticleRow(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>, article
             _ => return,
         };
         event.prevent_default();
-        let input: HtmlInputElement = event_target(&event);
-        input.set_value(&stepped.to_string());
-        set_quantity(input);
+        set_quantity(stepped.to_string());
     };
     let id = format!("qty-{}", sku.replace(' ', "_"));
     let reason_id = StoredValue::new(format!("why-{id}"));
     let is_mistyped = move || quantity.read().is_err();
-    let initial = match quantity.get_untracked() {
-        Ok(0) => String::new(),
-        Ok(qty) => qty.to_string(),
-        Err(typed) => typed,
-    };
+    let currency = Memo::new(move |_| basket.read().currency.clone());
     // Not `type="number"`, in which a browser drops the comma of 2,5.
     view! {
         <tr>
@@ -88,7 +108,7 @@ fn ArticleRow(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>, article
                     </p>
                 </Show>
             </td>
-            <td class="number">{move || format::money(article.read().price_cents, &form.read().currency)}</td>
+            <td class="number">{move || format::money(article.read().price_cents, &currency.read())}</td>
             <td class="number">
                 <input
                     id=id
@@ -103,8 +123,8 @@ fn ArticleRow(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>, article
                     aria-label=move || article.get().name
                     aria-invalid=move || is_mistyped().then_some("true")
                     aria-describedby=move || is_mistyped().then(|| reason_id.get_value())
-                    value=initial
-                    on:input:target=move |event| set_quantity(event.target())
+                    prop:value=shown
+                    on:input:target=move |event| set_quantity(event.target().value())
                     on:keydown=step
                 />
             </td>

@@ -6,7 +6,7 @@ use flowdesk_shared::orders::{
 };
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub enum Step {
     #[default]
     Quantities,
@@ -35,17 +35,26 @@ pub struct Basket {
     /// By SKU, the prices that the person knew before they changed.
     pub former_prices: Vec<(String, i64)>,
     pub currency: String,
+    /// The currency that the person knew, if it has changed.
+    pub former_currency: Option<String>,
     /// What calls have filled in, so that each counts once, however often its widget is loaded.
     pub prefills: Vec<String>,
+}
+
+/// An empty field stands for 0. The error is what was typed.
+pub fn read_quantity(typed: &str) -> Result<u32, String> {
+    match typed.trim() {
+        "" => Ok(0),
+        digits => digits.parse().ok().filter(|&qty| qty == 0 || is_valid_quantity(qty)).ok_or_else(|| typed.into()),
+    }
 }
 
 impl Basket {
     /// At that order's prices, until it is repriced.
     pub fn repeating(order: Order) -> Self {
-        let center = CostCenter { id: order.cost_center, name: order.cost_center_name, undecidable_from_cents: None };
         Self {
             lines: order.items,
-            cost_center: Some(center),
+            cost_center: Some(CostCenter::new(order.cost_center, order.cost_center_name)),
             deliver_to: order.deliver_to.unwrap_or_default(),
             note: order.note.unwrap_or_default(),
             currency: order.currency,
@@ -54,18 +63,19 @@ impl Basket {
     }
 
     pub fn articles(&self) -> Vec<Article> {
-        let article =
-            |line: &Line| Article { sku: line.sku.clone(), name: line.name.clone(), price_cents: line.price_cents };
-        self.mistyped.iter().map(|(article, _)| article.clone()).chain(self.lines.iter().map(article)).collect()
+        self.mistyped.iter().map(|(article, _)| article.clone()).chain(self.lines.iter().map(Line::article)).collect()
+    }
+
+    /// With the mistyped ones, whose rows show a price too.
+    pub fn items_to_price(&self) -> Vec<Item> {
+        let item = |article: Article| Item { qty: self.quantity(&article.sku).unwrap_or(1), sku: article.sku };
+        self.articles().into_iter().map(item).collect()
     }
 
     pub fn set_quantity(&mut self, article: &Article, typed: &str) {
         self.mistyped.retain(|(other, _)| other.sku != article.sku);
         self.left_out.retain(|name| *name != article.sku && *name != article.name);
-        let qty = match typed.trim() {
-            "" => Some(0),
-            digits => digits.parse().ok().filter(|&qty| qty == 0 || is_valid_quantity(qty)),
-        };
+        let qty = read_quantity(typed).ok();
         // What was valid a key ago, such as the 2000 of 20000, does not stay.
         self.mistyped.extend(qty.is_none().then(|| (article.clone(), typed.into())));
         let qty = qty.unwrap_or(0);
@@ -145,14 +155,23 @@ impl Basket {
     pub fn reprice(&mut self, form: &OrderForm) {
         let withdrawn = self.lines.extract_if(.., |line| form.unknown_skus.contains(&line.sku));
         self.left_out.extend(withdrawn.map(|line| line.name));
+        let withdrawn = self.mistyped.extract_if(.., |(article, _)| form.unknown_skus.contains(&article.sku));
+        self.left_out.extend(withdrawn.map(|(article, _)| article.name));
+        for (article, _) in &mut self.mistyped {
+            if let Some(today) = form.article(&article.sku) {
+                *article = today;
+            }
+        }
         for line in &mut self.lines {
-            let Some(today) = form.items.iter().find(|today| today.sku == line.sku) else { continue };
+            let Some(today) = form.article(&line.sku) else { continue };
             if today.price_cents != line.price_cents && self.former_prices.iter().all(|(sku, _)| *sku != line.sku) {
                 self.former_prices.push((line.sku.clone(), line.price_cents));
             }
-            (line.name, line.price_cents) = (today.name.clone(), today.price_cents);
+            (line.name, line.price_cents) = (today.name, today.price_cents);
         }
-        if std::mem::replace(&mut self.currency, form.currency.clone()) != form.currency {
+        let former = std::mem::replace(&mut self.currency, form.currency.clone());
+        if former != form.currency {
+            self.former_currency = Some(former).filter(|former| !former.is_empty() && !self.lines.is_empty());
             self.former_prices.clear();
         }
         self.check_cost_center(form);
@@ -163,9 +182,11 @@ impl Basket {
 
     fn check_cost_center(&mut self, form: &OrderForm) {
         let Some(chosen) = &mut self.cost_center else { return };
-        if let Some(today) = form.cost_centers.iter().find(|today| today.id == chosen.id) {
+        let today = form.cost_centers.iter().find(|today| today.id == chosen.id);
+        // Under another name, the id may be another department's.
+        if let Some(today) = today.filter(|today| today.name == chosen.name) {
             chosen.clone_from(today);
-        } else if form.unknown_cost_center.as_ref() == Some(&chosen.id) {
+        } else if today.is_some() || form.unknown_cost_center.as_ref() == Some(&chosen.id) {
             self.lost_cost_center = self.cost_center.take().map(|lost| format!("{} {}", lost.id, lost.name));
             if self.step == Step::Review {
                 self.step = Step::CostCenter;

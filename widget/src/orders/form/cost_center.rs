@@ -5,8 +5,12 @@ use leptos::prelude::*;
 
 use super::basket::Basket;
 use super::draft::Draft;
+use super::notices::CenterBudget;
 use crate::ui::{Choice, Notice, SearchField, Select, Show, Tone};
 use crate::words::{Text, dotted};
+
+/// A longer list is easier to search than to read.
+const LISTED_WITHOUT_SEARCH: usize = 25;
 
 #[component]
 pub fn CostCenterStep(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> impl IntoView {
@@ -22,7 +26,10 @@ pub fn CostCenterStep(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>)
         draft.edit(|basket| (basket.cost_center, basket.lost_cost_center) = (chosen, None));
     };
     let is_searched = Memo::new(move |was: Option<&bool>| {
-        was == Some(&true) || form.read().more_cost_centers || draft.place.args.read().cost_center_search.is_some()
+        was == Some(&true)
+            || form.read().cost_centers.len() > LISTED_WITHOUT_SEARCH
+            || form.read().more_cost_centers
+            || draft.place.args.read().cost_center_search.is_some()
     });
     let choices = move || {
         let centers = centers.read();
@@ -51,6 +58,10 @@ pub fn CostCenterStep(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>)
                 value=Signal::derive(move || basket.get().cost_center.map(|center| center.id).unwrap_or_default())
                 on_change=choose
             />
+            <Show when=move || form.read().more_cost_centers>
+                <p class="note">{Text::MoreCostCenters}</p>
+            </Show>
+            <CenterBudget basket />
         </section>
         <DeliveryFields draft form basket />
     }
@@ -65,7 +76,6 @@ fn DeliveryFields(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> 
         };
         is_kept(&args.deliver_to, &form.deliver_to, now.deliver_to) || is_kept(&args.note, &form.note, now.note)
     };
-    let Basket { deliver_to, note, .. } = basket.get_untracked();
     view! {
         <section>
             <label class="field">
@@ -74,7 +84,7 @@ fn DeliveryFields(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> 
                     id="deliver-to"
                     type="text"
                     maxlength=MAX_DELIVER_TO_CHARS
-                    value=deliver_to
+                    prop:value=move || basket.read().deliver_to.clone()
                     on:input:target=move |event| draft.edit(|basket| basket.deliver_to = event.target().value())
                 />
             </label>
@@ -84,7 +94,7 @@ fn DeliveryFields(draft: Draft, form: Memo<OrderForm>, basket: Memo<Basket>) -> 
                     id="note"
                     rows="3"
                     maxlength=MAX_NOTE_CHARS
-                    prop:value=note
+                    prop:value=move || basket.read().note.clone()
                     on:input:target=move |event| draft.edit(|basket| basket.note = event.target().value())
                 ></textarea>
             </label>

@@ -3,8 +3,8 @@
 
 use flowdesk_shared::Order;
 use flowdesk_shared::orders::{
-    Line, MAX_LINES, OrderAnswer, OrderForm, OrderFormArgs, OrderOfficeSupplies, PlaceOrder, PlaceOrderArgs,
-    total_cents,
+    Line, MAX_COST_CENTERS, MAX_LINES, OrderAnswer, OrderForm, OrderFormArgs, OrderOfficeSupplies, PlaceOrder,
+    PlaceOrderArgs, total_cents,
 };
 use leptos::prelude::*;
 use mcp_app_bridge::Host;
@@ -47,7 +47,7 @@ impl Keys {
 
 impl Draft {
     pub fn open(place: FormPlace) -> Self {
-        let FormState { draft_id, bookmark, repeats } = place.state.get_untracked();
+        let FormState { draft_id, bookmark, repeats, .. } = place.state.get_untracked();
         let bookmarked = || serde_json::from_value(Host.saved(bookmark.as_ref()?)).ok();
         let keys = Keys { id: place.args.get_untracked().draft_id.or(draft_id).or_else(bookmarked), bookmark };
         let basket = keys.saved().or(repeats.map(Basket::repeating));
@@ -61,9 +61,10 @@ impl Draft {
 
     /// Reads a page of the catalogue, and how the basket's prices, cost centre and order stand today.
     pub async fn read_form(self, chat: Chat, args: OrderFormArgs) -> Result<OrderForm, Failure> {
-        let (mut args, mut chosen) = (OrderFormArgs { draft_id: self.request_id(), ..args }, None);
+        let (mut args, mut chosen) =
+            (OrderFormArgs { draft_id: self.request_id(), cost_center_limit: Some(MAX_COST_CENTERS), ..args }, None);
         if let Some(basket) = self.basket.get_untracked().filter(|basket| !basket.lacks(&args)) {
-            args.items = Some(basket.contents().items).filter(|items| items.len() <= MAX_LINES);
+            args.items = Some(basket.items_to_price()).filter(|items| items.len() <= MAX_LINES);
             chosen = basket.cost_center.map(|center| center.id);
             (args.cost_center, args.note, args.deliver_to) = (chosen.clone(), None, None);
         }
@@ -152,15 +153,14 @@ impl Draft {
         let answer = chat.call::<PlaceOrder>(&PlaceOrderArgs {
             request_id: self.request_id(),
             expected_total_cents,
+            expected_currency: Some(basket.currency.clone()),
+            expected_cost_center_name: basket.cost_center.as_ref().map(|center| center.name.clone()),
             cost_center_is_id: true,
             ..basket.contents()
         });
         async move {
             let placed = answer.await?;
-            let order = &placed.order;
-            let total = format!("{}.{:02} {}", order.total_cents / 100, order.total_cents % 100, order.currency);
-            let [number, total, center] = [&order.number, &total, &order.cost_center].map(quoted);
-            chat.tell_model(format!("The user placed order {number} for {total} on cost centre {center}."));
+            tell_model_of(chat, &placed.order);
 
             let is_sent = |basket: Basket| (basket.contents(), basket.request_id) == sent;
             let on_screen = self.basket.try_get_untracked().flatten();
@@ -171,4 +171,10 @@ impl Draft {
             Ok(on_screen.is_some_and(is_sent).then_some(placed))
         }
     }
+}
+
+pub fn tell_model_of(chat: Chat, order: &Order) {
+    let total = format!("{}.{:02} {}", order.total_cents / 100, order.total_cents % 100, order.currency);
+    let [number, total, center] = [&order.number, &total, &order.cost_center].map(quoted);
+    chat.tell_model(format!("The user placed order {number} for {total} on cost centre {center}."));
 }

@@ -1,9 +1,10 @@
 //! What the person should know of their basket before they order it.
 
-use flowdesk_shared::orders::{MAX_LINES, OrderForm};
+use flowdesk_shared::orders::{MAX_LINES, OrderForm, total_cents};
 use leptos::prelude::*;
 
 use super::basket::{Basket, Step};
+use crate::orders::budget::Budget;
 use crate::ui::{Notice, Tone, and_more, note};
 use crate::words::{Text, format};
 
@@ -21,15 +22,19 @@ fn first_few(names: &[String]) -> String {
 
 /// How the basket differs from what was asked for. They stay until the order is placed.
 #[component]
-pub fn Changes(form: Memo<OrderForm>, basket: Memo<Basket>) -> impl IntoView {
+pub fn Changes(basket: Memo<Basket>) -> impl IntoView {
     let (left_out, prices) =
         (Memo::new(move |_| basket.get().left_out), Memo::new(move |_| basket.read().price_changes()));
+    let currency = Memo::new(move |_| basket.read().currency.clone());
+    let former_currency = Memo::new(move |_| basket.read().former_currency.clone());
+    let new_currency =
+        move || former_currency.get().map(|former| warning(Text::NewCurrency.with(&[&currency.read(), &former])));
     let left_out = move || {
         (!left_out.read().is_empty()).then(|| warning(Text::NoLongerSold.with(&[&first_few(&left_out.read())])))
     };
     let prices = move || {
         let all = Some(prices.get()).filter(|all| !all.is_empty())?;
-        let money = |cents| format::money(cents, &form.read_untracked().currency);
+        let money = |cents| format::money(cents, &currency.read());
         let named = all
             .iter()
             .take(NAMED)
@@ -42,7 +47,20 @@ pub fn Changes(form: Memo<OrderForm>, basket: Memo<Basket>) -> impl IntoView {
             </Notice>
         })
     };
-    (left_out, prices)
+    (left_out, new_currency, prices)
+}
+
+#[component]
+pub fn CenterBudget(basket: Memo<Basket>) -> impl IntoView {
+    let budget = Memo::new(move |_| {
+        let basket = basket.read();
+        let center = basket.cost_center.as_ref()?;
+        Some((center.budget_left_cents?, center.budget_period, total_cents(&basket.lines), basket.currency.clone()))
+    });
+    move || {
+        let (left_cents, period, total_cents, currency) = budget.get()?;
+        Some(view! { <Budget left_cents period total_cents currency /> })
+    }
 }
 
 /// What stands in the way, or should be thought about. They belong beside the button that goes on.

@@ -1,7 +1,7 @@
 //! In the place of the steps, when the form has placed an order and the basket has been changed since.
 
 use flowdesk_shared::Order;
-use flowdesk_shared::orders::{Line, OrderForm, OrderStatus, OrderStatusArgs, total_cents};
+use flowdesk_shared::orders::{Line, OrderStatusArgs, total_cents};
 use leptos::prelude::*;
 
 use super::basket::Basket;
@@ -14,7 +14,6 @@ use crate::words::{Text, dotted, format};
 #[component]
 pub fn Overtaken(
     order: Order,
-    form: Memo<OrderForm>,
     basket: Memo<Basket>,
     reading: Reading,
     /// Gets the order, and the lines that are to make a further one.
@@ -24,10 +23,18 @@ pub fn Overtaken(
     #[prop(into)]
     keep: Callback<(Order,)>,
 ) -> impl IntoView {
-    let is_void = matches!(order.status, OrderStatus::Rejected | OrderStatus::Cancelled);
+    let is_void = order.status.is_void();
     let text = if is_void { Text::EarlierOrderVoid } else { Text::EarlierWentThrough }.with(&[&order.number]);
     let terms =
         dotted(&[&format::money(order.total_cents, &order.currency), &order.cost_center, &order.cost_center_name]);
+    let ordered = (!is_void).then(|| {
+        let Order { items, total_cents, currency, .. } = order.clone();
+        view! {
+            <Section heading=Text::AlreadyOrdered>
+                <Lines lines=items total_cents currency />
+            </Section>
+        }
+    });
     let (nav, order) = (use_nav(), StoredValue::new(order));
     let rest =
         Memo::new(move |_| if is_void { basket.get().lines } else { basket.read().beyond(&order.read_value().items) });
@@ -36,7 +43,7 @@ pub fn Overtaken(
     let show_order = move || nav.open(Screen::order(OrderStatusArgs::of(&order.read_value().number)));
     let unordered = move || {
         let lines = rest.get();
-        view! { <Lines total_cents=total_cents(&lines) lines currency=form.read().currency.clone() /> }
+        view! { <Lines total_cents=total_cents(&lines) lines currency=basket.read().currency.clone() /> }
     };
     view! {
         <Body label=Text::OrderSupplies reading>
@@ -49,6 +56,7 @@ pub fn Overtaken(
             <Show when=move || has_rest.get() fallback=|| view! { <p>{Text::NothingLeftToOrder}</p> }>
                 <Section heading=Text::NotOrdered>{unordered}</Section>
             </Show>
+            {ordered}
         </Body>
         <footer>
             <Show when=move || has_rest.get()>

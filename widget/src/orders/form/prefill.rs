@@ -1,6 +1,6 @@
 //! Filling the basket with what a call's arguments ask for.
 
-use flowdesk_shared::orders::{Article, CostCenter, OrderForm, OrderFormArgs};
+use flowdesk_shared::orders::{CostCenter, OrderForm, OrderFormArgs};
 use serde_json::json;
 
 use super::basket::{Basket, Step};
@@ -43,8 +43,7 @@ impl Basket {
     /// What that call does not name stays, since the model does not know what the person has entered.
     pub fn fill_in(&mut self, form: &OrderForm, args: &OrderFormArgs) {
         for line in &form.items {
-            let article = Article { sku: line.sku.clone(), name: line.name.clone(), price_cents: line.price_cents };
-            self.set_quantity(&article, &line.qty.to_string());
+            self.set_quantity(&line.article(), &line.qty.to_string());
         }
         let unknown: Vec<_> = form.unknown_skus.iter().filter(|sku| !self.left_out.contains(sku)).cloned().collect();
         self.left_out.extend(unknown);
@@ -63,7 +62,7 @@ mod tests {
     use super::*;
 
     fn center(id: &str) -> CostCenter {
-        CostCenter { id: id.into(), name: id.into(), undecidable_from_cents: None }
+        CostCenter::new(id.into(), id.into())
     }
 
     #[test]

@@ -5,7 +5,7 @@ use flowdesk_shared::orders::{OrderAnswer, OrderForm, OrderFormArgs};
 use leptos::prelude::*;
 
 use super::basket::Basket;
-use super::draft::{Draft, FormPlace};
+use super::draft::{Draft, FormPlace, tell_model_of};
 use super::overtaken::Overtaken;
 use super::steps::Steps;
 use crate::chat::use_chat;
@@ -26,8 +26,18 @@ pub fn OrderFormScreen(place: FormPlace) -> impl IntoView {
     // An order that this form has placed, but that is not what the basket holds now.
     let earlier = RwSignal::new(None::<Order>);
     let on_form = move |form: &OrderForm, is_fresh| {
+        let is_opened_as_new = place.state.with_untracked(|state| state.is_new && state.draft_id.is_none());
         draft.learn(form, is_fresh);
-        match draft.placed(form) {
+        let placed = draft.placed(form);
+        // The answer to placing it may have been lost, and with it the note to the model.
+        if let Some(order) = placed.as_ref().filter(|_| is_fresh && earlier.read_untracked().is_none()) {
+            tell_model_of(chat, order);
+        }
+        match placed {
+            Some(order) if !draft.differs_from(&order) && is_opened_as_new => {
+                draft.forget();
+                return nav.replace(Screen::new_order(&chat.answer_id()));
+            }
             Some(order) if !draft.differs_from(&order) => {
                 return show_order(OrderAnswer { duplicate: true, ..order.into() });
             }
@@ -59,7 +69,7 @@ pub fn OrderFormScreen(place: FormPlace) -> impl IntoView {
     let content = move |both: Memo<(OrderForm, Basket)>| {
         let (form, basket) = (Memo::new(move |_| both.read().0.clone()), Memo::new(move |_| both.read().1.clone()));
         move || match earlier.get() {
-            Some(order) => view! { <Overtaken order form basket reading go_on keep /> }.into_any(),
+            Some(order) => view! { <Overtaken order basket reading go_on keep /> }.into_any(),
             None => view! { <Steps draft form basket reading placing /> }.into_any(),
         }
     };

@@ -1,19 +1,24 @@
 //! Choosing which orders are listed.
 
-use flowdesk_shared::Timestamp;
 use flowdesk_shared::orders::{CostCenter, ListOrders, ListOrdersArgs, OrderScope, OrderStatus};
 use js_sys::Date;
 use leptos::prelude::*;
 
 use super::order::status_label;
 use crate::nav::{OrdersState, Place};
-use crate::ui::{Choice, SearchField, Select};
+use crate::ui::{Choice, SearchField, Select, Show};
 use crate::words::{Text, dotted, format};
 
 type Period = (Option<String>, Option<String>);
 
-const STATUSES: [OrderStatus; 4] =
-    [OrderStatus::PendingApproval, OrderStatus::Approved, OrderStatus::Rejected, OrderStatus::Cancelled];
+const STATUSES: [OrderStatus; 6] = [
+    OrderStatus::PendingApproval,
+    OrderStatus::Approved,
+    OrderStatus::Ordered,
+    OrderStatus::Delivered,
+    OrderStatus::Rejected,
+    OrderStatus::Cancelled,
+];
 
 /// Each with its length in months, and how many such periods ago it began.
 const PERIODS: [(&str, Text, i32, i32); 6] = [
@@ -88,9 +93,12 @@ pub fn OrderFilters(place: Place<ListOrders, OrdersState>) -> impl IntoView {
         ),
     );
     view! {
-        <div class="filters">
+        <div class="filters of-orders">
             <SearchField id="search" label=Text::SearchOrders initial=place.args.get_untracked().search on_search />
             {selects}
+            <Show when=move || place.data.read().as_ref().is_some_and(|list| list.more_cost_centers)>
+                <p class="note">{Text::MoreCostCenters}</p>
+            </Show>
         </div>
     }
 }
@@ -123,16 +131,16 @@ fn filter<T: Clone + PartialEq + Send + Sync + 'static>(
 /// One that the chat has set is among them in any case.
 fn center_choices(mut centers: Vec<CostCenter>, chosen: Option<String>) -> Vec<(Choice, Option<String>)> {
     let unlisted = chosen.filter(|id| centers.iter().all(|center| center.id != *id));
-    centers.extend(unlisted.map(|id| CostCenter { id, name: String::new(), undecidable_from_cents: None }));
+    centers.extend(unlisted.map(|id| CostCenter::new(id, String::new())));
     let choice = |center: CostCenter| (Choice::new(&center.id, dotted(&[&center.id, &center.name])), Some(center.id));
     [(Choice::new("", Text::AllCostCenters), None)].into_iter().chain(centers.into_iter().map(choice)).collect()
 }
 
 fn period_choices(chosen: Period) -> Vec<(Choice, Period)> {
     let today = Date::new_0();
-    let first_of = |month| {
-        let midnight = Date::new_with_year_month_day(today.get_full_year(), month, 1);
-        Timestamp::from_millisecond(midnight.get_time() as i64).ok().map(|time| time.to_string())
+    // As dates, which the server reads in the zone that the screen shows its times in.
+    let first_of = |month: i32| {
+        Some(format!("{}-{:02}-01", today.get_full_year() as i32 + month.div_euclid(12), month.rem_euclid(12) + 1))
     };
     let mut all = vec![(Choice::new("", Text::AnyTime), (None, None))];
     all.extend(PERIODS.map(|(value, text, months, ago)| {

@@ -5,6 +5,7 @@ use flowdesk_shared::orders::{Approval, Line, OrderStatus, TrailState, TrailStep
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
+use crate::orders::budget::Budget;
 use crate::orders::lines::{Delivery, Lines};
 use crate::orders::whole::whole_order;
 use crate::requests::use_reading;
@@ -15,6 +16,8 @@ pub fn status_label(status: OrderStatus) -> (Tone, Text) {
     match status {
         OrderStatus::PendingApproval => (Tone::Waiting, Text::PendingApproval),
         OrderStatus::Approved => (Tone::Good, Text::Approved),
+        OrderStatus::Ordered => (Tone::Info, Text::Ordered),
+        OrderStatus::Delivered => (Tone::Good, Text::Delivered),
         OrderStatus::Rejected => (Tone::Bad, Text::Rejected),
         OrderStatus::Cancelled => (Tone::Off, Text::OrderCancelled),
     }
@@ -44,6 +47,18 @@ pub fn OrderSummary(
         let Order { deliver_to, note, .. } = order.get();
         view! { <Delivery deliver_to=deliver_to.unwrap_or_default() note=note.unwrap_or_default() /> }
     };
+    let budget = move || {
+        let Order { budget_left_cents, total_cents, ref currency, .. } = *order.read();
+        budget_left_cents
+            .map(|left_cents| view! { <Budget left_cents period=None total_cents currency=currency.clone() /> })
+    };
+    let brief = move || {
+        let rejection = order.get().approvals.into_iter().find(|entry| entry.state == TrailState::Rejected);
+        view! {
+            <p class="error">{names()}</p>
+            {rejection.and_then(|entry| entry.comment).map(|comment| view! { <q>{comment}</q> })}
+        }
+    };
     view! {
         <div class="actions spread">
             <div class="grow">{heading}</div>
@@ -55,8 +70,9 @@ pub fn OrderSummary(
         <Show when=move || order.read().undecidable>
             <Notice tone=Tone::Warning text=Text::Undecidable />
         </Show>
+        {budget}
         {delivery}
-        <Show when=move || is_open.get() fallback=move || view! { <p class="error">{names}</p> }>
+        <Show when=move || is_open.get() fallback=move || brief>
             <Show when=move || order.read().more_items != 0 fallback=move || move || lines(order.get(), None)>
                 <AllLines order />
             </Show>
@@ -84,6 +100,8 @@ fn lines(order: Order, all: Option<Vec<Line>>) -> impl IntoView {
 fn trail_entry(entry: Approval) -> impl IntoView {
     let (tone, text) = match (entry.step, entry.state) {
         (TrailStep::Placed, _) => (Tone::Good, Text::Placed),
+        (TrailStep::Ordered, _) => (Tone::Good, Text::Ordered),
+        (TrailStep::Delivered, _) => (Tone::Good, Text::Delivered),
         (TrailStep::Cancelled, _) => (Tone::Off, Text::OrderCancelled),
         (TrailStep::AutomaticApproval, _) => (Tone::Good, Text::AutoApproved),
         (_, TrailState::Pending) => (Tone::Waiting, Text::PendingApproval),
