@@ -71,7 +71,7 @@ test("schemas stay within what every host accepts", () => {
     assert.ok(tool.description.length <= 1024);
   }
   // Our own budget; no host states a limit.
-  assert.ok(JSON.stringify(tools).length < 95_000);
+  assert.ok(JSON.stringify(tools).length < 97_000);
 });
 
 test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {

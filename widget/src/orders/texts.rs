@@ -64,7 +64,7 @@ texts! {
     NoOrders "There are no orders here." "Hier gibt es keine Bestellungen."
     NoVisibleOrders "There are no orders here that you placed or may approve. Other people's are not shown." "Hier gibt es keine Bestellungen, die Sie aufgegeben haben oder genehmigen dürfen. Die anderer Personen sehen Sie nicht."
     NotOrdered "Not ordered" "Nicht bestellt"
-    NothingLeftToOrder "It holds all these articles. To change it, cancel it and then order the whole basket." "Sie enthält alle diese Artikel. Um sie zu ändern, stornieren Sie sie und bestellen dann den ganzen Warenkorb."
+    NothingLeftToOrder "That order holds everything in your basket. To change it, cancel it and then order the whole basket." "Diese Bestellung enthält alles aus Ihrem Warenkorb. Um sie zu ändern, stornieren Sie sie und bestellen dann den ganzen Warenkorb."
     NothingSpent "Nothing spent" "Nichts ausgegeben"
     OnlyMatchingLines "only the matching articles are summed" "summiert sind nur die passenden Artikel"
     OnlyVisibleOrders "Only orders that you placed or may approve are counted." "Gezählt ist nur, was Sie bestellt haben oder genehmigen dürfen."

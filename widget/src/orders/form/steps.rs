@@ -106,7 +106,7 @@ fn Footer(
                     {Text::PlaceOrder}
                 </Button>
             </Show>
-            <div class="steps">
+            <div class="step-buttons">
                 <Show when=move || step.get() != Step::Quantities>
                     <Button id="back" inert=placing.is_busy on_press=back>
                         {Text::Back}
