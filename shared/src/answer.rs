@@ -61,6 +61,11 @@ pub struct Omission {
 }
 
 impl Omission {
+    /// Whether the service was away, so that the gap may close by itself.
+    pub fn is_outage(&self) -> bool {
+        self.code.is_some_and(Code::is_outage)
+    }
+
     /// Whether a read has failed, so that another try may find what is missing.
     pub fn may_mend(&self) -> bool {
         !self.loading

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
 use crate::findings::FindingKind;
+use crate::problem::Code;
 use crate::runs::Outcome;
 use crate::{Timestamp, is_default};
 
@@ -35,7 +36,7 @@ pub struct MarkArgs {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// With muted: when that ends, such as 2026-03-01T08:00:00Z, or how long it lasts: 4h, 7d.
-    /// With open and cause: its mutedUntil, to end only the muting and open no run.
+    /// With open and cause or decision: its mutedUntil, to end only the muting and open no run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,
     /// With cause: only runs that failed from this time on. Default: all its open failures.
@@ -70,6 +71,9 @@ pub struct Marked {
     /// How many runs have changed; a finding, or a cause's muting, counts as one.
     pub marked: u32,
     pub mark: Mark,
+    /// With `open`: only mutings have ended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unmuted: bool,
     /// For undoing it. There is none after `open`, or if nothing has changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
@@ -90,6 +94,9 @@ pub struct ActivityArgs {
     /// Earliest time, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d. Default: all that is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
+    /// Only what was done before this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
     /// Flow id, portal link, name or part of its name. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
@@ -149,6 +156,18 @@ pub struct Activity {
     pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan_id: Option<String>,
+    /// Of a plan: how many runs it has, or the group that was released or left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// The cause that was muted or marked, or that of a plan's group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Of a run that is still marked through its cause: what `mark_failures` takes to open all those runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    /// Why a resubmission was not accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
 }
 
 // A schema lists none of these, so that a client that has cached it accepts those of a later release.
@@ -159,17 +178,26 @@ pub enum ActivityKind {
     Resubmitted,
     /// The service turned a resubmission down.
     Refused,
+    /// The service asked for a pause, which the plan waits out.
+    Postponed,
     Cancelled,
     SwitchedOn,
     SwitchedOff,
+    /// The service took the request, but the flow stayed as it was.
+    NotSwitched,
+    /// The service took the request, but has not said whether the flow is still suspended.
+    MaybeSwitched,
     /// The note says what was set.
     Configured,
     Handled,
     Muted,
+    Unmuted,
     Reopened,
     PlanStarted,
     PlanStopped,
     PlanReleased,
+    /// One held group was given up.
+    PlanLeftOut,
     PlanDiscarded,
     PlanDone,
     IncidentOpened,
@@ -177,4 +205,34 @@ pub enum ActivityKind {
     #[default]
     #[serde(other)]
     Other,
+}
+
+impl ActivityKind {
+    /// In English and German. The widget shows these, and the server searches them.
+    pub fn names(self) -> &'static [&'static str; 2] {
+        match self {
+            Self::Resubmitted => &["Resubmitted", "Neu gestartet"],
+            Self::Refused => &["Resubmission refused", "Neustart abgelehnt"],
+            Self::Postponed => &["Resubmission postponed", "Neustart verschoben"],
+            Self::Cancelled => &["Cancelled", "Abgebrochen"],
+            Self::SwitchedOn => &["Switched on", "Eingeschaltet"],
+            Self::SwitchedOff => &["Switched off", "Ausgeschaltet"],
+            Self::NotSwitched => &["Switching had no effect", "Umschalten ohne Wirkung"],
+            Self::MaybeSwitched => &["Perhaps switched", "Vielleicht umgeschaltet"],
+            Self::Configured => &["Configured", "Eingestellt"],
+            Self::Handled => &["Handled", "Erledigt"],
+            Self::Muted => &["Muted", "Stummgeschaltet"],
+            Self::Unmuted => &["Unmuted", "Nicht mehr stumm"],
+            Self::Reopened => &["Reopened", "Wieder geöffnet"],
+            Self::PlanStarted => &["Plan started", "Plan gestartet"],
+            Self::PlanStopped => &["Plan stopped", "Plan angehalten"],
+            Self::PlanReleased => &["Held runs released", "Im Plan freigegeben"],
+            Self::PlanLeftOut => &["Left out", "Weggelassen"],
+            Self::PlanDiscarded => &["Plan discarded", "Plan verworfen"],
+            Self::PlanDone => &["Plan done", "Plan fertig"],
+            Self::IncidentOpened => &["Incident began", "Störung begonnen"],
+            Self::IncidentResolved => &["Incident over", "Störung vorbei"],
+            Self::Other => &["Other", "Sonstiges"],
+        }
+    }
 }

@@ -80,3 +80,19 @@ pub enum FindingKind {
     #[serde(other)]
     Other,
 }
+
+impl FindingKind {
+    /// In English and German. The widget shows these, and the server searches them.
+    pub fn names(self) -> &'static [&'static str; 2] {
+        match self {
+            Self::Suspended => &["Suspended", "Gesperrt"],
+            Self::TriggerFailing => &["Trigger fails", "Trigger schlägt fehl"],
+            Self::ConnectionBroken => &["Connection broken", "Verbindung defekt"],
+            Self::Silent => &["Run missing", "Ausführung fehlt"],
+            Self::Stuck => &["Run stuck", "Ausführung hängt"],
+            Self::SuspensionNear => &["Suspension ahead", "Sperre droht"],
+            Self::Unread => &["Cannot be read", "Nicht lesbar"],
+            Self::Other => &["Needs a look", "Zu prüfen"],
+        }
+    }
+}

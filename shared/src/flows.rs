@@ -126,6 +126,9 @@ pub struct GetFlowArgs {
     /// Default: 30 days ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
+    /// True lists all fields and connections, however long the answer gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full: Option<bool>,
     /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
@@ -359,7 +362,7 @@ pub struct Durations {
     pub max_ms: u64,
 }
 
-/// The runs by their start, in equal slices of time from `since` to now, oldest first.
+/// The runs by their start, in equal slices of time from `since` to now, oldest first. From a week on, slices are days.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]

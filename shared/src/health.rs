@@ -4,7 +4,7 @@ use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
-use crate::findings::Finding;
+use crate::findings::{Finding, FindingKind};
 use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
 use crate::source::Source;
@@ -33,6 +33,9 @@ pub struct HealthArgs {
     /// nextCursor of the previous page of flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
+    /// True lists all causes, findings and mutings, however long the answer gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full: Option<bool>,
     /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
@@ -76,6 +79,9 @@ pub struct Health {
     /// Trouble that no failed run shows, as it is now. Open ones come first, and the most urgent of them.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// Every muting in force, also if its trouble is over. The first to end comes first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mutings: Vec<Muting>,
     /// Why some failures would be left out of a plan.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<Skipped>,
@@ -244,4 +250,23 @@ pub enum Trend {
     Ongoing,
     /// It is back after a day or more in which runs succeeded.
     Regressed,
+}
+
+/// A cause or a finding that raises no alert for a time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Muting {
+    /// For `mark_failures`.
+    pub decision: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<FindingKind>,
+    /// Names its flows, in no particular language.
+    pub flows: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub until: Timestamp,
+    pub by: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }

@@ -104,6 +104,12 @@ pub struct PlanStatusArgs {
     /// nextCursor of the previous page of outcomes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
+    /// Only the outcomes of runs that list_flow_runs finds with these words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// True lists all held groups, however long the answer gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full: Option<bool>,
 }
 
 /// The result of every tool that makes, changes or shows a plan.
@@ -167,6 +173,9 @@ pub struct Plan {
     pub held: u32,
     pub accepted: u32,
     pub refused: u32,
+    /// Refused runs whose held group a person has given up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left_out: u32,
     pub unknown: u32,
     /// Accepted runs whose new run succeeded.
     pub succeeded: u32,
@@ -342,6 +351,9 @@ pub struct HeldGroup {
     pub doubt: Option<Code>,
     /// True if the trial run failed; false if it had not ended in time, or there was none.
     pub trial_failed: bool,
+    /// The trial's request got no clear answer, and its run has not been seen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trial_unclear: bool,
     /// Why the trial run failed, which need not be why the first runs did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trial_cause: Option<Cause>,

@@ -128,6 +128,14 @@ pub enum Code {
 }
 
 impl Code {
+    /// Whether the same read may work later, with nobody doing anything.
+    pub fn is_outage(self) -> bool {
+        matches!(
+            self,
+            Self::DatabaseUnavailable | Self::Throttled | Self::Slow | Self::Unreachable | Self::ServiceError
+        )
+    }
+
     /// Whether a resubmission that was refused with this code is sent once a person has `checked`.
     pub fn asks_for_check(self) -> bool {
         matches!(

@@ -35,6 +35,11 @@ pub struct StepData {
     /// How many there are, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u32>,
+    /// The iterations before and after this one, through all its loops.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
     /// The step, or this iteration of it, did not run, and so has no data.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: bool,

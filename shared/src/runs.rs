@@ -243,6 +243,9 @@ pub struct GetRunArgs {
     /// For a step in a loop: a number from 0, or as in cause.iteration. Default: the failed one, else the first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iteration: Option<String>,
+    /// True lists all steps, however long the answer gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full: Option<bool>,
 }
 
 impl GetRunArgs {
@@ -254,7 +257,7 @@ impl GetRunArgs {
 
 impl From<RunArgs> for GetRunArgs {
     fn from(RunArgs { run_id, flow, environment }: RunArgs) -> Self {
-        Self { run_id, flow, environment, step: None, iteration: None }
+        Self { run_id, flow, environment, ..Self::default() }
     }
 }
 
@@ -340,7 +343,7 @@ impl Advice {
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     /// For a run, an [`Outcome`] or `refused`. For a plan: `planned`, `started`, `stopped`,
-    /// `released`, `discarded` or `done`.
+    /// `released`, `leftOut`, `discarded` or `done`.
     pub what: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,

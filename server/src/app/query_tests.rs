@@ -17,6 +17,7 @@ use crate::orders::queries::orders::{Repetition, StoredOrder};
 use crate::platform::identity::{Account, Caller};
 use crate::platform::outbox::queries::{Backlog, Destination, FOR_EVER};
 use crate::platform::store::*;
+use crate::support::error::Kind;
 use crate::support::time::now_ms;
 
 async fn new_postgres() -> Location {
@@ -237,7 +238,7 @@ async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {
     store.extend_claim(&key, 0).await.unwrap();
     assert_eq!(state().await, AttemptState::Unknown);
     store.settle_attempt(&key, AttemptState::Accepted, Some("new"), None).await.unwrap();
-    store.settle_attempt(&key, AttemptState::Refused, None, Some("late")).await.unwrap();
+    store.settle_attempt(&key, AttemptState::Refused, None, Some(&Kind::Refused.because("late"))).await.unwrap();
     assert_eq!(state().await, AttemptState::Accepted);
 }
 

@@ -8,7 +8,12 @@ use crate::support::error::{Result, refuse};
 pub const MAX_ITEMS: usize = 25;
 
 /// 12 kB, less room for the cursor and the envelope.
-const ANSWER_BYTES: usize = 11_400;
+pub const ANSWER_BYTES: usize = 11_400;
+
+/// What the argument `full` adds to the room of each list.
+pub fn extra_room(full: Option<bool>) -> usize {
+    if full == Some(true) { 200_000 } else { 0 }
+}
 
 pub fn json_len(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())

@@ -98,6 +98,15 @@ pub fn amount(cents: i64) -> String {
     format!("{sign}{}.{:02}", cents.unsigned_abs() / 100, cents.unsigned_abs() % 100)
 }
 
+/// `Orders, Invoices +3`, from the first few of `count` names.
+pub fn first_names<'a>(names: impl IntoIterator<Item = &'a String>, count: usize) -> String {
+    let names: Vec<_> = names.into_iter().take(2).map(|name| clip(name, 40)).collect();
+    match count.saturating_sub(names.len()) {
+        0 => names.join(", "),
+        more => format!("{} +{more}", names.join(", ")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -52,8 +52,8 @@ export async function checkLedger(stage: Stage, faults: CloudFaults): Promise<vo
   const activity = await stage.caller.user.all("list_activity", "activity");
   assert.deepEqual(
     activity
-      .filter(({ what }) => what === "resubmitted" || what === "refused")
-      .map(({ runId, what }) => `${runId} ${what}`)
+      .filter(({ what }) => ["resubmitted", "refused", "postponed"].includes(what))
+      .map(({ runId, what }) => `${runId} ${what === "postponed" ? "refused" : what}`)
       .sort(),
     rows.map((row) => `${row.run_id} ${row.state === "refused" ? "refused" : "resubmitted"}`).sort(),
   );

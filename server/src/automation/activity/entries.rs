@@ -14,7 +14,7 @@ use crate::automation::records::ledger::AttemptState;
 use crate::automation::sources::{Access, PATIENCE};
 use crate::support::error::Result;
 use crate::support::omission::answered;
-use crate::support::text::{clip, words_of_name};
+use crate::support::text::{clip, first_names, words_of_name};
 use crate::support::time::from_ms;
 use crate::support::words::words;
 
@@ -27,10 +27,11 @@ pub struct Entry {
 impl Entry {
     /// What a search looks at.
     pub fn into_words(mut self) -> (Activity, BTreeSet<String>) {
-        let Activity { by, what, flow, run_id, subject, note, .. } = &self.activity;
+        let Activity { by, what, flow, run_id, subject, note, cause, finding, .. } = &self.activity;
+        let shown = what.names().iter().chain(finding.iter().flat_map(|kind| kind.names()));
         let what = words_of_name(&format!("{what:?}")).join(" ");
-        let optional = [flow, run_id, subject, note].into_iter().flatten();
-        self.run_words.extend(words(optional.chain([by, &what]).map(String::as_str)));
+        let optional = [flow, run_id, subject, note, cause].into_iter().flatten();
+        self.run_words.extend(words(optional.chain([by, &what]).map(String::as_str).chain(shown.copied())));
         (self.activity, self.run_words)
     }
 }
@@ -66,7 +67,29 @@ pub async fn entries(history: &History, scope: Option<&Scope>, stored: &[StoredA
     };
     let runs: HashMap<_, _> = runs.iter().map(|run| ((run.flow_number, &*run.run.id), run)).collect();
     let run_of = |stored: &StoredActivity| runs.get(&(stored.flow?, stored.run_id.as_deref()?)).copied();
-    Ok(stored.iter().map(|stored| entry(scope, stored, run_of(stored))).collect())
+    let mut entries: Vec<_> = stored.iter().map(|stored| entry(scope, stored, run_of(stored))).collect();
+    if let Some(scope) = scope {
+        let causes = history.cause_names(scope, stored.iter().filter_map(|it| it.cause.as_deref()).collect()).await?;
+        for (Entry { activity, .. }, stored) in entries.iter_mut().zip(stored) {
+            if let Some(name) = stored.cause.as_ref().and_then(|id| causes.get(id)) {
+                activity.cause = Some(name.clone());
+            }
+            name_plan(history, scope, stored, activity).await?;
+        }
+    }
+    Ok(entries)
+}
+
+/// An event of a plan goes by the flows of its runs.
+async fn name_plan(history: &History, scope: &Scope, stored: &StoredActivity, activity: &mut Activity) -> Result<()> {
+    let Some(plan_id) = stored.plan_id.as_ref().filter(|_| stored.run_id.is_none()) else { return Ok(()) };
+    let counts = history.store.planned_runs(&scope.readable_flows(), plan_id, stored.group_id.as_deref()).await?;
+    if !counts.is_empty() {
+        let names = counts.iter().filter_map(|(number, _)| Some(&scope.flow(*number)?.flow.name));
+        activity.flow = Some(first_names(names, counts.len()));
+        activity.count = Some(counts.iter().map(|(_, count)| *count as u32).sum());
+    }
+    Ok(())
 }
 
 fn entry(scope: Option<&Scope>, stored: &StoredActivity, run: Option<&Remembered>) -> Entry {
@@ -95,6 +118,10 @@ fn entry(scope: Option<&Scope>, stored: &StoredActivity, run: Option<&Remembered
         until: stored.muted_until.map(from_ms),
         outcome,
         plan_id: stored.plan_id.clone(),
+        count: None,
+        cause: stored.cause.clone().or(stored.group_cause.clone()),
+        decision: stored.decision.clone(),
+        code: stored.code.map(|code| code.0),
     };
     Entry { activity, run_words: words(run.iter().flat_map(|run| run.fields.iter()).map(|field| &*field.value)) }
 }

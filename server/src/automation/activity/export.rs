@@ -14,7 +14,7 @@ use crate::automation::sources::Access;
 use crate::platform::identity::Caller;
 use crate::support::spreadsheet::{Separator, as_text};
 
-const HEADER: [&str; 13] = [
+const HEADER: [&str; 14] = [
     "at",
     "by",
     "what",
@@ -28,6 +28,7 @@ const HEADER: [&str; 13] = [
     "until",
     "outcome",
     "planId",
+    "cause",
 ];
 const PAGE: usize = 2_000;
 
@@ -56,9 +57,24 @@ pub async fn export(
     Ok((rows, scope.map_or_else(|error| vec![error.message], unread)))
 }
 
-fn row(activity: Activity) -> [String; 13] {
-    let Activity { at, by, what, environment, flow, flow_id, run_id, subject, note, finding, until, outcome, plan_id } =
-        activity;
+fn row(activity: Activity) -> [String; 14] {
+    let Activity {
+        at,
+        by,
+        what,
+        environment,
+        flow,
+        flow_id,
+        run_id,
+        subject,
+        note,
+        finding,
+        until,
+        outcome,
+        plan_id,
+        cause,
+        ..
+    } = activity;
     [
         cell(at),
         cell(by),
@@ -73,6 +89,7 @@ fn row(activity: Activity) -> [String; 13] {
         cell(until),
         cell(outcome),
         cell(plan_id),
+        cell(cause),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! The activity in the flows whose runs the caller may read, in pages.
 
-use flowdesk_shared::decisions::{Activity, ActivityArgs, ActivityList};
+use flowdesk_shared::decisions::{ActivityArgs, ActivityList};
 use jiff::Timestamp;
 
 use super::entries::{entries, readable, runs_of};
@@ -21,9 +21,9 @@ const SEARCHES_A_PAGE: usize = 20;
 
 pub async fn list(sources: &[Context], caller: &Caller, args: ActivityArgs) -> Result<ActivityList> {
     let (access, history) = (&Access::new(caller), &*sources[0].history);
-    let since = time::argument("since", args.since.as_deref())?;
+    let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
     time::check_has_begun(since)?;
-    let period = since.map_or(0, Timestamp::as_millisecond)..END_OF_TIME;
+    let period = since.map_or(0, Timestamp::as_millisecond)..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
     let searched = args.search.as_deref().map_or(Ok(Vec::new()), search_words)?;
     let mut after: Option<ActivityPosition> = cursor::decode(LIST, args.cursor.as_deref())?;
     let (by_source, scope) = readable(sources, access, args.environment.as_deref(), args.flow.as_deref()).await?;
@@ -39,12 +39,14 @@ pub async fn list(sources: &[Context], caller: &Caller, args: ActivityArgs) -> R
                 history.on_demand.subjects(access, scope, &runs).await;
             }
         }
-        for (entry, stored) in entries(history, Some(&scope), &stored).await?.into_iter().zip(&stored) {
+        for (mut entry, stored) in entries(history, Some(&scope), &stored).await?.into_iter().zip(&stored) {
+            // Another's plan cannot be opened, and may hold flows that the caller cannot read.
+            if stored.plan_owner.as_deref().is_some_and(|owner| owner != &*caller.id) {
+                (entry.activity.plan_id, entry.activity.cause) = (None, None);
+            }
             let (activity, words) = entry.into_words();
             if searched.iter().all(|word| has_beginning(&words, word)) {
-                // Another's plan cannot be opened.
-                let plan_id = activity.plan_id.filter(|_| stored.plan_owner.as_deref() == Some(&caller.id));
-                found.push((Activity { plan_id, ..activity }, stored.position()));
+                found.push((activity, stored.position()));
             }
         }
         after = stored.get(at_once - 1).map(|last| last.position());

@@ -1,5 +1,6 @@
 //! Marking failures and findings as handled, muting them, and undoing that.
 
+mod change;
 mod request;
 mod runs;
 mod service;

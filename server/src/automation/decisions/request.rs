@@ -45,7 +45,7 @@ impl Request {
             (Mark::Handled | Mark::Muted, _, About::Decision(_)) => refuse!("decision goes only with mark: open."),
             (Mark::Muted, None, _) => refuse!("muted needs until: a time, or how long, such as 4h. Ask the user."),
             (Mark::Muted, Some(until), _) => Some(time::future_argument("until", until)?),
-            (Mark::Open, Some(_), About::Cause(..)) => None,
+            (Mark::Open, Some(_), About::Cause(..) | About::Decision(_)) => None,
             (_, Some(_), _) => refuse!("until is the end of a muting. To limit a cause's runs, give since and before."),
             (_, None, _) => None,
         };

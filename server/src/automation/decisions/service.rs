@@ -5,20 +5,19 @@ use std::ops::Range;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::decisions::{ActivityKind, Mark, MarkArgs, Marked};
-use flowdesk_shared::findings::FindingKind;
 use flowdesk_shared::problem::Code;
 use futures_util::future::join_all;
 use uuid::Uuid;
 
+use super::change::{Change, Effect, undoing};
 use super::request::{About, Request};
 use super::runs::{self, Work};
 use crate::automation::Context;
 use crate::automation::findings::{in_scope, kind_name};
 use crate::automation::history::queries::END_OF_TIME;
-use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::{History, Need, Scope};
 use crate::automation::records::activity::NewActivity;
-use crate::automation::records::decisions::{Decided, Decision, Target, TargetKind};
+use crate::automation::records::decisions::{Decision, Target, TargetKind};
 use crate::automation::sources::{Access, PATIENCE};
 use crate::platform::identity::Caller;
 use crate::support::error::Kind;
@@ -26,23 +25,6 @@ use crate::support::error::{Error, Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
 use crate::support::text::quoted;
 use crate::support::time::{default_since, now_ms};
-
-/// One line of the activity, and the rows that go with it.
-struct Change {
-    flow: FlowNumber,
-    kind: TargetKind,
-    /// The first is the one that was named.
-    targets: Vec<String>,
-    effect: Effect,
-}
-
-/// A run that is handled already keeps its first decision, so that undoing a later one never frees it.
-#[derive(Clone, Copy, PartialEq)]
-enum Effect {
-    New,
-    NewNote,
-    Kept,
-}
 
 /// What one source has of what a request is about.
 struct Found {
@@ -81,6 +63,7 @@ pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs) -> Resu
     Ok(Marked {
         marked: runs.max(has_changed.into()) as u32,
         mark: request.mark,
+        unmuted: has_changed && changes().all(|change| change.activity(request.mark) == ActivityKind::Unmuted),
         decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
         muted_until: request.muted_until,
         environment: found[0].1.scope.environment.clone(),
@@ -120,7 +103,11 @@ async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Req
             let listed = Vec::from_iter(flows.map(|flow| flow.number));
             let mut decided = context.history.store.decided_in(&listed, id).await?;
             decided.retain(|(flow, decided)| decided.kind.0 == TargetKind::Finding || scope.flow(*flow).is_some());
-            decided.into_iter().map(Change::from).collect()
+            let mut changes = undoing(&context.history, &scope, decided).await?;
+            for change in &mut changes {
+                change.restores.take_if(|until| request.only_unmutes || *until <= now_ms());
+            }
+            changes
         }
     };
     Ok(Found { scope, changes, run_ids, omissions })
@@ -177,14 +164,18 @@ async fn of_cause(
                     );
                 }
             }
-            return Ok(decided.into_iter().map(Change::from).collect());
+            let changes = undoing(&context.history, scope, decided).await?;
+            return Ok(changes.into_iter().map(|change| Change { restores: None, ..change }).collect());
         }
         Mark::Muted => {
             let children = context.history.readable_children(scope, true).await?;
             let groups = store.ended_failure_groups(&flows, &(0..END_OF_TIME)).await?;
             let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
+            let quieted = store.quieted(&flows).await?;
+            let earlier =
+                |flow| quieted.iter().find(|(number, it)| *number == flow && it.target == cause)?.1.muted_until;
             let muting =
-                |flow| Change { flow, kind: TargetKind::Cause, targets: vec![cause.into()], effect: Effect::New };
+                |flow| Change { muting: earlier(flow), ..Change::new(flow, TargetKind::Cause, vec![cause.into()]) };
             BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
         }
         Mark::Handled => match runs::with_cause(&context.history, scope, cause, period).await? {
@@ -223,10 +214,8 @@ async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mar
         refuse!(AccessDenied, "Only somebody who may read this flow's runs can mark its findings.");
     }
     let change = flow.map(|flow| Change {
-        flow: flow.number,
-        kind: TargetKind::Finding,
-        targets: vec![kind_name(finding.kind)],
-        effect: Effect::New,
+        muting: finding.muted_until.map(|time| time.as_millisecond()),
+        ..Change::new(flow.number, TargetKind::Finding, vec![kind_name(finding.kind)])
     });
     Ok(Vec::from_iter(change.filter(|_| mark != Mark::Open || !finding.is_open())))
 }
@@ -240,35 +229,39 @@ async fn store_changes(
     changes: &[Change],
 ) -> Result<()> {
     let muted_until = request.muted_until.map(|time| time.as_millisecond());
-    let what = match request.mark {
-        Mark::Handled => ActivityKind::Handled,
-        Mark::Muted => ActivityKind::Muted,
-        Mark::Open => ActivityKind::Reopened,
-    };
+    let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
+    let decision = Decision { id, muted_until, cause, note: request.note.as_deref(), by: &caller.name };
     let (mut targets, mut activity) = (Vec::new(), Vec::new());
     for change in changes {
         let Some(flow) = scope.flows().iter().find(|flow| flow.number == change.flow) else { continue };
         let flow = context.history.key_of(flow);
-        if change.effect == Effect::New {
-            let target = |id: &String| Target { flow: flow.clone(), kind: change.kind, id: id.clone() };
-            targets.extend(change.targets.iter().map(target));
-        } else {
-            let note = request.note.as_deref().filter(|_| change.effect == Effect::NewNote);
-            context.store.affirm_handled(&flow, &change.targets, note).await?;
-        }
-        if change.effect == Effect::Kept {
-            continue;
-        }
-        activity.push(NewActivity {
+        let entry = NewActivity {
             run_id: change.named(TargetKind::Run).cloned(),
             finding: change.finding(),
+            cause: change.named(TargetKind::Cause).cloned().or(cause.map(Into::into)),
             note: request.note.clone(),
-            muted_until,
-            ..NewActivity::new(flow, what, &caller.name)
-        });
+            muted_until: muted_until.or(change.restores),
+            ..NewActivity::new(flow.clone(), change.activity(request.mark), &caller.name)
+        };
+        let earlier_muting = change.muting.filter(|_| request.mark != Mark::Open);
+        let target = |id: &String| Target { flow: flow.clone(), kind: change.kind, id: id.clone(), earlier_muting };
+        let own = Vec::from_iter(change.targets.iter().map(target));
+        match change.effect {
+            Effect::New if change.restores.is_some() => {
+                let muting = Decision { muted_until: change.restores, ..decision };
+                context.store.decide(&own, Some(muting), &[entry]).await?;
+            }
+            Effect::New => {
+                targets.extend(own);
+                activity.push(entry);
+            }
+            Effect::NewNote => {
+                context.store.affirm_handled(&flow, &change.targets, decision.note).await?;
+                activity.push(entry);
+            }
+            Effect::Kept => context.store.affirm_handled(&flow, &change.targets, None).await?,
+        }
     }
-    let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
-    let decision = Decision { id, muted_until, cause, note: request.note.as_deref(), by: &caller.name };
     context.store.decide(&targets, (request.mark != Mark::Open).then_some(decision), &activity).await?;
     context.history.note_change();
     Ok(())
@@ -290,27 +283,4 @@ fn unfound_run(about: &About, found: &[&Found]) -> Option<Error> {
             .coded(Code::RunNotFound)
             .about(id),
     })
-}
-
-impl Change {
-    fn named(&self, kind: TargetKind) -> Option<&String> {
-        self.targets.first().filter(|_| self.kind == kind)
-    }
-
-    fn finding(&self) -> Option<FindingKind> {
-        serde_json::from_value(self.named(TargetKind::Finding)?.clone().into()).ok()
-    }
-}
-
-impl From<Work> for Change {
-    fn from(Work { flow, run_id, mut members, .. }: Work) -> Self {
-        members.sort_by_key(|id| *id != run_id);
-        Self { flow, kind: TargetKind::Run, targets: members, effect: Effect::New }
-    }
-}
-
-impl From<(FlowNumber, Decided)> for Change {
-    fn from((flow, decided): (FlowNumber, Decided)) -> Self {
-        Self { flow, kind: decided.kind.0, targets: vec![decided.target], effect: Effect::New }
-    }
 }

@@ -4,7 +4,7 @@ use flowdesk_shared::decisions::{Mark, Marked};
 
 use crate::support::lines::{Lines, say};
 
-pub fn marked(Marked { marked, mark, decision, muted_until, incomplete, .. }: &Marked) -> Lines {
+pub fn marked(Marked { marked, mark, unmuted, decision, muted_until, incomplete, .. }: &Marked) -> Lines {
     let mut lines = Lines::default();
     match mark {
         _ if *marked == 0 => say!(lines, "Nothing has changed: it already was so."),
@@ -12,6 +12,7 @@ pub fn marked(Marked { marked, mark, decision, muted_until, incomplete, .. }: &M
             say!(lines, "Marked as handled: {marked}. A handled run is never resubmitted, by no plan either.")
         }
         Mark::Muted => say!(lines, "Muted, so it raises no alert").and("until ", *muted_until),
+        Mark::Open if *unmuted => say!(lines, "Unmuted, so it raises alerts again."),
         Mark::Open => say!(lines, "Open again: {marked}."),
     };
     if let Some(id) = decision {

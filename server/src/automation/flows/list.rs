@@ -8,6 +8,7 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
 use futures_util::future::join_all;
+use std::time::Duration;
 use tokio::time::timeout_at;
 
 use crate::automation::Context;
@@ -79,26 +80,29 @@ pub async fn switch(context: &Context, caller: &Caller, args: SetFlowStateArgs) 
     let read = |access: Access| async move {
         directory.flow(&access, args.environment.as_deref(), &args.flow, Naming::Whole).await
     };
-    let mut flow = access.in_time(&context.jobs, read).await?;
+    let flow = access.in_time(&context.jobs, read).await?;
     let environment = flow.environment.clone();
     let target = FlowRef::new(&environment, &flow.id, &flow.name);
     let written = access.write(context.source.switch(access, &target, args.on)).await;
     context.directory.forget_flows(access, &environment).await;
     context.history.note_write(&target).await;
     written?;
-    // The flow is switched all the same if this fails.
-    let what = if args.on { ActivityKind::SwitchedOn } else { ActivityKind::SwitchedOff };
-    let activity = NewActivity::new(context.source.key_of(&target), what, &caller.name);
-    drop(timeout_at(access.deadline(), context.store.add_activity(activity)).await);
     // A suspended flow may stay so, whatever the service answered.
-    match timeout_at(access.deadline(), context.source.flow(access, &environment, &flow.id)).await {
-        Ok(Ok(after)) => flow = Flow { environment, ..after },
-        _ if flow.state == FlowState::Suspended => {
-            let why = "The service took the request, but has not said whether the flow is still suspended. \
-                           list_flows shows its state.";
-            return Err(Kind::Unclear.because(why).coded(Code::OutcomeUnclear));
-        }
-        _ => flow.state = if args.on { FlowState::Started } else { FlowState::Stopped },
-    }
-    Ok(FlowChanged { flow })
+    let after = match timeout_at(access.deadline(), context.source.flow(access, &environment, &flow.id)).await {
+        Ok(Ok(after)) => Some(Flow { environment, ..after }),
+        _ if flow.state == FlowState::Suspended => None,
+        _ => Some(Flow { state: if args.on { FlowState::Started } else { FlowState::Stopped }, ..flow }),
+    };
+    let what = match &after {
+        None => ActivityKind::MaybeSwitched,
+        Some(flow) if (flow.state == FlowState::Started) != args.on => ActivityKind::NotSwitched,
+        Some(_) if args.on => ActivityKind::SwitchedOn,
+        Some(_) => ActivityKind::SwitchedOff,
+    };
+    // The flow is switched all the same if this fails.
+    let activity = NewActivity::new(context.source.key_of(&target), what, &caller.name);
+    drop(timeout_at(access.deadline() + Duration::from_millis(500), context.store.add_activity(activity)).await);
+    let why = "The service took the request, but has not said whether the flow is still suspended. \
+               list_flows shows its state.";
+    Ok(FlowChanged { flow: after.ok_or_else(|| Kind::Unclear.because(why).coded(Code::OutcomeUnclear))? })
 }

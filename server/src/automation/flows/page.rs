@@ -31,7 +31,8 @@ const LIST_BYTES: usize = 4_000;
 pub async fn get(context: &Context, caller: &Caller, args: GetFlowArgs) -> Result<FlowPage> {
     let since = time::argument("since", args.since.as_deref())?;
     time::check_has_begun(since)?;
-    read_page(context, &Access::new(caller), args.environment.as_deref(), &args.flow, since).await
+    read_page(context, &Access::new(caller), args.environment.as_deref(), &args.flow, since, args.full == Some(true))
+        .await
 }
 
 pub async fn configure(context: &Context, caller: &Caller, args: ConfigureFlowArgs) -> Result<FlowPage> {
@@ -68,7 +69,7 @@ pub async fn configure(context: &Context, caller: &Caller, args: ConfigureFlowAr
     let activity = NewActivity::new(context.history.key_of(&history.flow), ActivityKind::Configured, &caller.name);
     context.store.add_activity(NewActivity { note: Some(note.join(", ")), ..activity }).await?;
     context.history.note_change();
-    let page = read_page(context, access, Some(environment), &flow.id, None).await;
+    let page = read_page(context, access, Some(environment), &flow.id, None, false).await;
     page.map_err(|error| error.and("The change has been stored all the same."))
 }
 
@@ -79,6 +80,7 @@ async fn read_page(
     environment: Option<&str>,
     flow: &str,
     since: Option<Timestamp>,
+    is_full: bool,
 ) -> Result<FlowPage> {
     let scope = context.history.scope(access, environment, Some(flow)).await?;
     let known = &scope.flows()[0];
@@ -118,8 +120,10 @@ async fn read_page(
         Ok(details) => described::fill(&mut page, details, last_run),
         Err(error) => page.incomplete.push(described::missing_definition().after(&error)),
     }
-    page.incomplete.extend(shorten(&mut page.flow.connections, Part::Definition, "more connection"));
-    page.incomplete.extend(shorten(&mut page.flow.fields, Part::Fields, "more field name"));
+    if !is_full {
+        page.incomplete.extend(shorten(&mut page.flow.connections, Part::Definition, "more connection"));
+        page.incomplete.extend(shorten(&mut page.flow.fields, Part::Fields, "more field name"));
+    }
     Ok(page)
 }
 
@@ -201,5 +205,5 @@ fn field_named(runs: &[Fields], given: &str) -> Result<String> {
 fn shorten<T: Serialize>(list: &mut Vec<T>, part: Part, noun: &str) -> Option<Omission> {
     let rest = list.split_off(size::fitting(list, LIST_BYTES).min(MAX_ITEMS)).len();
     let missing = OmissionBuilder::new(part, counted(rest, noun)).count(rest);
-    (rest > 0).then(|| missing.because(Code::TooMany, "Left out to keep the answer small."))
+    (rest > 0).then(|| missing.because(Code::TooMany, "get_flow with full: true lists all."))
 }

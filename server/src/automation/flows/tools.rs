@@ -65,8 +65,12 @@ impl Serve<Router> for ConfigureFlow {
     async fn answer(router: &Router, caller: Caller, mut args: ConfigureFlowArgs) -> Answered<Self> {
         let source = router.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;
         let page = configure(source, &caller, args).await?;
-        let flow =
-            GetFlowArgs { flow: page.flow.id.clone(), since: None, environment: Some(page.flow.environment.clone()) };
+        let flow = GetFlowArgs {
+            flow: page.flow.id.clone(),
+            since: None,
+            full: None,
+            environment: Some(page.flow.environment.clone()),
+        };
         Ok(Answer::new(Refresh::with::<GetFlow>(&flow), page, text::page))
     }
 }

@@ -23,6 +23,7 @@ use crate::support::text::{clip, counted};
 use crate::support::time::from_ms;
 
 const CAUSES_SHOWN: usize = 10;
+const CAUSES_IN_FULL: usize = 200;
 const FLOWS_NAMED: usize = 3;
 
 type Failures<'a> = Vec<(&'a KnownFlow, &'a Unrecovered)>;
@@ -47,6 +48,7 @@ impl Causes {
         children: &ReadableChildren,
         since: i64,
         error: Option<Error>,
+        is_full: bool,
     ) -> Result<Self> {
         let all: Failures = tallies.iter().flat_map(|tally| tally.shown().map(|each| (tally.flow, each))).collect();
         let (mut by_id, mut unexamined, mut abandoned) = (HashMap::<&str, Failures>::new(), 0, 0);
@@ -67,11 +69,12 @@ impl Causes {
         let cause = |failures: &Failures| explanation(failures)?.cause(children);
         let is_retryable = |failures: &&Failures| cause(failures).is_some_and(|cause| cause.advice == Advice::Retry);
         let mut retryable = HashMap::new();
-        for (flow, each) in ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten() {
+        let retryable_failures = ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten();
+        for (flow, each) in retryable_failures.filter(|(_, each)| each.trial_advice.is_none()) {
             *retryable.entry(flow.environment.clone()).or_default() += sums([*each]).resubmittable;
         }
-        let rarer =
-            ranked.split_off(ranked.len().min(CAUSES_SHOWN)).iter().map(|(_, failures)| count(failures)).collect();
+        let most = if is_full { CAUSES_IN_FULL } else { CAUSES_SHOWN };
+        let rarer = ranked.split_off(ranked.len().min(most)).iter().map(|(_, failures)| count(failures)).collect();
 
         let hit = readable.among(flow_numbers(ranked.iter().flat_map(|(_, failures)| failures)));
         let (earlier, quieted) = tokio::try_join!(Earlier::read(store, &hit, since, children), store.quieted(&hit))?;
@@ -111,8 +114,7 @@ impl Causes {
         let failures = counted(self.rarer.iter().sum::<u32>(), "failure");
         let missing =
             OmissionBuilder::new(Part::Causes, counted(self.rarer.len(), "rarer cause")).count(self.rarer.len());
-        let rest =
-            missing.because(Code::TooMany, format!("They have {failures} between them; list_flow_runs shows those."));
+        let rest = missing.because(Code::TooMany, format!("They have {failures} between them; full: true lists them."));
         (self.groups, (!self.rarer.is_empty()).then_some(rest))
     }
 }
@@ -153,13 +155,15 @@ fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
     let mut flows = Vec::from_iter(by_flow);
     flows.sort_by_key(|&(flow, count)| (Reverse(count), flow));
     let sums = sums(failures.iter().map(|(_, each)| *each));
+    // A failure that no trial speaks for may still be mended by a retry.
+    let trial_advice = failures.iter().map(|(_, each)| each.trial_advice).reduce(Option::and).flatten();
     CauseGroup {
         id: id.into(),
         source: source.unwrap_or_default(),
         action: cause.action.clone(),
         code: cause.code.clone(),
         message: clip(&cause.message, 200),
-        advice: cause.advice,
+        advice: trial_advice.unwrap_or(cause.advice),
         uncertain: cause.uncertain,
         count: sums.count,
         resubmittable: sums.resubmittable,

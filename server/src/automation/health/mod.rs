@@ -1,6 +1,7 @@
 //! The health of flows, counted in the history.
 
 mod causes;
+mod mutings;
 mod report;
 mod service;
 mod tally;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
-use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, TIMELINE_SLICES, Timeline, Totals};
+use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, Muting, TIMELINE_SLICES, Timeline, Totals};
 use flowdesk_shared::plans::{Plan, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
@@ -26,7 +26,8 @@ pub const LIST: &str = "health";
 const ENVIRONMENTS_SHOWN: usize = 5;
 const CAUSES_BYTES: usize = 4_400;
 const FINDINGS_BYTES: usize = 3_400;
-/// With the findings.
+const MUTINGS_BYTES: usize = 1_000;
+/// With the findings and the mutings.
 const PLANS_BYTES: usize = 7_000;
 /// What the causes leave for the flows in any case.
 const FLOWS_BYTES: usize = 2_500;
@@ -54,17 +55,22 @@ pub fn page(
     mut causes: Causes,
     planned: Planned,
     shown: Shown,
+    extra_room: usize,
 ) -> Health {
     let mut omissions = scope.omissions();
     omissions.extend(unchecked_triggers(tallies));
     omissions.append(&mut health.incomplete);
     omissions.extend(leave_out_of_past(&mut health));
-    omissions.extend(fit_findings(&mut health.findings));
+    omissions.extend(fit_findings(&mut health.findings, FINDINGS_BYTES + extra_room));
+    omissions.extend(fit_mutings(&mut health.mutings, MUTINGS_BYTES + extra_room));
     omissions.append(&mut causes.omissions);
     let Planned { mut plans, count, error, .. } = planned;
     omissions.extend(error.map(|error| OmissionBuilder::new(Part::Plans, "Active plans").after(&error)));
     plans.sort_by_key(|plan| Reverse(plan.created_at));
-    plans.truncate(size::fitting(&plans, PLANS_BYTES - size::json_len(&health.findings)));
+    plans.truncate(size::fitting(
+        &plans,
+        (PLANS_BYTES + extra_room).saturating_sub(size::json_len(&(&health.findings, &health.mutings))),
+    ));
     if let more @ 1.. = count - plans.len() {
         let missing = OmissionBuilder::new(Part::Plans, counted(more, "older active plan")).count(more);
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
@@ -76,11 +82,12 @@ pub fn page(
     health.active_plans = plans;
     health.incomplete = few(omissions.clone());
 
-    let (groups, rarer) = causes.fitting(size::room_beside(&health).saturating_sub(FLOWS_BYTES).min(CAUSES_BYTES));
+    let (groups, rarer) =
+        causes.fitting(size::room_beside(&health).saturating_sub(FLOWS_BYTES).min(CAUSES_BYTES) + extra_room);
     omissions.extend(rarer);
     (health.causes, health.incomplete) = (groups, few(omissions));
     let rows = tallies.iter().map(|tally| row(tally, health.environment == ALL_ENVIRONMENTS)).collect();
-    (health.flows, health.next_cursor) = flows_page(rows, shown, size::room_beside(&health));
+    (health.flows, health.next_cursor) = flows_page(rows, shown, size::room_beside(&health) + extra_room);
     health
 }
 
@@ -94,7 +101,7 @@ fn leave_out_of_past(health: &mut Health) -> Option<Omission> {
 }
 
 /// Each kind gets a place before any gets a second, so that many of one kind hide no other.
-fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
+fn fit_findings(findings: &mut Vec<Finding>, room: usize) -> Option<Omission> {
     let mut places = HashMap::<_, u32>::new();
     let order = |finding: &Finding| (!finding.is_open(), finding.kind, finding.since);
     findings.sort_by_key(order);
@@ -102,10 +109,17 @@ fn fit_findings(findings: &mut Vec<Finding>) -> Option<Omission> {
         let place = places.entry(finding.kind).and_modify(|place| *place += 1).or_default();
         (!finding.is_open(), *place, order(finding))
     });
-    let more = findings.split_off(size::fitting(findings, FINDINGS_BYTES)).len();
+    let more = findings.split_off(size::fitting(findings, room)).len();
     findings.sort_by_key(order);
     let missing = OmissionBuilder::new(Part::Findings, counted(more, "more finding")).count(more);
-    (more > 0).then(|| missing.because(Code::TooMany, "Give flow to see one flow's, or mute those that are known."))
+    (more > 0).then(|| missing.because(Code::TooMany, "Give flow to see one flow's, or full: true for all."))
+}
+
+fn fit_mutings(mutings: &mut Vec<Muting>, room: usize) -> Option<Omission> {
+    mutings.sort_by_key(|muting| muting.until);
+    let more = mutings.split_off(size::fitting(mutings, room)).len();
+    let missing = OmissionBuilder::new(Part::Other, counted(more, "more muting")).count(more);
+    (more > 0).then(|| missing.because(Code::TooMany, "full: true lists all."))
 }
 
 /// Those with the most open failures, as yet without their names.

@@ -12,24 +12,26 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 
 use super::causes::Causes;
+use super::mutings;
 use super::report::{self, Planned};
 use super::tally::{Tally, tallies};
 use crate::automation::Context;
 use crate::automation::findings;
 use crate::automation::history::queries::{END_OF_TIME, ReadableChildren, Slices};
-use crate::automation::history::{Need, Scope};
+use crate::automation::history::{Need, Scope, flow_ref};
 use crate::automation::recovery::plans::Plans;
 use crate::automation::sources::{Access, IN_FLIGHT, PATIENCE};
 use crate::platform::identity::Caller;
 use crate::support::error::{Error, Result, refuse};
 use crate::support::omission::answered;
-use crate::support::{cursor, time};
+use crate::support::{cursor, size, time};
 
 /// After this long, a few slow flows no longer hold up the others' causes.
 const COUNT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Health reads the trigger data of up to this many runs to see which failures are superseded.
 const LATER_RUNS_READ: i64 = 200;
+const RECENT: Duration = Duration::from_secs(600);
 const ALL_TIME: Range<i64> = 0..END_OF_TIME;
 
 /// What has been read of one source.
@@ -66,14 +68,18 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
     let (mut all, mut children, planned) = (Vec::new(), ReadableChildren::new(), planned(plans, access, &scope).await);
     for Part { context, scope, findings, omissions, .. } in &parts {
         health.findings.extend_from_slice(findings);
+        health.mutings.extend(mutings::in_force(&context.history, scope).await?);
         health.incomplete.extend_from_slice(omissions);
-        let own = tallies(&context.history, scope, &slices, &planned.unsent, health.backlog).await?;
+        let own = tallies(context, scope, &slices, &planned.unsent, health.backlog).await?;
         let has_children = own.iter().flat_map(Tally::shown).any(|each| each.group.child_flow.is_some());
         children.extend(context.history.readable_children(scope, has_children).await?);
         all.extend(own);
     }
     let (store, cause_error) = (&sources[0].history.store, parts.iter().find_map(|part| part.cause_error.clone()));
-    let causes = Causes::of(store, &scope.readable_flows(), &all, &children, slices.period.start, cause_error).await?;
+    let extra_room = size::extra_room(args.full);
+    let causes =
+        Causes::of(store, &scope.readable_flows(), &all, &children, slices.period.start, cause_error, extra_room > 0)
+            .await?;
     if health.environment == ALL_ENVIRONMENTS {
         health.environments = report::environments(&all, &causes);
         for environment in &mut health.environments {
@@ -83,7 +89,7 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
             environment.name = source.history.environment_name(access, &environment.id).await;
         }
     }
-    Ok(report::page(health, &scope, &all, causes, planned, shown))
+    Ok(report::page(health, &scope, &all, causes, planned, shown, extra_room))
 }
 
 async fn read_part<'a>(
@@ -93,6 +99,7 @@ async fn read_part<'a>(
     period: &Range<i64>,
 ) -> Result<Part<'a>> {
     let mut scope = context.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
+    note_unseen_resubmissions(context, &scope).await?;
     // As given, because `24h` is another time at each call.
     let purpose = format!("health {:?} {:?}", args.since, args.until);
     let (environment, explained) = (scope.environment.clone(), if is_backlog(args) { &ALL_TIME } else { period });
@@ -107,6 +114,16 @@ async fn read_part<'a>(
     )?;
     omissions.extend(older_runs.into_iter().chain(later_runs));
     Ok(Part { context, scope, environment_name, cause_error, findings, omissions })
+}
+
+/// Another replica may have sent them, or this one before a restart. Their flows are then read again.
+async fn note_unseen_resubmissions(Context { history, .. }: &Context, scope: &Scope) -> Result<()> {
+    for (number, sent_at) in history.store.last_sent(&scope.readable_flows(), time::ms_before(RECENT)).await? {
+        if let Some(flow) = scope.flow(number).filter(|flow| flow.setback.is_none() && flow.read_at <= Some(sent_at)) {
+            history.note_write(&flow_ref(flow)).await;
+        }
+    }
+    Ok(())
 }
 
 /// For all open failures or, if that is too much, for the period's. A plan looks further, and says what it has not seen.

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use flowdesk_shared::health::Timeline;
 use jiff::Timestamp;
 
+use crate::automation::Context;
+use crate::automation::history::Scope;
 use crate::automation::history::queries::{FlowCounts, KnownFlow, Slices};
-use crate::automation::history::{History, Scope};
 use crate::automation::recovery::{Backlog, Unrecovered, backlogs};
 use crate::support::error::Result;
 
@@ -44,15 +45,17 @@ pub fn sums<'a>(failures: impl IntoIterator<Item = &'a Unrecovered>) -> Sums {
 
 /// `unsent` are the ids of the runs that the caller's plans have yet to send.
 pub async fn tallies<'a>(
-    history: &History,
+    context: &Context,
     scope: &'a Scope,
     slices: &Slices,
     unsent: &HashSet<String>,
     is_of_any_age: bool,
 ) -> Result<Vec<Tally<'a>>> {
     let flows = scope.readable_flows();
-    let (counts, mut backlogs) =
-        tokio::try_join!(history.store.flow_counts(&flows, slices), backlogs(history, scope, &slices.period, unsent))?;
+    let (counts, mut backlogs) = tokio::try_join!(
+        context.history.store.flow_counts(&flows, slices),
+        backlogs(context, scope, &slices.period, unsent)
+    )?;
     let mut counts: HashMap<_, _> = counts.into_iter().map(|counts| (counts.flow, counts)).collect();
     let tally = |flow: &'a KnownFlow| {
         let FlowCounts { timeline, others, running, last_success_ns, .. } = counts.remove(&flow.number)?;

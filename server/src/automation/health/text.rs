@@ -62,6 +62,13 @@ pub fn overview(health: &Health) -> Lines {
             .and("muted until ", finding.muted_until)
             .and("handled by ", finding.handled.as_ref().map(handled));
     }
+    for muting in &health.mutings {
+        say!(lines, "Muted until {} in {} by {}", muting.until, Quoted(&muting.flows), Quoted(&muting.by))
+            .and("cause ", quote(&muting.cause))
+            .and("finding ", muting.finding.map(kind_name))
+            .and("note (data) ", quote(&muting.note))
+            .and("decision ", Some(&muting.decision));
+    }
     for cause in &health.causes {
         let (failures, flows) = (counted(cause.count, "failure"), counted(cause.flows, "flow"));
         say!(

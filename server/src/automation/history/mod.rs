@@ -3,6 +3,7 @@
 //! A *viewer* is an account at the service: the server's own, or with on-behalf-of each user's. A *top-up* reads a
 //! flow's newest runs.
 
+mod cause_names;
 mod causes;
 mod checks;
 mod connections;

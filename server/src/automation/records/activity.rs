@@ -18,13 +18,15 @@ pub struct NewActivity {
     pub by: String,
     pub run_id: Option<String>,
     pub finding: Option<FindingKind>,
+    /// Its id.
+    pub cause: Option<String>,
     pub note: Option<String>,
     pub muted_until: Option<i64>,
 }
 
 impl NewActivity {
     pub fn new(flow: FlowKey, what: ActivityKind, by: &str) -> Self {
-        Self { flow, what, by: by.into(), run_id: None, finding: None, note: None, muted_until: None }
+        Self { flow, what, by: by.into(), run_id: None, finding: None, cause: None, note: None, muted_until: None }
     }
 }
 
@@ -50,12 +52,13 @@ impl Write {
             "muted_until",
             "by_name",
             "at",
+            "cause",
         ];
         let at = now_ms();
         self.insert_all("activity", &columns, all, |row, _, new| {
             let row = new.flow.bound_to(row).bind(Uuid::new_v4().simple().to_string()).bind(new.run_id.clone());
             let row = row.bind(name_of(new.what)).bind(new.finding.map(name_of)).bind(new.note.clone());
-            row.bind(new.muted_until).bind(&new.by).bind(at)
+            row.bind(new.muted_until).bind(&new.by).bind(at).bind(new.cause.clone())
         })
         .await
     }

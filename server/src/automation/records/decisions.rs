@@ -21,9 +21,11 @@ pub enum TargetKind {
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Decided {
+    pub id: String,
     pub kind: Named<TargetKind>,
     pub target: String,
     pub muted_until: Option<i64>,
+    pub earlier_muting: Option<i64>,
     pub note: Option<String>,
     pub by_name: String,
     pub at: i64,
@@ -41,6 +43,8 @@ pub struct Target {
     pub flow: FlowKey,
     pub kind: TargetKind,
     pub id: String,
+    /// The end of the muting that a new decision replaces.
+    pub earlier_muting: Option<i64>,
 }
 
 pub struct Decision<'a> {
@@ -57,9 +61,10 @@ impl Store {
         self.rows(built(&select("*", "decisions", is_about(flow, TargetKind::Run)))).await
     }
 
-    /// The runs' marks become their own, which opening their cause does not undo.
+    /// The runs' marks become their own, which neither opening their cause nor undoing its mark undoes.
     pub async fn affirm_handled(&self, flow: &FlowKey, run_ids: &[String], note: Option<&str>) -> Result<()> {
         let mut marks = update("decisions", is_about(flow, TargetKind::Run).add(col("target").is_in(run_ids)));
+        marks.value("id", Expr::cust("CASE WHEN cause IS NULL THEN id ELSE id || '-own' END"));
         marks.value("cause", Expr::null()).values(note.map(|note| ("note", note.into())));
         self.change(built(&marks)).await.map(drop)
     }
@@ -81,11 +86,12 @@ impl Store {
         }
         if let Some(Decision { id, muted_until, cause, note, by }) = decision {
             let keys = ["source", "environment", "flow_id", "kind", "target"];
-            let (columns, at) = ([&keys[..], &["id", "muted_until", "cause", "note", "by_name", "at"]], now_ms());
+            let (columns, at) =
+                ([&keys[..], &["id", "muted_until", "cause", "note", "by_name", "at", "earlier_muting"]], now_ms());
             write
                 .insert_all("decisions", &columns.concat(), targets, |row, _, target| {
                     let row = target.flow.bound_to(row).bind(name_of(target.kind)).bind(&target.id);
-                    row.bind(id).bind(muted_until).bind(cause).bind(note).bind(by).bind(at)
+                    row.bind(id).bind(muted_until).bind(cause).bind(note).bind(by).bind(at).bind(target.earlier_muting)
                 })
                 .await?;
         }

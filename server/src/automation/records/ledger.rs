@@ -7,7 +7,7 @@ use crate::model::flow_key::FlowKey;
 use crate::model::source_run::Retention;
 use crate::platform::identity::Caller;
 use crate::platform::store::{Named, Store, name_of};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::time::now_ms;
 
 impl FlowKey {
@@ -126,13 +126,14 @@ impl Store {
         key: &AttemptKey,
         state: AttemptState,
         new_run_id: Option<&str>,
-        detail: Option<&str>,
+        why: Option<&Error>,
     ) -> Result<()> {
         let update = key.statement(
-            "UPDATE resubmissions SET state = $6, new_run_id = $7, detail = $8
+            "UPDATE resubmissions SET state = $6, new_run_id = $7, detail = $8, code = $9
              WHERE source = $1 AND environment = $2 AND flow_id = $3 AND LOWER(run_id) = LOWER($4) AND attempt = $5
              AND new_run_id IS NULL",
         );
-        self.change(update.bind(name_of(state)).bind(new_run_id).bind(detail)).await.map(drop)
+        let (detail, code) = why.map(|why| (why.message.clone(), name_of(why.problem.code))).unzip();
+        self.change(update.bind(name_of(state)).bind(new_run_id).bind(detail).bind(code)).await.map(drop)
     }
 }

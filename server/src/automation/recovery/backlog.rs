@@ -6,11 +6,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use flowdesk_shared::plans::SkipReason;
+use flowdesk_shared::runs::Advice;
 
 use super::Standings;
+use super::trial_advice;
+use crate::automation::Context;
+use crate::automation::history::Scope;
 use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{FailureGroup, KnownFlow, StoredRun};
-use crate::automation::history::{History, Scope};
 use crate::support::error::Result;
 
 /// Between our clock, by which the ledger goes, and the service's.
@@ -35,19 +38,22 @@ pub struct Unrecovered {
     pub is_in_period: bool,
     /// One of the caller's plans has yet to send them.
     pub is_planned: bool,
+    /// What counts in place of their cause's advice.
+    pub trial_advice: Option<Advice>,
 }
 
 /// By flow. `unsent` are the ids of the runs that the caller's plans have yet to send.
 pub async fn backlogs(
-    history: &History,
+    context: &Context,
     scope: &Scope,
     period: &Range<i64>,
     unsent: &HashSet<String>,
 ) -> Result<HashMap<FlowNumber, Backlog>> {
+    let (history, advice) = (&*context.history, trial_advice(context, scope).await?);
     let (store, flows) = (&history.store, scope.readable_flows());
     let since = store.oldest_failure(&flows).await?.map_or(period.start, |oldest| oldest.min(period.start));
     let mut ids = store.repeat_ids(&flows, since - CLOCK_MARGIN_MS).await?;
-    ids.extend(unsent.iter().cloned());
+    ids.extend(unsent.iter().chain(advice.keys()).cloned());
     ids.extend(store.handled_since(&flows, since - CLOCK_MARGIN_MS).await?.into_iter().map(|(_, it)| it.target));
     let standings = Standings::read(history, scope, ids, since - CLOCK_MARGIN_MS).await?;
 
@@ -57,7 +63,7 @@ pub async fn backlogs(
             standings.runs(flow.number).iter().filter(|it| it.run.failed_at().is_some()).collect();
         failures.sort_by(|a, b| b.run.position().cmp(&a.run.position()));
         loaded.extend(failures.iter().map(|stored| stored.number));
-        backlogs.insert(flow.number, (flow, Backlog::of_loaded(flow, &failures, &standings, period, unsent)));
+        backlogs.insert(flow.number, (flow, Backlog::of_loaded(flow, &failures, &standings, period, unsent, &advice)));
     }
     for group in store.failure_groups(&flows, period, &loaded).await? {
         backlogs.entry(group.flow).and_modify(|(flow, backlog)| backlog.add_alone(flow, group));
@@ -73,6 +79,7 @@ impl Backlog {
         standings: &Standings,
         period: &Range<i64>,
         unsent: &HashSet<String>,
+        advice: &HashMap<String, Advice>,
     ) -> Self {
         let (chains, mut backlog) = (standings.chains(flow.number), Self::default());
         let (mut roots, mut roots_in_period) = (HashSet::new(), HashSet::new());
@@ -92,6 +99,7 @@ impl Backlog {
                     is_open,
                     is_in_period,
                     is_planned: unsent.contains(&run.id),
+                    trial_advice: advice.get(&run.id).copied(),
                 }),
             }
         }
@@ -113,7 +121,14 @@ impl Backlog {
             self.failed += group.count as u32;
         }
         if is_open || is_in_period {
-            self.unrecovered.push(Unrecovered { group, skip, is_open, is_in_period, is_planned: false });
+            self.unrecovered.push(Unrecovered {
+                group,
+                skip,
+                is_open,
+                is_in_period,
+                is_planned: false,
+                trial_advice: None,
+            });
         }
     }
 }

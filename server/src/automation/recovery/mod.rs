@@ -10,6 +10,7 @@ mod resubmit;
 mod send;
 pub mod skips;
 mod standings;
+mod trials;
 pub mod view;
 
 pub use backlog::{Backlog, Unrecovered, backlogs};
@@ -17,3 +18,4 @@ pub use chains::Chains;
 pub use expiry::Expiry;
 pub use resubmit::resubmit;
 pub use standings::Standings;
+pub use trials::trial_advice;

@@ -61,9 +61,9 @@ async fn record(context: &Context, key: &AttemptKey, answer: Result<Option<Strin
     };
     tracing::info!(run = key.run_id, attempt = key.attempt, ?state, "resubmission");
     metrics::counter!("flowdesk_resubmissions_total", "state" => format!("{state:?}").to_lowercase()).increment(1);
-    let (new_run_id, detail) = (answer.as_ref().ok().and_then(Option::as_deref), answer.as_ref().err());
+    let (new_run_id, why) = (answer.as_ref().ok().and_then(Option::as_deref), answer.as_ref().err());
     // If this fails, the claim runs out and counts as unknown, which is safe.
-    context.store.settle_attempt(key, state, new_run_id, detail.map(|error| &*error.message)).await.ok();
+    context.store.settle_attempt(key, state, new_run_id, why).await.ok();
     match answer {
         Ok(new_run_id) => Ok(Sent::Accepted { new_run_id }),
         Err(error) if state == AttemptState::Unknown => Ok(Sent::Unknown(error)),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::runs::{Cause, InPlan, Phase, Status};
+use flowdesk_shared::source::Source;
 
 use super::chains::Chains;
 use crate::automation::Context;
@@ -43,11 +44,14 @@ pub async fn show(context: &Context, access: &Access, flow: &Arc<FlowRef>, run: 
 }
 
 pub async fn show_remembered(context: &Context, access: &Access, stored: &Remembered, chains: &Chains) -> Run {
+    // The history finds that out only in time. A logic app's owner can choose to keep runs for longer.
+    let is_too_old = context.source.kind() != Source::LogicApps
+        && stored.run.ended.is_some_and(|ended| ended.as_millisecond() < now_ms() - context.source.retention().gone_ms);
     let run = Run {
         subject: stored.subject.clone(),
         flow_off: stored.run.phase() == Phase::Failed && !stored.is_flow_on && !stored.is_flow_deleted,
         flow_deleted: stored.is_flow_deleted,
-        forgotten: stored.is_forgotten,
+        forgotten: stored.is_forgotten || is_too_old,
         ..row(context, access, &stored.flow, &stored.run, stored.cause.clone(), chains).await
     };
     with_later_runs(run, stored.superseded_by.clone(), stored.later.clone())

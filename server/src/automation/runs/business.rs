@@ -17,7 +17,7 @@ use crate::automation::recovery::view;
 use crate::automation::sources::{Access, FlowRef, SourceRun, too_slow};
 use crate::support::error::{Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
-use crate::support::size::{MAX_ITEMS, fitting, json_len, room_beside};
+use crate::support::size::{ANSWER_BYTES, MAX_ITEMS, fitting, json_len};
 use crate::support::text::{counted, tidy};
 
 /// For the refresh call, the trigger's name, omissions, and the sentences that only the text has.
@@ -149,10 +149,11 @@ fn withheld_step(step: &WantedStep, reason: Withheld) -> StepData {
 
 impl Business {
     /// Adds as much as the answer has room for, after `repeats`. A step's data was asked for, and has room of its own.
-    pub fn add_to(mut self, detail: &mut RunDetail) {
+    pub fn add_to(mut self, detail: &mut RunDetail, extra_room: usize) {
         detail.parent = self.parent;
         detail.incomplete = few([std::mem::take(&mut detail.incomplete), self.omissions].concat());
-        let room = |detail: &RunDetail| room_beside(detail).saturating_sub(RESERVED_BYTES);
+        let usual_room = ANSWER_BYTES - RESERVED_BYTES;
+        let room = |detail: &RunDetail| (usual_room + extra_room).saturating_sub(json_len(detail)).min(usual_room);
 
         let steps = detail.steps.len();
         while room(detail) < LEAST_TRIGGER_BYTES && detail.steps.len() > 1 {

@@ -12,6 +12,7 @@ use super::business::{self, Business, WantedStep};
 use super::finder::{self, Found};
 use crate::automation::Context;
 use crate::automation::history::Remembered;
+use crate::automation::inspect::diagnosis::in_order;
 use crate::automation::inspect::run_data::subject;
 use crate::automation::records::ledger::{Attempt, AttemptState};
 use crate::automation::recovery::Chains;
@@ -20,6 +21,7 @@ use crate::automation::sources::{Access, FlowRef, SourceRun};
 use crate::platform::identity::Caller;
 use crate::support::error::{Error, Result};
 use crate::support::omission::OmissionBuilder;
+use crate::support::size;
 use crate::support::time::from_ms;
 
 const HISTORY_SHOWN: usize = 10;
@@ -47,12 +49,18 @@ pub async fn detail(context: &Context, caller: &Caller, args: GetRunArgs) -> Res
         found => found?,
     };
     let (mut detail, business) = match found {
-        Found::Live(flow, run) => live(context, access, &flow, &run, step.as_ref()).await?,
+        Found::Live(flow, run) => {
+            let (mut detail, business) = live(context, access, &flow, &run, step.as_ref()).await?;
+            if args.full == Some(true) {
+                add_cut_steps(context, access, &flow, &mut detail).await;
+            }
+            (detail, business)
+        }
         Found::Forgotten(stored) => from_history(context, access, *stored, None, step.as_ref()).await?,
         Found::Stored(stored, error) => from_history(context, access, *stored, Some(error), step.as_ref()).await?,
     };
     detail.incomplete.extend(view::complete(context, access, std::slice::from_mut(&mut detail.run)).await);
-    business.add_to(&mut detail);
+    business.add_to(&mut detail, size::extra_room(args.full));
     Ok(detail)
 }
 
@@ -95,6 +103,18 @@ async fn live(
         ..RunDetail::default()
     };
     Ok((detail, business))
+}
+
+/// A diagnosis keeps only some steps of a long run. If they cannot be read again, its omission stays.
+async fn add_cut_steps(context: &Context, access: &Access, flow: &FlowRef, detail: &mut RunDetail) {
+    let is_cut = |omission: &Omission| omission.part == Part::Steps && omission.code == Some(Code::TooMany);
+    if let Some(index) = detail.incomplete.iter().position(is_cut)
+        && let Ok(Ok(steps)) = timeout_at(access.deadline(), context.source.actions(access, flow, &detail.run.id)).await
+        && steps.error.is_none()
+    {
+        detail.steps = in_order(&steps.items);
+        detail.incomplete.remove(index);
+    }
 }
 
 /// From the history alone. Without an `outage`, the service has forgotten the run.

@@ -90,7 +90,7 @@ impl Bench {
     async fn reaches(&self, plan: &Plan, is_there: impl Fn(&Plan) -> bool) -> PlanReport {
         let deadline = Instant::now() + Duration::from_secs(120);
         loop {
-            let status = PlanStatusArgs { plan_id: plan.id.clone(), cursor: None };
+            let status = PlanStatusArgs { plan_id: plan.id.clone(), ..PlanStatusArgs::default() };
             let report = self.plans.status(&self.me, status).await.unwrap();
             if is_there(&report.plan) {
                 return report;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use flowdesk_shared::decisions::ActivityKind;
 use flowdesk_shared::findings::FindingKind;
+use flowdesk_shared::problem::Code;
 use serde::{Deserialize, Serialize};
 
 use super::ReadableFlows;
@@ -37,6 +38,13 @@ pub struct StoredActivity {
     pub new_run_id: Option<String>,
     pub plan_id: Option<String>,
     pub plan_owner: Option<String>,
+    /// Its id.
+    pub cause: Option<String>,
+    /// The mark through that cause, while it stands.
+    pub decision: Option<String>,
+    pub code: Option<Named<Code>>,
+    pub group_id: Option<String>,
+    pub group_cause: Option<String>,
 }
 
 impl StoredActivity {
@@ -64,20 +72,52 @@ impl HistoryStore {
         let entries = "SELECT * FROM (
             SELECT a.at, a.id, a.what, a.by_name, f.number AS flow, a.environment, a.flow_id, a.run_id, a.finding,
                    a.note, a.muted_until, CAST(NULL AS TEXT) AS attempt_state, CAST(NULL AS TEXT) AS new_run_id,
-                   CAST(NULL AS TEXT) AS plan_id, CAST(NULL AS TEXT) AS plan_owner
+                   CAST(NULL AS TEXT) AS plan_id, CAST(NULL AS TEXT) AS plan_owner, a.cause,
+                   (SELECT MAX(d.id) FROM decisions d
+                       WHERE a.what = 'handled' AND d.target = a.run_id AND d.cause = a.cause) AS decision,
+                   CAST(NULL AS TEXT) AS code, CAST(NULL AS TEXT) AS group_id, CAST(NULL AS TEXT) AS group_cause
             FROM activity a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
             UNION ALL
             SELECT a.at, a.run_id || ' ' || CAST(a.attempt AS TEXT),
-                   CASE WHEN a.state = 'refused' THEN 'refused' ELSE 'resubmitted' END, a.by_name, f.number,
-                   a.environment, a.flow_id, a.run_id, NULL, NULL, NULL, a.state, a.new_run_id, a.plan_id, a.by_id
+                   CASE WHEN a.state <> 'refused' THEN 'resubmitted'
+                       WHEN a.code = 'throttled' AND a.plan_id IS NOT NULL THEN 'postponed' ELSE 'refused' END,
+                   a.by_name, f.number,
+                   a.environment, a.flow_id, a.run_id, NULL, NULL, NULL, a.state, a.new_run_id, a.plan_id, a.by_id,
+                   NULL, NULL, a.code, NULL, NULL
             FROM resubmissions a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
             UNION ALL
             SELECT a.at, p.id, 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2), a.by_name, NULL,
-                   LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner
+                   LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner,
+                   NULL, NULL, NULL, g.id, g.cause
             FROM plan_events a JOIN plans p ON p.id = a.plan_id
+            LEFT JOIN plan_groups g ON g.plan_id = p.id AND g.id = a.group_id
             WHERE a.what <> 'planned' AND p.started_at IS NOT NULL AND $3 AND $4
             ) entries WHERE $5 ORDER BY at DESC, id DESC LIMIT $6";
         let parts = [of_flow(), is_shown, is_plan_shown, in_period, is_next, (most as u64).into()];
         self.store.rows(filled(entries, parts)).await
+    }
+
+    /// How many runs a plan has in each of these flows, or one of its groups has besides its trial. The most come first.
+    pub async fn planned_runs(
+        &self,
+        flows: &ReadableFlows,
+        plan_id: &str,
+        group_id: Option<&str>,
+    ) -> Result<Vec<(FlowNumber, i64)>> {
+        let counts = "SELECT f.number, COUNT(*) FROM plan_items i
+            JOIN history_flows f ON f.source = i.source AND f.environment_key = LOWER(i.environment)
+                AND f.flow_key = LOWER(i.flow_id)
+            LEFT JOIN plan_groups g ON g.plan_id = i.plan_id AND g.id = i.group_id
+            WHERE i.plan_id = $1 AND $2 AND $3 GROUP BY f.number ORDER BY COUNT(*) DESC, f.number";
+        let is_no_trial = col("i.position").ne(col("g.trial_position").if_null(-1));
+        let in_group = group_id.map_or(true.into(), |id| col("g.id").eq(id).and(is_no_trial));
+        self.store.rows(filled(counts, [plan_id.into(), flows.have(col("f.number")), in_group])).await
+    }
+
+    /// When each flow last had a resubmission, if that was from `since` on.
+    pub async fn last_sent(&self, flows: &ReadableFlows, since: i64) -> Result<Vec<(FlowNumber, i64)>> {
+        let latest = "SELECT f.number, MAX(a.at) FROM resubmissions a JOIN history_flows f ON $1
+            WHERE a.at >= $2 AND $3 GROUP BY f.number";
+        self.store.rows(filled(latest, [of_flow(), since.into(), flows.have(col("f.number"))])).await
     }
 }

@@ -11,7 +11,9 @@ use super::numbers::{
 use super::{HistoryStore, RunSelection};
 use crate::platform::store::build::{Expr, ExprTrait, col, filled, nested, select};
 use crate::support::error::Result;
-use crate::support::time::now_ms;
+use crate::support::time::{DAY_MS, now_ms};
+
+const MOST_SLICES: i64 = 45;
 
 #[derive(Default)]
 pub struct Statistics {
@@ -23,12 +25,13 @@ pub struct Statistics {
 impl HistoryStore {
     /// Of the runs that started from `since` on.
     pub(in crate::automation::history) async fn statistics(&self, flow: FlowNumber, since: i64) -> Result<Statistics> {
-        let (slices, length) = (TIMELINE_SLICES as i64, std::cmp::max(now_ms() - since, 1));
+        let length = std::cmp::max(now_ms() - since, 1);
+        let slices = slices_of(length);
         let slice = col("started_ns").div(1_000_000).sub(since).mul(slices).div(length);
         let condition = RunSelection::of(flow, since..i64::MAX, None).condition();
         let mut runs = select("phase, (ended_ns - started_ns) / 1000000 AS ms", "history_runs r", condition);
         let runs = nested(runs.expr_as(Expr::case(slice.clone().lt(slices), slice).finally(slices - 1), "slice"));
-        let (mut counts, mut timeline) = (RunCounts::default(), empty_timeline());
+        let (mut counts, mut timeline) = (RunCounts::default(), empty_timeline(slices as usize));
         let by_phase = filled("SELECT phase, slice, COUNT(*) FROM $1 runs GROUP BY phase, slice", [runs.clone()]);
         for (phase, slice, count) in self.store.rows::<(i64, i64, i64)>(by_phase).await? {
             let count_if = |wanted| if phase == StoredPhase::from(wanted) as i64 { count as u32 } else { 0 };
@@ -63,10 +66,14 @@ impl HistoryStore {
     }
 }
 
-fn empty_timeline() -> FlowTimeline {
-    FlowTimeline {
-        succeeded: vec![0; TIMELINE_SLICES],
-        failed: vec![0; TIMELINE_SLICES],
-        median_ms: vec![0; TIMELINE_SLICES],
+/// A long period is cut into whole days, or a daily flow would have two runs in some slices.
+fn slices_of(length_ms: i64) -> i64 {
+    match (length_ms + DAY_MS / 2) / DAY_MS {
+        ..7 => TIMELINE_SLICES as i64,
+        days => days / ((days - 1) / MOST_SLICES + 1),
     }
+}
+
+fn empty_timeline(slices: usize) -> FlowTimeline {
+    FlowTimeline { succeeded: vec![0; slices], failed: vec![0; slices], median_ms: vec![0; slices] }
 }

@@ -14,17 +14,17 @@ mod service;
 mod step_error;
 mod wording;
 
-use flowdesk_shared::runs::{Advice, Cause};
-
 use self::culprit::Culprit;
 use self::step_error::StepError;
 use crate::automation::sources::{Action, Failure, SourceRun};
 use crate::model::definition::{Definition, SecretUse, Step, StepKind};
 use crate::support::secrets::hide_quoted;
 use crate::support::text::tidy;
+use flowdesk_shared::runs::{Advice, Cause};
 
 pub use fingerprint::{cause_id, read_cause_id, short_hash};
 pub use outcome::Diagnosis;
+pub use outcome::in_order;
 pub use service::Diagnoses;
 pub use wording::advice_text;
 

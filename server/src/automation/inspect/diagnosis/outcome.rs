@@ -77,25 +77,29 @@ impl Diagnosis {
         let room = MAX_ITEMS - skipped.len().min(LEAST_SKIPPED);
         let failed_at = culprit.and_then(|culprit| ran.iter().position(|step| step.name == culprit.name));
         let first = failed_at.map_or(0, |index| (index + 1).saturating_sub(room));
-        let mut listed: Vec<_> = ran.iter().skip(first).take(room).chain(&skipped).take(MAX_ITEMS).collect();
-        listed.sort_by_key(|step| (step.was_skipped() && step.started.is_none(), step.started));
-        let shown = |step: &&Action| Step {
-            name: tidy(&step.name, 80),
-            status: step.status.clone(),
-            started: step.started,
-            ended: step.ended,
-            iterations: step.iterations,
-        };
-        self.steps = listed.into_iter().map(shown).collect();
+        self.steps = in_order(ran.iter().skip(first).take(room).chain(&skipped).take(MAX_ITEMS).copied());
         let more = steps.len() - self.steps.len();
         if more > 0 {
             let succeeded = ran.iter().filter(|step| step.status == Status::Succeeded).count();
             let (all, skipped) = (steps.len(), skipped.len());
             let why =
-                format!("The run has {all} steps: {succeeded} succeeded, {skipped} skipped. The portal shows all.");
+                format!("The run has {all} steps: {succeeded} succeeded, {skipped} skipped. full: true lists all.");
             self.omissions.push(
                 OmissionBuilder::new(Part::Steps, counted(more, "more step")).count(more).because(Code::TooMany, why),
             );
         }
     }
+}
+
+pub fn in_order<'a>(steps: impl IntoIterator<Item = &'a Action>) -> Vec<Step> {
+    let mut steps = Vec::from_iter(steps);
+    steps.sort_by_key(|step| (step.was_skipped() && step.started.is_none(), step.started));
+    let shown = |step: &Action| Step {
+        name: tidy(&step.name, 80),
+        status: step.status.clone(),
+        started: step.started,
+        ended: step.ended,
+        iterations: step.iterations,
+    };
+    steps.into_iter().map(shown).collect()
 }

@@ -94,6 +94,15 @@ impl Iteration {
     }
 }
 
+/// The iterations just before and after this one, through all its loops.
+pub fn neighbours(iterations: &[Action], chosen: &Action) -> (Option<String>, Option<String>) {
+    let indexes = |label: &str| Vec::from_iter(place(label).into_iter().flatten().map(|(_, index)| index));
+    let Some(own) = chosen.iteration.as_deref().map(indexes) else { return (None, None) };
+    let all = || iterations.iter().filter_map(|each| each.iteration.clone()).map(|label| (indexes(&label), label));
+    let (previous, next) = (all().filter(|each| each.0 < own).max(), all().filter(|each| each.0 > own).min());
+    (previous.map(|each| each.1), next.map(|each| each.1))
+}
+
 /// Reads `Each_order[2] Each_line[0]` or `[2][0]`.
 fn place(text: &str) -> Option<Vec<(String, usize)>> {
     let index_in_loop = |part: &str| {

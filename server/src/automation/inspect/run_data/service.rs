@@ -105,7 +105,10 @@ impl RunData {
         let chosen = iteration.choose(&iterations, step)?;
 
         let counted = Some(iterations.len() as u32).filter(|&count| are_all && count > 0);
+        let (previous, next) = choice::neighbours(&iterations, chosen);
         let mut data = StepData {
+            previous,
+            next,
             name: tidy(&step.name, 80),
             iteration: chosen.iteration.clone(),
             iterations: counted.or(step.iterations),
@@ -161,7 +164,9 @@ impl RunData {
         wanted: &Iteration,
     ) -> Result<(Vec<Action>, bool)> {
         let is_enough = |read: &[Action]| {
-            wanted.is_among(read, step) && (step.iterations.is_some() || read.len() >= ITERATIONS_COUNTED)
+            // One more is read, to name it as the next.
+            read.split_last().is_some_and(|(_, before)| wanted.is_among(before, step))
+                && (step.iterations.is_some() || read.len() >= ITERATIONS_COUNTED)
         };
         match self.source.iterations_until(access, flow, &run.id, &step.name, is_enough).await {
             Err(error) if error.kind == Kind::NotFound => Ok((Vec::new(), true)),

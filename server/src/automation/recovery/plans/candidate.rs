@@ -30,6 +30,8 @@ pub struct Candidate {
     pub repeats: Option<Vec<Repeat>>,
     /// Looking into it again might find a cause, or another.
     pub is_unread: bool,
+    /// What counts in place of its cause's advice.
+    pub trial_advice: Option<Advice>,
 }
 
 impl Candidate {
@@ -41,6 +43,7 @@ impl Candidate {
             flow: flow.clone(),
             skip: None,
             doubt: None,
+            trial_advice: None,
             is_unread: cause.is_none(),
             cause,
             repeats: if let Some(Explanation::Found(found, _)) = explanation { found.repeats.clone() } else { None },
@@ -53,7 +56,7 @@ impl Candidate {
     }
 
     pub fn advice(&self) -> Advice {
-        self.cause.as_ref().map_or(Advice::Unknown, |cause| cause.advice)
+        self.trial_advice.or(self.cause.as_ref().map(|cause| cause.advice)).unwrap_or(Advice::Unknown)
     }
 
     async fn examine(&mut self, access: &Access, scope: &Scope) {

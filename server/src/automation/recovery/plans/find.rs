@@ -96,7 +96,7 @@ async fn stored_runs(
 async fn older(source: &Context, selection: &PlanFilter, scope: &Scope) -> Result<Option<Older>> {
     let is_by_time = selection.run_ids.is_none() && selection.search.is_none();
     let Some(since) = selection.since.filter(|_| is_by_time) else { return Ok(None) };
-    let backlogs = backlogs(&source.history, scope, &(since.as_millisecond()..END_OF_TIME), &HashSet::new()).await?;
+    let backlogs = backlogs(source, scope, &(since.as_millisecond()..END_OF_TIME), &HashSet::new()).await?;
     let children = source.history.readable_children(scope, selection.cause.is_some()).await?;
     let failures = backlogs.values().flat_map(|backlog| &backlog.unrecovered);
     let older = failures

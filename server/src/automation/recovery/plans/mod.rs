@@ -10,6 +10,7 @@ mod group;
 mod item;
 mod lease;
 mod narrow;
+mod needless;
 mod observe;
 pub mod queries;
 mod report;

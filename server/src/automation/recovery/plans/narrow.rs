@@ -13,7 +13,7 @@ use crate::automation::Context;
 use crate::automation::history::Scope;
 use crate::automation::history::queries::StoredRun;
 use crate::automation::inspect::diagnosis::cause_id;
-use crate::automation::recovery::{Standings, doubts};
+use crate::automation::recovery::{Standings, doubts, trial_advice};
 use crate::automation::sources::Access;
 use crate::support::error::Result;
 use crate::support::omission::OmissionBuilder;
@@ -33,6 +33,8 @@ impl Narrowing<'_> {
         self.candidates.sort_by(|a, b| a.stored.run.position().cmp(&b.stored.run.position()));
         self.by_standing(excluded).await?;
         self.by_cause().await;
+        let advice = trial_advice(self.context, self.scope).await?;
+        self.candidates.iter_mut().for_each(|each| each.trial_advice = advice.get(&each.stored.run.id).copied());
         self.by_advice().await;
         // Their steps name their children, and later runs' fields their items. Both may rule out more.
         examine_in_passing(&mut self.candidates, self.access, self.scope).await;

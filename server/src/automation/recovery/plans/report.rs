@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::plans::{HeldGroup, ItemState, Overlap, Plan, PlanReport, PlanScope, PlanState, RunOutcome};
+use flowdesk_shared::plans::{
+    HeldGroup, ItemState, MAX_PLAN_RUNS, Overlap, Plan, PlanReport, PlanScope, PlanState, PlanStatusArgs, RunOutcome,
+};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Cause, Phase};
 use flowdesk_shared::source::Source;
@@ -13,6 +15,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::PlanContext;
 use super::filter::PlanFilter;
+use super::needless;
 use super::subjects;
 use crate::automation::history::listed_queries::ListedRun;
 use crate::automation::recovery::plans::queries::groups::{GroupState, Held};
@@ -21,16 +24,17 @@ use crate::automation::recovery::plans::queries::plans::{PlanSummary, StoredPlan
 use crate::automation::sources::{Access, FlowRef, too_slow};
 use crate::support::error::{Kind, Result};
 use crate::support::omission::{OmissionBuilder, few};
-use crate::support::text::{clip, quoted};
+use crate::support::text::{clip, first_names, quoted};
 use crate::support::time::{from_ms, now_ms};
 use crate::support::{cursor, size};
 
 const LIST: &str = "outcomes";
 const HELD_GROUPS_SHOWN: usize = 8;
+const HELD_GROUPS_IN_FULL: usize = 200;
 const HELD_GROUPS_BYTES: usize = 4_500;
 const OVERLAPS_SHOWN: usize = 5;
 const EVENTS_SHOWN: usize = 10;
-const FLOWS_IN_NAME: usize = 2;
+
 /// What an answer may take before its outcomes.
 const HEAD_BYTES: usize = 8_500;
 /// Subjects are waited for longer in a plan that has yet to be confirmed.
@@ -45,9 +49,15 @@ impl PlanReports {
         let (mut stored, mut plans) = (self.0.store.active_plans(&access.caller.id, environment).await?, Vec::new());
         stored.retain(|plan| self.0.serves(plan));
         for plan in stored.iter().take(size::MAX_ITEMS) {
+            self.end_needless_holds(access, plan).await;
             plans.push(self.counts(plan).await?);
         }
         Ok((plans, stored.len()))
+    }
+
+    /// What this does not get to is left for the next call.
+    pub(super) async fn end_needless_holds(&self, access: &Access, plan: &StoredPlan) {
+        drop(timeout_at(access.deadline(), needless::refuse_held(&self.0, access, plan)).await);
     }
 
     /// The ids of the runs that the caller's active plans have yet to send.
@@ -91,6 +101,7 @@ impl PlanReports {
             held: in_state(ItemState::Held),
             accepted: in_state(ItemState::Accepted),
             refused: in_state(ItemState::Refused),
+            left_out: tallies.iter().filter(|tally| tally.code == Some(Code::Discarded)).map(|tally| tally.count).sum(),
             unknown: in_state(ItemState::Unknown),
             succeeded: ended(true),
             failed: ended(false),
@@ -104,11 +115,12 @@ impl PlanReports {
     /// Lists say which runs are in a plan, so they are out of date too.
     pub(super) async fn report_change(&self, access: &Access, plan: &StoredPlan) -> Result<PlanReport> {
         self.0.sources_of(plan).for_each(|source| source.history.note_change());
-        self.report(access, &plan.id, None).await
+        self.report(access, &plan.id, &PlanStatusArgs::default()).await
     }
 
-    pub(super) async fn report(&self, access: &Access, id: &str, page: Option<&str>) -> Result<PlanReport> {
-        let after = cursor::decode(LIST, page)?.unwrap_or(-1);
+    pub(super) async fn report(&self, access: &Access, id: &str, args: &PlanStatusArgs) -> Result<PlanReport> {
+        let (after, extra_room) =
+            (cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(-1), size::extra_room(args.full));
         let stored = self.own_plan(access, id).await?;
         let mut summary = stored.summary()?;
         for omission in summary.incomplete.iter_mut().filter(|omission| omission.loading && stored.is_unattended()) {
@@ -117,9 +129,13 @@ impl PlanReports {
         let plan = self.counts(&stored).await?;
         let (mut held_groups, mut overlaps) = Default::default();
         if plan.state != PlanState::Discarded && plan.pending + plan.held > 0 {
-            held_groups = self.held_groups(access, &stored, &mut summary.incomplete).await?;
+            held_groups = self.held_groups(access, &stored, extra_room, &mut summary.incomplete).await?;
             overlaps = self.overlaps(access, &stored).await?;
         }
+        let items = match &args.search {
+            Some(text) => self.search(access, &stored, text, after, &mut summary.incomplete).await?,
+            None => self.0.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?,
+        };
         let scope = stored.selection()?.map(|PlanFilter { since, until, search, .. }| PlanScope {
             environment_name: summary.environment_name,
             since,
@@ -140,8 +156,8 @@ impl PlanReports {
             outcomes: Vec::new(),
             next_cursor: None,
         };
-        shrink(&mut report);
-        let items = self.0.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?;
+        shrink(&mut report, HEAD_BYTES + extra_room);
+
         let mut outcomes: Vec<_> = items.iter().take(size::MAX_ITEMS).map(outcome).collect();
         let is_proposal = stored.started_at.is_none();
         let until = Instant::now() + if is_proposal { 3 * SUBJECT_PATIENCE } else { SUBJECT_PATIENCE };
@@ -153,7 +169,7 @@ impl PlanReports {
             subjects::name(&self.0.source(source).history, access, environment, outcomes, is_proposal)
         });
         drop(timeout_at(until.min(access.deadline() + SUBJECT_PATIENCE), join_all(Vec::from_iter(named))).await);
-        outcomes.truncate(size::fitting(&outcomes, size::room_beside(&report)));
+        outcomes.truncate(size::fitting(&outcomes, size::room_beside(&report) + extra_room));
         let next_cursor = items.get(outcomes.len()).map(|_| cursor::encode(LIST, items[outcomes.len() - 1].position));
 
         for source in self.0.sources_of(&stored) {
@@ -169,13 +185,34 @@ impl PlanReports {
         Ok(PlanReport { outcomes, next_cursor, ..report })
     }
 
+    /// The first page of the items that the words find, and one more.
+    async fn search(
+        &self,
+        access: &Access,
+        plan: &StoredPlan,
+        text: &str,
+        after: i64,
+        omissions: &mut Vec<Omission>,
+    ) -> Result<Vec<Item>> {
+        let mut found = HashSet::new();
+        for source in self.0.sources_of(plan) {
+            let mut scope = source.history.scope(access, Some(&plan.environment), None).await?;
+            let runs = subjects::search(&source.history, access, &mut scope, text, omissions).await?;
+            found.extend(runs.into_iter().map(|stored| stored.run.id));
+        }
+        let items = self.0.store.plan_items_after(&plan.id, after, MAX_PLAN_RUNS).await?;
+        Ok(items.into_iter().filter(|item| found.contains(&item.run_id)).take(size::MAX_ITEMS + 1).collect())
+    }
+
     async fn held_groups(
         &self,
         access: &Access,
         plan: &StoredPlan,
+        extra_room: usize,
         omissions: &mut Vec<Omission>,
     ) -> Result<Vec<HeldGroup>> {
-        let held = self.0.store.held_groups(&plan.id, HELD_GROUPS_SHOWN).await?;
+        let most = if extra_room == 0 { HELD_GROUPS_SHOWN } else { HELD_GROUPS_IN_FULL };
+        let held = self.0.store.held_groups(&plan.id, most).await?;
         let reads: Vec<_> = held.iter().map(|group| self.trial_cause(access, group)).collect();
         let (causes, mut groups) = (join_all(reads).await, Vec::new());
         for (group, cause) in held.into_iter().zip(causes) {
@@ -190,9 +227,10 @@ impl PlanReports {
                 count: group.count as u32,
                 doubt: group.doubt.map(|doubt| doubt.0),
                 trial_failed: group.state.0 == GroupState::TrialFailed,
+                trial_unclear: group.trial_state.is_some_and(|state| state.0 == ItemState::Unknown),
             });
         }
-        groups.truncate(size::fitting(&groups, HELD_GROUPS_BYTES));
+        groups.truncate(size::fitting(&groups, HELD_GROUPS_BYTES + extra_room));
         Ok(groups)
     }
 
@@ -229,8 +267,8 @@ impl PlanReports {
 }
 
 /// Cuts the longest lists of repeated steps, and then the causes.
-fn shrink(report: &mut PlanReport) {
-    while size::json_len(report) > HEAD_BYTES {
+fn shrink(report: &mut PlanReport, room: usize) {
+    while size::json_len(report) > room {
         match report.flows.iter_mut().filter(|flow| !flow.repeats.is_empty()).max_by_key(|flow| flow.repeats.len()) {
             Some(flow) => {
                 flow.repeats.pop();
@@ -241,13 +279,8 @@ fn shrink(report: &mut PlanReport) {
     }
 }
 
-/// `Orders, Invoices +3`.
 fn name(summary: &PlanSummary) -> String {
-    let names: Vec<_> = summary.flows.iter().take(FLOWS_IN_NAME).map(|flow| clip(&flow.name, 40)).collect();
-    match (summary.flow_count as usize).saturating_sub(names.len()) {
-        0 => names.join(", "),
-        more => format!("{} +{more}", names.join(", ")),
-    }
+    first_names(summary.flows.iter().map(|flow| &flow.name), summary.flow_count as usize)
 }
 
 /// For a plan whose server ended, or lost its database, while it collected the runs.

@@ -80,7 +80,7 @@ impl Plans {
             }
         };
         let id = self.collector.plan(access, given, sources, selection).await?;
-        self.reports.report(access, &id, None).await
+        self.reports.report(access, &id, &PlanStatusArgs::default()).await
     }
 
     pub async fn start(&self, caller: &Caller, args: StartPlanArgs) -> Result<PlanReport> {
@@ -167,7 +167,10 @@ impl Plans {
             });
             drop(timeout(NEWS_PATIENCE, news.result()).await);
         }
-        self.reports.report(access, &plan.id, args.cursor.as_deref()).await
+        if plan.started_at.is_some() && plan.state.0 != PlanState::Discarded {
+            self.reports.end_needless_holds(access, &plan).await;
+        }
+        self.reports.report(access, &plan.id, &args).await
     }
 
     async fn changed(&self, access: &Access, plan: &StoredPlan) -> Result<PlanReport> {

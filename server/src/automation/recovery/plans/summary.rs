@@ -68,15 +68,15 @@ async fn flow(
 
 fn causes(runs: &[Candidate]) -> Vec<PlannedCause> {
     let mut by_id = BTreeMap::new();
-    for cause in runs.iter().filter_map(|each| each.cause.as_ref()) {
+    for (run, cause) in runs.iter().filter_map(|each| Some((each, each.cause.as_ref()?))) {
         let new = || PlannedCause {
             action: clip(&cause.action, 60),
             code: clip(&cause.code, 60),
             message: clip(&cause.message, 140),
-            advice: cause.advice,
+            advice: run.advice(),
             count: 0,
         };
-        by_id.entry(cause_id(cause)).or_insert_with(new).count += 1;
+        by_id.entry((cause_id(cause), run.advice() as u8)).or_insert_with(new).count += 1;
     }
     let mut causes: Vec<_> = by_id.into_values().collect();
     causes.sort_by_key(|cause| Reverse(cause.count));

@@ -21,6 +21,7 @@ pub fn counts(lines: &mut Lines, plan: &Plan) {
          ({succeeded} succeeded, {failed} failed again), {refused} refused, {unknown} unknown"
     )
     .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
+    .and("of the refused, left out by a person: ", Some(plan.left_out).filter(|&count| count > 0))
     .and("made at ", Some(plan.created_at))
     .and("waiting: ", plan.waiting.as_ref());
 }
@@ -105,7 +106,11 @@ pub fn report(report: &PlanReport) -> Lines {
         say!(lines, "Also in plan {id} {name}: {runs}, {} held there. No run is sent by both.", overlap.held);
     }
     for group in &report.held_groups {
-        let why = if group.trial_failed { "failed again" } else { "has not ended in time" };
+        let why = match group {
+            _ if group.trial_failed => "failed again",
+            _ if group.trial_unclear => "got no clear answer",
+            _ => "has not ended in time",
+        };
         let (runs, flow, cause) = (counted(group.count, "run"), Quoted(&group.flow), Quoted(&group.cause));
         let why = match group.doubt {
             Some(doubt) => format!(". {} A person has to look", doubts::text(doubt)),
@@ -122,6 +127,9 @@ pub fn report(report: &PlanReport) -> Lines {
                 .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
                 .and("", Some(advice(cause.advice, cause.uncertain, plan.source)));
         }
+    }
+    if !report.held_groups.is_empty() && report.held_groups.iter().map(|group| group.count).sum::<u32>() < plan.held {
+        say!(lines, "More groups are held. resubmission_status with full: true lists them.");
     }
     for run in &report.outcomes {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())

@@ -79,6 +79,6 @@ impl Serve<Arc<Plans>> for ResubmissionStatus {
 }
 
 fn showing(report: PlanReport) -> Answer<PlanReport> {
-    let status = PlanStatusArgs { plan_id: report.plan.id.clone(), cursor: None };
+    let status = PlanStatusArgs { plan_id: report.plan.id.clone(), ..PlanStatusArgs::default() };
     Answer::new(Refresh::with::<ResubmissionStatus>(&status), report, text::report)
 }

@@ -18,11 +18,17 @@ impl Store {
 
 impl Write {
     /// An event is always later than the one before it, so that the time alone orders them.
-    pub async fn add_plan_event(&mut self, id: &str, what: &str, by: Option<&str>) -> Result<()> {
+    pub async fn add_plan_event(
+        &mut self,
+        id: &str,
+        what: &str,
+        group_id: Option<&str>,
+        by: Option<&str>,
+    ) -> Result<()> {
         let insert = query(
-            "INSERT INTO plan_events (plan_id, what, by_name, at)
-             SELECT $1, $2, $3, COALESCE(MAX(at) + 1, $4) FROM plan_events WHERE plan_id = $1 AND at >= $4",
+            "INSERT INTO plan_events (plan_id, what, by_name, at, group_id)
+             SELECT $1, $2, $3, COALESCE(MAX(at) + 1, $4), $5 FROM plan_events WHERE plan_id = $1 AND at >= $4",
         );
-        self.change(insert.bind(id).bind(what).bind(by).bind(now_ms())).await.map(drop)
+        self.change(insert.bind(id).bind(what).bind(by).bind(now_ms()).bind(group_id)).await.map(drop)
     }
 }

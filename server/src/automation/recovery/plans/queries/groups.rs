@@ -1,5 +1,6 @@
 //! The groups of a plan: the runs of one flow with one cause, which share a trial run.
 
+use flowdesk_shared::plans::ItemState;
 use flowdesk_shared::problem::Code;
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
@@ -49,6 +50,7 @@ pub struct Held {
     pub state: Named<GroupState>,
     pub doubt: Option<Named<Code>>,
     pub trial_run_id: Option<String>,
+    pub trial_state: Option<Named<ItemState>>,
     pub count: i64,
 }
 
@@ -57,14 +59,27 @@ impl Store {
     pub async fn held_groups(&self, plan_id: &str, limit: usize) -> Result<Vec<Held>> {
         let select = query_as(
             "SELECT g.id, item.source, item.environment, item.flow_id, g.flow_name, g.cause, g.state, g.doubt,
-                    trial.new_run_id AS trial_run_id, COUNT(*) AS count
+                    trial.new_run_id AS trial_run_id, trial.state AS trial_state, COUNT(*) AS count
              FROM plan_items item JOIN plan_groups g ON g.plan_id = item.plan_id AND g.id = item.group_id
              LEFT JOIN plan_items trial ON trial.plan_id = g.plan_id AND trial.position = g.trial_position
              WHERE item.plan_id = $1 AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow', 'doubted')
-             GROUP BY g.id, item.source, item.environment, item.flow_id, g.flow_name, g.cause, g.state, g.doubt, trial.new_run_id
+             GROUP BY g.id, item.source, item.environment, item.flow_id, g.flow_name, g.cause, g.state, g.doubt,
+                 trial.new_run_id, trial.state
              ORDER BY COUNT(*) DESC, g.id LIMIT $2",
         );
         Ok(select.bind(plan_id).bind(limit as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// The runs that were left out from `since` on, each with its group's trial run, which failed.
+    pub async fn left_out_after_trials(&self, since: i64) -> Result<Vec<(String, String)>> {
+        let select = query_as(
+            "SELECT item.run_id, trial.new_run_id FROM plan_groups g
+             JOIN plan_items trial ON trial.plan_id = g.plan_id AND trial.position = g.trial_position
+             JOIN plan_items item ON item.plan_id = g.plan_id AND item.group_id = g.id
+             WHERE g.state = 'discarded' AND trial.result <> 'Succeeded' AND item.code = 'discarded' AND item.at >= $1
+             ORDER BY item.at",
+        );
+        Ok(select.bind(since).fetch_all(&self.pool).await?)
     }
 
     /// Gives items, by position, the groups that were not known when the plan was made.
@@ -102,7 +117,7 @@ impl Store {
         if !write.end_hold(plan_id, group_id, "released").await? {
             return Ok(false);
         }
-        write.add_plan_event(plan_id, "released", Some(by)).await?;
+        write.add_plan_event(plan_id, "released", group_id, Some(by)).await?;
         write.commit().await.map(|()| true)
     }
 
@@ -117,7 +132,7 @@ impl Store {
              WHERE plan_id = $3 AND group_id = $4 AND state = 'pending'",
         );
         write.change(refuse.bind(why).bind(now_ms()).bind(plan_id).bind(group_id)).await?;
-        write.add_plan_event(plan_id, "discarded", Some(by)).await?;
+        write.add_plan_event(plan_id, "leftOut", Some(group_id), Some(by)).await?;
         write.commit().await.map(|()| true)
     }
 }

@@ -92,18 +92,24 @@ fn shown_state(item: Named<ItemState>, group: Option<Named<GroupState>>) -> Item
 pub struct Tally {
     pub state: ItemState,
     pub result: Option<String>,
+    pub code: Option<Code>,
     pub count: u32,
 }
 
 impl Store {
     pub async fn plan_tallies(&self, plan_id: &str) -> Result<Vec<Tally>> {
-        let select = query_as::<_, (_, _, _, i64)>(items_where!(
-            "item.state, g.state, item.result, COUNT(*)",
-            "GROUP BY item.state, g.state, item.result"
+        let select = query_as::<_, (_, _, _, Option<Named<Code>>, i64)>(items_where!(
+            "item.state, g.state, item.result, item.code, COUNT(*)",
+            "GROUP BY item.state, g.state, item.result, item.code"
         ));
         let rows = select.bind(plan_id).fetch_all(&self.pool).await?.into_iter();
         Ok(rows
-            .map(|(item, group, result, count)| Tally { state: shown_state(item, group), result, count: count as u32 })
+            .map(|(item, group, result, code, count)| Tally {
+                state: shown_state(item, group),
+                result,
+                code: code.map(|code| code.0),
+                count: count as u32,
+            })
             .collect())
     }
 
@@ -140,6 +146,14 @@ impl Store {
             .bind(limit as i64)
             .fetch_all(&self.pool)
             .await?)
+    }
+
+    pub async fn held_plan_items(&self, plan_id: &str) -> Result<Vec<Item>> {
+        let select = query_as(items_where!(
+            "AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow', 'doubted')
+             ORDER BY source, environment"
+        ));
+        Ok(select.bind(plan_id).fetch_all(&self.pool).await?)
     }
 
     /// Items that were sent and whose new run has not been seen to end.

@@ -118,7 +118,7 @@ impl Store {
         .bind(COLLECTOR)
         .bind(plan.leased_until);
         write.change(insert).await?;
-        write.add_plan_event(plan.id, "planned", Some(&plan.owner.name)).await?;
+        write.add_plan_event(plan.id, "planned", None, Some(&plan.owner.name)).await?;
         write.commit().await
     }
 
@@ -231,6 +231,6 @@ impl Write {
             ),
         };
         self.change(consequence).await?;
-        self.add_plan_event(id, &what, by).await.map(|()| true)
+        self.add_plan_event(id, &what, None, by).await.map(|()| true)
     }
 }
