@@ -42,7 +42,7 @@ test("a run is resubmitted by keyboard, and the focus is never lost", async (t) 
     await eventually(async () => assert.match(await chat.focused(), focus));
   }
   await chat.sees("New run: Running");
-  for (const next of ["Rechnung freigeben", "Cancel run"]) {
+  for (const next of ["Rechnung freigeben", "New run: Running", "Cancel run"]) {
     await chat.page.keyboard.press("Tab");
     assert.equal(await chat.focused(), next);
   }

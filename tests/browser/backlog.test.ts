@@ -7,7 +7,7 @@ import { times } from "../support/data.ts";
 import { ids, onDemand } from "../support/history.ts";
 import { sent, unhurried } from "../support/plans.ts";
 import { named, startTenant } from "../support/tenant.ts";
-import { eventually } from "../support/wait.ts";
+
 import { openChat, startBrowser } from "./chat.ts";
 
 const browser = await startBrowser({ after });
@@ -47,8 +47,7 @@ test("on Monday, one confirmation recovers all that a retry can mend, and names 
   await server.loaded("flow_health");
 
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
-  await chat.sees("People: 6 · Finance: 2 · Contoso (default): 1");
-  assert.match(await chat.widget.locator(".figures").innerText(), /^Open\s+9\s+Failed\s+0/);
+  await chat.sees("9 open failures");
   await chat.inspect("backlog-health");
   await chat.click("Resubmit 7 runs…");
   await chat.sees("7 runs in 4 flows");
@@ -61,9 +60,11 @@ test("on Monday, one confirmation recovers all that a retry can mend, and names 
 
   await chat.click("Return");
   await chat.button("1 run needs a look…").waitFor();
-  await eventually(async () => assert.match(await chat.widget.locator(".figures").innerText(), /^Open\s+1\s/));
+  await chat.sees("1 open failure");
   assert.equal(await chat.button(/^Resubmit \d/).count(), 0);
   await chat.inspect("backlog-after");
+  await chat.click("Details");
+  await chat.sees("People: 1");
 });
 
 test("a plan shows what it holds and what is older, and takes each only when asked", async (t) => {

@@ -44,6 +44,7 @@ test("the morning after: one invoice is booked by hand, the rest recovered, and 
   assert.match(await list.modelContext(), new RegExp(`${byHand.id}.* as handled.*Booked by hand`));
 
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
+  await chat.click("Details");
   await chat.sees("1", chat.widget.locator(".figures > div", { hasText: "Handled" }));
   await chat.button("1 run needs a look…").waitFor();
   await chat.click("Resubmit 11 runs…");
@@ -182,6 +183,7 @@ test("a flow that must run is found silent; findings and causes are muted, handl
   cloud.addFlow({ name: "Mailer" }).addRun({ actions: failures.expiredConnection() });
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
   const finding = (flow: string) => chat.widget.locator(".finding", { hasText: flow });
+  await chat.click("What to do");
   await chat.sees("Concluded from failed runs", finding("Mailer"));
   await chat.click("Details", "Bank import");
   await chat.select("Expect a run within").selectOption("4 hours");

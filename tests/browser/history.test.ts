@@ -144,9 +144,10 @@ test("health names a cause's flows and leads to a flow's page, where its subject
   flow.addRun({ body: triggers.invoice(), actions: failures.missingApprover() });
   await isStored(server, "4711");
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
+  await chat.click("Details");
   await chat.sees("Invoices", chat.widget.locator("section", { hasText: "Causes" }));
   await chat.sees((await server.call("list_environments")).environments[0].name, chat.widget.locator("header"));
-  await chat.click("Details", "Invoices");
+  await chat.click("Invoices");
   await chat.sees("Every week · Mon · 06:30 UTC");
   await chat.sees("Usually 2 s");
 

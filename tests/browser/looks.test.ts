@@ -8,7 +8,7 @@ const looks = {
   "257-de": { width: 257, dialect: "vscode", context: { theme: "dark", locale: "de-DE" } },
   "257": { width: 257, dialect: "vscode", context: { theme: "light", locale: "en-GB" } },
   "360-de": { width: 360, dialect: "m365", context: { theme: "light", locale: "de-DE" } },
-  "900": { width: 900, context: { theme: "light", locale: "en-GB", availableDisplayModes: ["inline"] } },
+  "760": { width: 760, context: { theme: "light", locale: "en-GB", availableDisplayModes: ["inline"] } },
   full: { width: 1100, context: { theme: "dark", locale: "en-US", displayMode: "fullscreen" } },
 };
 

@@ -69,6 +69,7 @@ test("a held group says why its trial failed, is hinted at elsewhere, and can be
   await chat.sees("That plan holds 4 back");
   await chat.click("Show plan", "Leave out", "Confirm");
   await chat.sees("Done");
+  await chat.sees("Left out: 4");
   assert.equal(cloud.resubmits.length, 1);
 });
 
@@ -76,6 +77,7 @@ test("the button counts what the plan will send, and a flow that is off can be s
   const { cloud, server } = await startTenant(t);
   outage(cloud, { flows: 2 }).flows[1].state = "Stopped";
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
+  await chat.click("Details");
   await chat.sees("The flow is off");
   await chat.click("Resubmit 5 runs…");
   await chat.sees("5 runs in 1 flow");
@@ -105,12 +107,19 @@ test("among 30 failing flows a suspended one is seen, and its switch tells the t
 
   cloud.fault({ on: "start", times: 1, reply: replies.error(409, "Conflict", "The flow is being saved.") });
   cloud.fault({ on: "start", reply: { status: 200, body: "" } });
-  await chat.click("Details", "Switch on", "Confirm");
+  await chat.click("Details");
+  await chat.button("Switch on", chat.row("Payroll")).click();
+  await chat.click("Confirm");
   await chat.sees("somebody is changing the same thing", chat.row("Payroll"));
   await chat.hasInSight(chat.widget.getByRole("alert"));
-  await chat.click("Switch on", "Confirm");
-  await chat.sees("The flow is still suspended.", chat.row("Payroll"));
+  const finding = chat.widget.locator(".finding", { hasText: "Payroll" });
+  await chat.click("Refresh");
+  await chat.button("Switch on", finding).click();
+  await chat.click("Confirm");
+  await chat.sees("The flow is still suspended.", finding);
   assert.equal(await chat.widget.getByRole("alert").count(), 0);
+  await chat.click("Activity");
+  await chat.sees("Switching had no effect", chat.row("Payroll"));
 });
 
 test("a Stop that does not arrive is said beside it, until the plan has moved on", async (t) => {

@@ -20,8 +20,11 @@ test("one card recovers an outage in both sources, and names one that is down", 
   await server.loaded("flow_health");
 
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
-  await chat.sees("Contoso Integration: 4 · Contoso (default): 3");
+  await chat.sees("7 open failures");
   await chat.inspect("sources-health");
+  await chat.click("Details");
+  await chat.sees("Contoso Integration: 4 · Contoso (default): 3");
+  await chat.button("Resubmit…", chat.widget.locator(".cause")).waitFor();
   await chat.click("Resubmit 7 runs…");
   await chat.sees(originalVersion);
   await chat.inspect("sources-plan");

@@ -32,6 +32,11 @@ impl Failure {
         }
     }
 
+    /// Whether the same read may work later, with nobody doing anything.
+    pub fn is_outage(&self) -> bool {
+        *self == Self::NoAnswer || self.code().is_some_and(Code::is_outage)
+    }
+
     /// Whether a write may have had its effect all the same.
     pub fn is_unclear(&self) -> bool {
         matches!(self, Self::NoAnswer | Self::Overdue | Self::Unreadable) || self.code() == Some(Code::OutcomeUnclear)

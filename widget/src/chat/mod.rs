@@ -117,6 +117,11 @@ impl Chat {
         (context.locale().map(Into::into), context.time_zone().map(Into::into))
     }
 
+    /// The person's, as an IANA name.
+    pub fn time_zone(self) -> Option<String> {
+        untrack(|| self.locale().1).or_else(browser_time_zone)
+    }
+
     pub fn max_height(self) -> Option<f64> {
         self.context.read().max_height()
     }
@@ -137,7 +142,7 @@ impl Chat {
 
     fn call_named(self, tool: &str, mut args: Value) -> impl Future<Output = Result<Value, Failure>> + use<> {
         if ["since", "until"].iter().any(|name| args[name].as_str().is_some_and(is_day)) {
-            args["timeZone"] = untrack(|| self.locale().1).or_else(browser_time_zone).into();
+            args["timeZone"] = self.time_zone().into();
         }
         let reply = untrack(|| self.may_have_tools()).then(|| Host.call_tool(tool, args));
         async move {

@@ -21,6 +21,9 @@ pub use self::visit::Place;
 pub struct Entry {
     pub screen: Screen,
     scroll_top: ArcRwSignal<i32>,
+    /// The id of the first row in sight, and how far it lies below the top.
+    #[serde(default)]
+    top_row: ArcRwSignal<Option<(String, i32)>>,
     #[serde(default)]
     marks: ArcRwSignal<MarkingState>,
 }
@@ -31,6 +34,7 @@ impl Entry {
         Self {
             screen,
             scroll_top: ArcRwSignal::new(0),
+            top_row: ArcRwSignal::default(),
             marks: ArcRwSignal::new(MarkingState { last, ..MarkingState::default() }),
         }
     }
@@ -80,6 +84,10 @@ impl Nav {
     /// How far the current screen is scrolled.
     pub fn scroll_top(self) -> ArcRwSignal<i32> {
         self.top().scroll_top
+    }
+
+    pub fn top_row(self) -> ArcRwSignal<Option<(String, i32)>> {
+        self.top().top_row
     }
 
     pub fn marks(self) -> ArcRwSignal<MarkingState> {

@@ -38,8 +38,11 @@ pub struct TableState {
     /// The ids of the runs whose details are open.
     pub open: Vec<String>,
     pub ticked: Vec<String>,
-    /// The start of the oldest run that has been opened or ticked. The list reaches at least so far down.
+    /// The start of the oldest run that has been opened, ticked or scrolled to. The list reaches at least so far down.
     pub oldest_marked: Option<Timestamp>,
+    /// The id of the run whose page is open above the table. Its row gets the focus back.
+    #[serde(skip)]
+    pub visited: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -121,12 +124,16 @@ impl Screen {
         Self::Flow(Visit::new(args, TableState::default()))
     }
 
+    pub fn flow_in(environment: String, flow: String) -> Self {
+        Self::flow(GetFlowArgs { flow, environment: Some(environment), ..GetFlowArgs::default() })
+    }
+
     pub fn health(args: HealthArgs) -> Self {
         Self::Health(Visit::new(args, HealthState::default()))
     }
 
     pub fn plan(plan_id: String) -> Self {
-        Self::Plan(Visit::new(PlanStatusArgs { plan_id, cursor: None }, PlanChoices::default()))
+        Self::Plan(Visit::new(PlanStatusArgs { plan_id, ..PlanStatusArgs::default() }, PlanChoices::default()))
     }
 
     pub fn new_plan(selection: PlanArgs) -> Self {

@@ -3,10 +3,12 @@
 use std::pin::Pin;
 use std::rc::Rc;
 
-use gloo::timers::callback::Timeout;
+use flowdesk_shared::answer::Omission;
+use gloo::timers::callback::Interval;
 use leptos::prelude::*;
 
 use super::poll::use_poll;
+use super::visibility::Visibility;
 use crate::chat::Failure;
 
 /// A tool answers within 10 s. After this long the person is told, and need not wait for the bridge's minute.
@@ -38,12 +40,25 @@ pub struct Reading {
     pub failure: ReadSignal<Option<Failure>>,
     pub has_data: Memo<bool>,
     again: Trigger,
+    /// The answer lacks something because the service was away.
+    has_outage: StoredValue<bool>,
 }
 
 impl Reading {
     /// An answer that is still under way then counts for nothing.
     pub fn read_again(self) {
         self.again.notify();
+    }
+
+    /// Reads again while something is still loading, and less often while the service is away.
+    pub fn fill_in(self, omissions: Memo<Vec<Omission>>) {
+        self.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
+        self.outlast(omissions);
+    }
+
+    /// Only the second half of [`Reading::fill_in`], for a screen that polls by a rule of its own.
+    pub fn outlast(self, omissions: Memo<Vec<Omission>>) {
+        Effect::new(move || self.has_outage.set_value(omissions.read().iter().any(Omission::is_outage)));
     }
 
     /// Reads again now and then, and sooner after a change in `news`.
@@ -84,19 +99,23 @@ type PendingRead = Pin<Box<dyn Future<Output = Result<ShowAnswer, Failure>>>>;
 /// Not generic, so that it is compiled once for all screens.
 fn keep_reading(track_query: Box<dyn Fn()>, read: Rc<dyn Fn() -> PendingRead>, has_data: Memo<bool>) -> Reading {
     let (refreshes, again) = (use_refreshes(), Trigger::new());
-    let ((is_busy, set_busy), (failure, set_failure)) = (signal(true), signal(None));
+    let ((is_busy, set_busy), (failure, set_failure)) = (signal(true), signal(None::<Failure>));
+    let (visibility, has_outage) = (expect_context::<Visibility>(), StoredValue::new(false));
     // A resource would wait for its slow answer before it asked anew. So each read has its own, which the next ends.
     Effect::new(move || {
         refreshes.0.track();
         again.track();
         track_query();
         set_busy.set(true);
-        let complain = move || {
+        let look = move || {
+            let is_away = has_outage.get_value() || failure.read_untracked().as_ref().is_some_and(Failure::is_outage);
             if is_busy.get_untracked() {
                 set_failure.set(Some(Failure::Overdue));
+            } else if is_away && visibility.is_visible() {
+                again.notify();
             }
         };
-        StoredValue::new_local(Timeout::new(PATIENCE_MS, complain));
+        StoredValue::new_local(Interval::new(PATIENCE_MS, look));
         let read = read.clone();
         let answer = LocalResource::new(move || untrack(|| read()));
         Effect::new(move || {
@@ -105,5 +124,5 @@ fn keep_reading(track_query: Box<dyn Fn()>, read: Rc<dyn Fn() -> PendingRead>, h
             set_failure.set(answer.map(|show| show()).err());
         });
     });
-    Reading { is_busy, failure, has_data, again }
+    Reading { is_busy, failure, has_data, again, has_outage }
 }

@@ -1,19 +1,15 @@
-//! Choosing an environment, a flow and a period.
+//! Choosing an environment and a flow.
 
 use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
 use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
 use leptos::prelude::*;
 
-use crate::chat::{Failure, use_chat};
+use crate::chat::{Chat, Failure, use_chat};
 use crate::requests::{Reading, use_reading};
 use crate::ui::{Button, Choice, Notice, Select, Show, Tone};
-use crate::words::dotted;
-use crate::words::{Text, format};
+use crate::words::{Text, dotted};
 
 const FLOWS_A_PAGE: u32 = 1_000;
-const PERIODS: [&str; 7] = ["1h", "6h", "24h", "72h", "7d", "30d", "90d"];
-/// The value of a period that the chat has set and no choice stands for.
-const GIVEN: &str = "given";
 
 /// `chosen` is an id, a name, or `None` for all that the server covers.
 #[component]
@@ -22,18 +18,7 @@ pub fn EnvironmentPicker(
     #[prop(into)] on_change: Callback<(String,)>,
 ) -> impl IntoView {
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Environment>>));
-    let read_all = move |()| async move {
-        let (mut all, mut cursor) = (Vec::new(), None);
-        loop {
-            let page = chat.call::<ListEnvironments>(&ListEnvironmentsArgs { cursor }).await?;
-            all.extend(page.environments);
-            cursor = page.next_cursor;
-            if cursor.is_none() {
-                return Ok::<_, Failure>(all);
-            }
-        }
-    };
-    let reading = use_reading(all, || (), read_all);
+    let reading = use_reading(all, || (), move |()| all_environments(chat));
     let offered = Memo::new(move |_| {
         let all = all.get().unwrap_or_default();
         let unnamed = if let [only] = &all[..] { only.id.clone() } else { ALL_ENVIRONMENTS.into() };
@@ -56,6 +41,18 @@ pub fn EnvironmentPicker(
     }
 }
 
+async fn all_environments(chat: Chat) -> Result<Vec<Environment>, Failure> {
+    let (mut all, mut cursor) = (Vec::new(), None);
+    loop {
+        let page = chat.call::<ListEnvironments>(&ListEnvironmentsArgs { cursor }).await?;
+        all.extend(page.environments);
+        cursor = page.next_cursor;
+        if cursor.is_none() {
+            return Ok(all);
+        }
+    }
+}
+
 /// `chosen` is an id, a name or a part of one, or `None` for all flows.
 #[component]
 pub fn FlowPicker(
@@ -65,25 +62,30 @@ pub fn FlowPicker(
 ) -> impl IntoView {
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
     let read_all = move |environment: Option<String>| async move {
-        let (mut all, mut args) = (Vec::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
+        let (mut all, mut args) =
+            (Vec::<Flow>::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
         loop {
             let page = chat.call::<ListFlows>(&args).await?;
             all.extend(page.flows);
             args.cursor = page.next_cursor;
             if args.cursor.is_none() {
-                return Ok::<_, Failure>(all);
+                break;
             }
         }
+        // They come by name, so namesakes stand side by side. Their environments' names tell them apart.
+        if all.windows(2).any(|pair| pair[0].name == pair[1].name) {
+            let environments = all_environments(chat).await.unwrap_or_default();
+            for flow in all.chunk_by_mut(|a, b| a.name == b.name).filter(|alike| alike.len() > 1).flatten() {
+                let place = environments.iter().find(|each| each.id == flow.environment);
+                flow.name = dotted(&[&flow.name, place.map_or(&flow.environment, |place| &place.name)]);
+            }
+        }
+        Ok::<_, Failure>(all)
     };
     let reading = use_reading(all, move || environment.get(), read_all);
     Effect::watch(move || environment.track(), move |_, _, _| all.set(None), false);
     let offered = Memo::new(move |_| {
-        let all = all.get().unwrap_or_default();
-        // They come by name, so namesakes stand side by side.
-        let flows = all.chunk_by(|a, b| a.name == b.name).flat_map(|alike| {
-            let place = |flow: &'_ Flow| if alike.len() > 1 { flow.environment.clone() } else { String::new() };
-            alike.iter().map(move |flow| (flow.id.clone(), dotted(&[&flow.name, &place(flow)])))
-        });
+        let flows = all.get().into_iter().flatten().map(|flow| (flow.id, flow.name));
         offer([(String::new(), Text::AllFlows.into())].into_iter().chain(flows).collect(), chosen.get())
     });
     view! {
@@ -120,31 +122,6 @@ fn ListFailure(reading: Reading, text: Text) -> impl IntoView {
             </Notice>
         </Show>
     }
-}
-
-/// A choice sets `since` and ends at the present. `default` is the period that no `since` stands for, if there is one,
-/// and `unset` otherwise names it.
-#[component]
-pub fn PeriodPicker(
-    #[prop(into)] since: Signal<Option<String>>,
-    #[prop(optional, into)] until: Signal<Option<String>>,
-    #[prop(optional)] default: Option<&'static str>,
-    #[prop(default = Text::AnyTime)] unset: Text,
-    #[prop(into)] on_change: Callback<(Option<String>,)>,
-) -> impl IntoView {
-    let value = Memo::new(move |_| match (since.get(), until.get()) {
-        (None, None) => default.unwrap_or_default().into(),
-        (Some(since), None) if PERIODS.contains(&since.as_str()) => since,
-        _ => GIVEN.to_owned(),
-    });
-    let choices = move || {
-        let given = (*value.read() == GIVEN).then(|| Choice::new(GIVEN, format::period(since.get(), until.get())));
-        let any = default.is_none().then(|| Choice::new("", unset));
-        let presets = PERIODS.map(|since| Choice::new(since, format::period(Some(since.into()), None)));
-        given.into_iter().chain(any).chain(presets).collect()
-    };
-    let choose = move |since: String| on_change.run((Some(since).filter(|since| !since.is_empty()),));
-    view! { <Select id="period" label=Text::Period choices=Signal::derive(choices) value on_change=choose /> }
 }
 
 #[cfg(test)]

@@ -54,6 +54,7 @@ pub fn flow_state(state: &FlowState) -> Option<impl IntoView + use<>> {
         FlowState::Suspended => (Tone::Warning, Text::Suspended.into()),
         FlowState::Stopped => (Tone::Off, Text::Off.into()),
         FlowState::Other(state) if state == "Unhealthy" => (Tone::Bad, Text::Unhealthy.into()),
+        FlowState::Other(state) if state == "Deleted" => (Tone::Off, Text::Deleted.into()),
         FlowState::Other(state) => (Tone::Info, state.clone()),
     };
     Some(view! { <Badge tone text small=true /> })
@@ -64,16 +65,12 @@ pub fn stateless(is_stateless: bool) -> impl IntoView {
 }
 
 pub fn finding_kind(kind: FindingKind) -> (Tone, Text) {
-    match kind {
-        FindingKind::Suspended => (Tone::Bad, Text::Suspended),
-        FindingKind::TriggerFailing => (Tone::Bad, Text::TriggerFails),
-        FindingKind::ConnectionBroken => (Tone::Bad, Text::ConnectionBroken),
-        FindingKind::Silent => (Tone::Warning, Text::Silent),
-        FindingKind::Stuck => (Tone::Warning, Text::Stuck),
-        FindingKind::SuspensionNear => (Tone::Warning, Text::SuspensionAhead),
-        FindingKind::Unread => (Tone::Warning, Text::Unread),
-        FindingKind::Other => (Tone::Info, Text::OtherFinding),
-    }
+    let tone = match kind {
+        FindingKind::Suspended | FindingKind::TriggerFailing | FindingKind::ConnectionBroken => Tone::Bad,
+        FindingKind::Silent | FindingKind::Stuck | FindingKind::SuspensionNear | FindingKind::Unread => Tone::Warning,
+        FindingKind::Other => Tone::Info,
+    };
+    (tone, Text(kind.names()))
 }
 
 pub fn handled(Handled { by, at, note }: &Handled) -> AnyView {
@@ -145,6 +142,7 @@ pub fn History(events: Vec<Event>) -> impl IntoView {
             "started" => Text::Started.get(),
             "stopped" => Text::Stopped.get(),
             "released" => Text::Released.get(),
+            "leftOut" => Text::Skipped.get(),
             "discarded" => Text::Discarded.get(),
             "done" => Text::Done.get(),
             "accepted" => Text::Accepted.get(),

@@ -4,6 +4,7 @@ use flowdesk_shared::plans::{FlowCount, SkipReason, Skipped};
 use flowdesk_shared::runs::{ListRunsArgs, Status};
 use leptos::prelude::*;
 
+use super::period::Bounds;
 use super::switch::FlowSwitch;
 use crate::chat::use_chat;
 use crate::nav::Screen;
@@ -16,6 +17,9 @@ pub fn LeftOut(
     /// For a stored plan whose flows name none.
     #[prop(into)]
     environment: Signal<String>,
+    /// Of the runs that Show runs leads to.
+    #[prop(into)]
+    period: Signal<Bounds>,
     /// Runs when a flow has been switched on, so that fewer runs would be left out.
     #[prop(into)]
     on_switched_on: Callback<()>,
@@ -32,7 +36,7 @@ pub fn LeftOut(
             let way_on = move |flow: FlowCount| {
                 let environment =
                     Some(flow.environment.clone()).filter(|id| !id.is_empty()).unwrap_or(environment.get());
-                view! { <WayOn reason flow environment on_switched_on /> }
+                view! { <WayOn reason flow environment period=period.get() on_switched_on /> }
             };
             let needs_more_than_retry = reason == SkipReason::OtherAdvice && is_retry_only.get();
             let label = if needs_more_than_retry { Text::SkipNotRetry } else { reason_text(reason) };
@@ -59,7 +63,13 @@ pub fn LeftOut(
 }
 
 #[component]
-fn WayOn(reason: SkipReason, flow: FlowCount, environment: String, on_switched_on: Callback<()>) -> impl IntoView {
+fn WayOn(
+    reason: SkipReason,
+    flow: FlowCount,
+    environment: String,
+    period: Bounds,
+    on_switched_on: Callback<()>,
+) -> impl IntoView {
     let status = match reason {
         SkipReason::OutcomeUnknown | SkipReason::Handled | SkipReason::Superseded => Some(Status::Failed),
         SkipReason::Redelivered | SkipReason::Child => Some(Status::Failed),
@@ -76,7 +86,15 @@ fn WayOn(reason: SkipReason, flow: FlowCount, environment: String, on_switched_o
         };
         view! { <FlowSwitch id_prefix="left-out-" environment flow_id=flow.id is_on=false on_answer /> }.into_any()
     } else {
-        let args = ListRunsArgs { flow: Some(flow.id), environment: Some(environment), status, ..Default::default() };
+        let (since, until) = period;
+        let args = ListRunsArgs {
+            since,
+            until,
+            flow: Some(flow.id),
+            environment: Some(environment),
+            status,
+            ..Default::default()
+        };
         view! { <ScreenLink label=Text::ShowRuns screen=Screen::runs(args) /> }.into_any()
     };
     Some(view! {

@@ -8,6 +8,7 @@ mod health;
 mod labels;
 mod left_out;
 mod marks;
+mod period;
 mod plan;
 mod progress;
 mod run;

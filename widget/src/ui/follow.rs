@@ -1,4 +1,7 @@
 //! Keeping elements in place, with their focus and open questions, while fresh data replaces theirs.
+//!
+//! A view that reads a memo, and after it a memo from which that one derives, misses a change in the second that leaves
+//! the first as it was (`reactive_graph` 0.2). So it reads the second first, or one memo that holds both.
 
 use leptos::prelude::*;
 

@@ -30,6 +30,10 @@ pub fn PortalLink(url: String, unopened: RwSignal<Option<String>>) -> impl IntoV
     let href = url.starts_with("https://").then(|| url.clone())?;
     let open = move |event: leptos::ev::MouseEvent| {
         event.prevent_default();
+        // The first click was meant for what stood here before.
+        if event.detail() > 1 {
+            return;
+        }
         let url = url.clone();
         spawn_local(async move { _ = unopened.try_set((!chat.open_link(&url).await).then_some(url)) });
     };

@@ -142,16 +142,26 @@ pub fn Omissions(
             if is_loading { (Tone::Busy, Text::StillLoading) } else { (Tone::Warning, Text::Incomplete) };
         let offers_retry = all.iter().any(Omission::may_mend) && chat.can_read();
         let shown = if all.len() > OMISSIONS_SHOWN + 1 { OMISSIONS_SHOWN } else { all.len() };
-        let lines: Vec<_> = all[..shown].iter().map(|omission| note(problems::of_omission(omission))).collect();
+        let lines =
+            |some: &[Omission]| some.iter().map(|omission| note(problems::of_omission(omission))).collect_view();
         let stands_for = |omission: &Omission| match omission.part {
-            Part::Other => omission.count.unwrap_or(1) as usize,
+            Part::Other => omission.count.unwrap_or(1),
             _ => 1,
         };
-        let unshown = all[shown..].iter().map(stands_for).sum();
+        let rest = (shown < all.len()).then(|| {
+let count = all[shown..].iter().map(stands_for).sum();
+view! {
+    <details class="note">
+        <summary>{Text::AndMore.count(count)}</summary>
+        {lines(&all[shown..])}
+    </details>
+}
+});
+        let lines = lines(&all[..shown]);
         Some(view! {
             <Notice tone text>
                 {lines}
-                {and_more(unshown)}
+                {rest}
                 {offers_retry.then(|| view! { <Button on_press=retry>{Text::TryAgain}</Button> })}
             </Notice>
         })

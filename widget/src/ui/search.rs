@@ -10,7 +10,7 @@ use crate::words::Text;
 
 const TYPING_PAUSE_MS: u32 = 250;
 
-/// Calls `on_search` once the person pauses, with `None` for an empty field.
+/// Calls `on_search` once the person pauses, with `None` while the field has no letter or digit.
 #[component]
 pub fn SearchField(
     id: &'static str,
@@ -20,13 +20,18 @@ pub fn SearchField(
     /// At each key.
     #[prop(optional, into)]
     on_typing: Option<Callback<()>>,
+    /// For a list that is only a part of its screen.
+    #[prop(optional)]
+    keeps_position: bool,
 ) -> impl IntoView {
     let (chat, pause) = (use_chat(), StoredValue::new_local(None));
     let search = move |words: String| {
         on_typing.inspect(|on_typing| on_typing.run(()));
         let ask = move || {
-            on_search.run((Some(words).filter(|words| !words.trim().is_empty()),));
-            scroll::to_top();
+            on_search.run((Some(words).filter(|words| words.contains(char::is_alphanumeric)),));
+            if !keeps_position {
+                scroll::to_top();
+            }
         };
         pause.set_value(Some(Timeout::new(TYPING_PAUSE_MS, ask)));
     };

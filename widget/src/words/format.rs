@@ -49,6 +49,11 @@ pub fn span(given: &str) -> String {
 
 /// Words the arguments `since` and `until`.
 pub fn period(since: Option<String>, until: Option<String>) -> String {
+    match (since.as_deref(), until.as_deref()) {
+        (Some("today"), None) => return Text::Today.into(),
+        (Some("yesterday"), Some("today")) => return Text::Yesterday.into(),
+        _ => {}
+    }
     let time = |given: String| given.parse::<Timestamp>().map_or(given, time);
     let since = since.map(|since| last_span(&since).unwrap_or_else(|| Text::Since.with(&[&time(since)])));
     let until = until.map(|until| Text::Before.with(&[&time(until)]));

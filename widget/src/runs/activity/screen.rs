@@ -7,7 +7,9 @@ use super::entry::Entry;
 use crate::chat::{Chat, Failure, use_chat};
 use crate::nav::Place;
 use crate::requests::use_reading;
-use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker};
+use crate::runs::marks::{LastDecision, use_marker};
+use crate::runs::period::{Bounds, PeriodPicker};
 use crate::ui::{Body, Card, Headings, Omissions, Paging, SearchField, Show};
 use crate::words::{Text, format};
 
@@ -26,12 +28,19 @@ pub fn ActivityScreen(place: ActivityPlace) -> impl IntoView {
     };
     let reading = use_reading(list, query, move |args| read(chat, args));
     let omissions = Memo::new(move |_| list.read().iter().flat_map(|list| list.incomplete.clone()).collect::<Vec<_>>());
-    reading.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
+    reading.fill_in(omissions);
+    use_marker().on_answer(move || reading.read_again());
 
     let next = Memo::new(move |_| list.read().as_ref()?.next_cursor.clone());
     let entries = Memo::new(move |_| Some(list.read().as_ref()?.activity.clone()));
     let table = move || {
-        let entries = entries.get()?;
+        let mut entries = entries.get()?;
+        // One button is enough for the runs that were marked together.
+        let mut decision = None;
+        for entry in entries.iter_mut().filter(|entry| entry.decision.is_some()) {
+            let earlier = std::mem::replace(&mut decision, entry.decision.clone());
+            entry.decision.take_if(|id| Some(&*id) == earlier.as_ref());
+        }
         if entries.is_empty() {
             let text = if next.read().is_some() { Text::NoActivityYet } else { Text::NoActivity };
             return omissions.read().is_empty().then(|| view! { <p class="empty">{text}</p> }.into_any());
@@ -47,7 +56,7 @@ pub fn ActivityScreen(place: ActivityPlace) -> impl IntoView {
     view! {
         <Card
             title=Text::Activity
-            subtitle=Signal::derive(move || format::period(place.args.get().since, None))
+            subtitle=Signal::derive(move || format::period(place.args.get().since, place.args.get().until))
             reading
         >
             <Show when=move || chat.can_read()>
@@ -58,6 +67,7 @@ pub fn ActivityScreen(place: ActivityPlace) -> impl IntoView {
                 {table}
             </Body>
             <footer>
+                <LastDecision />
                 <Paging pages=place.pages next />
             </footer>
         </Card>
@@ -85,13 +95,16 @@ fn Filters(place: ActivityPlace) -> impl IntoView {
         });
     };
     let on_search = move |words: Option<String>| filter(&|args| args.search.clone_from(&words));
-    let choose_period = move |since: Option<String>| filter(&|args| args.since.clone_from(&since));
+    let choose_period = move |bounds: Bounds| filter(&|args| (args.since, args.until) = bounds.clone());
     let choose_flow = move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow));
     let environment = Memo::new(move |_| args.get().environment);
     view! {
         <div class="filters">
             <SearchField id="search" label=Text::SearchActivity initial=args.get_untracked().search on_search />
-            <PeriodPicker since=Signal::derive(move || args.get().since) on_change=choose_period />
+            <PeriodPicker
+                bounds=Signal::derive(move || args.with(|args| (args.since.clone(), args.until.clone())))
+                on_change=choose_period
+            />
             <FlowPicker environment chosen=Signal::derive(move || args.get().flow) on_change=choose_flow />
             <EnvironmentPicker
                 chosen=environment

@@ -17,8 +17,14 @@ pub fn About(flow: FlowDetail) -> impl IntoView {
         (Text::StartedBy, flow.trigger.map(trigger_name)),
         (Text::Schedule, flow.schedule.as_ref().map(schedule::describe)),
         (Text::NextRun, flow.next_run.map(format::time)),
-        // Whoever may change it sees it among the settings.
-        (Text::ExpectEvery, flow.expect_every.as_deref().filter(|_| !use_chat().can_write()).map(format::span)),
+        // Whoever may change it sees it among the settings, where working time may be cut off.
+        (
+            Text::ExpectEvery,
+            flow.expect_every
+                .as_deref()
+                .filter(|given| given.contains(' ') || !use_chat().can_write())
+                .map(schedule::expectation),
+        ),
         (Text::Connections, (!connections.is_empty()).then(|| connections.join(", "))),
         (Text::LastChange, flow.last_modified.map(format::time)),
         (Text::Owner, flow.owner),

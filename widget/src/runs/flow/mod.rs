@@ -7,4 +7,5 @@ mod screen;
 mod settings;
 mod texts;
 
+pub use schedule::expectation;
 pub use screen::FlowScreen;

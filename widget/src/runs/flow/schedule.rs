@@ -2,7 +2,7 @@
 
 use flowdesk_shared::flows::{Frequency, Occurrence, Schedule};
 
-use crate::words::{Text, dotted, joined};
+use crate::words::{Text, dotted, format, joined};
 
 const WEEK_DAYS: [(&str, Text); 7] = [
     ("Monday", Text::Monday),
@@ -31,6 +31,21 @@ pub fn describe(schedule: &Schedule) -> String {
     let zone = if schedule.hours.is_empty() { "" } else { schedule.time_zone.as_deref().unwrap_or("UTC") };
     let condition = if schedule.conditional { Text::OnlyIf.get() } else { "" };
     dotted(&[&every.count(schedule.interval), &days.join(", "), &joined(" ", &[&times, zone]), condition])
+}
+
+/// Words `expectEvery`, such as `4h Mon-Fri 08:00-17:00 Europe/Berlin`. One in another form stays as it is.
+pub fn expectation(given: &str) -> String {
+    let Some((length, time)) = given.split_once(' ').filter(|(length, _)| length.ends_with(['m', 'h', 'd'])) else {
+        return format::span(given);
+    };
+    let day = |name: &str| {
+        WEEK_DAYS.iter().find(|(day, _)| day[..3].eq_ignore_ascii_case(name) || day.eq_ignore_ascii_case(name))
+    };
+    let word = |word: &str| match word.contains('/') {
+        true => word.to_owned(),
+        false => Vec::from_iter(word.split('-').map(|part| day(part).map_or(part, |(_, text)| text.get()))).join("–"),
+    };
+    dotted(&[&format::span(length), &Vec::from_iter(time.split(' ').map(word)).join(" ")])
 }
 
 fn month_day(day: i8) -> String {

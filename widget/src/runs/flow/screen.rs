@@ -1,6 +1,6 @@
 //! The page's frame.
 
-use flowdesk_shared::flows::{FlowDetail, GetFlow};
+use flowdesk_shared::flows::{FlowDetail, GetFlow, GetFlowArgs};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList};
 use flowdesk_shared::status::FlowState;
@@ -12,33 +12,36 @@ use super::settings::Settings;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::{Reading, use_reading};
-use crate::runs::filters::PeriodPicker;
 use crate::runs::marks::{LastDecision, use_marker};
+use crate::runs::period::{Bounds, PeriodPicker};
 use crate::runs::switch::FlowSwitch;
 use crate::runs::table::{Rows, RunTable, Setting};
 use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, Show, UnopenedLink, note, when_some};
 use crate::words::{Text, dotted, problems};
 
 const LATEST_RUNS: u32 = 5;
+const DEFAULT_PERIOD: &str = "30d";
 
 #[component]
 pub fn FlowScreen(place: Place<GetFlow, TableState>) -> impl IntoView {
     let (chat, page) = (use_chat(), place.data);
-    let reading = use_reading(page, move || place.args.get(), move |args| chat.call::<GetFlow>(&args));
+    let query = move || GetFlowArgs { full: Some(true), ..place.args.get() };
+    let reading = use_reading(page, query, move |args| chat.call::<GetFlow>(&args));
     let flow = Memo::new(move |_| page.get().map(|page| page.flow));
     let omissions = Memo::new(move |_| page.get().map(|page| page.incomplete).unwrap_or_default());
-    reading.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
+    reading.fill_in(omissions);
+    let since = Signal::derive(move || place.args.get().since);
 
     let subtitle = move || {
         let names = |flow: FlowDetail| dotted(&[&flow.name, &flow.environment_name.unwrap_or_default()]);
         flow.get().map(names).unwrap_or_default()
     };
-    let choose_period = move |since: Option<String>| place.change_args(|args| args.since = since);
+    let choose_period = move |(since, _): Bounds| place.change_args(|args| args.since = since);
     let content = move |flow: Memo<FlowDetail>| {
         view! {
             {move || view! { <Activity flow=flow.get() /> }}
             <Section heading=Text::AboutFlow>{move || view! { <About flow=flow.get() /> }} <Settings flow /></Section>
-            <LatestRuns flow state=place.state />
+            <LatestRuns flow state=place.state page=reading />
         }
     };
     view! {
@@ -46,8 +49,8 @@ pub fn FlowScreen(place: Place<GetFlow, TableState>) -> impl IntoView {
             <Show when=move || chat.can_read()>
                 <div class="filters">
                     <PeriodPicker
-                        since=Signal::derive(move || place.args.get().since)
-                        default="30d"
+                        bounds=Signal::derive(move || (since.get(), None))
+                        default=DEFAULT_PERIOD
                         on_change=choose_period
                     />
                 </div>
@@ -56,7 +59,7 @@ pub fn FlowScreen(place: Place<GetFlow, TableState>) -> impl IntoView {
                 <Omissions omissions />
                 {when_some(flow, content)}
             </Body>
-            {when_some(flow, move |flow| view! { <Footer flow reading /> })}
+            {when_some(flow, move |flow| view! { <Footer flow reading since /> })}
         </Card>
     }
 }
@@ -66,12 +69,14 @@ fn runs_of(flow: &FlowDetail) -> ListRunsArgs {
 }
 
 #[component]
-fn LatestRuns(flow: Memo<FlowDetail>, state: RwSignal<TableState>) -> impl IntoView {
+fn LatestRuns(flow: Memo<FlowDetail>, state: RwSignal<TableState>, page: Reading) -> impl IntoView {
     let (chat, rows, list) = (use_chat(), Rows::new(Setting::Excerpt, state), RwSignal::new(None::<RunList>));
     let query = move || ListRunsArgs { limit: Some(LATEST_RUNS), ..runs_of(&flow.read()) };
     let reading = use_reading(list, query, move |args| chat.call::<ListFlowRuns>(&args));
     Effect::watch(move || list.get(), move |list, _, _| list.iter().for_each(|list| rows.show(&list.runs)), false);
     use_marker().on_answer(move || reading.read_again());
+    let new_runs = Memo::new(move |_| rows.new_runs());
+    Effect::watch(move || new_runs.get(), move |_, _, _| page.read_again(), false);
     let has_runs = move || list.read().as_ref().is_some_and(|list| !list.runs.is_empty());
     view! {
         <Show when=move || chat.can_read() && (has_runs() || reading.failure.read().is_some())>
@@ -84,9 +89,14 @@ fn LatestRuns(flow: Memo<FlowDetail>, state: RwSignal<TableState>) -> impl IntoV
 }
 
 #[component]
-fn Footer(flow: Memo<FlowDetail>, reading: Reading) -> impl IntoView {
+fn Footer(flow: Memo<FlowDetail>, reading: Reading, since: Signal<Option<String>>) -> impl IntoView {
     let (chat, nav, unopened) = (use_chat(), use_nav(), RwSignal::new(None));
     let FlowDetail { id, environment, url, cannot_switch, .. } = flow.get_untracked();
+    let show_runs = move || {
+        let since = since.get().or(Some(DEFAULT_PERIOD.into()));
+        let args = ListRunsArgs { since, ..runs_of(&flow.read()) };
+        nav.open(Screen::runs(args));
+    };
     let switch = (!cannot_switch).then(|| {
         view! {
             <FlowSwitch
@@ -101,7 +111,7 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading) -> impl IntoView {
         <footer>
             <LastDecision />
             <Show when=move || chat.can_read()>
-                <Button id="show-runs" on_press=move || nav.open(Screen::runs(runs_of(&flow.read())))>
+                <Button id="show-runs" on_press=show_runs>
                     {Text::ShowRuns}
                 </Button>
             </Show>

@@ -3,12 +3,17 @@
 use flowdesk_shared::flows::{ConfigureFlow, ConfigureFlowArgs, FlowDetail};
 use leptos::prelude::*;
 
+use super::schedule::expectation;
 use crate::chat::{Failure, quoted, use_chat};
 use crate::requests::{use_refreshes, use_writing};
 use crate::ui::{Button, Choice, Select, Show, WriteFailure};
-use crate::words::{Text, format};
+use crate::words::Text;
 
 const LONGEST_GAPS: [&str; 7] = ["1h", "4h", "12h", "24h", "3d", "7d", "31d"];
+
+/// Each takes the person's time zone.
+const WORKING_GAPS: [&str; 4] =
+    ["1h Mon-Fri 08:00-17:00", "4h Mon-Fri 08:00-17:00", "9h Mon-Fri 08:00-17:00", "25h Mon-Fri"];
 
 #[derive(Clone, Copy)]
 enum Setting {
@@ -36,13 +41,15 @@ impl Setting {
     }
 
     /// The first stands for no value.
-    fn choices(self, flow: &FlowDetail) -> Vec<Choice> {
-        let gaps = || LONGEST_GAPS.map(String::from).to_vec();
+    fn choices(self, flow: &FlowDetail, zone: &str) -> Vec<Choice> {
+        let gaps = || {
+            LONGEST_GAPS.map(String::from).into_iter().chain(WORKING_GAPS.map(|gap| format!("{gap} {zone}"))).collect()
+        };
         let (unset, mut values, label): (_, _, fn(&str) -> String) = match self {
             Self::SubjectField => (Text::Automatic, flow.fields.clone(), str::to_owned),
             Self::KeyField => (Text::TriggersId, flow.fields.clone(), str::to_owned),
-            Self::ExpectEvery if flow.schedule.is_some() => (Text::BySchedule, gaps(), format::span),
-            Self::ExpectEvery => (Text::NotExpected, gaps(), format::span),
+            Self::ExpectEvery if flow.schedule.is_some() => (Text::BySchedule, gaps(), expectation),
+            Self::ExpectEvery => (Text::NotExpected, gaps(), expectation),
         };
         values.extend(self.stored(flow).filter(|value| !values.contains(value)));
         let named = values.iter().map(|value| Choice::new(value, label(value)));
@@ -71,7 +78,10 @@ fn Picker(flow: Memo<FlowDetail>, setting: Setting) -> impl IntoView {
     let (id, label, name) = setting.names();
     let stored = Memo::new(move |_| setting.stored(&flow.read()).unwrap_or_default());
     let value = Memo::new(move |_| picked.get().unwrap_or_else(|| stored.get()));
-    let choices = Memo::new(move |_| setting.choices(&flow.read()));
+    let zone = chat.time_zone().unwrap_or_else(|| "UTC".into());
+    let choices = Memo::new(move |_| setting.choices(&flow.read(), &zone));
+    // Once it is stored, the control follows the flow again.
+    Effect::watch(move || stored.get(), move |_, _, _| picked.set(None), false);
     let save = move |value: &String| {
         let flow = flow.get_untracked();
         let news = format!("The user set {name} of the flow {} to {}.", quoted(&flow.name), quoted(value));

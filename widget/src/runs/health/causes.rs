@@ -5,16 +5,17 @@ use flowdesk_shared::health::{CauseGroup, Health, Trend};
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
+use super::more::More;
 use super::planning::{ResubmitButton, environment, only_flow};
 use crate::runs::labels::{self, AdviceBadge};
 use crate::runs::marks::{Decide, Decision};
-use crate::ui::{Badge, Section, Show, Tone, and_more, follow_item, note};
+use crate::ui::{Badge, Section, Show, Tone, follow_item, note};
 use crate::words::{Text, dotted, format, joined};
 
 const MAIN_CAUSES: usize = 2;
 
 #[component]
-pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
+pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>, on_details: Callback<()>) -> impl IntoView {
     let shown = Memo::new(move |_| {
         let count = if is_detailed.get() { usize::MAX } else { MAIN_CAUSES };
         health.read().causes.iter().take(count).cloned().collect::<Vec<_>>()
@@ -35,7 +36,10 @@ pub fn Causes(health: Memo<Health>, is_detailed: Memo<bool>) -> impl IntoView {
             <Section heading=Text::Causes>
                 <div class="list">
                     <For each=move || shown.get() key=|group| group.id.clone() children=entry />
-                    {move || and_more(health.read().causes.len().saturating_sub(shown.read().len()))}
+                    <More
+                        count=Signal::derive(move || health.read().causes.len().saturating_sub(shown.read().len()))
+                        on_details
+                    />
                 </div>
             </Section>
         </Show>
@@ -87,20 +91,22 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     let more = if unnamed > 0 && !group.flow_names.is_empty() { Text::AndMore.count(unnamed) } else { String::new() };
     let mut seen = Vec::from_iter(group.first_seen.into_iter().chain(group.last_seen).map(format::time));
     seen.dedup();
-    let trend = match group.trend {
-        Trend::New => Some((Tone::Info, Text::TrendNew)),
-        Trend::Regressed => Some((Tone::Warning, Text::TrendRegressed)),
-        Trend::Ongoing => is_detailed.then_some((Tone::Waiting, Text::TrendOngoing)),
+    let (tone, text) = match group.trend {
+        Trend::New => (Tone::Info, Text::TrendNew),
+        Trend::Regressed => (Tone::Warning, Text::TrendRegressed),
+        Trend::Ongoing => (Tone::Waiting, Text::TrendOngoing),
     };
     view! {
         <div>
             <p class="name">{dotted(&[&extent, &labels::step_name(&group.action)])}</p>
             <p class="flow">{joined(" ", &[&group.flow_names.join(", "), &more])}</p>
             {is_detailed.then(|| note(seen.join(" – ")))}
-            {note(joined(": ", &[&group.code, &group.message]))}
+            {note(
+                joined(": ", &[if is_detailed || group.message.is_empty() { &group.code } else { "" }, &group.message]),
+            )}
             <div class="actions tight">
                 <AdviceBadge advice=group.advice source=group.source uncertain=group.uncertain />
-                {trend.map(|(tone, text)| view! { <Badge tone text small=true /> })}
+                {is_detailed.then(|| view! { <Badge tone text small=true /> })}
                 {group.muted_until.map(labels::muted)}
             </div>
             {(group.in_plans > 0).then(|| note(Text::InPlans.count(group.in_plans)))}

@@ -2,23 +2,30 @@
 
 use flowdesk_shared::decisions::MarkArgs;
 use flowdesk_shared::findings::{Finding, FindingKind};
-use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::health::Health;
 use flowdesk_shared::runs::GetRunArgs;
 use leptos::prelude::*;
 
+use super::more::More;
 use crate::nav::{HealthState, Screen};
+use crate::requests::Reading;
+use crate::runs::flow::expectation;
 use crate::runs::labels;
 use crate::runs::marks::{Decide, Decision};
-use crate::ui::{
-    Badge, IconButton, PortalLink, ScreenLink, Section, Show, Tone, UnopenedLink, and_more, follow_item, note,
-};
+use crate::runs::switch::FlowSwitch;
+use crate::ui::{Badge, IconButton, PortalLink, ScreenLink, Section, Show, Tone, UnopenedLink, follow_item, note};
 use crate::words::{Text, format, joined, problems};
 
 const MAIN_FINDINGS: usize = 3;
 
 #[component]
-pub fn Findings(health: Memo<Health>, state: RwSignal<HealthState>, is_detailed: Memo<bool>) -> impl IntoView {
+pub fn Findings(
+    health: Memo<Health>,
+    state: RwSignal<HealthState>,
+    is_detailed: Memo<bool>,
+    reading: Reading,
+    on_details: Callback<()>,
+) -> impl IntoView {
     let shown = Memo::new(move |_| {
         // Muting moves a finding down the list, which must not take it from under the person's eyes.
         let is_shown = |(index, finding): &(usize, &Finding)| {
@@ -32,9 +39,12 @@ pub fn Findings(health: Memo<Health>, state: RwSignal<HealthState>, is_detailed:
             <Section heading=Text::Findings>
                 <div class="list">
                     <For each=move || shown.get() key=|finding| finding.id.clone() let(finding)>
-                        <Entry finding=follow_item(shown, finding, |finding| &finding.id) state is_detailed />
+                        <Entry finding=follow_item(shown, finding, |finding| &finding.id) state is_detailed reading />
                     </For>
-                    {move || and_more(health.read().findings.len().saturating_sub(shown.read().len()))}
+                    <More
+                        count=Signal::derive(move || health.read().findings.len().saturating_sub(shown.read().len()))
+                        on_details
+                    />
                 </div>
             </Section>
         </Show>
@@ -42,9 +52,14 @@ pub fn Findings(health: Memo<Health>, state: RwSignal<HealthState>, is_detailed:
 }
 
 #[component]
-fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo<bool>) -> impl IntoView {
+fn Entry(
+    finding: Memo<Finding>,
+    state: RwSignal<HealthState>,
+    is_detailed: Memo<bool>,
+    reading: Reading,
+) -> impl IntoView {
     let Finding { id, flow, flow_id, environment, .. } = finding.get_untracked();
-    let screen = Screen::flow(GetFlowArgs { flow: flow_id, environment: Some(environment), since: None });
+    let screen = Screen::flow_in(environment, flow_id);
     let is_open = Memo::new(move |_| state.read().open_finding.as_ref() == Some(&id));
     let toggle = move |_| {
         let open = (!is_open.get()).then(|| finding.get().id);
@@ -66,7 +81,7 @@ fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo
             {move || headline(&finding.read())}
             <Show when=move || {
                 is_detailed.get() || is_open.get()
-            }>{move || explanation(finding.get())} <Actions finding /></Show>
+            }>{move || explanation(finding.get())} <Actions finding reading /></Show>
         </div>
     }
 }
@@ -74,17 +89,9 @@ fn Entry(finding: Memo<Finding>, state: RwSignal<HealthState>, is_detailed: Memo
 fn headline(finding: &Finding) -> AnyView {
     let (tone, text) = labels::finding_kind(finding.kind);
     let text = finding.count.map_or(text.into(), |count| Text::StuckRuns.count(count));
-    let since = match finding.kind {
-        FindingKind::Silent => Text::WasDue,
-        FindingKind::Stuck => Text::RunningSince,
-        _ => Text::Since,
-    };
+
     view! {
-        <div class="actions tight">
-            <Badge tone=if finding.is_open() { tone } else { Tone::Off } text small=true />
-            {note(since.with(&[&format::time(finding.since)]))}
-            {finding.inferred.then(|| note(Text::Inferred.into()))}
-        </div>
+        <Badge tone=if finding.is_open() { tone } else { Tone::Off } text small=true />
         {finding.muted_until.map(labels::muted)}
         {finding.handled.as_ref().map(labels::handled)}
     }
@@ -104,12 +111,19 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Other => finding.text,
     };
     let detail = match finding.kind {
-        FindingKind::Silent => finding.detail.map(|gap| joined(" ", &[Text::ExpectEvery.get(), &format::span(&gap)])),
+        FindingKind::Silent => finding.detail.map(|gap| joined(" ", &[Text::ExpectEvery.get(), &expectation(&gap)])),
         // Written for the model. The code says the same.
         FindingKind::Unread => None,
         _ => finding.detail,
     };
+    let since = match finding.kind {
+        FindingKind::Silent => Text::WasDue,
+        FindingKind::Stuck => Text::RunningSince,
+        _ => Text::Since,
+    };
     let facts = [
+        Some(since.with(&[&format::time(finding.since)])),
+        finding.inferred.then(|| Text::Inferred.into()),
         finding.suspends_at.map(|at| Text::SuspendsAt.with(&[&format::time(at)])),
         finding.code.map(|code| problems::of_code(code).into()),
         detail,
@@ -122,7 +136,7 @@ fn explanation(finding: Finding) -> AnyView {
 }
 
 #[component]
-fn Actions(finding: Memo<Finding>) -> impl IntoView {
+fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
     let (Finding { id, flow_id, environment, url, .. }, unopened) = (finding.get_untracked(), RwSignal::new(None));
     let target = MarkArgs { finding: Some(id.clone()), environment: Some(environment.clone()), ..MarkArgs::default() };
     let offered = move || -> &'static [Decision] {
@@ -132,6 +146,8 @@ fn Actions(finding: Memo<Finding>) -> impl IntoView {
             _ => &[Decision::Handle, Decision::Mute],
         }
     };
+    let is_off = move || finding.with(|finding| finding.kind == FindingKind::Suspended || finding.flow_off);
+    let switch = StoredValue::new((environment.clone(), flow_id.clone()));
     let run_id = Memo::new(move |_| finding.read().run_id.clone());
     let show_run = move || {
         let (flow, environment) = (Some(flow_id.clone()), Some(environment.clone()));
@@ -140,7 +156,15 @@ fn Actions(finding: Memo<Finding>) -> impl IntoView {
     };
     view! {
         <div class="actions">
-            {show_run} {url.map(|url| view! { <PortalLink url unopened /> })}
+            {show_run} <Show when=is_off>
+                <FlowSwitch
+                    id_prefix="finding-"
+                    environment=switch.get_value().0
+                    flow_id=switch.get_value().1
+                    is_on=false
+                    on_answer=move |_: bool| reading.read_again()
+                />
+            </Show> {url.map(|url| view! { <PortalLink url unopened /> })}
             <Decide id offered=Signal::derive(offered) target=Callback::new(move |_| target.clone()) />
             {move || unopened.get().map(|url| view! { <UnopenedLink url /> })}
         </div>

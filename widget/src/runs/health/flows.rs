@@ -1,12 +1,11 @@
 //! Every flow, with its switch and a way to resubmit its failures.
 
-use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::health::{FlowHealth, Health};
 use flowdesk_shared::plans::PlanArgs;
 use flowdesk_shared::status::FlowState;
 use leptos::prelude::*;
 
-use super::planning::{ResubmitButton, retryable};
+use super::planning::ResubmitButton;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::requests::Reading;
@@ -48,8 +47,8 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
     let (chat, nav) = (use_chat(), use_nav());
     let FlowHealth { id, environment, cannot_switch, .. } = flow.get_untracked();
     let environment = environment.unwrap_or_else(|| health.read_untracked().environment.clone());
-    let page = GetFlowArgs { flow: id.clone(), environment: Some(environment.clone()), since: None };
-    let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..retryable() };
+    let page = Screen::flow_in(environment.clone(), id.clone());
+    let selection = PlanArgs { flow: Some(id.clone()), environment: Some(environment.clone()), ..PlanArgs::default() };
     let about = move || {
         let flow = flow.get();
         let success = flow.last_success.map(|time| Text::LastSuccess.with(&[&format::time(time)]));
@@ -80,7 +79,7 @@ fn FlowRow(health: Memo<Health>, reading: Reading, flow: Memo<FlowHealth>) -> im
                 <Button
                     class="link name"
                     inert=Signal::derive(move || !chat.can_read())
-                    on_press=move || nav.open(Screen::flow(page.clone()))
+                    on_press=move || nav.open(page.clone())
                 >
                     {move || flow.read().name.clone()}
                 </Button>

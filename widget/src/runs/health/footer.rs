@@ -3,7 +3,6 @@
 use flowdesk_shared::decisions::ActivityArgs;
 use flowdesk_shared::health::Health;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
 use super::planning::{doubtful, plan_screen, retryable};
 use super::screen::HealthPlace;
@@ -14,7 +13,7 @@ use crate::ui::{Button, Show, note};
 use crate::words::Text;
 
 #[component]
-pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
+pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>) -> impl IntoView {
     let (chat, nav, state) = (use_chat(), use_nav(), place.state);
     let totals = Memo::new(move |_| health.read().totals.clone());
     let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write();
@@ -26,15 +25,7 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
         let screen = plan_screen(&health.read(), selection);
         nav.open(screen);
     };
-    let toggle = move || {
-        if state.read().is_expanded || !chat.offers_full_screen() {
-            return state.update(|state| state.is_expanded = !state.is_expanded);
-        }
-        spawn_local(async move {
-            chat.set_full_screen(true).await;
-            state.try_update(|state| state.is_expanded = !untrack(|| chat.is_full_screen()));
-        });
-    };
+
     let show_activity = move || {
         let (flow, environment) = (place.args.get().flow, Some(health.get().environment));
         nav.open(Screen::activity(ActivityArgs { flow, environment, ..ActivityArgs::default() }));
@@ -48,13 +39,17 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>) -> impl IntoView {
                 </Button>
             </Show>
             <Show when=move || can_resubmit() && doubtful_runs() != 0>
-                <Button id="review-rest" on_press=move || plan(doubtful())>
+                <Button
+                    id="review-rest"
+                    class:primary=move || totals.read().retryable == 0
+                    on_press=move || plan(doubtful())
+                >
                     {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
             </Show>
             <div class="actions">
                 <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
-                    <Button id="details" on_press=toggle>
+                    <Button id="details" class="quiet" on_press=on_details>
                         {move || if state.read().is_expanded { Text::HideDetails } else { Text::Details }.get()}
                     </Button>
                 </Show>

@@ -4,10 +4,13 @@ mod causes;
 mod findings;
 mod flows;
 mod footer;
+mod more;
+mod mutings;
 mod planning;
 mod screen;
 mod summary;
 mod texts;
+mod verdict;
 mod window;
 
 pub use screen::HealthScreen;

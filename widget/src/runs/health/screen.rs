@@ -1,22 +1,27 @@
 //! The health screen's frame: what it reads, and what stands where.
 
 use flowdesk_shared::health::{GetHealth, Health, HealthArgs};
-use flowdesk_shared::plans::PlanState;
+use flowdesk_shared::plans::{PlanState, SkipReason};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 
 use super::causes::Causes;
 use super::findings::Findings;
 use super::flows::FlowTable;
 use super::footer::Footer;
-use super::summary::{ActivePlans, AllWell, Figures, HealthChart};
+use super::mutings::Mutings;
+use super::summary::{ActivePlans, Figures, HealthChart};
+use super::verdict::Verdict;
 use super::window::TimeWindow;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, Pages, Place};
 use crate::requests::{Reading, use_reading};
-use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker};
 use crate::runs::left_out::LeftOut;
 use crate::runs::marks::use_marker;
+use crate::runs::period::{Bounds, PeriodPicker};
+
 use crate::ui::{Body, Card, Omissions, Paging, Section, Show, use_questions, when_some};
 use crate::words::{Text, format};
 
@@ -27,11 +32,12 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
     let (chat, health) = (use_chat(), place.data);
     let query = move || {
         let args = place.args.get();
-        HealthArgs { cursor: place.pages.read().cursor().or(args.cursor), ..args }
+        HealthArgs { cursor: place.pages.read().cursor().or(args.cursor), full: Some(true), ..args }
     };
     let reading = use_reading(health, query, move |args| chat.call::<GetHealth>(&args));
     let news = move || health.read().as_ref().map(|health| (health.incomplete.clone(), health.active_plans.clone()));
     reading.poll_while(move || health.read().as_ref().is_some_and(is_changing), news);
+    reading.outlast(Memo::new(move |_| health.read().iter().flat_map(|health| health.incomplete.clone()).collect()));
     use_marker().on_answer(move || reading.read_again());
 
     let is_detailed = Memo::new(move |_| place.state.read().is_expanded || chat.is_full_screen());
@@ -40,6 +46,16 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
         if !is_detailed.get() && !place.pages.read().is_first() {
             place.pages.set(Pages::default());
         }
+    });
+    let on_details = Callback::new(move |()| {
+        let state = place.state;
+        if state.read().is_expanded || !chat.offers_full_screen() {
+            return state.update(|state| state.is_expanded = !state.is_expanded);
+        }
+        spawn_local(async move {
+            chat.set_full_screen(true).await;
+            state.try_update(|state| state.is_expanded = !untrack(|| chat.is_full_screen()));
+        });
     });
     let has_no_flows = move || health.read().as_ref().is_none_or(|health| health.totals.flows == 0);
     let subtitle = move || {
@@ -52,9 +68,9 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
                 <Filters place />
             </Show>
             <Body label=Text::FlowHealth reading>
-                {when_some(health, move |health| view! { <Content place health reading is_detailed /> })}
+                {when_some(health, move |health| view! { <Content place health reading is_detailed on_details /> })}
             </Body>
-            {when_some(health, move |health| view! { <Footer place health /> })}
+            {when_some(health, move |health| view! { <Footer place health on_details /> })}
         </Card>
     }
 }
@@ -78,6 +94,10 @@ fn subtitle(health: &Health, is_one_flow: bool) -> String {
 fn is_changing(health: &Health) -> bool {
     health.active_plans.iter().any(|plan| plan.state == PlanState::Running)
         || health.incomplete.iter().any(|omission| omission.loading)
+        || health
+            .left_out
+            .iter()
+            .any(|each| matches!(each.reason, SkipReason::StillRunning | SkipReason::AlreadyResubmitted))
 }
 
 #[component]
@@ -91,14 +111,13 @@ fn Filters(place: HealthPlace) -> impl IntoView {
             change(args);
         });
     };
-    let choose_period = move |since: Option<String>| change(&|args| (args.since, args.until) = (since.clone(), None));
+    let choose_period = move |bounds: Bounds| change(&|args| (args.since, args.until) = bounds.clone());
     let choose_flow = move |flow: Option<String>| change(&|args| args.flow.clone_from(&flow));
     let environment = Memo::new(move |_| place.args.get().environment);
     view! {
         <div class="filters">
             <PeriodPicker
-                since=Signal::derive(move || place.args.get().since)
-                until=Signal::derive(move || place.args.get().until)
+                bounds=Signal::derive(move || place.args.with(|args| (args.since.clone(), args.until.clone())))
                 unset=Text::AllOpen
                 on_change=choose_period
             />
@@ -112,23 +131,41 @@ fn Filters(place: HealthPlace) -> impl IntoView {
 }
 
 #[component]
-fn Content(place: HealthPlace, health: Memo<Health>, reading: Reading, is_detailed: Memo<bool>) -> impl IntoView {
+fn Content(
+    place: HealthPlace,
+    health: Memo<Health>,
+    reading: Reading,
+    is_detailed: Memo<bool>,
+    on_details: Callback<()>,
+) -> impl IntoView {
     let is_empty = move || health.with(|health| health.totals.flows == 0 && health.incomplete.is_empty());
     let environment = Signal::derive(move || health.read().environment.clone());
+    let period = Signal::derive(move || place.args.with(|args| (args.since.clone(), args.until.clone())));
+    // With nothing to press, the card says why.
+    let is_stuck = move || health.with(|health| health.totals.open > 0 && health.totals.resubmittable == 0);
     let left_out = Memo::new(move |_| health.read().left_out.clone());
     view! {
         <Show when=move || !is_empty() fallback=|| view! { <p class="empty">{Text::NoFlows}</p> }>
-            <Figures health />
+            <div class="columns" class:brief=move || !is_detailed.get()>
+                <div class="standing">
+                    <Verdict health reading />
+                    <Figures health />
+                </div>
+                <div class="history-chart">
+                    <HealthChart health />
+                </div>
+            </div>
             <Omissions omissions=Signal::derive(move || health.read().incomplete.clone()) />
             <ActivePlans health />
-            <Show when=move || !is_detailed.get()>
-                <AllWell health />
+            <div class="columns" class:brief=move || !is_detailed.get()>
+                <Causes health is_detailed on_details />
+                <Findings health state=place.state is_detailed reading on_details />
+            </div>
+            <Show when=move || is_detailed.get() || is_stuck()>
+                <LeftOut skipped=left_out environment period on_switched_on=move || reading.read_again() />
             </Show>
-            <Findings health state=place.state is_detailed />
-            <HealthChart health />
-            <Causes health is_detailed />
-            <LeftOut skipped=left_out environment on_switched_on=move || reading.read_again() />
             <Show when=move || is_detailed.get()>
+                <Mutings health />
                 <TimeWindow health state=place.state />
                 <Section heading=Text::Flows>
                     <FlowTable health reading />

@@ -1,6 +1,5 @@
-//! The top of the health screen: counts, the chart and active plans.
+//! What stands behind the verdict: counts, the chart and active plans.
 
-use flowdesk_shared::findings::Finding;
 use flowdesk_shared::health::EnvironmentHealth;
 use flowdesk_shared::health::{Health, TIMELINE_SLICES, Timeline};
 use flowdesk_shared::plans::Plan;
@@ -11,7 +10,7 @@ use crate::nav::{Screen, use_nav};
 use crate::runs::chart::{OutcomeChart, Period};
 use crate::runs::labels;
 use crate::runs::progress::PlanProgress;
-use crate::ui::{Badge, Button, Section, Show, Tone, figure, follow_item, note};
+use crate::ui::{Button, Section, Show, figure, follow_item, note};
 use crate::words::joined;
 use crate::words::{Text, format};
 
@@ -20,19 +19,16 @@ pub fn Figures(health: Memo<Health>) -> impl IntoView {
     let figures = move || {
         let Health { totals, backlog, .. } = &*health.read();
         let all = [
-            (Text::Open, Some(totals.open)),
             (Text::NotRecovered, Some(totals.unrecovered).filter(|_| !backlog)),
             (Text::Failed, Some(totals.failed)),
             (Text::Runs, Some(totals.runs)),
             (Text::Flows, Some(totals.flows)),
             (Text::Handled, Some(totals.handled).filter(|&count| count > 0)),
         ];
-        all.map(|(label, count)| {
-            count.map(|count| figure(label, format::number(count), label == Text::Open && count > 0))
-        })
+        all.map(|(label, count)| count.map(|count| figure(label, format::number(count), false)))
     };
     view! {
-        <div>
+        <div class="counts">
             <dl class="figures">{figures}</dl>
             {move || note(where_open(&health.read()))}
             {move || note(extent(&health.read()))}
@@ -105,14 +101,5 @@ pub fn ActivePlans(health: Memo<Health>) -> impl IntoView {
                 </div>
             </Section>
         </Show>
-    }
-}
-
-#[component]
-pub fn AllWell(health: Memo<Health>) -> impl IntoView {
-    move || {
-        let Health { totals, incomplete, findings, .. } = &*health.read();
-        let is_well = totals.open == 0 && incomplete.is_empty() && !findings.iter().any(Finding::is_open);
-        is_well.then(|| view! { <Badge tone=Tone::Good text=Text::AllWell /> })
     }
 }

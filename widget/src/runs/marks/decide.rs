@@ -17,6 +17,8 @@ pub enum Decision {
     Mute,
     Unmute,
     Reopen,
+    /// All runs that were marked through a cause.
+    ReopenAll,
 }
 
 impl Decision {
@@ -24,7 +26,7 @@ impl Decision {
         match self {
             Self::Handle => Mark::Handled,
             Self::Mute => Mark::Muted,
-            Self::Unmute | Self::Reopen => Mark::Open,
+            Self::Unmute | Self::Reopen | Self::ReopenAll => Mark::Open,
         }
     }
 
@@ -34,6 +36,7 @@ impl Decision {
             Self::Mute => Text::Mute,
             Self::Unmute => Text::Unmute,
             Self::Reopen => Text::Reopen,
+            Self::ReopenAll => Text::ReopenAll,
         }
     }
 
@@ -44,8 +47,15 @@ impl Decision {
             (Self::Mute, _) => Text::AskMute.into(),
             (Self::Unmute, _) | (Self::Reopen, None) => Text::AskUnmute.into(),
             (Self::Reopen, Some(_)) => Text::AskReopen.into(),
+            (Self::ReopenAll, _) => Text::AskReopenAll.into(),
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Controls {
+    Buttons(&'static [Decision]),
+    Question(Decision),
 }
 
 /// Belongs in a row of actions.
@@ -65,7 +75,13 @@ pub fn Decide(
         move |decision: Decision| format!("{}-{}", format!("{decision:?}").to_lowercase(), id.read_value());
     let offered = Memo::new(move |_| if chat.can_write() { offered.get() } else { &[] });
     Effect::watch(move || offered.track(), move |_, _, _| marker.forget_failure_of(&id.read_value()), false);
-    let asked = Memo::new(move |_| offered.get().iter().copied().find(|each| questions.is_open(&question_id(*each))));
+    let controls = Memo::new(move |_| {
+        let offered = offered.get();
+        match offered.iter().find(|each| questions.is_open(&question_id(**each))) {
+            Some(asked) => Controls::Question(*asked),
+            None => Controls::Buttons(offered),
+        }
+    });
 
     let button = move |&decision: &Decision| {
         let ask = move || {
@@ -99,9 +115,9 @@ pub fn Decide(
         }
     };
     view! {
-        {move || match asked.get() {
-            Some(decision) => question(decision).into_any(),
-            None => offered.get().iter().map(button).collect_view().into_any(),
+        {move || match controls.get() {
+            Controls::Question(decision) => question(decision).into_any(),
+            Controls::Buttons(offered) => offered.iter().map(button).collect_view().into_any(),
         }}
         <WriteFailure failure=Signal::derive(move || marker.failure_of(&id.read_value())) />
     }
@@ -132,7 +148,7 @@ fn NoteField(marks: RwSignal<MarkingState>) -> impl IntoView {
             maxlength=MAX_NOTE_CHARS.to_string()
             placeholder=label
             aria-label=label
-            value=marks.read_untracked().note.clone()
+            prop:value=move || marks.read().note.clone()
             on:input:target=move |event| marks.update(|marks| marks.note = event.target().value())
         />
     }

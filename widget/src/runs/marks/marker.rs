@@ -77,11 +77,12 @@ fn news(args: &MarkArgs, marked: &Marked) -> String {
         }
         MarkArgs { cause: Some(id), .. } => format!("the cause {}", quoted(id)),
         MarkArgs { finding: Some(id), .. } => format!("the finding {}", quoted(id)),
-        _ => "what they had marked last".into(),
+        _ => format!("what the decision {} was about", quoted(args.decision.as_deref().unwrap_or_default())),
     };
     let mark = match marked.mark {
         Mark::Handled => "handled".into(),
         Mark::Muted => format!("muted for {}", args.until.as_deref().unwrap_or_default()),
+        Mark::Open if marked.unmuted => "no longer muted".into(),
         Mark::Open => "open again".to_owned(),
     };
     let note = args.note.as_ref().map(|note| format!(" Their note: {}.", quoted(note))).unwrap_or_default();

@@ -13,7 +13,7 @@ use crate::words::{Text, dotted};
 
 #[component]
 pub fn HeldGroups(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
-    let source = report.read_untracked().plan.source;
+    let source = Signal::derive(move || report.read().plan.source);
     let groups = Memo::new(move |_| report.read().held_groups.clone());
     view! {
         <Show when=move || !groups.read().is_empty() && report.read().plan.state != PlanState::Discarded>
@@ -29,11 +29,15 @@ pub fn HeldGroups(steering: Steering, report: Memo<PlanReport>) -> impl IntoView
 }
 
 #[component]
-fn Group(steering: Steering, source: Source, group: Memo<HeldGroup>) -> impl IntoView {
+fn Group(steering: Steering, source: Signal<Source>, group: Memo<HeldGroup>) -> impl IntoView {
     let (chat, commands) = (use_chat(), steering.use_commands());
     let about = move || {
-        let group = group.get();
-        let trial = if group.trial_failed { Text::TrialFailed } else { Text::TrialSlow };
+        let (source, group) = (source.get(), group.get());
+        let trial = match group {
+            _ if group.trial_failed => Text::TrialFailed,
+            _ if group.trial_unclear => Text::TrialUnclear,
+            _ => Text::TrialSlow,
+        };
         let (text, why) = match (group.doubt, group.trial_cause) {
             (Some(doubt), _) => (Text::NeedsYourLook, note(problems::of_code(doubt).into()).into_any()),
             (None, Some(cause)) => (trial, view! { <CauseLines cause source /> }.into_any()),

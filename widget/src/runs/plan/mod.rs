@@ -6,6 +6,7 @@ mod held;
 mod outcomes;
 mod proposal;
 mod screen;
+mod search;
 mod start;
 mod steering;
 mod texts;

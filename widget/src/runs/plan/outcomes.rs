@@ -1,6 +1,7 @@
 //! What became of each run of a plan.
 
 use flowdesk_shared::plans::{ItemState, PlanReport, PlanState, RunOutcome};
+use flowdesk_shared::problem::Code;
 use leptos::prelude::*;
 
 use crate::runs::labels::StatusBadge;
@@ -41,7 +42,7 @@ fn describe(RunOutcome { flow, subject, code, .. }: RunOutcome) -> impl IntoView
     view! {
         <p>{names.next()}</p>
         {names.next().map(note)}
-        {code.map(|code| note(problems::of_code(code).into()))}
+        {code.filter(|code| *code != Code::Discarded).map(|code| note(problems::of_code(code).into()))}
     }
 }
 
@@ -54,6 +55,7 @@ fn badge(run: RunOutcome, is_discarded: bool) -> AnyView {
         ItemState::Pending => (Tone::Waiting, Text::Pending),
         ItemState::Held => (Tone::Warning, Text::Held),
         ItemState::Accepted => (Tone::Busy, Text::Accepted),
+        ItemState::Refused if run.code == Some(Code::Discarded) => (Tone::Off, Text::Skipped),
         ItemState::Refused => (Tone::Off, Text::Refused),
         ItemState::Unknown => (Tone::Warning, Text::Unknown),
     };

@@ -30,6 +30,10 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         let version = if report.read().plan.source.runs_original_version() { Text::OriginalVersion.get() } else { "" };
         joined(" ", &[Text::PlanExplained.get(), version])
     };
+    let period = move || {
+        let scope = report.read().scope.clone().unwrap_or_default();
+        [scope.since, scope.until].map(|time| time.map(|time| time.to_string())).into()
+    };
     let overlaps = Memo::new(move |_| report.read().overlaps.clone());
     let older = Memo::new(move |_| report.read().older);
     let older = move || {
@@ -63,6 +67,7 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
         <LeftOut
             skipped=Memo::new(move |_| report.read().skipped_reasons.clone())
             environment=Signal::derive(move || report.read().plan.environment.clone())
+            period=Signal::derive(period)
             on_switched_on=move || steering.plan_again()
             is_retry_only=is_retry_only.into()
             on_include=Callback::new(include)

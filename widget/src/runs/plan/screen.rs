@@ -10,6 +10,7 @@ use super::controls::Controls;
 use super::held::HeldGroups;
 use super::outcomes::Outcomes;
 use super::proposal::Proposal;
+use super::search::RunSearch;
 use super::steering::{PlanPlace, Steering};
 use crate::chat::{Chat, quoted, use_chat};
 use crate::nav::{Screen, use_nav};
@@ -22,7 +23,7 @@ use crate::words::{Text, joined};
 #[component]
 pub fn PlanScreen(place: PlanPlace) -> impl IntoView {
     let (chat, report) = (use_chat(), place.data);
-    let query = move || PlanStatusArgs { cursor: place.pages.read().cursor(), ..place.args.get() };
+    let query = move || PlanStatusArgs { cursor: place.pages.read().cursor(), full: Some(true), ..place.args.get() };
     let read = move |args: PlanStatusArgs| {
         let selection = place.state.get().selection.filter(|_| args.plan_id.is_empty());
         async move {
@@ -87,6 +88,7 @@ fn Content(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             <p class="name">{move || plan.get().name}</p>
             <PlanProgress plan />
             <HeldGroups steering report />
+            <RunSearch place=steering.place report />
             <Outcomes report />
             <Paging
                 pages=steering.place.pages

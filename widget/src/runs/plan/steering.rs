@@ -43,7 +43,7 @@ impl Steering {
         use_writing(
             move |command: &Command| send(chat, place.args.read_untracked().plan_id.clone(), command.clone()),
             move |report| {
-                if report.is_some() && place.pages.read().is_first() {
+                if report.is_some() && place.pages.read().is_first() && place.args.read().search.is_none() {
                     place.data.set(report);
                 }
                 // Even after an error: the request may have had its effect.

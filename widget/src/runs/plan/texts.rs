@@ -34,6 +34,7 @@ texts! {
     TickAll "Tick all" "Alle auswählen"
     TrialFailed "The trial run failed again" "Der Probelauf ist wieder fehlgeschlagen"
     TrialSlow "The trial run has not ended in time" "Der Probelauf ist nicht rechtzeitig fertig geworden"
+    TrialUnclear "The trial got no clear answer; it may have started" "Der Probelauf bekam keine klare Antwort; er könnte gestartet sein"
     Unexamined "{} run was not examined, and may repeat more.|{} runs were not examined, and may repeat more." "{} Ausführung wurde nicht untersucht und wiederholt womöglich mehr.|{} Ausführungen wurden nicht untersucht und wiederholen womöglich mehr."
     WillSend "{} of {} will be sent." "Gesendet werden {} von {}."
 }

@@ -4,6 +4,7 @@ use flowdesk_shared::plans::ItemState;
 use flowdesk_shared::plans::{PlanReport, RunOutcome};
 use leptos::prelude::*;
 
+use super::search::RunSearch;
 use super::steering::Steering;
 use crate::chat::use_chat;
 use crate::ui::{Button, Paging, Section, Show, follow_item};
@@ -15,6 +16,17 @@ pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     let runs = Memo::new(move |_| report.read().outcomes.clone());
     // A tick that changed after Confirm would count for nothing.
     let is_fixed = Memo::new(move |_| steering.is_starting.get() || !chat.can_write());
+    // A plan that is made afresh may lack a run that was unticked.
+    Effect::new(move || {
+        let PlanReport { plan, outcomes, .. } = &*report.read();
+        let is_gone = |id: &String| outcomes.iter().all(|run| run.run_id != *id);
+        if outcomes.len() == plan.count as usize
+            && plan.count > 0
+            && state.read_untracked().unticked.iter().any(is_gone)
+        {
+            state.update(|state| state.unticked.retain(|id| !is_gone(id)));
+        }
+    });
     let line = move |first: RunOutcome| {
         let id = StoredValue::new(first.run_id.clone());
         let run = follow_item(runs, first, |run| &run.run_id);
@@ -38,6 +50,7 @@ pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     };
     view! {
         <Section heading=Text::Runs>
+            <RunSearch place=steering.place report />
             <div>
                 <For each=move || runs.get() key=|run| run.run_id.clone() children=line />
             </div>

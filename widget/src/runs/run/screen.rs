@@ -1,6 +1,5 @@
 //! The page's frame. The run's row stands at its top, and keeps it up to date.
 
-use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, RunDetail, Trigger};
 use leptos::prelude::*;
 
@@ -19,7 +18,7 @@ use crate::words::Text;
 pub fn RunScreen(place: Place<GetFlowRun, RunState>) -> impl IntoView {
     let (chat, rows) = (use_chat(), Rows::new(Setting::RunPage, RwSignal::default()));
     // An open step reads its own data, so that a step that is not found leaves the page whole.
-    let query = move || GetRunArgs { step: None, iteration: None, ..place.args.get() };
+    let query = move || GetRunArgs { step: None, iteration: None, full: Some(true), ..place.args.get() };
     let reading = use_reading(place.data, query, move |args| chat.call::<GetFlowRun>(&args));
     Effect::watch(move || place.data.get(), move |detail, _, _| detail.iter().for_each(|one| rows.show_one(one)), true);
     use_marker().on_answer(move || reading.read_again());
@@ -59,7 +58,7 @@ fn Footer(detail: Memo<RunDetail>) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
     let open_flow = move || {
         let run = detail.get().run;
-        nav.open(Screen::flow(GetFlowArgs { flow: run.flow_id, environment: Some(run.environment), since: None }));
+        nav.open(Screen::flow_in(run.environment, run.flow_id));
     };
     view! {
         <footer>

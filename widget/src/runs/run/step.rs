@@ -1,5 +1,6 @@
 //! What an opened step received and gave. It is read from the service each time, since it is never stored.
 
+use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{self, GetFlowRun, GetRunArgs, RunDetail, Step};
 use leptos::prelude::*;
 
@@ -23,7 +24,8 @@ pub fn StepData(detail: Memo<RunDetail>, step: Memo<Step>, state: RwSignal<RunSt
     let data = Memo::new(move |_| answer.read().as_ref()?.step_data.clone());
     let omissions = move || {
         let mut omissions = answer.get().map(|answer| answer.incomplete).unwrap_or_default();
-        omissions.retain(|omission| !detail.read().incomplete.contains(omission));
+        omissions
+            .retain(|omission| omission.code != Some(Code::TooMany) && !detail.read().incomplete.contains(omission));
         omissions
     };
     let failure = move || {
@@ -77,8 +79,8 @@ pub fn StepData(detail: Memo<RunDetail>, step: Memo<Step>, state: RwSignal<RunSt
 fn Iterations(data: Memo<Option<runs::StepData>>, state: RwSignal<RunState>) -> impl IntoView {
     let shown = Memo::new(move |_| data.read().as_ref()?.iteration.clone());
     let count = move || data.read().as_ref()?.iterations;
-    let turn = move |id, label: Text, by: i32| {
-        let target = Memo::new(move |_| neighbour(shown.read().as_ref()?, by, count()));
+    let turn = move |id, label: Text, neighbour: fn(&runs::StepData) -> Option<String>| {
+        let target = Memo::new(move |_| neighbour(data.read().as_ref()?));
         let inert = Signal::derive(move || target.read().is_none());
         view! {
             <Button id class="quiet" inert on_press=move || state.update(|state| state.iteration = target.get())>
@@ -96,28 +98,9 @@ fn Iterations(data: Memo<Option<runs::StepData>>, state: RwSignal<RunState>) -> 
                 <div class="grow" role="status">
                     {position}
                 </div>
-                {turn("earlier-iteration", Text::Previous, -1)}
-                {turn("later-iteration", Text::NextOne, 1)}
+                {turn("earlier-iteration", Text::Previous, |data| data.previous.clone())}
+                {turn("later-iteration", Text::NextOne, |data| data.next.clone())}
             </div>
         </Show>
-    }
-}
-
-/// Moves the innermost index of an iteration such as `Orders[2] Lines[0]`.
-fn neighbour(iteration: &str, by: i32, count: Option<u32>) -> Option<String> {
-    let (loops, index) = iteration.strip_suffix(']')?.rsplit_once('[')?;
-    let index = index.parse::<u32>().ok()?.checked_add_signed(by)?;
-    count.is_none_or(|count| index < count).then(|| format!("{loops}[{index}]"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn turning_stays_within_the_loop() {
-        assert_eq!(neighbour("Orders[2] Lines[0]", 1, None).as_deref(), Some("Orders[2] Lines[1]"));
-        assert_eq!(neighbour("Lines[0]", -1, Some(3)), None);
-        assert_eq!(neighbour("Lines[2]", 1, Some(3)), None);
     }
 }

@@ -17,6 +17,5 @@ texts! {
     NoData "None." "Keine."
     OnlyAnId "This trigger carries only an id. A later step fetches the item." "Dieser Trigger liefert nur eine ID. Ein späterer Schritt holt den Eintrag."
     Outputs "Outputs" "Ausgaben"
-    ShowFlow "Show flow" "Flow zeigen"
     StepSkipped "This step was skipped, so it has no data." "Dieser Schritt wurde übersprungen und hat daher keine Daten."
 }

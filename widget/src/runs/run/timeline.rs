@@ -47,6 +47,7 @@ fn StepLine(
         state.set(RunState { step, iteration: None });
     };
     let summary = move || {
+        detail.track();
         let Step { name, status, started, ended, iterations } = step.get();
         let taken = match status {
             Status::Skipped => Text::WasSkipped.into(),

@@ -1,7 +1,7 @@
 //! An opened row: the real cause, and the steps that led to it.
 
-use flowdesk_shared::Run;
 use flowdesk_shared::runs::{Cause, GetRunArgs, RunDetail, Step};
+use flowdesk_shared::source::Source;
 use gloo::render::request_animation_frame;
 use leptos::html;
 use leptos::prelude::*;
@@ -68,15 +68,17 @@ pub fn RowReadFailure(rows: Rows, row: RwSignal<Row>) -> impl IntoView {
 #[component]
 fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
-    let cause = Memo::new(move |_| detail.read().cause.clone());
+    let cause = Memo::new(move |_| {
+        let RunDetail { run, cause, failed_child, .. } = &*detail.read();
+        let child = failed_child.as_ref().map(|child| child.flow.clone());
+        Some((cause.clone()?, run.source, child, run.id.clone(), run.flow.clone()))
+    });
     let cause = move || {
-        let cause = cause.get()?;
-        let RunDetail { run, failed_child, .. } = &*detail.read_untracked();
-        let child = failed_child.as_ref().map(|child| note(Text::InChildFlow.with(&[&child.flow])));
-        let question = question(run, &cause);
+        let (cause, source, child, id, flow) = cause.get()?;
+        let question = question(&id, &flow, source, &cause);
         Some(view! {
-            {child}
-            <CauseLines cause source=run.source />
+            {child.map(|flow| note(Text::InChildFlow.with(&[&flow])))}
+            <CauseLines cause source />
             <AskCopilot question />
         })
     };
@@ -88,6 +90,10 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
             </li>
         }
     };
+    let open_flow = move || {
+        let run = detail.get().run;
+        nav.open(Screen::flow_in(run.environment, run.flow_id));
+    };
     let open_page = move || nav.open(Screen::run(GetRunArgs::of(&detail.read().run)));
     view! {
         <div class="diagnosis">
@@ -98,18 +104,20 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
             </Show> <Show when=move || !is_page && chat.can_read()>
                 <div class="actions">
                     <Button on_press=open_page>{Text::ShowData}</Button>
+                    <Button class="quiet" on_press=open_flow>
+                        {Text::ShowFlow}
+                    </Button>
                 </div>
             </Show> <Omissions omissions=Signal::derive(move || detail.read().incomplete.clone()) />
             {move || view! { <History events=detail.read().history.clone() /> }}
-            {note(detail.read_untracked().run.id.clone())}
+            {move || note(detail.read().run.id.clone())}
         </div>
     }
 }
 
-fn question(run: &Run, cause: &Cause) -> String {
-    let [id, flow, step, error] =
-        [&run.id, &run.flow, &cause.action, &joined(": ", &[&cause.code, &cause.message])].map(quoted);
-    Text::Question.with(&[&id, &flow, run.source.service(), &step, &error])
+fn question(id: &str, flow: &str, source: Source, cause: &Cause) -> String {
+    let [id, flow, step, error] = [id, flow, &cause.action, &joined(": ", &[&cause.code, &cause.message])].map(quoted);
+    Text::Question.with(&[&id, &flow, source.service(), &step, &error])
 }
 
 #[component]

@@ -1,5 +1,6 @@
 //! The screen of the latest runs.
 
+use flowdesk_shared::flows::GetFlowArgs;
 use flowdesk_shared::plans::PlanArgs;
 use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList, Status};
 use leptos::prelude::*;
@@ -13,9 +14,10 @@ use super::view::RunTable;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
-use crate::runs::filters::{EnvironmentPicker, FlowPicker, PeriodPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
+use crate::runs::period::{Bounds, PeriodPicker};
 use crate::ui::{Body, Button, Card, Choice, Omissions, SearchField, Select, Show, use_questions};
 use crate::words::{Text, dotted, format};
 
@@ -37,7 +39,17 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
     use_marker().on_answer(move || reading.read_again());
 
     let omissions = Memo::new(move |_| list.read().iter().flat_map(|list| list.incomplete.clone()).collect::<Vec<_>>());
-    reading.poll_while(move || omissions.read().iter().any(|omission| omission.loading), move || omissions.get());
+    reading.fill_in(omissions);
+    // After a reload, the list must reach the row that was in sight, however many new runs have come.
+    let (nav, top_row) = (use_nav(), use_nav().top_row());
+    let reach = move || {
+        state.update(|state| state.oldest_marked = shown().last().map(|run| run.started).or(state.oldest_marked))
+    };
+    Effect::watch(move || top_row.track(), move |_, _, _| reach(), false);
+    let show_flow = move || {
+        let ListRunsArgs { flow, environment, .. } = args.get();
+        nav.open(Screen::flow(GetFlowArgs { flow: flow.unwrap_or_default(), environment, ..GetFlowArgs::default() }));
+    };
 
     let subtitle = move || {
         let as_of = list.read().as_ref().and_then(|list| list.as_of).map(|at| Text::AsOf.with(&[&format::time(at)]));
@@ -75,6 +87,11 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
                         {Text::ShowMore}
                     </Button>
                 </Show>
+                <Show when=move || args.read().flow.is_some() && chat.can_read()>
+                    <Button id="flow-page" class="quiet" on_press=show_flow>
+                        {Text::ShowFlow}
+                    </Button>
+                </Show>
             </footer>
         </Card>
     }
@@ -100,7 +117,7 @@ fn Filters(place: RunsPlace) -> impl IntoView {
     let choose_status = move |status: String| {
         filter(&|args| args.status = (!status.is_empty()).then(|| status.as_str().into()));
     };
-    let choose_period = move |since: Option<String>| filter(&|args| (args.since, args.until) = (since.clone(), None));
+    let choose_period = move |bounds: Bounds| filter(&|args| (args.since, args.until) = bounds.clone());
     let on_search = move |words: Option<String>| filter(&|args| args.search.clone_from(&words));
     let choose_flow = move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow));
     let environment = Memo::new(move |_| args.get().environment);
@@ -115,8 +132,7 @@ fn Filters(place: RunsPlace) -> impl IntoView {
                 on_change=choose_status
             />
             <PeriodPicker
-                since=Signal::derive(move || args.get().since)
-                until=Signal::derive(move || args.get().until)
+                bounds=Signal::derive(move || args.with(|args| (args.since.clone(), args.until.clone())))
                 on_change=choose_period
             />
             <FlowPicker environment chosen=Signal::derive(move || args.get().flow) on_change=choose_flow />

@@ -3,6 +3,7 @@
 //! "Show more" and Refresh both read from the top. So the rows and the warnings about what they lack always belong
 //! together, and no row is lost that had been there.
 
+use flowdesk_shared::answer::Omission;
 use flowdesk_shared::runs::{ListFlowRuns, ListRunsArgs, RunList};
 use flowdesk_shared::{Run, Timestamp};
 
@@ -30,10 +31,18 @@ pub async fn read(chat: Chat, args: ListRunsArgs, state: TableState, shown: Vec<
             break;
         }
     }
-    if list.incomplete.iter().any(|omission| omission.loading || omission.may_mend()) {
-        keep(&mut list, shown);
-    }
+    let unread =
+        shown.into_iter().filter(|run| list.incomplete.iter().any(|omission| may_hide(omission, run))).collect();
+    keep(&mut list, unread);
     Ok(list)
+}
+
+/// Whether the run may be missing only because it could not be read. An omission cuts a long name short.
+fn may_hide(omission: &Omission, run: &Run) -> bool {
+    let is_about_it = omission.flow.as_ref().is_none_or(|flow| run.flow.starts_with(flow.trim_end_matches('…')));
+    (omission.loading || omission.may_mend())
+        && is_about_it
+        && omission.source.is_none_or(|source| source == run.source)
 }
 
 /// New runs push the old ones down, so it may take more than `rows` to reach `oldest`, but not a whole page more.

@@ -16,7 +16,7 @@ use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, StatusBadge};
 use crate::ui::{
     Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Show, Tone, UnopenedLink, WriteFailure, note,
-    use_questions,
+    scroll, use_questions,
 };
 use crate::words::problems;
 use crate::words::{Text, dotted, format, joined};
@@ -24,9 +24,12 @@ use crate::words::{Text, dotted, format, joined};
 #[component]
 pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -> impl IntoView {
     let (chat, questions, element) = (use_chat(), use_questions(), NodeRef::<html::Tr>::new());
-    let (name, started, url) = row.with_untracked(|row| (title(&row.run), row.run.started, row.run.url.clone()));
-    let (started_text, unopened_link) = (format::time(started), RwSignal::new(None));
-    let tick_label = Text::Select.with(&[&dotted(&[&name, &started_text])]);
+    let (started, unopened_link) = (row.read_untracked().run.started, RwSignal::new(None));
+    let tick_label = move || Text::Select.with(&[&dotted(&[&title(&row.read().run), &format::time(started)])]);
+    let url = Memo::new(move |_| row.with(|row| row.run.url.clone().filter(|_| !row.run.forgotten)));
+    if rows.ends_visit(&id) {
+        Effect::new(move |_| element.get().map(|element| scroll::focus_in_place(&element)));
+    }
     let (is_open, was_opened_here) = (Memo::new(move |_| row.read().is_open), StoredValue::new(false));
     let toggle = move |_| {
         was_opened_here.set_value(true);
@@ -40,14 +43,15 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
         Some((offer, questions.is_open(&id), id))
     });
     let button = move || {
-        let (offer, _, id) = offer.get().filter(|(_, is_asking, _)| !is_asking)?;
+        // While its question is open it keeps its room, so that nothing moves under the pointer.
+        let (offer, is_asking, id) = offer.get()?;
         let question = id.clone();
         let ask = move || {
             questions.ask(question.clone());
             rows.read_detail(&row.into());
         };
         Some(view! {
-            <Button id on_press=ask>
+            <Button id class=if is_asking { "unseen" } else { "" } on_press=ask>
                 {offer_texts(offer).0}
             </Button>
         })
@@ -69,6 +73,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
     let open_page = move |event: ev::MouseEvent| {
         event.prevent_default();
         if is_link() && event.detail() < 2 {
+            rows.note_visit(&row.read_untracked().run.id);
             nav.open(Screen::run(GetRunArgs::of(&row.read_untracked().run)));
         }
     };
@@ -85,7 +90,9 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                 // The region is always there, or a screen reader would not notice its first news.
                 <div aria-live="polite">{move || row.with(|row| (follow_up(row), standing(&row.run)))}</div>
                 <Show when=has_trouble>
-                    <WriteFailure failure=Signal::derive(move || row.read().writing.failure.clone()) />
+                    <WriteFailure failure=Signal::derive(move || {
+                        row.with(|row| row.writing.failure.clone().filter(|_| !row.may_have_sent))
+                    }) />
                     <Show when=move || !is_open.get()>
                         <RowReadFailure rows row />
                     </Show>
@@ -93,7 +100,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                 </Show>
                 {confirmation}
             </td>
-            <td class="when">{started_text}</td>
+            <td class="when">{format::time(started)}</td>
             <td class="number when">{move || format::duration(started, row.read().run.ended)}</td>
             <td class="tools">
                 <div class="actions">
@@ -101,12 +108,12 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                         <Show when=can_tick>
                             <input
                                 type="checkbox"
-                                aria-label=tick_label.clone()
-                                prop:checked=row.read_untracked().is_ticked
+                                aria-label=tick_label
+                                prop:checked=move || row.read().is_ticked
                                 on:change:target=move |event| rows.tick(&row.into(), event.target().checked())
                             />
                         </Show>
-                        {url.map(|url| view! { <PortalLink url unopened=unopened_link /> })}
+                        {move || url.get().map(|url| view! { <PortalLink url unopened=unopened_link /> })}
                         <Show when=move || !is_page && (chat.can_read() || row.read().detail.is_some())>
                             <IconButton
                                 icon="expand"
@@ -179,7 +186,7 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
         {run.matched.as_ref().map(|field| note(format!("{}: {}", field.name, field.value)))}
         {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
         {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
-        {run.forgotten.then(|| note(Text::OnlyInHistory.with(&[run.source.service()])))}
+        {(run.forgotten && !run.flow_deleted).then(|| note(Text::OnlyInHistory.with(&[run.source.service()])))}
     }
 }
 
@@ -200,18 +207,28 @@ fn standing(run: &Run) -> Option<AnyView> {
 }
 
 /// The resubmission of a run, as far as it is known.
-fn follow_up(row: &Row) -> impl IntoView + use<> {
+fn follow_up(row: &Row) -> Option<AnyView> {
     let newest = row.newest();
-    let (tone, text) = match newest.resubmission.as_ref().map(|open| open.outcome) {
+    let (tone, text): (_, String) = match newest.resubmission.as_ref().map(|open| open.outcome) {
         _ if row.writing.is_busy => (Tone::Busy, Text::Sending.into()),
+        _ if row.may_have_sent => (Tone::Warning, Text::OutcomeUnclear.into()),
         Some(Outcome::Unknown) => (Tone::Warning, Text::OutcomeUnclear.into()),
         Some(_) => (Tone::Waiting, Text::AcceptedUnseen.into()),
         None if newest.id != row.run.id => {
-            (labels::tone(&newest.status), format!("{}: {}", Text::NewRun.get(), labels::status_name(&newest.status)))
+            let label = format!("{}: {}", Text::NewRun.get(), labels::status_name(&newest.status));
+            let (class, screen) = (labels::tone(&newest.status).class(), Screen::run(GetRunArgs::of(newest)));
+            return Some(
+                view! {
+                    <span class=format!("badge small {class}")>
+                        <ScreenLink class="link later" label screen />
+                    </span>
+                }
+                .into_any(),
+            );
         }
         None if row.run.recovered => (Tone::Good, Text::Recovered.into()),
         None if newest.resubmitted_as.is_some() => (Tone::Info, Text::Resubmitted.into()),
         None => return None,
     };
-    Some(view! { <Badge tone text small=true /> })
+    Some(view! { <Badge tone text small=true /> }.into_any())
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use flowdesk_shared::Run;
 use flowdesk_shared::runs::{
-    CancelFlowRun, GetFlowRun, GetRunArgs, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail,
+    CancelFlowRun, GetFlowRun, GetRunArgs, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail, Status,
 };
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -157,6 +157,21 @@ impl Rows {
         state.oldest_marked = state.oldest_marked.into_iter().chain([run.started]).min();
     }
 
+    /// How the resubmissions that the rows follow stand.
+    pub fn new_runs(self) -> Vec<Status> {
+        let status = |row: &Row| (row.newest().id != row.run.id).then(|| row.newest().status.clone());
+        self.all.read().iter().filter_map(|(_, row)| row.with(status)).collect()
+    }
+
+    pub fn note_visit(self, id: &str) {
+        self.state.write_untracked().visited = Some(id.into());
+    }
+
+    /// True once, for the row from which a run's page was opened.
+    pub fn ends_visit(self, id: &str) -> bool {
+        self.state.write_untracked().visited.take_if(|visited| visited == id).is_some()
+    }
+
     /// The ticked runs that still wait for a decision.
     pub fn ticked(self) -> Vec<Run> {
         let (state, all) = (self.state.read(), self.all.read());
@@ -205,7 +220,8 @@ impl Rows {
             return;
         }
         row.update(|row| row.reading.is_busy = true);
-        let (row, answer) = (row.clone(), self.chat.call::<GetFlowRun>(&GetRunArgs::from(run.clone())));
+        let args = GetRunArgs { full: (self.setting == Setting::RunPage).then_some(true), ..run.clone().into() };
+        let (row, answer) = (row.clone(), self.chat.call::<GetFlowRun>(&args));
         let marks = self.marks.get_value();
         spawn_local(async move {
             let answer = answer.await;
@@ -215,6 +231,7 @@ impl Rows {
             }
             let failure = answer.map(|detail| self.show_detail(&detail)).err();
             row.update(|row| {
+                row.may_have_sent &= failure.is_some();
                 row.is_detail_current |= failure.is_none() && run.run_id == row.run.id;
                 (row.reading.is_busy, row.reading.failure) = (false, failure);
             });
@@ -237,6 +254,7 @@ impl Rows {
                 self.about(&run.id).iter().chain([&row]).for_each(|row| change(row, |row| row.learn(run.clone())));
             }
             row.update(|row| {
+                row.may_have_sent = offer != Offer::Cancel && answer.as_ref().is_err_and(Failure::is_unclear);
                 (row.writing.is_busy, row.writing.failure) = (false, answer.err());
                 row.is_detail_current = false;
             });

@@ -34,6 +34,8 @@ pub struct Row {
     pub is_ticked: bool,
     pub reading: Request,
     pub writing: Request,
+    /// A resubmission got no answer, and the run has not been read since.
+    pub may_have_sent: bool,
 }
 
 impl Row {
@@ -54,7 +56,7 @@ impl Row {
     pub fn offer(&self) -> Option<Offer> {
         let target = self.target();
         match &target.resubmission {
-            _ if self.writing.is_busy || target.forgotten => None,
+            _ if self.writing.is_busy || self.may_have_sent || target.forgotten => None,
             _ if target.can_run_again() => Some(Offer::RunAgain),
             Some(open) if open.outcome == Outcome::Unknown => Some(Offer::SendAnyway),
             _ if target.phase() == Phase::Running && target.status != Status::Cancelling => Some(Offer::Cancel),
@@ -157,6 +159,7 @@ impl Row {
                 Some(RunArgs { run_id: id.into(), ..RunArgs::of(newest) })
             }
             _ if newest.forgotten => None,
+            _ if self.may_have_sent => Some(RunArgs::of(self.target())),
             _ if !self.newest_is_listed && (newest.phase() == Phase::Running || newest.resubmission.is_some()) => {
                 Some(RunArgs::of(newest))
             }
