@@ -2,7 +2,7 @@
 
 use flowdesk_shared::runs::Field;
 use sea_query::Value;
-use sqlx::{Row, query};
+use sqlx::query;
 
 use super::ItemKeys;
 use super::flows::today;
