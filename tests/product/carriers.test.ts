@@ -1,7 +1,7 @@
 // Whatever carries the item is searched, and so is whatever a row shows.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, callOf, connector, failures, startCloud, succeeded, triggers } from "../fakes/cloud/index.ts";
+import { button, callOf, connector, failures, secured, startCloud, succeeded, triggers } from "../fakes/cloud/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { databaseFiles, eager, found, ids, inDatabase, onDemand } from "../support/history.ts";
 import { startServer } from "../support/server.ts";
@@ -105,6 +105,7 @@ test("a child's cause finds its parent only for those who may read the child", a
     });
     child.addRun({ parent, actions: failures.missingApprover() });
     assert.equal((await found(server, "approverEmail")).length, 2);
+    assert.equal((await server.loaded("list_flow_runs", { flow: "Order", search: "approverEmail" })).runs.length, 1);
     child.spec.runReaders = runReaders && [...runReaders];
     inDatabase(server, "UPDATE history_rights SET read_at = 1");
     await eventually(async () => assert.equal((await found(server, "approverEmail")).length, count));
@@ -133,6 +134,17 @@ test("the item of a trigger that has only an id comes from the step that fetches
   assert.deepEqual(await found(server, "limits"), []);
   assert.equal((await server.call("get_flow_run", named(run))).run.subject, "Laptop 8842");
   assert.doesNotMatch(databaseFiles(server), /orchard/);
+});
+
+test("once the step that fetches the item is secured, earlier runs lose the item too", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const flow = cloud.addFlow({ name: "Requests" });
+  const step = { ...succeeded("Get_response_details"), outputs: { statusCode: 200, body: { Title: "Laptop 8842" } } };
+  flow.addRun({ body: triggers.form(), actions: [step], minutesAgo: 5 });
+  assert.equal((await found(server, "8842")).length, 1);
+  flow.addRun({ body: triggers.form(), actions: [{ ...step, outputs: secured }] });
+  inDatabase(server, "UPDATE history_rights SET read_at = 1");
+  await eventually(async () => assert.deepEqual(await found(server, "8842"), []));
 });
 
 for (const [reader, args] of Object.entries({ "by a search": onDemand, "in the background": eager })) {

@@ -19,6 +19,11 @@ test("each kind of schedule is silent once a run is missing, and not before", as
   add("Blocked", single, { minutesAgo: 45, status: "Running" });
   add("Just freed", single, { minutesAgo: 300, endedMinutesAgo: 5 });
   add("Long free", single, { minutesAgo: 300, endedMinutesAgo: 200 });
+  const two = scheduled(every(15), { runtimeConfiguration: { concurrency: { runs: "2" } } });
+  const pair = cloud.addFlow({ name: "Two at once", definition: two });
+  pair.addRun({ minutesAgo: 300, endedMinutesAgo: 5 });
+  pair.addRun({ minutesAgo: 285, endedMinutesAgo: 280 });
+  pair.addRun({ minutesAgo: 270, status: "Running" });
   assert.deepEqual(await silent(server), ["Evaluated", "Hourly", "Long free", "Sliding"]);
 });
 

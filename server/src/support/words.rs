@@ -51,8 +51,10 @@ pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
                 words.extend(searched(part).into_iter().chain(part.graphemes(true).next_back().map(Into::into)));
                 continue;
             }
-            let number = Some(part.trim_start_matches(char::is_alphabetic));
-            let number = number.filter(|rest| rest.len() >= 3 && rest.bytes().all(|byte| byte.is_ascii_digit()));
+            let prefix = part.trim_end_matches(|c: char| c.is_ascii_digit());
+            // A few digits end any random id.
+            let least = if prefix.chars().all(char::is_alphabetic) { 3 } else { 6 };
+            let number = Some(&part[prefix.len()..]).filter(|digits| digits.len() >= least);
             // A name that is written Mueller is also looked for as Müller.
             let with_umlauts = part.replace("ae", "a").replace("oe", "o").replace("ue", "u");
             let is_name = with_umlauts.len() > 3 && part.chars().all(char::is_alphabetic);
@@ -133,6 +135,7 @@ fn folded(text: &str) -> String {
             'đ' | 'ð' => folded.push('d'),
             'ı' => folded.push('i'),
             'ς' => folded.push('σ'),
+            '٠'..='٩' | '۰'..='۹' => folded.extend(char::from_digit(u32::from(letter) % 16, 10)),
             plain => folded.push(plain),
         }
     }
@@ -176,6 +179,8 @@ mod tests {
             ("90004711", "0090004711"),
             ("004711", "4711"),
             ("4711", "INV0004711"),
+            ("4711", "P01X0004711"),
+            ("4711", "٤٧١١"),
             ("inv4711", "INV0004711"),
             ("Mueller", "Müller"),
             ("Müller", "MUELLER"),

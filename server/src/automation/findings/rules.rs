@@ -41,11 +41,9 @@ pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
     Some(Finding { detail, ..found(FindingKind::TriggerFailing, check.failing_since?) })
 }
 
-pub fn silent(flow: &KnownFlow, latest_runs: &LatestRuns, settings: &Settings) -> Option<Finding> {
+/// Before `blocked_until`, runs that were under way kept the next from starting.
+pub fn silent(flow: &KnownFlow, latest_runs: &LatestRuns, blocked_until: Option<i64>, settings: &Settings) -> Option<Finding> {
     let last_run = latest_runs.last_triggered.map(RunNumber::started);
-    let max_runs = flow.setup.as_ref().and_then(|setup| setup.max_runs);
-    let blocked_until =
-        max_runs.and_then(|most| if latest_runs.running >= most { Some(now_ms()) } else { latest_runs.last_end });
     let due = missed_run(flow, last_run, blocked_until, settings)?;
     let is_confirmed =
         flow.expect_every.is_some() || flow.setup.as_ref()?.read_at >= missed_run(flow, last_run, None, settings)?;

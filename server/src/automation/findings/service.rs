@@ -47,7 +47,7 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
                 let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
                 findings.extend(of_running_flow(context, scope, flow, latest_runs, broken).await?);
             } else {
-                findings.extend(rules::silent(flow, latest_runs, &context.history.settings));
+                findings.extend(silent(context, scope, flow, latest_runs).await?);
             }
         }
         let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
@@ -77,7 +77,7 @@ async fn of_running_flow(
     broken: Broken,
 ) -> Result<Vec<Finding>> {
     // A failing trigger explains the silence.
-    let no_runs = rules::trigger_failing(flow).or_else(|| rules::silent(flow, latest_runs, &context.history.settings));
+    let no_runs = rules::trigger_failing(flow).or(silent(context, scope, flow, latest_runs).await?);
     let connection = match broken.as_ref().and_then(|broken| rules::connection_broken(flow, broken)) {
         None if broken.is_none() || !rules::names_its_connections(flow) => {
             inferred_connection(context, scope, flow, latest_runs).await?
@@ -86,6 +86,15 @@ async fn of_running_flow(
     };
     let findings = [no_runs, connection, rules::suspension_near(flow, latest_runs)];
     Ok(findings.into_iter().flatten().collect())
+}
+
+async fn silent(context: &Context, scope: &Scope, flow: &KnownFlow, latest_runs: &LatestRuns) -> Result<Option<Finding>> {
+    let found = |blocked_until| rules::silent(flow, latest_runs, blocked_until, &context.history.settings);
+    Ok(match (found(None), flow.setup.as_ref().and_then(|setup| setup.max_runs)) {
+        (Some(_), Some(most)) if latest_runs.running >= most => found(Some(now_ms())),
+        (Some(_), Some(_)) => found(context.history.store.last_end(&scope.readable_flows().among([flow.number])).await?),
+        (finding, _) => finding,
+    })
 }
 
 async fn stuck_runs(

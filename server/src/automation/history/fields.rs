@@ -153,7 +153,12 @@ impl FieldReader {
             None => self.fetcher.read_again(access, flow, stored).await?,
         };
         let Some(run) = run else { return Ok(unavailable(stored)) };
-        match self.contents.trigger_fields(access, &flow_ref(flow), &run).await {
+        let read = self.contents.trigger_fields(access, &flow_ref(flow), &run).await;
+        // What the maker has secured since must not stay to be found in earlier runs.
+        if read.as_ref().is_ok_and(|read| read.is_item_secured) && flow.has_fields && !flow.is_id_only {
+            self.fetcher.store.withdraw_fields(flow.number, run.started.as_millisecond()).await?;
+        }
+        match read {
             Ok(read) if read.fields.is_empty() => Ok(read_fields(stored, &run, ItemKeys::default(), read)),
             Ok(read) => Ok(read_fields(stored, &run, self.keys.rule(access, flow).await?.keys(&read.fields), read)),
             // The link itself is of no use. The denial of a viewer says nothing about the run.
@@ -169,7 +174,7 @@ fn read_fields(
     stored: &StoredRun,
     run: &SourceRun,
     keys: ItemKeys,
-    TriggerFields { fields, withheld, is_whole }: TriggerFields,
+    TriggerFields { fields, withheld, is_whole, .. }: TriggerFields,
 ) -> ReadFields {
     ReadFields {
         run: stored.number,

@@ -161,7 +161,8 @@ async fn search(
     omissions.extend(unread.into_iter().chain(others));
     // The service may have denied the caller a flow meanwhile.
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
-    Ok((store.search(scope.flows(), &selection, &query.text, query.after, query.limit + 1).await?, omissions))
+    let children = context.history.readable_children(scope, true).await?;
+    Ok((store.search(scope.flows(), &selection, &children, &query.text, query.after, query.limit + 1).await?, omissions))
 }
 
 /// The runs that this page or an earlier one lacks, and what the next page must know of that.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::support::secrets::names_secret;
 use super::lower_case;
 use crate::support::text::{is_among, words_of_name};
 
@@ -72,6 +73,11 @@ pub fn has_side_effect(action: &Value) -> bool {
 
 /// For a step that the definition lacks, `action` is null.
 pub fn fetches_item(name: &str, action: &Value) -> bool {
+    let address = action["inputs"]["uri"].as_str().or(action["inputs"]["path"].as_str()).unwrap_or_default();
+    let last_segment = address.split('?').next().and_then(|path| path.rsplit('/').next());
+    if [Some(name), action["inputs"]["host"]["operationId"].as_str(), last_segment].into_iter().flatten().any(names_secret) {
+        return false;
+    }
     let (name, inputs) = (words_of_name(name).concat(), action["inputs"].to_string().to_lowercase());
     let is_call = lower_case(&action["type"]).contains("apiconnection")
         || is_among(&lower_case(&action["type"]), "http|serviceprovider");
@@ -110,6 +116,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_step_that_fetches_a_secret_fetches_no_item() {
+        let get = |path: &str| json!({"type": "Http", "inputs": {"method": "GET", "uri": format!("https://a.test/{path}?id=@{{triggerBody().id}}")}});
+        assert!(fetches_item("HTTP", &get("orders")));
+        assert!(!fetches_item("HTTP", &get("token")) && !fetches_item("Get_password", &get("users")));
+    }
 
     #[test]
     fn reads_and_the_engines_own_steps_have_no_side_effect() {

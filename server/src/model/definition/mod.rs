@@ -156,6 +156,11 @@ fn items(list: &Value) -> &[Value] {
     }
 }
 
+/// The designer writes some numbers as strings.
+fn number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 fn lower_case(text: &Value) -> String {
     text.as_str().unwrap_or_default().to_ascii_lowercase()
 }

@@ -177,6 +177,7 @@ mod tests {
         assert_eq!(next(&daily(BERLIN, "6", 0), "2026-03-28 05:00"), "2026-03-29 04:00");
         assert_eq!(next(&daily("India Standard Time", "0", 15), "2026-07-01 12:00"), "2026-07-01 18:45");
         assert_eq!(next(&daily("Pacific Standard Time", "23", 0), "2026-07-02 05:00"), "2026-07-02 06:00");
+        assert_eq!(next(&daily("Kamchatka Standard Time", "6", 0), "2026-07-02 05:00"), "2026-07-02 18:00");
         assert_eq!(next(&daily("UTC", "6", 0), "2026-07-02 05:00"), "2026-07-02 06:00");
         assert_eq!(next(&daily("Atlantis Standard Time", "6", 0), "2026-07-02 05:00"), "");
     }

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
-use super::{items, members};
+use super::{items, members, number};
 use crate::support::text::tidy;
 
 const FIXED_TIMES: [&str; 5] = ["hours", "minutes", "weekDays", "monthDays", "monthlyOccurrences"];
@@ -102,6 +102,12 @@ impl Recurrence {
     /// There is none for a name that is neither Windows' nor IANA's.
     pub fn zone(&self) -> Option<TimeZone> {
         let Some(name) = &self.zone_name else { return Some(TimeZone::UTC) };
+        // Windows still offers these two, which Unicode's table has dropped.
+        let name = match &**name {
+            "Kamchatka Standard Time" => "Asia/Kamchatka",
+            "Mid-Atlantic Standard Time" => "Etc/GMT+2",
+            name => name,
+        };
         let of_windows = WindowsParser::new().parse(name, None);
         let iana = of_windows.and_then(|zone| IanaParserExtended::new().iter().find(|iana| iana.time_zone == zone));
         TimeZone::get(iana.map_or(name, |iana| iana.canonical)).ok()
@@ -138,14 +144,10 @@ fn text(value: &Value) -> Option<&str> {
     value.as_str().map(str::trim).filter(|text| !text.is_empty())
 }
 
-/// The designer writes some numbers as strings.
-fn number(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| text(value)?.parse().ok())
-}
-
 fn numbers(list: &Value, range: RangeInclusive<i8>) -> Option<Vec<i8>> {
-    let in_range = |item| number(item)?.try_into().ok().filter(|number| range.contains(number));
-    let mut numbers: Vec<_> = items(list).iter().map(in_range).collect::<Option<_>>()?;
+    let parts = |item: &Value| text(item).map_or(vec![item.clone()], |list| list.split(',').map(Into::into).collect());
+    let in_range = |item| number(&item)?.try_into().ok().filter(|number| range.contains(number));
+    let mut numbers: Vec<_> = items(list).iter().flat_map(parts).map(in_range).collect::<Option<_>>()?;
     numbers.sort_unstable();
     numbers.dedup();
     Some(numbers)
@@ -165,7 +167,7 @@ mod tests {
     fn strings_single_values_and_any_order_give_one_schedule() {
         let written = json!({
             "frequency": "week", "interval": "2", "timeZone": "Tokyo Standard Time",
-            "schedule": {"hours": ["17", 8, "08"], "minutes": 30, "weekDays": ["sunday", "Friday"]},
+            "schedule": {"hours": ["17, 8", 8, "08"], "minutes": 30, "weekDays": ["sunday", "Friday"]},
         });
         let read = json!({
             "frequency": "Week", "interval": 2, "timeZone": "Tokyo Standard Time",

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::next_run::{self, Past};
 use super::recurrence::Recurrence;
-use super::{Secured, items, lower_case, members};
+use super::{Secured, items, lower_case, members, number};
 
 #[derive(Debug)]
 pub struct Trigger {
@@ -30,6 +30,7 @@ impl Trigger {
     /// `responds` says that one of the flow's steps answers its caller.
     pub(super) fn read(name: &str, trigger: &Value, responds: bool) -> Self {
         let kind = kind_of(trigger, responds);
+        let is_single = lower_case(&trigger["operationOptions"]).contains("singleinstance");
         Self {
             name: name.into(),
             kind,
@@ -40,12 +41,8 @@ impl Trigger {
                 .filter_map(|(name, input)| Some((name.clone(), input["title"].as_str()?.into())))
                 .collect(),
             recurrence: Recurrence::read(recurrence_of(trigger)).filter(|_| kind == TriggerKind::Schedule),
-            max_runs: (trigger["runtimeConfiguration"]["concurrency"]["runs"].as_i64()).or(lower_case(
-                &trigger["operationOptions"],
-            )
-            .contains("singleinstance")
-            .then_some(1)),
-            has_conditions: !items(&trigger["conditions"]).is_empty(),
+            max_runs: number(&trigger["runtimeConfiguration"]["concurrency"]["runs"]).or(is_single.then_some(1)),
+            has_conditions: items(&trigger["conditions"]).iter().any(|condition| condition["expression"] != ""),
         }
     }
 
@@ -145,7 +142,7 @@ mod tests {
     #[test]
     fn only_a_schedule_without_conditions_promises_a_run() {
         let next = |trigger: &Trigger| trigger.next_run("2026-03-02T10:20:00Z".parse().unwrap(), Past::default());
-        let plain = read(json!({"type": "Recurrence", "recurrence": hourly(), "conditions": []}));
+        let plain = read(json!({"type": "Recurrence", "recurrence": hourly(), "conditions": [{"expression": ""}]}));
         assert_eq!(next(&plain).unwrap().to_string(), "2026-03-02T11:00:00Z");
 
         let conditions = json!([{"expression": "@equals(dayOfMonth(utcNow()), 1)"}]);

@@ -14,7 +14,7 @@ use super::numbers::{
 use crate::platform::store::build::{Asc, Desc, Expr, ExprTrait, Select, all, built, col, nested, select};
 use crate::support::error::Result;
 
-const DURATIONS_SAMPLED: u64 = 200;
+const RUNS_SAMPLED: u64 = 200;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LatestRuns {
@@ -23,8 +23,6 @@ pub struct LatestRuns {
     pub last_triggered_success: Option<RunNumber>,
     pub oldest_running: Option<RunNumber>,
     pub running: i64,
-    /// When the latest runs ended.
-    pub last_end: Option<i64>,
     /// The first and the last failure after which nothing has succeeded.
     pub failing: Option<(RunNumber, RunNumber)>,
 }
@@ -53,10 +51,6 @@ impl HistoryStore {
                 "history_runs r",
                 col("r.flow").eq(col("f.number")).and(col("r.phase").eq(Running)),
             )))
-            .exprs(
-                [Succeeded, Failed, StoredPhase::Cancelled]
-                    .map(|phase| first_run("ended_ns / 1000000", col("r.phase").eq(phase), Desc)),
-            )
             .from_as("history_flows", "f")
             .and_where(flows.have(col("f.number")));
         let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
@@ -67,7 +61,6 @@ impl HistoryStore {
                 last_triggered_success: number(1),
                 oldest_running: number(5),
                 running: row.get(9),
-                last_end: Iterator::max((10..13).filter_map(|column| row.get::<Option<i64>, _>(column))),
                 failing: number(6).zip(number(7)),
             };
             (row.get(8), latest_runs)
@@ -75,11 +68,22 @@ impl HistoryStore {
         Ok(latest_by_flow.collect())
     }
 
+    /// When the last of the latest runs ended. Where several run at once, that need not be the last to start.
+    pub async fn last_end(&self, flows: &ReadableFlows) -> Result<Option<i64>> {
+        let mut ends = Vec::new();
+        for phase in [Succeeded, Failed, StoredPhase::Cancelled] {
+            let condition = all![flows.have(col("flow")), col("phase").eq(phase), col("ended_ns").is_not_null()];
+            let mut latest = select("ended_ns / 1000000", "history_runs", condition);
+            ends.extend(self.store.values::<i64>(built(latest.order_by("number", Desc).limit(RUNS_SAMPLED))).await?);
+        }
+        Ok(Iterator::max(ends.into_iter()))
+    }
+
     /// Of the latest runs that succeeded, in milliseconds and shortest first.
     pub async fn recent_durations(&self, flows: &ReadableFlows) -> Result<Vec<i64>> {
         let condition = all![flows.have(col("flow")), col("phase").eq(Succeeded), col("ended_ns").is_not_null()];
         let mut latest = select("(ended_ns - started_ns) / 1000000", "history_runs", condition);
-        let mut durations = self.store.values(built(latest.order_by("number", Desc).limit(DURATIONS_SAMPLED))).await?;
+        let mut durations = self.store.values(built(latest.order_by("number", Desc).limit(RUNS_SAMPLED))).await?;
         durations.sort_unstable();
         Ok(durations)
     }

@@ -60,8 +60,10 @@ impl HistoryStore {
 
     /// Deletes the fields of a flow's runs that started before `time`. They are not read again.
     pub async fn withdraw_fields(&self, flow: FlowNumber, time: i64) -> Result<()> {
-        let condition =
-            RunSelection::of(flow, 0..time, None).condition().add(unindexed("fields_state").is_in(FieldsState::STORED));
+        // A run that is to be read again keeps its fields until then.
+        let has_fields = Expr::exists(select("1", "history_fields f", col("f.run").eq(col("r.number"))));
+        let is_read = unindexed("fields_state").is_in(FieldsState::STORED);
+        let condition = RunSelection::of(flow, 0..time, None).condition().add(is_read.or(has_fields));
         let runs = self.store.values(built(&select("r.number", "history_runs r", condition))).await?;
         for batch in runs.chunks(BATCH) {
             self.delete_fields_of(flow, batch, FieldsState::Unavailable.into()).await?;

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::numbers::RunNumber;
 use super::numbers::{FlowNumber, StoredPhase};
 use super::{HistoryStore, RunSelection};
-use super::{KnownFlow, ReadableFlows};
+use super::{KnownFlow, ReadableChildren};
 use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
-use crate::platform::store::build::{nested, sql};
+use crate::platform::store::build::sql;
 use crate::support::error::Result;
 use crate::support::words::{has_beginning, search_words, words};
 
@@ -68,6 +68,7 @@ impl HistoryStore {
         &self,
         flows: &[KnownFlow],
         selection: &RunSelection,
+        children: &ReadableChildren,
         text: &str,
         after: Position,
         most: usize,
@@ -83,7 +84,7 @@ impl HistoryStore {
                 .or_default()
                 .push(flow.number);
         }
-        let (mut found, mut before, text_of) = (Vec::new(), after.1, &searched_text(&selection.flows));
+        let (mut found, mut before, text_of) = (Vec::new(), after.1, &searched_text(children));
         for kind in [Match::Exact, Match::Beginning].into_iter().skip_while(|kind| *kind != after.0) {
             let is_named = col("run_id").is_in([text.trim().to_owned(), text.trim().to_uppercase()]);
             let by_id =
@@ -154,11 +155,10 @@ impl HistoryStore {
 }
 
 /// The words of the run `r` and of its fields `f`. Those of a child flow's cause count only for its readers.
-fn searched_text(flows: &ReadableFlows) -> Expr {
-    let keys = select("flow_key", "history_flows k", flows.have(col("k.number")));
+fn searched_text(children: &ReadableChildren) -> Expr {
     let words = "COALESCE(f.words, '') || COALESCE(r.error_words, '')
-        || CASE WHEN r.child_words IS NOT NULL AND r.child_flow IN $1 THEN r.child_words ELSE '' END";
-    sql(words, [nested(&keys)])
+        || CASE WHEN r.child_words IS NOT NULL AND $1 THEN r.child_words ELSE '' END";
+    sql(words, [col("r.child_flow").is_in(children)])
 }
 
 fn all_runs(condition: Cond) -> Select {

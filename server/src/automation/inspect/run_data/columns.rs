@@ -16,6 +16,8 @@ use crate::support::text::{is_among, one_line, tidy};
 
 pub const MAX_FIELDS: usize = 50;
 pub const VALUE_CHARS: usize = 200;
+/// Of one text, such as a mail's body. Looking for secrets in more would take too long.
+pub const TEXT_CHARS: usize = 10_000;
 const NAME_CHARS: usize = 100;
 /// Of one long text. A log or a table would otherwise fill all fields.
 const MAX_REFERENCES: usize = 40;
@@ -27,6 +29,8 @@ const BATCHES: &str = "value|body";
 /// A word with a number in it, or a mail address.
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w.+-]+@[\w.-]+\w|[\w-]*\d{3}(?:[\w.-]*\w)?").expect("a valid pattern"));
+
+static FILE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[^@]+\.\w{2,5}$").expect("a valid pattern"));
 
 /// The values under each path. The items of a list share their paths, so that 50 fields hold many lines of an order.
 #[derive(Default)]
@@ -57,7 +61,10 @@ impl Columns {
             Value::Null => {}
             Value::Array(items) => items.iter().for_each(|item| self.add(path, item)),
             Value::Object(members) => {
-                let beside = members.keys().filter(|name| !relevance::is_noise(name) && *name != "Id").count();
+                let is_lookup_id = |name: &str, id: &Value| {
+                    name == "Id" && (members.contains_key("@odata.type") || !REFERENCE.is_match(&id.to_string()))
+                };
+                let beside = members.iter().filter(|(name, it)| !relevance::is_noise(name) && !is_lookup_id(name, it)).count();
                 match (json::member(members, "value"), json::pair_name(members)) {
                     // A SharePoint choice or lookup.
                     (Some(value), _) if beside == 1 => self.add(path, value),
@@ -67,6 +74,7 @@ impl Columns {
             }
             Value::String(text) if text == TOO_DEEP || text == DAMAGED => self.has_gap = true,
             Value::String(text) if text.starts_with(BINARY) => self.has_binary = true,
+            Value::String(text) if relevance::is_claim(text) => {}
             Value::String(text) => self.add_text(path, text),
             plain => self.add_text(path, &plain.to_string()),
         }
@@ -74,6 +82,8 @@ impl Columns {
 
     /// Of a long text, its beginning and the references in the rest.
     fn add_text(&mut self, path: &str, text: &str) {
+        // The scrubber has cut it.
+        self.has_gap |= text.ends_with('…') && text.len() > TEXT_CHARS / 4;
         let (text, start) = (one_line(text), tidy(text, VALUE_CHARS));
         if !start.replace(HIDDEN, "").contains(char::is_alphanumeric) {
             return;
@@ -91,8 +101,10 @@ impl Columns {
     /// The most telling come first. Also says whether they have all that can name the item.
     pub fn into_fields(self) -> (Vec<Field>, bool) {
         // A file is known by its name.
-        let names_file = |path: &String| path == FILE_NAME || last_part(path).to_lowercase().ends_with("name");
-        let has_gap = self.has_gap || self.has_binary && !self.values.keys().any(names_file);
+        let names_file = |(path, values): (&String, &Vec<String>)| {
+            path == FILE_NAME || last_part(path).to_lowercase().contains("name") && FILE.is_match(&values[0])
+        };
+        let has_gap = self.has_gap || self.has_binary && !self.values.iter().any(names_file);
         let mut ranked = Vec::new();
         for (path, values) in self.values {
             let own = relevance::of(&Field { name: path.clone(), value: values[0].clone() });
@@ -101,7 +113,7 @@ impl Columns {
                 let name = if index == 0 { path.clone() } else { format!("{path} ({})", index + 1) };
                 // The rest of an item's long list must not push out its other values.
                 let relevance = if index == 0 || is_batch { own } else { own.max(Relevance::Ordinary) };
-                let is_reference = own <= Relevance::Reference && REFERENCE.is_match(&value);
+                let is_reference = own <= Relevance::Ordinary && REFERENCE.is_match(&value);
                 let field = Field { name, value };
                 let is_kept_first = is_item_id(&field) || is_reference && relevance == own;
                 ranked.push((!is_kept_first, (relevance, index, path.matches('.').count()), is_reference, field));

@@ -36,6 +36,8 @@ pub struct TriggerFields {
     pub withheld: Option<Withheld>,
     /// Nothing that may name the item was unreadable or left out.
     pub is_whole: bool,
+    /// The trigger carries only an id, and the step that fetches the item hides it.
+    pub is_item_secured: bool,
 }
 
 pub struct Contents {
@@ -126,6 +128,7 @@ impl TriggerOutputs {
             Fetched::Nothing => ((Fields::default(), true), None),
         };
         let fields = if withheld == Some(Withheld::Off) { fields } else { fields.with_tracking_id(run) };
-        TriggerFields { fields, withheld, is_whole: is_whole && item.is_some() == self.item.is_some() }
+        let is_item_secured = matches!(self.item, Some(Fetched::Withheld(Withheld::Secured)));
+        TriggerFields { fields, withheld, is_whole: is_whole && item.is_some() == self.item.is_some(), is_item_secured }
     }
 }

@@ -19,7 +19,8 @@ impl Contents {
         }
         let steps = self.source.actions(access, flow, &run.id).await?.whole()?;
         let fetches = |step: &&Action| definition.fetches_item(&step.name) && !step.was_skipped();
-        let Some(step) = steps.iter().filter(fetches).min_by_key(|step| step.started) else {
+        let is_of_forms = |step: &Action| step.name.to_lowercase().starts_with("get_response_details");
+        let Some(step) = steps.iter().filter(fetches).min_by_key(|step| (!is_of_forms(step), step.started)) else {
             return Ok((!run.has_ended() || !definition.steps.is_empty()).then_some(Fetched::Nothing));
         };
         let first = match definition.has_iterations(step, &steps) {

@@ -3,8 +3,9 @@
 use std::ops::Deref;
 
 use flowdesk_shared::runs::Field;
+use serde_json::Value;
 
-use super::columns::{Columns, MAX_FIELDS, VALUE_CHARS};
+use super::columns::{Columns, MAX_FIELDS, TEXT_CHARS, VALUE_CHARS};
 use super::item_ids::{self, is_item_id};
 use super::relevance::{self, Relevance};
 use super::scrub::{Purpose, Scrubber};
@@ -12,8 +13,6 @@ use crate::automation::sources::SourceRun;
 use crate::support::secrets::{HIDDEN, KnownSecrets};
 use crate::support::text::{clip, is_guid};
 
-/// Of one text, such as a mail's body. Looking for secrets in more would take too long.
-const TEXT_CHARS: usize = 10_000;
 pub const TRACKING_ID: &str = "clientTrackingId";
 
 /// At most 50, each with a name of its own and one line of at most 200 characters. The most telling come first.
@@ -31,7 +30,10 @@ impl Fields {
             // Only the trigger says which runs are about the same item.
             let mut data = scrubber.trigger_data(item, &[]);
             data.retain(|name, _| !item_ids::is_id_name(name));
-            columns.add_members("", &data);
+            // A lone value has no name that could give a secret away.
+            if data.len() > 1 || !["body", "value"].iter().any(|name| data.get(*name).is_some_and(Value::is_string)) {
+                columns.add_members("", &data);
+            }
         }
         columns.add_members("", &scrubber.trigger_data(outputs, secret_inputs));
         item_ids::of(outputs).into_iter().filter(|id| !secret_inputs.contains(&id.name)).for_each(|id| columns.set(id));
@@ -62,7 +64,7 @@ impl Fields {
 
     /// The trigger names its item by the service's id and says nothing else about it, as that of Forms does.
     pub fn is_id_only(&self) -> bool {
-        self.iter().map(relevance::of).min() == Some(Relevance::ServiceId)
+        self.iter().map(relevance::of).filter(|it| *it != Relevance::Link).min() == Some(Relevance::ServiceId)
     }
 
     /// A field by its name, also as an expression would write it (`body/Status/Value`), or by its name's last part.

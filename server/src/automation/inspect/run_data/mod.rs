@@ -11,6 +11,7 @@ mod fetched_item;
 mod fields;
 mod identity;
 mod item_ids;
+mod pairs;
 mod relevance;
 mod run_secrets;
 mod scrub;

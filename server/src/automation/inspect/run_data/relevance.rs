@@ -5,13 +5,13 @@ use flowdesk_shared::runs::Field;
 use crate::support::text::{is_among, is_guid, words_of_name};
 
 /// What connectors add to every item, and nobody looks for.
-const NOISE: &str = "etag|claims|picture|thumbnail|versionnumber|importsequencenumber|timezoneruleversionnumber|\
-    utcconversiontimezonecode|contenttype|driveid|driveitemid|identifier|moderationstatus|triggerwindowstarttoken|\
+const NOISE: &str = "etag|picture|thumbnail|versionnumber|importsequencenumber|timezoneruleversionnumber|\
+    utcconversiontimezonecode|contenttype|driveid|driveitemid|moderationstatus|triggerwindowstarttoken|\
     triggerwindowendtoken|conversationid|internetmessageid|wssid|termguid";
 /// What describes the event, and not its item.
 const PLUMBING: &str = "sdkmessage|runassystemuserid|entityname|entitylogicalname|messagename|iteminternalid|webhookid|\
     formid|subscriptionid|tenantid|eventtype|eventtime|changetype|resource|importance|\
-    contenttransferencoding|sequencenumber|deliverycount|dequeuecount|messagetype|locale";
+    contenttransferencoding|sequencenumber|deliverycount|dequeuecount|messagetype|locale|channelid|teamid|chatid";
 /// Ids that only the service gives out.
 const SERVICE_IDS: &str = "id|responseid|itemid|recordid|rowid|entityid|messageid|internetmessageid|resourceid";
 const TELLING_ENDINGS: &str = "number|nummer|reference|title|titel|subject|betreff|name|withextension|email|sku|\
@@ -52,13 +52,19 @@ pub fn of(Field { name, value }: &Field) -> Relevance {
 
 /// Whether a member is OData's or the connector's own.
 pub fn is_noise(name: &str) -> bool {
-    let is_annotation = name.contains(['@', '#']) && name.contains(['.', '#']) && !name.ends_with('#');
+    let is_annotation = name.contains('@') && name.contains('.')
+        || name.rsplit_once('#').is_some_and(|(_, part)| is_among(part, "Id|Claims|WssId|Value"));
     let is_lookup_type = name.starts_with('_') && name.ends_with("_type");
     is_annotation
         || is_lookup_type
         || name.starts_with("odata.")
-        || name == "__metadata"
+        || is_among(name, "__metadata|{Identifier}")
         || is_among(&words_of_name(name).concat(), NOISE)
+}
+
+/// How SharePoint writes a person's or a group's claims.
+pub fn is_claim(value: &str) -> bool {
+    (value.starts_with("i:0") || value.starts_with("c:0")) && value.contains('|')
 }
 
 /// `name` of `vendor.name`.

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
+use super::pairs::SecretPairs;
 use super::carriers::json::{self, Numbers};
-use super::carriers::{self, MAX_LAYERS, TOO_DEEP, encoded, forms, html};
+use super::carriers::{self, MAX_LAYERS, TOO_DEEP, encoded, forms, html, table};
 use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_member, is_header_list, names_secret};
 use crate::support::text::is_among;
 
@@ -12,14 +13,14 @@ const FILES: &str = "$content|contentbytes";
 /// A queue's message has no type beside it, and is in base64 or not.
 const MESSAGES: &str = "contentdata|messagetext";
 const TEXT_TYPES: [&str; 3] = ["text/", "json", "xml"];
-/// Where a pair of name and value has its value.
-const PAIR_VALUES: &str = "value|values|val|text|content|data|answer|defaultvalue|currentvalue";
 /// What stands beside `body` in a trigger's outputs.
 const ENVELOPE: &str = "body|statuscode|method|queries|relativepathparameters";
 /// Parameters of a signed address, which a flow's caller has to repeat.
 const ADDRESS_PARAMETERS: &str = "api-version|sp|sv|se|sig|code";
 /// Parameters that are a key in an address, though not elsewhere.
 const KEY_PARAMETERS: &str = "code|key";
+/// How it begins in base64.
+const GZIP: &str = "H4sI";
 pub const BINARY: &str = "[binary, ";
 pub const DAMAGED: &str = "[damaged XML]";
 pub const FILE_NAME: &str = "{FileName}";
@@ -75,6 +76,9 @@ impl<'a> Scrubber<'a> {
                 }
             }
         }
+        for (name, value) in envelope.into_iter().filter(|(name, _)| !is_among(&name.to_lowercase(), ENVELOPE)) {
+            data.entry(name).or_insert(value);
+        }
         data.extend(file_name.map(|name| (FILE_NAME.into(), name)));
         data.iter_mut().filter(|(name, _)| secret_inputs.contains(name)).for_each(|(_, value)| *value = HIDDEN.into());
         data
@@ -97,9 +101,8 @@ impl<'a> Scrubber<'a> {
 
     fn object(self, own_name: &str, members: Map<String, Value>) -> Map<String, Value> {
         let said = |name| json::member(&members, name).and_then(Value::as_str).unwrap_or_default().to_lowercase();
-        let is_secret_pair = json::pair_name(&members).is_some_and(names_secret)
-            || said("type").starts_with("secure")
-            || is_vault_secret(&members);
+        let is_all_secret = said("type").starts_with("secure") || said("type") == "password" || is_vault_secret(&members);
+        let pairs = SecretPairs::of(&members, is_all_secret);
         let content_type = said("$content-type");
         let is_text = TEXT_TYPES.iter().any(|kind| content_type.contains(kind));
         let is_query = own_name.eq_ignore_ascii_case("queries");
@@ -107,15 +110,18 @@ impl<'a> Scrubber<'a> {
             let lower = name.to_lowercase();
             let value = match value {
                 Value::Null | Value::Bool(_) => value,
-                _ if names_secret(&name) || is_secret_pair && is_among(&lower, PAIR_VALUES) => HIDDEN.into(),
+                _ if names_secret(&name) || pairs.have_value(&lower) => HIDDEN.into(),
                 _ if is_query && is_among(&lower, KEY_PARAMETERS) => HIDDEN.into(),
                 Value::String(file) if is_among(&lower, FILES) => {
-                    let text = if is_text { encoded::text(&file, &content_type) } else { encoded::document(&file) };
+                    let text = match is_text || content_type.contains("octet-stream") {
+                        true => encoded::text(&file, &content_type).filter(|text| is_text || encoded::is_plain(text)),
+                        false => encoded::content(&file),
+                    };
                     text.map_or_else(|| binary(file.len() / 4 * 3).into(), |text| self.text("", &text))
                 }
                 Value::String(message) if is_among(&lower, MESSAGES) => {
                     // A short word or number is base64 by chance.
-                    let text = encoded::text(&message, "").filter(|text| message.len() > 40 || is_plain(text));
+                    let text = encoded::text(&message, "").filter(|text| message.len() > 40 || encoded::is_plain(text));
                     self.text("", text.as_deref().unwrap_or(&message))
                 }
                 _ => self.value(&name, value),
@@ -136,7 +142,7 @@ impl<'a> Scrubber<'a> {
         if let Some(document) = carriers::document(text, self.numbers()) {
             return match inner.value(name, document.clone()) {
                 members if is_searching => members,
-                members if carriers::is_xml(text) && members == document => self.words(name, text).into(),
+                members if carriers::is_xml(text) && members == document && !text.contains("<!ENTITY") => self.words(name, text).into(),
                 members => members.to_string().into(),
             };
         }
@@ -145,12 +151,22 @@ impl<'a> Scrubber<'a> {
             let once = inner.text(name, &once);
             return if is_searching { once } else { once.to_string().into() };
         }
-        if let Some(document) = encoded::document(text) {
-            return inner.text(name, &document);
+        if let Some(content) = encoded::content(text) {
+            return inner.text(name, &content);
+        }
+        if let Some(form) = forms::unlabelled(text) {
+            let members = inner.value(name, form.into());
+            if is_searching {
+                return members;
+            } else if members.to_string().contains(HIDDEN) {
+                return members.to_string().into();
+            }
         }
         if is_binary(text) {
             return binary(text.len()).into();
         }
+        let table = table::without_secrets(text);
+        let text = table.as_deref().unwrap_or(text);
         // Tags can stand between a secret and the word that gives it away, and entities inside it.
         let read = html::has_markup(text).then(|| self.words(name, &html::text(text)));
         match read.filter(|read| is_searching || read.contains(HIDDEN)) {
@@ -198,18 +214,15 @@ fn is_envelope(members: &Map<String, Value>) -> bool {
         || members.get("body").is_some_and(Value::is_object)
 }
 
-fn is_plain(text: &str) -> bool {
-    !text.contains(|c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace())
-}
-
 /// Raw bytes, a `data:` address, or a long run of base64.
 fn is_binary(text: &str) -> bool {
     let start: Vec<_> = text.chars().take(1000).collect();
     let odd = start.iter().filter(|&&c| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace());
     let is_base64 = start.len() == 1000
-        && start.iter().all(|&c| c.is_ascii_alphanumeric() || "+/".contains(c))
+        && start.iter().all(|&c| c.is_ascii_alphanumeric() || "+/\r\n".contains(c))
+        && start.split(|c| c.is_whitespace()).next().is_some_and(|line| line.len() >= 60)
         && start.iter().any(char::is_ascii_uppercase);
-    odd.count() > 2 + start.len() / 50 || is_base64 || text.starts_with("data:") && text.contains(";base64,")
+    odd.count() > 2 + start.len() / 50 || is_base64 || text.starts_with(GZIP) || text.starts_with("data:") && text.contains(";base64,")
 }
 
 fn binary(bytes: usize) -> String {

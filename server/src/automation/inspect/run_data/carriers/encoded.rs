@@ -18,16 +18,21 @@ static CHARSET: LazyLock<Regex> =
 
 /// In the character set that `content_type` or its own XML declaration names.
 pub fn text(encoded: &str, content_type: &str) -> Option<String> {
-    let bytes = BASE64_STANDARD.decode(encoded.trim()).ok()?;
+    let bytes = BASE64_STANDARD.decode(encoded.trim().replace(['\r', '\n'], "")).ok()?;
     let named = [content_type, &String::from_utf8_lossy(&bytes[..bytes.len().min(100)])].concat();
     let encoding = CHARSET.captures(&named).and_then(|found| Encoding::for_label(found[1].as_bytes()));
     // UTF-16 is known by its mark, since .NET declares it for text of any encoding.
     Some(without_preamble(&encoding.unwrap_or(UTF_8).output_encoding().decode(&bytes).0).into())
 }
 
-/// The JSON or XML that a text is in base64, under whatever name.
-pub fn document(encoded: &str) -> Option<String> {
-    text(Some(encoded).filter(|encoded| encoded.len() >= LEAST_CHARS)?, "").filter(|text| is_document(text))
+/// The JSON, XML or sentence that a text is in base64, under whatever name. A single word may be a credential.
+pub fn content(encoded: &str) -> Option<String> {
+    let text = text(Some(encoded).filter(|encoded| encoded.len() >= LEAST_CHARS)?, "")?;
+    (is_document(&text) || is_plain(&text) && text.trim().contains(' ')).then_some(text)
+}
+
+pub fn is_plain(text: &str) -> bool {
+    !text.contains(|c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace())
 }
 
 /// .NET's older Service Bus client puts a record's type and its length, of one to four bytes, before a string.

@@ -20,6 +20,19 @@ pub fn opened(mut members: Map<String, Value>) -> Map<String, Value> {
     members
 }
 
+/// A form that has come without its type, as a queue's message does.
+pub fn unlabelled(text: &str) -> Option<Map<String, Value>> {
+    let text = text.trim();
+    if let Some((boundary, rest)) = text.strip_prefix("--").and_then(|rest| rest.split_once('\n')) {
+        rest.get(..8).filter(|start| start.eq_ignore_ascii_case("content-"))?;
+        return of_bytes(&format!("multipart/form-data; boundary=\"{}\"", boundary.trim()), text.as_bytes());
+    }
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "_-.%[]".contains(c));
+    let has_pairs = text.split('&').all(|pair| pair.split_once('=').is_some_and(|(name, _)| is_name(name)));
+    (has_pairs && text.contains('&') && !text.contains(char::is_whitespace))
+        .then(|| of_bytes("urlencoded", text.as_bytes()))?
+}
+
 /// `$content` has the whole form once more, so nothing of the wrapper is kept.
 fn of_content(members: &Map<String, Value>) -> Option<Map<String, Value>> {
     if let Some(Value::Array(parts)) = member(members, "$multipart") {

@@ -1,4 +1,4 @@
-//! What an item comes in: JSON, XML, HTML, a form or base64, and any of these inside another.
+//! What an item comes in: JSON, XML, HTML, a form, a table or base64, and any of these inside another.
 //!
 //! All of it is untrusted. No entity, schema or link is ever resolved.
 
@@ -6,6 +6,7 @@ pub mod encoded;
 pub mod forms;
 pub mod html;
 pub mod json;
+pub mod table;
 mod xml;
 
 use serde_json::{Map, Value};

@@ -93,6 +93,8 @@ fn a_trigger_with_only_the_services_ids_is_known() {
         ),
         (json!({"accountid": guid, "ItemInternalId": guid, "SdkMessage": "Delete"}), true),
         (json!({"accountid": guid, "name": "Fabrikam"}), false),
+        (json!({"value": [{"messageId": "1700", "channelId": "19:a@thread.tacv2", "link": "https://a.test/m"}]}), true),
+        (json!({"entity": {"ID": 17, "itemUrl": "https://a.test/17"}}), true),
         (json!({"invoiceId": 4711}), false),
         (json!({}), false),
     ] {
@@ -143,10 +145,39 @@ fn what_cannot_be_read_is_known_to_be_missing() {
     let is_whole = |outputs: Value| Fields::read(&outputs.to_string(), None, &[]).1;
     let (zipped, deep) =
         ("H4sIAAAAAAAAA6tWKk4tUrJSMjE3NFSqBQCLr2QRDwAAAAECAwQF", ["<n>".repeat(5000), "</n>".repeat(5000)].concat());
-    for body in [json!({"ContentData": zipped}), json!("<Order><No>12</No><Li"), json!(deep)] {
+    for body in [json!({"ContentData": zipped}), json!("<Order><No>12</No><Li"), json!(deep), json!({"data": &zipped[..24]}), json!({"text": "word ".repeat(2100) + "4711"}), json!({"userName": "Ada", "file": {"$content": zipped}})] {
         assert!(!is_whole(json!({"body": body})), "{body}");
     }
     assert!(is_whole(json!({"headers": {"x-ms-file-name": "a.gz"}, "body": {"$content": zipped}})));
+}
+
+#[test]
+fn business_data_is_kept_under_any_name_and_in_any_encoding() {
+    let base64 = |text: &str| BASE64_STANDARD.encode(text);
+    let document = base64(r#"{"customer": "Fabrikam", "no": 31906}"#);
+    let parties = String::from_iter((0..60).map(|n| format!("<P{n}>Someone</P{n}>")));
+    for outputs in [
+        json!({"body": "<Claims><Identifier>31906</Identifier></Claims>"}),
+        json!({"body": {"PO#No": 31906}}),
+        json!({"body": {"line": {"Id": "PO-31906", "value": 3}}}),
+        json!({"subject": "Order 31906", "body": {"kind": "mail"}}),
+        json!({"body": {"data": format!("{}\r\n{}", &document[..20], &document[20..])}}),
+        json!({"body": {"data": base64("Please ship order 31906")}}),
+        json!({"body": {"$content-type": "application/octet-stream", "$content": base64("no,qty\n31906,2")}}),
+        json!({"body": format!("<IDOC>{parties}<Z><BELNR>31906</BELNR></Z></IDOC>")}),
+        json!({"body": "3&#49;906"}),
+        json!({"body": "note=a%20b&no=%331906"}),
+    ] {
+        let fields = Fields::of(&outputs.to_string(), &[]);
+        assert!(fields.iter().any(|field| field.value.contains("31906") && !field.value.contains('%')), "{outputs}: {fields:?}");
+    }
+}
+
+#[test]
+fn a_fetched_value_without_a_name_is_not_kept() {
+    for body in [json!("hush"), json!({"value": "hush"})] {
+        assert!(Fields::read("{}", Some(&json!({"body": body}).to_string()), &[]).0.is_empty());
+    }
 }
 
 /// Puts a document into another.
@@ -188,13 +219,25 @@ proptest! {
         number in 1000..99_999_999u32,
         secret in "zq[a-z]{3,12}",
         name in prop::sample::select(vec!["password", "Kennwort", "apiKey", "client_secret", "SharedSecret"]),
-        shape in 0..8usize,
+        shape in 0..20usize,
         carriers in prop::collection::vec(0..8u8, 0..4),
     ) {
         let items = [
             json!({"text": format!("Order {number} came as <{name}>{secret}</{name}>")}).to_string(),
             json!({"cut": format!("<o><no>{number}</no><p name='{name}'>{secret}</p><li")}).to_string(),
             json!({"no": number, name: secret}).to_string(),
+            format!("<o no='{number}'><Attribute Name='{name}'><AttributeValue>{secret}</AttributeValue></Attribute></o>"),
+            format!("<o no='{number}'><p><ParameterName>{name}</ParameterName><ParameterValue>{secret}</ParameterValue></p></o>"),
+            format!("<o no='{number}'><param id='{name}'>{secret}</param></o>"),
+            format!("<dict><key>no</key><integer>{number}</integer><key>{name}</key><string>{secret}</string></dict>"),
+            format!("<!DOCTYPE o [<!ENTITY {name} '{secret}'>]><o>{number}</o>"),
+            json!({"form": format!("f[0][name]=no&f[0][value]={number}&f[1][name]={name}&f[1][value]={secret}")}).to_string(),
+            json!({"form": format!("--x\r\nContent-Disposition: form-data; name=no\r\n\r\n{number}\r\n--x\r\nContent-Disposition: form-data; name={name}\r\n\r\n{secret}\r\n--x--")}).to_string(),
+            json!({"csv": format!("No;{name}\n{number};{secret}\n")}).to_string(),
+            json!({"text": format!("<dl><dt>{name}<dd>{secret}<dt>No<dd>{number}</dl><input type=password value={secret}>")}).to_string(),
+            json!({"text": format!("<table><tr><td>Accounts<tr><td>No<td>{name}<tr><td>{number}<td>{secret}</table>")}).to_string(),
+            json!({"text": format!("<table><tr><td>{number}<tr><td>{name}<td><table><tr><td>{secret}</table></table>")}).to_string(),
+            json!({"text": format!("Came as <{name}><Value>{secret}</Value></{name}> for {number}")}).to_string(),
             format!("<o><no>{number}</no><x:{name} type='text'>{secret}</x:{name}></o>"),
             format!("<o no='{number}' {name}='{secret}'/>"),
             format!("<o><p name='no'>{number}</p><p name='{name}'><![CDATA[{secret}]]></p></o>"),
