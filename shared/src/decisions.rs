@@ -35,7 +35,7 @@ pub struct MarkArgs {
     /// Why, or what was done. At most 500 characters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// With muted: when that ends, such as 2026-03-01T08:00:00Z, or how long it lasts: 4h, 7d.
+    /// The end of a muting; it selects no runs. With muted: a time such as 2026-03-01T08:00:00Z, or a length: 4h, 7d.
     /// With open and cause or decision: its mutedUntil, to end only the muting and open no run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<String>,

@@ -6,7 +6,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { failedInvoice, replies, startCloud } from "../fakes/cloud/index.ts";
 import { entraError } from "../fakes/issuer/grants.ts";
 import { startIssuer } from "../fakes/issuer/index.ts";
-import { freePort } from "../support/http.ts";
+import { freePort, rpc } from "../support/http.ts";
 import { isWindows, launch, runCli } from "../support/process.ts";
 import { tempDir } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
@@ -84,11 +84,13 @@ test("doctor passes a good set-up, and gives a remedy for each part of a bad one
     assert.match(bad.stdout, line);
 });
 
-for (const [args, auth] of [
+for (const [args, auth, path = ""] of [
   [[], { type: "None" }],
+  [["--tools", "runs"], { type: "None" }, "/runs"],
+  [["--tools", "orders"], { type: "None" }, "/orders"],
   [["--oauth-reference", "ref-1"], { type: "OAuthPluginVault", reference_id: "ref-1" }],
 ]) {
-  test(`the Microsoft 365 package fits Microsoft's schemas and pins the live tools (auth: ${auth.type})`, async (t) => {
+  test(`the Microsoft 365 package fits Microsoft's schemas and pins the live tools (/mcp${path}, auth: ${auth.type})`, async (t) => {
     const out = `${tempDir(t)}/app.zip`;
     await runCli(t, ["package", "m365", "--public-url", "https://flowdesk.test/", "--out", out, ...args]);
     const files = unzipSync(readFileSync(out));
@@ -104,8 +106,8 @@ for (const [args, auth] of [
       assert.notDeepEqual(await AppManifestUtils.validateAgainstSchema({}, schema), []);
     }
     const [{ spec, auth: given }] = json("ai-plugin.json").runtimes;
-    const { tools } = await (await startServer(t)).client.listTools();
-    assert.deepEqual([given, spec], [auth, { url: "https://flowdesk.test/mcp", mcp_tool_description: { tools } }]);
+    const { tools } = (await rpc((await startServer(t)).url + path, "tools/list")).json.result;
+    assert.deepEqual([given, spec], [auth, { url: `https://flowdesk.test/mcp${path}`, mcp_tool_description: { tools } }]);
     assert.deepEqual(
       ["color.png", "outline.png"].map((name) => Buffer.from(files[name]).readUInt32BE(16)),
       [192, 32],

@@ -144,8 +144,9 @@ test("an unknown tool is a protocol error", async () => {
 });
 
 test("tools name the widget in each dialect, and deciding is app-only", async () => {
+  const [stamp] = /[0-9a-f]{64}/.exec((await send(`${server.origin}/widgets/flowdesk.html`)).text);
   for (const { name, _meta: meta } of tools.filter(({ name }) => !["list_environments", "list_flows"].includes(name))) {
-    assert.equal(meta.ui.resourceUri, "ui://flow-runs/mcp-app.html");
+    assert.equal(meta.ui.resourceUri, `ui://flow-runs/mcp-app.${stamp.slice(0, 12)}.html`);
     assert.equal(meta["ui/resourceUri"], meta.ui.resourceUri);
     assert.deepEqual(meta.ui.visibility, name === "decide_order" ? ["app"] : ["model", "app"]);
   }

@@ -6,7 +6,7 @@ import { buildSync } from "esbuild";
 import { Program } from "../support/process.ts";
 import { tempDir, type Scope } from "../support/scope.ts";
 
-/** An entry of `.vscode/mcp.json`. */
+/** An entry of `.mcp.json`. */
 export type McpServer =
   { type: "http"; url: string } | { type: "stdio"; command: string; args: string[]; env: Record<string, string> };
 
@@ -44,7 +44,7 @@ export async function startCodeServer(scope: Scope, { flowdesk, modelUrl, proxyU
   const workspace = join(home, "office");
   writeJson(join(home, "data/User/settings.json"), { ...offline, ...undisturbed });
   writeJson(join(workspace, ".vscode/settings.json"), { "workbench.colorTheme": theme });
-  writeJson(join(workspace, ".vscode/mcp.json"), { servers: { flowdesk } });
+  writeJson(join(workspace, ".mcp.json"), { mcpServers: { flowdesk } });
   buildExtension(join(home, "extensions/scripted-model"));
 
   const args = [

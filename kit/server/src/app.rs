@@ -33,12 +33,8 @@ pub struct App {
 impl App {
     /// `html` is the view, as one self-contained page.
     pub fn new(name: &str, version: &str, html: impl Into<Arc<str>>) -> Self {
-        Self {
-            info: Implementation::new(name, version),
-            view: View::new(name),
-            html: html.into(),
-            tools: BTreeMap::new(),
-        }
+        let html = html.into();
+        Self { info: Implementation::new(name, version), view: View::new(name, &html), html, tools: BTreeMap::new() }
     }
 
     /// Adds a tool whose answer opens the view. The model and the view get an `Err` as the tool's own error.

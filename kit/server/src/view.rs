@@ -1,5 +1,6 @@
 //! What hosts are told about a view and its tools, in the dialects of MCP Apps and of `window.openai`.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use mcp_app_tool::{Effect, Tool};
@@ -32,20 +33,26 @@ pub struct View {
     pub name: String,
     /// Of the resource.
     pub description: String,
-    /// For MCP Apps. It begins with `ui://`.
+    /// For MCP Apps. It begins with `ui://` and ends with `.html`.
     pub uri: String,
-    /// For hosts that offer `window.openai`.
+    /// The same for hosts that offer `window.openai`.
     pub skybridge_uri: String,
+    /// Hexadecimal digits that differ with each build. They go into the URIs, since ChatGPT keeps a view by its URI.
+    pub build: String,
+    /// The ways in which the view can be shown, such as `inline` and `fullscreen`.
+    pub display_modes: &'static [&'static str],
 }
 
 impl View {
-    /// With URIs made of the name.
-    pub fn new(name: &str) -> Self {
+    /// An inline view with URIs made of the name and a hash of the page.
+    pub fn new(name: &str, html: &str) -> Self {
         Self {
             name: name.into(),
             description: format!("The view of {name}."),
             uri: format!("ui://{name}/view.html"),
             skybridge_uri: format!("ui://{name}/skybridge.html"),
+            build: format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(html)),
+            display_modes: &["inline"],
         }
     }
 
@@ -64,19 +71,29 @@ impl View {
     ) -> model::Tool {
         let mut meta = json!(self.result_meta(title, showing));
         meta["ui"]["visibility"] = json!(["model", "app"]);
-        if showing == Showing::ViewOnly {
-            (meta["ui"]["visibility"], meta["openai/visibility"]) = (json!(["app"]), "private".into());
-        }
         if showing != Showing::TextOnly {
-            (meta["ui"]["resourceUri"], meta["ui/resourceUri"]) = (json!(self.uri), json!(self.uri));
+            let uri = self.with_build(&self.uri);
+            (meta["ui"]["resourceUri"], meta["ui/resourceUri"]) = (json!(uri), json!(uri));
         }
         let annotations =
             ToolAnnotations::new().read_only(T::EFFECT == Effect::Reads).destructive(T::EFFECT == Effect::Destroys);
-        model::Tool::new(T::NAME, description.to_owned(), schema::input::<T::Args>())
+        let listing = model::Tool::new(T::NAME, description.to_owned(), schema::input::<T::Args>())
             .with_title(title)
             .with_raw_output_schema(Arc::new(schema::output::<Output>()))
             .with_annotations(annotations)
-            .with_meta(from_json(meta))
+            .with_meta(from_json(meta));
+        if showing == Showing::ViewOnly { Self::hidden_from_model(listing) } else { listing }
+    }
+
+    /// The same entry, for the view alone. See [`Showing::ViewOnly`].
+    pub fn hidden_from_model(listing: model::Tool) -> model::Tool {
+        let mut meta = json!(listing.meta);
+        (meta["ui"]["visibility"], meta["openai/visibility"]) = (json!(["app"]), "private".into());
+        listing.with_meta(from_json(meta))
+    }
+
+    fn with_build(&self, uri: &str) -> String {
+        format!("{}.{}.html", uri.trim_end_matches(".html"), self.build)
     }
 
     /// The `_meta` that hosts with `window.openai` want on each of a tool's results.
@@ -87,7 +104,7 @@ impl View {
             "openai/toolInvocation/invoked": title,
         });
         if showing != Showing::TextOnly {
-            meta["openai/outputTemplate"] = json!(self.skybridge_uri);
+            meta["openai/outputTemplate"] = self.with_build(&self.skybridge_uri).into();
         }
         from_json(meta)
     }
@@ -95,21 +112,32 @@ impl View {
     /// Its entries in `resources/list`. `origin` is the server's public address, if it has one.
     pub fn resources(&self, origin: Option<&str>) -> Vec<Resource> {
         let entry = |(uri, mime_type, meta): (&str, _, _), name: String| {
-            Resource::new(uri, name).with_description(&self.description).with_mime_type(mime_type).with_meta(meta)
+            Resource::new(self.with_build(uri), name)
+                .with_description(&self.description)
+                .with_mime_type(mime_type)
+                .with_meta(meta)
         };
         let [apps, skybridge] = self.dialects(origin);
         vec![entry(apps, self.name.clone()), entry(skybridge, format!("{}-skybridge", self.name))]
     }
 
-    /// The answer to `resources/read`, if the URI is one of the view's.
+    /// The answer to `resources/read`, if the URI is one of the view's: of any build, since old chats ask again.
     pub fn read(&self, uri: &str, html: &str, origin: Option<&str>) -> Option<ReadResourceResult> {
-        let (uri, mime_type, meta) = self.dialects(origin).into_iter().find(|dialect| dialect.0 == uri)?;
+        let name = uri.strip_suffix(".html")?;
+        let is_build = |digits: &str| digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let name = name.rsplit_once('.').filter(|(_, digits)| is_build(digits)).map_or(name, |(name, _)| name);
+        let is_asked_for = |own: &str| own.strip_suffix(".html") == Some(name);
+        let (_, mime_type, meta) = self.dialects(origin).into_iter().find(|dialect| is_asked_for(dialect.0))?;
         Some(ReadResourceResult::new(vec![ResourceContents::text(html, uri).with_mime_type(mime_type).with_meta(meta)]))
     }
 
     /// Each one's URI, type and `_meta`. Some hosts read that from the list, and others from the contents.
     fn dialects(&self, origin: Option<&str>) -> [(&str, &'static str, MetaObject); 2] {
-        let apps = json!({"ui": {"csp": {"connectDomains": [], "resourceDomains": []}, "prefersBorder": false}});
+        let apps = json!({"ui": {
+            "csp": {"connectDomains": [], "resourceDomains": []},
+            "prefersBorder": false,
+            "availableDisplayModes": self.display_modes,
+        }});
         let skybridge = json!({
             "openai/widgetDomain": origin.unwrap_or("http://localhost"),
             "openai/widgetCSP": {"connect_domains": [], "resource_domains": []},

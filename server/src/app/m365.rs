@@ -7,22 +7,36 @@ use uuid::Uuid;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::app::mcp::{INSTRUCTIONS, route};
+use crate::app::mcp::{ToolSet, route};
 
-const SUMMARY: &str = "See and mend Power Automate runs, and order office supplies, in chat.";
-const DESCRIPTION: &str = "Flowdesk shows your Power Automate and Logic Apps runs, explains why they failed and runs them again, one at \
-a time or hundreds after an outage. It also lets you order office supplies and approve orders.";
-const AGENT_INSTRUCTIONS: &str = "Answer in the user's language. For the latest runs, or one flow's, call list_flow_runs. \
-To run many failures again, call plan_resubmission, tell the user the count, and let them confirm in the app. For orders \
-and approvals call list_orders; only the user's own click approves or rejects. If a result lists something under \
-incomplete, say so, and never call such a flow healthy. If a tool fails, pass on its message, which names the remedy.";
-const STARTERS: [(&str, &str); 5] = [
-    ("Latest runs", "Show my latest flow runs."),
-    ("Flow health", "Which of my flows failed in the last 24 hours, and why?"),
-    ("Recover from an outage", "Plan a resubmission of last night's failed runs."),
-    ("Order supplies", "I want to order office supplies."),
-    ("Approvals", "Which orders are waiting for my approval?"),
-];
+/// What an agent says of its runs or its orders.
+struct Part {
+    description: &'static str,
+    instructions: &'static str,
+    starters: &'static [(&'static str, &'static str)],
+}
+
+const RUNS: Part = Part {
+    description: "Flowdesk shows your Power Automate and Logic Apps runs, explains why they failed and runs them again, \
+        one at a time or hundreds after an outage.",
+    instructions: "For the latest runs, or one flow's, call list_flow_runs. To run many failures again, call \
+        plan_resubmission, tell the user the count, and let them confirm in the app. If a result lists something under \
+        incomplete, say so, and never call such a flow healthy.",
+    starters: &[
+        ("Latest runs", "Show my latest flow runs."),
+        ("Flow health", "Which of my flows have open failures, and why?"),
+        ("Recover from an outage", "Plan a resubmission of last night's failed runs."),
+    ],
+};
+const ORDERS: Part = Part {
+    description: "Flowdesk lets you order office supplies and approve orders.",
+    instructions: "For orders and approvals call list_orders; only the user's own click approves or rejects.",
+    starters: &[
+        ("Order supplies", "I want to order office supplies."),
+        ("Approvals", "Which orders are waiting for my approval?"),
+    ],
+};
+const MANNERS: &str = "Answer in the user's language. If a tool fails, pass on its message, which names the remedy.";
 
 pub struct Package<'a> {
     /// With no slash at its end.
@@ -31,6 +45,7 @@ pub struct Package<'a> {
     pub privacy_url: Option<&'a str>,
     pub terms_url: Option<&'a str>,
     pub version: &'a str,
+    pub tool_set: ToolSet,
     pub read_only: bool,
 }
 
@@ -40,7 +55,7 @@ impl Package<'_> {
         let mut zip = ZipWriter::new(out);
         for (name, contents) in [
             ("manifest.json", json(self.app())),
-            ("declarativeAgent.json", json(agent())),
+            ("declarativeAgent.json", json(self.agent())),
             ("ai-plugin.json", json(self.plugin())),
             ("color.png", include_bytes!("../../assets/color.png").to_vec()),
             ("outline.png", include_bytes!("../../assets/outline.png").to_vec()),
@@ -51,30 +66,48 @@ impl Package<'_> {
         Ok(zip.finish().map(drop)?)
     }
 
+    fn parts(&self) -> impl Iterator<Item = Part> {
+        self.tool_set.has_runs().then_some(RUNS).into_iter().chain(self.tool_set.has_orders().then_some(ORDERS))
+    }
+
+    /// The name, the summary and the description.
+    fn about(&self) -> (&'static str, &'static str, String) {
+        let (name, summary) = match self.tool_set {
+            ToolSet::All => ("Flowdesk", "See and mend Power Automate runs, and order office supplies, in chat."),
+            ToolSet::Runs => ("Flowdesk Runs", "See and mend Power Automate runs in chat."),
+            ToolSet::Orders => ("Flowdesk Orders", "Order office supplies in chat."),
+        };
+        (name, summary, Vec::from_iter(self.parts().map(|part| part.description)).join(" "))
+    }
+
     fn app(&self) -> Value {
+        let (name, summary, description) = self.about();
+        let address = [self.public_url, self.tool_set.path().trim_start_matches("/mcp")].concat();
         json!({
             "$schema": "https://developer.microsoft.com/json-schemas/teams/v1.30/MicrosoftTeams.schema.json",
             "manifestVersion": "1.30",
             "version": self.version,
-            // The same server keeps its id, so that a new package updates the installed one.
-            "id": Uuid::new_v5(&Uuid::NAMESPACE_URL, self.public_url.as_bytes()).to_string(),
+            // The same server and set keep their id, so that a new package updates the installed one.
+            "id": Uuid::new_v5(&Uuid::NAMESPACE_URL, address.as_bytes()).to_string(),
             "developer": {
                 "name": "Flowdesk",
                 "websiteUrl": self.public_url,
                 "privacyUrl": self.privacy_url.unwrap_or(self.public_url),
                 "termsOfUseUrl": self.terms_url.unwrap_or(self.public_url),
             },
-            "name": {"short": "Flowdesk"},
-            "description": {"short": SUMMARY, "full": DESCRIPTION},
+            "name": {"short": name},
+            "description": {"short": summary, "full": description},
             "icons": {"color": "color.png", "outline": "outline.png"},
             "accentColor": "#0F6CBD",
             "copilotAgents": {"declarativeAgents": [{"id": "flowdesk", "file": "declarativeAgent.json"}]},
         })
     }
 
-    /// The tools stand inline: the schema rejects both a separate file and discovery.
+    /// The tools stand inline: the schema rejects both a separate file and discovery. Those of the app alone are
+    /// functions too, as in Microsoft's samples.
     fn plugin(&self) -> Value {
-        let tools = route::tools(self.read_only).list_all();
+        let (name, summary, description) = self.about();
+        let tools = route::tools(self.tool_set, self.read_only).list_all();
         let functions: Vec<_> =
             tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description})).collect();
         let auth = self
@@ -83,29 +116,33 @@ impl Package<'_> {
         json!({
             "$schema": "https://developer.microsoft.com/json-schemas/copilot/plugin/v2.4/schema.json",
             "schema_version": "v2.4",
-            "name_for_human": "Flowdesk",
-            "description_for_human": SUMMARY,
-            "description_for_model": DESCRIPTION,
+            "name_for_human": name,
+            "description_for_human": summary,
+            "description_for_model": description,
             "namespace": "flowdesk",
             "functions": functions,
             "runtimes": [{
                 "type": "RemoteMCPServer",
                 "auth": auth,
-                "spec": {"url": format!("{}/mcp", self.public_url), "mcp_tool_description": {"tools": tools}},
+                "spec": {"url": format!("{}{}", self.public_url, self.tool_set.path()), "mcp_tool_description": {"tools": tools}},
                 "run_for_functions": tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
             }],
         })
     }
-}
 
-fn agent() -> Value {
-    json!({
-        "$schema": "https://developer.microsoft.com/json-schemas/copilot/declarative-agent/v1.8/schema.json",
-        "version": "v1.8",
-        "name": "Flowdesk",
-        "description": DESCRIPTION,
-        "instructions": format!("{INSTRUCTIONS}\n\n{AGENT_INSTRUCTIONS}"),
-        "conversation_starters": STARTERS.map(|(title, text)| json!({"title": title, "text": text})),
-        "actions": [{"id": "flowdesk", "file": "ai-plugin.json"}],
-    })
+    fn agent(&self) -> Value {
+        let (name, _, description) = self.about();
+        let instructions = Vec::from_iter(self.parts().map(|part| part.instructions)).join(" ");
+        let starters =
+            self.parts().flat_map(|part| part.starters).map(|(title, text)| json!({"title": title, "text": text}));
+        json!({
+            "$schema": "https://developer.microsoft.com/json-schemas/copilot/declarative-agent/v1.8/schema.json",
+            "version": "v1.8",
+            "name": name,
+            "description": description,
+            "instructions": format!("{}\n\n{MANNERS} {instructions}", self.tool_set.instructions()),
+            "conversation_starters": Vec::from_iter(starters),
+            "actions": [{"id": "flowdesk", "file": "ai-plugin.json"}],
+        })
+    }
 }

@@ -28,8 +28,9 @@ pub fn add_tools(tools: &mut impl Tools<Arc<Orders>>) {
 
 impl Serve<Arc<Orders>> for OrderOfficeSupplies {
     const TITLE: &str = "Order office supplies";
-    const DESCRIPTION: &str = "Opens the order form with the catalogue and the cost centres, optionally searched or \
-        filled in. Orders nothing: the user reviews and places the order in the form.";
+    const DESCRIPTION: &str = "Orders nothing: it opens the order form, optionally searched or filled in, where \
+        the user reviews and places the order. Never say that something was ordered after this call. Also searches \
+        the catalogue and the cost centres.";
 
     async fn answer(orders: &Arc<Orders>, caller: Caller, args: OrderFormArgs) -> Answered<Self> {
         let search = args.search.as_ref().map(|search| clip(search, 200));

@@ -21,7 +21,8 @@ pub fn Budget(left_cents: i64, period: Option<BudgetPeriod>, total_cents: i64, c
             <Notice tone=Tone::Warning text=Text::AboveBudget>
                 {note(state)}
             </Notice>
-        }.into_any(),
+        }
+        .into_any(),
         false => note(state).into_any(),
     }
 }

@@ -149,14 +149,14 @@ pub fn Omissions(
             _ => 1,
         };
         let rest = (shown < all.len()).then(|| {
-let count = all[shown..].iter().map(stands_for).sum();
-view! {
-    <details class="note">
-        <summary>{Text::AndMore.count(count)}</summary>
-        {lines(&all[shown..])}
-    </details>
-}
-});
+            let count = all[shown..].iter().map(stands_for).sum();
+            view! {
+                <details class="note">
+                    <summary>{Text::AndMore.count(count)}</summary>
+                    {lines(&all[shown..])}
+                </details>
+            }
+        });
         let lines = lines(&all[..shown]);
         Some(view! {
             <Notice tone text>

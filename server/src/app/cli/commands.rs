@@ -12,6 +12,7 @@ use jiff::tz::TimeZone;
 use super::flags::{DataFlags, PublicUrlFlag, TenantFlags, issuer};
 use super::setup::saved_login;
 use crate::app::m365::Package;
+use crate::app::mcp::ToolSet;
 use crate::app::mcp::widget::WIDGET_HTML;
 use crate::orders::currency::sold_in;
 use crate::orders::export;
@@ -181,6 +182,9 @@ pub struct PackageM365 {
     /// The package's version, which must rise with each upload
     #[arg(long, env = "FLOWDESK_APP_VERSION", value_name = "X.Y.Z", default_value = "1.0.0", value_parser = version)]
     app_version: String,
+    /// Make an agent with only these tools. Copilot answers worse with more than ten
+    #[arg(long, env = "FLOWDESK_TOOLS", value_name = "SET", default_value = "all")]
+    tools: ToolSet,
     /// Leave out the tools that write, for a read-only server
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new())]
     read_only: bool,
@@ -202,6 +206,7 @@ impl PackageM365 {
             privacy_url: self.privacy_url.as_ref().map(url::Url::as_str),
             terms_url: self.terms_url.as_ref().map(url::Url::as_str),
             version: &self.app_version,
+            tool_set: self.tools,
             read_only: self.read_only,
         };
         let mut zip = std::io::Cursor::new(Vec::new());

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use url::Url;
 
 use crate::app::http::OriginPattern;
+use crate::app::mcp::ToolSet;
 use crate::automation::inspect::run_data::RunDataMode;
 use crate::platform::identity::Cloud;
 use crate::platform::net::secure_url;
@@ -138,6 +139,9 @@ pub struct AppFlags {
     /// Scheme and host of the Power Apps API [default: https://api.powerapps.com]
     #[arg(long, env = "FLOWDESK_CONNECTIONS_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
     pub connections_api: Option<Url>,
+    /// Serve only these tools, of which the model sees at most ten
+    #[arg(long, env = "FLOWDESK_TOOLS", value_name = "SET", default_value = "all", help_heading = "Runs and orders")]
+    pub tools: ToolSet,
     /// Neither list nor run the tools that write
     #[arg(long, env = "FLOWDESK_READ_ONLY", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub read_only: bool,

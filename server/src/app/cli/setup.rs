@@ -144,7 +144,14 @@ impl AppFlags {
         let (outbox, channels) = (self.order_outbox(store)?, self.alerts.approval_channels(store)?);
         let orders = Orders::new(store.clone(), self.data.currency.clone(), &self.purchaser, outbox, channels);
         let sources = self.router(store, jobs, http)?;
-        Ok(Flowdesk { plans: Plans::new(&sources), sources, orders, read_only: self.read_only, public_url: None })
+        Ok(Flowdesk {
+            plans: Plans::new(&sources),
+            sources,
+            orders,
+            tool_set: self.tools,
+            read_only: self.read_only,
+            public_url: None,
+        })
     }
 
     /// What is allowed, but may be a slip. Each has its remedy.

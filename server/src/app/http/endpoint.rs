@@ -16,10 +16,11 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{FutureExt, StreamExt, stream};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::Value;
 
 use super::sessions::{Session, Sessions};
 use super::{SESSION_ID, Site, refusal, rpc_error, widget_text};
-use crate::app::mcp::{Flowdesk, Visitor};
+use crate::app::mcp::{Flowdesk, ToolSet, Visitor, widget};
 use crate::platform::identity::Caller;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -33,13 +34,13 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(site: Arc<Site>) -> Self {
+    pub fn new(site: Arc<Site>, tool_set: ToolSet) -> Self {
         // The guard checks Host and Origin, since rmcp's own check knows no wildcards.
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_legacy_session_mode(false)
             .with_json_response(true);
-        let flowdesk = site.flowdesk.clone();
+        let flowdesk = Flowdesk { tool_set, ..site.flowdesk.clone() };
         Self {
             site,
             service: StreamableHttpService::new(move || Ok(flowdesk.clone()), Arc::default(), config),
@@ -66,10 +67,11 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
     let body = read(&parts.headers, body).await?;
     let not_json =
         |error| rpc_error(StatusCode::BAD_REQUEST, PARSE_ERROR, &format!("The body is not usable JSON: {error}."));
-    let method = method_of(&body).map_err(not_json)?;
+    let (method, client) = method_and_client(&body).map_err(not_json)?;
+    let mut forbids_webassembly = widget::forbids_webassembly(&client);
     let opens_session = method == "initialize" && !endpoint.site.stateless;
     if parts.headers.contains_key(SESSION_ID) && !opens_session && !endpoint.site.stateless {
-        endpoint.session(&parts.headers, &caller).await?;
+        forbids_webassembly = endpoint.session(&parts.headers, &caller).await?.forbids_webassembly;
     }
     parts.headers.remove(AUTHORIZATION);
     parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
@@ -81,10 +83,10 @@ pub async fn post(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Re
         return Err(challenge);
     }
     if method == "resources/read" {
-        response = widget_text::fill_in(response).await;
+        response = widget_text::fill_in(response, forbids_webassembly).await;
     }
     if opens_session && response.status().is_success() {
-        let id = endpoint.sessions.open(&caller).await;
+        let id = endpoint.sessions.open(&caller, forbids_webassembly).await;
         response.headers_mut().extend(HeaderValue::try_from(id.to_string()).map(|id| (SESSION_ID, id)));
     }
     Ok(response)
@@ -128,6 +130,10 @@ async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Response> {
     bytes.map(Bytes::from).ok_or_else(too_large)
 }
 
-fn method_of(body: &[u8]) -> serde_json::Result<String> {
-    Ok(serde_json::from_slice::<serde_json::Value>(body)?["method"].as_str().unwrap_or_default().into())
+/// A client names itself in `initialize` or, without a handshake, in each request.
+fn method_and_client(body: &[u8]) -> serde_json::Result<(String, String)> {
+    let request: Value = serde_json::from_slice(body)?;
+    let params = &request["params"];
+    let client = params.get("clientInfo").unwrap_or(&params["_meta"]["io.modelcontextprotocol/clientInfo"]);
+    Ok([&request["method"], &client["name"]].map(|text| text.as_str().unwrap_or_default().into()).into())
 }

@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
 use self::endpoint::Endpoint;
-use crate::app::mcp::Flowdesk;
+use crate::app::mcp::{Flowdesk, ToolSet};
 use crate::platform::store::Store;
 
 pub use capacity::Capacity;
@@ -50,14 +50,18 @@ pub struct Site {
 
 pub fn router(site: Site) -> Router {
     let site = Arc::new(site);
-    let mcp = get(endpoint::stream)
-        .post(endpoint::post)
-        .delete(endpoint::delete)
-        .with_state(Arc::new(Endpoint::new(site.clone())));
-    Router::new()
-        .route("/mcp", mcp.clone())
-        // Some clients add the slash, and follow no redirect.
-        .route("/mcp/", mcp)
+    let mut router = Router::new();
+    for (path, tool_set) in [ToolSet::All, ToolSet::Runs, ToolSet::Orders].map(|set| (set.path(), set)) {
+        let tool_set = if tool_set == ToolSet::All { site.flowdesk.tool_set } else { tool_set };
+        // `--tools` is not got round by another address.
+        if [ToolSet::All, tool_set].contains(&site.flowdesk.tool_set) {
+            let endpoint = Arc::new(Endpoint::new(site.clone(), tool_set));
+            let mcp = get(endpoint::stream).post(endpoint::post).delete(endpoint::delete).with_state(endpoint);
+            // Some clients add the slash, and follow no redirect.
+            router = router.route(path, mcp.clone()).route(&format!("{path}/"), mcp);
+        }
+    }
+    router
         .route("/", get(pages::preview))
         .route("/preview.js", get(pages::preview_script))
         .route("/widgets/{file}", get(pages::widget))

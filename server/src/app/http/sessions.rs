@@ -1,4 +1,4 @@
-//! MCP sessions. They hold no state, so each is only an id, its owner and perhaps a stream.
+//! MCP sessions. Each is only an id, its owner, what its client forbids, and perhaps a stream.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -18,6 +18,7 @@ pub struct Sessions(Cache<Uuid, Arc<Session>>);
 pub struct Session {
     id: Uuid,
     owner: Arc<str>,
+    pub forbids_webassembly: bool,
     stream: Mutex<Option<DropGuard>>,
 }
 
@@ -38,9 +39,14 @@ impl Sessions {
     }
 
     /// Past the limit, the idlest session makes way.
-    pub async fn open(&self, caller: &Caller) -> Uuid {
+    pub async fn open(&self, caller: &Caller, forbids_webassembly: bool) -> Uuid {
         let id = Uuid::new_v4();
-        self.0.insert(id, Arc::new(Session { id, owner: caller.id.clone(), stream: Mutex::default() })).await;
+        self.0
+            .insert(
+                id,
+                Arc::new(Session { id, owner: caller.id.clone(), forbids_webassembly, stream: Mutex::default() }),
+            )
+            .await;
         self.0.run_pending_tasks().await;
         id
     }

@@ -2,21 +2,22 @@
 //!
 //! rmcp's own `AsyncTool` knows no caller, answers with JSON as the text, and makes each refusal a protocol error.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use axum::extract::FromRef;
 use flowdesk_shared::answer::{Envelope, REFRESH_PREFIX};
 use flowdesk_shared::problem::META_KEY;
 use futures_util::future::BoxFuture;
+use mcp_app_server::View;
 use rmcp::ErrorData;
 use rmcp::handler::server::tool::{Extension, IntoCallToolResult, ToolRoute, ToolRouter};
-use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, JsonObject, MetaObject};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, JsonObject, MetaObject, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::widget::VIEW;
-use super::{Flowdesk, arguments};
+use super::{Flowdesk, ToolSet, arguments};
 use crate::automation::recovery::plans;
 use crate::automation::{activity, decisions, flows, health, runs};
 use crate::orders;
@@ -24,28 +25,30 @@ use crate::platform::identity::Caller;
 use crate::platform::tool::{Answer, Refresh, Serve, Tools};
 use crate::support::error::{Error, Result};
 
-static ALL: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
-    let mut all = ToolRouter::new();
-    runs::add_tools(&mut all);
-    flows::add_tools(&mut all);
-    health::add_tools(&mut all);
-    decisions::add_tools(&mut all);
-    activity::add_tools(&mut all);
-    plans::add_tools(&mut all);
-    orders::add_tools(&mut all);
-    all
-});
+pub fn tools(set: ToolSet, read_only: bool) -> &'static ToolRouter<Flowdesk> {
+    static ROUTERS: [[OnceLock<ToolRouter<Flowdesk>>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
+    ROUTERS[set as usize][usize::from(read_only)].get_or_init(|| router(set, read_only))
+}
 
-static READING: LazyLock<ToolRouter<Flowdesk>> = LazyLock::new(|| {
-    let writing = ALL
-        .list_all()
-        .into_iter()
-        .filter(|tool| tool.annotations.as_ref().is_none_or(|annotations| annotations.read_only_hint != Some(true)));
-    writing.fold(ALL.clone(), |router, tool| router.with_disabled(tool.name))
-});
-
-pub fn tools(read_only: bool) -> &'static ToolRouter<Flowdesk> {
-    if read_only { &READING } else { &ALL }
+fn router(set: ToolSet, read_only: bool) -> ToolRouter<Flowdesk> {
+    let mut router = ToolRouter::new();
+    if set.has_runs() {
+        runs::add_tools(&mut router);
+        flows::add_tools(&mut router);
+        health::add_tools(&mut router);
+        decisions::add_tools(&mut router);
+        activity::add_tools(&mut router);
+        plans::add_tools(&mut router);
+    }
+    if set.has_orders() {
+        orders::add_tools(&mut router);
+    }
+    for route in router.map.values_mut().filter(|route| set.hides_from_model(route.name())) {
+        route.attr = View::hidden_from_model(route.attr.clone());
+    }
+    let writes = |tool: &Tool| tool.annotations.as_ref().is_none_or(|it| it.read_only_hint != Some(true));
+    let disabled = router.list_all().into_iter().filter(|tool| read_only && writes(tool));
+    disabled.fold(router, |router, tool| router.with_disabled(tool.name))
 }
 
 /// An answer's `structuredContent`, and so the tool's output schema.

@@ -42,7 +42,12 @@ pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
 }
 
 /// Before `blocked_until`, runs that were under way kept the next from starting.
-pub fn silent(flow: &KnownFlow, latest_runs: &LatestRuns, blocked_until: Option<i64>, settings: &Settings) -> Option<Finding> {
+pub fn silent(
+    flow: &KnownFlow,
+    latest_runs: &LatestRuns,
+    blocked_until: Option<i64>,
+    settings: &Settings,
+) -> Option<Finding> {
     let last_run = latest_runs.last_triggered.map(RunNumber::started);
     let due = missed_run(flow, last_run, blocked_until, settings)?;
     let is_confirmed =

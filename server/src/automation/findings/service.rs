@@ -88,11 +88,18 @@ async fn of_running_flow(
     Ok(findings.into_iter().flatten().collect())
 }
 
-async fn silent(context: &Context, scope: &Scope, flow: &KnownFlow, latest_runs: &LatestRuns) -> Result<Option<Finding>> {
+async fn silent(
+    context: &Context,
+    scope: &Scope,
+    flow: &KnownFlow,
+    latest_runs: &LatestRuns,
+) -> Result<Option<Finding>> {
     let found = |blocked_until| rules::silent(flow, latest_runs, blocked_until, &context.history.settings);
     Ok(match (found(None), flow.setup.as_ref().and_then(|setup| setup.max_runs)) {
         (Some(_), Some(most)) if latest_runs.running >= most => found(Some(now_ms())),
-        (Some(_), Some(_)) => found(context.history.store.last_end(&scope.readable_flows().among([flow.number])).await?),
+        (Some(_), Some(_)) => {
+            found(context.history.store.last_end(&scope.readable_flows().among([flow.number])).await?)
+        }
         (finding, _) => finding,
     })
 }

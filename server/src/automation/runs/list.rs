@@ -162,7 +162,10 @@ async fn search(
     // The service may have denied the caller a flow meanwhile.
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
     let children = context.history.readable_children(scope, true).await?;
-    Ok((store.search(scope.flows(), &selection, &children, &query.text, query.after, query.limit + 1).await?, omissions))
+    Ok((
+        store.search(scope.flows(), &selection, &children, &query.text, query.after, query.limit + 1).await?,
+        omissions,
+    ))
 }
 
 /// The runs that this page or an earlier one lacks, and what the next page must know of that.

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::secrets::names_secret;
 use super::lower_case;
+use crate::support::secrets::names_secret;
 use crate::support::text::{is_among, words_of_name};
 
 const INSIDE_THE_RUN: &str = "scope|if|switch|foreach|until|compose|parsejson|query|select|join|table|wait|expression|\
@@ -75,7 +75,11 @@ pub fn has_side_effect(action: &Value) -> bool {
 pub fn fetches_item(name: &str, action: &Value) -> bool {
     let address = action["inputs"]["uri"].as_str().or(action["inputs"]["path"].as_str()).unwrap_or_default();
     let last_segment = address.split('?').next().and_then(|path| path.rsplit('/').next());
-    if [Some(name), action["inputs"]["host"]["operationId"].as_str(), last_segment].into_iter().flatten().any(names_secret) {
+    if [Some(name), action["inputs"]["host"]["operationId"].as_str(), last_segment]
+        .into_iter()
+        .flatten()
+        .any(names_secret)
+    {
         return false;
     }
     let (name, inputs) = (words_of_name(name).concat(), action["inputs"].to_string().to_lowercase());

@@ -12,8 +12,8 @@ use super::numbers::RunNumber;
 use super::numbers::{FlowNumber, StoredPhase};
 use super::{HistoryStore, RunSelection};
 use super::{KnownFlow, ReadableChildren};
-use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
 use crate::platform::store::build::sql;
+use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
 use crate::support::error::Result;
 use crate::support::words::{has_beginning, search_words, words};
 

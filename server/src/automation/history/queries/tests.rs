@@ -87,7 +87,14 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
         history.save_fields(flow.number, &Vec::from_iter(numbers.iter().map(read))).await.unwrap();
     }
     let found = history
-        .search(std::slice::from_ref(&flow), &all, &Default::default(), "part", Position(Match::Beginning, numbers[0]), 2)
+        .search(
+            std::slice::from_ref(&flow),
+            &all,
+            &Default::default(),
+            "part",
+            Position(Match::Beginning, numbers[0]),
+            2,
+        )
         .await
         .unwrap();
     assert_eq!(found, [1, 2].map(|index| Position(Match::Beginning, numbers[index])));

@@ -64,7 +64,8 @@ impl Columns {
                 let is_lookup_id = |name: &str, id: &Value| {
                     name == "Id" && (members.contains_key("@odata.type") || !REFERENCE.is_match(&id.to_string()))
                 };
-                let beside = members.iter().filter(|(name, it)| !relevance::is_noise(name) && !is_lookup_id(name, it)).count();
+                let beside =
+                    members.iter().filter(|(name, it)| !relevance::is_noise(name) && !is_lookup_id(name, it)).count();
                 match (json::member(members, "value"), json::pair_name(members)) {
                     // A SharePoint choice or lookup.
                     (Some(value), _) if beside == 1 => self.add(path, value),

@@ -30,6 +30,8 @@ impl SecretPairs {
     pub fn have_value(&self, member: &str) -> bool {
         // Dataverse writes a lookup as `_ownerid_value`.
         let is_value = |rest: &str| is_among(rest, VALUES) || rest.ends_with("value") && !rest.starts_with('_');
-        self.0.iter().any(|stem| member == "value" || member.trim_end_matches(']').strip_prefix(stem).is_some_and(is_value))
+        self.0
+            .iter()
+            .any(|stem| member == "value" || member.trim_end_matches(']').strip_prefix(stem).is_some_and(is_value))
     }
 }

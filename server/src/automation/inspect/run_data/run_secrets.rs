@@ -108,7 +108,7 @@ fn note_value(value: Value, is_from_vault: bool, layers: usize, known: &mut Know
         Value::Array(items) => items.into_iter().for_each(|item| note_value(item, false, layers, known)),
         Value::Object(members) => note_members(forms::opened(members), is_from_vault, layers, known),
         Value::String(text) if layers <= MAX_LAYERS => {
-            let decoded = encoded::document(&text);
+            let decoded = encoded::content(&text);
             match carriers::document(encoded::without_preamble(decoded.as_ref().unwrap_or(&text)), Numbers::AsWritten) {
                 Some(held) => note_value(held, is_from_vault, layers + 1, known),
                 None if is_from_vault => known.add(&text),

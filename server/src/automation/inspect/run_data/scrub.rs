@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::pairs::SecretPairs;
 use super::carriers::json::{self, Numbers};
 use super::carriers::{self, MAX_LAYERS, TOO_DEEP, encoded, forms, html, table};
+use super::pairs::SecretPairs;
 use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_member, is_header_list, names_secret};
 use crate::support::text::is_among;
 
@@ -101,7 +101,8 @@ impl<'a> Scrubber<'a> {
 
     fn object(self, own_name: &str, members: Map<String, Value>) -> Map<String, Value> {
         let said = |name| json::member(&members, name).and_then(Value::as_str).unwrap_or_default().to_lowercase();
-        let is_all_secret = said("type").starts_with("secure") || said("type") == "password" || is_vault_secret(&members);
+        let is_all_secret =
+            said("type").starts_with("secure") || said("type") == "password" || is_vault_secret(&members);
         let pairs = SecretPairs::of(&members, is_all_secret);
         let content_type = said("$content-type");
         let is_text = TEXT_TYPES.iter().any(|kind| content_type.contains(kind));
@@ -142,7 +143,9 @@ impl<'a> Scrubber<'a> {
         if let Some(document) = carriers::document(text, self.numbers()) {
             return match inner.value(name, document.clone()) {
                 members if is_searching => members,
-                members if carriers::is_xml(text) && members == document && !text.contains("<!ENTITY") => self.words(name, text).into(),
+                members if carriers::is_xml(text) && members == document && !text.contains("<!ENTITY") => {
+                    self.words(name, text).into()
+                }
                 members => members.to_string().into(),
             };
         }
@@ -222,7 +225,10 @@ fn is_binary(text: &str) -> bool {
         && start.iter().all(|&c| c.is_ascii_alphanumeric() || "+/\r\n".contains(c))
         && start.split(|c| c.is_whitespace()).next().is_some_and(|line| line.len() >= 60)
         && start.iter().any(char::is_ascii_uppercase);
-    odd.count() > 2 + start.len() / 50 || is_base64 || text.starts_with(GZIP) || text.starts_with("data:") && text.contains(";base64,")
+    odd.count() > 2 + start.len() / 50
+        || is_base64
+        || text.starts_with(GZIP)
+        || text.starts_with("data:") && text.contains(";base64,")
 }
 
 fn binary(bytes: usize) -> String {

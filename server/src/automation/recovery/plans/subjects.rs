@@ -40,7 +40,8 @@ pub async fn search(
     );
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
     let children = history.readable_children(scope, true).await?;
-    let found = history.store.search(scope.flows(), &selection, &children, text, Position::TOP, MAX_PLAN_RUNS + 1).await?;
+    let found =
+        history.store.search(scope.flows(), &selection, &children, text, Position::TOP, MAX_PLAN_RUNS + 1).await?;
     check_size(found.len())?;
     history.store.runs_numbered(&selection.flows, &Vec::from_iter(found.iter().map(|position| position.1))).await
 }

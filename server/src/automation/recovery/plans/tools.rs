@@ -41,8 +41,9 @@ impl Serve<Arc<Plans>> for PlanResubmission {
 
 impl Serve<Arc<Plans>> for StartResubmission {
     const TITLE: &str = "Start a resubmission plan";
-    const DESCRIPTION: &str = "Starts a plan, or resumes a stopped one, after the user has confirmed its count. The \
-        server then sends the runs, oldest first, with one trial run for each flow and cause.";
+    const DESCRIPTION: &str = "Starts a plan from plan_resubmission, or resumes a stopped one, after the user has \
+        confirmed its count. It sends one trial run for each flow and cause, then the rest. It never sends held \
+        runs: release_resubmission does.";
 
     async fn answer(plans: &Arc<Plans>, caller: Caller, args: StartPlanArgs) -> Answered<Self> {
         plans.start(&caller, args).await.map(showing)
@@ -61,8 +62,9 @@ impl Serve<Arc<Plans>> for StopResubmission {
 
 impl Serve<Arc<Plans>> for ReleaseResubmission {
     const TITLE: &str = "Release held runs";
-    const DESCRIPTION: &str = "Sends the runs that a plan holds back because their trial run failed or did not end, or \
-        because their work may be done already. Ask the user first. A stopped plan sends these runs only.";
+    const DESCRIPTION: &str = "Overrides a hold: sends the runs that a started plan holds back because their \
+        trial failed or did not end, or because their work may be done already. Ask the user first. It starts no \
+        plan: start_resubmission does.";
 
     async fn answer(plans: &Arc<Plans>, caller: Caller, args: ReleaseArgs) -> Answered<Self> {
         plans.release(&caller, args).await.map(showing)

@@ -20,14 +20,19 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i:<!doctype html|<html)|<(?:{names}|BR|P|DIV)[\s/>]")).expect("a valid pattern")
 });
 
-static ENTITY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"&(?:[A-Za-z]{3,6}|#\d{2,5});").expect("a valid pattern"));
+static ENTITY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"&(?:[A-Za-z]{3,6}|#\d{2,5});").expect("a valid pattern"));
 
 pub fn begins(text: &str) -> bool {
     TAG.find(text.trim_start()).is_some_and(|tag| tag.start() == 0)
 }
 
 pub fn has_markup(text: &str) -> bool {
-    if text.contains('<') { text.contains("</") || TAG.is_match(text) } else { text.contains('&') && ENTITY.is_match(text) }
+    if text.contains('<') {
+        text.contains("</") || TAG.is_match(text)
+    } else {
+        text.contains('&') && ENTITY.is_match(text)
+    }
 }
 
 pub fn is_secret_label(cell: &str) -> bool {
@@ -65,7 +70,9 @@ pub fn text(html: &str) -> String {
         };
         match (&*name, is_start, tables.last_mut()) {
             ("table" | "dl", true, _) => tables.push(Table { has_headings: name == "dl", ..Table::default() }),
-            ("table" | "dl" | "tr" | "td" | "th" | "dt" | "dd", _, Some(table)) => table.meet(&name, is_start, &mut text),
+            ("table" | "dl" | "tr" | "td" | "th" | "dt" | "dd", _, Some(table)) => {
+                table.meet(&name, is_start, &mut text)
+            }
             _ => {}
         }
         if is_among(&name, "table|dl") && !is_start && tables.len() > 1 {

@@ -17,7 +17,8 @@ pub fn without_secrets(text: &str) -> Option<String> {
     let mut writer = WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
     writer.write_record(&headings).ok()?;
     for row in &rows {
-        let cells = row.iter().enumerate().map(|(at, cell)| if is_secret.get(at) == Some(&true) { HIDDEN } else { cell });
+        let cells =
+            row.iter().enumerate().map(|(at, cell)| if is_secret.get(at) == Some(&true) { HIDDEN } else { cell });
         writer.write_record(cells).ok()?;
     }
     String::from_utf8(writer.into_inner().ok()?).ok()

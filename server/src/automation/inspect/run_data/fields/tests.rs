@@ -145,7 +145,14 @@ fn what_cannot_be_read_is_known_to_be_missing() {
     let is_whole = |outputs: Value| Fields::read(&outputs.to_string(), None, &[]).1;
     let (zipped, deep) =
         ("H4sIAAAAAAAAA6tWKk4tUrJSMjE3NFSqBQCLr2QRDwAAAAECAwQF", ["<n>".repeat(5000), "</n>".repeat(5000)].concat());
-    for body in [json!({"ContentData": zipped}), json!("<Order><No>12</No><Li"), json!(deep), json!({"data": &zipped[..24]}), json!({"text": "word ".repeat(2100) + "4711"}), json!({"userName": "Ada", "file": {"$content": zipped}})] {
+    for body in [
+        json!({"ContentData": zipped}),
+        json!("<Order><No>12</No><Li"),
+        json!(deep),
+        json!({"data": &zipped[..24]}),
+        json!({"text": "word ".repeat(2100) + "4711"}),
+        json!({"userName": "Ada", "file": {"$content": zipped}}),
+    ] {
         assert!(!is_whole(json!({"body": body})), "{body}");
     }
     assert!(is_whole(json!({"headers": {"x-ms-file-name": "a.gz"}, "body": {"$content": zipped}})));
@@ -169,7 +176,10 @@ fn business_data_is_kept_under_any_name_and_in_any_encoding() {
         json!({"body": "note=a%20b&no=%331906"}),
     ] {
         let fields = Fields::of(&outputs.to_string(), &[]);
-        assert!(fields.iter().any(|field| field.value.contains("31906") && !field.value.contains('%')), "{outputs}: {fields:?}");
+        assert!(
+            fields.iter().any(|field| field.value.contains("31906") && !field.value.contains('%')),
+            "{outputs}: {fields:?}"
+        );
     }
 }
 
