@@ -140,9 +140,9 @@ test("once the step that fetches the item is secured, earlier runs lose the item
   const { cloud, server } = await startTenant(t, {}, onDemand);
   const flow = cloud.addFlow({ name: "Requests" });
   const step = { ...succeeded("Get_response_details"), outputs: { statusCode: 200, body: { Title: "Laptop 8842" } } };
-  flow.addRun({ body: triggers.form(), actions: [step], minutesAgo: 5 });
+  flow.addRun({ body: triggers.form(), actions: [step] });
   assert.equal((await found(server, "8842")).length, 1);
-  flow.addRun({ body: triggers.form(), actions: [{ ...step, outputs: secured }] });
+  flow.addRun({ body: triggers.form(), actions: [{ ...step, outputs: secured }], minutesAgo: 0 });
   inDatabase(server, "UPDATE history_rights SET read_at = 1");
   await eventually(async () => assert.deepEqual(await found(server, "8842"), []));
 });

@@ -15,7 +15,7 @@ pub static VIEW: LazyLock<View> = LazyLock::new(|| View {
     description: "Flow runs, flow health, resubmission plans and office orders.".into(),
     uri: "ui://flow-runs/mcp-app.html".into(),
     skybridge_uri: "ui://widget/flowdesk.html".into(),
-    build: WIDGET_HTML.split_once("Stamp: ").expect("the bundler stamps the page").1[..12].into(),
+    build: WIDGET_HTML.rsplit_once("Stamp: ").expect("the bundler stamps the page").1[..12].into(),
     display_modes: &["inline", "fullscreen"],
 });
 

@@ -3,13 +3,14 @@
 use std::fmt::Display;
 
 use flowdesk_shared::flows::FlowList;
+use flowdesk_shared::flows::FlowTimeline;
 use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, RunCounts, Schedule, TriggerKind};
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged};
 use flowdesk_shared::status::FlowState;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::automation::sources::STATELESS;
-use crate::support::lines::{Lines, Quoted, quote, say};
+use crate::support::lines::{Lines, Quoted, duration, quote, say};
 use crate::support::text::counted;
 
 const NO_SWITCH: &str = "switched on and off only in the portal";
@@ -21,7 +22,7 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
         .and("", flow.cannot_switch.then_some(NO_SWITCH))
         .and("suspended for ", quote(&flow.suspension_reason))
         .and("owner's Entra id ", flow.owner.as_ref())
-        .and("last modified ", flow.last_modified)
+        .time("last modified ", flow.last_modified)
         .and("", flow.url.as_ref());
     lines.omissions(incomplete);
     if let Some(warning) = &flow.suspension_warning {
@@ -104,24 +105,30 @@ fn runs(lines: &mut Lines, flow: &FlowDetail) {
     let runs = counted(runs, "run");
     say!(
         lines,
-        "Since {}: {runs}, {succeeded} succeeded, {failed} failed, {cancelled} cancelled, {running} running",
+        "Since {:.0}: {runs}, {succeeded} succeeded, {failed} failed, {cancelled} cancelled, {running} running",
         flow.since
     );
     if coverage.from > flow.since {
         say!(
             lines,
-            "The history is whole only from {}, so earlier runs may be missing from these counts.",
+            "The history is whole only from {:.0}, so earlier runs may be missing from these counts.",
             coverage.from
         );
     }
     if let Some(Durations { median_ms, p95_ms, max_ms }) = flow.durations {
-        let [median, p95, max] = [median_ms, p95_ms, max_ms].map(|ms| SignedDuration::from_millis(ms as i64));
-        say!(lines, "Durations: median {median:#}, 95% within {p95:#}, longest {max:#}");
+        let [median, p95, max] = [median_ms, p95_ms, max_ms].map(|ms| duration(ms as i64));
+        say!(lines, "Durations: median {median}, 95% within {p95}, longest {max}");
     }
-    if flow.counts.runs > 0 {
-        say!(lines, "In {} equal slices, oldest first", flow.timeline.failed.len())
-            .and("succeeded ", listed(&flow.timeline.succeeded))
-            .and("failed ", listed(&flow.timeline.failed));
+    let FlowTimeline { succeeded, failed, .. } = &flow.timeline;
+    if failed.iter().any(|&count| count > 0) {
+        let length = SignedDuration::from_mins(
+            (Timestamp::now().duration_since(flow.since).as_mins() / failed.len() as i64).max(1),
+        );
+        let slices = (0..).zip(failed.iter().zip(succeeded)).filter(|(_, (failed, _))| **failed > 0);
+        let told = |(n, (failed, succeeded))| {
+            format!("{} {failed} of {}", (flow.since + length * n).strftime("%m-%d %RZ"), failed + succeeded)
+        };
+        say!(lines, "Failed, of the runs in the {length:#} from").and("", listed(slices.map(told)));
     }
 }
 

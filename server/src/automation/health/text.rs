@@ -1,8 +1,9 @@
 //! The health of all flows as text.
 
 use flowdesk_shared::findings::Finding;
-use flowdesk_shared::health::{Health, Totals};
+use flowdesk_shared::health::{CauseGroup, FlowHealth, Health, Totals};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
+use flowdesk_shared::status::FlowState;
 
 use crate::automation::findings::kind_name;
 use crate::automation::inspect::diagnosis::advice_text as advice;
@@ -29,17 +30,17 @@ pub fn overview(health: &Health) -> Lines {
         return lines;
     }
     say!(lines, "{} of any age in {place}, with {flows}", counted(open, "open failure"))
-        .and("the oldest from ", health.open_since)
+        .time("the oldest from ", health.open_since)
         .and("running: ", Some(running))
-        .and("as of ", Some(&health.as_of));
+        .time("as of ", Some(health.as_of));
     say!(
         lines,
-        "Since {}{}: {runs}, {failed} failed",
+        "Since {:.0}{}: {runs}, {failed} failed",
         health.since,
-        health.until.map_or(String::new(), |until| format!(" until {until}"))
+        health.until.map_or(String::new(), |until| format!(" until {until:.0}"))
     )
     .and("", (failed > 0).then(|| format!("{unrecovered} not yet recovered")))
-    .and("handled by hand: ", Some(health.totals.handled).filter(|&count| count > 0))
+    .count("handled by hand: ", health.totals.handled)
     .and(
         "",
         (!health.backlog)
@@ -48,18 +49,18 @@ pub fn overview(health: &Health) -> Lines {
     if let Some(coverage) = health.coverage.filter(|coverage| coverage.from > health.since) {
         say!(
             lines,
-            "The history is whole only from {}, so earlier runs may be missing from these counts.",
+            "The history is whole only from {:.0}, so earlier runs may be missing from these counts.",
             coverage.from
         );
     }
     lines.omissions(&health.incomplete);
     for finding in &health.findings {
         let Finding { id, kind, flow, since, text, .. } = finding;
-        say!(lines, "Finding {id}: {} in {} since {since} | {text}", kind_name(*kind), Quoted(flow))
+        say!(lines, "Finding {id}: {} in {} since {since:.0} | {text}", kind_name(*kind), Quoted(flow))
             .and("", quote(&finding.detail))
             .and("run ", finding.run_id.as_ref())
-            .and("expected at ", finding.suspends_at)
-            .and("muted until ", finding.muted_until)
+            .time("expected at ", finding.suspends_at)
+            .time("muted until ", finding.muted_until)
             .and("handled by ", finding.handled.as_ref().map(handled));
     }
     for muting in &health.mutings {
@@ -69,69 +70,96 @@ pub fn overview(health: &Health) -> Lines {
             .and("note (data) ", quote(&muting.note))
             .and("decision ", Some(&muting.decision));
     }
-    for cause in &health.causes {
-        let (failures, flows) = (counted(cause.count, "failure"), counted(cause.flows, "flow"));
-        say!(
-            lines,
-            "Cause {}: {failures} in {flows} | step {} | {} {}",
-            cause.id,
-            Quoted(&cause.action),
-            Quoted(&cause.code),
-            Quoted(&cause.message)
-        )
-        .and("resubmittable: ", Some(cause.resubmittable))
-        .and("in ", Some(cause.flow_names.iter().map(|name| Quoted(name).to_string()).collect::<Vec<_>>().join(", ")))
-        .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
-        .and("muted until ", cause.muted_until)
-        .and("first ", cause.first_seen)
-        .and("last ", cause.last_seen)
-        .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
-    }
+    health.causes.iter().for_each(|each| cause(&mut lines, each));
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
-    say!(lines, "Flows, worst first (id | name | state | open, resubmittable | in the period: runs, failed)");
-    for flow in &health.flows {
-        say!(
-            lines,
-            "- {} | {} | {} | {}, {} | {}, {}",
-            flow.id,
-            Quoted(&flow.name),
-            flow.state,
-            flow.open,
-            flow.resubmittable,
-            flow.runs,
-            flow.failed
-        )
-        .and("running: ", Some(flow.running).filter(|&count| count > 0))
-        .and("environment ", flow.environment.as_ref())
-        .and("", flow.stateless.then_some(STATELESS))
-        .and("last success ", flow.last_success.as_ref())
-        .and("suspended for ", quote(&flow.suspension_reason))
-        .and("its trigger fails: ", quote(&flow.trigger_error));
-    }
+    by_environment(&mut lines, health);
     if resubmittable > 0 {
         let since = health.open_since.filter(|_| health.backlog).unwrap_or(health.since);
         let runs = counted(resubmittable, "run");
         let until = health.until.map_or(String::new(), |until| format!(" and until: {until}"));
-        say!(
-            lines,
-            "plan_resubmission with since: {since}{until} prepares {runs} to be run again: all, or by cause or flow."
-        )
-        .and("with advice [\"retry\"], only those that a retry can mend: ", Some(retryable))
-        .and("already in an active plan: ", Some(in_plans).filter(|&count| count > 0));
-    }
-    for each in &health.environments {
-        say!(
-            lines,
-            "In environment {}: {} open, {} resubmittable, {} of them retryable",
-            each.id,
-            each.open,
-            each.resubmittable,
-            each.retryable
-        )
-        .and("", quote(&each.name))
-        .and("", Some(each.source.service()));
+        say!(lines, "plan_resubmission with since: {since:.0}{until} prepares {runs} to be run again")
+            .and("with advice [\"retry\"]: ", Some(retryable))
+            .count("already in an active plan: ", in_plans);
     }
     plans::skipped(&mut lines, "A plan would leave out", &health.left_out);
     lines.more(&health.next_cursor);
     lines
+}
+
+fn cause(lines: &mut Lines, cause: &CauseGroup) {
+    let names = Vec::from_iter(cause.flow_names.iter().map(|name| Quoted(name).to_string())).join(", ");
+    let more = (cause.flows as usize).saturating_sub(cause.flow_names.len());
+    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+    let (step, code, message) = (Quoted(&cause.action), Quoted(&cause.code), Quoted(&cause.message));
+    say!(
+        lines,
+        "Cause {}: {} in {names}{more} | step {step} | {code} {message}",
+        cause.id,
+        counted(cause.count, "failure")
+    )
+    .and("resubmittable: ", Some(cause.resubmittable).filter(|&count| count != cause.count))
+    .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
+    .and("muted until ", cause.muted_until)
+    .time("first ", cause.first_seen.filter(|_| cause.count > 1))
+    .time("last ", cause.last_seen)
+    .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
+}
+
+/// Each environment stands once, above its flows. Those without trouble share a line.
+fn by_environment(lines: &mut Lines, health: &Health) {
+    say!(lines, "Flows, worst first (name | open failures | failed of the period's runs)");
+    let mut environments = Vec::new();
+    let of_flows = health.flows.iter().map(|flow| flow.environment.as_ref());
+    for id in of_flows.chain(health.environments.iter().map(|each| Some(&each.id))) {
+        environments.extend((!environments.contains(&id)).then_some(id));
+    }
+    for id in environments {
+        if let Some(id) = id {
+            say!(lines, "In environment {id}");
+        }
+        if let Some(each) = health.environments.iter().find(|each| Some(&each.id) == id) {
+            let counts =
+                format!("{} open, {} resubmittable, {} retryable", each.open, each.resubmittable, each.retryable);
+            lines.and("", quote(&each.name)).and("", Some(each.source.service())).and("", Some(counts));
+        }
+        let flows = health.flows.iter().filter(|flow| flow.environment.as_ref() == id);
+        let (troubled, others): (Vec<_>, Vec<_>) = flows.partition(|flow| {
+            flow.open + flow.failed > 0
+                || flow.stateless
+                || flow.trigger_error.is_some()
+                || flow.suspension_reason.is_some()
+        });
+        troubled.into_iter().for_each(|each| flow(lines, each, health));
+        if !others.is_empty() {
+            let names = Vec::from_iter(others.into_iter().map(|flow| name(flow, health)));
+            say!(lines, "- No failure counted in {}", names.join(", "));
+        }
+    }
+}
+
+fn flow(lines: &mut Lines, flow: &FlowHealth, health: &Health) {
+    let is_told =
+        |detail: &&str| health.findings.iter().any(|it| it.flow_id == flow.id && it.detail.as_deref() == Some(detail));
+    let untold = |detail| Option::as_deref(detail).filter(|detail| !is_told(detail)).map(Quoted);
+    say!(lines, "- {} | {} | {} of {}", name(flow, health), flow.open, flow.failed, flow.runs)
+        .and("resubmittable: ", Some(flow.resubmittable).filter(|&count| count != flow.open))
+        .and("", flow.stateless.then_some(STATELESS))
+        .time("last success ", flow.last_success)
+        .and("suspended for ", untold(&flow.suspension_reason))
+        .and("its trigger fails: ", untold(&flow.trigger_error));
+}
+
+/// With the id only where the name would not tell a tool which flow is meant.
+fn name(flow: &FlowHealth, health: &Health) -> String {
+    let is_twin =
+        |other: &FlowHealth| other.name == flow.name && other.environment == flow.environment && other.id != flow.id;
+    let remarks = [
+        health.flows.iter().any(is_twin).then(|| flow.id.clone()),
+        (flow.state != FlowState::Started).then(|| flow.state.to_string()),
+        (flow.running > 0).then(|| format!("{} running", flow.running)),
+    ];
+    match Vec::from_iter(remarks.into_iter().flatten()).join(", ") {
+        remarks if remarks.is_empty() => Quoted(&flow.name).to_string(),
+        remarks => format!("{} ({remarks})", Quoted(&flow.name)),
+    }
 }

@@ -6,10 +6,10 @@ use crate::support::lines::{Lines, Quoted, quote, say};
 
 pub fn history(lines: &mut Lines, events: &[Event]) {
     for event in events {
-        say!(lines, "History: {} at {}", event.what, event.at).and("by ", event.by.as_ref());
+        say!(lines, "History: {} at {:.0}", event.what, event.at).and("by ", event.by.as_ref());
     }
 }
 
 pub fn handled(Handled { by, at, note }: &Handled) -> String {
-    format!("{} at {at}{}", Quoted(by), quote(note).map_or(String::new(), |note| format!(", note (data) {note}")))
+    format!("{} at {at:.0}{}", Quoted(by), quote(note).map_or(String::new(), |note| format!(", note (data) {note}")))
 }

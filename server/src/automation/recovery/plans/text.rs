@@ -8,22 +8,29 @@ use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use crate::automation::inspect::diagnosis::advice_text as advice;
 use crate::automation::records::text::history;
 use crate::automation::recovery::doubts;
-use crate::support::lines::{Lines, Quoted, quote, say};
+use crate::support::lines::{IS_DATA, Lines, Quoted, quote, say};
 use crate::support::text::counted;
 
 pub fn counts(lines: &mut Lines, plan: &Plan) {
     let Plan { id, pending, held, accepted, refused, unknown, succeeded, failed, .. } = plan;
     let (state, runs, flows) =
         (format!("{:?}", plan.state).to_lowercase(), counted(plan.count, "run"), counted(plan.flow_count, "flow"));
-    say!(
-        lines,
-        "Plan {id} is {state}: {runs} in {flows} | {pending} pending, {held} held, {accepted} accepted \
-         ({succeeded} succeeded, {failed} failed again), {refused} refused, {unknown} unknown"
-    )
-    .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
-    .and("of the refused, left out by a person: ", Some(plan.left_out).filter(|&count| count > 0))
-    .and("made at ", Some(plan.created_at))
-    .and("waiting: ", plan.waiting.as_ref());
+    let outcomes = [
+        (pending, "pending"),
+        (held, "held"),
+        (accepted, "accepted"),
+        (succeeded, "of them succeeded"),
+        (failed, "of them failed again"),
+        (refused, "refused"),
+        (unknown, "unknown"),
+    ];
+    let outcomes = outcomes.iter().filter(|(count, _)| **count > 0).map(|(count, what)| format!("{count} {what}"));
+    say!(lines, "Plan {id} is {state}: {runs} in {flows}")
+        .and("", Some(Vec::from_iter(outcomes).join(", ")).filter(|outcomes| !outcomes.is_empty()))
+        .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
+        .count("of the refused, left out by a person: ", plan.left_out)
+        .time("made at ", Some(plan.created_at))
+        .and("waiting: ", plan.waiting.as_ref());
 }
 
 pub fn skipped(lines: &mut Lines, label: &str, skipped: &[Skipped]) {
@@ -42,7 +49,7 @@ fn next_step(lines: &mut Lines, plan: &Plan) {
         }
         (_, Some(expiry)) if has_runs_left => say!(
             lines,
-            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {count} before {expiry}."
+            "Nothing has been sent. If the user confirms, call start_resubmission with expectedCount: {count} before {expiry:.0}."
         ),
         (PlanState::Stopped, _) if has_runs_left => say!(
             lines,
@@ -60,9 +67,9 @@ fn flow(lines: &mut Lines, flow: &PlannedFlow) {
     say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
         .and("in ", quote(&flow.environment_name))
         .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
-        .and("more such steps: ", Some(flow.more_repeats).filter(|&count| count > 0))
-        .and("runs whose steps were not read: ", Some(flow.unexamined).filter(|&count| count > 0))
-        .and("edited since, at ", flow.last_modified.filter(|_| flow.edited_since == Some(true)));
+        .count("more such steps: ", flow.more_repeats)
+        .count("runs whose steps were not read: ", flow.unexamined)
+        .time("edited since, at ", flow.last_modified.filter(|_| flow.edited_since == Some(true)));
 }
 
 pub fn report(report: &PlanReport) -> Lines {
@@ -82,12 +89,12 @@ pub fn report(report: &PlanReport) -> Lines {
             id => say!(lines, "In environment {id}"),
         }
         .and("", quote(&scope.environment_name))
-        .and("failed since ", scope.since)
+        .time("failed since ", scope.since)
         .and("started before ", scope.until)
         .and("search ", quote(&scope.search));
     }
     if let Some(Older { count, since }) = report.older {
-        say!(lines, "It leaves {} alone. since: {since} takes them in.", counted(count, "older open failure"));
+        say!(lines, "It leaves {} alone. since: {since:.0} takes them in.", counted(count, "older open failure"));
     }
     for cause in &report.causes {
         let (runs, step) = (counted(cause.count, "run"), Quoted(&cause.action));
@@ -133,12 +140,15 @@ pub fn report(report: &PlanReport) -> Lines {
     }
     for run in &report.outcomes {
         say!(lines, "- {} | {} | {}", run.run_id, Quoted(&run.flow), format!("{:?}", run.outcome).to_lowercase())
-            .and("subject (data) ", quote(&run.subject))
+            .and("", quote(&run.subject))
             .and("superseded by ", run.superseded_by.as_ref())
             .and("maybe superseded by ", run.maybe_superseded_by.as_ref())
             .and("new run ", run.new_run_id.as_ref())
             .and("", run.result.as_ref())
             .and("", quote(&run.detail));
+    }
+    if report.outcomes.iter().any(|run| run.subject.is_some()) {
+        say!(lines, "{IS_DATA}");
     }
     history(&mut lines, &report.history);
     lines.more(&report.next_cursor);

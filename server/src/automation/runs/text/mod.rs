@@ -3,20 +3,27 @@
 pub mod lists;
 mod run_data;
 
+use std::fmt::Display;
+
 use flowdesk_shared::Run;
 use flowdesk_shared::runs::{Outcome, Resubmission, Resubmitted, RunDetail};
 
 use crate::automation::inspect::diagnosis::advice_text as advice;
 use crate::automation::records::text::{handled, history};
 use crate::automation::recovery::plans::text::repeat;
-use crate::support::lines::{Lines, Quoted, quote, say};
+use crate::support::lines::{IS_DATA, Lines, Quoted, duration, quote, say};
 use crate::support::text::counted;
 
 fn row(lines: &mut Lines, run: &Run) {
-    say!(lines, "- {} | {} | {} | {}", run.id, Quoted(&run.flow), run.status, run.started)
-        .and("subject (data) ", quote(&run.subject))
-        .and("field (data) ", run.matched.as_ref().map(|it| format!("{}: {}", Quoted(&it.name), Quoted(&it.value))))
-        .and("error ", quote(&run.error))
+    row_with(lines, run, quote(&run.error));
+}
+
+fn row_with(lines: &mut Lines, run: &Run, error: Option<impl Display>) {
+    say!(lines, "- {} | {} | {} | {:.0}", run.id, Quoted(&run.flow), run.status, run.started)
+        .and("", run.ended.map(|ended| duration(ended.duration_since(run.started).as_millis() as i64)))
+        .and("", quote(&run.subject))
+        .and("field ", run.matched.as_ref().map(|it| format!("{}: {}", Quoted(&it.name), Quoted(&it.value))))
+        .and("error ", error)
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
@@ -41,8 +48,10 @@ fn row(lines: &mut Lines, run: &Run) {
 
 pub fn detail(detail: &RunDetail) -> Lines {
     let mut lines = Lines::default();
-    row(&mut lines, &detail.run);
-    lines.and("ended ", detail.run.ended.as_ref()).and("", detail.run.url.as_ref());
+    let is_cause = |error: &&str| detail.cause.as_ref().is_some_and(|cause| error.ends_with(&cause.message));
+    row_with(&mut lines, &detail.run, detail.run.error.as_deref().filter(|error| !is_cause(error)).map(Quoted));
+    lines.and("", detail.run.url.as_ref());
+    say!(lines, "{IS_DATA}");
     if detail.forgotten {
         say!(
             lines,
@@ -78,7 +87,7 @@ pub fn detail(detail: &RunDetail) -> Lines {
     }
     for step in &detail.steps {
         say!(lines, "  {} {}", Quoted(&step.name), step.status)
-            .and("", step.started.map(|started| format!("{started:.3}")))
+            .time("", step.started)
             .and(
                 "",
                 step.started.zip(step.ended).map(|(from, to)| format!("{} ms", to.duration_since(from).as_millis())),
@@ -123,5 +132,6 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
         say!(lines, "It is not known whether the new run has the original version of the workflow or the newest.");
     }
     done.runs.iter().for_each(|run| row(&mut lines, run));
+    say!(lines, "{IS_DATA}");
     lines
 }
