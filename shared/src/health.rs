@@ -13,9 +13,6 @@ use crate::{Timestamp, is_default};
 
 tool!(GetHealth = "flow_health", Reads, HealthArgs => Health);
 
-/// How many equal slices of time a timeline has, from `since` to the period's end.
-pub const TIMELINE_SLICES: usize = 24;
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]

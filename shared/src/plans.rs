@@ -173,7 +173,7 @@ pub struct Plan {
     pub held: u32,
     pub accepted: u32,
     pub refused: u32,
-    /// Refused runs whose held group a person has given up.
+    /// Refused runs that a person has given up, or whose work was done in another way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: u32,
     pub unknown: u32,

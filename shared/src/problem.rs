@@ -138,6 +138,11 @@ impl Code {
         )
     }
 
+    /// Whether a plan has left a run out because it was not wanted, and not because the service would not take it.
+    pub fn is_left_out(self) -> bool {
+        matches!(self, Self::Discarded | Self::Handled | Self::AlreadySucceeded | Self::Superseded)
+    }
+
     /// Whether a resubmission that was refused with this code is sent once a person has `checked`.
     pub fn asks_for_check(self) -> bool {
         matches!(

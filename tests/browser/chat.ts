@@ -50,6 +50,8 @@ export interface Opening extends Partial<Pick<Showing, "dialect" | "context" | "
   /** In place of the server's widget. */
   html?: string;
   width?: number;
+  /** No call of the widget gets an answer. */
+  holdsCalls?: boolean;
   /** The bearer token with which the chat calls the server. */
   token?: string;
 }
@@ -307,6 +309,7 @@ export async function openChat(
   await page.goto(chatUrl);
   const connecting = { url: `${chatUrl}/mcp`, token: opening.token };
   await page.evaluate(({ url, token }) => window.chat.connect(url, token), connecting);
+  if (opening.holdsCalls) await page.route("**/mcp", () => {});
   const showing: Showing = { dialect, frameUrl, input, result, context, delivery };
   await page.evaluate((json) => window.chat.show(JSON.parse(json)), JSON.stringify(showing));
   return chat;

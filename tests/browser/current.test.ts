@@ -46,7 +46,7 @@ test("a resubmission without an answer may have started, until the run has been 
   await hasCount(chat.widget.getByRole("alert"), 1);
   assert.equal(await chat.button("Run again").count(), 0);
   mend();
-  await chat.sees("New run: Succeeded");
+  await chat.sees(/New run: Succeeded|Recovered/);
   assert.deepEqual(sent(cloud), [failed.id]);
 });
 
@@ -191,4 +191,34 @@ test("a plan is searched, and forgets the tick of a run that it no longer has", 
   await chat.sees("Invoice 1013");
   await chat.click("Confirm");
   await chat.sees("Succeeded: 12");
+});
+
+test("while a group is held, health gives the trial's advice and leads to the plan, whose rows open their runs", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, args);
+  const [flow] = outage(cloud, { flows: 1 }).flows;
+  flow.rerun = { status: "Failed", actions: failures.expiredConnection() };
+  const chat = await openChat(t, browser, server, "flow_health", sideBar);
+  await chat.click("Resubmit 5 runs…");
+  await chat.button("Details").first().click();
+  await chat.button("Run again").waitFor();
+  await chat.click("Return", "Confirm");
+  await chat.sees("Held: 4");
+  await chat.click("Return");
+  await chat.sees("Held: 4");
+  assert.equal(await chat.widget.getByText("A retry is likely to help").count(), 0);
+  await chat.inspect("health-held-257");
+  await chat.button("Show progress").click();
+  await chat.widget.locator("tbody button").first().click();
+  await chat.widget.locator("table.runs").waitFor();
+  assert.equal(cloud.resubmits.length, 1);
+});
+
+test("a month of health has a bar for each day", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, args);
+  const flow = cloud.addFlow({ name: "Daily" });
+  for (let days = 0; days < 27; days++) flow.addRun({ minutesAgo: days * 1440 + 60 });
+  const { timeline } = await server.loaded("flow_health", { since: "30d" });
+  assert.deepEqual(timeline.succeeded, [0, 0, 0, ...Array(27).fill(1)]);
+  const chat = await openChat(t, browser, server, "flow_health", { args: { since: "30d" } });
+  await hasCount(chat.widget.locator(".chart > div"), 30);
 });

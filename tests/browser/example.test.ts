@@ -53,12 +53,14 @@ for (const engine of engines) {
 
 test("the example's server lists its tool with both schemas, and names a bad argument's type", async (t) => {
   const { client } = await startDice(t);
-  assert.partialDeepStrictEqual((await client.listTools()).tools, [
+  const { tools } = await client.listTools();
+  assert.match(tools[0]._meta.ui.resourceUri, /^ui:\/\/dice\/view\.[0-9a-f]{16}\.html$/);
+  assert.match(tools[0]._meta["openai/outputTemplate"], /^ui:\/\/dice\/skybridge\.[0-9a-f]{16}\.html$/);
+  assert.partialDeepStrictEqual(tools, [
     {
       inputSchema: { properties: { sides: { type: "integer", description: "Six, unless given." } } },
       outputSchema: { required: ["pips"] },
       annotations: { readOnlyHint: true },
-      _meta: { ui: { resourceUri: "ui://dice/view.html" }, "openai/outputTemplate": "ui://dice/skybridge.html" },
     },
   ]);
   const { isError, content } = await client.callTool({ name: "roll", arguments: { sides: "many" } });

@@ -107,7 +107,10 @@ for (const [args, auth, path = ""] of [
     }
     const [{ spec, auth: given }] = json("ai-plugin.json").runtimes;
     const { tools } = (await rpc((await startServer(t)).url + path, "tools/list")).json.result;
-    assert.deepEqual([given, spec], [auth, { url: `https://flowdesk.test/mcp${path}`, mcp_tool_description: { tools } }]);
+    assert.deepEqual(
+      [given, spec],
+      [auth, { url: `https://flowdesk.test/mcp${path}`, mcp_tool_description: { tools } }],
+    );
     assert.deepEqual(
       ["color.png", "outline.png"].map((name) => Buffer.from(files[name]).readUInt32BE(16)),
       [192, 32],

@@ -15,6 +15,9 @@ const FEATURES: [&str; 6] = [
     "--enable-sign-ext",
 ];
 
+/// A function that is inlined into its only caller would be compiled with that, whether or not it runs.
+const LITTLE_INLINING: &str = "--one-caller-inline-max-function-size=8";
+
 /// In the version that the widget is known to work with.
 const NPM_PACKAGE: &str = "binaryen@121.0.0";
 
@@ -27,13 +30,13 @@ const INSTALL: &str = if cfg!(target_os = "macos") {
 };
 
 pub fn optimise(module: &[u8]) -> Result<Vec<u8>> {
-    let passes = ["-Oz", "--strip-debug", "--strip-producers"];
+    let passes = [LITTLE_INLINING, "-Oz", "--strip-debug", "--strip-producers"];
     run("wasm-opt", &passes, module)
 }
 
 /// JavaScript that defines `instantiate(imports)`.
 pub fn translate(module: &[u8]) -> Result<String> {
-    Ok(String::from_utf8(run("wasm2js", &["-Oz", "--emscripten"], module)?)?)
+    Ok(String::from_utf8(run("wasm2js", &[LITTLE_INLINING, "-Oz", "--emscripten"], module)?)?)
 }
 
 /// The installed program, or else npm's. Unlike `Command`, `which` also finds the .cmd files of Windows.

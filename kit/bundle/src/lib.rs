@@ -7,8 +7,10 @@ mod options;
 mod pack;
 mod page;
 mod paths;
+mod profile;
 mod script;
 mod stamp;
+mod translation;
 
 use std::fs;
 use std::path::Path;
@@ -16,6 +18,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 pub use options::Options;
+use profile::Profile;
 pub use stamp::Stamp;
 
 /// Builds the page from a folder with Trunk's output: `index.html`, `NAME.js` and `NAME_bg.wasm`.
@@ -26,10 +29,16 @@ pub use stamp::Stamp;
 /// or the output of wasm-bindgen or Binaryen has a form that the page could not run correctly.
 ///
 /// ```no_run
-/// let page = mcp_app_bundle::bundle("dist/.stage".as_ref())?;
+/// let page = mcp_app_bundle::bundle("dist/.stage".as_ref(), &Default::default())?;
 /// # anyhow::Ok(())
 /// ```
-pub fn bundle(folder: &Path) -> Result<String> {
+pub fn bundle(folder: &Path, options: &Options) -> Result<String> {
+    let profile = match &options.profile {
+        Some(file) => {
+            Profile::read(&fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?)
+        }
+        None => Profile::default(),
+    };
     let name = module_name(folder)?;
     let read = |file: &str| fs::read_to_string(folder.join(file)).with_context(|| format!("cannot read {file}"));
     let optimised = binaryen::optimise(&fs::read(folder.join(format!("{name}_bg.wasm")))?)?;
@@ -37,7 +46,7 @@ pub fn bundle(folder: &Path) -> Result<String> {
     paths::blank(&mut module.memory, &paths::of_builder()?);
     let parts = page::Parts {
         glue: script::glue(&read(&format!("{name}.js"))?, &module.renamed_imports)?,
-        translation: script::translation(&binaryen::translate(&module.code)?)?,
+        translation: translation::scripts(&binaryen::translate(&module.code)?, &profile, options.is_traced)?,
         module,
     };
     page::assemble(&read("index.html")?, &parts)

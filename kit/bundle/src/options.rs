@@ -8,6 +8,10 @@ use anyhow::{Result, ensure};
 pub struct Options {
     /// `--out`: where the page goes.
     pub out: Option<PathBuf>,
+    /// `--profile`: the file that says which functions run together.
+    pub profile: Option<PathBuf>,
+    /// `--trace`: makes a page with which to record such a file.
+    pub is_traced: bool,
     /// `--stamp-source`: the files and folders that the page is built from.
     pub stamp_sources: Vec<PathBuf>,
     /// `--stamp-package`: the package whose locked dependencies the page is built from.
@@ -32,14 +36,16 @@ impl Options {
         let mut arguments = pico_args::Arguments::from_vec(arguments);
         let options = Options {
             out: arguments.opt_value_from_str("--out")?,
+            profile: arguments.opt_value_from_str("--profile")?,
+            is_traced: arguments.contains("--trace"),
             stamp_sources: arguments.values_from_str("--stamp-source")?,
             stamp_package: arguments.opt_value_from_str("--stamp-package")?,
         };
         let unknown = arguments.finish();
         ensure!(
             unknown.is_empty(),
-            "unknown arguments {unknown:?}; the options are --out FILE, --stamp-source PATH and \
-             --stamp-package NAME"
+            "unknown arguments {unknown:?}; the options are --out FILE, --profile FILE, --trace, \
+             --stamp-source PATH and --stamp-package NAME"
         );
         Ok(options)
     }

@@ -107,7 +107,7 @@ pub fn StatusBadge(status: Status) -> impl IntoView {
 #[component]
 pub fn AdviceBadge(advice: Advice, source: Source, uncertain: bool) -> impl IntoView {
     let (tone, text) = match advice {
-        Advice::Retry => (Tone::Good, Text::AdviceRetry),
+        Advice::Retry => (Tone::Info, Text::AdviceRetry),
         Advice::WaitThenRetry => (Tone::Waiting, Text::AdviceWait),
         Advice::FixFlow if source.may_run_original_version() => (Tone::Warning, Text::AdviceWorkflow),
         Advice::FixFlow => (Tone::Warning, Text::AdviceFlow),

@@ -48,11 +48,23 @@ pub fn LeftOut(
                     </div>
                 }
             });
+            let unnamed = count.saturating_sub(flows.iter().map(|flow| flow.count).sum());
+            let rest = (unnamed > 0 && !flows.is_empty()).then(|| {
+                let (since, until) = period.get();
+                let (environment, status) = (Some(environment.get()), Some(Status::Failed));
+                let screen = Screen::runs(ListRunsArgs { since, until, environment, status, ..Default::default() });
+                view! {
+                    <div class="way-on">
+                        <ScreenLink class="link later" label=Text::AndMore.count(unnamed) screen />
+                    </div>
+                }
+            });
             view! {
                 <div>
                     <CountLine label count />
                     {include}
                     {flows.into_iter().map(way_on).collect_view()}
+                    {rest}
                 </div>
             }
         };

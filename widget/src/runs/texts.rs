@@ -64,6 +64,7 @@ texts! {
     Runs "Runs" "Ausführungen"
     SentOf "{} of {} processed" "{} von {} bearbeitet"
     ShowFlow "Show flow" "Flow zeigen"
+    ShowPlan "Show plan" "Plan zeigen"
     ShowRuns "Show runs" "Ausführungen zeigen"
     SkipCancelled "Their resubmission was cancelled" "Ihr Neustart wurde abgebrochen"
     SkipChild "Child runs; their parents repeat them" "Untergeordnet; der aufrufende Flow wiederholt sie"

@@ -74,7 +74,7 @@ fn schedule(lines: &mut Lines, schedule: &Schedule) {
         .and("days of the month (-1 is the last) ", listed(&schedule.month_days))
         .and(
             "in the month (-1 is the last) ",
-            listed(&Vec::from_iter(schedule.occurrences.iter().map(|it| format!("{} {}", it.day, it.number)))),
+            listed(schedule.occurrences.iter().map(|it| format!("{} {}", it.day, it.number))),
         )
         .and("hours ", listed(&schedule.hours))
         .and("minutes ", listed(&schedule.minutes))

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
-use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, Muting, TIMELINE_SLICES, Timeline, Totals};
+use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, Muting, Timeline, Totals};
 use flowdesk_shared::plans::{Plan, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
@@ -156,7 +156,8 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
 
 fn timeline(tallies: &[Tally]) -> (Vec<u32>, Vec<u32>) {
     let sum = |of: fn(&Timeline) -> &[u32]| {
-        (0..TIMELINE_SLICES).map(|slice| tallies.iter().map(|tally| of(&tally.timeline)[slice]).sum()).collect()
+        let length = tallies.iter().map(|tally| of(&tally.timeline).len()).max().unwrap_or(0);
+        (0..length).map(|slice| tallies.iter().filter_map(|tally| of(&tally.timeline).get(slice)).sum()).collect()
     };
     (sum(|timeline| &timeline.succeeded), sum(|timeline| &timeline.failed))
 }

@@ -99,7 +99,9 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     view! {
         <div>
             <p class="name">{dotted(&[&extent, &labels::step_name(&group.action)])}</p>
-            <p class="flow">{joined(" ", &[&group.flow_names.join(", "), &more])}</p>
+            <p class="flow" class:only=group.flows == 1>
+                {joined(" ", &[&group.flow_names.join(", "), &more])}
+            </p>
             {is_detailed.then(|| note(seen.join(" – ")))}
             {note(
                 joined(": ", &[if is_detailed || group.message.is_empty() { &group.code } else { "" }, &group.message]),

@@ -16,7 +16,14 @@ use crate::words::Text;
 pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>) -> impl IntoView {
     let (chat, nav, state) = (use_chat(), use_nav(), place.state);
     let totals = Memo::new(move |_| health.read().totals.clone());
-    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write();
+    // A second plan for the same runs would only send a second trial.
+    let only_plan = Memo::new(move |_| match &health.read().active_plans[..] {
+        [plan] if totals.with(|totals| totals.in_plans > 0 && totals.in_plans >= totals.resubmittable) => {
+            Some(plan.id.clone())
+        }
+        _ => None,
+    });
+    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write() && only_plan.read().is_none();
     let in_plans = move || {
         (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
     };
@@ -31,7 +38,7 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
         nav.open(Screen::activity(ActivityArgs { flow, environment, ..ActivityArgs::default() }));
     };
     view! {
-        <footer>
+        <footer class="health">
             <LastDecision />
             <Show when=move || can_resubmit() && totals.read().retryable != 0>
                 <Button id="resubmit-all" class="primary" on_press=move || plan(retryable())>
@@ -47,6 +54,16 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
                     {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
             </Show>
+            <Show when=move || only_plan.read().is_some() && chat.can_read()>
+                <Button
+                    id="show-plan"
+                    class="primary"
+                    on_press=move || nav.open(Screen::plan(only_plan.get().unwrap_or_default()))
+                >
+                    {Text::ShowPlan}
+                </Button>
+            </Show>
+            {in_plans}
             <div class="actions">
                 <Show when=move || !chat.is_full_screen() && totals.read().flows != 0>
                     <Button id="details" class="quiet" on_press=on_details>
@@ -59,7 +76,6 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
                     </Button>
                 </Show>
             </div>
-            {in_plans}
         </footer>
     }
 }

@@ -1,7 +1,7 @@
 //! What stands behind the verdict: counts, the chart and active plans.
 
 use flowdesk_shared::health::EnvironmentHealth;
-use flowdesk_shared::health::{Health, TIMELINE_SLICES, Timeline};
+use flowdesk_shared::health::{Health, Timeline};
 use flowdesk_shared::plans::Plan;
 use leptos::prelude::*;
 
@@ -32,6 +32,9 @@ pub fn Figures(health: Memo<Health>) -> impl IntoView {
             <dl class="figures">{figures}</dl>
             {move || note(where_open(&health.read()))}
             {move || note(extent(&health.read()))}
+            <p class="note period">
+                {move || if health.read().backlog { Text::CountedForADay } else { Text::OpenOfAnyAge }.get()}
+            </p>
         </div>
     }
 }
@@ -44,16 +47,18 @@ fn where_open(health: &Health) -> String {
     health.environments.iter().map(place).chain(more).collect::<Vec<_>>().join(" · ")
 }
 
-/// Which time each figure is about.
 fn extent(health: &Health) -> String {
     let oldest = health.open_since.map(|time| Text::OldestOpen.with(&[&format::time(time)]));
     let running = (health.totals.running > 0).then(|| Text::RunsUnderWay.count(health.totals.running));
-    let period = if health.backlog { Text::CountedForADay } else { Text::OpenOfAnyAge };
-    joined(" ", &[&oldest.unwrap_or_default(), &running.unwrap_or_default(), period.get()])
+    joined(" ", &[&oldest.unwrap_or_default(), &running.unwrap_or_default()])
 }
 
 pub fn period(health: &Health) -> Period {
-    Period { since: health.since, until: health.timeline.until.unwrap_or(health.as_of), slices: TIMELINE_SLICES }
+    Period {
+        since: health.since,
+        until: health.timeline.until.unwrap_or(health.as_of),
+        slices: health.timeline.failed.len().max(1),
+    }
 }
 
 #[component]

@@ -32,7 +32,7 @@ texts! {
     OpenFindings "{} finding needs a look|{} findings need a look" "{} Befund ist zu prüfen|{} Befunde sind zu prüfen"
     OpenOfAnyAge "Open failures count at any age." "Offene Fehler zählen in jedem Alter."
     Resubmit "Resubmit…" "Neu starten…"
-    ResubmitRuns "Resubmit {} run…|Resubmit {} runs…" "{} Ausführung neu starten…|{} Ausführungen neu starten…"
+    ResubmitRuns "Resubmit {} run…|Resubmit {} runs…" "{} neu starten…"
     ReviewRuns "{} run needs a look…|{} runs need a look…" "{} Ausführung prüfen…|{} Ausführungen prüfen…"
     RunningSince "Running since {}" "Läuft seit {}"
     RunsUnderWay "{} run is under way.|{} runs are under way." "{} Ausführung läuft.|{} Ausführungen laufen."

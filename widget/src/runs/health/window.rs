@@ -1,6 +1,6 @@
 //! Resubmitting the failures of a part of the period.
 
-use flowdesk_shared::health::{Health, TIMELINE_SLICES};
+use flowdesk_shared::health::Health;
 use flowdesk_shared::plans::PlanArgs;
 use leptos::prelude::*;
 
@@ -14,13 +14,14 @@ use crate::words::{Text, format};
 #[component]
 pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl IntoView {
     let (chat, nav) = (use_chat(), use_nav());
+    let slices = Memo::new(move |_| period(&health.read()).slices);
     let from = Memo::new(move |_| state.read().from_slice.unwrap_or(0));
-    let until = Memo::new(move |_| state.read().until_slice.unwrap_or(TIMELINE_SLICES));
+    let until = Memo::new(move |_| state.read().until_slice.unwrap_or(slices.get()));
     let is_reversed = Memo::new(move |_| from.get() >= until.get());
     let plan = move || {
         let health = health.read();
         let time = |slice| period(&health).start_of(slice).to_string();
-        let until = (until.get() < TIMELINE_SLICES).then(|| time(until.get()));
+        let until = (until.get() < slices.get()).then(|| time(until.get()));
         nav.open(plan_screen(&health, PlanArgs { since: Some(time(from.get())), until, ..retryable() }));
     };
     let end =
@@ -34,7 +35,7 @@ pub fn TimeWindow(health: Memo<Health>, state: RwSignal<HealthState>) -> impl In
                     <Select
                         id
                         label
-                        choices=Signal::derive(move || (first..first + TIMELINE_SLICES).map(choice).collect())
+                        choices=Signal::derive(move || (first..first + slices.get()).map(choice).collect())
                         value=Signal::derive(move || slice.get().to_string())
                         on_change=move |slice: String| state.update(|state| *field(state) = slice.parse().ok())
                     />

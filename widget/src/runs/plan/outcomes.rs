@@ -2,10 +2,12 @@
 
 use flowdesk_shared::plans::{ItemState, PlanReport, PlanState, RunOutcome};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::GetRunArgs;
 use leptos::prelude::*;
 
+use crate::nav::Screen;
 use crate::runs::labels::StatusBadge;
-use crate::ui::{Badge, Headings, Show, Tone, follow_item, note};
+use crate::ui::{Badge, Headings, ScreenLink, Show, Tone, follow_item, note};
 use crate::words::{Text, format, problems};
 
 const COLUMNS: &[(Text, &str)] = &[(Text::Outcome, ""), (Text::FlowRun, "main"), (Text::Started, "")];
@@ -20,7 +22,7 @@ pub fn Outcomes(report: Memo<PlanReport>) -> impl IntoView {
         view! {
             <tr>
                 <td class="state">{move || badge(run.get(), is_discarded.get())}</td>
-                <td class="main">{move || describe(run.get())}</td>
+                <td class="main">{describe(run)}</td>
                 <td class="when">{started}</td>
             </tr>
         }
@@ -37,13 +39,19 @@ pub fn Outcomes(report: Memo<PlanReport>) -> impl IntoView {
     }
 }
 
-fn describe(RunOutcome { flow, subject, code, .. }: RunOutcome) -> impl IntoView {
-    let mut names = subject.into_iter().chain([flow]);
-    view! {
-        <p>{names.next()}</p>
-        {names.next().map(note)}
-        {code.filter(|code| *code != Code::Discarded).map(|code| note(problems::of_code(code).into()))}
-    }
+fn describe(run: Memo<RunOutcome>) -> impl IntoView {
+    let names = Memo::new(move |_| run.with(|run| (run.subject.clone(), run.flow.clone(), run.run_id.clone())));
+    let link = move || {
+        let (subject, flow, run_id) = names.get();
+        let mut names = subject.into_iter().chain([flow]);
+        let screen = Screen::run(GetRunArgs { run_id, ..GetRunArgs::default() });
+        view! {
+            <ScreenLink class="link later" label=names.next().unwrap_or_default() screen />
+            {names.next().map(note)}
+        }
+    };
+    let why = move || run.read().code.filter(|code| *code != Code::Discarded);
+    (link, move || why().map(|code| note(problems::of_code(code).into())))
 }
 
 fn badge(run: RunOutcome, is_discarded: bool) -> AnyView {
@@ -55,7 +63,7 @@ fn badge(run: RunOutcome, is_discarded: bool) -> AnyView {
         ItemState::Pending => (Tone::Waiting, Text::Pending),
         ItemState::Held => (Tone::Warning, Text::Held),
         ItemState::Accepted => (Tone::Busy, Text::Accepted),
-        ItemState::Refused if run.code == Some(Code::Discarded) => (Tone::Off, Text::Skipped),
+        ItemState::Refused if run.code.is_some_and(Code::is_left_out) => (Tone::Off, Text::Skipped),
         ItemState::Refused => (Tone::Off, Text::Refused),
         ItemState::Unknown => (Tone::Warning, Text::Unknown),
     };

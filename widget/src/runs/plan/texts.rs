@@ -28,7 +28,6 @@ texts! {
     Resume "Resume" "Fortsetzen"
     RetryMayNotHelp "A retry alone may not mend these runs. Read the advice first." "Ein neuer Versuch allein hilft hier womöglich nicht. Lesen Sie zuerst die Hinweise."
     Search "Search" "Suche"
-    ShowPlan "Show plan" "Plan zeigen"
     StartsWhenChecked "The plan starts once its runs have been checked again. Keep this open." "Der Plan startet, sobald seine Ausführungen erneut geprüft sind. Lassen Sie dies geöffnet."
     Stop "Stop" "Anhalten"
     TickAll "Tick all" "Alle auswählen"

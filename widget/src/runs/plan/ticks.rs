@@ -2,12 +2,14 @@
 
 use flowdesk_shared::plans::ItemState;
 use flowdesk_shared::plans::{PlanReport, RunOutcome};
+use flowdesk_shared::runs::GetRunArgs;
 use leptos::prelude::*;
 
 use super::search::RunSearch;
 use super::steering::Steering;
 use crate::chat::use_chat;
-use crate::ui::{Button, Paging, Section, Show, follow_item};
+use crate::nav::Screen;
+use crate::ui::{Button, Paging, ScreenLink, Section, Show, follow_item};
 use crate::words::{Text, dotted, format};
 
 #[component]
@@ -29,6 +31,7 @@ pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
     });
     let line = move |first: RunOutcome| {
         let id = StoredValue::new(first.run_id.clone());
+        let screen = Screen::run(GetRunArgs { run_id: first.run_id.clone(), ..GetRunArgs::default() });
         let run = follow_item(runs, first, |run| &run.run_id);
         let tick = move |is_ticked: bool| {
             state.update(|state| {
@@ -37,15 +40,18 @@ pub fn Ticks(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             });
         };
         view! {
-            <label class="tick">
-                <input
-                    type="checkbox"
-                    prop:checked=move || !state.read().unticked.contains(&id.read_value())
-                    disabled=move || is_fixed.get()
-                    on:change:target=move |event| tick(event.target().checked())
-                />
-                {move || describe(run.get())}
-            </label>
+            <div class="planned">
+                <label class="tick">
+                    <input
+                        type="checkbox"
+                        prop:checked=move || !state.read().unticked.contains(&id.read_value())
+                        disabled=move || is_fixed.get()
+                        on:change:target=move |event| tick(event.target().checked())
+                    />
+                    {move || describe(run.get())}
+                </label>
+                <ScreenLink class="link later" label=Text::Details screen />
+            </div>
         }
     };
     view! {

@@ -2,9 +2,10 @@
 
 use flowdesk_shared::Run;
 use flowdesk_shared::answer::Part;
+
 use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{GetRunArgs, Outcome};
+use flowdesk_shared::runs::{GetRunArgs, Handled, Outcome, Status};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
@@ -77,6 +78,9 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
             nav.open(Screen::run(GetRunArgs::of(&row.read_untracked().run)));
         }
     };
+    // Their links are drawn anew only if they change, or each poll would take the focus from them.
+    let (follow_up, standing) =
+        (Memo::new(move |_| row.with(follow_up)), Memo::new(move |_| standing(&row.read().run)));
     let expand_id = format!("expand-{id}");
 
     view! {
@@ -88,7 +92,9 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
                 </a>
                 {move || remarks(&row.read())}
                 // The region is always there, or a screen reader would not notice its first news.
-                <div aria-live="polite">{move || row.with(|row| (follow_up(row), standing(&row.run)))}</div>
+                <div aria-live="polite">
+                    {move || follow_up.get().map(FollowUp::view)} {move || standing.get().map(FollowUp::view)}
+                </div>
                 <Show when=has_trouble>
                     <WriteFailure failure=Signal::derive(move || {
                         row.with(|row| row.writing.failure.clone().filter(|_| !row.may_have_sent))
@@ -190,45 +196,54 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
     }
 }
 
-/// Why a failure may need no resubmission.
-fn standing(run: &Run) -> Option<AnyView> {
-    if let Some(handled) = &run.handled {
-        return Some(labels::handled(handled));
+/// What has become of a failure.
+#[derive(Clone, PartialEq)]
+enum FollowUp {
+    Badge(Tone, Text),
+    NewRun(Status, GetRunArgs),
+    LaterRun(Text, GetRunArgs),
+    Handled(Handled),
+}
+
+impl FollowUp {
+    fn view(self) -> AnyView {
+        let link = |label: String, run| view! { <ScreenLink class="link later" label screen=Screen::run(run) /> };
+        match self {
+            Self::Badge(tone, text) => view! { <Badge tone text=String::from(text) small=true /> }.into_any(),
+            Self::NewRun(status, run) => {
+                let label = format!("{}: {}", Text::NewRun.get(), labels::status_name(&status));
+                let class = format!("badge small {}", labels::tone(&status).class());
+                view! { <span class=class>{link(label, run)}</span> }.into_any()
+            }
+            Self::LaterRun(label, run) => link(label.into(), run).into_any(),
+            Self::Handled(handled) => labels::handled(&handled),
+        }
     }
+}
+
+/// Why a failure may need no resubmission.
+fn standing(run: &Run) -> Option<FollowUp> {
     let later = [
         (&run.superseded_by, Text::Superseded),
         (&run.redelivered_as, Text::Redelivered),
         (&run.maybe_superseded_by, Text::MaybeSuperseded),
     ];
-    let (run_id, label) =
-        later.into_iter().find_map(|(id, label)| Some((id.clone()?, label))).filter(|_| !run.recovered)?;
-    let screen = Screen::run(GetRunArgs { run_id, ..GetRunArgs::of(run) });
-    Some(view! { <ScreenLink class="link later" label screen /> }.into_any())
+    let later = later.into_iter().find_map(|(id, label)| Some((id.clone()?, label))).filter(|_| !run.recovered);
+    let later = later.map(|(run_id, label)| FollowUp::LaterRun(label, GetRunArgs { run_id, ..GetRunArgs::of(run) }));
+    run.handled.clone().map(FollowUp::Handled).or(later)
 }
 
 /// The resubmission of a run, as far as it is known.
-fn follow_up(row: &Row) -> Option<AnyView> {
+fn follow_up(row: &Row) -> Option<FollowUp> {
     let newest = row.newest();
-    let (tone, text): (_, String) = match newest.resubmission.as_ref().map(|open| open.outcome) {
-        _ if row.writing.is_busy => (Tone::Busy, Text::Sending.into()),
-        _ if row.may_have_sent => (Tone::Warning, Text::OutcomeUnclear.into()),
-        Some(Outcome::Unknown) => (Tone::Warning, Text::OutcomeUnclear.into()),
-        Some(_) => (Tone::Waiting, Text::AcceptedUnseen.into()),
-        None if newest.id != row.run.id => {
-            let label = format!("{}: {}", Text::NewRun.get(), labels::status_name(&newest.status));
-            let (class, screen) = (labels::tone(&newest.status).class(), Screen::run(GetRunArgs::of(newest)));
-            return Some(
-                view! {
-                    <span class=format!("badge small {class}")>
-                        <ScreenLink class="link later" label screen />
-                    </span>
-                }
-                .into_any(),
-            );
-        }
-        None if row.run.recovered => (Tone::Good, Text::Recovered.into()),
-        None if newest.resubmitted_as.is_some() => (Tone::Info, Text::Resubmitted.into()),
+    Some(match newest.resubmission.as_ref().map(|open| open.outcome) {
+        _ if row.writing.is_busy => FollowUp::Badge(Tone::Busy, Text::Sending),
+        _ if row.may_have_sent => FollowUp::Badge(Tone::Warning, Text::OutcomeUnclear),
+        Some(Outcome::Unknown) => FollowUp::Badge(Tone::Warning, Text::OutcomeUnclear),
+        Some(_) => FollowUp::Badge(Tone::Waiting, Text::AcceptedUnseen),
+        None if newest.id != row.run.id => FollowUp::NewRun(newest.status.clone(), GetRunArgs::of(newest)),
+        None if row.run.recovered => FollowUp::Badge(Tone::Good, Text::Recovered),
+        None if newest.resubmitted_as.is_some() => FollowUp::Badge(Tone::Info, Text::Resubmitted),
         None => return None,
-    };
-    Some(view! { <Badge tone text small=true /> }.into_any())
+    })
 }

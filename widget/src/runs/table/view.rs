@@ -6,11 +6,12 @@ use leptos::prelude::*;
 
 use super::row::RunRow;
 use super::rows::{Rows, Setting};
+use crate::nav::use_nav;
 use crate::ui::{Headings, Show};
 use crate::words::Text;
 
-/// Only these are drawn until the first frame is out.
-const ROWS_IN_SIGHT: usize = 12;
+/// At first only so many are drawn in a frame, so that the first come soon and a click need not wait for the rest.
+const ROWS_A_FRAME: usize = 4;
 const COLUMNS: &[(Text, &str)] = &[
     (Text::Status, "state"),
     (Text::FlowRun, "main"),
@@ -21,9 +22,15 @@ const COLUMNS: &[(Text, &str)] = &[
 
 #[component]
 pub fn RunTable(rows: Rows) -> impl IntoView {
-    let drawn = RwSignal::new(ROWS_IN_SIGHT);
-    let draw_all = move |_| _ = Timeout::new(0, move || _ = drawn.try_set(usize::MAX)).forget();
-    StoredValue::new_local(request_animation_frame(draw_all));
+    // The place at which the person left the table can be found only among all its rows.
+    let is_scrolled = use_nav().scroll_top().get_untracked() > 0;
+    let drawn = RwSignal::new(if is_scrolled { usize::MAX } else { ROWS_A_FRAME });
+    Effect::new(move |_| {
+        let (count, all) = (drawn.get(), rows.all.read().len());
+        let next = if count < all.saturating_sub(ROWS_A_FRAME) { count + ROWS_A_FRAME } else { usize::MAX };
+        let draw_more = move |_| _ = Timeout::new(0, move || _ = drawn.try_set(next)).forget();
+        (all > 0 && count < next).then(|| request_animation_frame(draw_more))
+    });
     let is_list = Memo::new(move |_| rows.setting == Setting::List && rows.all.read().len() > 1);
     let shown = move || rows.all.read().iter().take(drawn.get()).cloned().collect::<Vec<_>>();
     view! {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use flowdesk_shared::health::{TIMELINE_SLICES, Timeline};
+use flowdesk_shared::health::Timeline;
 use sqlx::Row;
 
 use super::FieldsState;
@@ -14,6 +14,7 @@ use super::numbers::{
     StoredPhase::{self, Running, Succeeded},
     within,
 };
+use super::statistics::slices_of;
 use super::{HistoryStore, RunSelection};
 use crate::platform::store::build::{Desc, Expr, ExprTrait, Select, built, col, filled, nested, select, sql};
 use crate::support::error::Result;
@@ -40,11 +41,9 @@ pub struct FlowCounts {
 impl Slices {
     pub(super) fn all(&self) -> impl Iterator<Item = Range<i64>> {
         let (start, length) = (self.period.start, self.shown_until - self.period.start);
-        let border = move |slice: usize| match slice {
-            TIMELINE_SLICES => self.period.end,
-            _ => start + length * slice as i64 / TIMELINE_SLICES as i64,
-        };
-        (0..TIMELINE_SLICES).map(move |slice| border(slice)..border(slice + 1))
+        let count = slices_of(length);
+        let border = move |slice| if slice == count { self.period.end } else { start + length * slice / count };
+        (0..count).map(move |slice| border(slice)..border(slice + 1))
     }
 }
 
@@ -98,16 +97,16 @@ impl HistoryStore {
             .expr(first_run("started_ns", col("r.phase").eq(Succeeded), Desc))
             .exprs(succeeded.chain(failed));
         let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
+        let length = Iterator::count(slices.all());
         let counts = rows.iter().map(|row| {
-            let slices = |first: usize| {
-                (first..first + TIMELINE_SLICES).map(|column| row.get::<i64, _>(column) as u32).collect()
-            };
+            let slices =
+                |first: usize| (first..first + length).map(|column| row.get::<i64, _>(column) as u32).collect();
             FlowCounts {
                 flow: row.get(0),
                 others: row.get::<i64, _>(1) as u32,
                 running: row.get::<i64, _>(2) as u32,
                 last_success_ns: row.get(3),
-                timeline: Timeline { until: None, succeeded: slices(4), failed: slices(4 + TIMELINE_SLICES) },
+                timeline: Timeline { until: None, succeeded: slices(4), failed: slices(4 + length) },
             }
         });
         Ok(counts.collect())

@@ -1,7 +1,6 @@
 //! How many runs one flow had in a period, and how long they took.
 
 use flowdesk_shared::flows::{Durations, FlowTimeline, RunCounts};
-use flowdesk_shared::health::TIMELINE_SLICES;
 use flowdesk_shared::runs::Phase;
 
 use super::numbers::{
@@ -67,9 +66,9 @@ impl HistoryStore {
 }
 
 /// A long period is cut into whole days, or a daily flow would have two runs in some slices.
-fn slices_of(length_ms: i64) -> i64 {
+pub(super) fn slices_of(length_ms: i64) -> i64 {
     match (length_ms + DAY_MS / 2) / DAY_MS {
-        ..7 => TIMELINE_SLICES as i64,
+        ..7 => 24,
         days => days / ((days - 1) / MOST_SLICES + 1),
     }
 }

@@ -27,6 +27,8 @@ pub(super) struct TriggerOutputs {
     pub secret_inputs: Vec<String>,
     /// If the trigger carries only an id, and a step fetches the item.
     pub item: Option<Fetched>,
+    /// See [`Fields::read`].
+    pub read: (Fields, bool),
 }
 
 /// What the history keeps of a run's trigger.
@@ -82,11 +84,18 @@ impl Contents {
         }
         let is_read = matches!(content, Fetched::Text(_));
         let secret_inputs = if is_read { self.definitions.secret_inputs(access, flow, run).await? } else { Vec::new() };
-        let mut outputs = TriggerOutputs { content, secret_inputs, item: None };
-        if outputs.is_id_only() {
-            outputs.item = self.fetched_item(access, flow, run, &definition).await?;
+        let (mut read, mut item) = ((Fields::default(), matches!(content, Fetched::Nothing)), None);
+        if let Fetched::Text(outputs) = &content {
+            read = Fields::read(outputs, None, &secret_inputs);
+            if read.0.is_id_only() {
+                item = self.fetched_item(access, flow, run, &definition).await?;
+            }
+            match &item {
+                Some(Fetched::Text(item)) => read = Fields::read(outputs, Some(item), &secret_inputs),
+                item => read.1 &= item.is_none(),
+            }
         }
-        Ok(outputs)
+        Ok(TriggerOutputs { content, secret_inputs, item, read })
     }
 
     /// `is_secured` is what the flow's definition says.
@@ -115,20 +124,11 @@ impl Fetched {
 }
 
 impl TriggerOutputs {
-    fn is_id_only(&self) -> bool {
-        // Ids are short, and longer data need not be read twice.
-        matches!(&self.content, Fetched::Text(text) if text.len() < 10_000 && Fields::read(text, None, &[]).0.is_id_only())
-    }
-
     pub fn fields(&self, run: &SourceRun) -> TriggerFields {
-        let item = if let Some(Fetched::Text(item)) = &self.item { Some(&**item) } else { None };
-        let ((fields, is_whole), withheld) = match &self.content {
-            Fetched::Text(outputs) => (Fields::read(outputs, item, &self.secret_inputs), None),
-            Fetched::Withheld(reason) => (Default::default(), Some(*reason)),
-            Fetched::Nothing => ((Fields::default(), true), None),
-        };
+        let (fields, is_whole) = self.read.clone();
+        let withheld = if let Fetched::Withheld(reason) = self.content { Some(reason) } else { None };
         let fields = if withheld == Some(Withheld::Off) { fields } else { fields.with_tracking_id(run) };
         let is_item_secured = matches!(self.item, Some(Fetched::Withheld(Withheld::Secured)));
-        TriggerFields { fields, withheld, is_whole: is_whole && item.is_some() == self.item.is_some(), is_item_secured }
+        TriggerFields { fields, withheld, is_whole, is_item_secured }
     }
 }

@@ -1,9 +1,11 @@
 //! The item of a trigger that carries only its id, from the step that fetches it.
 
+use flowdesk_shared::runs::Withheld;
+
 use super::contents::{Contents, Fetched};
 use crate::automation::sources::{Access, Action, FlowRef, SourceRun};
 use crate::model::definition::Definition;
-use crate::support::error::Result;
+use crate::support::error::{Kind, Result};
 
 impl Contents {
     /// `None` if the flow has no such step.
@@ -17,7 +19,10 @@ impl Contents {
         if !definition.steps.is_empty() && !definition.steps.iter().any(|step| step.fetches_item) {
             return Ok(None);
         }
-        let steps = self.source.actions(access, flow, &run.id).await?.whole()?;
+        let steps = match self.source.actions(access, flow, &run.id).await {
+            Err(error) if error.kind == Kind::NotFound => return Ok(Some(Fetched::Withheld(Withheld::Expired))),
+            steps => steps?.whole()?,
+        };
         let fetches = |step: &&Action| definition.fetches_item(&step.name) && !step.was_skipped();
         let is_of_forms = |step: &Action| step.name.to_lowercase().starts_with("get_response_details");
         let Some(step) = steps.iter().filter(fetches).min_by_key(|step| (!is_of_forms(step), step.started)) else {

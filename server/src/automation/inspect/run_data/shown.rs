@@ -169,8 +169,10 @@ mod tests {
     fn a_trigger_too_wide_for_its_room_shows_its_most_telling_fields() {
         let mut body: Map<_, _> = (0..150).map(|n| (format!("a{n}"), json!("some text"))).collect();
         body.insert("zInvoiceNo".into(), json!(4711));
+        let text = json!({"body": body}).to_string();
         let outputs = TriggerOutputs {
-            content: Fetched::Text(json!({"body": body}).to_string()),
+            read: Fields::read(&text, None, &[]),
+            content: Fetched::Text(text),
             secret_inputs: vec![],
             item: None,
         };

@@ -101,7 +101,11 @@ impl PlanReports {
             held: in_state(ItemState::Held),
             accepted: in_state(ItemState::Accepted),
             refused: in_state(ItemState::Refused),
-            left_out: tallies.iter().filter(|tally| tally.code == Some(Code::Discarded)).map(|tally| tally.count).sum(),
+            left_out: tallies
+                .iter()
+                .filter(|tally| tally.code.is_some_and(Code::is_left_out))
+                .map(|tally| tally.count)
+                .sum(),
             unknown: in_state(ItemState::Unknown),
             succeeded: ended(true),
             failed: ended(false),

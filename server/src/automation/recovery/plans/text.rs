@@ -28,7 +28,7 @@ pub fn counts(lines: &mut Lines, plan: &Plan) {
     say!(lines, "Plan {id} is {state}: {runs} in {flows}")
         .and("", Some(Vec::from_iter(outcomes).join(", ")).filter(|outcomes| !outcomes.is_empty()))
         .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
-        .count("of the refused, left out by a person: ", plan.left_out)
+        .count("of the refused, left out or not needed: ", plan.left_out)
         .time("made at ", Some(plan.created_at))
         .and("waiting: ", plan.waiting.as_ref());
 }

@@ -70,14 +70,15 @@ impl Store {
         Ok(select.bind(plan_id).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
-    /// The runs that were left out from `since` on, each with its group's trial run, which failed.
-    pub async fn left_out_after_trials(&self, since: i64) -> Result<Vec<(String, String)>> {
+    /// The runs that are held or were left out after a trial from `since` on, each with that trial's run, which failed.
+    pub async fn runs_after_trials(&self, since: i64) -> Result<Vec<(String, String)>> {
         let select = query_as(
             "SELECT item.run_id, trial.new_run_id FROM plan_groups g
              JOIN plan_items trial ON trial.plan_id = g.plan_id AND trial.position = g.trial_position
              JOIN plan_items item ON item.plan_id = g.plan_id AND item.group_id = g.id
-             WHERE g.state = 'discarded' AND trial.result <> 'Succeeded' AND item.code = 'discarded' AND item.at >= $1
-             ORDER BY item.at",
+             WHERE trial.result <> 'Succeeded' AND trial.at >= $1
+                 AND (item.code = 'discarded' OR item.state = 'pending' AND g.state = 'trialFailed')
+             ORDER BY trial.at",
         );
         Ok(select.bind(since).fetch_all(&self.pool).await?)
     }
