@@ -9,7 +9,7 @@ import { launch, Program } from "../support/process.ts";
 import { withScope, type Scope } from "../support/scope.ts";
 import { startServer } from "../support/server.ts";
 import { sleep } from "../support/wait.ts";
-import { timeToFirstRow } from "./drawing.ts";
+import { timeDrawing } from "./drawing.ts";
 import { inTurn, load, median, quietly, row } from "./measure.ts";
 
 const call = { name: "list_flow_runs", arguments: { limit: 50 } };
@@ -84,13 +84,12 @@ await withScope(async (scope) => {
     await listen(scope, (_, response) => response.end("<!doctype html>")),
   ];
   for (const engine of engines) {
-    const draw = (page: string) => timeToFirstRow(browser, blank, page, engine, result);
+    const draw = (page: string) => timeDrawing(browser, blank, page, engine, result);
     const pairs = await inTurn(15, async () => [await draw(html), await draw(ourHtml)]);
-    both(
-      `First row, \`${engine}\`, ms`,
-      median(pairs.map(([theirs]) => theirs)),
-      median(pairs.map(([, ours]) => ours)),
-    );
+    const [theirs, ours] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
+    both(`First row, \`${engine}\`, ms`, theirs, ours);
+    const clicks = await inTurn(9, () => timeDrawing(browser, blank, ourHtml, engine, result, true));
+    both(`First click, \`${engine}\`, against the peer's first row, ms`, theirs, median(clicks));
   }
   both("Widget file, kB", Buffer.byteLength(html) / 1000, Buffer.byteLength(ourHtml) / 1000);
 });

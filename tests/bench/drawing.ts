@@ -1,13 +1,17 @@
 import type { Browser } from "playwright-core";
 import { policy, type Engine } from "../browser/chat.ts";
 
-/** Milliseconds from writing a widget's HTML, as hosts do, to the frame after its first row exists; in a new browser context. */
-export async function timeToFirstRow(
+/**
+ * Milliseconds from writing a widget's HTML, as hosts do, to the frame after its first row exists; in a new browser context.
+ * With `clicks`, those from a click on that row 20 ms later, while others are being drawn, to the frame with its detail.
+ */
+export async function timeDrawing(
   browser: Browser,
   blankPage: string,
   html: string,
   engine: Engine,
   result: unknown,
+  clicks = false,
 ): Promise<number> {
   const page = await browser.newPage();
   await page.goto(blankPage);
@@ -16,12 +20,12 @@ export async function timeToFirstRow(
     "<head>",
     `<head><meta http-equiv="Content-Security-Policy" content="${policy(engine)}">`,
   );
-  const taken = await page.evaluate(draw, { html: guarded, result: JSON.stringify(result) });
+  const taken = await page.evaluate(draw, { html: guarded, result: JSON.stringify(result), clicks });
   await page.close();
   return taken;
 }
 
-function draw({ html, result }: { html: string; result: string }): Promise<number> {
+async function draw({ html, result, clicks }: { html: string; result: string; clicks: boolean }): Promise<number> {
   const frame = document.body.appendChild(
     Object.assign(document.createElement("iframe"), { width: "760", height: "700" }),
   );
@@ -29,7 +33,7 @@ function draw({ html, result }: { html: string; result: string }): Promise<numbe
   const hello = {
     protocolVersion: "2026-01-26",
     hostInfo: { name: "bench", version: "1" },
-    hostCapabilities: {},
+    hostCapabilities: clicks ? { serverTools: {} } : {},
     hostContext: { locale: "en-GB" },
   };
   window.addEventListener("message", ({ data: { id, method } }) => {
@@ -42,12 +46,19 @@ function draw({ html, result }: { html: string; result: string }): Promise<numbe
   view.open();
   view.write(html);
   view.close();
-  return new Promise((resolve) => {
-    const observer = new MutationObserver(() => {
-      if (!view.querySelector("tbody tr")) return;
-      observer.disconnect();
-      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
+  const frameWith = (selector: string) =>
+    new Promise((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (!view.querySelector(selector)) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(resolve));
+      });
+      observer.observe(view, { childList: true, subtree: true });
     });
-    observer.observe(view, { childList: true, subtree: true });
-  });
+  await frameWith("tbody tr");
+  if (!clicks) return performance.now() - began;
+  const clicked = performance.now() + 20;
+  setTimeout(() => view.querySelector<HTMLElement>("[id^=expand]")!.click(), 20);
+  await frameWith(".detail");
+  return performance.now() - clicked;
 }

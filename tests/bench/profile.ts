@@ -24,11 +24,21 @@ await withScope(async (scope) => {
   const html = readFileSync(file, "utf8").replace("<head>", "<head><script>var traced = new Set()</script>");
   const [server, browser] = [await startServer(scope), await startBrowser(scope)];
   const moments = new Map<string, Set<string>>();
-  for (const name of ["list_flow_runs", "flow_health", "order_office_supplies"]) {
-    await server.loaded(name);
-    const result = (await server.client.callTool({ name })) as CallToolResult;
-    const chat = await openChat(scope, browser, server, name, { html, result, holdsCalls: true });
-    moments.set(name, await called(chat));
+  const screens = {
+    list_flow_runs: [{}, { limit: 50 }, { status: "Failed" }, { search: "4711" }],
+    flow_health: [{}, { environment: "demo-sandbox" }],
+    order_office_supplies: [{}],
+  };
+  for (const [name, calls] of Object.entries(screens)) {
+    for (const args of calls) {
+      await server.loaded(name, args);
+      const result = (await server.client.callTool({ name, arguments: args })) as CallToolResult;
+      // Hosts say more or less about themselves.
+      const context = Object.keys(args).length ? {} : { theme: "dark" as const, timeZone: "Europe/Berlin" };
+      const chat = await openChat(scope, browser, server, name, { html, args, result, context, holdsCalls: true });
+      moments.set(name, new Set([...(moments.get(name) ?? []), ...(await called(chat))]));
+      await chat.page.close();
+    }
   }
 
   // What follows the first screen: reading afresh, and the first clicks.

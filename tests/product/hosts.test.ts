@@ -2,8 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { defaultEnvironment, outage } from "../fakes/cloud/index.ts";
 import { rpc } from "../support/http.ts";
 import { startServer } from "../support/server.ts";
+import { startTenant } from "../support/tenant.ts";
 
 async function connect(t, url, name = "tests", options = {}) {
   const client = new Client({ name, version: "1" }, options);
@@ -63,4 +65,18 @@ test("VS Code is not sent the module that it cannot run", async (t) => {
   assert.deepEqual(await parts("Visual Studio Code - Insiders"), [false, true]);
   assert.deepEqual(await parts("Visual Studio Code", stateless), [false, true]);
   assert.deepEqual(await parts("basic-host"), [true, true]);
+});
+
+test("the text of an outage says each error and environment once, and names the flows that are well together", async (t) => {
+  const { cloud, server } = await startTenant(t);
+  outage(cloud, { flows: 4 });
+  for (const name of ["Calm", "Quiet"]) cloud.addFlow({ name }).addRun({ minutesAgo: 900 });
+  await server.loaded("flow_health");
+  const [health, list] = [(await server.answer("flow_health")).text, (await server.answer("list_flow_runs")).text];
+  assert.match(health, /^- No failure counted in "(Calm", "Quiet|Quiet", "Calm)"$/m);
+  assert.match(list, /\| Failed \| [\d-]+T[\d:]+Z \| 2s \| error like 1$/m);
+  for (const text of [health, list]) {
+    assert.equal(text.split("The ERP service is unavailable").length, 2, text);
+    assert.equal(text.split(defaultEnvironment).length, 2, text);
+  }
 });

@@ -30,12 +30,16 @@ impl Profile {
     }
 }
 
-/// By the functions' names: a hash of each and of those that it calls, which alone tell many small ones apart. Digits are
-/// left out, since addresses and functions' numbers change with every build.
+/// By the functions' names: a hash of each and of those that it calls, which alone tell many small ones apart. Of its numbers
+/// only offsets count, since addresses and functions' numbers change with every build.
 pub fn shapes<'a>(functions: &[&'a str]) -> HashMap<&'a str, String> {
-    let is_kept = |byte: &u8| !byte.is_ascii_digit() && !byte.is_ascii_whitespace();
-    let own =
-        |function: &&'a str| (name_of(function), Sha256::digest(Vec::from_iter(function.bytes().filter(is_kept))));
+    let own = |function: &&'a str| {
+        let offsets = function.split("+ ").skip(1).map(name_of).filter(|word| word.len() < 5 && !word.starts_with('$'));
+        (
+            name_of(function),
+            offsets.fold(Sha256::new_with_prefix(without_digits(function)), Sha256::chain_update).finalize(),
+        )
+    };
     let own: HashMap<_, _> = functions.iter().map(own).collect();
     let shape = |function: &&'a str| {
         let hash =
@@ -43,6 +47,10 @@ pub fn shapes<'a>(functions: &[&'a str]) -> HashMap<&'a str, String> {
         (name_of(function), hash[..3].iter().map(|byte| format!("{byte:02x}")).collect())
     };
     functions.iter().map(shape).collect()
+}
+
+pub fn without_digits(function: &str) -> Vec<u8> {
+    function.bytes().filter(|byte| !byte.is_ascii_digit() && !byte.is_ascii_whitespace()).collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::profile::{Profile, shapes};
+use crate::profile::{Profile, shapes, without_digits};
 use crate::script::provide;
 
 const FUNCTIONS_START: &str = "// EMSCRIPTEN_START_FUNCS";
@@ -67,7 +67,7 @@ pub fn scripts(source: &str, profile: &Profile, is_traced: bool) -> Result<Strin
 /// The functions of each script, from their names on, and whether the profile has them.
 fn parts(mut functions: Vec<&str>, part_of: impl Fn(&str) -> Option<usize>) -> Vec<(bool, Vec<&str>)> {
     // Generic Rust gives many functions that are nearly alike. Side by side, they deflate a tenth smaller.
-    functions.sort_by_key(|function| &function[name_of(function).len()..]);
+    functions.sort_by_cached_key(|function| without_digits(function));
     let mut by_part = BTreeMap::<_, Vec<_>>::new();
     functions.into_iter().for_each(|function| by_part.entry(part_of(name_of(function))).or_default().push(function));
     let others = by_part.remove(&None).unwrap_or_default();
@@ -150,8 +150,8 @@ mod tests {
 
     #[test]
     fn profiled_functions_come_first_and_alike_ones_side_by_side() {
-        let [a, b, c] = ["a(x) { z }", "b(x) { y }", "c(x) { x }"];
-        let parts = parts(vec![a, b, c], |name| (name != "c").then_some(1));
+        let [a, b, c] = ["$1(x) { z }", "$2(x) { y }", "$3(x) { x }"];
+        let parts = parts(vec![a, b, c], |name| (name != "$3").then_some(1));
         assert_eq!(parts, [(true, vec![b, a]), (false, vec![c])]);
     }
 }

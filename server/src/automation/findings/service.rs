@@ -12,8 +12,8 @@ use super::{rules, wording};
 use crate::automation::Context;
 use crate::automation::history::Broken;
 use crate::automation::history::queries::RunSelection;
-use crate::automation::history::queries::{KnownFlow, LatestRuns};
-use crate::automation::history::{Scope, flow_ref};
+use crate::automation::history::queries::{FlowNumber, KnownFlow, LatestRuns};
+use crate::automation::history::{Remembered, Scope, flow_ref};
 use crate::automation::inspect::diagnosis::short_hash;
 use crate::automation::records::decisions::{Decided, TargetKind};
 use crate::automation::sources::{Access, Failure};
@@ -38,14 +38,16 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
     let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.readable_flows());
     let (latest_by_flow, quieted) =
         tokio::try_join!(context.history.store.latest_runs(&readable), context.history.store.quieted(&numbers))?;
-    let mut all = Vec::new();
+    let (mut all, mut blaming) = (Vec::new(), blaming_connections(context, scope, &latest_by_flow).await?);
     for flow in listed {
         let mut findings = Vec::from_iter(rules::unread(flow).into_iter().chain(rules::suspended(flow)));
         if let Some(latest_runs) = latest_by_flow.get(&flow.number) {
             findings.extend(stuck_runs(context, scope, flow, latest_runs).await?);
             if flow.is_on() {
                 let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
-                findings.extend(of_running_flow(context, scope, flow, latest_runs, broken).await?);
+                findings.extend(
+                    of_running_flow(context, scope, flow, latest_runs, broken, blaming.remove(&flow.number)).await?,
+                );
             } else {
                 findings.extend(silent(context, scope, flow, latest_runs).await?);
             }
@@ -75,12 +77,13 @@ async fn of_running_flow(
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
     broken: Broken,
+    blaming: Option<Remembered>,
 ) -> Result<Vec<Finding>> {
     // A failing trigger explains the silence.
     let no_runs = rules::trigger_failing(flow).or(silent(context, scope, flow, latest_runs).await?);
     let connection = match broken.as_ref().and_then(|broken| rules::connection_broken(flow, broken)) {
         None if broken.is_none() || !rules::names_its_connections(flow) => {
-            inferred_connection(context, scope, flow, latest_runs).await?
+            inferred_connection(context, scope, latest_runs, blaming).await?
         }
         told => told,
     };
@@ -124,24 +127,33 @@ async fn stuck_runs(
     Ok(Some(Finding { run_id, count: Some(count), ..rules::found(FindingKind::Stuck, oldest.started()) }))
 }
 
-/// The flow's latest failure blames a connection, and nothing has succeeded since.
+/// By flow: its latest failure, where that blames a connection and nothing has succeeded since.
+async fn blaming_connections(
+    Context { history, .. }: &Context,
+    scope: &Scope,
+    latest_by_flow: &HashMap<FlowNumber, LatestRuns>,
+) -> Result<HashMap<FlowNumber, Remembered>> {
+    let latest = latest_by_flow.values().filter_map(|latest_runs| Some(latest_runs.failing?.1));
+    let latest = Vec::from_iter(latest.filter(|last| last.started() > now_ms() - TELLING_MS));
+    let runs = history.remembered(scope, history.store.runs_numbered(&scope.readable_flows(), &latest).await?).await?;
+    let blames = |run: &Remembered| run.cause.as_ref().is_some_and(|cause| cause.advice == Advice::FixConnection);
+    Ok(runs.into_iter().filter(blames).map(|run| (run.flow_number, run)).collect())
+}
+
 async fn inferred_connection(
     context: &Context,
     scope: &Scope,
-    flow: &KnownFlow,
     latest_runs: &LatestRuns,
+    blaming: Option<Remembered>,
 ) -> Result<Option<Finding>> {
-    let Some((first, last)) = latest_runs.failing.filter(|&(_, last)| last.started() > now_ms() - TELLING_MS) else {
+    let (Some((first, last)), Some(Remembered { flow_number, run, cause: Some(cause), .. })) =
+        (latest_runs.failing, blaming)
+    else {
         return Ok(None);
     };
-    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
-    let latest = context.history.remembered(scope, store.runs_numbered(&flows, &[last]).await?).await?.pop();
-    let blamed = latest.and_then(|latest| Some((latest.run.id, latest.cause?)));
-    let Some((run_id, cause)) = blamed.filter(|(_, cause)| cause.advice == Advice::FixConnection) else {
-        return Ok(None);
-    };
+    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow_number]));
     Ok(Some(Finding {
-        run_id: Some(run_id),
+        run_id: Some(run.id),
         detail: Some(Failure { code: cause.code, message: cause.message }.line()),
         inferred: true,
         ..rules::found(FindingKind::ConnectionBroken, store.first_failure_like(&flows, first, last).await?.started())

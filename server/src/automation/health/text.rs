@@ -127,7 +127,7 @@ fn by_environment(lines: &mut Lines, health: &Health) {
             flow.open + flow.failed > 0
                 || flow.stateless
                 || flow.trigger_error.is_some()
-                || flow.suspension_reason.is_some()
+                || flow.state == FlowState::Suspended
         });
         troubled.into_iter().for_each(|each| flow(lines, each, health));
         if !others.is_empty() {

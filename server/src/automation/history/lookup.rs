@@ -93,7 +93,8 @@ impl History {
         if !has_children {
             return Ok(ReadableChildren::new());
         }
-        Ok(self.widened(scope).await?.readable().map(|flow| flow.flow.id.to_lowercase()).collect())
+        let widened = if scope.is_named || scope.is_part { &self.widened(scope).await? } else { scope };
+        Ok(widened.readable().map(|flow| flow.flow.id.to_lowercase()).collect())
     }
 
     /// All the caller's flows in a scope's environments, among which are the parents and children of its runs.

@@ -73,13 +73,9 @@ fn heading<'a>(lines: &'a mut Lines, runs: &[Run], order: &str) -> &'a mut Lines
 }
 
 fn rest(lines: &mut Lines, list: &RunList) {
-    let (environments, mut last_error) = (environments(&list.runs), None);
+    let (environments, mut errors) = (environments(&list.runs), Vec::new());
     for run in &list.runs {
-        let error = run.error.as_ref().map(|error| match last_error.replace(error) {
-            Some(last) if last == error => "as the one before".into(),
-            _ => Quoted(error).to_string(),
-        });
-        row_with(lines, run, error);
+        row_with(lines, run, run.error.as_ref().map(|error| told_once(error, &mut errors)));
         let number = environments.iter().position(|id| **id == run.environment).map(|index| index + 1);
         lines.and("E", number.filter(|_| environments.len() > 1));
     }
@@ -97,4 +93,15 @@ fn rest(lines: &mut Lines, list: &RunList) {
 fn environments(runs: &[Run]) -> Vec<&String> {
     let mut seen = HashSet::new();
     runs.iter().map(|run| &run.environment).filter(|id| seen.insert(*id)).collect()
+}
+
+/// In an outage each run has the same error, but for its ids and times. `told` has the other words of those so far.
+fn told_once<'a>(error: &'a str, told: &mut Vec<Vec<&'a str>>) -> String {
+    let is_status = |word: &str| word.len() <= 5 && word.matches(char::is_numeric).count() == 3;
+    let words = Vec::from_iter(error.split(' ').filter(|word| is_status(word) || !word.contains(char::is_numeric)));
+    if let Some(index) = told.iter().position(|earlier| *earlier == words) {
+        return format!("like {}", index + 1);
+    }
+    told.push(words);
+    format!("{} {}", told.len(), Quoted(error))
 }
