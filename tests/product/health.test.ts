@@ -109,6 +109,7 @@ test("with 30 failing flows, the text still names those that cannot run, and wha
     flows: [{ name: "Blocked" }, { name: "Deaf" }],
   });
   const { text } = await server.answer("flow_health");
-  for (const part of [/"Blocked" \(Suspended\)/, /"Deaf".*trigger fails.*Expired/, /prepares 29 runs/]) assert.match(text, part);
+  for (const part of [/"Blocked" \(Suspended\)/, /"Deaf".*trigger fails.*Expired/, /prepares 29 runs/])
+    assert.match(text, part);
   assert.match(text, /leave out 1 run: .*set_flow_state.*"Sync 001"/);
 });
