@@ -209,6 +209,7 @@ export class Chat {
   /** The frame's height, once the host has given it the height of its content. */
   height(): Promise<number> {
     return eventually(async () => {
+      assert.equal(await this.widget.locator("table[aria-busy]").count(), 0);
       const content = await this.widget
         .locator("html")
         .evaluate((root) => Math.ceil(root.getBoundingClientRect().height));

@@ -27,9 +27,10 @@ test("after Show more, a flow that could not be read has its runs or its warning
   await chat.click("Show more");
   await until(async () => (await chat.widget.locator("tbody tr").count()) >= 40);
   const failed = () => chat.widget.locator("tbody tr", { hasText: "Broken" }).count();
+  await chat.height();
   if ((await failed()) < 6) await chat.click("Try again");
   await hasNoNotice(chat);
-  assert.equal(await failed(), 6);
+  await until(async () => (await failed()) === 6);
 });
 
 for (const wayOn of ["Try again", "Refresh"]) {
@@ -92,7 +93,7 @@ test("a refused resubmission is said in its row, in sight and in German, until R
   times(12, (index) => flow.addRun({ minutesAgo: index + 1, actions: failures.missingApprover() }));
   cloud.fault({ on: "resubmit", reply: replies.error(409, "Conflict", "The flow is being saved.") });
   const chat = await openChat(t, browser, server, "list_flow_runs", { ...sideBar, context: { locale: "de-DE" } });
-  await chat.button("Erneut ausführen").last().click();
+  await chat.button("Erneut ausführen").nth(11).click();
   await chat.click("Bestätigen");
   await chat.sees("Jemand ändert gerade dasselbe", chat.widget.locator("tbody tr").last());
   await chat.hasInSight(alert(chat));

@@ -65,7 +65,7 @@ test("a held group says why its trial failed, is hinted at elsewhere, and can be
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
   await chat.click("Resubmit 5 runs…", "Confirm");
   await chat.sees("'approverEmail' is required");
-  await chat.click("Return", "Resubmit 5 runs…");
+  await chat.click("Return", "5 runs need a look…");
   await chat.sees("That plan holds 4 back");
   await chat.click("Show plan", "Leave out", "Confirm");
   await chat.sees("Done");

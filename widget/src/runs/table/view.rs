@@ -35,7 +35,7 @@ pub fn RunTable(rows: Rows) -> impl IntoView {
     let shown = move || rows.all.read().iter().take(drawn.get()).cloned().collect::<Vec<_>>();
     view! {
         <Show when=move || !rows.all.read().is_empty()>
-            <table class="runs stacking">
+            <table class="runs stacking" aria-busy=move || (drawn.get() < rows.all.read().len()).then_some("true")>
                 <Headings columns=COLUMNS />
                 <tbody>
                     <For each=shown key=|(id, _)| id.clone() let((id, row))>
