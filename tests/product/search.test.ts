@@ -109,7 +109,7 @@ test("a search keeps to its flow, status, period and environment, or spans all e
   ])
     assert.deepEqual(await found(server, "4711", args), ids(expected), JSON.stringify(args));
   const { text } = await server.answer("list_flow_runs", { environment: "all" });
-  assert.match(text, new RegExp(`^3 runs in several environments.*\n.*environment ${environment}`));
+  assert.match(text, new RegExp(`^3 runs in environments E1 = ${environment}.*\n.* E1\n`));
 });
 
 test("where nothing is found, the answer says what was searched and which flows carry only an id", async (t) => {
