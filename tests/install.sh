@@ -28,6 +28,8 @@ journeys from-package/bin/flowdesk 'mcp-apps, js'
 
 echo "== the example, as its README says, on the packaged crates"
 cp -r clone/kit/example own-app
+# Keeps wasm-bindgen at the version that is installed, or Trunk would download another.
+cp clone/Cargo.lock own-app
 cargo install --debug --root from-package --path mcp-app-bundle-*
 (
   cd own-app
