@@ -11,10 +11,7 @@
   }
 
   /** @param {string} name */
-  const packed = (name) =>
-    /** @type {HTMLScriptElement} */ (
-      document.getElementById(`packed-${name}`)
-    );
+  const packed = (name) => /** @type {HTMLScriptElement} */ (document.getElementById(`packed-${name}`));
 
   /**
    * Undoes `pack.rs`.
@@ -26,8 +23,7 @@
     let length = 0;
     for (let at = 0, bits = 0, count = 0; at < text.length; at += 2) {
       bits |= (digits[text[at]] + 91 * digits[text[at + 1]]) << count;
-      for (count += 13; count > 7; count -= 8, bits >>= 8)
-        bytes[length++] = bits;
+      for (count += 13; count > 7; count -= 8, bits >>= 8) bytes[length++] = bits;
     }
     const { readable, writable } = new DecompressionStream("deflate");
     const writer = writable.getWriter();
@@ -59,22 +55,20 @@
     const all = /** @type {Linked[]} */ (shared());
     /** @type {Bind[]} */
     const binds = [];
-    const bind = () =>
-      binds.forEach((bindOne) => bindOne(Object.assign(all, shared())));
+    const bind = () => {
+      Object.assign(all, shared());
+      binds.forEach((bindOne) => bindOne(all));
+    };
     sizes.forEach((size, part) => {
       const first = all.length;
       const load = () => {
-        const [functions, bindOne] = /** @type {() => [Linked[], Bind]} */ (
-          run(scripts[part])
-        )();
+        const [functions, bindOne] = /** @type {() => [Linked[], Bind]} */ (run(scripts[part]))();
         scripts[part] = "";
         all.splice(first, size, ...functions);
         binds.push(bindOne);
         bind();
         const table = /** @type {(Linked | null)[]} */ (shared()[0]);
-        table.forEach(
-          (entry, at) => (table[at] = entry?.place ? all[entry.place] : entry),
-        );
+        table.forEach((entry, at) => (table[at] = entry?.place ? all[entry.place] : entry));
       };
       for (let place = first; place < first + size; place++) {
         /** @type {Linked} */
@@ -93,27 +87,20 @@
   async function translation() {
     // All of it is unpacked before the start, since a call cannot wait for that.
     const [main, ...scripts] = (await unpack("js").text()).split("\0");
-    const instantiate =
-      /** @type {(imports: WebAssembly.Imports, link: unknown) => WebAssembly.Exports} */ (
-        run(main)
-      );
+    const instantiate = /** @type {(imports: WebAssembly.Imports, link: unknown) => WebAssembly.Exports} */ (run(main));
     return (imports) => instantiate(imports, link.bind(null, scripts));
   }
 
   /** @returns {Promise<Instantiate>} */
   async function compile() {
-    const module = await WebAssembly.compile(
-      await unpack("wasm").arrayBuffer(),
-    );
+    const module = await WebAssembly.compile(await unpack("wasm").arrayBuffer());
     return (imports) => new WebAssembly.Instance(module, imports).exports;
   }
 
   // Only compiling tells: under a strict policy `WebAssembly` is there and even validates.
   function mayCompile() {
     try {
-      return Boolean(
-        new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)),
-      );
+      return Boolean(new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)));
     } catch {
       return false;
     }
@@ -124,14 +111,11 @@
   document.documentElement.dataset.engine = engine;
   const [instantiate, start, memory, style] = await Promise.all([
     engine === "wasm" ? compile() : translation(),
-    /** @type {Promise<(standIn: object) => void>} */ (
-      unpack("glue").text().then(run)
-    ),
+    /** @type {Promise<(standIn: object) => void>} */ (unpack("glue").text().then(run)),
     unpack("memory").arrayBuffer(),
     unpack("style").text(),
   ]);
-  document.head.appendChild(document.createElement("style")).textContent =
-    style;
+  document.head.appendChild(document.createElement("style")).textContent = style;
   start({
     Module: class {},
     Instance: class {
@@ -141,13 +125,8 @@
        */
       constructor(_module, imports) {
         this.exports = instantiate(imports);
-        const { buffer } = /** @type {WebAssembly.Memory} */ (
-          this.exports.memory
-        );
-        new Uint8Array(buffer).set(
-          new Uint8Array(memory),
-          Number(packed("memory").dataset.offset),
-        );
+        const { buffer } = /** @type {WebAssembly.Memory} */ (this.exports.memory);
+        new Uint8Array(buffer).set(new Uint8Array(memory), Number(packed("memory").dataset.offset));
       }
     },
   });

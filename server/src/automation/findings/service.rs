@@ -80,7 +80,10 @@ async fn of_running_flow(
     blaming: Option<Remembered>,
 ) -> Result<Vec<Finding>> {
     // A failing trigger explains the silence.
-    let no_runs = rules::trigger_failing(flow).or(silent(context, scope, flow, latest_runs).await?);
+    let no_runs = match rules::trigger_failing(flow) {
+        None => silent(context, scope, flow, latest_runs).await?,
+        failing => failing,
+    };
     let connection = match broken.as_ref().and_then(|broken| rules::connection_broken(flow, broken)) {
         None if broken.is_none() || !rules::names_its_connections(flow) => {
             inferred_connection(context, scope, latest_runs, blaming).await?
