@@ -87,6 +87,12 @@ pub enum Part {
     Fields,
     /// A flow's trigger, schedule or connections.
     Definition,
+    /// What has changed in a flow. With a count, the changes that did not fit.
+    Changes,
+    /// A flow's older versions.
+    Versions,
+    /// The step at which a run waits, or for whom.
+    Waiting,
     Causes,
     Findings,
     /// The status of connections.

@@ -77,6 +77,7 @@ pub struct Marked {
     /// For undoing it. There is none after `open`, or if nothing has changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
+    /// After `open`: the end of an earlier muting that holds again.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub muted_until: Option<Timestamp>,

@@ -27,12 +27,19 @@ pub struct Finding {
     /// Why Flowdesk cannot read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
-    /// The oldest stuck run, or the failure that a broken connection is inferred from.
+    /// The oldest stuck or expiring run, or the failure that a broken connection is inferred from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
-    /// How many runs are stuck.
+    /// How many runs are stuck, or expire.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,
+    /// What a flow that is `runaway`, `slower` or `quiet` does, beside what it usually does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub figures: Option<Figures>,
+    /// When the first of the approvals expires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub expires: Option<Timestamp>,
     /// The flow is silent because it is switched off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow_off: bool,
@@ -53,6 +60,14 @@ pub struct Finding {
     pub handled: Option<Handled>,
 }
 
+/// For `runaway`, the runs of the busiest hour. For `slower`, a run's milliseconds. For `quiet`, the runs since it began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Figures {
+    pub now: u32,
+    pub usual: u32,
+}
+
 impl Finding {
     /// Nobody has muted it or marked it as handled.
     pub fn is_open(&self) -> bool {
@@ -69,11 +84,19 @@ pub enum FindingKind {
     Suspended,
     TriggerFailing,
     ConnectionBroken,
+    /// Far more runs in an hour than the flow has ever had.
+    Runaway,
     /// A run that the schedule or `expectEvery` promises has not come.
     Silent,
+    /// An approval that nobody has answered is about to time out.
+    ApprovalExpiring,
+    /// A flow that events start has had far fewer runs than at these hours of other weeks.
+    Quiet,
     /// A run has gone on far past its flow's usual time.
     Stuck,
     SuspensionNear,
+    /// The latest runs have taken much longer than the flow's runs used to.
+    Slower,
     /// Flowdesk itself cannot read the flow's runs.
     Unread,
     #[default]
@@ -89,6 +112,10 @@ impl FindingKind {
             Self::TriggerFailing => &["Trigger fails", "Trigger schlägt fehl"],
             Self::ConnectionBroken => &["Connection broken", "Verbindung defekt"],
             Self::Silent => &["Run missing", "Ausführung fehlt"],
+            Self::Runaway => &["Far too many runs", "Viel zu viele Ausführungen"],
+            Self::ApprovalExpiring => &["Approval expiring", "Genehmigung läuft ab"],
+            Self::Quiet => &["Unusually quiet", "Ungewöhnlich ruhig"],
+            Self::Slower => &["Much slower", "Viel langsamer"],
             Self::Stuck => &["Run stuck", "Ausführung hängt"],
             Self::SuspensionNear => &["Suspension ahead", "Sperre droht"],
             Self::Unread => &["Cannot be read", "Nicht lesbar"],

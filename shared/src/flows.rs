@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use crate::answer::Omission;
+use crate::changes::{Changes, Version};
 use crate::source::Source;
-use crate::status::FlowState;
+use crate::status::{FlowState, Status};
 use crate::{Timestamp, is_default};
 
 tool!(ListEnvironments = "list_environments", Reads, ListEnvironmentsArgs => EnvironmentList);
@@ -126,7 +127,10 @@ pub struct GetFlowArgs {
     /// Default: 30 days ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
-    /// True lists all fields and connections, however long the answer gets.
+    /// The id of one of the flow's versions, to see what has changed since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compare: Option<String>,
+    /// True lists all fields, connections, versions and changes, however long the answer gets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub full: Option<bool>,
     /// Environment id or name, from list_environments. Default: all.
@@ -209,6 +213,12 @@ pub struct FlowDetail {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub last_modified: Option<Timestamp>,
+    /// Those that Flowdesk has seen, newest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub versions: Vec<Version>,
+    /// With `compare`: from that version to today's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
     /// The field that gives each run its subject. Without one, Flowdesk chooses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_field: Option<String>,
@@ -254,6 +264,27 @@ pub struct FlowTrigger {
     /// Such as `shared_sharepointonline`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connector: Option<String>,
+    /// The expressions that must all hold for a run to start.
+    #[serde(default)]
+    pub conditions: Vec<String>,
+    /// The latest, newest first.
+    #[serde(default)]
+    pub checks: Vec<TriggerCheck>,
+}
+
+/// One time that a trigger looked for work, or was called.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct TriggerCheck {
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub at: Timestamp,
+    pub status: Status,
+    /// It started a run.
+    pub fired: bool,
+    /// Why it did not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// What starts a flow.

@@ -4,6 +4,7 @@ use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
+use crate::changes::AfterChange;
 use crate::findings::{Finding, FindingKind};
 use crate::plans::{Plan, Skipped};
 use crate::runs::Advice;
@@ -230,6 +231,8 @@ pub struct CauseGroup {
     pub last_seen: Option<Timestamp>,
     #[serde(default)]
     pub trend: Trend,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_change: Option<AfterChange>,
     /// Until then it raises no alert, in any of its flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]

@@ -4,6 +4,7 @@
 //! In JSON, times are RFC 3339 text in UTC and money is whole cents.
 
 pub mod answer;
+pub mod changes;
 pub mod decisions;
 pub mod findings;
 pub mod flows;

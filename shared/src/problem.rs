@@ -58,6 +58,7 @@ pub enum Code {
     RunNotFound,
     /// The flow's stored runs have no such trigger field.
     FieldNotFound,
+    VersionNotFound,
     /// Several flows, environments or cost centres go by the name.
     AmbiguousName,
     FlowOff,

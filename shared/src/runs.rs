@@ -4,12 +4,13 @@ use mcp_app_tool::tool;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Omission;
+use crate::changes::{Changes, NotCompared};
 pub use crate::flows::{Environment, EnvironmentList, Flow, FlowChanged, ListEnvironmentsArgs, SetFlowStateArgs};
 pub use crate::run_data::{FailedChild, StepData, Trigger, Withheld};
 use crate::source::Source;
 pub use crate::status::{Phase, Status};
-use crate::steps::Repeat;
 pub use crate::steps::Step;
+use crate::steps::{Repeat, Waiting};
 use crate::{Timestamp, is_default};
 
 tool!(ListFlowRuns = "list_flow_runs", Reads, ListRunsArgs => RunList);
@@ -243,7 +244,7 @@ pub struct GetRunArgs {
     /// For a step in a loop: a number from 0, or as in cause.iteration. Default: the failed one, else the first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iteration: Option<String>,
-    /// True lists all steps, however long the answer gets.
+    /// True lists all steps and changes, however long the answer gets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub full: Option<bool>,
 }
@@ -269,6 +270,17 @@ pub struct RunDetail {
     pub run: Run,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// Of a failure: how its flow differs from that of the last earlier success. Absent if it does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    /// The id of that success, if it had the same version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchanged_since: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_compared: Option<NotCompared>,
+    /// Of a run that is under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Waiting>,
     /// In order, with those that were skipped.
     pub steps: Vec<Step>,
     /// Of a failed or cancelled run: every step with side effects that a resubmission does again. Absent if that is not known.

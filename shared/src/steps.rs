@@ -32,3 +32,25 @@ pub struct Repeat {
     #[serde(default, skip_serializing_if = "is_default")]
     pub estimate: bool,
 }
+
+/// The step at which a run stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Waiting {
+    pub step: String,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
+    pub since: Timestamp,
+    /// Who was asked. Some may have answered already, or have passed it on.
+    #[serde(rename = "for", default)]
+    pub people: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// When the step or the run times out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub expires: Option<Timestamp>,
+    /// It waits for a person's answer, which a resubmission would ask for again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approval: bool,
+}

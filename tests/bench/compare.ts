@@ -56,7 +56,7 @@ async function serverFigures(start: Start) {
 }
 
 await withScope(async (scope) => {
-  const first = await startServer(scope);
+  const first = await startServer(scope, { readsDemo: true });
   const { result } = (await rpc(first.url, "tools/call", call)).json;
   const ourHtml: string = (await rpc(first.url, "resources/read", resource)).json.result.contents[0].text;
   await first.program.signal("SIGTERM");

@@ -22,7 +22,7 @@ await withScope(async (scope) => {
     stdio: "inherit",
   });
   const html = readFileSync(file, "utf8").replace("<head>", "<head><script>var traced = new Set()</script>");
-  const [server, browser] = [await startServer(scope), await startBrowser(scope)];
+  const [server, browser] = [await startServer(scope, { readsDemo: true }), await startBrowser(scope)];
   const moments = new Map<string, Set<string>>();
   const screens = {
     list_flow_runs: [{}, { limit: 50 }, { status: "Failed" }, { search: "4711" }],

@@ -1,5 +1,6 @@
 // Every view in both themes, both languages and four sizes. The screenshots are in tests/output.
 import { after, test } from "node:test";
+import { startDemo } from "../support/demo.ts";
 import { startServer } from "../support/server.ts";
 import { openChat, startBrowser } from "./chat.ts";
 
@@ -17,7 +18,7 @@ for (const [look, opening] of Object.entries(looks)) {
     const chat = await openChat(
       t,
       browser,
-      server ?? (await startServer(t, { args: ["--resubmit-rate", "600"] })),
+      server ?? (await startDemo(t, { args: ["--resubmit-rate", "600"] })),
       tool,
       opening,
     );
@@ -84,6 +85,26 @@ for (const [look, opening] of Object.entries(looks)) {
     await press("activity");
     await chat.sees(/Plan started|Plan gestartet/);
     await inspect("activity");
+  });
+
+  test(`why a flow broke, did not start or waits (${look})`, async (t) => {
+    const { chat, press, inspect } = await open(t, "flow_health");
+    if (look !== "full") await press("details");
+    await chat.click(/Look up vendor$/);
+    await chat.widget.locator(".change mark").first().scrollIntoViewIfNeeded();
+    await inspect("why-changed");
+    await press("return");
+    const finding = (flow) => chat.widget.locator(".finding", { hasText: flow });
+    await finding("Book returns").scrollIntoViewIfNeeded();
+    await inspect("why-findings");
+    await chat.button(/Why no run|Warum keine/, finding("Book returns")).click();
+    await chat.widget.locator("#compare").selectOption({ index: 1 });
+    await chat.widget.locator(".change").scrollIntoViewIfNeeded();
+    await inspect("why-no-run");
+    await press("return");
+    await chat.button(/Show run|Ausführung zeigen/, finding("Urlaubsantrag").first()).click();
+    await chat.sees(/Leave for/);
+    await inspect("why-waiting");
   });
 
   test(`the order form and orders (${look})`, async (t) => {

@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { startServer } from "../support/server.ts";
 import { eventually } from "../support/wait.ts";
 
-const server = await startServer({ after });
+const server = await startServer({ after }, { readsDemo: true });
 const found = async (args) => (await server.loaded("list_flow_runs", args)).runs;
 const detail = (run, more = {}) => server.loaded("get_flow_run", { runId: run.id, ...more });
 
@@ -72,10 +72,31 @@ test("every flow has months of runs and a definition", async () => {
   for (const { id } of (await server.call("list_flows")).flows) {
     const { flow, incomplete } = await server.loaded("get_flow", { flow: id, since: "130d" });
     const oldest = flow.timeline.succeeded.slice(0, flow.timeline.succeeded.length / 3);
-    assert.ok(!incomplete && flow.connections.length && oldest.some(Boolean), id);
+    assert.ok(!incomplete && flow.connections.length && (oldest.some(Boolean) || id === "returns"), id);
     pages[id] = flow;
   }
   const kinds = new Set(Object.values<{ trigger }>(pages).map(({ trigger }) => trigger.kind));
   assert.deepEqual([...kinds].sort(), ["child", "http", "polling", "schedule", "webhook"]);
   assert.ok(pages["timesheets"].nextRun && !pages["sales-report"].nextRun);
+});
+
+test("the demo has an edit that broke a flow, a trigger that skips, an approval that waits, and unusual flows", async () => {
+  const { causes, findings } = await server.loaded("flow_health", { full: true });
+  const edits = causes.flatMap(({ afterChange }) => afterChange ?? []);
+  assert.partialDeepStrictEqual(edits, [{ flowId: "vendor-payments", step: "Look_up_vendor" }]);
+  assert.equal(edits.length, 1);
+  const broken = await server.answer("get_flow_run", { runId: edits[0].runId });
+  assert.match(broken.text, /"Look_up_vendor" "inputs.parameters.VendorNumber" changed .* suspect/);
+
+  const flowsWith = (kind) => findings.filter((it) => it.kind === kind).map(({ flowId }) => flowId);
+  assert.deepEqual(["runaway", "slower", "quiet", "approvalExpiring"].map(flowsWith), [
+    ["task-status"],
+    ["invoice-mail"],
+    ["returns"],
+    ["leave-request"],
+  ]);
+  const quiet = await server.answer("get_flow", { flow: "returns" });
+  assert.match(quiet.text, /Trigger condition: .*Recieved[^]*checks of the trigger: Skipped/);
+  const { runId } = findings.find(({ kind }) => kind === "approvalExpiring");
+  assert.match((await server.answer("get_flow_run", { runId })).text, /Waiting in step .* for "\S+@contoso.example"/);
 });

@@ -62,6 +62,7 @@ const layers = `
   automation/router
   automation/context
   automation/history
+  automation/inspect/versions
   automation/records automation/inspect/diagnosis
   automation/inspect/family
   automation/inspect/run_data

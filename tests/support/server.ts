@@ -14,6 +14,8 @@ export interface ServerOptions extends Launch {
   using?: Settings[];
   /** The bearer token of the server's own client. With sign-in on and no token, that client stays unconnected. */
   token?: string;
+  /** Lets the background reader read the demo, as it does by default. */
+  readsDemo?: boolean;
 }
 
 /** The real binary. Calling tools on it acts as its first user; `as` adds others. */
@@ -40,7 +42,9 @@ export class Server extends User {
     const { using = [], token, through } = this.#options;
     const args = [...using.flatMap((fake) => fake.args), ...(this.#options.args ?? [])];
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const env = Object.assign({}, ...using.map((fake) => fake.env), this.#options.env);
+    // Reading the demo's months of runs takes a debug build ten seconds, which most tests have no use for.
+    const idleReader = args.includes("--source") || this.#options.readsDemo ? {} : { FLOWDESK_WATCH_INTERVAL: "0" };
+    const env = Object.assign(idleReader, ...using.map((fake) => fake.env), this.#options.env);
     this.program = await launch(this.#scope, ["--listen", address, ...args], { dataDir: this.dataDir, env, through });
     this.url = await this.program.printed(/http:\/\/127\.0\.0\.1:\d+\/mcp/);
     return token || !args.includes("--oidc-issuer") ? this.connect(this.#scope, this.url, { token }) : this;

@@ -74,7 +74,7 @@ for (const [transport, connect] of Object.entries(transports)) {
 }
 
 test("an order is filled in, scrolled away, and placed once", async (t) => {
-  const server = await startServer(t);
+  const server = await startServer(t, { readsDemo: true });
   const chat = await openVsCode(t, browser, overHttp(server), { theme: "Light 2026" });
   const app = await chat.ask("I want to order office supplies", { tool: "order_office_supplies" });
   await app.widget.getByLabel("Copy paper A4, 500 sheets").fill("3");

@@ -16,7 +16,7 @@ process.env.FONTCONFIG_FILE = writeFile(
 const browser = await startBrowser({ after });
 
 test("the README's pictures show whole cards", async (t) => {
-  const server = await startServer(t);
+  const server = await startServer(t, { readsDemo: true });
   await server.loaded("flow_health");
   const chat = await openVsCode(
     t,

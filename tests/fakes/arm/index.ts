@@ -62,7 +62,9 @@ export class Arm extends Cloud {
   versionOf(run: Run): string {
     const { source } = run.spec;
     const inherited = source && this.resubmitsRun === "original" ? this.#versions.get(source) : undefined;
-    return this.#versions.get(run) ?? inherited ?? this.#version;
+    // A newer version has a smaller name.
+    const edits = run.flow.versions.findIndex(({ saved }) => saved === run.version.saved);
+    return this.#versions.get(run) ?? inherited ?? (edits > 0 ? `0858411122233344${1000 - edits}` : this.#version);
   }
 
   /** Acts as the portal. The new run is not known to name the old one in its trigger, too. */

@@ -29,6 +29,7 @@ const patterns: [Route, string][] = [
   ["siteFlows", `GET (?<site>${site})/workflows`],
   ["flow", `GET (?<flow>${consumption})`],
   ["flow", `GET (?<flow>${site}/workflows/[^/]+)`],
+  ["version", `GET (?<flow>${consumption})/versions/:version`],
   ["start", `POST (?<flow>${consumption})/enable`],
   ["stop", `POST (?<flow>${consumption})/disable`],
   ...[consumption, `${site}${runtime}/workflows/[^/]+`].flatMap((workflow) =>
@@ -122,12 +123,19 @@ function answerForFlow(arm: Arm, request: Request, flow: Flow): Reply {
     case "stop":
       flow.state = route === "start" ? "Started" : "Stopped";
       return ok();
+    case "version": {
+      const run = flow.runs.find((run) => arm.versionOf(run) === params.version);
+      if (!run) return error(404, "WorkflowVersionNotFound", "The version could not be found.");
+      const properties = { parameters: {}, ...run.version.properties, ...wire.versionJson(run) };
+      return ok(wire.below(flow, ["versions"], { name: params.version!, properties }));
+    }
     case "triggers":
       return ok({ value: [wire.below(flow, ["triggers"], engine.triggerJson(flow))] });
   }
   if (wire.specOf(flow).stateless) return error(400, "OperationNotAllowed", "The workflow keeps no history.");
   if (route === "histories") {
-    return ok({ value: [wire.below(flow, ["triggers", flow.trigger, "histories"], engine.triggerCheckJson(flow))] });
+    const checks = engine.triggerChecksJson(flow, arm.sign);
+    return ok({ value: checks.map((check) => wire.below(flow, ["triggers", flow.trigger, "histories"], check)) });
   }
   const runs = flow.runs.filter(({ hidden }) => !hidden);
   if (route === "runs") {
@@ -174,5 +182,11 @@ function answerForRun(arm: Arm, { route, url, params, user }: Request, run: Run)
     }
   }
   // Resource Manager may echo the spelling of the request.
-  return ok(wire.runJson(arm, run, params.run));
+  const json = wire.runJson(arm, run, params.run);
+  if (!url.searchParams.get("$expand")?.includes("workflow/properties")) return ok(json);
+  const { workflow } = json.properties as { workflow: object };
+  return ok({
+    ...json,
+    properties: { ...json.properties, workflow: { ...workflow, properties: wire.versionJson(run) } },
+  });
 }

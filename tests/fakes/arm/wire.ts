@@ -29,7 +29,7 @@ export function consumptionJson(flow: Flow) {
   const properties = {
     provisioningState: "Succeeded",
     createdTime: "2026-01-05T08:00:00.1234567Z",
-    changedTime: "2026-01-12T09:30:00.5Z",
+    changedTime: engine.timestamp(flow.versions.at(-1)!.saved),
     state: stateOf(flow),
     version: firstVersion,
     definition: flow.definition,
@@ -61,6 +61,10 @@ export function below(flow: Flow, parents: string[], { name, properties }: { nam
   const [base, provider] = specOf(flow).app ? [`/workflows/${flow.name}`, ""] : [flow.id, "Microsoft.Logic/"];
   const type = `${provider}workflows/${parents.filter((_, index) => index % 2 === 0).join("/")}`;
   return { id: [base, ...parents, name].join("/"), name, type, properties };
+}
+
+export function versionJson({ flow, version }: Run) {
+  return { definition: flow.definitionOf(version), changedTime: engine.timestamp(version.saved) };
 }
 
 export function runJson(arm: Arm, run: Run, name = run.id) {

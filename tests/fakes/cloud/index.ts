@@ -26,6 +26,8 @@ export interface CloudOptions {
   runIdHeader?: boolean;
   /** A resubmit of a resubmit names the first run, not its parent. The real service may do either. */
   linkToFirstRun?: boolean;
+  /** A run comes without the version that it had, which only third parties report. */
+  hidesVersions?: boolean;
   /** Where paging and content links point. Default: at this cloud. */
   pagingOrigin?: string;
   contentOrigin?: string;
@@ -159,3 +161,4 @@ export async function startCloud(scope: Scope, options: CloudOptions = {}): Prom
   return cloud;
 }
 export * from "./history.ts";
+export * from "./edits.ts";

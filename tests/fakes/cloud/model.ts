@@ -36,6 +36,8 @@ export interface RunSpec {
   endedMinutesAgo?: number;
   /** In the order in which they ran; see `failures`. */
   actions?: Action[];
+  /** What it shows while it is running. */
+  stepsSoFar?: Action[];
   /** Default for a failed run: the stock `ActionFailed`. */
   error?: RunError;
   code?: string;
@@ -89,8 +91,13 @@ export class Run {
     return triggerOutputs === undefined ? { headers, body } : triggerOutputs;
   }
 
+  /** A run keeps the version that it began with. */
+  get version(): Version {
+    return this.flow.versions.findLast(({ saved }) => saved <= this.started) ?? this.flow.versions[0];
+  }
+
   get actions(): Action[] {
-    if (this.status === "Running") return [];
+    if (this.status === "Running") return this.spec.stepsSoFar ?? [];
     const repeatsSuccessfully = this.spec.source && this.status === "Succeeded";
     return (!repeatsSuccessfully && this.spec.actions) || [{ name: "Compose", status: "Succeeded", code: "OK" }];
   }
@@ -106,6 +113,8 @@ export interface FlowSpec {
   suspensionReason?: string;
   /** Its trigger's latest check failed, which makes no run. */
   triggerError?: RunError;
+  /** Its trigger's latest checks, newest first. Default: one, which was skipped or had the `triggerError`. */
+  checks?: Check[];
   /** Who may see it. Default: everybody. */
   users?: string[];
   /** Who may read its runs, of those who see it listed. Default: all of them. */
@@ -116,6 +125,15 @@ export interface FlowSpec {
   properties?: object;
   /** How a resubmitted run ends. With `Running` it goes on until the test sets its `status`. */
   rerun?: { status: string; afterMs?: number; hidden?: boolean; actions?: Action[] };
+}
+
+export interface Version extends Pick<FlowSpec, "definition" | "properties"> {
+  saved: number;
+}
+
+/** One time that a trigger looked for work. */
+export interface Check extends Pick<Action, "status" | "code" | "error" | "outputs"> {
+  minutesAgo: number;
 }
 
 export const defaultEnvironment = "Default-7d1c52a4-30be-4f6a-9c11-5be0a7e3d902";
@@ -132,6 +150,8 @@ export class Flow {
   readonly environment: string;
   state: string;
   rerun: NonNullable<FlowSpec["rerun"]>;
+  #earlier: Version[] = [];
+  #saved = Date.parse("2026-01-12T09:30:00.5Z");
 
   constructor(spec: FlowSpec) {
     this.spec = spec;
@@ -144,8 +164,26 @@ export class Flow {
     this.rerun = spec.rerun ?? { status: "Succeeded", afterMs: 100 };
   }
 
+  /** Oldest first. The newest is what `spec` says. */
+  get versions(): Version[] {
+    const { definition, properties } = this.spec;
+    const saved = (properties as { lastModifiedTime?: string } | undefined)?.lastModifiedTime;
+    return [...this.#earlier, { saved: saved ? Date.parse(saved) : this.#saved, definition, properties }];
+  }
+
   get definition() {
-    return { triggers: { [this.trigger]: { type: "OpenApiConnection" } }, actions: {}, ...this.spec.definition };
+    return this.definitionOf(this.spec);
+  }
+
+  definitionOf({ definition }: Pick<Version, "definition">) {
+    return { triggers: { [this.trigger]: { type: "OpenApiConnection" } }, actions: {}, ...definition };
+  }
+
+  /** Saves a new version, and gives the time of that. */
+  edit(minutesAgo: number, changes: Omit<Version, "saved">): number {
+    this.#earlier = this.versions;
+    Object.assign(this.spec, changes);
+    return (this.#saved = Date.now() - minutesAgo * 60_000);
   }
 
   /** Drops the runs that started more than this many days ago, as the service does after 28. */

@@ -22,9 +22,11 @@ const patterns = {
   resubmit: `POST ${flowPath}/triggers/:trigger/histories/:run/resubmit`,
 };
 
-/** `sites` and `siteFlows` are the fake Resource Manager's. */
-export type Route = keyof typeof patterns | "sites" | "siteFlows" | "content" | "unknown";
-export type Params = Partial<Record<"environment" | "flow" | "run" | "action" | "trigger" | "site", string>>;
+/** `sites`, `siteFlows` and `version` are the fake Resource Manager's. */
+export type Route = keyof typeof patterns | "sites" | "siteFlows" | "version" | "content" | "unknown";
+export type Params = Partial<
+  Record<"environment" | "flow" | "run" | "action" | "trigger" | "site" | "version", string>
+>;
 
 const adminScope = "/scopes/admin/";
 const adminRoutes: Route[] = ["adminFlows", "flow", "runs", "start", "stop"];
@@ -100,7 +102,7 @@ function answerForFlow(cloud: Cloud, request: Request, flow: Flow): Reply {
     case "triggers":
       return ok({ value: [wire.triggerJson(flow)] });
     case "histories":
-      return ok({ value: [wire.triggerCheckJson(flow)] });
+      return ok({ value: wire.triggerChecksJson(flow, cloud.sign) });
     case "runs":
       return listRuns(cloud, url, flow);
   }
@@ -144,7 +146,11 @@ function answerForRun(cloud: Cloud, { route, url, params, user }: Request, run: 
   const json = runJson(cloud, run);
   if (!url.searchParams.get("$expand")?.includes("properties/actions")) return ok(json);
   const actions = Object.fromEntries(wire.actionsJson(run, cloud.sign).map((each) => [each.name, each.properties]));
-  return ok({ ...json, properties: { ...json.properties, actions } });
+  const isAsked = url.searchParams.get("$expand")!.includes("properties/flow") && !cloud.options.hidesVersions;
+  return ok({
+    ...json,
+    properties: { ...json.properties, actions, flow: isAsked ? wire.attachedFlowJson(run) : undefined },
+  });
 }
 
 function runJson(cloud: Cloud, run: Run) {

@@ -1,6 +1,6 @@
 // The JSON that the service sends.
 import type { Reply } from "../../support/http.ts";
-import { secured, type Action, type Flow, type Run } from "./model.ts";
+import { secured, type Action, type Check, type Flow, type Run } from "./model.ts";
 
 export const provider = "/providers/Microsoft.ProcessSimple";
 
@@ -23,7 +23,7 @@ export function noAccessToFlow(flowId: string): Reply {
   return error(403, "ConnectionAuthorizationFailed", message);
 }
 
-const timestamp = (ms: number) => new Date(ms).toISOString().replace("Z", "0000Z");
+export const timestamp = (ms: number) => new Date(ms).toISOString().replace("Z", "0000Z");
 const flowPath = (flow: Flow) => `${provider}/environments/${flow.environment}/flows/${flow.id}`;
 const runPath = (run: Run) => `${flowPath(run.flow)}/runs/${run.id}`;
 
@@ -49,7 +49,7 @@ export function flowJson(flow: Flow) {
     displayName: flow.name,
     state: flow.state,
     flowSuspensionReason: flow.spec.suspensionReason ?? "None",
-    lastModifiedTime: "2026-01-12T09:30:00.5Z",
+    lastModifiedTime: timestamp(flow.versions.at(-1)!.saved),
     workflowEntityId: flow.entityId,
     definitionSummary: { triggers: typesIn(triggers), actions: typesIn(actions) },
   });
@@ -62,6 +62,15 @@ export function flowDetailsJson(flow: Flow) {
   return { ...json, properties: { ...json.properties, ...more } };
 }
 
+/** The flow as a run had it. Its name is not the flow's id. */
+export function attachedFlowJson({ flow, version }: Run) {
+  const more = { connectionReferences: {}, ...version.properties, lastModifiedTime: timestamp(version.saved) };
+  return item(`${flowPath(flow)}-${version.saved}`, "environments/flows", {
+    definition: flow.definitionOf(version),
+    ...more,
+  });
+}
+
 function link(path: string, content: unknown, sign: Sign) {
   if (content === undefined || content === null) return undefined;
   return content === secured ? { secureData: { properties: ["inputs", "outputs"] } } : sign(encodeURI(path), content);
@@ -71,20 +80,19 @@ export function triggerJson(flow: Flow) {
   return item(`${flowPath(flow)}/triggers/${flow.trigger}`, "environments/flows/triggers", { state: "Enabled" });
 }
 
-export function triggerCheckJson(flow: Flow) {
-  const error = flow.spec.triggerError;
-  return item(
-    `${triggerJson(flow).id}/histories/08584000000000000000000000001CU01`,
-    "environments/flows/triggers/histories",
-    {
-      startTime: timestamp(Date.now() - 60_000),
-      endTime: timestamp(Date.now() - 59_000),
-      status: error ? "Failed" : "Skipped",
-      code: error?.code ?? "Accepted",
-      fired: false,
-      error,
-    },
-  );
+export function triggerChecksJson(flow: Flow, sign: Sign) {
+  const { triggerError: error, checks } = flow.spec;
+  const usual: Check = { minutesAgo: 1, status: error ? "Failed" : "Skipped", code: error?.code ?? "Accepted", error };
+  return (checks ?? [usual]).map(({ minutesAgo, outputs, ...result }, index) => {
+    const [path, at] = [`/histories/0858400000000000000000000000${index}CU01`, Date.now() - minutesAgo * 60_000];
+    return item(triggerJson(flow).id + path, "environments/flows/triggers/histories", {
+      startTime: timestamp(at),
+      endTime: timestamp(at + 1000),
+      fired: result.status === "Succeeded",
+      outputsLink: link(`/triggers${path}/contents/TriggerOutputs`, outputs, sign),
+      ...result,
+    });
+  });
 }
 
 export function runJson(run: Run, sign: Sign, source: Run | undefined) {
@@ -120,7 +128,17 @@ function result(run: Run, path: string, at: number, action: Omit<Action, "name">
   const inputsLink = link(`/runs/${run.id}${path}/contents/ActionInputs`, inputs, sign);
   const outputsLink = link(`/runs/${run.id}${path}/contents/ActionOutputs`, outputs, sign);
   const retryHistory = action.retries ? Array(action.retries).fill({ startTime, endTime, code }) : undefined;
-  return { startTime, endTime, status, code, error, inputsLink, outputsLink, retryHistory };
+  const isOver = !["Running", "Waiting"].includes(status);
+  return {
+    startTime,
+    endTime: isOver ? endTime : undefined,
+    status,
+    code,
+    error,
+    inputsLink,
+    outputsLink,
+    retryHistory,
+  };
 }
 
 /** Alphabetical, like the service's: never the order in which they ran. */

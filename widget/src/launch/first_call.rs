@@ -87,6 +87,10 @@ impl Launch {
         }
         let mut data = match data {
             Ok(data) => data,
+            // The screen reads again by itself, until the service is back.
+            Err(failure) if failure.is_outage() && Route::of_read_tool(&self.chat.tool_name()).is_some() => {
+                return self.go_on_without_result(Outcome::Failed(failure), Some(&key));
+            }
             Err(failure) => {
                 self.outcome.set(Outcome::Failed(failure));
                 return self.memory.begin(Some(&key), Screen::Start, &Value::Null);

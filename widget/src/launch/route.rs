@@ -89,7 +89,7 @@ impl Route {
         by_id.or_else(|| Self::overview_for(tool)).or(status.map(|_| Self::Orders)).or_else(by_clue)
     }
 
-    fn of_read_tool(name: &str) -> Option<Self> {
+    pub fn of_read_tool(name: &str) -> Option<Self> {
         READS.iter().find(|read| read.1 == name).map(|read| read.0)
     }
 

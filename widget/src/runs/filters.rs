@@ -59,6 +59,9 @@ pub fn FlowPicker(
     environment: Memo<Option<String>>,
     #[prop(into)] chosen: Signal<Option<String>>,
     #[prop(into)] on_change: Callback<(Option<String>,)>,
+    #[prop(default = "flow")] id: &'static str,
+    #[prop(default = Text::Flow)] label: Text,
+    #[prop(default = Text::AllFlows)] unchosen: Text,
 ) -> impl IntoView {
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
     let read_all = move |environment: Option<String>| async move {
@@ -86,12 +89,12 @@ pub fn FlowPicker(
     Effect::watch(move || environment.track(), move |_, _, _| all.set(None), false);
     let offered = Memo::new(move |_| {
         let flows = all.get().into_iter().flatten().map(|flow| (flow.id, flow.name));
-        offer([(String::new(), Text::AllFlows.into())].into_iter().chain(flows).collect(), chosen.get())
+        offer([(String::new(), unchosen.into())].into_iter().chain(flows).collect(), chosen.get())
     });
     view! {
         <Select
-            id="flow"
-            label=Text::Flow
+            id
+            label
             choices=Signal::derive(move || offered.get().0)
             value=Signal::derive(move || offered.get().1)
             on_change=move |id: String| on_change.run((Some(id).filter(|id| !id.is_empty()),))

@@ -66,9 +66,11 @@ pub fn stateless(is_stateless: bool) -> impl IntoView {
 
 pub fn finding_kind(kind: FindingKind) -> (Tone, Text) {
     let tone = match kind {
-        FindingKind::Suspended | FindingKind::TriggerFailing | FindingKind::ConnectionBroken => Tone::Bad,
-        FindingKind::Silent | FindingKind::Stuck | FindingKind::SuspensionNear | FindingKind::Unread => Tone::Warning,
+        FindingKind::Suspended | FindingKind::TriggerFailing | FindingKind::ConnectionBroken | FindingKind::Runaway => {
+            Tone::Bad
+        }
         FindingKind::Other => Tone::Info,
+        _ => Tone::Warning,
     };
     (tone, Text(kind.names()))
 }

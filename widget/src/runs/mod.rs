@@ -1,6 +1,7 @@
 //! The screens of flows and their runs.
 
 mod activity;
+mod changes;
 mod chart;
 mod filters;
 mod flow;

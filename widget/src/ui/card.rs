@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::button::IconButton;
-use super::notice::{ReadFailure, note};
+use super::notice::ReadFailure;
 use super::scroll;
 use super::show::Show;
 use crate::chat::use_chat;
@@ -57,13 +57,27 @@ pub fn Card(
                     <h1 tabindex="-1" node_ref=heading>
                         {title}
                     </h1>
-                    {move || note(subtitle.get())}
+                    {move || parts(subtitle.get())}
                 </div> {reading.map(|reading| view! { <HeaderButtons reading /> })}
             </header>
             <ReadFailure failure=Signal::derive(failure) />
             {children()}
         </main>
     }
+}
+
+/// A narrow card breaks the line between them, and not inside a date.
+fn parts(subtitle: String) -> impl IntoView {
+    let parts: Vec<_> = subtitle
+        .split_inclusive('·')
+        .map(|part| {
+            view! {
+                <span>{part.trim().to_owned()}</span>
+                " "
+            }
+        })
+        .collect();
+    (!subtitle.is_empty()).then(|| view! { <p class="note">{parts}</p> })
 }
 
 #[component]

@@ -34,6 +34,7 @@ texts! {
     LinkRefused "The chat cannot open links. Copy this one:" "Der Chat kann keine Links öffnen. Kopieren Sie diesen:"
     Loading "Loading…" "Wird geladen…"
     Minutes "{} minute|{} minutes" "{} Minute|{} Minuten"
+    MoreChanges "{} more change|{} more changes" "{} weitere Änderung|{} weitere Änderungen"
     MoreFindings "{} more finding|{} more findings" "{} weiterer Befund|{} weitere Befunde"
     MoreSteps "{} more step|{} more steps" "{} weiterer Schritt|{} weitere Schritte"
     NoAnswer "Flowdesk could not be reached." "Flowdesk war nicht erreichbar."
@@ -80,5 +81,8 @@ texts! {
     TriggersOf "The trigger of {} flow|The triggers of {} flows" "Der Trigger von {} Flow|Die Trigger von {} Flows"
     TryAgain "Try again" "Noch einmal versuchen"
     Unreadable "The answer could not be read." "Die Antwort war nicht lesbar."
+    Versions "Versions" "Versionen"
+    WhatChanged "What changed" "Was sich geändert hat"
+    WhatRunsWaitFor "What runs are waiting for" "Worauf Ausführungen warten"
     Yesterday "Yesterday" "Gestern"
 }

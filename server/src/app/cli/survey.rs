@@ -31,7 +31,7 @@ pub async fn survey(source: &dyn RunSource, environment: Option<&str>, shapes: &
 
 async fn of_flow(source: &dyn RunSource, access: &Access, flow: &FlowRef) -> Result<()> {
     drop(source.flow_details(access, &flow.environment, &flow.id).await);
-    drop(source.trigger_failure(access, flow, None).await);
+    drop(source.trigger_checks(access, flow, None).await);
     for status in [None, Some(Status::Failed)] {
         let runs = source.runs(access, flow, &RunFilter { status, ..RunFilter::default() }, None).await?;
         if let Some(run) = runs.items.first() {

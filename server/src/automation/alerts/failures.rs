@@ -10,8 +10,9 @@ use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary};
 use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::{Incident, StoredRun};
-use crate::automation::history::{Remembered, Scope, flow_ref};
+use crate::automation::history::{Remembered, Scope, Victim, flow_ref};
 use crate::automation::inspect::diagnosis::advice_text;
+use crate::automation::inspect::versions::text::began_after;
 use crate::automation::records::decisions::TargetKind;
 use crate::automation::recovery::Standings;
 use crate::automation::sources::Failure;
@@ -36,6 +37,11 @@ impl AlertWatch {
         // Its flows cannot be read, so nothing is known of it.
         let is_unknown = last_trouble.is_some() && runs.is_empty();
         let last_trouble = last_trouble.unwrap_or(0);
+        let own = runs.iter().filter(|run| run.explanation.as_ref().is_none_or(|it| it.child().is_none()));
+        let victim = |it: &StoredRun| {
+            Some(Victim { flow: scope.flow(it.flow)?, first_at: it.run.failed_at()?.as_millisecond() })
+        };
+        let victims = Victim::first_of_each(own.filter_map(victim));
         let open = self.needing_somebody(scope, runs).await?;
         let mut by_flow = BTreeMap::<_, Vec<_>>::new();
         open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
@@ -57,7 +63,13 @@ impl AlertWatch {
         worst_first.sort_by_key(|flow| (Reverse(by_flow[&flow.number].len()), flow.number));
         let newest =
             self.context.history.remembered(scope, open.iter().take(SUBJECTS_NAMED).cloned().collect()).await?;
-        let (what, advice) = newest.first().map(|example| self.cause_of(example)).unwrap_or_default();
+        let (mut what, advice) = newest.first().map(|example| self.cause_of(example)).unwrap_or_default();
+        if let Some(cause) = newest.first().and_then(|example| example.cause.as_ref())
+            && let Some(edit) =
+                self.context.history.edit_behind(&flows, &incident.trouble, &cause.action, &victims).await?
+        {
+            what = format!("{what}\nIt {}.", began_after(&edit));
+        }
         let summary = Summary {
             finding: None,
             flows: worst_first.into_iter().map(|flow| AffectedFlow::from(&*flow_ref(flow))).collect(),

@@ -6,7 +6,7 @@ use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::problem::Code;
 
 use super::{AffectedFlow, Observation, Summary, codes};
-use crate::automation::findings::remedy;
+use crate::automation::findings::{particulars, remedy};
 use crate::automation::history::Scope;
 use crate::support::time::now_ms;
 
@@ -65,6 +65,7 @@ fn first_of(finding: &Finding, names_subjects: bool) -> Observation {
             format!("{:?}. `flowdesk doctor` says more.", finding.code.unwrap_or_default())
         }
         (FindingKind::Silent, _) if !detail.is_empty() => format!("A run is expected every {detail}."),
+        _ if finding.figures.is_some() || finding.expires.is_some() => particulars(finding),
         (_, Some(time)) => format!("{detail}, expected at {time:.0}"),
         _ => detail.into(),
     };

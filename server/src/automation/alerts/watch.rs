@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use flowdesk_shared::answer::Part;
 use flowdesk_shared::findings::FindingKind;
 use flowdesk_shared::problem::Code;
 
@@ -33,7 +34,8 @@ pub struct AlertWatch {
 struct Round {
     scope: Option<Scope>,
     troubles: BTreeMap<String, Observation>,
-    knows_connections: bool,
+    /// What could not be read in this round.
+    unread: Vec<Part>,
     unexamined_since: Option<i64>,
 }
 
@@ -58,7 +60,7 @@ impl AlertWatch {
         let scope = match self.context.history.watched(access).await {
             Err(error) if error.kind != Kind::Database => {
                 let troubles = [(UNREAD.into(), findings::blindness(service, error.problem.code))].into();
-                return Ok(Round { scope: None, troubles, knows_connections: false, unexamined_since: None });
+                return Ok(Round { scope: None, troubles, unread: Vec::new(), unexamined_since: None });
             }
             scope => scope?,
         };
@@ -78,7 +80,8 @@ impl AlertWatch {
                 findings::blindness(&format!("{service}, {name}"), Code::Unreachable),
             );
         }
-        Ok(Round { scope: Some(scope), troubles, knows_connections: omissions.is_empty(), unexamined_since })
+        let unread = omissions.iter().map(|omission| omission.part).collect();
+        Ok(Round { scope: Some(scope), troubles, unread, unexamined_since })
     }
 
     async fn act(&self, round: Round) -> Result<()> {
@@ -107,7 +110,8 @@ impl AlertWatch {
         Ok(match (incident.finding.map(|kind| kind.0), round.troubles.get(&incident.trouble), &round.scope) {
             (Some(_), Some(seen), _) => Some(seen.clone()),
             (_, _, None) => None,
-            (Some(FindingKind::ConnectionBroken), ..) if !round.knows_connections => None,
+            (Some(FindingKind::ConnectionBroken), ..) if round.unread.contains(&Part::Connections) => None,
+            (Some(FindingKind::ApprovalExpiring), ..) if round.unread.contains(&Part::Waiting) => None,
             (Some(_), None, _) => Some(Observation { is_over: true, ..Observation::default() }),
             (None, _, Some(scope)) => Some(self.observe_failures(scope, incident, round.unexamined_since).await?),
         })

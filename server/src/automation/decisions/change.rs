@@ -23,6 +23,8 @@ pub struct Change {
     pub muting: Option<i64>,
     /// The end of an earlier muting that this change brings back.
     pub restores: Option<i64>,
+    /// Through which the run was marked.
+    pub cause: Option<String>,
 }
 
 /// A run that is handled already keeps its first decision, so that undoing a later one never frees it.
@@ -35,7 +37,7 @@ pub enum Effect {
 
 impl Change {
     pub fn new(flow: FlowNumber, kind: TargetKind, targets: Vec<String>) -> Self {
-        Self { flow, kind, targets, effect: Effect::New, muting: None, restores: None }
+        Self { flow, kind, targets, effect: Effect::New, muting: None, restores: None, cause: None }
     }
 
     pub fn named(&self, kind: TargetKind) -> Option<&String> {
@@ -70,9 +72,10 @@ pub async fn undoing(history: &History, scope: &Scope, decided: Vec<(FlowNumber,
     let linked = linked(&history.store, &scope.readable_flows(), ids, i64::MAX).await?;
     let chains: BTreeMap<_, _> = linked.iter().map(|(flow, linked)| (*flow, Chains::of(linked))).collect();
     let (mut changes, no_chains) = (BTreeMap::new(), Chains::default());
-    for (flow, Decided { kind, target, muted_until, earlier_muting, .. }) in decided {
+    for (flow, Decided { kind, target, muted_until, earlier_muting, cause, .. }) in decided {
         let chains = chains.get(&flow).unwrap_or(&no_chains);
-        let new = || Change { muting: muted_until, restores: earlier_muting, ..Change::new(flow, kind.0, Vec::new()) };
+        let new =
+            || Change { muting: muted_until, restores: earlier_muting, cause, ..Change::new(flow, kind.0, Vec::new()) };
         let targets = &mut changes.entry((flow, chains.root(&target).to_owned())).or_insert_with(new).targets;
         targets.push(target);
         targets.sort_by_key(|id| chains.successor_id(id).is_some());

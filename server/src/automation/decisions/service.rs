@@ -24,7 +24,7 @@ use crate::support::error::Kind;
 use crate::support::error::{Error, Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
 use crate::support::text::quoted;
-use crate::support::time::{default_since, now_ms};
+use crate::support::time::{default_since, from_ms, now_ms};
 
 /// What one source has of what a request is about.
 struct Found {
@@ -65,7 +65,7 @@ pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs) -> Resu
         mark: request.mark,
         unmuted: has_changed && changes().all(|change| change.activity(request.mark) == ActivityKind::Unmuted),
         decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
-        muted_until: request.muted_until,
+        muted_until: request.muted_until.or(changes().filter_map(|change| change.restores).max().map(from_ms)),
         environment: found[0].1.scope.environment.clone(),
         incomplete: few(found.iter().flat_map(|(_, found)| found.omissions.clone()).collect()),
     })
@@ -238,7 +238,7 @@ async fn store_changes(
         let entry = NewActivity {
             run_id: change.named(TargetKind::Run).cloned(),
             finding: change.finding(),
-            cause: change.named(TargetKind::Cause).cloned().or(cause.map(Into::into)),
+            cause: change.named(TargetKind::Cause).or(change.cause.as_ref()).cloned().or(cause.map(Into::into)),
             note: request.note.clone(),
             muted_until: muted_until.or(change.restores),
             ..NewActivity::new(flow.clone(), change.activity(request.mark), &caller.name)

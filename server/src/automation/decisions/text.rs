@@ -12,6 +12,9 @@ pub fn marked(Marked { marked, mark, unmuted, decision, muted_until, incomplete,
             say!(lines, "Marked as handled: {marked}. A handled run is never resubmitted, by no plan either.")
         }
         Mark::Muted => say!(lines, "Muted, so it raises no alert").and("until ", *muted_until),
+        Mark::Open if muted_until.is_some() => {
+            say!(lines, "Undone. The earlier muting holds again").and("until ", *muted_until)
+        }
         Mark::Open if *unmuted => say!(lines, "Unmuted, so it raises alerts again."),
         Mark::Open => say!(lines, "Open again: {marked}."),
     };

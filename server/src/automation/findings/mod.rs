@@ -1,8 +1,11 @@
-//! Trouble that no failed run shows: silence, stuck runs, suspensions, triggers, connections, and unread flows.
+//! Trouble that no failed run shows: silence, stuck runs, suspensions, triggers, connections, unread flows, expiring
+//! approvals, and flows that do not behave as usual.
 
+mod approvals;
 mod rules;
 mod service;
+mod unusual;
 mod wording;
 
 pub use service::{in_scope, kind_name};
-pub use wording::{headline, remedy};
+pub use wording::{headline, particulars, remedy};

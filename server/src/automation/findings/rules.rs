@@ -21,6 +21,16 @@ pub fn found(kind: FindingKind, since: i64) -> Finding {
     Finding { kind, since: from_ms(since), ..Finding::default() }
 }
 
+/// The kinds of finding that explain this one, and so take its place.
+pub fn explanations(kind: FindingKind) -> &'static [FindingKind] {
+    use FindingKind::{ConnectionBroken, Quiet, Runaway, Slower, Stuck, TriggerFailing, Unread};
+    match kind {
+        Quiet => &[TriggerFailing, ConnectionBroken, Unread],
+        Stuck | Slower => &[Runaway],
+        _ => &[],
+    }
+}
+
 pub fn unread(flow: &KnownFlow) -> Option<Finding> {
     let Setback { code, message, at, since } = flow.setback.clone()?;
     Some(Finding { code: Some(code), detail: Some(message), ..found(FindingKind::Unread, since.unwrap_or(at)) })

@@ -8,7 +8,7 @@ use flowdesk_shared::runs::Advice;
 use flowdesk_shared::runs::Status;
 use futures_util::future::join_all;
 
-use super::{rules, wording};
+use super::{approvals, rules, unusual, wording};
 use crate::automation::Context;
 use crate::automation::history::Broken;
 use crate::automation::history::queries::RunSelection;
@@ -30,19 +30,27 @@ pub fn kind_name(kind: FindingKind) -> String {
     serde_json::json!(kind).as_str().unwrap_or_default().into()
 }
 
-/// An omission stands for connections whose status was not read.
+/// An omission stands for connections or approvals that could not be read.
 pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
-    let (broken, omissions) = broken_connections(context, access, scope).await;
+    let (broken, mut omissions) = broken_connections(context, access, scope).await;
     let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
     let shared = listed.iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
     let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.readable_flows());
-    let (latest_by_flow, quieted) =
-        tokio::try_join!(context.history.store.latest_runs(&readable), context.history.store.quieted(&numbers))?;
+    let store = &context.history.store;
+    let (latest_by_flow, quieted, mut unusual) =
+        tokio::try_join!(store.latest_runs(&readable), store.quieted(&numbers), unusual::in_scope(context, scope))?;
     let (mut all, mut blaming) = (Vec::new(), blaming_connections(context, scope, &latest_by_flow).await?);
     for flow in listed {
         let mut findings = Vec::from_iter(rules::unread(flow).into_iter().chain(rules::suspended(flow)));
         if let Some(latest_runs) = latest_by_flow.get(&flow.number) {
             findings.extend(stuck_runs(context, scope, flow, latest_runs).await?);
+            match approvals::expiring(context, access, scope, flow, latest_runs).await {
+                Ok(expiring) => findings.extend(expiring),
+                Err(error) => {
+                    let missing = OmissionBuilder::new(Part::Waiting, format!("The approvals of {}", flow.flow.name));
+                    omissions.push(missing.in_flow(&flow.flow.name).after(&error));
+                }
+            }
             if flow.is_on() {
                 let broken = broken.get(&flow.environment.to_lowercase()).cloned().flatten();
                 findings.extend(
@@ -52,6 +60,9 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
                 findings.extend(silent(context, scope, flow, latest_runs).await?);
             }
         }
+        findings.extend(unusual.remove(&flow.number).into_iter().flatten());
+        let kinds = Vec::from_iter(findings.iter().map(|finding| finding.kind));
+        findings.retain(|finding| !rules::explanations(finding.kind).iter().any(|kind| kinds.contains(kind)));
         let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
         all.extend(findings.into_iter().map(|finding| with_decision(complete(context, flow, finding), decided())));
     }

@@ -1,6 +1,9 @@
 //! Findings in English, for the model and for alerts. No word of it comes from a flow.
 
-use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::findings::{Figures, Finding, FindingKind};
+
+use crate::support::lines::duration;
+use crate::support::text::counted;
 
 pub fn headline(kind: FindingKind) -> &'static str {
     match kind {
@@ -10,6 +13,10 @@ pub fn headline(kind: FindingKind) -> &'static str {
         FindingKind::Silent => "An expected run has not come",
         FindingKind::Stuck => "A run has gone on far past its usual time",
         FindingKind::SuspensionNear => "A suspension is near",
+        FindingKind::Runaway => "It has started far more runs than ever",
+        FindingKind::Slower => "Its runs have become much slower",
+        FindingKind::Quiet => "It is far quieter than usual",
+        FindingKind::ApprovalExpiring => "An approval is about to expire",
         FindingKind::Unread => "Flowdesk cannot read the runs",
         FindingKind::Other => "Trouble",
     }
@@ -31,7 +38,33 @@ pub fn remedy(kind: FindingKind) -> &'static str {
             "New failures go unnoticed meanwhile. Check the sign-in, that its account may read the flow, and that a \
              Standard logic app is not stopped."
         }
+        FindingKind::Runaway => "It may be triggering itself. If the runs are not wanted, switch it off.",
+        FindingKind::Slower => "See in a recent run which step takes the time.",
+        FindingKind::Quiet => "See its trigger's conditions and latest checks, and whether its events still come.",
+        FindingKind::ApprovalExpiring => {
+            "The run shows whom it waits for; remind them. Once it has timed out, resubmitting asks everybody again."
+        }
         FindingKind::Other => "",
+    }
+}
+
+/// The figures of a flow that does not behave as usual, or when approvals expire.
+pub fn particulars(finding: &Finding) -> String {
+    let Figures { now, usual } = finding.figures.unwrap_or_default();
+    match (finding.kind, finding.expires) {
+        (FindingKind::Runaway, _) => format!("{now} runs in one hour, where it never had more than {usual}."),
+        (FindingKind::Slower, _) => {
+            format!("They take {} or more, where {} is usual.", duration(now.into()), duration(usual.into()))
+        }
+        (FindingKind::Quiet, _) => {
+            format!("{} where these hours of other weeks had {usual} or more.", counted(now, "run"))
+        }
+        (_, Some(time)) => format!(
+            "Waiting: {}. The first expires at {}.",
+            counted(finding.count.unwrap_or(1), "run"),
+            time.strftime("%F %R UTC")
+        ),
+        _ => String::new(),
     }
 }
 
@@ -42,6 +75,9 @@ pub fn text(finding: &Finding) -> String {
         _ => "",
     };
     match finding.count {
+        _ if finding.figures.is_some() || finding.expires.is_some() => {
+            format!("{}. {} {}", headline(finding.kind), particulars(finding), remedy(finding.kind))
+        }
         Some(count @ 2..) => format!(
             "{count} runs have gone on far past their usual time. See which step they wait in, and cancel those that \
              will not end."

@@ -9,10 +9,12 @@ use jiff::Timestamp;
 use crate::automation::sources::{ConnectionReference, FlowDetails};
 use crate::model::definition::{Definition, Past, Trigger};
 use crate::support::omission::OmissionBuilder;
+use crate::support::secrets::hide_in_expression;
 use crate::support::text::tidy;
 use crate::support::time::now;
 
 const NAME_CHARS: usize = 120;
+const CONDITION_CHARS: usize = 400;
 
 pub fn missing_definition() -> OmissionBuilder {
     OmissionBuilder::new(Part::Definition, "The flow's trigger, schedule and connections")
@@ -32,7 +34,9 @@ pub fn fill(FlowPage { flow, incomplete }: &mut FlowPage, details: FlowDetails, 
         return incomplete.push(missing.because(Code::NotAvailable, "The service gives no definition for it."));
     };
     let connector = connector_of(&trigger, &details.connections);
-    flow.trigger = Some(FlowTrigger { name: tidy(&trigger.name, NAME_CHARS), kind: trigger.kind, connector });
+    let conditions = trigger.conditions.iter().map(|it| tidy(&hide_in_expression(it), CONDITION_CHARS)).collect();
+    let name = tidy(&trigger.name, NAME_CHARS);
+    flow.trigger = Some(FlowTrigger { name, kind: trigger.kind, connector, conditions, checks: Vec::new() });
     let past = Past { last_run, last_saved: flow.last_modified };
     flow.schedule = trigger.schedule(past);
     if flow.state == FlowState::Started {

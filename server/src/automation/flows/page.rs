@@ -6,10 +6,10 @@ use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::decisions::ActivityKind;
 use flowdesk_shared::flows::{ConfigureFlowArgs, FlowCoverage, FlowDetail, FlowPage, GetFlowArgs};
 use flowdesk_shared::problem::Code;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Serialize;
 
-use super::described;
+use super::{checks, described, versions};
 use crate::automation::Context;
 use crate::automation::history::FlowHistory;
 use crate::automation::history::queries::KnownFlow;
@@ -25,14 +25,11 @@ use crate::support::text::{counted, quoted};
 use crate::support::time;
 
 const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// For each of the page's two lists.
-const LIST_BYTES: usize = 4_000;
+/// For each of the page's lists.
+const LIST_BYTES: usize = 1_500;
 
 pub async fn get(context: &Context, caller: &Caller, args: GetFlowArgs) -> Result<FlowPage> {
-    let since = time::argument("since", args.since.as_deref())?;
-    time::check_has_begun(since)?;
-    read_page(context, &Access::new(caller), args.environment.as_deref(), &args.flow, since, args.full == Some(true))
-        .await
+    read_page(context, &Access::new(caller), &args).await
 }
 
 pub async fn configure(context: &Context, caller: &Caller, args: ConfigureFlowArgs) -> Result<FlowPage> {
@@ -69,20 +66,16 @@ pub async fn configure(context: &Context, caller: &Caller, args: ConfigureFlowAr
     let activity = NewActivity::new(context.history.key_of(&history.flow), ActivityKind::Configured, &caller.name);
     context.store.add_activity(NewActivity { note: Some(note.join(", ")), ..activity }).await?;
     context.history.note_change();
-    let page = read_page(context, access, Some(environment), &flow.id, None, false).await;
+    let same = GetFlowArgs { flow: flow.id.clone(), environment: Some(environment.clone()), ..GetFlowArgs::default() };
+    let page = read_page(context, access, &same).await;
     page.map_err(|error| error.and("The change has been stored all the same."))
 }
 
 /// The service's part and the history's each answer without the other.
-async fn read_page(
-    context: &Context,
-    access: &Access,
-    environment: Option<&str>,
-    flow: &str,
-    since: Option<Timestamp>,
-    is_full: bool,
-) -> Result<FlowPage> {
-    let scope = context.history.scope(access, environment, Some(flow)).await?;
+async fn read_page(context: &Context, access: &Access, args: &GetFlowArgs) -> Result<FlowPage> {
+    let since = time::argument("since", args.since.as_deref())?;
+    time::check_has_begun(since)?;
+    let scope = context.history.scope(access, args.environment.as_deref(), Some(&args.flow)).await?;
     let known = &scope.flows()[0];
     let target = FlowRef::new(&known.environment, &known.flow.id, &known.flow.name);
     let flow = FlowDetail {
@@ -98,21 +91,25 @@ async fn read_page(
         since: since.unwrap_or_else(|| time::now() - DEFAULT_PERIOD),
         ..FlowDetail::default()
     };
-    let (history, details, environment_name) = tokio::join!(
+    let began = time::now_ms();
+    let (history, details, checks, environment_name) = tokio::join!(
         context.history.of_flow(access, Some(&target.environment), &target.id, Some(flow.since)),
         read_details(context, access, &target),
+        checks::read(context, access, &target, known.read_periods.trigger.clone()),
         read_environment_name(context, access, &target.environment),
     );
 
     let mut page = FlowPage { flow: FlowDetail { environment_name, ..flow }, incomplete: Vec::new() };
-    if let Ok(details) = &details {
-        context.history.note_details(known, details).await?;
-    }
+    let today = match &details {
+        Ok(details) => context.history.note_details(known, details, began).await?,
+        Err(_) => None,
+    };
     let mut last_run = None;
     match history {
         Ok(history) => {
             last_run = history.last_triggered().await?;
             fill_from_history(&mut page, &history, access).await?;
+            versions::fill(&mut page, &history, today.as_deref(), args).await?;
         }
         Err(error) => page.incomplete.push(OmissionBuilder::runs_of(&target.name).after(&error)),
     }
@@ -120,7 +117,17 @@ async fn read_page(
         Ok(details) => described::fill(&mut page, details, last_run),
         Err(error) => page.incomplete.push(described::missing_definition().after(&error)),
     }
-    if !is_full {
+    if let Some(trigger) = &mut page.flow.trigger {
+        match checks {
+            Ok(checks) => trigger.checks = checks,
+            Err(error) => {
+                page.incomplete.push(OmissionBuilder::new(Part::Triggers, "The trigger's checks").after(&error))
+            }
+        }
+        checks::explain_skips(&mut trigger.checks, !trigger.conditions.is_empty());
+    }
+    if args.full != Some(true) {
+        page.incomplete.extend(shorten(&mut page.flow.versions, Part::Versions, "older version"));
         page.incomplete.extend(shorten(&mut page.flow.connections, Part::Definition, "more connection"));
         page.incomplete.extend(shorten(&mut page.flow.fields, Part::Fields, "more field name"));
     }

@@ -4,11 +4,12 @@ use std::fmt::Display;
 
 use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::flows::FlowTimeline;
-use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, RunCounts, Schedule, TriggerKind};
+use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, FlowTrigger, RunCounts, Schedule, TriggerKind};
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged};
 use flowdesk_shared::status::FlowState;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::automation::inspect::versions::text as changes;
 use crate::automation::sources::STATELESS;
 use crate::support::lines::{Lines, Quoted, duration, quote, say};
 use crate::support::text::counted;
@@ -30,6 +31,7 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
     }
     if let Some(trigger) = &flow.trigger {
         say!(lines, "Trigger: {} | {}", Quoted(&trigger.name), kind(trigger.kind)).and("", quote(&trigger.connector));
+        checks(&mut lines, trigger);
     }
     if let Some(its) = &flow.schedule {
         schedule(&mut lines, its);
@@ -43,6 +45,7 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
             .and("id ", quote(&connection.id))
             .and("", connection.of_invoker.then_some("that of whoever starts the flow"));
     }
+    versions(&mut lines, flow);
     runs(&mut lines, flow);
     if flow.subject_field.is_some() || !flow.fields.is_empty() {
         match &flow.subject_field {
@@ -53,6 +56,35 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
         .and("fields for configure_flow: ", listed(flow.fields.iter().map(|name| Quoted(name))));
     }
     lines
+}
+
+/// Checks in a row that ended alike share a line.
+fn checks(lines: &mut Lines, trigger: &FlowTrigger) {
+    for condition in &trigger.conditions {
+        say!(lines, "Trigger condition: {}", Quoted(condition));
+    }
+    for alike in trigger.checks.chunk_by(|a, b| (&a.status, a.fired, &a.reason) == (&b.status, b.fired, &b.reason)) {
+        let (newest, checks) = (&alike[0], counted(alike.len(), "check"));
+        say!(lines, "{checks} of the trigger: {}", if newest.fired { "fired" } else { newest.status.as_ref() })
+            .time("from ", alike[1..].last().map(|oldest| oldest.at))
+            .time("last ", Some(newest.at))
+            .and("", quote(&newest.reason));
+    }
+}
+
+fn versions(lines: &mut Lines, flow: &FlowDetail) {
+    let each = flow
+        .versions
+        .iter()
+        .map(|it| format!("{} {} {:.0}", it.id, if it.first_seen { "first seen" } else { "saved" }, it.saved));
+    if let Some(all) = listed(each) {
+        say!(lines, "Versions for compare, newest first: {all}");
+    }
+    match flow.changes.as_ref().map(|changes| &changes.items[..]) {
+        Some([]) => _ = say!(lines, "Nothing changed from that version to today's."),
+        Some(items) => changes::items(say!(lines, "From that version to today's:"), items),
+        None => {}
+    }
 }
 
 fn kind(kind: TriggerKind) -> &'static str {

@@ -47,8 +47,8 @@ impl Serve<Router> for ListFlows {
 
 impl Serve<Router> for GetFlow {
     const TITLE: &str = "Show a flow";
-    const DESCRIPTION: &str = "Shows one flow: its owner, trigger, schedule, next run, connections and last change, \
-        and how often and how long it has run.";
+    const DESCRIPTION: &str = "Shows one flow: its owner, schedule, connections and versions, how often and how \
+        long it has run, and why a run did not start: its trigger's conditions and latest checks.";
 
     async fn answer(router: &Router, caller: Caller, mut args: GetFlowArgs) -> Answered<Self> {
         let source = router.one(&caller, &mut args.environment, Some(&args.flow), Naming::Part).await?;
@@ -67,9 +67,8 @@ impl Serve<Router> for ConfigureFlow {
         let page = configure(source, &caller, args).await?;
         let flow = GetFlowArgs {
             flow: page.flow.id.clone(),
-            since: None,
-            full: None,
             environment: Some(page.flow.environment.clone()),
+            ..GetFlowArgs::default()
         };
         Ok(Answer::new(Refresh::with::<GetFlow>(&flow), page, text::page))
     }

@@ -12,8 +12,9 @@ use jiff::Timestamp;
 use super::tally::{Tally, sums};
 use super::trend::Earlier;
 use crate::automation::history::queries::ReadableFlows;
-use crate::automation::history::queries::{Explanation, HistoryStore, KnownFlow, ReadableChildren};
+use crate::automation::history::queries::{Explanation, KnownFlow, ReadableChildren};
 use crate::automation::history::queries::{FlowNumber, RunNumber};
+use crate::automation::history::{History, Victim};
 use crate::automation::records::decisions::{Decided, TargetKind};
 use crate::automation::recovery::Unrecovered;
 use crate::support::error::{Error, Result};
@@ -42,7 +43,7 @@ pub struct Causes {
 impl Causes {
     /// `error` is what has kept failures from being looked into.
     pub async fn of(
-        store: &HistoryStore,
+        history: &History,
         readable: &ReadableFlows,
         tallies: &[Tally<'_>],
         children: &ReadableChildren,
@@ -50,6 +51,7 @@ impl Causes {
         error: Option<Error>,
         is_full: bool,
     ) -> Result<Self> {
+        let store = &history.store;
         let all: Failures = tallies.iter().flat_map(|tally| tally.shown().map(|each| (tally.flow, each))).collect();
         let (mut by_id, mut unexamined, mut abandoned) = (HashMap::<&str, Failures>::new(), 0, 0);
         for (flow, failures) in all {
@@ -85,7 +87,9 @@ impl Causes {
             let first_seen = in_period.map(|(_, each)| each.group.first_at).min().unwrap_or_default();
             let flows = readable.among(flow_numbers(failures));
             let muted_until = muted_until(id, &flows, &quieted);
-            causes.groups.push(CauseGroup { trend: earlier.trend(id, flows, first_seen).await?, muted_until, ..group });
+            let after_change = history.edit_behind(&flows, id, &group.action, &victims(failures)).await?;
+            let trend = earlier.trend(id, flows, first_seen).await?;
+            causes.groups.push(CauseGroup { trend, muted_until, after_change, ..group });
         }
 
         if unexamined > 0 {
@@ -125,6 +129,11 @@ fn count(failures: &Failures) -> u32 {
 
 fn flow_numbers<'a>(failures: impl IntoIterator<Item = &'a (&'a KnownFlow, &'a Unrecovered)>) -> Vec<FlowNumber> {
     Vec::from_iter(BTreeSet::from_iter(failures.into_iter().map(|(flow, _)| flow.number)))
+}
+
+fn victims<'a>(failures: &Failures<'a>) -> Vec<Victim<'a>> {
+    let own = failures.iter().filter(|(_, each)| each.group.child_flow.is_none());
+    Victim::first_of_each(own.map(|&(flow, each)| Victim { flow, first_at: each.group.first_at }))
 }
 
 /// There is none unless the cause is muted in each of these flows.
@@ -173,6 +182,7 @@ fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
         first_seen: failures.iter().map(|(_, each)| each.group.first_at).min().map(from_ms),
         last_seen: failures.iter().map(|(_, each)| each.group.last_at).max().map(from_ms),
         trend: Trend::New,
+        after_change: None,
         muted_until: None,
     }
 }

@@ -75,10 +75,10 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
         children.extend(context.history.readable_children(scope, has_children).await?);
         all.extend(own);
     }
-    let (store, cause_error) = (&sources[0].history.store, parts.iter().find_map(|part| part.cause_error.clone()));
+    let (history, cause_error) = (&sources[0].history, parts.iter().find_map(|part| part.cause_error.clone()));
     let extra_room = size::extra_room(args.full);
     let causes =
-        Causes::of(store, &scope.readable_flows(), &all, &children, slices.period.start, cause_error, extra_room > 0)
+        Causes::of(history, &scope.readable_flows(), &all, &children, slices.period.start, cause_error, extra_room > 0)
             .await?;
     if health.environment == ALL_ENVIRONMENTS {
         health.environments = report::environments(&all, &causes);

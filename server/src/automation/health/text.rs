@@ -7,6 +7,7 @@ use flowdesk_shared::status::FlowState;
 
 use crate::automation::findings::kind_name;
 use crate::automation::inspect::diagnosis::advice_text as advice;
+use crate::automation::inspect::versions::text::began_after;
 use crate::automation::records::text::handled;
 use crate::automation::recovery::plans::text as plans;
 use crate::automation::sources::STATELESS;
@@ -102,6 +103,13 @@ fn cause(lines: &mut Lines, cause: &CauseGroup) {
     .and("muted until ", cause.muted_until)
     .time("first ", cause.first_seen.filter(|_| cause.count > 1))
     .time("last ", cause.last_seen)
+    .and(
+        "",
+        cause
+            .after_change
+            .as_ref()
+            .map(|edit| format!("{}; get_flow_run of {} shows it", began_after(edit), edit.run_id)),
+    )
     .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
 }
 

@@ -51,6 +51,13 @@ impl CauseReader {
             gone.extend(self.is_dropped(access, flow, run, outcome).await.then_some(run.number));
         }
         self.fetcher.store.mark_forgotten(flow.number, &gone).await?;
+        // Before the causes, so that an alert knows of the edit. Without the versions, no edit is blamed.
+        for run in runs.iter().filter(|run| run.explanation.is_none() && !run.is_forgotten) {
+            if let Err(error) = self.fetcher.note_versions_around(access, flow, run).await {
+                tracing::debug!(%error, "a flow's versions cannot be read");
+                break;
+            }
+        }
         let has_other_viewers = !self.fetcher.settings.has_own_credential;
         let explained: Vec<_> =
             runs.iter().zip(outcomes).map(|(run, outcome)| explain(run, outcome, has_other_viewers)).collect();

@@ -1,10 +1,13 @@
 //! Reads what no run tells of a flow: whether its trigger fails, its schedule, and whether it is to be suspended.
 
+use flowdesk_shared::flows::TriggerKind::{Http, Other, Polling, Webhook};
+
 use super::fetch::Fetcher;
 use super::scope::flow_ref;
 use super::silence;
 use crate::automation::history::queries::END_OF_TIME;
 use crate::automation::history::queries::{KnownFlow, Setback, Setup, TriggerCheck, UsedConnection, Warning};
+use crate::automation::inspect::diagnosis::check_error;
 use crate::automation::sources::{Access, ConnectionReference, FlowDetails};
 use crate::model::definition::Definition;
 use crate::model::definition::PlainRecurrence;
@@ -16,16 +19,17 @@ impl Fetcher {
     /// A trigger that fails makes no run, so only its own checks show that.
     pub async fn check_trigger(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
         let (at, known_since) = (now_ms(), flow.trigger.as_ref().and_then(|check| check.failing_since));
-        let check =
-            match self.source.trigger_failure(access, &flow_ref(flow), flow.read_periods.trigger.as_deref()).await {
-                Ok(None) => TriggerCheck { at, failure: Ok(None), failing_since: None },
-                Ok(Some(failing)) => TriggerCheck {
-                    at,
-                    failure: Ok(Some(clip(&failing.failure.line(), 160))),
-                    failing_since: known_since.or(Some(failing.since.map_or(at, |since| since.as_millisecond()))),
-                },
-                Err(error) => TriggerCheck { at, failure: Err(Setback::of(&error)), failing_since: known_since },
-            };
+        let checks = self.source.trigger_checks(access, &flow_ref(flow), flow.read_periods.trigger.as_deref()).await;
+        let check = match checks.as_ref().map(|checks| Vec::from_iter(checks.iter().take_while(|it| it.has_failed()))) {
+            Ok(failed) if failed.is_empty() => TriggerCheck { at, failure: Ok(None), failing_since: None },
+            Ok(failed) => TriggerCheck {
+                at,
+                failure: Ok(Some(clip(&check_error(&*self.source, access, failed[0]).await, 160))),
+                failing_since: known_since
+                    .or(Some(failed[failed.len() - 1].started.map_or(at, |it| it.as_millisecond()))),
+            },
+            Err(error) => TriggerCheck { at, failure: Err(Setback::of(error)), failing_since: known_since },
+        };
         self.store.set_trigger_check(flow.number, &check).await
     }
 
@@ -46,23 +50,22 @@ impl Fetcher {
                 && missed.is_some_and(|due| setup.tried_at < due || setup.max_runs.is_some() && retry_at < now_ms())
     }
 
-    /// Once the maker has secured a trigger's outputs, no earlier run's may stay to be found.
-    pub async fn heed_securing(&self, flow: &KnownFlow, details: &FlowDetails) -> Result<()> {
+    /// Keeps the version. Once the maker has secured a trigger's outputs, no earlier run's may stay to be found.
+    pub async fn note_details(&self, flow: &KnownFlow, details: &FlowDetails, read_at: i64) -> Result<Option<String>> {
         let is_secured =
             || Definition::read(&details.definition).trigger.is_some_and(|trigger| trigger.secured.outputs);
         if flow.has_fields && is_secured() {
-            self.store.withdraw_fields(flow.number, END_OF_TIME).await
-        } else {
-            Ok(())
+            self.store.withdraw_fields(flow.number, END_OF_TIME).await?;
         }
+        self.note_version(flow, &details.clone().into(), Some(read_at - self.source.clock_lag_ms())).await
     }
 
     pub async fn check_setup(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
         let (at, known) = (now_ms(), flow.setup.clone().unwrap_or_default());
         let setup = match self.source.flow_details(access, &flow.environment, &flow.flow.id).await {
             Ok(details) => {
-                self.heed_securing(flow, &details).await?;
-                setup_of(details, at, known)
+                self.note_details(flow, &details, at).await?;
+                setup_of(details, at, known, self.source.retention().longest_run_ms)
             }
             Err(error) => Setup { tried_at: at, setback: Some(Setback::of(&error)), ..known },
         };
@@ -70,7 +73,9 @@ impl Fetcher {
     }
 }
 
-fn setup_of(details: FlowDetails, at: i64, known: Setup) -> Setup {
+fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) -> Setup {
+    let Definition { trigger, steps } = Definition::read(&details.definition);
+    let approvals = steps.iter().filter_map(|step| step.wait).filter(|wait| wait.is_for_person);
     let first_seen = known.warning.map_or(at, |warning| warning.first_seen);
     let used = |reference: ConnectionReference| UsedConnection {
         id: reference.connection_name,
@@ -81,7 +86,10 @@ fn setup_of(details: FlowDetails, at: i64, known: Setup) -> Setup {
         tried_at: at,
         setback: None,
         schedule: PlainRecurrence::of(&details.definition),
-        max_runs: Definition::read(&details.definition).trigger.and_then(|trigger| trigger.max_runs),
+        max_runs: trigger.as_ref().and_then(|trigger| trigger.max_runs),
+        is_event_driven: trigger.is_some_and(|it| matches!(it.kind, Polling | Webhook | Http | Other)),
+        waits: steps.iter().any(|step| step.wait.is_some()),
+        approval_limit_ms: approvals.map(|wait| wait.timeout_ms.unwrap_or(longest_run_ms).min(longest_run_ms)).min(),
         last_modified: details.last_modified,
         suspended_at: details.suspended_at,
         warning: details.estimated_suspension.map(|it| Warning { reason: it.reason, time: it.time, first_seen }),

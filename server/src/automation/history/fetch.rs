@@ -40,6 +40,8 @@ pub struct Fetcher {
     pub(super) settings: Settings,
     /// By flow and run id: runs as they were listed, with the signed links that are never stored.
     pub(super) listed: Cache<(FlowNumber, String), Arc<SourceRun>>,
+    /// By flow and run id: the version that the service has named.
+    pub(super) run_versions: Cache<(FlowNumber, String), String>,
     turns: Cache<(Arc<str>, FlowNumber, Work), Arc<Mutex<()>>>,
     allowances: DefaultKeyedRateLimiter<FlowNumber>,
 }
@@ -87,6 +89,7 @@ impl Fetcher {
             store: store.clone(),
             settings,
             listed: cache(10_000, HOUR / 4),
+            run_versions: cache(1_000, HOUR / 6),
             turns: cache(20_000, HOUR),
             allowances: RateLimiter::keyed(Quota::per_second(NonZeroU32::MIN).allow_burst(PAGE_ALLOWANCE)),
         }

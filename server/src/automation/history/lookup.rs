@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use flowdesk_shared::answer::Omission;
+use flowdesk_shared::changes::{Change, Version};
 use flowdesk_shared::runs::Cause;
 use jiff::Timestamp;
 
 use super::scope::flow_ref;
-use super::{BRIEF_PATIENCE, History, Need, Scope};
+use super::{BRIEF_PATIENCE, Comparison, History, Need, Scope};
 use crate::automation::history::queries::LaterRuns;
 use crate::automation::history::queries::{
     END_OF_TIME, Explanation, KnownFlow, ReadableChildren, RunSelection, Statistics, StoredRun,
 };
 use crate::automation::history::queries::{FlowNumber, RunNumber};
 use crate::automation::inspect::run_data::Fields;
+use crate::automation::inspect::versions::compare;
 use crate::automation::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
 use crate::support::error::Result;
 
@@ -227,6 +229,28 @@ impl FlowHistory<'_> {
         on_demand.subjects(access, &self.scope, &newest).await;
         let runs = store.newest_with_fields(&selection, SAMPLE_RUNS).await?;
         Ok(runs.iter().map(|run| settings.fields_of(run)).filter(|fields| !fields.is_empty()).collect())
+    }
+
+    /// Newest first.
+    pub async fn versions(&self) -> Result<Vec<Version>> {
+        Ok(self.history.on_demand.fetcher.timeline(&self.flow).await?.versions())
+    }
+
+    /// `None` unless both versions are stored.
+    pub async fn changes(&self, old: &str, new: &str) -> Result<Option<Vec<Change>>> {
+        let (store, own) = (&self.history.store, self.scope.readable_flows());
+        let (old, new) = tokio::try_join!(store.outline(&own, old), store.outline(&own, new))?;
+        Ok(old.zip(new).map(|(old, new)| compare(&old, &new, None)))
+    }
+
+    /// `step` is the one that failed.
+    pub async fn compare_with_last_success(
+        &self,
+        access: &Access,
+        failure: &SourceRun,
+        step: Option<&str>,
+    ) -> Result<Comparison> {
+        self.history.on_demand.fetcher.compare_with_last_success(access, &self.flow, failure, step).await
     }
 
     /// `None` returns to the automatic choice.

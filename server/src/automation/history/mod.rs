@@ -29,6 +29,7 @@ mod scope;
 mod service;
 mod settings;
 mod silence;
+mod versions;
 mod watched;
 mod whole;
 mod writes;
@@ -51,6 +52,7 @@ pub use scope::{Scope, flow_ref};
 pub use service::History;
 pub use settings::Settings;
 pub use silence::missed_run;
+pub use versions::{Comparison, Victim};
 
 /// How long a list is shown without being read again.
 const LIST_LIFETIME: Duration = Duration::from_secs(30);

@@ -142,8 +142,9 @@ impl History {
         self.store.replace_explanation(&stored, &explanation_of(diagnosis)).await
     }
 
-    pub async fn note_details(&self, flow: &KnownFlow, details: &FlowDetails) -> Result<()> {
-        self.on_demand.fetcher.heed_securing(flow, details).await
+    /// Gives the id of today's version. `read_at` is when they were asked for.
+    pub async fn note_details(&self, flow: &KnownFlow, details: &FlowDetails, read_at: i64) -> Result<Option<String>> {
+        self.on_demand.fetcher.note_details(flow, details, read_at).await
     }
 
     /// The service has just said that it no longer has this run. The reader settles one that had not ended.

@@ -26,6 +26,7 @@ pub struct Decided {
     pub target: String,
     pub muted_until: Option<i64>,
     pub earlier_muting: Option<i64>,
+    pub cause: Option<String>,
     pub note: Option<String>,
     pub by_name: String,
     pub at: i64,

@@ -11,6 +11,7 @@ mod rows;
 mod single;
 mod text;
 mod tools;
+mod why;
 
 pub use export::export;
 pub use list::list;

@@ -10,6 +10,7 @@ use tokio::time::{timeout, timeout_at};
 
 use super::business::{self, Business, WantedStep};
 use super::finder::{self, Found};
+use super::why;
 use crate::automation::Context;
 use crate::automation::history::Remembered;
 use crate::automation::inspect::diagnosis::in_order;
@@ -48,19 +49,27 @@ pub async fn detail(context: &Context, caller: &Caller, args: GetRunArgs) -> Res
         }
         found => found?,
     };
+    let extra_room = size::extra_room(args.full);
     let (mut detail, business) = match found {
         Found::Live(flow, run) => {
             let (mut detail, business) = live(context, access, &flow, &run, step.as_ref()).await?;
             if args.full == Some(true) {
                 add_cut_steps(context, access, &flow, &mut detail).await;
             }
+            why::add_changes(context, access, &flow, &run, &mut detail, extra_room).await;
+            why::add_waiting(context, access, &flow, &run, &mut detail).await;
             (detail, business)
         }
-        Found::Forgotten(stored) => from_history(context, access, *stored, None, step.as_ref()).await?,
+        Found::Forgotten(stored) => {
+            let (flow, run) = (stored.flow.clone(), stored.run.clone());
+            let (mut detail, business) = from_history(context, access, *stored, None, step.as_ref()).await?;
+            why::add_changes(context, access, &flow, &run, &mut detail, extra_room).await;
+            (detail, business)
+        }
         Found::Stored(stored, error) => from_history(context, access, *stored, Some(error), step.as_ref()).await?,
     };
     detail.incomplete.extend(view::complete(context, access, std::slice::from_mut(&mut detail.run)).await);
-    business.add_to(&mut detail, size::extra_room(args.full));
+    business.add_to(&mut detail, extra_room);
     Ok(detail)
 }
 

@@ -41,8 +41,9 @@ impl Serve<Router> for ListFlowRuns {
 impl Serve<Router> for GetFlowRun {
     const TITLE: &str = "Explain a flow run";
     const DESCRIPTION: &str = "Shows one run of any status: its trigger's data, its steps, and its child and \
-        parent runs; with step, that step's inputs and outputs. Of a failure, also the real cause, whether a retry \
-        is likely to help, and the steps that a resubmission would repeat.";
+        parent runs; with step, that step's inputs and outputs. Of a failure, also the real cause, what was edited \
+        since the flow last worked, whether a retry is likely to help, and the steps that it would repeat. Of a \
+        waiting run, for whom it waits.";
 
     async fn answer(router: &Router, caller: Caller, mut args: GetRunArgs) -> Answered<Self> {
         let source = router.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;

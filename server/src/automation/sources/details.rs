@@ -4,7 +4,6 @@ use flowdesk_shared::runs::Flow;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Failure;
 use crate::model::workflow_id::WorkflowId;
 use crate::support::text::same_ignoring_case;
 
@@ -17,6 +16,8 @@ pub struct FlowDetails {
     /// In the workflow definition language; null if the service gives none.
     pub definition: Value,
     pub connections: Vec<ConnectionReference>,
+    /// What a Consumption workflow sets its definition's parameters to.
+    pub parameter_values: Value,
     /// An Entra object id.
     pub owner_id: Option<String>,
     pub last_modified: Option<Timestamp>,
@@ -32,12 +33,27 @@ impl From<Flow> for FlowDetails {
             flow,
             definition: Value::Null,
             connections: Vec::new(),
+            parameter_values: Value::Null,
             owner_id: None,
             last_modified: None,
             workflow_entity_id: None,
             estimated_suspension: None,
             suspended_at: None,
         }
+    }
+}
+
+/// A flow as it was saved once. Not `Debug` either.
+pub struct FlowVersion {
+    pub definition: Value,
+    pub saved: Option<Timestamp>,
+    /// The connections and the parameters' values, if the service gives them with this version.
+    pub settings: Option<(Vec<ConnectionReference>, Value)>,
+}
+
+impl From<FlowDetails> for FlowVersion {
+    fn from(FlowDetails { definition, connections, parameter_values, last_modified, .. }: FlowDetails) -> Self {
+        Self { definition, saved: last_modified, settings: Some((connections, parameter_values)) }
     }
 }
 
@@ -51,6 +67,8 @@ pub struct ConnectionReference {
     pub display_name: Option<String>,
     /// A solution's flow may name none.
     pub connection_name: Option<String>,
+    /// Of the solution's connection reference.
+    pub logical_name: Option<String>,
     /// The flow uses the connection of whoever starts it.
     pub is_invokers: bool,
 }
@@ -63,14 +81,6 @@ pub struct BrokenConnection {
     /// Such as `Unauthorized`. The message that comes with it is about the connection's owner.
     pub code: String,
     pub changed: Option<Timestamp>,
-}
-
-/// Why a trigger's latest check failed.
-#[derive(Clone, Debug)]
-pub struct TriggerFailure {
-    pub failure: Failure,
-    /// The start of the earliest check seen from which on all have failed.
-    pub since: Option<Timestamp>,
 }
 
 /// The service's warning that it will turn a flow off.

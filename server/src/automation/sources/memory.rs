@@ -9,7 +9,6 @@ use jiff::SignedDuration;
 
 use super::{
     Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
-    TriggerFailure,
 };
 use crate::support::error::{Error, Kind, Result};
 use crate::support::time::now;
@@ -136,8 +135,8 @@ impl RunSource for Memory {
         Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
-    async fn trigger_failure(&self, _: &Access, _: &FlowRef, _: Option<&str>) -> Result<Option<TriggerFailure>> {
-        Ok(None)
+    async fn trigger_checks(&self, _: &Access, _: &FlowRef, _: Option<&str>) -> Result<Vec<Action>> {
+        Ok(Vec::new())
     }
 
     /// The new run's id is the old one's with a `+`.

@@ -25,9 +25,7 @@ use crate::support::error::{Error, Kind, Result};
 pub use crate::model::source_run::{Action, Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
-pub use details::{
-    BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, STATELESS, Suspension, TriggerFailure,
-};
+pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, FlowVersion, STATELESS, Suspension};
 pub use engine::{HELD_BACK, status_named, without_half_pairs};
 pub use logic_apps::LogicApps;
 pub use pace::Pace;
@@ -178,6 +176,11 @@ pub trait RunSource: Send + Sync {
         self.run(access, flow, id).await
     }
 
+    /// The version of the flow that a run had, if the service tells.
+    async fn version_of(&self, _access: &Access, _flow: &FlowRef, _run_id: &str) -> Result<Option<FlowVersion>> {
+        Ok(None)
+    }
+
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>>;
 
     /// The iterations of an action in a loop, in order. Any other action has none.
@@ -193,13 +196,8 @@ pub trait RunSource: Send + Sync {
     /// The first `max_bytes` behind a link. One that has expired is [`NotFound`](crate::support::error::Kind::NotFound).
     async fn content(&self, access: &Access, link: &Link, max_bytes: usize) -> Result<Output>;
 
-    /// Why the trigger's latest check failed, if it did. `likely_name` saves a request.
-    async fn trigger_failure(
-        &self,
-        access: &Access,
-        flow: &FlowRef,
-        likely_name: Option<&str>,
-    ) -> Result<Option<TriggerFailure>>;
+    /// The trigger's latest checks, newest first. `likely_name` saves a request.
+    async fn trigger_checks(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Vec<Action>>;
 
     /// `None` if this source does not read the status of connections.
     async fn broken_connections(&self, _access: &Access, _environment: &str) -> Result<Option<Vec<BrokenConnection>>> {

@@ -10,6 +10,7 @@ mod recurrence;
 mod secrets;
 mod steps;
 mod trigger;
+mod waits;
 
 use flowdesk_shared::flows::TriggerKind;
 use serde_json::Value;
@@ -20,6 +21,7 @@ pub use self::plain_recurrence::PlainRecurrence;
 pub use self::secrets::SecretUse;
 pub use self::steps::{Step, StepKind};
 pub use self::trigger::Trigger;
+pub use self::waits::Wait;
 use crate::model::source_run::Action;
 use crate::model::source_run::SourceRun;
 use crate::support::secrets::names_secret;
@@ -133,7 +135,7 @@ pub struct Secured {
 }
 
 impl Secured {
-    fn read(operation: &Value) -> Self {
+    pub fn read(operation: &Value) -> Self {
         let parts = items(&operation["runtimeConfiguration"]["secureData"]["properties"]);
         let has = |name| parts.iter().any(|part| lower_case(part) == name);
         // These give out what they take in, and have one switch for both.
@@ -143,12 +145,12 @@ impl Secured {
     }
 }
 
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
 /// A list, which may be written as its one item.
-fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     match list {
         Value::Null => &[],
         Value::Array(items) => items,
@@ -161,6 +163,6 @@ fn number(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 
-fn lower_case(text: &Value) -> String {
+pub fn lower_case(text: &Value) -> String {
     text.as_str().unwrap_or_default().to_ascii_lowercase()
 }

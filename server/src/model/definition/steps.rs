@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::effects::fetches_item;
 use super::effects::has_side_effect;
 use super::secrets::{self, SecretUse};
-use super::{Secured, VaultUse, items, lower_case, members};
+use super::waits::awaited_step;
+use super::{Secured, VaultUse, Wait, items, lower_case, members};
 
 #[derive(Debug)]
 pub struct Step {
@@ -16,6 +17,9 @@ pub struct Step {
     pub vault_use: VaultUse,
     /// It reads one thing by what the trigger has brought.
     pub fetches_item: bool,
+    pub wait: Option<Wait>,
+    /// The step that has created the approval for which this one waits.
+    pub awaited: Option<String>,
     pub secret_use: SecretUse,
     /// The inputs in which it hands a secret to a child flow.
     pub secret_arguments: Vec<String>,
@@ -68,6 +72,8 @@ fn collect<'a>(branch: &'a Value, container: Option<usize>, steps: &mut Vec<(Ste
             fetches_item: fetches_item(name, action),
             is_catch: members(&action["runAfter"]).any(|(_, statuses)| are_failures(items(statuses))),
             container,
+            wait: Wait::of(action),
+            awaited: awaited_step(action),
             secret_use: SecretUse::None,
             secret_arguments: Vec::new(),
         };

@@ -21,7 +21,8 @@ pub struct Trigger {
     pub input_labels: Vec<(String, String)>,
     /// Of a schedule only. A polling trigger has one too, but it promises no run.
     recurrence: Option<Recurrence>,
-    has_conditions: bool,
+    /// Makers compare with secrets in them.
+    pub conditions: Vec<String>,
     /// No run starts while so many are under way.
     pub max_runs: Option<i64>,
 }
@@ -42,18 +43,21 @@ impl Trigger {
                 .collect(),
             recurrence: Recurrence::read(recurrence_of(trigger)).filter(|_| kind == TriggerKind::Schedule),
             max_runs: number(&trigger["runtimeConfiguration"]["concurrency"]["runs"]).or(is_single.then_some(1)),
-            has_conditions: items(&trigger["conditions"]).iter().any(|condition| condition["expression"] != ""),
+            conditions: (items(&trigger["conditions"]).iter().map(|condition| &condition["expression"]))
+                .filter(|expression| *expression != "")
+                .map(|expression| expression.as_str().map_or_else(|| expression.to_string(), Into::into))
+                .collect(),
         }
     }
 
     pub fn schedule(&self, past: Past) -> Option<Schedule> {
-        Some(next_run::likeliest(self.recurrence.as_ref()?, past).schedule(self.has_conditions))
+        Some(next_run::likeliest(self.recurrence.as_ref()?, past).schedule(!self.conditions.is_empty()))
     }
 
     /// The first time after `after` at which a flow that is on is sure to run, if that can be known.
     pub fn next_run(&self, after: Timestamp, past: Past) -> Option<Timestamp> {
         next_run::find(
-            &next_run::likeliest(self.recurrence.as_ref().filter(|_| !self.has_conditions)?, past),
+            &next_run::likeliest(self.recurrence.as_ref().filter(|_| self.conditions.is_empty())?, past),
             after,
             past,
         )

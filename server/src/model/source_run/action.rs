@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Content, Failure};
 
-/// A step of a run, or one iteration of a step in a loop.
+/// A step of a run, one iteration of a step in a loop, or a trigger's check.
 #[derive(Clone, Debug, Default)]
 pub struct Action {
     pub name: String,
@@ -22,6 +22,8 @@ pub struct Action {
     pub iterations: Option<u32>,
     /// How often the engine has tried it again.
     pub retries: usize,
+    /// Of a trigger's check: it started a run.
+    pub has_fired: bool,
 }
 
 impl Action {

@@ -12,12 +12,14 @@ pub use content::{Content, Link, Output};
 
 const DAY_MS: i64 = 24 * 3_600_000;
 
-/// How long after its start a service has a run. That is also how long a run can go on.
+/// How long after its start a service has a run.
 #[derive(Clone, Copy)]
 pub struct Retention {
     /// It has the run until then, unless the flow's owner has chosen a shorter time.
     pub kept_ms: i64,
     pub gone_ms: i64,
+    /// A run that has not ended by then times out.
+    pub longest_run_ms: i64,
     /// Older rows of the ledger guard nothing.
     pub guarded_ms: i64,
 }
@@ -29,7 +31,8 @@ impl Retention {
         let source = Source::named(source);
         let kept_ms = i64::from(source.kept_days()) * DAY_MS;
         let guarded_days = if source == Source::LogicApps { 400 } else { 60 };
-        Self { kept_ms, gone_ms: kept_ms + 3 * DAY_MS, guarded_ms: guarded_days * DAY_MS }
+        let longest_run_ms = if source == Source::LogicApps { 90 } else { 30 } * DAY_MS;
+        Self { kept_ms, gone_ms: kept_ms + 3 * DAY_MS, longest_run_ms, guarded_ms: guarded_days * DAY_MS }
     }
 }
 

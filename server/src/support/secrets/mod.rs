@@ -1,5 +1,6 @@
 //! Hides the credentials that services echo in their error messages, and that flows carry in their data.
 
+mod expressions;
 mod known;
 mod names;
 mod values;
@@ -11,6 +12,7 @@ use regex_lite::{Captures, Regex};
 
 use crate::support::text::{clip, tidy};
 
+pub use expressions::{hide_in_expression, without_texts};
 pub use known::KnownSecrets;
 pub use names::{is_header_list, names_secret};
 pub use values::{hide_in_data, hide_in_member};

@@ -8,7 +8,9 @@ use leptos::prelude::*;
 
 use super::about::About;
 use super::activity::Activity;
+use super::checks::checks;
 use super::settings::Settings;
+use super::versions::Versions;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::{Reading, use_reading};
@@ -40,6 +42,8 @@ pub fn FlowScreen(place: Place<GetFlow, TableState>) -> impl IntoView {
     let content = move |flow: Memo<FlowDetail>| {
         view! {
             {move || view! { <Activity flow=flow.get() /> }}
+            {move || flow.get().trigger.and_then(checks)}
+            <Versions flow args=place.args is_busy=reading.is_busy />
             <Section heading=Text::AboutFlow>{move || view! { <About flow=flow.get() /> }} <Settings flow /></Section>
             <LatestRuns flow state=place.state page=reading />
         }

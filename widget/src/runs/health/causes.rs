@@ -1,15 +1,18 @@
 //! Failures by cause: the main ones, or all with ways to resubmit, mark and mute each.
 
+use flowdesk_shared::changes::AfterChange;
 use flowdesk_shared::decisions::{Mark, MarkArgs};
 use flowdesk_shared::health::{CauseGroup, Health, Trend};
 use flowdesk_shared::plans::PlanArgs;
+use flowdesk_shared::runs::GetRunArgs;
 use leptos::prelude::*;
 
 use super::more::More;
 use super::planning::{ResubmitButton, environment, only_flow};
+use crate::nav::Screen;
 use crate::runs::labels::{self, AdviceBadge};
 use crate::runs::marks::{Decide, Decision};
-use crate::ui::{Badge, Section, Show, Tone, follow_item, note};
+use crate::ui::{Badge, ScreenLink, Section, Show, Tone, follow_item, note};
 use crate::words::{Text, dotted, format, joined};
 
 const MAIN_CAUSES: usize = 2;
@@ -85,6 +88,12 @@ fn naming(health: &Health, cause: CauseGroup, mark: Mark) -> MarkArgs {
     }
 }
 
+fn edit_link(AfterChange { flow_id, environment, saved, step, run_id }: AfterChange) -> impl IntoView {
+    let run = GetRunArgs { run_id, flow: Some(flow_id), environment: Some(environment), ..GetRunArgs::default() };
+    let label = Text::AfterEdit.with(&[&format::time(saved), &labels::step_name(&step)]);
+    view! { <ScreenLink class="link later" label screen=Screen::run(run) /> }
+}
+
 fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     let extent = joined(" ", &[&Text::Failures.count(group.count), &Text::InFlows.count(group.flows)]);
     let unnamed = group.flows.saturating_sub(group.flow_names.len() as u32);
@@ -106,6 +115,7 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
             {note(
                 joined(": ", &[if is_detailed || group.message.is_empty() { &group.code } else { "" }, &group.message]),
             )}
+            {group.after_change.map(edit_link)}
             <div class="actions tight">
                 <AdviceBadge advice=group.advice source=group.source uncertain=group.uncertain />
                 {is_detailed.then(|| view! { <Badge tone text small=true /> })}

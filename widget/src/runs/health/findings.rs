@@ -1,9 +1,9 @@
 //! Trouble that no failed run shows: the most urgent, or all.
 
 use flowdesk_shared::decisions::MarkArgs;
-use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::findings::{Figures, Finding, FindingKind};
 use flowdesk_shared::health::Health;
-use flowdesk_shared::runs::GetRunArgs;
+use flowdesk_shared::runs::{GetRunArgs, ListRunsArgs};
 use leptos::prelude::*;
 
 use super::more::More;
@@ -88,8 +88,11 @@ fn Entry(
 
 fn headline(finding: &Finding) -> AnyView {
     let (tone, text) = labels::finding_kind(finding.kind);
-    let text = finding.count.map_or(text.into(), |count| Text::StuckRuns.count(count));
-
+    let text = match (finding.kind, finding.count) {
+        (FindingKind::Stuck, Some(count)) => Text::StuckRuns.count(count),
+        (FindingKind::ApprovalExpiring, Some(count)) => Text::ExpiringApprovals.count(count),
+        _ => text.into(),
+    };
     view! {
         <Badge tone=if finding.is_open() { tone } else { Tone::Off } text small=true />
         {finding.muted_until.map(labels::muted)}
@@ -108,6 +111,10 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Stuck => Text::AboutStuck.into(),
         FindingKind::SuspensionNear => Text::AboutSuspensionNear.into(),
         FindingKind::Unread => Text::AboutUnread.into(),
+        FindingKind::Runaway => Text::AboutRunaway.into(),
+        FindingKind::Slower => Text::AboutSlower.into(),
+        FindingKind::Quiet => Text::AboutQuiet.into(),
+        FindingKind::ApprovalExpiring => Text::AboutExpiring.into(),
         FindingKind::Other => finding.text,
     };
     let detail = match finding.kind {
@@ -121,8 +128,17 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Stuck => Text::RunningSince,
         _ => Text::Since,
     };
+    let figures = finding.figures.map(|Figures { now, usual }| match finding.kind {
+        FindingKind::Slower => {
+            Text::SlowerFigures.with(&[&format::milliseconds(now.into()), &format::milliseconds(usual.into())])
+        }
+        FindingKind::Quiet => Text::QuietFigures.with(&[&format::number(now), &format::number(usual)]),
+        _ => Text::RunawayFigures.with(&[&format::number(now), &format::number(usual)]),
+    });
+    let when = finding.expires.map_or((since, finding.since), |expires| (Text::ExpiresAt, expires));
     let facts = [
-        Some(since.with(&[&format::time(finding.since)])),
+        figures,
+        Some(when.0.with(&[&format::time(when.1)])),
         finding.inferred.then(|| Text::Inferred.into()),
         finding.suspends_at.map(|at| Text::SuspendsAt.with(&[&format::time(at)])),
         finding.code.map(|code| problems::of_code(code).into()),
@@ -149,6 +165,13 @@ fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
     let is_off = move || finding.with(|finding| finding.kind == FindingKind::Suspended || finding.flow_off);
     let switch = StoredValue::new((environment.clone(), flow_id.clone()));
     let run_id = Memo::new(move |_| finding.read().run_id.clone());
+    let (kind, page) = (finding.read_untracked().kind, Screen::flow_in(environment.clone(), flow_id.clone()));
+    let show_trigger = matches!(kind, FindingKind::Quiet | FindingKind::Silent | FindingKind::TriggerFailing)
+        .then(|| view! { <ScreenLink label=Text::WhyNoRun screen=page /> });
+    let runs =
+        ListRunsArgs { flow: Some(flow_id.clone()), environment: Some(environment.clone()), ..ListRunsArgs::default() };
+    let show_runs = matches!(kind, FindingKind::Slower | FindingKind::Runaway)
+        .then(|| view! { <ScreenLink label=Text::ShowRuns screen=Screen::runs(runs) /> });
     let show_run = move || {
         let (flow, environment) = (Some(flow_id.clone()), Some(environment.clone()));
         let screen = Screen::run(GetRunArgs { run_id: run_id.get()?, flow, environment, ..GetRunArgs::default() });
@@ -156,12 +179,12 @@ fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
     };
     view! {
         <div class="actions">
-            {show_run} <Show when=is_off>
+            {show_run} {show_trigger} {show_runs} <Show when=move || is_off() || kind == FindingKind::Runaway>
                 <FlowSwitch
                     id_prefix="finding-"
                     environment=switch.get_value().0
                     flow_id=switch.get_value().1
-                    is_on=false
+                    is_on=kind == FindingKind::Runaway
                     on_answer=move |_: bool| reading.read_again()
                 />
             </Show> {url.map(|url| view! { <PortalLink url unopened /> })}

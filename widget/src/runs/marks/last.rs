@@ -52,8 +52,10 @@ fn describe(last: &Marked) -> String {
     match last.mark {
         _ if last.marked == 0 => Text::NothingMarked.into(),
         Mark::Handled => Text::MarkedHandled.count(last.marked),
-        Mark::Muted => Text::MutedUntil.with(&[&last.muted_until.map(format::time).unwrap_or_default()]),
+        _ if last.muted_until.is_some() => {
+            Text::MutedUntil.with(&[&last.muted_until.map(format::time).unwrap_or_default()])
+        }
         Mark::Open if last.unmuted => Text::Unmuted.into(),
-        Mark::Open => Text::MarkedOpen.count(last.marked),
+        _ => Text::MarkedOpen.count(last.marked),
     }
 }

@@ -82,6 +82,7 @@ fn news(args: &MarkArgs, marked: &Marked) -> String {
     let mark = match marked.mark {
         Mark::Handled => "handled".into(),
         Mark::Muted => format!("muted for {}", args.until.as_deref().unwrap_or_default()),
+        Mark::Open if marked.muted_until.is_some() => "muted as it was before".into(),
         Mark::Open if marked.unmuted => "no longer muted".into(),
         Mark::Open => "open again".to_owned(),
     };

@@ -28,7 +28,8 @@ enum Stage {
 
 fn stage(plan: &Plan) -> Stage {
     match plan.state {
-        PlanState::Planned if plan.expired || plan.count == 0 => Stage::Over { may_plan_again: true },
+        // A plan that has just found nothing would find the same again.
+        PlanState::Planned if plan.expired || plan.count == 0 => Stage::Over { may_plan_again: plan.expired },
         PlanState::Planned => Stage::Proposed,
         PlanState::Running => Stage::Running,
         PlanState::Stopped if plan.expired => Stage::Over { may_plan_again: true },

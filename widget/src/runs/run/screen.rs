@@ -4,6 +4,7 @@ use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, RunDetail, Trigger};
 use leptos::prelude::*;
 
 use super::data::Data;
+use super::edits::Edits;
 use super::relatives::Relatives;
 use super::timeline::StepTimeline;
 use crate::chat::use_chat;
@@ -47,6 +48,7 @@ fn Sections(detail: Memo<RunDetail>, state: RwSignal<RunState>) -> impl IntoView
         })
     };
     view! {
+        <Edits detail />
         <StepTimeline detail state />
         <Relatives detail />
         {trigger}

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::marking::MarkRun;
 use super::rows::{Rows, Setting};
 use super::state::Row;
+use super::waiting::waiting;
 use crate::chat::{quoted, use_chat};
 use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, CauseLines, History};
@@ -95,9 +96,14 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
         nav.open(Screen::flow_in(run.environment, run.flow_id));
     };
     let open_page = move || nav.open(Screen::run(GetRunArgs::of(&detail.read().run)));
+    let waits = Memo::new(move |_| detail.read().waiting.clone());
     view! {
         <div class="diagnosis">
-            {cause} <Show when=move || !is_page && !detail.read().steps.is_empty()>
+            {cause} {move || waits.get().map(waiting)} <Show when=move || !is_page && detail.read().changes.is_some()>
+                <Button class="link later" on_press=open_page>
+                    {Text::ShowEdit}
+                </Button>
+            </Show> <Show when=move || !is_page && !detail.read().steps.is_empty()>
                 <ol class="steps" aria-label=Text::Steps.get()>
                     {move || detail.read().steps.iter().map(step).collect_view()}
                 </ol>

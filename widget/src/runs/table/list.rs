@@ -18,7 +18,7 @@ use crate::runs::filters::{EnvironmentPicker, FlowPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::period::{Bounds, PeriodPicker};
-use crate::ui::{Body, Button, Card, Choice, Omissions, SearchField, Select, Show, use_questions};
+use crate::ui::{Body, Button, Card, Choice, Omissions, SearchField, Select, Show, note, use_questions};
 use crate::words::{Text, dotted, format};
 
 type RunsPlace = Place<ListFlowRuns, TableState>;
@@ -46,9 +46,33 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
         state.update(|state| state.oldest_marked = shown().last().map(|run| run.started).or(state.oldest_marked))
     };
     Effect::watch(move || top_row.track(), move |_, _, _| reach(), false);
-    let show_flow = move || {
-        let ListRunsArgs { flow, environment, .. } = args.get();
-        nav.open(Screen::flow(GetFlowArgs { flow: flow.unwrap_or_default(), environment, ..GetFlowArgs::default() }));
+    let open_flow = move |flow: Option<String>| {
+        let environment = args.get().environment;
+        flow.into_iter().for_each(|flow| {
+            nav.open(Screen::flow(GetFlowArgs { flow, environment: environment.clone(), ..GetFlowArgs::default() }))
+        });
+    };
+    let show_flow = move || open_flow(args.get().flow);
+    let has_found_nothing =
+        move || args.read().search.is_some() && list.read().as_ref().is_some_and(|list| list.runs.is_empty());
+    let why_no_run = move || match args.read().flow {
+        Some(_) => view! {
+            <Button id="why-no-run" on_press=show_flow>
+                {Text::WhyNoRun}
+            </Button>
+        }
+        .into_any(),
+        None => view! {
+            <FlowPicker
+                id="why-no-run"
+                label=Text::WhyNoRun
+                unchosen=Text::ChooseFlow
+                environment=Memo::new(move |_| args.get().environment)
+                chosen=Signal::stored(None::<String>)
+                on_change=open_flow
+            />
+        }
+        .into_any(),
     };
 
     let subtitle = move || {
@@ -76,6 +100,9 @@ pub fn RunsScreen(place: RunsPlace) -> impl IntoView {
                 </Show>
                 <RunTable rows />
                 <ListCoverage list is_search=Signal::derive(move || args.read().search.is_some()) />
+                <Show when=move || {
+                    has_found_nothing() && chat.can_read()
+                }>{note(Text::NoRunStarted.into())} <div class="actions">{why_no_run}</div></Show>
             </Body>
             <footer>
                 <LastDecision />

@@ -10,6 +10,7 @@ mod rows;
 mod state;
 mod texts;
 mod view;
+mod waiting;
 
 pub use list::RunsScreen;
 pub use rows::{Rows, Setting};

@@ -29,6 +29,12 @@ pub struct Setup {
     #[serde(rename = "promise")]
     pub schedule: Option<PlainRecurrence>,
     pub max_runs: Option<i64>,
+    /// Events start it, and not a clock or a person.
+    pub is_event_driven: bool,
+    /// A step of it waits on purpose, so a run's duration says nothing.
+    pub waits: bool,
+    /// The shortest time after which one of its approvals times out.
+    pub approval_limit_ms: Option<i64>,
     pub last_modified: Option<Timestamp>,
     pub suspended_at: Option<Timestamp>,
     pub warning: Option<Warning>,

@@ -10,7 +10,7 @@ use super::ReadableFlows;
 use super::causes::failed_in;
 use super::latest::first_run;
 use super::numbers::{
-    FlowNumber,
+    END_OF_TIME, FlowNumber,
     StoredPhase::{self, Running, Succeeded},
     within,
 };
@@ -65,7 +65,11 @@ impl HistoryStore {
         let sums = "CAST(COALESCE(SUM(runs), 0) AS BIGINT), CAST(COALESCE(SUM(searched), 0) AS BIGINT)";
         let sums = built(&select(sums, "history_flows", flows.have(col("number"))));
         let (mut runs, mut searched) = self.store.rows::<(i64, i64)>(sums).await?[0];
-        for outside in [0..period.start, period.end..i64::MAX].into_iter().filter(|period| !period.is_empty()) {
+        for outside in [0..period.start, period.end..END_OF_TIME] {
+            // Mostly there is no such run at all, which is seen without a look at each flow.
+            if self.count_up_to(select("1", "history_runs", within(col("number"), &outside)), 1).await? == 0 {
+                continue;
+            }
             let outside = self.coverage_of(flows, outside).await?;
             (runs, searched) = (runs - outside.0, searched - outside.1);
         }

@@ -6,11 +6,11 @@ use sea_query::Order;
 use sqlx::Row;
 
 use super::HistoryStore;
-use super::ReadableFlows;
 use super::numbers::{
     FlowNumber, RunNumber,
     StoredPhase::{self, Failed, Running, Succeeded},
 };
+use super::{ReadableFlows, RunSelection};
 use crate::platform::store::build::{Asc, Desc, Expr, ExprTrait, Select, all, built, col, nested, select};
 use crate::support::error::Result;
 
@@ -66,6 +66,12 @@ impl HistoryStore {
             (row.get(8), latest_runs)
         });
         Ok(latest_by_flow.collect())
+    }
+
+    /// The numbers of a selection's first runs, oldest first.
+    pub async fn oldest(&self, selection: &RunSelection, most: u64) -> Result<Vec<RunNumber>> {
+        let mut runs = select("r.number", "history_runs r", selection.condition());
+        self.store.values(built(runs.order_by("number", Asc).limit(most))).await
     }
 
     /// When the last of the latest runs ended. Where several run at once, that need not be the last to start.

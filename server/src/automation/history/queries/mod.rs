@@ -23,6 +23,8 @@ mod statistics;
 mod terms;
 #[cfg(test)]
 pub mod tests;
+mod usual;
+mod versions;
 mod visits;
 
 use std::sync::Arc;
@@ -55,6 +57,8 @@ pub use search::{Match, Position};
 pub use selection::{ReadableFlows, RunSelection};
 pub use statistics::Statistics;
 pub use terms::stored_words;
+pub use usual::DayDurations;
+pub use versions::VersionPeriod;
 pub use visits::VisitKind;
 
 /// Hundreds of flows may be read at once. They queue here, so that an order never waits behind all of them.

@@ -101,18 +101,20 @@ impl HistoryStore {
         Ok(by_flow)
     }
 
-    /// Forgets the viewers who have not listed a flow since `time`, and then the flows that nobody has and that have no runs.
+    /// Forgets the viewers who have not listed a flow since `time` and the versions that ended before it, and then the flows that nobody has and that have no runs.
     pub async fn delete_unused(&self, time: i64) -> Result<()> {
         let (mut write, _turn) = self.write().await?;
         write.take_numbers("history_flow", 0).await?;
         for delete in [
             "DELETE FROM history_listings WHERE source = $1 AND listed_at < $2",
+            "DELETE FROM history_version_periods WHERE until < $2 AND flow IN (SELECT number FROM history_flows WHERE source = $1)",
             "DELETE FROM history_rights WHERE listed_at < $2 AND flow IN (SELECT number FROM history_flows WHERE source = $1)",
         ] {
             write.change(query(delete).bind(self.source).bind(time)).await?;
         }
         for delete in [
             "DELETE FROM history_flows WHERE runs = 0 AND number NOT IN (SELECT flow FROM history_rights)",
+            "DELETE FROM history_versions WHERE (flow, id) NOT IN (SELECT flow, id FROM history_version_periods)",
             "DELETE FROM history_visits WHERE NOT EXISTS
                 (SELECT 1 FROM history_rights r WHERE r.viewer = history_visits.viewer AND r.flow = history_visits.flow)",
         ] {

@@ -4,6 +4,7 @@
 
 mod advice;
 mod body;
+mod checks;
 mod children;
 mod culprit;
 mod fingerprint;
@@ -23,6 +24,7 @@ use crate::support::secrets::hide_quoted;
 use crate::support::text::tidy;
 use flowdesk_shared::runs::{Advice, Cause};
 
+pub use checks::check_error;
 pub use fingerprint::{cause_id, read_cause_id, short_hash};
 pub use outcome::Diagnosis;
 pub use outcome::in_order;

@@ -18,6 +18,7 @@ mod scrub;
 mod service;
 mod shown;
 mod subject;
+mod waiting;
 
 pub use choice::Iteration;
 pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
@@ -25,6 +26,7 @@ pub use definitions::Definitions;
 pub use fields::Fields;
 pub use identity::{identity, message_id};
 pub use run_secrets::run_secrets;
+pub use scrub::{Purpose, Scrubber};
 pub use service::RunData;
 pub use shown::TriggerData;
 pub use subject::{likeness, subject};

@@ -84,7 +84,7 @@ impl<'a> Scrubber<'a> {
         data
     }
 
-    fn value(self, name: &str, value: Value) -> Value {
+    pub fn value(self, name: &str, value: Value) -> Value {
         match value {
             Value::String(text) => self.text(name, &text),
             Value::Array(items) => match &items[..] {

@@ -27,8 +27,8 @@ const TRIGGER_CACHE_BYTES: u64 = 4 << 20;
 const ITERATIONS_COUNTED: usize = 300;
 
 pub struct RunData {
-    source: Arc<dyn RunSource>,
-    definitions: Arc<Definitions>,
+    pub(super) source: Arc<dyn RunSource>,
+    pub(super) definitions: Arc<Definitions>,
     contents: Arc<Contents>,
     triggers: Cache<(Arc<str>, FlowRef, String), Arc<TriggerData>>,
 }

@@ -78,12 +78,15 @@ fn numbered(fields: &Fields) -> Option<(&'static str, &str)> {
         let is_short = field.value.len() <= REFERENCE_CHARS && field.value.contains(|c: char| c.is_ascii_digit());
         is_short && relevance::of(field) != Relevance::Circumstance && !crate::support::text::is_guid(&field.value)
     };
-    let of_item = |item: &'static str, number| {
-        let found = fields.iter().filter(|field| is_called(field, &item.to_lowercase(), number)).find(is_number)?;
+    let numbers: Vec<_> = fields.iter().filter(is_number).map(|field| (field.name.to_lowercase(), field)).collect();
+    let of_item = |item: &'static str, endings: &str| {
+        let noun = item.to_lowercase();
+        let named = Vec::from_iter(numbers.iter().filter(|(name, _)| name.contains(&noun)).map(|(_, field)| *field));
+        let found = endings.split('|').find_map(|ending| named.iter().find(|field| is_called(field, &noun, ending)))?;
         Some((item, &*found.value))
     };
     let in_idoc = || Some(("Document", of_item("Bel", "nr")?.1));
-    ITEMS.split('|').find_map(|item| NUMBERS.split('|').find_map(|number| of_item(item, number))).or_else(in_idoc)
+    ITEMS.split('|').find_map(|item| of_item(item, NUMBERS)).or_else(in_idoc)
 }
 
 /// Whether a field's path ends in `noun` and one of `endings`, as `invoice.number` and `cr4f2_invoicenumber` do.

@@ -28,6 +28,7 @@ use crate::support::text::{clip, first_names, quoted};
 use crate::support::time::{from_ms, now_ms};
 use crate::support::{cursor, size};
 
+const CAUSES_SHOWN: usize = 4;
 const LIST: &str = "outcomes";
 const HELD_GROUPS_SHOWN: usize = 8;
 const HELD_GROUPS_IN_FULL: usize = 200;
@@ -127,6 +128,7 @@ impl PlanReports {
             (cursor::decode(LIST, args.cursor.as_deref())?.unwrap_or(-1), size::extra_room(args.full));
         let stored = self.own_plan(access, id).await?;
         let mut summary = stored.summary()?;
+        summary.causes.truncate(if extra_room > 0 { usize::MAX } else { CAUSES_SHOWN });
         for omission in summary.incomplete.iter_mut().filter(|omission| omission.loading && stored.is_unattended()) {
             *omission = OmissionBuilder::new(omission.part, &omission.what).because(Code::Unknown, cut_short(&stored));
         }

@@ -17,7 +17,7 @@ use crate::automation::sources::Access;
 use crate::support::text::clip;
 
 const FLOWS_SHOWN: usize = 10;
-const CAUSES_SHOWN: usize = 4;
+const CAUSES_KEPT: usize = 200;
 const DETAILS_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Of the runs that the plan takes.
@@ -81,6 +81,6 @@ fn causes(runs: &[Candidate]) -> Vec<PlannedCause> {
     }
     let mut causes: Vec<_> = by_id.into_values().collect();
     causes.sort_by_key(|cause| Reverse(cause.count));
-    causes.truncate(CAUSES_SHOWN);
+    causes.truncate(CAUSES_KEPT);
     causes
 }

@@ -42,7 +42,8 @@ pub fn found(list: &RunList, spans_environments: bool) -> Lines {
         say!(
             lines,
             "Every word must match, so try the number or name alone. Of a trigger's data, at most 50 values are \
-             searched: the first 200 characters of each, and the numbers and addresses in the rest."
+             searched: the first 200 characters of each, and the numbers and addresses in the rest. If no run \
+             started, get_flow shows why: the trigger's conditions and latest checks."
         );
         if !spans_environments {
             say!(lines, "{ONE_ENVIRONMENT}");

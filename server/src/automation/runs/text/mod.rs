@@ -2,6 +2,7 @@
 
 pub mod lists;
 mod run_data;
+mod why;
 
 use std::fmt::Display;
 
@@ -74,6 +75,10 @@ pub fn detail(detail: &RunDetail) -> Lines {
             .and("in step ", Some(Quoted(&cause.action)).filter(|action| !action.0.is_empty()))
             .and("iteration ", quote(&cause.iteration));
         say!(lines, "{}", advice(cause.advice, cause.uncertain, detail.run.source));
+    }
+    why::changes(&mut lines, detail);
+    if let Some(waiting) = &detail.waiting {
+        why::waiting(&mut lines, waiting);
     }
     if let Some(trigger) = &detail.trigger {
         run_data::trigger(&mut lines, trigger);

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::items::scatter;
-use super::model::{Connector, DAY, DemoFlow, LOOP, Step, Trigger, Work};
+use super::model::{Connector, DAY, DemoFlow, Edit, LOOP, Step, Trigger, Work};
 use super::world::World;
 use crate::automation::sources::{ConnectionReference, FlowDetails};
 use crate::support::time::from_ms;
 
 const OWNER: &str = "00000000-0000-4000-8000-00000000de30";
 
-pub fn of(flow: &DemoFlow, world: &World) -> FlowDetails {
+/// As they were at `time`.
+pub fn at(flow: &DemoFlow, world: &World, time: i64) -> FlowDetails {
     let in_steps = flow.steps.iter().filter_map(|Step(_, work, _)| Some(work.operation()?.0));
     let connectors: BTreeSet<_> = in_steps.chain(flow.trigger.connector()).collect();
     let connection = |Connector(id, name)| ConnectionReference {
@@ -21,12 +22,18 @@ pub fn of(flow: &DemoFlow, world: &World) -> FlowDetails {
         display_name: Some(name.into()),
         ..ConnectionReference::default()
     };
-    let modified_days_ago = 3 + scatter(flow.latest as usize, 90) as i64;
+    let mut definition = json!({"triggers": {flow.trigger.name(): trigger(flow, world)}, "actions": actions(flow)});
+    let mut saved = world.minutes_before_epoch((30 + scatter(flow.latest as usize, 90) as i64) * DAY);
+    if let Some(Edit(minutes_ago, edit)) = flow.edit.as_ref().filter(|edit| world.minutes_before_epoch(edit.0) <= time)
+    {
+        edit(&mut definition);
+        saved = world.minutes_before_epoch(*minutes_ago);
+    }
     FlowDetails {
-        definition: json!({"triggers": {flow.trigger.name(): trigger(flow, world)}, "actions": actions(flow)}),
+        definition,
         connections: connectors.into_iter().map(connection).collect(),
         owner_id: Some(OWNER.into()),
-        last_modified: Some(from_ms(world.minutes_before_epoch(modified_days_ago * DAY))),
+        last_modified: Some(from_ms(saved)),
         workflow_entity_id: Some(flow.id.into()),
         suspended_at: (flow.state == "Suspended").then(|| from_ms(world.minutes_before_epoch(flow.latest / 2))),
         ..world.flow(flow).into()
@@ -57,10 +64,10 @@ fn trigger(flow: &DemoFlow, world: &World) -> Value {
 
 fn actions(flow: &DemoFlow) -> Map<String, Value> {
     let (mut actions, mut run_after) = (Map::new(), json!({}));
-    for &Step(name, work, _) in &flow.steps {
+    for &Step(name, work, fields) in &flow.steps {
         let (name, mut action) = match work {
-            Work::InLoop(..) => (LOOP, json!({"type": "Foreach", "actions": {name: action(work)}})),
-            _ => (name, action(work)),
+            Work::InLoop(..) => (LOOP, json!({"type": "Foreach", "actions": {name: action(work, fields)}})),
+            _ => (name, action(work, fields)),
         };
         action["runAfter"] = std::mem::replace(&mut run_after, json!({name: ["Succeeded"]}));
         actions.insert(name.into(), action);
@@ -68,8 +75,10 @@ fn actions(flow: &DemoFlow) -> Map<String, Value> {
     actions
 }
 
-fn action(work: Work) -> Value {
-    let call = |Connector(id, _), operation| json!({"host": {"connectionName": id, "operationId": operation}});
+fn action(work: Work, fields: &str) -> Value {
+    let read = |field: &str| (field.to_owned(), format!("@triggerBody()?['{field}']").into());
+    let parameters = Map::from_iter(fields.split_whitespace().map(read));
+    let call = |Connector(id, _), operation| json!({"host": {"connectionName": id, "operationId": operation}, "parameters": parameters});
     match work {
         Work::Call(connector, id) | Work::InLoop(connector, id) => {
             json!({"type": "OpenApiConnection", "inputs": call(connector, id)})
@@ -78,7 +87,9 @@ fn action(work: Work) -> Value {
             "type": "OpenApiConnection", "inputs": call(connector, id),
             "runtimeConfiguration": {"secureData": {"properties": ["inputs", "outputs"]}},
         }),
-        Work::Approval(connector, id) => json!({"type": "OpenApiConnectionWebhook", "inputs": call(connector, id)}),
+        Work::Approval(connector, id) => {
+            json!({"type": "OpenApiConnectionWebhook", "inputs": call(connector, id), "limit": {"timeout": "P2D"}})
+        }
         Work::Http(uri) => json!({"type": "Http", "inputs": {"method": "POST", "uri": uri}}),
         Work::Child(id) => json!({"type": "Workflow", "inputs": {"host": {"workflowReferenceName": id}}}),
         Work::Response => json!({"type": "Response", "kind": "PowerApp"}),

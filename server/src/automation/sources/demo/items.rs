@@ -143,3 +143,20 @@ pub fn feedback(item: Item) -> Value {
         "rating": 2 + scatter(item.runs_ago, 4),
     })
 }
+
+pub fn payment(item: Item) -> Value {
+    let number = 36_200 - item.runs_ago;
+    json!({
+        "ID": number - 35_500, "Title": format!("Payment {number}"), "Vendor": pick(&COMPANIES, number),
+        "VendorNumber": format!("V-{}", 810 + number % 7), "Amount": amount(number),
+    })
+}
+
+pub fn returned_article(item: Item) -> Value {
+    let number = 57_900 - item.runs_ago;
+    json!({"ID": number - 57_000, "Title": format!("Return {number}"), "Article": pick(&ARTICLES, number), "Status": "Received"})
+}
+
+pub fn project_task(item: Item) -> Value {
+    json!({"ID": 9_900 - item.runs_ago, "Title": format!("Task {}", 9_900 - item.runs_ago), "Modified": item.at})
+}

@@ -1,7 +1,9 @@
 //! A made-up tenant that behaves as Power Automate does, except that it lists four months of runs. So the history
 //! holds from the first minute what it would otherwise take that long to gather.
 
+mod checks;
 mod details;
+mod edits;
 mod items;
 mod model;
 mod queries;
@@ -19,8 +21,7 @@ use self::model::DemoFlow;
 use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::{DemoRun, World};
 use super::{
-    Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
-    TriggerFailure,
+    Access, Action, FlowDetails, FlowRef, FlowVersion, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
 };
 use crate::automation::sources::demo::queries::{ChangeKind, DemoStore};
 use crate::platform::store::Store;
@@ -131,7 +132,7 @@ impl RunSource for Demo {
     }
 
     async fn flow_details(&self, _: &Access, _: &str, id: &str) -> Result<FlowDetails> {
-        Ok(details::of(find(id)?, &self.world().await?))
+        Ok(details::at(find(id)?, &self.world().await?, now_ms()))
     }
 
     async fn runs(
@@ -174,11 +175,13 @@ impl RunSource for Demo {
         Ok(Output { text: link.uri.clone(), is_whole: true })
     }
 
-    async fn trigger_failure(&self, _: &Access, flow: &FlowRef, _: Option<&str>) -> Result<Option<TriggerFailure>> {
-        let flow = find(&flow.id)?;
-        let since = Some(from_ms(self.world().await?.minutes_before_epoch(flow.latest - flow.every)));
-        let failure = flow.trigger_error.map(|(code, message)| Failure { code: code.into(), message: message.into() });
-        Ok(failure.map(|failure| TriggerFailure { failure, since }))
+    async fn trigger_checks(&self, _: &Access, flow: &FlowRef, _: Option<&str>) -> Result<Vec<Action>> {
+        Ok(checks::of(find(&flow.id)?, &self.world().await?))
+    }
+
+    async fn version_of(&self, _: &Access, flow: &FlowRef, run_id: &str) -> Result<Option<FlowVersion>> {
+        let run = self.kept_run(flow, run_id).await?;
+        Ok(Some(details::at(run.flow, &self.world().await?, run.started).into()))
     }
 
     async fn resubmit(&self, _: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {

@@ -10,6 +10,8 @@ pub const DAY: i64 = 24 * 60;
 pub const HISTORY_MINUTES: i64 = 120 * DAY;
 /// The step that takes most of a run's time, and the one that fails.
 pub const MAIN_STEP: usize = 2;
+const SURGE_RUNS: usize = 150;
+const QUEUED_RUNS: usize = 12;
 pub const LOOP: &str = "Apply_to_each";
 
 pub struct DemoFlow {
@@ -26,6 +28,22 @@ pub struct DemoFlow {
     pub steps: [Step; 4],
     pub trouble: Option<Trouble>,
     pub trigger_error: Option<(&'static str, &'static str)>,
+    pub edit: Option<Edit>,
+    pub oddity: Option<Oddity>,
+}
+
+/// Somebody changed the definition so many minutes before the epoch.
+pub struct Edit(pub i64, pub fn(&mut Value));
+
+/// How a flow has come to differ from its past, though nothing fails.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Oddity {
+    /// For half an hour after `latest` it triggered itself, and the last of those runs still wait their turn.
+    Runaway,
+    /// Its latest runs take minutes.
+    Slower,
+    /// It ran at an even pace, until `latest`.
+    Quiet,
 }
 
 /// Its id and its name.
@@ -80,22 +98,27 @@ impl DemoFlow {
     /// How many minutes before the epoch each run started, newest first. The business has grown, so events used to
     /// be rarer.
     pub fn starts(&self) -> impl Iterator<Item = i64> {
-        let earlier = |&minutes: &i64| {
-            let age = if self.trigger == Trigger::Daily { 0 } else { (minutes - self.latest - DAY).max(0) };
+        let is_even = self.oddity == Some(Oddity::Quiet);
+        let earlier = move |&minutes: &i64| {
+            let age = if self.trigger == Trigger::Daily || is_even { 0 } else { (minutes - self.latest - DAY).max(0) };
             Some(minutes + self.every + self.every * age / (4 * DAY))
         };
-        std::iter::successors(Some(self.latest), earlier).take_while(|&minutes| minutes < HISTORY_MINUTES)
+        let oldest = if is_even { 24 * DAY } else { HISTORY_MINUTES };
+        let usual = std::iter::successors(Some(self.latest), earlier).take_while(move |&minutes| minutes < oldest);
+        let surge = (0..SURGE_RUNS).filter(|_| self.oddity == Some(Oddity::Runaway));
+        surge.map(|index| self.latest - 30 + index as i64 * 30 / SURGE_RUNS as i64).chain(usual)
     }
 
-    /// Each trouble has also struck now and then in earlier weeks.
+    /// A trouble that no edit has caused has also struck now and then in earlier weeks.
     pub fn trouble_of(&self, runs_ago: usize, minutes_ago: i64) -> Option<&Trouble> {
-        let is_earlier_case = minutes_ago > 2 * DAY && runs_ago % 35 == 1;
+        let is_earlier_case = minutes_ago > 2 * DAY && runs_ago % 35 == 1 && self.edit.is_none();
         self.trouble.as_ref().filter(|trouble| trouble.during.contains(&minutes_ago) || is_earlier_case)
     }
 
     /// The latest approval is still awaited, and so is one that somebody has forgotten.
     pub fn is_unfinished(&self, runs_ago: usize) -> bool {
         self.waits_for_approval() && matches!(runs_ago, 0 | 12)
+            || self.oddity == Some(Oddity::Runaway) && runs_ago < QUEUED_RUNS
     }
 
     pub fn waits_for_approval(&self) -> bool {

@@ -89,6 +89,10 @@ fn action(run: &DemoRun, Step(name, work, fields): &Step, item: Item, status: St
 
 fn inputs(work: Work, given: Value) -> Value {
     match (work, work.operation()) {
+        (Work::Approval(..), Some((_, operation))) => json!({"host": {"operationId": operation}, "parameters": {
+            "WebhookApprovalCreationInput/title": format!("Leave for {}", given["Employee"].as_str().unwrap_or_default()),
+            "WebhookApprovalCreationInput/assignedTo": given["Manager"],
+        }}),
         (_, Some((_, operation))) => json!({"host": {"operationId": operation}, "parameters": given}),
         (Work::Http(uri), _) => json!({"method": "POST", "uri": uri, "body": given}),
         (Work::Compose, _) => given,

@@ -3,11 +3,11 @@
 //! Invoice 4711 passes through three of them: its goods were booked, it came by mail, and its approval has just
 //! failed. The same befell invoice 4500 three months ago.
 
-use super::items;
 use super::model::Trigger::{Daily, Parent, Polling, Webhook};
 use super::model::Work::{Approval, Call, Child, Compose, Http, InLoop, Response, Secured};
-use super::model::{Connector, DAY, DemoFlow, Step, Trigger, Work};
+use super::model::{Connector, DAY, DemoFlow, Oddity, Step, Trigger, Work};
 use super::troubles;
+use super::{edits, items};
 
 pub const PRODUCTION: &str = "demo-production";
 pub const SANDBOX: &str = "demo-sandbox";
@@ -48,13 +48,15 @@ const USUAL: DemoFlow = DemoFlow {
     ],
     trouble: None,
     trigger_error: None,
+    edit: None,
+    oddity: None,
 };
 
 const POSTING_TO_ERP: DemoFlow = DemoFlow { trouble: Some(troubles::ERP_OUTAGE), ..USUAL };
 
 /// A run's id ends in its flow's place here, so new flows go last.
 #[rustfmt::skip]
-pub static FLOWS: [DemoFlow; 17] = [
+pub static FLOWS: [DemoFlow; 20] = [
     DemoFlow {
         id: "invoice-approval", name: "Rechnung freigeben", latest: 4, every: 95,
         item: items::invoice, trouble: Some(troubles::NO_APPROVER),
@@ -176,6 +178,7 @@ pub static FLOWS: [DemoFlow; 17] = [
     DemoFlow {
         id: "invoice-mail", name: "Receive invoices by mail", latest: 6, every: 95,
         trigger: Webhook(OUTLOOK, "When_a_new_email_arrives_(V3)"), item: items::invoice_mail,
+        oddity: Some(Oddity::Slower),
         steps: [
             Step("Get_email", Call(OUTLOOK, "GetEmailV2"), "subject"),
             Step("Save_attachment", CREATE_FILE, "attachments"),
@@ -203,6 +206,33 @@ pub static FLOWS: [DemoFlow; 17] = [
             Step("Select", Compose, "rows"),
             Step("Post_to_ERP", Http("https://erp.contoso.example/api/rates"), "day rows"),
             Step("Create_file", CREATE_FILE, "day"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "vendor-payments", name: "Pay vendors", latest: 310, every: 300,
+        item: items::payment, trouble: Some(troubles::NO_SUCH_VENDOR), edit: Some(edits::WRONG_LOOKUP),
+        steps: [
+            Step("Get_payment", GET_ITEM, "ID"),
+            Step("Compose_reference", Compose, "Title"),
+            Step("Look_up_vendor", Call(DATAVERSE, "GetItem"), "VendorNumber"),
+            Step("Confirm_payment", SEND_MAIL, "Title Amount"),
+        ],
+        ..USUAL
+    },
+    DemoFlow {
+        id: "returns", name: "Book returns", latest: 2_400, every: 80,
+        item: items::returned_article, edit: Some(edits::NARROW_CONDITION), oddity: Some(Oddity::Quiet),
+        ..USUAL
+    },
+    DemoFlow {
+        id: "task-status", name: "Update task status", latest: 270, every: 900,
+        trigger: Polling(SHAREPOINT, "When_an_item_is_modified"), item: items::project_task, oddity: Some(Oddity::Runaway),
+        steps: [
+            Step("Get_task", GET_ITEM, "ID"),
+            Step("Compose_status", Compose, "Title"),
+            Step("Update_task", UPDATE_ITEM, "ID"),
+            Step("Tell_owner", SEND_MAIL, "Title"),
         ],
         ..USUAL
     },

@@ -31,3 +31,5 @@ pub const NO_LICENCE: Trouble =
 
 pub const NO_ANSWER_FROM_CHILD: Trouble =
     passing(OUT_OF_LICENCES, 502, "NoResponse", "The server did not receive a response from an upstream server.");
+
+pub const NO_SUCH_VENDOR: Trouble = lasting(0..630, 404, "NotFound", "No vendor has this number.");

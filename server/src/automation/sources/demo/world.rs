@@ -4,7 +4,7 @@ use flowdesk_shared::runs::{Flow, GENERIC_FAILURE, Status};
 use serde_json::{Value, json};
 
 use super::items::{Item, scatter};
-use super::model::{DemoFlow, Trigger, Trouble};
+use super::model::{DemoFlow, Oddity, Trigger, Trouble};
 use super::tenant::{FLOWS, FORMS};
 use crate::automation::sources::demo::queries::{ChangeKind, DemoChange};
 use crate::automation::sources::{Content, Failure, Link, SourceRun};
@@ -72,11 +72,14 @@ impl World {
     }
 
     fn past_run(&self, flow: &'static DemoFlow, runs_ago: usize, minutes_ago: i64) -> DemoRun {
-        let began = self.minutes_before_epoch(minutes_ago);
+        // A surge has several runs in a minute.
+        let apart = if flow.oddity == Some(Oddity::Runaway) { runs_ago as i64 % 5 * 100 } else { 0 };
+        let began = self.minutes_before_epoch(minutes_ago) - apart;
         // The id follows the start, so that a renewed demo shares no run with the ledger's old entries.
         let serial = (began as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let chance = scatter(minutes_ago as usize, 100) as i64;
         let took = if flow.waits_for_approval() { 60_000 * (5 + chance) } else { 3_500 + chance.pow(3) / 60 };
+        let took = took + if flow.oddity == Some(Oddity::Slower) && runs_ago < 8 { 200_000 } else { 0 };
         let (started, ended, parent_id) = match flow.trigger {
             Trigger::Parent(parent) => (began + 1_100, began + took - 700, Some(run_id(parent, serial))),
             _ => (began, began + took, None),

@@ -4,12 +4,13 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Status;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 use url::Url;
 
 use super::run_wire::{self, RunRecord};
 use super::wire::{Item, StepProperties};
 use super::{Api, below, with_query};
-use crate::automation::sources::{Access, Action, Failure, Page, Partial, RunFilter, SourceRun, TriggerFailure};
+use crate::automation::sources::{Access, Action, Page, Partial, RunFilter, SourceRun};
 use crate::support::error::{Error, Kind, Result};
 
 /// The services are not known to take other statuses in a filter.
@@ -55,12 +56,13 @@ impl Api {
         Ok(self.page(access, url, page).await?.map(Option::unwrap_or_default).map(Item::into_action))
     }
 
-    pub async fn trigger_failure(
-        &self,
-        access: &Access,
-        flow: Url,
-        likely_name: Option<&str>,
-    ) -> Result<Option<TriggerFailure>> {
+    /// A run's properties, with the part that `expanded` names.
+    pub async fn expanded_run(&self, access: &Access, flow: Url, id: &str, expanded: &str) -> Result<Value> {
+        let url = with_query(below(flow, &["runs", id])?, &format!("$expand=properties/actions,{expanded}"));
+        Ok(self.get::<Item<Value>>(access, url).await?.properties)
+    }
+
+    pub async fn trigger_checks(&self, access: &Access, flow: Url, likely_name: Option<&str>) -> Result<Vec<Action>> {
         let is_missing = |checks: &Result<_>| checks.as_ref().is_err_and(|error| error.kind == Kind::NotFound);
         let by_likely_name = async { Some(self.latest_checks(access, &flow, likely_name?).await) };
         let checks = match by_likely_name.await.filter(|checks| !is_missing(checks)) {
@@ -69,15 +71,7 @@ impl Api {
                 async { self.latest_checks(access, &flow, &self.current_trigger(access, &flow).await?).await }.await
             }
         };
-        if is_missing(&checks) {
-            return Ok(None);
-        }
-        let failed: Vec<_> = checks?.into_iter().take_while(Action::has_failed).collect();
-        let since = failed.last().and_then(|check| check.started);
-        Ok(failed.into_iter().next().map(|Action { error, code, .. }| {
-            let failure = error.unwrap_or(Failure { code, message: "The trigger's latest check failed.".into() });
-            TriggerFailure { failure, since }
-        }))
+        if is_missing(&checks) { Ok(Vec::new()) } else { checks }
     }
 
     pub async fn resubmit(&self, access: &Access, flow: Url, run: &SourceRun) -> Result<Option<String>> {

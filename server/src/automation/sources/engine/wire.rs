@@ -57,6 +57,7 @@ pub struct StepProperties {
     repetition_count: Lenient<u32>,
     repetition_indexes: Lenient<Vec<Repetition>>,
     retry_history: Lenient<Vec<IgnoredAny>>,
+    fired: Lenient<bool>,
 }
 
 #[derive(Deserialize)]
@@ -102,6 +103,7 @@ impl Item<StepProperties> {
             iterations: step.repetition_count.0,
             iteration: step.repetition_indexes.0.map(place),
             retries: step.retry_history.0.map_or(0, |retries| retries.len()),
+            has_fired: step.fired.0 == Some(true),
         }
     }
 }

@@ -16,8 +16,8 @@ use self::addresses::Addresses;
 use self::wire::{Resource, Subscription};
 use super::engine::{Api, Client, FlowsWithSecrets, below, with_query};
 use super::{
-    Access, Action, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
-    TriggerFailure,
+    Access, Action, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, Output, Page, Partial, RunFilter, RunSource,
+    SourceRun,
 };
 use crate::platform::identity::{Cloud, Credential};
 use crate::support::error::{Error, Kind, Result, refuse};
@@ -190,16 +190,27 @@ impl RunSource for LogicApps {
         self.api.content(access, link, max_bytes).await
     }
 
-    async fn trigger_failure(
-        &self,
-        access: &Access,
-        flow: &FlowRef,
-        likely_name: Option<&str>,
-    ) -> Result<Option<TriggerFailure>> {
-        match self.api.trigger_failure(access, self.addresses.runtime(flow)?, likely_name).await {
-            Err(error) => self.or_stateless(access, flow, error, None).await,
-            failure => failure,
+    async fn trigger_checks(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Vec<Action>> {
+        match self.api.trigger_checks(access, self.addresses.runtime(flow)?, likely_name).await {
+            Err(error) => self.or_stateless(access, flow, error, Vec::new()).await,
+            checks => checks,
         }
+    }
+
+    async fn version_of(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Option<FlowVersion>> {
+        let (url, is_standard) =
+            (self.addresses.runtime(flow)?, self.addresses.id(&flow.environment, &flow.id)?.app.is_some());
+        let run = self.api.expanded_run(access, url.clone(), run_id, "workflow/properties").await?;
+        let workflow = &run["workflow"];
+        // Only a Consumption workflow's own list of versions has the parameters and connections.
+        if let Some(name) = workflow["name"].as_str().filter(|_| !is_standard) {
+            match self.api.get::<Resource>(access, below(url, &["versions", name])?).await {
+                Ok(version) => return Ok(Some(version.into_details().into())),
+                Err(error) if error.is_outage() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(wire::read_version(&workflow["properties"]))
     }
 
     async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {

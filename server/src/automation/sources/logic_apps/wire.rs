@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::automation::sources::engine::wire::{NAME_CHARS, read_text, read_time};
 use crate::automation::sources::engine::{Lenient, Listed};
-use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle};
-use crate::model::definition::Definition;
+use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle, FlowVersion};
+use crate::model::definition::{Definition, members};
 use crate::model::workflow_id::WorkflowId;
 use crate::support::text::tidy;
 
@@ -109,6 +109,7 @@ impl Resource {
         FlowDetails {
             definition: self.definition().clone(),
             connections: self.connections(),
+            parameter_values: self.properties["parameters"].clone(),
             last_modified: read_time(read_text(&self.properties["changedTime"])),
             ..self.flow().into()
         }
@@ -129,6 +130,12 @@ impl Resource {
     }
 }
 
+/// From the properties of the workflow that a run names.
+pub fn read_version(workflow: &Value) -> Option<FlowVersion> {
+    let saved = read_time(read_text(&workflow["changedTime"]));
+    Some(FlowVersion { definition: workflow.get("definition")?.clone(), saved, settings: None })
+}
+
 /// `connector` and `connection` are resource ids.
 fn connection(key: &str, connector: &Value, connection: &Value) -> ConnectionReference {
     // An id can be an expression, which ends in no name.
@@ -143,10 +150,6 @@ fn connection(key: &str, connector: &Value, connection: &Value) -> ConnectionRef
         key,
         ..ConnectionReference::default()
     }
-}
-
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
 }
 
 fn is(value: &Value, word: &str) -> bool {

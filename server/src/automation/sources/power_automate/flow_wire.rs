@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::automation::sources::engine::Lenient;
 use crate::automation::sources::engine::wire::{Item, NAME_CHARS, read_text, read_time};
-use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle, Suspension};
+use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle, FlowVersion, Suspension};
+use crate::model::definition::members;
 use crate::support::text::tidy;
 
 #[derive(Default, Deserialize)]
@@ -77,11 +78,11 @@ impl Item<FlowProperties> {
     pub fn into_details(self) -> FlowDetails {
         let (flow, more) = (self.flow(), self.properties);
         let warning = &more.estimated_suspension_data;
-        let references = more.connection_references.as_object().into_iter().flatten();
         FlowDetails {
             flow,
             definition: more.definition,
-            connections: references.map(|(key, reference)| read_connection(key, reference)).collect(),
+            connections: read_connections(&more.connection_references),
+            parameter_values: Value::Null,
             owner_id: read_text(&more.owning_user["azureActiveDirectoryObjectId"])
                 .or(read_text(&more.creator["objectId"])),
             last_modified: read_time(more.last_modified_time.0),
@@ -94,6 +95,20 @@ impl Item<FlowProperties> {
     }
 }
 
+/// From the properties of the flow that a run has attached.
+pub fn read_version(flow: &Value) -> Option<FlowVersion> {
+    let references = Some(&flow["connectionReferences"]).filter(|references| references.is_object());
+    Some(FlowVersion {
+        definition: flow.get("definition")?.clone(),
+        saved: read_time(read_text(&flow["lastModifiedTime"])),
+        settings: references.map(|references| (read_connections(references), Value::Null)),
+    })
+}
+
+fn read_connections(references: &Value) -> Vec<ConnectionReference> {
+    members(references).map(|(key, reference)| read_connection(key, reference)).collect()
+}
+
 /// A solution's export has `api.name` and `runtimeSource` where the API has `id` and `source`.
 fn read_connection(key: &str, reference: &Value) -> ConnectionReference {
     let connector = reference["id"].as_str().or(reference["api"]["name"].as_str()).unwrap_or(key);
@@ -103,6 +118,9 @@ fn read_connection(key: &str, reference: &Value) -> ConnectionReference {
         connector: tidy(connector.rsplit('/').next().unwrap_or(connector), NAME_CHARS),
         display_name: read_text(&reference["displayName"]),
         connection_name: read_text(&reference["connectionName"]),
+        logical_name: [reference, &reference["connection"]]
+            .into_iter()
+            .find_map(|it| read_text(&it["connectionReferenceLogicalName"])),
         is_invokers: source.is_some_and(|source| source.eq_ignore_ascii_case("Invoker")),
     }
 }

@@ -19,8 +19,8 @@ use self::flow_wire::FlowProperties;
 use super::engine::wire::Item;
 use super::engine::{Api, Client, Detour, FlowsWithSecrets, below, with_query};
 use super::{
-    Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, Link, Output, Page, Partial, RunFilter,
-    RunSource, SourceRun, TriggerFailure,
+    Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, Output, Page, Partial,
+    RunFilter, RunSource, SourceRun,
 };
 use crate::platform::identity::{Cloud, Credential};
 use crate::support::error::Result;
@@ -173,13 +173,13 @@ impl RunSource for PowerAutomate {
         self.api.content(access, link, max_bytes).await
     }
 
-    async fn trigger_failure(
-        &self,
-        access: &Access,
-        flow: &FlowRef,
-        likely_name: Option<&str>,
-    ) -> Result<Option<TriggerFailure>> {
-        self.api.trigger_failure(access, self.addresses.flow(flow)?, likely_name).await
+    async fn trigger_checks(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Vec<Action>> {
+        self.api.trigger_checks(access, self.addresses.flow(flow)?, likely_name).await
+    }
+
+    async fn version_of(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Option<FlowVersion>> {
+        let run = self.api.expanded_run(access, self.addresses.flow(flow)?, run_id, "properties/flow").await?;
+        Ok(flow_wire::read_version(&run["flow"]["properties"]))
     }
 
     async fn broken_connections(&self, access: &Access, environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
