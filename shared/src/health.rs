@@ -127,6 +127,9 @@ pub struct Totals {
     /// How many of the resubmittable ones an active plan has yet to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub in_plans: u32,
+    /// The same for the retryable ones.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retryable_in_plans: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -129,7 +129,7 @@ test("a muting is seen and ended after its failures are gone, and marks are undo
   await chat.click("Activity");
   await chat.sees("Post to ERP", chat.row("Unmuted"));
   await chat.click("Reopen all", "Confirm");
-  await chat.sees("5 runs are open again");
+  await chat.sees("5 runs were reopened");
   await chat.click("Return");
   await chat.sees("5 open failures");
 });

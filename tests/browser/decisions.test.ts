@@ -95,7 +95,7 @@ test("a mark outlasts a failed call, a reload and an older answer, and can be un
   await chat.reload();
   await chat.sees("2 runs marked as handled");
   await chat.click("Undo");
-  await chat.sees("2 runs are open again");
+  await chat.sees("2 runs were reopened");
   await chat.button("Resubmit 2 selected runs…").waitFor();
 
   const release = await chat.delayAnswerOf("get_flow_run");

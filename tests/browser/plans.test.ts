@@ -32,7 +32,7 @@ test("stopped plans are found by name next day, after a restart; one is finished
 
   const chat = await openChat(t, browser, server, "flow_health", sideBar);
   const entry = (name) => chat.widget.locator("section .list > .progress", { hasText: name });
-  await chat.sees("8 of them wait in a plan.");
+  await chat.sees("8 open failures wait in a plan.");
   await chat.inspect("plans-257");
   await chat.button("Show progress", entry("Sync 001")).click();
   await chat.click("Resume", "Confirm");
@@ -172,4 +172,16 @@ test("trying a started plan's missing flow again makes a second plan, and leaves
   await chat.sees("Sync 002");
   await chat.click("Return");
   await chat.button("Stop").waitFor();
+});
+
+test("once all that a retry can mend waits in a plan, the main button leads there", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, unhurried);
+  const [flow] = outage(cloud, { flows: 1 }).flows;
+  flow.rerun = { status: "Running" };
+  cloud.addFlow({ name: "Invoices" }).addRun({ minutesAgo: 5, actions: failures.missingApprover() });
+  const plan = await startPlan(server, { flow: flow.id });
+  await planReaches(server, plan, { accepted: 1 });
+  const chat = await openChat(t, browser, server, "flow_health", sideBar);
+  await chat.sees("4 open failures wait in a plan.");
+  assert.deepEqual(await chat.widget.locator("footer > button").allInnerTexts(), ["Show plan", "1 run needs a look…"]);
 });

@@ -56,7 +56,8 @@ test("an outage at the very first call clears by itself", async (t) => {
   const { cloud, server } = await startTenant(t, {}, onDemand);
   brokenByEdit(cloud);
   const mend = cloud.fault({ reply: replies.serverError(503) });
-  const chat = await openChat(t, browser, server, "list_flow_runs");
+  const context = { toolInfo: { tool: { name: "list_flow_runs", inputSchema: { type: "object" } } } };
+  const chat = await openChat(t, browser, server, "list_flow_runs", { context });
   await chat.sees("Microsoft's service has a fault");
   mend();
   await chat.row("Pay vendors").waitFor();

@@ -106,6 +106,16 @@ test("a version that Flowdesk has seen serves when the service has forgotten the
   assert.deepEqual([changes.lastGoodRun, lines(changes)], [good.id, [["Tell", "inputs", "Done", "Paid", false]]]);
 });
 
+test("a flow that has not run since an edit has the version of its last success", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, onDemand);
+  const flow = cloud.addFlow({ name: "Pay vendors", definition: vendorDefinition() });
+  flow.addRun({ minutesAgo: 120 });
+  flow.edit(60, { definition: vendorDefinition("Vendors", "Paid") });
+  const [, old] = (await server.loaded("get_flow", { flow: flow.id })).flow.versions;
+  const { changes } = (await server.call("get_flow", { flow: flow.id, compare: old.id })).flow;
+  assert.deepEqual(lines(changes), [["Tell", "inputs", "Done", "Paid", false]]);
+});
+
 test("another connection and a Consumption workflow's new parameter are changes", async (t) => {
   const arm = await startArm(t);
   const settings = (connection, Site) => {

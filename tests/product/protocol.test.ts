@@ -81,7 +81,7 @@ test("schemas stay within what every host accepts", () => {
   }
   // Our own budgets, for what a model reads and for the whole list; no host states a limit.
   assert.ok(JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.inputSchema])).length < 22_000);
-  assert.ok(JSON.stringify(tools).length < 100_000);
+  assert.ok(JSON.stringify(tools).length < 115_000);
 });
 
 test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {

@@ -10,11 +10,11 @@ import { eventually } from "../support/wait.ts";
 
 const ids = (runs) => runs.map(({ id }) => id);
 
-test("the demo has 17 flows, hundreds of runs, and the invoice near the top", async (t) => {
+test("the demo has 20 flows, hundreds of runs, and the invoice near the top", async (t) => {
   const server = await startServer(t);
   const runs = await server.all("list_flow_runs", "runs", { limit: 250 });
   assert.ok(runs.length > 300);
-  assert.equal(new Set(runs.map(({ flow }) => flow)).size, 17);
+  assert.equal(new Set(runs.map(({ flow }) => flow)).size, 20);
   assert.partialDeepStrictEqual(runs[0], {
     flow: "Rechnung freigeben",
     status: "Failed",

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::automation::sources::{ConnectionReference, FlowDetails};
 use crate::model::definition::{Definition, Past, Trigger};
 use crate::support::omission::OmissionBuilder;
-use crate::support::secrets::hide_in_expression;
+use crate::support::secrets::{hide_in_data, hide_in_expressions};
 use crate::support::text::tidy;
 use crate::support::time::now;
 
@@ -34,7 +34,8 @@ pub fn fill(FlowPage { flow, incomplete }: &mut FlowPage, details: FlowDetails, 
         return incomplete.push(missing.because(Code::NotAvailable, "The service gives no definition for it."));
     };
     let connector = connector_of(&trigger, &details.connections);
-    let conditions = trigger.conditions.iter().map(|it| tidy(&hide_in_expression(it), CONDITION_CHARS)).collect();
+    let conditions =
+        trigger.conditions.iter().map(|it| tidy(&hide_in_data(&hide_in_expressions(it)), CONDITION_CHARS)).collect();
     let name = tidy(&trigger.name, NAME_CHARS);
     flow.trigger = Some(FlowTrigger { name, kind: trigger.kind, connector, conditions, checks: Vec::new() });
     let past = Past { last_run, last_saved: flow.last_modified };

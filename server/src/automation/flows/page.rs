@@ -109,6 +109,9 @@ async fn read_page(context: &Context, access: &Access, args: &GetFlowArgs) -> Re
         Ok(history) => {
             last_run = history.last_triggered().await?;
             fill_from_history(&mut page, &history, access).await?;
+            if let Err(error) = history.note_last_working_version(access, &context.jobs).await {
+                page.incomplete.push(OmissionBuilder::new(Part::Versions, "The last success's version").after(&error));
+            }
             versions::fill(&mut page, &history, today.as_deref(), args).await?;
         }
         Err(error) => page.incomplete.push(OmissionBuilder::runs_of(&target.name).after(&error)),

@@ -36,6 +36,7 @@ pub struct Causes {
     rarer: Vec<u32>,
     /// By environment: how many runs a plan for the advice `retry` would send.
     pub retryable: HashMap<String, u32>,
+    pub retryable_in_plans: u32,
     /// Failures whose cause is not known.
     pub omissions: Vec<Omission>,
 }
@@ -70,17 +71,18 @@ impl Causes {
         let explanation = |failures: &Failures| examples.get(&example(failures))?.explanation.as_ref();
         let cause = |failures: &Failures| explanation(failures)?.cause(children);
         let is_retryable = |failures: &&Failures| cause(failures).is_some_and(|cause| cause.advice == Advice::Retry);
-        let mut retryable = HashMap::new();
+        let (mut retryable, mut retryable_in_plans) = (HashMap::new(), 0);
         let retryable_failures = ranked.iter().map(|(_, failures)| failures).filter(is_retryable).flatten();
         for (flow, each) in retryable_failures.filter(|(_, each)| each.trial_advice.is_none()) {
             *retryable.entry(flow.environment.clone()).or_default() += sums([*each]).resubmittable;
+            retryable_in_plans += sums([*each]).in_plans;
         }
         let most = if is_full { CAUSES_IN_FULL } else { CAUSES_SHOWN };
         let rarer = ranked.split_off(ranked.len().min(most)).iter().map(|(_, failures)| count(failures)).collect();
 
         let hit = readable.among(flow_numbers(ranked.iter().flat_map(|(_, failures)| failures)));
         let (earlier, quieted) = tokio::try_join!(Earlier::read(store, &hit, since, children), store.quieted(&hit))?;
-        let mut causes = Self { groups: Vec::new(), rarer, retryable, omissions: Vec::new() };
+        let mut causes = Self { groups: Vec::new(), rarer, retryable, retryable_in_plans, omissions: Vec::new() };
         for (id, failures) in &ranked {
             let Some(group) = cause(failures).map(|cause| group(id, cause, failures)) else { continue };
             let in_period = failures.iter().filter(|(_, each)| each.is_in_period);

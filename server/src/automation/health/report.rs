@@ -25,7 +25,7 @@ use crate::support::{cursor, size};
 pub const LIST: &str = "health";
 const ENVIRONMENTS_SHOWN: usize = 5;
 const CAUSES_BYTES: usize = 4_400;
-const FINDINGS_BYTES: usize = 3_400;
+const FINDINGS_BYTES: usize = 3_900;
 const MUTINGS_BYTES: usize = 1_000;
 /// With the findings and the mutings.
 const PLANS_BYTES: usize = 7_000;
@@ -75,7 +75,11 @@ pub fn page(
         let missing = OmissionBuilder::new(Part::Plans, counted(more, "older active plan")).count(more);
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
-    health.totals = Totals { retryable: causes.retryable.values().sum(), ..totals(scope, tallies) };
+    health.totals = Totals {
+        retryable: causes.retryable.values().sum(),
+        retryable_in_plans: causes.retryable_in_plans,
+        ..totals(scope, tallies)
+    };
     health.open_since = tallies.iter().flat_map(Tally::open).map(|each| from_ms(each.group.first_at)).min();
     (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
@@ -149,8 +153,8 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
         unrecovered: sums(tallies.iter().flat_map(Tally::in_period)).count,
         handled: tallies.iter().map(|tally| tally.backlog.handled).sum(),
         resubmittable,
-        retryable: 0,
         in_plans,
+        ..Totals::default()
     }
 }
 

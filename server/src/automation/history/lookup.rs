@@ -17,6 +17,7 @@ use crate::automation::history::queries::{FlowNumber, RunNumber};
 use crate::automation::inspect::run_data::Fields;
 use crate::automation::inspect::versions::compare;
 use crate::automation::sources::{Access, FlowRef, PATIENCE, SourceRun, too_slow};
+use crate::platform::jobs::Jobs;
 use crate::support::error::Result;
 
 /// How many runs are looked at for the names of a flow's fields, or for one that is no resubmission.
@@ -229,6 +230,12 @@ impl FlowHistory<'_> {
         on_demand.subjects(access, &self.scope, &newest).await;
         let runs = store.newest_with_fields(&selection, SAMPLE_RUNS).await?;
         Ok(runs.iter().map(|run| settings.fields_of(run)).filter(|fields| !fields.is_empty()).collect())
+    }
+
+    pub async fn note_last_working_version(&self, access: &Access, jobs: &Jobs) -> Result<()> {
+        let (fetcher, flow) = (self.history.on_demand.fetcher.clone(), self.flow.clone());
+        let read = |access: Access| async move { fetcher.note_last_working_version(&access, &flow).await };
+        access.in_time(jobs, read).await
     }
 
     /// Newest first.

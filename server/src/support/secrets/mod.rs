@@ -12,7 +12,7 @@ use regex_lite::{Captures, Regex};
 
 use crate::support::text::{clip, tidy};
 
-pub use expressions::{hide_in_expression, without_texts};
+pub use expressions::{hide_in_expressions, without_texts};
 pub use known::KnownSecrets;
 pub use names::{is_header_list, names_secret};
 pub use values::{hide_in_data, hide_in_member};

@@ -17,15 +17,16 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
     let (chat, nav, state) = (use_chat(), use_nav(), place.state);
     let totals = Memo::new(move |_| health.read().totals.clone());
     // A second plan for the same runs would only send a second trial.
+    let is_all_planned = move || totals.with(|totals| totals.in_plans > 0 && totals.in_plans >= totals.resubmittable);
+    let is_retry_planned = move || totals.with(|it| it.retryable > 0 && it.retryable_in_plans >= it.retryable);
     let only_plan = Memo::new(move |_| match &health.read().active_plans[..] {
-        [plan] if totals.with(|totals| totals.in_plans > 0 && totals.in_plans >= totals.resubmittable) => {
-            Some(plan.id.clone())
-        }
+        [plan] if is_all_planned() || is_retry_planned() => Some(plan.id.clone()),
         _ => None,
     });
-    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write() && only_plan.read().is_none();
+    let can_resubmit = move || totals.read().resubmittable > 0 && chat.can_write() && !is_all_planned();
     let in_plans = move || {
-        (can_resubmit() && totals.read().in_plans > 0).then(|| note(Text::InPlans.count(totals.read().in_plans)))
+        let is_plain = is_all_planned() && only_plan.read().is_some();
+        (totals.read().in_plans > 0 && !is_plain).then(|| note(Text::InPlans.count(totals.read().in_plans)))
     };
     let doubtful_runs = move || totals.with(|totals| totals.resubmittable.saturating_sub(totals.retryable));
     let plan = move |selection| {
@@ -40,18 +41,9 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
     view! {
         <footer class="health">
             <LastDecision />
-            <Show when=move || can_resubmit() && totals.read().retryable != 0>
+            <Show when=move || can_resubmit() && totals.read().retryable != 0 && !is_retry_planned()>
                 <Button id="resubmit-all" class="primary" on_press=move || plan(retryable())>
                     {move || Text::ResubmitRuns.count(totals.read().retryable)}
-                </Button>
-            </Show>
-            <Show when=move || can_resubmit() && doubtful_runs() != 0>
-                <Button
-                    id="review-rest"
-                    class:primary=move || totals.read().retryable == 0
-                    on_press=move || plan(doubtful())
-                >
-                    {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
             </Show>
             <Show when=move || only_plan.read().is_some() && chat.can_read()>
@@ -61,6 +53,15 @@ pub fn Footer(place: HealthPlace, health: Memo<Health>, on_details: Callback<()>
                     on_press=move || nav.open(Screen::plan(only_plan.get().unwrap_or_default()))
                 >
                     {Text::ShowPlan}
+                </Button>
+            </Show>
+            <Show when=move || can_resubmit() && doubtful_runs() != 0>
+                <Button
+                    id="review-rest"
+                    class:primary=move || totals.read().retryable == 0
+                    on_press=move || plan(doubtful())
+                >
+                    {move || Text::ReviewRuns.count(doubtful_runs())}
                 </Button>
             </Show>
             {in_plans}

@@ -4,7 +4,7 @@ use crate::words::texts;
 
 texts! {
     AboutConnectionBroken "A connection of this flow no longer works. Its owner must sign in to it again in the portal; then resubmit what has failed." "Eine Verbindung dieses Flows geht nicht mehr. Ihr Besitzer muss sich im Portal neu anmelden; starten Sie danach neu, was fehlgeschlagen ist."
-    AboutExpiring "Nobody has answered yet. The run shows who was asked; remind them. Once it has expired, running it again asks everybody again." "Noch hat niemand geantwortet. Die Ausführung zeigt, wer gefragt wurde; erinnern Sie daran. Nach dem Ablauf fragt ein Neustart alle noch einmal."
+    AboutExpiring "It still waits for an answer. The run shows who was asked; remind them. Once it has expired, running it again asks everybody again." "Eine Antwort steht noch aus. Die Ausführung zeigt, wer gefragt wurde; erinnern Sie daran. Nach dem Ablauf fragt ein Neustart alle noch einmal."
     AboutLeftOff "A run is expected, but the flow is switched off. Switch it on, or remove the expectation on its page." "Eine Ausführung wird erwartet, aber der Flow ist aus. Schalten Sie ihn ein, oder entfernen Sie die Frist auf seiner Seite."
     AboutQuiet "It has had far fewer runs than at these hours of other weeks. See what its trigger did, and whether its events still come." "Er lief weit seltener als zu diesen Stunden anderer Wochen. Sehen Sie nach, was sein Trigger getan hat und ob seine Ereignisse noch kommen."
     AboutRunaway "It has started far more runs than ever, and may be triggering itself. If they are not wanted, stop it." "Er hat weit mehr Ausführungen gestartet als je zuvor und löst sich vielleicht selbst aus. Halten Sie ihn an, wenn das nicht gewollt ist."
@@ -24,7 +24,7 @@ texts! {
     Failures "{} failure|{} failures" "{} Fehler"
     From "From" "Von"
     HideDetails "Hide details" "Details ausblenden"
-    InPlans "{} of them waits in a plan.|{} of them wait in a plan." "{} davon wartet in einem Plan.|{} davon warten in einem Plan."
+    InPlans "{} open failure waits in a plan.|{} open failures wait in a plan." "{} offener Fehler wartet in einem Plan.|{} offene Fehler warten in einem Plan."
     Inferred "Concluded from failed runs" "Aus Fehlern geschlossen"
     LastSuccess "Last success {}" "Zuletzt erfolgreich {}"
     Mutings "Muted" "Stummgeschaltet"
@@ -33,7 +33,7 @@ texts! {
     NoSuccess "No success on record" "Kein Erfolg verzeichnet"
     NotChecked "Not everything could be checked." "Nicht alles ließ sich prüfen."
     NotRecovered "Not recovered" "Nicht behoben"
-    OldestOpen "The oldest open failure is from {}." "Der älteste offene Fehler ist von {}."
+    OldestOpen "The oldest open failure is from {}." "Ältester offener Fehler: {}"
     Open "Open" "Offen"
     OpenFailures "{} open failure|{} open failures" "{} offener Fehler|{} offene Fehler"
     OpenFindings "{} finding needs a look|{} findings need a look" "{} Befund ist zu prüfen|{} Befunde sind zu prüfen"

@@ -12,7 +12,7 @@ texts! {
     HowLong "For how long?" "Wie lange?"
     MarkHandled "Mark as handled" "Als erledigt markieren"
     MarkedHandled "Marked as handled|{} runs marked as handled" "Als erledigt markiert|{} Ausführungen als erledigt markiert"
-    MarkedOpen "Open again|{} runs are open again" "Wieder offen|{} Ausführungen sind wieder offen"
+    MarkedOpen "Reopened|{} runs were reopened" "Wieder geöffnet|{} Ausführungen wurden wieder geöffnet"
     Mute "Mute" "Stummschalten"
     NothingMarked "Nothing has changed" "Nichts hat sich geändert"
     Ok "OK" "OK"

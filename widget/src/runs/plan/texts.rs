@@ -14,7 +14,7 @@ texts! {
     EditedSince "The flow was edited since" "Der Flow wurde seither geändert"
     EditsUnknown "Whether the flow was edited since is not known." "Ob der Flow seither geändert wurde, ist nicht bekannt."
     HappensAgain "Had succeeded, and will happen again:" "War erfolgreich und geschieht noch einmal:"
-    HeldInOtherPlan "That plan holds {} back, since a trial run did not succeed." "Jener Plan hält {} zurück, weil ein Probelauf nicht erfolgreich war."
+    HeldInOtherPlan "That plan holds {} back until somebody decides." "Jener Plan hält {} zurück, bis jemand entscheidet."
     IncludeOlder "Include older ones" "Ältere mit aufnehmen"
     LeaveOut "Leave out" "Weglassen"
     NeedsYourLook "Waits for your decision" "Wartet auf Ihre Entscheidung"

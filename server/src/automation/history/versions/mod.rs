@@ -71,6 +71,18 @@ impl Fetcher {
         self.compare_with_last_success(access, flow, &failure.run, None).await.map(drop)
     }
 
+    /// A flow that has had no run since an edit has no failure that would name the version before it.
+    pub(super) async fn note_last_working_version(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
+        let (own, last) =
+            (ReadableFlows(vec![flow.number]), self.last_stored(flow, Status::Succeeded, now_ms()).await?);
+        let timeline = self.timeline(flow).await?;
+        let unknown = last.filter(|last| timeline.at(last.started()).is_none());
+        for stored in self.store.runs_numbered(&own, unknown.as_slice()).await?.iter().filter(|it| !it.is_forgotten) {
+            self.version_of(access, flow, &stored.run).await?;
+        }
+        Ok(())
+    }
+
     /// `step` is the one that failed.
     pub(super) async fn compare_with_last_success(
         &self,

@@ -37,7 +37,12 @@ pub fn compare(old: &Outline, new: &Outline, failing: Option<&str>) -> Vec<Chang
         changes.extend(own.map(|change| in_part(new_part, change)));
     }
     let kind = |part: &Part| Some(tidy(part.kind().unwrap_or_default(), 80));
-    changes.extend(pairing.added.iter().map(|part| in_part(part, change("", None, kind(part)))));
+    for part in &pairing.added {
+        let mut inputs = differences(&Settings::new(), &part.settings);
+        inputs
+            .retain(|it| Some(&*part.name) == failing && it.path.starts_with("inputs") && !it.path.contains(".host."));
+        changes.extend([change("", None, kind(part))].into_iter().chain(inputs).map(|change| in_part(part, change)));
+    }
     changes.extend(pairing.removed.iter().map(|part| in_part(part, change("", kind(part), None))));
 
     let mut outside = differences(&old.rest, &new.rest);

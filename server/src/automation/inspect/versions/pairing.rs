@@ -1,6 +1,6 @@
 //! Finds each step of the old version in the new one, also under another name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::outline::{Outline, Part};
 use super::settings::{Setting, Settings};
@@ -27,8 +27,18 @@ impl<'a> Pairing<'a> {
         pairing.pair_by(|old, _, _| old.is_trigger);
         pairing.pair_by(|old, _, new| old.designer_id.is_some() && old.designer_id == new.designer_id);
         // Logic Apps gives steps no id. A step that reads a renamed one is found in the round after that.
-        while pairing.pair_by(|_, settings, new| *settings == new.settings) {}
+        while pairing.pair_by(|_, settings, new| *settings == new.settings) || pairing.pair_by_place() {}
         pairing
+    }
+
+    /// A step without an id that was renamed and also edited still does the same in the same place.
+    fn pair_by_place(&mut self) -> bool {
+        let names = self.new_names.clone();
+        let place = |part: &Part| {
+            let steps = part.inside.iter().map(|(container, _)| container).chain(part.run_after.keys());
+            BTreeSet::from_iter(steps.map(|step| names.get(&**step).map_or(step.clone(), |new| new.to_string())))
+        };
+        self.pair_by(|old, _, new| old.designer_id.is_none() && old.kind() == new.kind() && place(old) == place(new))
     }
 
     /// Pairs those that are alike only with each other, since a copy of a step keeps its id. Says whether any were.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use crate::automation::inspect::run_data::{Purpose, Scrubber};
-use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_expression, without_texts};
+use crate::support::secrets::{HIDDEN, KnownSecrets, hide_in_data, hide_in_expressions, without_texts};
 use crate::support::text::is_among;
 
 const SCRUBBER: Scrubber = Scrubber::new(Purpose::Showing, 20_000, KnownSecrets::NONE);
@@ -71,9 +71,9 @@ fn add(path: String, value: &Value, scrubbed: Option<&Value>, settings: &mut Set
 
 fn shown(value: &Value, scrubbed: Option<&Value>) -> Value {
     let is_expression = |text: &&str| text.starts_with('@') && text.ends_with([')', ']']) && !text.starts_with("@{");
+    let without_secrets = value.as_str().map(hide_in_expressions).filter(|text| *value != **text);
     match (scrubbed.filter(|it| *it != HIDDEN), value.as_str().filter(is_expression)) {
-        (Some(Value::String(text)), _) if text.contains('@') => hide_in_expression(text).into(),
-        (Some(left), _) => left.clone(),
+        (Some(left), _) => without_secrets.map_or_else(|| left.clone(), |text| SCRUBBER.value("", text.into())),
         (None, Some(expression)) => without_texts(expression).into(),
         (None, None) => HIDDEN.into(),
     }

@@ -96,6 +96,23 @@ fn a_rename_is_one_change_with_or_without_the_designers_id() {
 }
 
 #[test]
+fn a_step_without_an_id_that_is_renamed_and_edited_shows_both() {
+    let changes = after(|flow| {
+        *flow = flow.to_string().replace("Keep", "Hold").parse().unwrap();
+        flow["actions"]["Hold"]["inputs"]["value"] = 1.into();
+    });
+    assert_eq!(changes, ["!Renamed Hold/: Keep > Hold", "!Changed Hold/inputs.value: @body('Look_up') > 1"]);
+}
+
+#[test]
+fn a_new_step_that_fails_shows_its_inputs() {
+    let mut old = flow();
+    old["actions"].as_object_mut().unwrap().retain(|name, _| name == "Look_up" || name == "Keep");
+    let changes = lines(&outline(old, &[]), &outline(flow(), &[]));
+    assert_eq!(changes[2..], ["!Added Post/inputs.uri:  > https://b.test", "Added Tell/:  > Compose"]);
+}
+
+#[test]
 fn a_step_that_is_put_in_moves_no_other_but_a_new_order_shows() {
     let changes = after(|flow| {
         flow["actions"]["Pause"] = json!({"type": "Wait", "runAfter": {"Post": ["Succeeded"]}});
@@ -124,6 +141,7 @@ fn no_secret_is_kept_and_a_new_one_is_still_a_change() {
             "authentication": {"type": "Basic", "password": secret}, "body": {"apiKey": format!("@concat('{secret}', 1)")},
         });
         flow["actions"]["Keep"]["inputs"] = json!({"name": "dbPassword", "value": secret});
+        flow["actions"]["Form"] = json!({"type": "Compose", "inputs": format!("@concat('client_secret=','{secret}')")});
         flow["actions"]["Client_secret"] = json!({"type": "Compose", "inputs": secret});
         flow["actions"]["Tell"] = json!({"type": "Http", "inputs": {"body": secret}, "runtimeConfiguration": {"secureData": {"properties": ["inputs"]}}});
         outline(flow, &[])
@@ -131,7 +149,7 @@ fn no_secret_is_kept_and_a_new_one_is_still_a_change() {
     let (old, new) = (with("hush-one"), with("hush-two"));
     let kept = serde_json::to_string(&new).unwrap();
     assert!(!kept.contains("hush") && kept.contains("text/csv"), "{kept}");
-    assert_eq!(lines(&old, &new).len(), 9);
+    assert_eq!(lines(&old, &new).len(), 10);
 }
 
 #[test]
