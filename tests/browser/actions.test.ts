@@ -18,7 +18,7 @@ test("the table shows more, filters, changes environment, and cancels a run", as
   await chat.click("Show more");
   await rows(40);
   await chat.widget.getByLabel("Status", { exact: true }).selectOption("Running");
-  await rows(2);
+  await rows(14);
   await chat.button("Cancel run", chat.row("Urlaubsantrag")).click();
   await chat.click("Confirm");
   await chat.sees("Cancelled", chat.row("Urlaubsantrag"));
@@ -131,7 +131,7 @@ test("the card fills in what was still loading", async (t) => {
   await chat.sees("The causes of 10 failures");
   await until(async () => (await chat.calls("flow_health")).length > 1);
   slow.resolve();
-  await chat.sees("10 failures in 2 flows");
+  await chat.sees("Resubmit 10 runs…");
 });
 
 test("a big catalogue is searched and paged, and a bad quantity blocks the way", async (t) => {

@@ -134,13 +134,13 @@ test("a late answer replaces no other screen, and no later filter's rows", async
   });
   await runs.select("Status").selectOption("Failed");
   await runs.select("Status").selectOption("Running");
-  await hasRows(runs, 2);
+  await hasRows(runs, 14);
   const late = runs.page.waitForResponse((response) => response.request().postData()?.includes('"status":"Failed"'));
   slow.resolve();
   await (await late).finished();
   await runs.click("Details");
   await runs.widget.locator(".diagnosis").waitFor();
-  await hasRows(runs, 2);
+  await hasRows(runs, 14);
 });
 
 test("a prefilled article is in sight in the side bar", async (t) => {

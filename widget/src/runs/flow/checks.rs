@@ -19,7 +19,7 @@ pub fn checks(FlowTrigger { conditions, checks, .. }: FlowTrigger) -> Option<Any
             }
             Status::Skipped => (Tone::Warning, Text::NotFired.into(), Some(Text::NoDataOrCondition.into())),
             _ if status.phase() == Phase::Failed => (Tone::Bad, Text::CheckFailed.into(), reason.clone()),
-            _ => (Tone::Info, String::from(labels::status_name(status)), reason.clone()),
+            _ => (Tone::Info, labels::status_name(status), reason.clone()),
         };
         let oldest = alike[1..].last().map(|oldest| format::time(oldest.at)).unwrap_or_default();
         let when =

@@ -44,10 +44,12 @@ impl Dice {
     }
 }
 
-/// For each hour, its runs' durations in milliseconds. Of a busy hour, only the first few are drawn.
+/// The number of its runs, and the first few's durations in milliseconds.
+type Hour = (i64, Vec<i64>);
+
 #[derive(Clone)]
 struct Flow {
-    runs: Vec<(i64, Vec<i64>)>,
+    runs: Vec<Hour>,
     is_event_driven: bool,
 }
 
@@ -106,7 +108,7 @@ impl Flow {
     }
 
     fn days(&self) -> Vec<DayDurations> {
-        let day = |(day, hours): (i64, &[(i64, Vec<i64>)])| {
+        let day = |(day, hours): (i64, &[Hour])| {
             let all = Vec::from_iter(hours.iter().flat_map(|(_, durations)| durations));
             Some(DayDurations {
                 day,
@@ -171,7 +173,7 @@ fn ordinary_flows_raise_under_one_false_alarm_a_month() {
 #[test]
 fn planted_faults_are_found() {
     let (flows, hours) = tenant();
-    let faults: [fn(&mut (i64, Vec<i64>)); 3] = [
+    let faults: [fn(&mut Hour); 3] = [
         |hour| hour.0 += 1_000,
         |hour| hour.1.iter_mut().for_each(|ms| *ms = *ms * 10 + 10_000),
         |hour| *hour = (0, Vec::new()),
