@@ -8,25 +8,31 @@ node_tests() { node --test --test-concurrency=3 --test-timeout=900000 --test-rep
 export -f node_tests
 with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' - "$@"; }
 
-rust_tests() {
+# The build needs none of the tools, and installing them leaves cores idle.
+build_beside() {
+  "$@" &
   cargo build --locked --workspace --all-targets
+  wait $!
+}
+
+rust_tests() {
   (cd kit/example && trunk build)
   node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
 }
 
-journey_tests() {
-  with_postgres tests/product/*.test.ts
-  node_tests tests/browser/*.test.ts
-}
+# One queue, so that no core idles between the suites. Four at a time, because the product's tests often wait.
+journey_tests() { with_postgres --test-concurrency=4 tests/{browser,product}/*.test.ts; }
 
 case "${1:-test}" in
   test)
+    build_beside need_tools
     rust_tests
     journey_tests
     ;;
   all)
+    build_beside need_tools_and_linters
     rust_tests
-    # The journeys mostly wait, so the linters take the time that they leave.
+    # The linters take the time that the journeys leave.
     lint_log=$(mktemp)
     nice -n 19 tests/run.sh lint >"$lint_log" 2>&1 &
     trap 'cat "$lint_log"; rm "$lint_log"' EXIT
@@ -34,7 +40,7 @@ case "${1:-test}" in
     wait $!
     ;;
   lint)
-    need_linters
+    need_tools_and_linters
     cargo fmt --all --check
     leptosfmt --check --quiet widget/src kit/example/src
     cargo deny --locked --workspace check licenses bans sources
@@ -44,14 +50,18 @@ case "${1:-test}" in
     npm --prefix tests run --silent types
     ;;
   install)
+    need_tools
     . tests/install.sh
     ;;
   windows)
+    need_tools
     . tests/windows/wine.sh
     cargo build --locked --release --target x86_64-pc-windows-gnu
     FLOWDESK_BIN=target/x86_64-pc-windows-gnu/release/flowdesk.exe with_postgres tests/{windows,product}/*.test.ts
     ;;
   vscode)
+    need_tools
+    need_whole_chromium
     cargo build --locked
     tests/vscode/run.sh "${@:2}"
     ;;
@@ -60,10 +70,13 @@ case "${1:-test}" in
     tests/release/run.sh "${@:2}"
     ;;
   stress)
+    need_tools
     cargo build --locked --release
     FLOWDESK_BIN=target/release/flowdesk node --test --test-reporter=spec tests/stress/*.test.ts
     ;;
   bench)
+    need_tools
+    need_whole_chromium
     need_package wrk has wrk
     need_package time test -x /usr/bin/time
     cargo build --locked --release

@@ -1,5 +1,6 @@
 // Drives Chromium: a chat page on one origin, the widget on another, under a host's policy.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -30,8 +31,11 @@ function bundle(name: string): string {
 
 const scripts = { page: bundle("page.ts"), openai: bundle("openai.ts") };
 
+/** Preferred, because the whole browser also loads a toolbar for each page, at nearly twice the processor time. */
+const headlessShell = "/usr/bin/chromium-headless-shell";
+
 export async function startBrowser(scope: Scope): Promise<Browser> {
-  const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+  const executablePath = process.env.CHROMIUM ?? (existsSync(headlessShell) ? headlessShell : "/usr/bin/chromium");
   const browser = await chromium.launch({
     executablePath,
     ignoreDefaultArgs: ["--hide-scrollbars"],
@@ -239,10 +243,12 @@ export class Chat {
       .locator("iframe")
       .screenshot({ path: join(repository, "tests/output", `${name}.png`), animations: "disabled" });
     const frame = this.page.frames()[1];
-    await frame.evaluate(axe.source);
-    const { violations } = await frame.evaluate(() =>
-      (window as unknown as { axe: typeof axe }).axe.run({ preload: false }),
-    );
+    if (!(await frame.evaluate(() => "axe" in window))) await frame.evaluate(axe.source);
+    // All rules run. `resultTypes` only spares the description of each element that passes.
+    const violations = await frame.evaluate(async () => {
+      const { axe: inFrame } = window as unknown as { axe: typeof axe };
+      return (await inFrame.run({ preload: false, resultTypes: ["violations"] })).violations;
+    });
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     assert.deepEqual(
       serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),

@@ -1,6 +1,7 @@
 // Holds each result that a test receives to what `tools/list` promises.
 import assert from "node:assert/strict";
-import type { CallToolResult, Client } from "@modelcontextprotocol/client";
+import type { CallToolResult, Client, JsonSchemaType, JsonSchemaValidator } from "@modelcontextprotocol/client";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/ajv";
 import { Ajv } from "ajv";
 import type { Json } from "./data.ts";
 
@@ -14,6 +15,18 @@ function closed(schema: Json): Json {
   if (!schema.properties) return schema;
   const properties = Object.entries(schema.properties).map(([name, property]) => [name, closed(property)]);
   return { ...schema, properties: Object.fromEntries(properties), additionalProperties: false };
+}
+
+/** The client's own validator, which compiles a schema only once. Each new client asks for those of all tools. */
+export class CachingValidator extends AjvJsonSchemaValidator {
+  readonly #compiled = new Map<string, JsonSchemaValidator<Json>>();
+
+  override getValidator<T>(schema: JsonSchemaType): JsonSchemaValidator<T> {
+    const key = JSON.stringify(schema);
+    const validator = this.#compiled.get(key) ?? super.getValidator<T>(schema);
+    this.#compiled.set(key, validator);
+    return validator;
+  }
 }
 
 let learning: Promise<unknown> = Promise.resolve();

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Client, StreamableHTTPClientTransport, type ClientOptions } from "@modelcontextprotocol/client";
 import type { Json } from "./data.ts";
 import { isWindows } from "./process.ts";
-import { checkResult, learnSchemas, problemOf } from "./results.ts";
+import { CachingValidator, checkResult, learnSchemas, problemOf } from "./results.ts";
 import type { Scope } from "./scope.ts";
 import { eventually } from "./wait.ts";
 
@@ -14,6 +14,8 @@ export interface ToolAnswer {
   data: Json;
   problem: Json;
 }
+
+const jsonSchemaValidator = new CachingValidator();
 
 /** Somebody who calls tools through the official MCP client. */
 export class User {
@@ -70,7 +72,7 @@ export class User {
 
   async connect(scope: Scope, url: string, { token, ...options }: Connecting = {}): Promise<this> {
     await this.client.close();
-    const client = new Client({ name: "tests", version: "1" }, options);
+    const client = new Client({ name: "tests", version: "1" }, { jsonSchemaValidator, ...options });
     // Wine at times leaves a killed program's connection open, and a client that used it again would hang.
     const headers = { ...(isWindows && { connection: "close" }), ...(token && { authorization: `Bearer ${token}` }) };
     scope.after(() => client.close());
