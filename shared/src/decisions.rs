@@ -177,6 +177,14 @@ pub struct Activity {
 #[serde(rename_all = "camelCase")]
 pub enum ActivityKind {
     Resubmitted,
+    /// The note names the step.
+    ResubmittedFromStep,
+    /// A run that had succeeded was resubmitted.
+    Repeated,
+    /// The note names the fields.
+    Corrected,
+    /// By `run_flow`, with no earlier run.
+    Started,
     /// The service turned a resubmission down.
     Refused,
     /// The service asked for a pause, which the plan waits out.
@@ -195,6 +203,8 @@ pub enum ActivityKind {
     Unmuted,
     Reopened,
     PlanStarted,
+    /// A plan was started that cancels a flow's running runs.
+    EmergencyStop,
     PlanStopped,
     PlanReleased,
     /// One held group was given up.
@@ -213,6 +223,11 @@ impl ActivityKind {
     pub fn names(self) -> &'static [&'static str; 2] {
         match self {
             Self::Resubmitted => &["Resubmitted", "Neu gestartet"],
+            Self::ResubmittedFromStep => &["Resubmitted from a step", "Ab einem Schritt neu gestartet"],
+            Self::Repeated => &["Repeated after success", "Nach Erfolg wiederholt"],
+            Self::Corrected => &["Corrected and sent", "Korrigiert gesendet"],
+            Self::Started => &["Started by hand", "Von Hand gestartet"],
+            Self::EmergencyStop => &["Emergency stop", "Notstopp"],
             Self::Refused => &["Resubmission refused", "Neustart abgelehnt"],
             Self::Postponed => &["Resubmission postponed", "Neustart verschoben"],
             Self::Cancelled => &["Cancelled", "Abgebrochen"],

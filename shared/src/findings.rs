@@ -43,6 +43,9 @@ pub struct Finding {
     /// The flow is silent because it is switched off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow_off: bool,
+    /// The silent flow has a schedule, so `run_flow` can make up for the missed run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub can_run_now: bool,
     /// When the flow is expected to be suspended.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
@@ -81,11 +84,11 @@ impl Finding {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(rename_all = "camelCase")]
 pub enum FindingKind {
+    /// Far more runs in an hour than the flow has ever had.
+    Runaway,
     Suspended,
     TriggerFailing,
     ConnectionBroken,
-    /// Far more runs in an hour than the flow has ever had.
-    Runaway,
     /// A run that the schedule or `expectEvery` promises has not come.
     Silent,
     /// An approval that nobody has answered is about to time out.

@@ -9,6 +9,7 @@ pub mod decisions;
 pub mod findings;
 pub mod flows;
 pub mod health;
+pub mod mend;
 pub mod orders;
 pub mod plans;
 pub mod problem;

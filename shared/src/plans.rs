@@ -51,8 +51,11 @@ pub struct PlanArgs {
     /// True also takes failures whose item a later run has had. Those in runIds are always taken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub include_superseded: Option<bool>,
+    /// True repeats whole runs, also those that Logic Apps Standard could resubmit from their failed step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_start: Option<bool>,
     /// The id of an earlier plan, such as an expired one, to make afresh. With exclude, the new plan has no run that
-    /// the earlier one lacks. It goes with no other filter but since and includeSuperseded.
+    /// the earlier one lacks. It goes with no other filter but since, includeSuperseded and fromStart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_plan: Option<String>,
     /// Environment id or name, from list_environments. Default: all.
@@ -166,6 +169,12 @@ pub struct Plan {
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub created_at: Timestamp,
     pub state: PlanState,
+    /// It cancels its runs. `succeeded` then counts those that have ended as cancelled.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cancels: bool,
+    /// Why such a plan's flow could not be switched off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_switched_off: Option<Code>,
     pub count: u32,
     pub flow_count: u32,
     pub skipped: u32,
@@ -260,6 +269,9 @@ pub struct PlannedFlow {
     /// The steps with side effects that had succeeded and will happen again, most frequent first.
     #[serde(default)]
     pub repeats: Vec<Repeat>,
+    /// How many of its runs are resubmitted from their failed step. `repeats` lacks their earlier steps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from_step: u32,
     /// How many more such steps there are.
     #[serde(default, skip_serializing_if = "is_default")]
     pub more_repeats: u32,

@@ -91,6 +91,12 @@ pub enum Code {
     ChildResubmitted,
     /// The run failed before the database was restored, so what was done about it may have been forgotten.
     Restored,
+    /// Flowdesk cannot start the flow's trigger, or cannot give it data.
+    CannotFeed,
+    /// A value does not fit the trigger's schema, or would replace a hidden one. The `detail` names its field.
+    InvalidField,
+    /// The service does not resubmit the run from this step.
+    NotFromStep,
     /// Only a run that has failed can be marked.
     NotFailed,
     /// The finding no longer holds.
@@ -141,7 +147,7 @@ impl Code {
 
     /// Whether a plan has left a run out because it was not wanted, and not because the service would not take it.
     pub fn is_left_out(self) -> bool {
-        matches!(self, Self::Discarded | Self::Handled | Self::AlreadySucceeded | Self::Superseded)
+        matches!(self, Self::Discarded | Self::RunEnded | Self::Handled | Self::AlreadySucceeded | Self::Superseded)
     }
 
     /// Whether a resubmission that was refused with this code is sent once a person has `checked`.

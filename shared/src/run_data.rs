@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use crate::is_default;
 
+/// Stands in the place of a secret.
+pub const HIDDEN: &str = "[hidden]";
+
 #[cfg(feature = "schemars")]
 type Object = serde_json::Map<String, Value>;
 
@@ -22,6 +25,26 @@ pub struct Trigger {
     /// The trigger carries only an id. A later step fetches the item.
     #[serde(default, skip_serializing_if = "is_default")]
     pub id_only: bool,
+    /// Of a failure: whether `run_flow` can send its data again with corrections.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correctable: Option<bool>,
+    /// If it can: the fields of the trigger's schema that have no value in `data`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unset: Vec<UnsetField>,
+    /// If it cannot: where the item itself can be corrected, if the trigger names that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct UnsetField {
+    /// Its name, after those of the objects around it.
+    pub path: Vec<String>,
+    /// As in JSON Schema, such as `string`.
+    #[serde(rename = "type")]
+    pub kind: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -16,7 +16,6 @@ use crate::{Timestamp, is_default};
 tool!(ListFlowRuns = "list_flow_runs", Reads, ListRunsArgs => RunList);
 tool!(GetFlowRun = "get_flow_run", Reads, GetRunArgs => RunDetail);
 tool!(ResubmitFlowRun = "resubmit_flow_run", Destroys, ResubmitArgs => Resubmitted);
-tool!(CancelFlowRun = "cancel_flow_run", Destroys, RunArgs => RunList);
 
 /// As `environment`: every environment that the caller has.
 pub const ALL_ENVIRONMENTS: &str = "all";
@@ -168,7 +167,7 @@ pub struct ListRunsArgs {
     pub environment: Option<String>,
 }
 
-/// The result of `list_flow_runs` and `cancel_flow_run`.
+/// The result of `list_flow_runs`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -204,18 +203,11 @@ pub struct Coverage {
     pub searched: u32,
 }
 
-/// The arguments of `cancel_flow_run`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
+/// What all tools name a run by.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunArgs {
-    /// The run's id, from list_flow_runs, or its portal link.
     pub run_id: String,
-    /// Flow id or name. Needed unless this server has listed the run.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
-    /// Environment id or name, from list_environments. Default: all.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
 
@@ -283,7 +275,10 @@ pub struct RunDetail {
     pub waiting: Option<Waiting>,
     /// In order, with those that were skipped.
     pub steps: Vec<Step>,
-    /// Of a failed or cancelled run: every step with side effects that a resubmission does again. Absent if that is not known.
+    /// The failed step, if the run can be resubmitted from there on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_step: Option<String>,
+    /// Of a run that has ended: every step with side effects that a resubmission does again. Absent if that is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Vec<Repeat>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -379,17 +374,23 @@ pub struct ResubmitArgs {
     /// Only after a refusal that asks for it, and only if the user has made sure that the work is still to be done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<bool>,
+    /// A step that has canResubmit in get_flow_run. The steps before it are not repeated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_step: Option<String>,
+    /// True repeats a run that succeeded. Only after the user has been told which steps repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub again: Option<bool>,
     /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
 }
 
-/// The result of `resubmit_flow_run`.
+/// The result of `resubmit_flow_run` and `run_flow`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Resubmitted {
-    /// The new run if it was seen, then the old one.
+    /// The new run if it was seen, then the old one if there is one.
     pub runs: Vec<Run>,
     pub resubmission: Resubmission,
     /// The workflow's version that the new run names.
@@ -404,6 +405,7 @@ pub struct Resubmitted {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Resubmission {
+    /// Empty for a start that repeats no run.
     pub run_id: String,
     /// Counts from 1; 0 when the run was resubmitted elsewhere.
     pub attempt: u32,

@@ -20,6 +20,9 @@ pub struct Step {
     /// How often a step in a loop ran, if the service says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u32>,
+    /// The service can resubmit the run from this step on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub can_resubmit: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +34,9 @@ pub struct Repeat {
     /// The step may have run more or less often, or not at all.
     #[serde(default, skip_serializing_if = "is_default")]
     pub estimate: bool,
+    /// It ended before the failed step, so a resubmission from there on leaves it out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spared: bool,
 }
 
 /// The step at which a run stands.

@@ -17,6 +17,7 @@ import { Caller } from "./caller.ts";
 import { checkAlerts, checkRepeatedDeliveries } from "./checks/alerts.ts";
 import { checkErrors } from "./checks/errors.ts";
 import { checkHistory } from "./checks/history.ts";
+import { checkStarts, checkStops } from "./checks/mending.ts";
 import { checkOrderEvents, checkOrders } from "./checks/orders.ts";
 import { checkPlans, checkUnstartedPlans } from "./checks/plans.ts";
 import { checkLogs, checkMemory } from "./checks/processes.ts";
@@ -34,6 +35,7 @@ import { Period } from "./period.ts";
 import type { Query, Stage } from "./stage.ts";
 import { Tally } from "./tally.ts";
 import { buy } from "./work/buyers.ts";
+import { Menders } from "./work/menders.ts";
 import { lookOn } from "./work/onlookers.ts";
 import { Planners } from "./work/planners.ts";
 import { Resubmitters } from "./work/resubmitters.ts";
@@ -63,6 +65,9 @@ const inEverySoak = [
   "resubmissions of a failed resubmission",
   "single resubmissions, started",
   "single resubmissions, duplicate",
+  "corrections, started",
+  "starts, duplicate",
+  "emergency stops",
   "resubmissions throttled",
   "resubmissions dropped before their effect",
   "resubmissions dropped after their effect",
@@ -92,7 +97,7 @@ export async function soak(t: TestContext, options: Soak): Promise<void> {
   assert.ok(Number.isInteger(seed) && seed > 0 && minutes > 0, "SEED is a whole number, and both are above 0");
   // At once, since a run that hangs reports nothing else.
   console.log(`${options.name}: SEED=${seed} MINUTES=${minutes}`);
-  const { stage, fleet, tenant } = await setUp(t, options);
+  const { stage, fleet, tenant, menders } = await setUp(t, options);
 
   const cloudFaults = new CloudFaults(stage);
   const planners = new Planners(stage, tenant);
@@ -105,6 +110,7 @@ export async function soak(t: TestContext, options: Soak): Promise<void> {
       tenant.live(stage),
       planners.work(),
       resubmitters.work(),
+      menders.work(stage),
       lookOn(stage, tenant),
       cloudFaults.strike(),
       ...options.faults(stage, fleet),
@@ -113,10 +119,12 @@ export async function soak(t: TestContext, options: Soak): Promise<void> {
     const purchases = await buying;
 
     const checks = {
-      "every run is in the history once": () => checkHistory(stage, tenant),
+      "every run is in the history once": () => checkHistory(stage),
       "no run or chain was resubmitted twice": () => checkNothingRanTwice(stage, cloudFaults, resubmitters),
       "the ledger and the activity explain every request": () => checkLedger(stage, cloudFaults),
       "every single resubmission's answer was true": () => checkSingleAnswers(stage, resubmitters),
+      "no correction or start was sent twice, or falsely told": () => checkStarts(stage, menders),
+      "every stop has ended, and says what it has left": () => checkStops(stage, menders),
       "every plan has ended, with counts that add up": () => checkPlans(stage, planners),
       "no plan is left collecting": () => checkUnstartedPlans(stage),
       "no failure was forgotten": () => checkNoFailureForgotten(stage, tenant),
@@ -139,7 +147,7 @@ export async function soak(t: TestContext, options: Soak): Promise<void> {
 
 async function setUp(t: TestContext, { replicas, database, query, through }: Soak) {
   const [cloud, receiver] = [await startCloud(t, { pageSize: 50, delayMs: 5 }), await startReceiver(t)];
-  const tenant = new Tenant(cloud);
+  const [tenant, menders] = [new Tenant(cloud), new Menders(cloud)];
   const env = { FLOWDESK_DATABASE: database };
   for (const [list, content] of Object.entries({ catalog, "cost-centers": costCenters })) {
     const { code, output } = await runCli(t, [list, "import", writeFile(t, "list.csv", content)], { env, through });
@@ -153,7 +161,7 @@ async function setUp(t: TestContext, { replicas, database, query, through }: Soa
   });
   // Failures from before the first reading are no news, and raise no alert.
   const described = "SELECT number FROM history_flows WHERE setup_json <> ''";
-  await until(async () => (await query(described)).length === tenant.flows.length);
+  await until(async () => (await query(described)).length === cloud.flows.length);
 
   let loses = (): Loss | undefined => undefined;
   const user = await new User().connect(t, await startBalancer(t, fleet.servers, () => loses()));
@@ -161,7 +169,7 @@ async function setUp(t: TestContext, { replicas, database, query, through }: Soa
   const caller = new Caller(user, tally);
   const stage = { cloud, receiver, caller, query, tally, period: new Period(minutes), dice: new Dice(seed) };
   loses = lossesOfCalls(stage);
-  return { stage, fleet, tenant };
+  return { stage, fleet, tenant, menders };
 }
 
 /** A seed does not repeat the timing, so what a failed soak leaves behind may be the only evidence. */

@@ -8,7 +8,9 @@ use crate::launch::{Launch, StartScreen};
 use crate::nav::{Nav, Screen};
 use crate::orders::{OrderFormScreen, OrderScreen, OrdersScreen};
 use crate::requests::{Refreshes, Visibility};
-use crate::runs::{ActivityScreen, FlowScreen, HealthScreen, Marker, PlanScreen, RunScreen, RunsScreen};
+use crate::runs::{
+    ActivityScreen, CorrectionScreen, FlowScreen, HealthScreen, Marker, PlanScreen, RunScreen, RunsScreen,
+};
 use crate::ui::Questions;
 use crate::words::Locale;
 
@@ -51,6 +53,7 @@ fn CurrentScreen(locale: Locale, screen: Screen) -> impl IntoView {
         Screen::Start => view! { <StartScreen /> }.into_any(),
         Screen::Runs(visit) => view! { <RunsScreen place=visit.enter() /> }.into_any(),
         Screen::Run(visit) => view! { <RunScreen place=visit.enter() /> }.into_any(),
+        Screen::Correction(visit) => view! { <CorrectionScreen place=visit.enter() /> }.into_any(),
         Screen::Flow(visit) => view! { <FlowScreen place=visit.enter() /> }.into_any(),
         Screen::Health(visit) => view! { <HealthScreen place=visit.enter() /> }.into_any(),
         Screen::Plan(visit) => view! { <PlanScreen place=visit.enter() /> }.into_any(),

@@ -227,7 +227,9 @@ async fn a_pause_holds_for_one_url_of_one_destination(store: Store) {
 
 async fn one_of_many_claims_wins_and_an_abandoned_one_is_unknown(store: Store) {
     let key = |flow_id| AttemptKey { flow: FlowKey::new("demo", "env", flow_id), run_id: "run".into(), attempt: 1 };
-    let claim = async |flow_id| store.claim_attempt(&key(flow_id), &Caller::local(), None, i64::MAX).await.unwrap();
+    let claim = async |flow_id| {
+        store.claim_attempt(&key(flow_id), &Caller::local(), &Default::default(), i64::MAX).await.unwrap()
+    };
     assert_eq!(
         join_all(["flow", "FLOW"].repeat(5).into_iter().map(claim)).await.into_iter().filter(|won| *won).count(),
         1
@@ -280,7 +282,7 @@ async fn a_trial_holds_its_group_until_it_is_released(store: Store) {
     assert!(store.next_plan_item("plan", false, &["other flow", "env flow"]).await.unwrap().is_none());
     store.record_plan_item("plan", &trial, ItemState::Accepted, None, None).await.unwrap();
     assert!(next().await.is_none());
-    store.record_new_run("plan", &trial, "new", Some(&"Failed".into())).await.unwrap();
+    store.record_new_run("plan", &trial, Some("new"), Some(&"Failed".into())).await.unwrap();
     assert_eq!(store.held_groups("plan", 10).await.unwrap()[0].count, 2);
     assert!(store.unattended_plans().await.unwrap().is_empty());
     assert!(store.release_groups("plan", None, "Ada").await.unwrap());

@@ -31,6 +31,8 @@ type Counted<T> = (Range<i64>, Arc<[T]>);
 pub struct PlanSettings {
     /// Between two resubmissions, of all plans together.
     pub resubmit_interval: Duration,
+    /// The same, between two cancellations.
+    pub cancel_interval: Duration,
     pub trial_timeout: Duration,
 }
 

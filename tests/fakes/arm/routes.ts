@@ -2,6 +2,7 @@ import type { Reply } from "../../support/http.ts";
 import type { Request } from "../cloud/index.ts";
 import type { Flow, Run } from "../cloud/model.ts";
 import { condition, content, page, type Params, type Route } from "../cloud/routes.ts";
+import { answerWithCallback, callbackJson, invoke, isCallback, runTrigger } from "../cloud/starts.ts";
 import * as engine from "../cloud/wire.ts";
 import type { Arm } from "./index.ts";
 import { allows } from "./roles.ts";
@@ -21,6 +22,8 @@ const belowWorkflow: [Route, string, string][] = [
   ["triggers", "GET", "/triggers"],
   ["histories", "GET", "/triggers/:trigger/histories"],
   ["resubmit", "POST", "/triggers/:trigger/histories/:run/resubmit"],
+  ["callback", "POST", "/triggers/:trigger/listCallbackUrl"],
+  ["runTrigger", "POST", "/triggers/:trigger/run"],
 ];
 const patterns: [Route, string][] = [
   ["environments", "GET /subscriptions"],
@@ -30,6 +33,7 @@ const patterns: [Route, string][] = [
   ["flow", `GET (?<flow>${consumption})`],
   ["flow", `GET (?<flow>${site}/workflows/[^/]+)`],
   ["version", `GET (?<flow>${consumption})/versions/:version`],
+  ["fromStep", `POST (?<flow>${site}${runtime}/workflows/[^/]+)/runs/:run/resubmit`],
   ["start", `POST (?<flow>${consumption})/enable`],
   ["stop", `POST (?<flow>${consumption})/disable`],
   ...[consumption, `${site}${runtime}/workflows/[^/]+`].flatMap((workflow) =>
@@ -45,6 +49,7 @@ const same = (a: string, b?: string) => a.toLowerCase() === b?.toLowerCase();
 const ok = (body?: unknown): Reply => ({ status: 200, body });
 
 export function match(arm: Arm, method: string, path: string): { route: Route; params: Params } {
+  if (isCallback(path)) return { route: "invoke", params: {} };
   if (path.includes("/contents/")) return { route: "content", params: {} };
   for (const { route, regex } of matchers) {
     const found = regex.exec(`${method} ${path}`);
@@ -71,6 +76,7 @@ function pageOf<T extends { id: string }>(arm: Arm, url: URL, items: T[], size =
 export function answer(arm: Arm, request: Request): Reply {
   const { route, url, user, params } = request;
   if (route === "content") return content(arm, request);
+  if (route === "invoke") return invoke(arm, request);
   if (!user) return error(401, "InvalidAuthenticationToken", "The access token is invalid.");
   if (route === "unknown") return error(404, "InvalidResourceType", "The resource type could not be found.");
   const isStandard = /Microsoft\.Web/i.test(url.pathname);
@@ -129,6 +135,10 @@ function answerForFlow(arm: Arm, request: Request, flow: Flow): Reply {
       const properties = { parameters: {}, ...run.version.properties, ...wire.versionJson(run) };
       return ok(wire.below(flow, ["versions"], { name: params.version!, properties }));
     }
+    case "callback":
+      return answerWithCallback(flow, callbackJson(arm, flow));
+    case "runTrigger":
+      return runTrigger(arm, request, flow);
     case "triggers":
       return ok({ value: [wire.below(flow, ["triggers"], engine.triggerJson(flow))] });
   }
@@ -155,7 +165,7 @@ function answerForFlow(arm: Arm, request: Request, flow: Flow): Reply {
   return error(404, "WorkflowRunNotFound", `The workflow run '${params.run}' could not be found.`);
 }
 
-function answerForRun(arm: Arm, { route, url, params, user }: Request, run: Run): Reply {
+function answerForRun(arm: Arm, { route, url, params, user, text }: Request, run: Run): Reply {
   const listed = (parents: string[], items: { name: string; properties: object }[]) =>
     pageOf(
       arm,
@@ -174,6 +184,13 @@ function answerForRun(arm: Arm, { route, url, params, user }: Request, run: Run)
       if (run.status !== "Running") return error(409, "WorkflowRunCanNotBeCancelled", "The run has ended.");
       run.status = "Cancelled";
       return ok();
+    case "fromStep": {
+      const [{ name }, ...more] = JSON.parse(text).actionsToResubmit;
+      if (more.length || !run.actions.find((action) => action.name === name)?.canResubmit) {
+        return error(400, "InvalidResubmitAction", "The run cannot be resubmitted from there.");
+      }
+      return { status: 202, headers: { "x-ms-workflow-run-id": arm.resubmitFromStep(run).id } };
+    }
     case "resubmit": {
       if (run.flow.state !== "Started") return error(400, "WorkflowTriggerIsNotEnabled", "The trigger is disabled.");
       const newRun = run.flow.resubmit(run);

@@ -1,5 +1,6 @@
 // A stand-in for the classic Power Automate API, built from public recordings and reports of the real one.
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { text as readText } from "node:stream/consumers";
 import { listen, respond, type Reply } from "../../support/http.ts";
 import type { Scope } from "../../support/scope.ts";
 import { sleep } from "../../support/wait.ts";
@@ -12,7 +13,7 @@ export { around, connector, failures, succeeded } from "./failures.ts";
 export { replies } from "./faults.ts";
 export { defaultEnvironment, secured } from "./model.ts";
 export { failedInvoice, finance, outage, people, threeEnvironments } from "./scenarios.ts";
-export { button, callOf, scheduled, securing, triggers } from "./triggers.ts";
+export { button, callOf, requested, scheduled, securing, triggers } from "./triggers.ts";
 
 const hour = 3_600_000;
 
@@ -28,9 +29,10 @@ export interface CloudOptions {
   linkToFirstRun?: boolean;
   /** A run comes without the version that it had, which only third parties report. */
   hidesVersions?: boolean;
-  /** Where paging and content links point. Default: at this cloud. */
+  /** Where paging links, content links and callbacks point. Default: at this cloud. */
   pagingOrigin?: string;
   contentOrigin?: string;
+  callbackOrigin?: string;
 }
 
 export interface Request {
@@ -39,6 +41,8 @@ export interface Request {
   url: URL;
   token?: string;
   user?: string;
+  headers: IncomingHttpHeaders;
+  text: string;
   at: number;
 }
 
@@ -50,6 +54,7 @@ export class Cloud {
   readonly resource: string = "https://service.flow.microsoft.com/";
   /** Signs content links, and so must never be seen in an answer or a log. */
   readonly signature = "SecretContentSignature";
+  readonly callbackSignature = "SecretCallbackSignature";
   /** The user behind each valid token. */
   readonly users = new Map([[this.token, "owner"]]);
   /** By user, the environments that they administer. */
@@ -61,6 +66,8 @@ export class Cloud {
   readonly requests: Request[] = [];
   /** The resubmits that started a run, whatever the client was told. */
   readonly resubmits: { run: Run; newRun: Run; user: string; at: number }[] = [];
+  /** The same for the runs that were started by their trigger. */
+  readonly starts: { run: Run; request: Request }[] = [];
   mostInFlight = 0;
   #inFlight = 0;
   #linkClockAhead = 0;
@@ -122,7 +129,9 @@ export class Cloud {
     const url = new URL(incoming.url!, this.origin);
     const token = incoming.headers.authorization?.replace(/^Bearer /, "");
     const user = token && this.users.get(token);
-    const request = { ...this.match(incoming.method!, url.pathname), url, token, user, at: Date.now() };
+    const { headers, method } = incoming;
+    const text = method === "POST" ? await readText(incoming).catch(() => "") : "";
+    const request = { ...this.match(method!, url.pathname), url, token, user, headers, text, at: Date.now() };
     this.requests.push(request);
     this.mostInFlight = Math.max(this.mostInFlight, ++this.#inFlight);
     response.on("close", () => this.#inFlight--);
@@ -162,3 +171,4 @@ export async function startCloud(scope: Scope, options: CloudOptions = {}): Prom
 }
 export * from "./history.ts";
 export * from "./edits.ts";
+export * from "./mending.ts";

@@ -18,6 +18,7 @@ export interface Action {
   inputs?: unknown;
   /** When it began and ended, in milliseconds from the run's start. Default: one after the other, 1 ms each. */
   during?: [number, number];
+  canResubmit?: boolean;
   /** For an action inside a loop: the loop's name and each iteration's result. */
   loop?: { name: string; iterations: Iteration[] };
 }
@@ -123,6 +124,8 @@ export interface FlowSpec {
   definition?: { triggers?: Record<string, object>; actions?: Record<string, object> };
   /** More for the answer about this one flow, such as `connectionReferences`, `creator` or `lastModifiedTime`. */
   properties?: object;
+  /** What the flow's Response step answers a caller. Default: an empty 202. */
+  response?: { status: number; body?: unknown };
   /** How a resubmitted run ends. With `Running` it goes on until the test sets its `status`. */
   rerun?: { status: string; afterMs?: number; hidden?: boolean; actions?: Action[] };
 }
@@ -200,10 +203,13 @@ export class Flow {
   }
 
   /** Starts a new run with the old one's data. A test calls this to act as the portal. */
-  resubmit(source: Run, { status, afterMs = 0, hidden = false, ...changes } = this.rerun): Run {
-    const { actions, error, code, body, triggerOutputs } = { ...source.spec, ...changes };
-    const same = { actions, error, code, body, triggerOutputs };
-    const run = this.addRun({ ...same, status: afterMs ? "Running" : status, minutesAgo: 0, source });
+  resubmit(source: Run, rerun = this.rerun): Run {
+    const { actions, error, code, body, triggerOutputs } = source.spec;
+    return this.start({ actions, error, code, body, triggerOutputs, source }, rerun);
+  }
+
+  start(spec: RunSpec, { status, afterMs = 0, hidden = false, ...changes } = this.rerun): Run {
+    const run = this.addRun({ ...spec, ...changes, status: afterMs ? "Running" : status, minutesAgo: 0 });
     run.hidden = hidden;
     if (afterMs) setTimeout(() => run.status === "Running" && (run.status = status), afterMs).unref();
     return run;

@@ -1,6 +1,7 @@
 import type { Reply } from "../../support/http.ts";
 import type { Cloud, Request } from "./index.ts";
 import { defaultEnvironment, type Flow, type Run } from "./model.ts";
+import { answerWithCallback, callbackJson, invoke, isCallback, runTrigger } from "./starts.ts";
 import * as wire from "./wire.ts";
 
 const flowPath = "/environments/:environment/flows/:flow";
@@ -20,10 +21,13 @@ const patterns = {
   triggers: `GET ${flowPath}/triggers`,
   histories: `GET ${flowPath}/triggers/:trigger/histories`,
   resubmit: `POST ${flowPath}/triggers/:trigger/histories/:run/resubmit`,
+  callback: `POST ${flowPath}/triggers/:trigger/listCallbackUrl`,
+  runTrigger: `POST ${flowPath}/triggers/:trigger/run`,
 };
 
-/** `sites`, `siteFlows` and `version` are the fake Resource Manager's. */
-export type Route = keyof typeof patterns | "sites" | "siteFlows" | "version" | "content" | "unknown";
+/** `sites`, `siteFlows`, `version` and `fromStep` are the fake Resource Manager's. */
+export type Route =
+  keyof typeof patterns | "sites" | "siteFlows" | "version" | "fromStep" | "invoke" | "content" | "unknown";
 export type Params = Partial<
   Record<"environment" | "flow" | "run" | "action" | "trigger" | "site" | "version", string>
 >;
@@ -37,6 +41,7 @@ const matchers = Object.entries(patterns).map(([route, pattern]) => ({
 }));
 
 export function match(method: string, path: string): { route: Route; params: Params } {
+  if (isCallback(path)) return { route: "invoke", params: {} };
   if (path.startsWith("/powerautomate/")) return { route: "content", params: {} };
   for (const { route, regex } of matchers) {
     const found = regex.exec(`${method} ${path.replace(adminScope, "/")}`);
@@ -52,6 +57,7 @@ const ok = (body?: unknown): Reply => ({ status: 200, body });
 export function answer(cloud: Cloud, request: Request): Reply {
   const { route, url, user, params } = request;
   if (route === "content") return content(cloud, request);
+  if (route === "invoke") return invoke(cloud, request);
   if (route === "unknown") return { status: 404 };
   if (!user) return wire.error(401, "InvalidAuthenticationToken", "The access token is invalid.");
   if (url.searchParams.get("api-version") !== "2016-11-01") {
@@ -103,6 +109,10 @@ function answerForFlow(cloud: Cloud, request: Request, flow: Flow): Reply {
       return ok({ value: [wire.triggerJson(flow)] });
     case "histories":
       return ok({ value: wire.triggerChecksJson(flow, cloud.sign) });
+    case "callback":
+      return answerWithCallback(flow, { response: callbackJson(cloud, flow), httpStatusCode: "OK" });
+    case "runTrigger":
+      return runTrigger(cloud, request, flow);
     case "runs":
       return listRuns(cloud, url, flow);
   }
@@ -130,7 +140,8 @@ function answerForRun(cloud: Cloud, { route, url, params, user }: Request, run: 
       return wire.wrappedError(404, "WorkflowRunActionNotFound", `The action '${params.action}' could not be found.`);
     }
     case "cancel":
-      if (run.status !== "Running") return wire.wrappedError(409, "WorkflowRunCanNotBeCancelled", "The run has ended.");
+      if (!["Running", "Waiting"].includes(run.status))
+        return wire.wrappedError(409, "WorkflowRunCanNotBeCancelled", "The run has ended.");
       run.status = "Cancelled";
       return ok();
     case "resubmit": {

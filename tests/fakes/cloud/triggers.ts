@@ -55,6 +55,11 @@ export function button(labels: Record<string, string> = {}) {
   return { manual: { type: "Request", kind: "Button", inputs: { schema: { type: "object", properties } } } };
 }
 
+/** A definition with an HTTP trigger. */
+export function requested(inputs: object = {}, more: object = {}) {
+  return { triggers: { manual: { type: "Request", kind: "Http", inputs, ...more } } };
+}
+
 /** A definition with a schedule. `more` goes into its trigger. */
 export function scheduled(recurrence: object = { frequency: "Hour", interval: 1 }, more: object = {}) {
   return { triggers: { Recurrence: { type: "Recurrence", recurrence, ...more } } };

@@ -123,7 +123,7 @@ export function runJson(run: Run, sign: Sign, source: Run | undefined) {
 }
 
 function result(run: Run, path: string, at: number, action: Omit<Action, "name"> & { retries?: number }, sign: Sign) {
-  const { status, code, error, inputs, outputs, during = [at, at + 1] } = action;
+  const { status, code, error, inputs, outputs, canResubmit, during = [at, at + 1] } = action;
   const [startTime, endTime] = during.map((ms) => timestamp(run.started + ms));
   const inputsLink = link(`/runs/${run.id}${path}/contents/ActionInputs`, inputs, sign);
   const outputsLink = link(`/runs/${run.id}${path}/contents/ActionOutputs`, outputs, sign);
@@ -138,6 +138,7 @@ function result(run: Run, path: string, at: number, action: Omit<Action, "name">
     inputsLink,
     outputsLink,
     retryHistory,
+    canResubmit,
   };
 }
 

@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
 import { ids } from "../../support/history.ts";
 import type { Stage } from "../stage.ts";
-import type { Tenant } from "../work/tenant.ts";
 import { assertSameItems, settled } from "./compare.ts";
 
 /** The database is looked at first, since a call would fetch what the reader has missed. */
-export async function checkHistory({ query, caller, tally }: Stage, tenant: Tenant): Promise<void> {
-  tally.add("runs", tenant.runs.length);
+export async function checkHistory({ cloud, query, caller, tally }: Stage): Promise<void> {
+  const runs = cloud.flows.flatMap((flow) => flow.runs);
+  tally.add("runs", runs.length);
   await settled(async () => {
     const stored = await query("SELECT run_id, status, resubmit_of, fields_state, cause_id FROM history_runs");
     assertSameItems(
       stored.map((row) => `${row.run_id} ${row.status}, repeats ${row.resubmit_of}`),
-      tenant.runs.map((run) => `${run.id} ${run.status}, repeats ${run.spec.source?.id ?? null}`),
+      runs.map((run) => `${run.id} ${run.status}, repeats ${run.spec.source?.id ?? null}`),
     );
     const lacksFields = stored.filter((row) => row.fields_state !== 1);
     assert.deepEqual(lacksFields, [], "runs whose trigger's fields are missing");
@@ -19,7 +19,7 @@ export async function checkHistory({ query, caller, tally }: Stage, tenant: Tena
     assert.deepEqual(lacksCause, [], "failures without a cause");
   });
 
-  assertSameItems(ids(await caller.user.all("list_flow_runs", "runs", { limit: 100 })), ids(tenant.runs));
+  assertSameItems(ids(await caller.user.all("list_flow_runs", "runs", { limit: 100 })), ids(runs));
   const { coverage } = await caller.user.loaded("list_flow_runs", { search: "invoice" });
-  assert.partialDeepStrictEqual(coverage, { runs: tenant.runs.length, searched: tenant.runs.length });
+  assert.partialDeepStrictEqual(coverage, { runs: runs.length, searched: runs.length });
 }

@@ -9,7 +9,7 @@ export async function checkPlans(stage: Stage, { started, seen }: Planners): Pro
   const lacksRuns = (plan: Json) =>
     plan.pending + plan.held + plan.accepted + plan.refused + plan.unknown !== plan.count;
   assert.deepEqual(seen.filter(lacksRuns), [], "counts that did not add up");
-  const stored = await stage.query("SELECT id, state FROM plans WHERE state <> 'planned'");
+  const stored = await stage.query("SELECT id, state FROM plans WHERE state <> 'planned' AND cancels = 0");
   assertSameItems(
     stored.map(({ id, state }) => `${id} ${state}`),
     started.map((id) => `${id} done`),

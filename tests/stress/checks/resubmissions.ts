@@ -35,7 +35,9 @@ export function checkNothingRanTwice(stage: Stage, faults: CloudFaults, { askedA
 }
 
 export async function checkLedger(stage: Stage, faults: CloudFaults): Promise<void> {
-  const rows = await stage.query("SELECT run_id, attempt, state, new_run_id, plan_id FROM resubmissions");
+  const rows = await stage.query(
+    "SELECT run_id, attempt, state, new_run_id, plan_id FROM resubmissions WHERE kind = 'resubmit'",
+  );
   const [ledger, started] = [Map.groupBy(rows, (row) => row.run_id), newRuns(stage)];
   for (const { runId, all, unrefused } of requestsByRun(stage, faults)) {
     const attempts = ledger.get(runId) ?? [];
@@ -52,6 +54,7 @@ export async function checkLedger(stage: Stage, faults: CloudFaults): Promise<vo
   const activity = await stage.caller.user.all("list_activity", "activity");
   assert.deepEqual(
     activity
+      .filter(({ flow }) => flow?.startsWith("Sync"))
       .filter(({ what }) => ["resubmitted", "refused", "postponed"].includes(what))
       .map(({ runId, what }) => `${runId} ${what === "postponed" ? "refused" : what}`)
       .sort(),

@@ -38,6 +38,9 @@ export class CloudFaults {
       afterEffect: true,
       reply: replies.serverError(502),
     });
+    for (const on of ["invoke", "cancel"] as const) {
+      sometimes("starts and cancellations dropped after their effect", 0.1, { on, afterEffect: true, reply: "drop" });
+    }
     sometimes("reads throttled", 0.005, { reply: replies.throttled(1) });
     sometimes("reads dropped", 0.02, { reply: "drop" });
     sometimes("reads with a 503", 0.01, { reply: replies.serverError(503) });

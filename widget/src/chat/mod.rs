@@ -6,6 +6,7 @@ mod notes;
 
 use flowdesk_shared::Tool;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use mcp_app_bridge::{DisplayMode, Error, Host, HostContext};
 use serde_json::Value;
 
@@ -158,9 +159,12 @@ impl Chat {
         self.is_full_screen_refused.set(on && !is_granted);
     }
 
-    /// False if the host cannot. A person who cancels its dialog has got what they wanted.
-    pub async fn open_link(self, url: &str) -> bool {
-        matches!(Host.open_link(url).await, Ok(()) | Err(Error::Declined))
+    /// `unopened` gets the address if the host cannot. A person who cancels its dialog has got what they wanted.
+    pub fn open_link(self, url: String, unopened: RwSignal<Option<String>>) {
+        spawn_local(async move {
+            let is_done = matches!(Host.open_link(&url).await, Ok(()) | Err(Error::Declined));
+            unopened.try_set((!is_done).then_some(url));
+        });
     }
 
     /// False if the host has not taken the message.

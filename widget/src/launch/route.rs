@@ -4,13 +4,14 @@ use flowdesk_shared::Tool;
 use flowdesk_shared::decisions::{ListActivity, MarkFailures};
 use flowdesk_shared::flows::{ConfigureFlow, GetFlow, SetFlowState};
 use flowdesk_shared::health::GetHealth;
+use flowdesk_shared::mend::{CancelFlowRun, RunFlow};
 use flowdesk_shared::orders::{
     CancelOrder, DecideOrder, GetOrderStatus, ListOrders, OrderOfficeSupplies, OrderStatus, PlaceOrder, UpdateOrder,
 };
 use flowdesk_shared::plans::{
     PlanResubmission, ReleaseResubmission, ResubmissionStatus, StartResubmission, StopResubmission,
 };
-use flowdesk_shared::runs::{CancelFlowRun, GetFlowRun, ListFlowRuns, ResubmitFlowRun};
+use flowdesk_shared::runs::{GetFlowRun, ListFlowRuns, ResubmitFlowRun};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -44,12 +45,14 @@ const READS: [(Route, &str, &str); 9] = [
 ];
 
 /// Arguments that name one thing, and so its screen, whichever tool they were for.
-const IDENTIFIERS: [(&str, Route); 5] = [
-    ("planId", Route::Plan),
-    ("runId", Route::Run),
-    ("orderNumber", Route::Order),
-    ("requestId", Route::Order),
-    ("draftId", Route::OrderForm),
+const IDENTIFIERS: [(&[&str], Route); 7] = [
+    (&["planId"], Route::Plan),
+    (&["runId"], Route::Run),
+    (&["flow", "allRunning"], Route::Flow),
+    (&["flow", "requestId"], Route::Runs),
+    (&["orderNumber"], Route::Order),
+    (&["requestId"], Route::Order),
+    (&["draftId"], Route::OrderForm),
 ];
 
 /// Arguments that only one screen's tools take together.
@@ -85,7 +88,7 @@ impl Route {
         // A run can be cancelled too.
         let status = OrderStatus::deserialize(&input["status"]).ok().filter(|status| *status != OrderStatus::Cancelled);
         let by_clue = || Some(CLUES.iter().find(|(names, _)| names.iter().all(is_given))?.1);
-        let by_id = IDENTIFIERS.iter().find(|(name, _)| is_given(name)).map(|(_, route)| *route);
+        let by_id = IDENTIFIERS.iter().find(|(names, _)| names.iter().all(is_given)).map(|(_, route)| *route);
         by_id.or_else(|| Self::overview_for(tool)).or(status.map(|_| Self::Orders)).or_else(by_clue)
     }
 
@@ -96,7 +99,7 @@ impl Route {
     /// Where to look when the id of what the tool was about is not known.
     fn overview_for(tool: &str) -> Option<Self> {
         match tool {
-            GetFlowRun::NAME | ResubmitFlowRun::NAME | CancelFlowRun::NAME => Some(Self::Runs),
+            GetFlowRun::NAME | ResubmitFlowRun::NAME | RunFlow::NAME | CancelFlowRun::NAME => Some(Self::Runs),
             GetOrderStatus::NAME | PlaceOrder::NAME | DecideOrder::NAME | UpdateOrder::NAME | CancelOrder::NAME => {
                 Some(Self::Orders)
             }

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use self::marks::MarkingState;
 pub use self::pages::Pages;
 pub use self::screen::{
-    FormState, HealthState, OpenStep, OrderComment, OrderState, OrdersState, PlanChoices, RunState, Screen, TableState,
+    Edit, FormState, HealthState, OpenStep, OrderComment, OrderState, OrdersState, PlanChoices, RunState, Screen,
+    TableState,
 };
 pub use self::visit::Place;
 

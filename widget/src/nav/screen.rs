@@ -20,6 +20,7 @@ pub enum Screen {
     Start,
     Runs(Visit<ListFlowRuns, TableState>),
     Run(Visit<GetFlowRun, RunState>),
+    Correction(Visit<GetFlowRun, Vec<Edit>>),
     Flow(Visit<GetFlow, TableState>),
     Health(Visit<GetHealth, HealthState>),
     /// The id is empty until the server has made a plan of the selection.
@@ -59,6 +60,13 @@ pub enum OpenStep {
     Failing,
     Named(String),
     None,
+}
+
+/// What has been typed into one field of a correction.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: Vec<String>,
+    pub text: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -132,6 +140,10 @@ impl Screen {
         Self::Run(Visit::new(args, state))
     }
 
+    pub fn correction(args: GetRunArgs) -> Self {
+        Self::Correction(Visit::new(args, Vec::new()))
+    }
+
     pub fn flow(args: GetFlowArgs) -> Self {
         Self::Flow(Visit::new(args, TableState::default()))
     }
@@ -197,6 +209,7 @@ impl Screen {
             Self::Start => return None,
             Self::Runs(visit) => visit,
             Self::Run(visit) => visit,
+            Self::Correction(visit) => visit,
             Self::Flow(visit) => visit,
             Self::Health(visit) => visit,
             Self::Plan(visit) => visit,

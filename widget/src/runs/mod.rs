@@ -3,6 +3,7 @@
 mod activity;
 mod changes;
 mod chart;
+mod correct;
 mod filters;
 mod flow;
 mod health;
@@ -12,12 +13,15 @@ mod marks;
 mod period;
 mod plan;
 mod progress;
+mod repeats;
 mod run;
+mod stop;
 mod switch;
 mod table;
 mod texts;
 
 pub use activity::ActivityScreen;
+pub use correct::CorrectionScreen;
 pub use flow::FlowScreen;
 pub use health::HealthScreen;
 pub use marks::Marker;

@@ -20,6 +20,15 @@ pub fn PlanProgress(plan: Memo<Plan>) -> impl IntoView {
             </Notice>
         })
     };
+    let not_switched_off = Memo::new(move |_| plan.read().not_switched_off);
+    let may_be_on = move || {
+        let why = note(problems::of_code(not_switched_off.get()?).into());
+        Some(view! {
+            <Notice tone=Tone::Warning text=Text::MayBeOn>
+                {why}
+            </Notice>
+        })
+    };
     view! {
         <div class="progress">
             <div class="actions spread">
@@ -31,6 +40,7 @@ pub fn PlanProgress(plan: Memo<Plan>) -> impl IntoView {
             <progress max=move || plan.read().count.max(1) value=processed aria-label=label></progress>
             <div class="actions">{move || counts(&plan.read())}</div>
             {waiting}
+            {may_be_on}
         </div>
     }
 }
@@ -52,10 +62,14 @@ fn counts(plan: &Plan) -> impl IntoView + use<> {
         PlanState::Discarded => (0, 0, plan.held + plan.pending),
         _ => (plan.held, plan.pending, 0),
     };
+    let [well, under_way, otherwise] = match plan.cancels {
+        true => [Text::Cancelled, Text::Cancelling, Text::EndedOtherwise],
+        false => [Text::Succeeded, Text::Accepted, Text::FailedAgain],
+    };
     let counts = [
-        (Tone::Good, Text::Succeeded, plan.succeeded),
-        (Tone::Busy, Text::Accepted, plan.accepted.saturating_sub(plan.succeeded + plan.failed)),
-        (Tone::Bad, Text::FailedAgain, plan.failed),
+        (Tone::Good, well, plan.succeeded),
+        (Tone::Busy, under_way, plan.accepted.saturating_sub(plan.succeeded + plan.failed)),
+        (if plan.cancels { Tone::Off } else { Tone::Bad }, otherwise, plan.failed),
         (Tone::Off, Text::Refused, plan.refused.saturating_sub(plan.left_out)),
         (Tone::Off, Text::Skipped, plan.left_out),
         (Tone::Warning, Text::Unknown, plan.unknown),

@@ -20,7 +20,7 @@ const MAX_HEIGHT: f64 = 660.0;
 /// Its children are any filters, a [`Body`] and a `<footer>`.
 #[component]
 pub fn Card(
-    title: Text,
+    #[prop(into)] title: Signal<Text>,
     #[prop(optional, into)] subtitle: Signal<String>,
     #[prop(optional)] reading: Option<Reading>,
     children: Children,
@@ -55,7 +55,7 @@ pub fn Card(
                         }
                     })} <div class="titles">
                     <h1 tabindex="-1" node_ref=heading>
-                        {title}
+                        {move || title.get().get()}
                     </h1>
                     {move || parts(subtitle.get())}
                 </div> {reading.map(|reading| view! { <HeaderButtons reading /> })}

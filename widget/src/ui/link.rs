@@ -1,7 +1,6 @@
 //! Links to another screen, and to the portal, which only the host can open.
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
 use super::button::Button;
 use super::notice::{Notice, Tone};
@@ -34,8 +33,7 @@ pub fn PortalLink(url: String, unopened: RwSignal<Option<String>>) -> impl IntoV
         if event.detail() > 1 {
             return;
         }
-        let url = url.clone();
-        spawn_local(async move { _ = unopened.try_set((!chat.open_link(&url).await).then_some(url)) });
+        chat.open_link(url.clone(), unopened);
     };
     let label = if href.starts_with("https://portal.azure.") { Text::OpenInAzure } else { Text::OpenInPortal }.get();
     Some(view! { <a class="icon portal" href=href aria-label=label title=label on:click=open></a> })

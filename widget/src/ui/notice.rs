@@ -71,7 +71,9 @@ pub fn FailureNotice(failure: Failure, #[prop(optional)] children: Option<Childr
         Failure::NoTools => (Text::NoTools.get(), None, None),
         Failure::Unreadable => (Text::Unreadable.get(), None, None),
         Failure::Refused { problem, text } => {
-            let says_little = matches!(problem.code, Code::Unknown | Code::InvalidArguments) && !text.is_empty();
+            let says_little =
+                matches!(problem.code, Code::Unknown | Code::InvalidArguments | Code::InvalidField | Code::CannotFeed)
+                    && !text.is_empty();
             let way_on = problem.code.asks_for_check().then(|| Text::SentOnlyIfAsked.into());
             (problems::of_code(problem.code), problem.detail.or(way_on), says_little.then_some(text))
         }

@@ -50,6 +50,9 @@ pub fn of_code(code: Code) -> &'static str {
         Code::ParentResubmitted => ["The run that called this one has been resubmitted, which repeats its work.", "Die aufrufende Ausführung wurde neu gestartet und wiederholt damit diese Arbeit."],
         Code::ChildResubmitted => ["A child run of it has been resubmitted by itself, and would run once more.", "Eine untergeordnete Ausführung wurde einzeln neu gestartet und liefe noch einmal."],
         Code::Restored => ["It failed before Flowdesk's database was restored, so it may have been sent or handled since the backup.", "Sie schlug fehl, bevor die Datenbank von Flowdesk wiederhergestellt wurde, und könnte seit der Sicherung gesendet oder erledigt worden sein."],
+        Code::CannotFeed => ["This flow cannot be sent that from here, so nothing was sent. Have it sent anew by the system that calls the flow.", "Das lässt sich diesem Flow von hier nicht senden; es wurde nichts gesendet. Lassen Sie es vom aufrufenden System neu senden."],
+        Code::InvalidField => ["The flow does not take this field as it is. Nothing was sent; change it.", "Der Flow nimmt dieses Feld so nicht an. Es wurde nichts gesendet; ändern Sie es."],
+        Code::NotFromStep => ["The service no longer goes on from this step. Nothing was sent; repeat the whole run instead.", "Der Dienst setzt ab diesem Schritt nicht mehr fort. Es wurde nichts gesendet; wiederholen Sie stattdessen alles."],
         Code::NotFailed => ["Only a run that has failed can be marked.", "Nur eine fehlgeschlagene Ausführung lässt sich markieren."],
         Code::FindingNotFound => ["This finding no longer holds.", "Dieser Befund besteht nicht mehr."],
 

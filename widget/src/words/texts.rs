@@ -64,7 +64,7 @@ texts! {
     RunCount "{} run|{} runs" "{} Ausführung|{} Ausführungen"
     RunData "Its data" "Die Daten"
     Sending "Sending…" "Wird gesendet…"
-    SentOnlyIfAsked "Nothing was sent. If the work is still to be done, choose Run again once more." "Es wurde nichts gesendet. Ist die Arbeit noch zu tun, wählen Sie noch einmal „Erneut ausführen“."
+    SentOnlyIfAsked "Nothing was sent. If the work is still to be done, send it once more." "Es wurde nichts gesendet. Ist die Arbeit noch zu tun, senden Sie noch einmal."
     ShowCurrentState "Show current state" "Aktuellen Stand zeigen"
     ShowMore "Show more" "Mehr anzeigen"
     Since "Since {}" "Seit {}"

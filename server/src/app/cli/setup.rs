@@ -1,6 +1,7 @@
 //! From flags to the server's parts.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -135,6 +136,7 @@ impl AppFlags {
         let keeping = history::Settings { watch_interval, read_rate, keep_days, run_data, has_own_credential };
         let settings = PlanSettings {
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate(chosen),
+            cancel_interval: Duration::from_secs(60) / self.resubmit_rate.map_or(60, NonZeroU32::get),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
         Ok(Context::new(source, store, jobs, environment, settings, keeping))

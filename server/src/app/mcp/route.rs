@@ -34,6 +34,7 @@ fn router(set: ToolSet, read_only: bool) -> ToolRouter<Flowdesk> {
     let mut router = ToolRouter::new();
     if set.has_runs() {
         runs::add_tools(&mut router);
+        runs::add_planning_tools(&mut router);
         flows::add_tools(&mut router);
         health::add_tools(&mut router);
         decisions::add_tools(&mut router);

@@ -2,17 +2,18 @@
 
 use flowdesk_shared::Tool;
 use flowdesk_shared::flows::{ConfigureFlow, ListEnvironments, ListFlows, SetFlowState};
+use flowdesk_shared::mend::{CancelFlowRun, RunFlow};
 use flowdesk_shared::plans::{ReleaseResubmission, ResubmissionStatus};
-use flowdesk_shared::runs::CancelFlowRun;
 
 /// The card has a button or a list for each of these.
-const LEFT_TO_THE_APP: [&str; 7] = [
+const LEFT_TO_THE_APP: [&str; 8] = [
     CancelFlowRun::NAME,
     ConfigureFlow::NAME,
     ListEnvironments::NAME,
     ListFlows::NAME,
     ReleaseResubmission::NAME,
     ResubmissionStatus::NAME,
+    RunFlow::NAME,
     SetFlowState::NAME,
 ];
 

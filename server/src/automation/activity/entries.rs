@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use flowdesk_shared::decisions::{Activity, ActivityKind};
+use flowdesk_shared::decisions::Activity;
 use flowdesk_shared::runs::Outcome;
 use futures_util::future::join_all;
 
@@ -95,12 +95,11 @@ async fn name_plan(history: &History, scope: &Scope, stored: &StoredActivity, ac
 fn entry(scope: Option<&Scope>, stored: &StoredActivity, run: Option<&Remembered>) -> Entry {
     let flow = scope.zip(stored.flow).and_then(|(scope, number)| scope.flow(number));
     let mut environments = scope.into_iter().flat_map(|scope| &scope.environments);
-    let outcome =
-        stored.attempt_state.filter(|_| stored.what.0 == ActivityKind::Resubmitted).map(|state| match state.0 {
-            AttemptState::Accepted if stored.new_run_id.is_some() => Outcome::Started,
-            AttemptState::Accepted => Outcome::Accepted,
-            _ => Outcome::Unknown,
-        });
+    let outcome = stored.attempt_state.filter(|state| state.0 != AttemptState::Refused).map(|state| match state.0 {
+        AttemptState::Accepted if stored.new_run_id.is_some() => Outcome::Started,
+        AttemptState::Accepted => Outcome::Accepted,
+        _ => Outcome::Unknown,
+    });
     let activity = Activity {
         at: from_ms(stored.at),
         by: stored.by_name.as_deref().unwrap_or(BY_SERVER).into(),

@@ -65,6 +65,7 @@ pub fn silent(
     is_confirmed.then(|| Finding {
         detail: flow.expect_every.clone(),
         flow_off: !flow.is_on(),
+        can_run_now: flow.is_on() && flow.setup.as_ref().is_some_and(|setup| setup.schedule.is_some()),
         ..found(FindingKind::Silent, due)
     })
 }

@@ -30,7 +30,7 @@ pub fn remedy(kind: FindingKind) -> &'static str {
         }
         FindingKind::ConnectionBroken => "Sign in to it again in the portal, then resubmit what has failed.",
         FindingKind::Silent => {
-            "Check the trigger in the portal. Missed runs are not made up, so start one by hand if it is needed."
+            "Check the trigger in the portal. Missed runs are not made up, so start one if it is needed: a schedule has Run now in Flowdesk."
         }
         FindingKind::Stuck => "See which step it waits in, and cancel it if that will not end.",
         FindingKind::SuspensionNear => "Remove the reason, or the flow will be turned off.",
@@ -38,7 +38,9 @@ pub fn remedy(kind: FindingKind) -> &'static str {
             "New failures go unnoticed meanwhile. Check the sign-in, that its account may read the flow, and that a \
              Standard logic app is not stopped."
         }
-        FindingKind::Runaway => "It may be triggering itself. If the runs are not wanted, switch it off.",
+        FindingKind::Runaway => {
+            "It may be triggering itself. If the runs are not wanted, switch it off and cancel them."
+        }
         FindingKind::Slower => "See in a recent run which step takes the time.",
         FindingKind::Quiet => "See its trigger's conditions and latest checks, and whether its events still come.",
         FindingKind::ApprovalExpiring => {

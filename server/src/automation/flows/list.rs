@@ -1,23 +1,18 @@
 //! Listing environments and flows, and switching a flow on or off.
 
-use flowdesk_shared::decisions::ActivityKind;
 use flowdesk_shared::flows::{
     Environment, EnvironmentList, Flow, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
 };
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::source::Source;
-use flowdesk_shared::status::FlowState;
 use futures_util::future::join_all;
-use std::time::Duration;
-use tokio::time::timeout_at;
 
 use crate::automation::Context;
 use crate::automation::history::Naming;
-use crate::automation::records::activity::NewActivity;
-use crate::automation::sources::{Access, FlowRef, Partial};
+use crate::automation::recovery;
+use crate::automation::sources::{Access, Partial};
 use crate::platform::identity::Caller;
 use crate::support::cursor;
-use crate::support::error::{Kind, Result};
+use crate::support::error::Result;
 use crate::support::omission::{OmissionBuilder, answered};
 use crate::support::size::{self, MAX_ITEMS};
 
@@ -81,28 +76,5 @@ pub async fn switch(context: &Context, caller: &Caller, args: SetFlowStateArgs) 
         directory.flow(&access, args.environment.as_deref(), &args.flow, Naming::Whole).await
     };
     let flow = access.in_time(&context.jobs, read).await?;
-    let environment = flow.environment.clone();
-    let target = FlowRef::new(&environment, &flow.id, &flow.name);
-    let written = access.write(context.source.switch(access, &target, args.on)).await;
-    context.directory.forget_flows(access, &environment).await;
-    context.history.note_write(&target).await;
-    written?;
-    // A suspended flow may stay so, whatever the service answered.
-    let after = match timeout_at(access.deadline(), context.source.flow(access, &environment, &flow.id)).await {
-        Ok(Ok(after)) => Some(Flow { environment, ..after }),
-        _ if flow.state == FlowState::Suspended => None,
-        _ => Some(Flow { state: if args.on { FlowState::Started } else { FlowState::Stopped }, ..flow }),
-    };
-    let what = match &after {
-        None => ActivityKind::MaybeSwitched,
-        Some(flow) if (flow.state == FlowState::Started) != args.on => ActivityKind::NotSwitched,
-        Some(_) if args.on => ActivityKind::SwitchedOn,
-        Some(_) => ActivityKind::SwitchedOff,
-    };
-    // The flow is switched all the same if this fails.
-    let activity = NewActivity::new(context.source.key_of(&target), what, &caller.name);
-    drop(timeout_at(access.deadline() + Duration::from_millis(500), context.store.add_activity(activity)).await);
-    let why = "The service took the request, but has not said whether the flow is still suspended. \
-               list_flows shows its state.";
-    Ok(FlowChanged { flow: after.ok_or_else(|| Kind::Unclear.because(why).coded(Code::OutcomeUnclear))? })
+    Ok(FlowChanged { flow: recovery::switch(context, access, flow, args.on).await? })
 }

@@ -140,6 +140,7 @@ pub(super) fn explanation_of(diagnosis: &Diagnosis) -> Explanation {
         id: cause_id(cause),
         cause: cause.clone(),
         repeats: None,
+        from_step: None,
         failed_children: Vec::new(),
     };
     let child = diagnosis.inherited.as_ref().map(|inherited| {
@@ -147,5 +148,8 @@ pub(super) fn explanation_of(diagnosis: &Diagnosis) -> Explanation {
     });
     let repeats = diagnosis.repeats.clone().filter(|_| !diagnosis.has_called);
     let failed_children = diagnosis.failed_children.clone();
-    Explanation::Found(Identified { repeats, failed_children, ..identified(cause) }, child)
+    Explanation::Found(
+        Identified { repeats, failed_children, from_step: diagnosis.from_step.clone(), ..identified(cause) },
+        child,
+    )
 }

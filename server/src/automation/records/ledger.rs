@@ -1,4 +1,4 @@
-//! The record of every resubmission, which belongs to no user.
+//! The record of every request that starts a run, or cancels one for a plan. It belongs to no user.
 
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
@@ -6,6 +6,7 @@ use sqlx::{query, query_as};
 use crate::model::flow_key::FlowKey;
 use crate::model::source_run::Retention;
 use crate::platform::identity::Caller;
+use crate::platform::store::build::{filled, sql};
 use crate::platform::store::{Named, Store, name_of};
 use crate::support::error::{Error, Result};
 use crate::support::time::now_ms;
@@ -30,10 +31,44 @@ pub enum AttemptState {
     Refused,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum AttemptKind {
+    #[default]
+    Resubmit,
+    FromStep,
+    /// Of a run that succeeded.
+    Again,
+    Correct,
+    Start,
+    Cancel,
+}
+
+impl AttemptKind {
+    /// Starts and cancellations belong to no chain, so their rows stand under a name that no run has.
+    pub fn in_place_of_run(self, id: &str) -> String {
+        format!("{} {id}", name_of(self))
+    }
+}
+
+/// The condition for the rows that repeat a run.
+pub const IS_IN_CHAIN: &str = "kind NOT IN ('start', 'cancel')";
+
+/// What is recorded with a claim.
+#[derive(Clone, Default)]
+pub struct Purpose {
+    pub kind: AttemptKind,
+    /// The step, or the names of the corrected fields. Never a value.
+    pub note: Option<String>,
+    pub request_id: Option<String>,
+    pub plan_id: Option<String>,
+}
+
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Attempt {
     pub run_id: String,
     pub attempt: i64,
+    pub kind: Named<AttemptKind>,
     state: Named<AttemptState>,
     claimed_until: i64,
     pub new_run_id: Option<String>,
@@ -71,12 +106,21 @@ impl AttemptKey {
 impl Store {
     /// Each run's attempts, oldest first.
     pub async fn attempts_in_flow(&self, flow: &FlowKey) -> Result<Vec<Attempt>> {
+        let select = "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND at > $4
+            AND $5 ORDER BY run_id, attempt";
+        let since = now_ms() - Retention::of(flow.source).guarded_ms;
+        let [source, environment, id] = [flow.source, &flow.environment, &flow.flow_id].map(Into::into);
+        self.rows(filled(select, [source, environment, id, since.into(), sql(IS_IN_CHAIN, [])])).await
+    }
+
+    /// The attempt that has used this id, and may have had an effect.
+    pub async fn attempt_of_request(&self, flow: &FlowKey, request_id: &str) -> Result<Option<Attempt>> {
         let select = query_as(
-            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND at > $4
-             ORDER BY run_id, attempt",
+            "SELECT * FROM resubmissions WHERE source = $1 AND environment = $2 AND flow_id = $3 AND request_id = $4
+             AND state <> 'refused'",
         );
         let select = select.bind(flow.source).bind(&flow.environment).bind(&flow.flow_id);
-        Ok(select.bind(now_ms() - Retention::of(flow.source).guarded_ms).fetch_all(&self.pool).await?)
+        Ok(select.bind(request_id).fetch_optional(&self.pool).await?)
     }
 
     /// Oldest first.
@@ -95,21 +139,18 @@ impl Store {
     }
 
     /// True for exactly one of all who claim this attempt. Only that one may send. False for all if the run is handled.
-    pub async fn claim_attempt(
-        &self,
-        key: &AttemptKey,
-        by: &Caller,
-        plan_id: Option<&str>,
-        until: i64,
-    ) -> Result<bool> {
+    pub async fn claim_attempt(&self, key: &AttemptKey, by: &Caller, purpose: &Purpose, until: i64) -> Result<bool> {
         let insert = key.statement(
             "INSERT INTO resubmissions (source, environment, flow_id, run_id, attempt, state, claimed_until,
-                                        plan_id, by_id, by_name, at)
-             SELECT $1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10 WHERE NOT EXISTS (SELECT 1 FROM decisions
+                                        plan_id, by_id, by_name, at, kind, note, request_id)
+             SELECT $1, $2, $3, $4, $5, 'sending', $6, $7, $8, $9, $10, $11, $12, $13
+             WHERE NOT EXISTS (SELECT 1 FROM decisions
                  WHERE source = $1 AND environment = $2 AND flow_id = $3 AND kind = 'run' AND LOWER(target) = LOWER($4))
              ON CONFLICT DO NOTHING",
         );
-        self.change(insert.bind(until).bind(plan_id).bind(&*by.id).bind(&by.name).bind(now_ms())).await
+        let Purpose { kind, note, request_id, plan_id } = purpose.clone();
+        let insert = insert.bind(until).bind(plan_id).bind(&*by.id).bind(&by.name).bind(now_ms());
+        self.change(insert.bind(name_of(kind)).bind(note).bind(request_id)).await
     }
 
     pub async fn extend_claim(&self, key: &AttemptKey, until: i64) -> Result<()> {

@@ -7,7 +7,7 @@ use flowdesk_shared::runs::{Handled, Outcome, Phase, Resubmission};
 
 use crate::automation::history::Linked;
 use crate::automation::records::decisions::Decided;
-use crate::automation::records::ledger::{Attempt, AttemptState};
+use crate::automation::records::ledger::{Attempt, AttemptKind, AttemptState};
 use crate::automation::sources::SourceRun;
 
 /// The chains of one flow, from the service's links and the ledger's.
@@ -50,8 +50,14 @@ impl Chains {
         chains.parents.extend(runs.iter().filter_map(|run| Some((run.id.clone(), spelt(run.resubmit_of.as_ref()?)))));
         for attempt in attempts.iter().filter(|attempt| attempt.state() != AttemptState::Refused) {
             let run_id = spelt(&attempt.run_id);
+            let mut attempt = attempt.clone();
             chains.parents.extend(attempt.new_run_id.as_ref().map(|new| (spelt(new), run_id.clone())));
-            chains.attempts.insert(run_id, attempt.clone());
+            // What repeats a success is new work, which that success does not recover.
+            if attempt.kind.0 == AttemptKind::Again {
+                let repeats = chains.parents.extract_if(|_, parent| *parent == run_id).map(|(id, _)| id).min();
+                attempt.new_run_id = attempt.new_run_id.or(repeats);
+            }
+            chains.attempts.insert(run_id, attempt);
         }
         let roots: HashSet<String> = chains.parents.keys().map(|id| chains.root(id).to_owned()).collect();
         for run in runs {
@@ -123,15 +129,24 @@ impl Chains {
     }
 
     pub fn standing(&self, run: &SourceRun) -> Standing<'_> {
-        let is_in_the_way = |member: &&Arc<SourceRun>| matches!(member.phase(), Phase::Succeeded | Phase::Running);
         match run.phase() {
             Phase::Succeeded => Standing::Succeeded,
             Phase::Running => Standing::Running,
-            _ => (self.successor_id(&run.id).map(|_| Standing::Superseded))
-                .or_else(|| self.members(&run.id).iter().find(is_in_the_way).map(|member| Standing::Blocked(member)))
-                .or_else(|| self.attempt(&run.id).map(Standing::Sent))
-                .unwrap_or(Standing::Free),
+            _ => self.standing_unless(run, &[Phase::Succeeded, Phase::Running]),
         }
+    }
+
+    /// For somebody who wants a success repeated too.
+    pub fn standing_again(&self, run: &SourceRun) -> Standing<'_> {
+        if run.phase() == Phase::Succeeded { self.standing_unless(run, &[Phase::Running]) } else { self.standing(run) }
+    }
+
+    fn standing_unless(&self, run: &SourceRun, in_the_way: &[Phase]) -> Standing<'_> {
+        let is_in_the_way = |member: &&Arc<SourceRun>| in_the_way.contains(&member.phase());
+        (self.successor_id(&run.id).map(|_| Standing::Superseded))
+            .or_else(|| self.members(&run.id).iter().find(is_in_the_way).map(|member| Standing::Blocked(member)))
+            .or_else(|| self.attempt(&run.id).map(Standing::Sent))
+            .unwrap_or(Standing::Free)
     }
 
     /// A request for the run whose new run has not been seen.

@@ -31,9 +31,13 @@ pub struct Check {
 
 impl Check {
     /// Why the run must not be sent, where that is not an earlier resubmission of it.
-    pub fn objection(&self) -> Option<Error> {
-        let (code, why) = match self.chains.standing(&self.run) {
-            Standing::Succeeded => (Code::AlreadySucceeded, "This run succeeded, so it is not run again.".into()),
+    pub fn objection(&self, standing: &Standing) -> Option<Error> {
+        let (code, why) = match standing {
+            Standing::Succeeded => {
+                let why = "This run succeeded, so it is not run again. If it did the wrong thing, tell the user the \
+                    steps that get_flow_run says it repeats; resubmit_flow_run with again: true then sends it.";
+                (Code::AlreadySucceeded, why.into())
+            }
             Standing::Running => {
                 (Code::StillRunning, "This run is still running. Wait for its end, or cancel it first.".into())
             }

@@ -1,34 +1,39 @@
-//! Running one failed run again, at most once.
+//! Running one run again, at most once.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Outcome, Phase, Resubmission, ResubmitArgs, Resubmitted};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::chains::{Chains, Standing};
 use super::check::{self, Check};
 use super::doubts;
-use super::send::{Sent, send};
+use super::send::{outcome_of_other, send_for_outcome};
+use super::way::Way;
 use crate::automation::Context;
 use crate::automation::history::Naming;
 use crate::automation::records::ledger::{AttemptKey, AttemptState};
 use crate::automation::recovery::view;
-use crate::automation::sources::{Access, SourceRun};
+use crate::automation::sources::{Access, SourceRun, too_slow};
 use crate::platform::identity::Caller;
-use crate::support::error::{Kind, Result};
+use crate::support::error::Result;
 
 /// The whole call's time. What is not known by then is `unknown`.
-const TIME_LIMIT: Duration = Duration::from_secs(9);
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(9);
 /// From the call's beginning: how long later runs are read.
 const DOUBT_PATIENCE: Duration = Duration::from_secs(5);
 /// The waits before each look for the new run.
-const LOOKS_MS: [u64; 4] = [0, 300, 700, 1000];
+pub(super) const LOOKS_MS: [u64; 4] = [0, 300, 700, 1000];
 
-pub async fn resubmit(context: &Context, caller: &Caller, args: ResubmitArgs) -> Result<Resubmitted> {
+pub async fn resubmit(context: &Context, caller: &Caller, mut args: ResubmitArgs) -> Result<Resubmitted> {
+    let way = args.from_step.take().map_or(Way::Whole, Way::FromStep);
+    repeat(context, &Access::new(caller), args, way).await
+}
+
+pub(super) async fn repeat(context: &Context, access: &Access, args: ResubmitArgs, way: Way) -> Result<Resubmitted> {
     let (after_attempt, is_checked) = (args.after_attempt.map(i64::from), args.checked == Some(true));
-    let (access, own) = (&Access::new(caller), context.clone());
+    let (own, is_again) = (context.clone(), args.again == Some(true));
     let check = |access: Access| async move {
         let flow = own
             .directory
@@ -37,34 +42,32 @@ pub async fn resubmit(context: &Context, caller: &Caller, args: ResubmitArgs) ->
         check::check(&own, &access, &flow, args.run_id.trim(), false).await
     };
     let check = access.in_time(&context.jobs, check).await?;
-    if let Some(objection) = check.objection() {
+    let standing = if is_again { check.chains.standing_again(&check.run) } else { check.chains.standing(&check.run) };
+    if let Some(objection) = check.objection(&standing) {
         return Err(objection);
     }
-    if !is_checked && matches!(check.chains.standing(&check.run), Standing::Free) {
+    if !is_checked && matches!(standing, Standing::Free) && check.run.phase() != Phase::Succeeded {
         check_doubts(context, access, &check).await?;
     }
     let limit = access.began + TIME_LIMIT;
     let mut key = check.next_attempt.clone();
-    let act = async {
-        match check.chains.standing(&check.run) {
-            Standing::Sent(earlier)
-                if earlier.state() != AttemptState::Unknown || after_attempt != Some(earlier.attempt) =>
-            {
-                key.attempt = earlier.attempt;
-                outcome_of_other(context, &key).await
-            }
-            Standing::Superseded => {
-                key.attempt = check.chains.attempt(&check.run.id).map_or(0, |earlier| earlier.attempt);
-                Ok((Outcome::Duplicate, None))
-            }
-            _ => match send(context, access, &check, None).await? {
-                Sent::Accepted { new_run_id } => Ok((Outcome::Accepted, new_run_id)),
-                Sent::Unknown(_) => Ok((Outcome::Unknown, None)),
-                Sent::Overtaken => outcome_of_other(context, &key).await,
-            },
+    let outcome = match standing {
+        Standing::Sent(earlier)
+            if earlier.state() != AttemptState::Unknown || after_attempt != Some(earlier.attempt) =>
+        {
+            key.attempt = earlier.attempt;
+            timeout_at(limit, outcome_of_other(context, &key)).await
+        }
+        Standing::Superseded => {
+            key.attempt = check.chains.attempt(&check.run.id).map_or(0, |earlier| earlier.attempt);
+            Ok(Ok((Outcome::Duplicate, None)))
+        }
+        _ => {
+            let prepared = timeout_at(access.deadline(), way.prepare(context, access, &check)).await;
+            timeout_at(limit, send_for_outcome(context, access, prepared.map_err(|_| too_slow())??)).await
         }
     };
-    let (outcome, named) = timeout_at(limit, act).await.unwrap_or(Ok((Outcome::Unknown, None)))?;
+    let (outcome, named) = outcome.unwrap_or(Ok((Outcome::Unknown, None)))?;
     report(context, access, check, key, outcome, named, limit).await
 }
 
@@ -74,24 +77,6 @@ async fn check_doubts(context: &Context, access: &Access, check: &Check) -> Resu
         Some(doubt) => Err(doubts::refusal(doubt)
             .and("Only if the user has made sure that the work is still to be done, call again with checked: true.")),
         None => Ok(()),
-    }
-}
-
-/// Waits for the attempt that another call has claimed.
-async fn outcome_of_other(context: &Context, key: &AttemptKey) -> Result<(Outcome, Option<String>)> {
-    loop {
-        let attempts = context.store.attempts_for_run(&key.flow, &key.run_id).await?;
-        let Some(attempt) = attempts.into_iter().find(|attempt| attempt.attempt == key.attempt) else {
-            return Ok((Outcome::Unknown, None));
-        };
-        match attempt.state() {
-            AttemptState::Sending => sleep(Duration::from_millis(50)).await,
-            AttemptState::Accepted => return Ok((Outcome::Duplicate, attempt.new_run_id)),
-            AttemptState::Unknown => return Ok((Outcome::Unknown, None)),
-            AttemptState::Refused => {
-                return Err(Kind::Refused.because(attempt.detail.unwrap_or_default()).coded(Code::ServiceRefused));
-            }
-        }
     }
 }
 
@@ -131,7 +116,7 @@ async fn report(
         drop(timeout_at(limit, settle).await);
         let mut new = view::show(context, access, flow, &new_run, chains).await;
         new.resubmit_of = Some(run.id.clone());
-        runs[0].recovered |= new.phase() == Phase::Succeeded;
+        runs[0].recovered |= new.phase() == Phase::Succeeded && run.phase() != Phase::Succeeded;
         runs.insert(0, new);
     }
     drop(timeout_at(limit, view::complete(context, access, &mut runs)).await);

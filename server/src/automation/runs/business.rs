@@ -11,10 +11,11 @@ use tokio::time::timeout_at;
 
 use crate::automation::Context;
 use crate::automation::inspect::family::Relative;
-use crate::automation::inspect::run_data::{Fields, Iteration, TriggerData};
+use crate::automation::inspect::run_data::{Fields, Iteration, TriggerData, with_way_to_correct};
 use crate::automation::recovery::Chains;
 use crate::automation::recovery::view;
 use crate::automation::sources::{Access, FlowRef, SourceRun, too_slow};
+use crate::model::definition::Definition;
 use crate::support::error::{Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
 use crate::support::size::{ANSWER_BYTES, MAX_ITEMS, fitting, json_len};
@@ -47,6 +48,8 @@ impl WantedStep {
 #[derive(Default)]
 pub struct Business {
     pub trigger: Arc<TriggerData>,
+    /// Of a failure's flow.
+    definition: Option<Arc<Definition>>,
     step_data: Option<StepData>,
     /// The failed ones first.
     children: Vec<Run>,
@@ -95,7 +98,10 @@ pub async fn read(
     children.sort_by_key(|child| child.run.phase() != Phase::Failed);
     children.truncate(MAX_ITEMS);
     let children = as_rows(context, access, &children).await;
-    Ok(Business { trigger, step_data, children, child_count, parent, omissions })
+    let read_definition =
+        async { (run.phase() == Phase::Failed).then_some(context.definitions.of(access, flow))?.await.ok() };
+    let definition = timeout_at(access.deadline(), read_definition).await.ok().flatten();
+    Ok(Business { trigger, definition, step_data, children, child_count, parent, omissions })
 }
 
 /// Of a run that the service has forgotten.
@@ -176,7 +182,11 @@ impl Business {
         detail.incomplete.extend(cut(Part::Relatives, "more child run", self.child_count - self.children.len()));
         detail.children = self.children;
 
-        let trigger = self.trigger.shown(room(detail).max(ITEM_NAME_BYTES));
+        let mut trigger = self.trigger.shown(room(detail).max(ITEM_NAME_BYTES));
+        if let Some(definition) = &self.definition {
+            trigger = with_way_to_correct(trigger, definition);
+            trigger.unset.truncate(fitting(&trigger.unset, RESERVED_BYTES / 2 + extra_room));
+        }
         detail.trigger = Some(trigger).filter(|trigger| *trigger != Default::default());
         detail.step_data = self.step_data;
     }

@@ -1,6 +1,7 @@
 //! Cancelling a run.
 
-use flowdesk_shared::runs::{Phase, RunArgs, RunList, Status};
+use flowdesk_shared::Run;
+use flowdesk_shared::runs::{Phase, RunArgs, Status};
 use tokio::time::timeout_at;
 
 use crate::automation::Context;
@@ -11,7 +12,7 @@ use crate::automation::sources::Access;
 use crate::platform::identity::Caller;
 use crate::support::error::{Result, refuse};
 
-pub async fn cancel(context: &Context, caller: &Caller, args: RunArgs) -> Result<RunList> {
+pub async fn cancel(context: &Context, caller: &Caller, args: RunArgs) -> Result<Run> {
     let (access, directory, source) = (&Access::new(caller), context.directory.clone(), context.source.clone());
     let find = |access: Access| async move {
         let flow = directory
@@ -41,5 +42,5 @@ pub async fn cancel(context: &Context, caller: &Caller, args: RunArgs) -> Result
             }
         }
     }
-    Ok(RunList { runs: vec![view::show(context, access, &flow, &run, &Chains::default()).await], ..RunList::default() })
+    Ok(view::show(context, access, &flow, &run, &Chains::default()).await)
 }

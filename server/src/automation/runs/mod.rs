@@ -15,4 +15,4 @@ mod why;
 
 pub use export::export;
 pub use list::list;
-pub use tools::add_tools;
+pub use tools::{add_planning_tools, add_tools};

@@ -106,6 +106,7 @@ async fn live(
         cause: diagnosis.cause.clone(),
         failed_child: diagnosis.inherited.as_ref().map(|inherited| inherited.child.clone()),
         steps: diagnosis.steps.clone(),
+        from_step: diagnosis.from_step.clone(),
         repeats: diagnosis.repeats.clone(),
         history: events,
         incomplete,

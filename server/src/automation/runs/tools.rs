@@ -1,8 +1,13 @@
 //! The tools for single runs.
 
+use std::sync::Arc;
+
 use flowdesk_shared::Run;
+use flowdesk_shared::flows::{GetFlow, GetFlowArgs};
+use flowdesk_shared::mend::{CancelArgs, CancelFlowRun, Cancellation, RunFlow, RunFlowArgs};
+use flowdesk_shared::plans::{PlanStatusArgs, ResubmissionStatus};
 use flowdesk_shared::runs::{
-    CancelFlowRun, GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs, RunList,
+    GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs, ResubmitArgs, ResubmitFlowRun, RunArgs, RunList,
     means_all_environments,
 };
 
@@ -11,12 +16,20 @@ use super::list;
 use super::single::detail;
 use super::text;
 use crate::automation::Router;
-use crate::automation::recovery::resubmit;
+use crate::automation::history::Naming;
+use crate::automation::recovery::plans::Plans;
+use crate::automation::recovery::{resubmit, run_flow};
 use crate::platform::identity::Caller;
 use crate::platform::tool::{Answer, Answered, Refresh, Serve, Tools};
+use crate::support::error::refuse;
 
 pub fn add_tools(tools: &mut impl Tools<Router>) {
-    tools.add::<ListFlowRuns>().add::<GetFlowRun>().add::<ResubmitFlowRun>().add::<CancelFlowRun>();
+    tools.add::<ListFlowRuns>().add::<GetFlowRun>().add::<ResubmitFlowRun>().add::<RunFlow>();
+}
+
+/// Cancelling many runs takes a plan.
+pub fn add_planning_tools(tools: &mut impl Tools<Arc<Plans>>) {
+    tools.add::<CancelFlowRun>();
 }
 
 impl Serve<Router> for ListFlowRuns {
@@ -58,7 +71,7 @@ impl Serve<Router> for GetFlowRun {
 impl Serve<Router> for ResubmitFlowRun {
     const TITLE: &str = "Resubmit a flow run";
     const DESCRIPTION: &str = "Runs one failed run again with the same trigger data. Steps that had succeeded are \
-        repeated, so ask the user first. Calling it twice sends nothing twice. For many runs use plan_resubmission.";
+        repeated, so ask the user first. Where get_flow_run gives a fromStep, offer that first. Calling it twice sends nothing twice. For many runs use plan_resubmission.";
 
     async fn answer(router: &Router, caller: Caller, mut args: ResubmitArgs) -> Answered<Self> {
         let source = router.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
@@ -67,14 +80,53 @@ impl Serve<Router> for ResubmitFlowRun {
     }
 }
 
-impl Serve<Router> for CancelFlowRun {
-    const TITLE: &str = "Cancel a flow run";
-    const DESCRIPTION: &str = "Cancels a run that is still running. Ask the user first.";
+impl Serve<Router> for RunFlow {
+    const TITLE: &str = "Run a flow, or correct a run";
+    const DESCRIPTION: &str = "Starts a scheduled flow now, or an HTTP flow with body. With corrects and patch it mends a \
+        failed run of an HTTP flow: sends that run's own body, hidden values too, with the patch applied. All steps run, \
+        so ask the user first, and show them each field before and after.";
 
-    async fn answer(router: &Router, caller: Caller, mut args: RunArgs) -> Answered<Self> {
-        let source = router.of_run(&caller, &args.run_id, &mut args.environment, args.flow.as_deref()).await?;
-        let list = cancel(source, &caller, args).await?;
-        Ok(Answer::new(showing(list.runs.first()), list, |list| text::lists::newest(list, true)))
+    async fn answer(router: &Router, caller: Caller, mut args: RunFlowArgs) -> Answered<Self> {
+        let source = router.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;
+        let (flow, environment) = (Some(args.flow.clone()), args.environment.clone());
+        let latest = Refresh::with::<ListFlowRuns>(&ListRunsArgs { flow, environment, ..ListRunsArgs::default() });
+        let done = run_flow(source, &caller, args).await?;
+        Ok(Answer::new(if done.runs.is_empty() { latest } else { showing(done.runs.last()) }, done, text::resubmitted))
+    }
+}
+
+impl Serve<Arc<Plans>> for CancelFlowRun {
+    const TITLE: &str = "Cancel a flow run, or all";
+    const DESCRIPTION: &str = "Cancels a run that is still running. For a flow that has run away, give flow and \
+        allRunning to count its runs, then expectedCount too to switch it off and cancel them. Ask the user first.";
+
+    async fn answer(plans: &Arc<Plans>, caller: Caller, mut args: CancelArgs) -> Answered<Self> {
+        let (router, is_all) = (&plans.router, args.all_running == Some(true));
+        match args.run_id.take() {
+            Some(run_id) if !is_all && args.expected_count.is_none() => {
+                let CancelArgs { flow, mut environment, .. } = args;
+                let source = router.of_run(&caller, &run_id, &mut environment, flow.as_deref()).await?;
+                let runs = vec![cancel(source, &caller, RunArgs { run_id, flow, environment }).await?];
+                Ok(Answer::new(
+                    showing(runs.first()),
+                    Cancellation { runs, ..Cancellation::default() },
+                    text::cancellation,
+                ))
+            }
+            None if is_all => {
+                let source = router.one(&caller, &mut args.environment, args.flow.as_deref(), Naming::Whole).await?;
+                let (flow, environment) = (args.flow.clone().unwrap_or_default(), args.environment.clone());
+                let answer = plans.stop_all(source, &caller, args).await?;
+                let refresh = match answer.plan.as_ref().map(|plan| plan.id.clone()) {
+                    Some(plan_id) => {
+                        Refresh::with::<ResubmissionStatus>(&PlanStatusArgs { plan_id, ..PlanStatusArgs::default() })
+                    }
+                    None => Refresh::with::<GetFlow>(&GetFlowArgs { flow, environment, ..GetFlowArgs::default() }),
+                };
+                Ok(Answer::new(refresh, answer, text::cancellation))
+            }
+            _ => refuse!("Give either runId, or flow with allRunning: true. Nothing was cancelled."),
+        }
     }
 }
 

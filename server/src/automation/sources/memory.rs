@@ -7,6 +7,7 @@ use flowdesk_shared::runs::{Environment, Flow, Status};
 use flowdesk_shared::status::FlowState;
 use jiff::SignedDuration;
 
+use super::Start;
 use super::{
     Access, Action, Failure, FlowDetails, FlowRef, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
 };
@@ -139,8 +140,13 @@ impl RunSource for Memory {
         Ok(Vec::new())
     }
 
+    async fn callback(&self, _: &Access, _: &FlowRef, _: &str) -> Result<Link> {
+        missing()
+    }
+
     /// The new run's id is the old one's with a `+`.
-    async fn resubmit(&self, _: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
+    async fn start(&self, _: &Access, flow: &FlowRef, how: &Start) -> Result<Option<String>> {
+        let Start::Resubmission(run) = how else { return missing() };
         let mut tenant = self.tenant();
         tenant.sent.push(run.id.clone());
         if let Some(error) = tenant.write_error.clone() {

@@ -11,6 +11,7 @@ mod pace;
 mod paging;
 mod power_automate;
 mod shapes;
+mod start;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
 pub use power_automate::{ConnectionsApi, PowerAutomate, Reach};
 pub use shapes::Shapes;
+pub use start::{Start, TriggerRequest};
 
 /// Of one step, where all of them are wanted.
 const MAX_ITERATIONS: usize = 500;
@@ -204,8 +206,11 @@ pub trait RunSource: Send + Sync {
         Ok(None)
     }
 
+    /// The address of an HTTP trigger. It is a lasting credential, so it is asked for each time.
+    async fn callback(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Link>;
+
     /// Sends one request and never repeats it. Gives the new run's id if the service names it.
-    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>>;
+    async fn start(&self, access: &Access, flow: &FlowRef, how: &Start) -> Result<Option<String>>;
 
     async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()>;
 

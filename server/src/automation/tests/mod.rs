@@ -24,8 +24,11 @@ use crate::platform::identity::Caller;
 use crate::platform::jobs::Jobs;
 use crate::platform::store::{Location, Store};
 
-const SETTINGS: PlanSettings =
-    PlanSettings { resubmit_interval: Duration::from_millis(1), trial_timeout: Duration::from_secs(3600) };
+const SETTINGS: PlanSettings = PlanSettings {
+    resubmit_interval: Duration::from_millis(1),
+    cancel_interval: Duration::ZERO,
+    trial_timeout: Duration::from_secs(3600),
+};
 
 const ON_DEMAND: history::Settings = history::Settings {
     watch_interval: Duration::ZERO,

@@ -12,6 +12,7 @@ async fn resubmit(bench: &Bench, run_id: &str, after_attempt: Option<u32>) -> Re
         after_attempt,
         checked: None,
         environment: None,
+        ..ResubmitArgs::default()
     };
     Ok(crate::automation::recovery::resubmit(&bench.services.all()[0], &bench.me, args).await?.resubmission.outcome)
 }

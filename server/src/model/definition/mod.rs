@@ -4,6 +4,7 @@
 //! letter case, and a part that cannot be read costs only itself.
 
 mod effects;
+mod http_trigger;
 mod next_run;
 mod plain_recurrence;
 mod recurrence;
@@ -16,6 +17,7 @@ use flowdesk_shared::flows::TriggerKind;
 use serde_json::Value;
 
 pub use self::effects::VaultUse;
+pub use self::http_trigger::HttpTrigger;
 pub use self::next_run::Past;
 pub use self::plain_recurrence::PlainRecurrence;
 pub use self::secrets::SecretUse;

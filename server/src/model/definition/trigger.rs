@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::next_run::{self, Past};
 use super::recurrence::Recurrence;
-use super::{Secured, items, lower_case, members, number};
+use super::{HttpTrigger, Secured, items, lower_case, members, number};
 
 #[derive(Debug)]
 pub struct Trigger {
@@ -25,6 +25,7 @@ pub struct Trigger {
     pub conditions: Vec<String>,
     /// No run starts while so many are under way.
     pub max_runs: Option<i64>,
+    pub http: Option<HttpTrigger>,
 }
 
 impl Trigger {
@@ -35,6 +36,7 @@ impl Trigger {
         Self {
             name: name.into(),
             kind,
+            http: (kind == TriggerKind::Http).then(|| HttpTrigger::read(trigger)),
             connector: connector_of(&trigger["inputs"]["host"]).map(Into::into),
             secured: Secured::read(trigger),
             sets_tracking_id: trigger["correlation"]["clientTrackingId"].is_string(),

@@ -24,6 +24,8 @@ pub struct Action {
     pub retries: usize,
     /// Of a trigger's check: it started a run.
     pub has_fired: bool,
+    /// The service can resubmit the run from this step on.
+    pub can_resubmit: bool,
 }
 
 impl Action {

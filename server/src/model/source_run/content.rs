@@ -16,7 +16,7 @@ impl Content {
     }
 }
 
-/// A credential that lasts a few hours. It is never stored or shown.
+/// A credential: that of content lasts a few hours, and that of a trigger for good. It is never stored or shown.
 #[derive(Clone)]
 pub struct Link {
     pub uri: String,

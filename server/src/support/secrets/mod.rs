@@ -17,7 +17,7 @@ pub use known::KnownSecrets;
 pub use names::{is_header_list, names_secret};
 pub use values::{hide_in_data, hide_in_member};
 
-pub const HIDDEN: &str = "[hidden]";
+pub use flowdesk_shared::run_data::HIDDEN;
 pub const MESSAGE_CHARS: usize = 600;
 
 const SECRET_NAMES: [&str; 12] = [

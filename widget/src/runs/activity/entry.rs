@@ -66,10 +66,11 @@ pub fn Entry(entry: Activity) -> impl IntoView {
 fn what(entry: &Activity) -> (Tone, Text) {
     use ActivityKind as Kind;
     let tone = match entry.what {
-        Kind::Resubmitted if entry.outcome == Some(Outcome::Unknown) => return (Tone::Warning, Text::MaybeResubmitted),
+        Kind::Started if entry.outcome == Some(Outcome::Unknown) => return (Tone::Warning, Text::OutcomeUnclear),
+        _ if entry.outcome == Some(Outcome::Unknown) => return (Tone::Warning, Text::MaybeResubmitted),
         Kind::SwitchedOn | Kind::Handled | Kind::PlanDone | Kind::IncidentResolved => Tone::Good,
         Kind::Refused | Kind::IncidentOpened => Tone::Bad,
-        Kind::NotSwitched | Kind::MaybeSwitched => Tone::Warning,
+        Kind::NotSwitched | Kind::MaybeSwitched | Kind::EmergencyStop => Tone::Warning,
         Kind::Postponed => Tone::Waiting,
         Kind::Cancelled
         | Kind::SwitchedOff
@@ -78,6 +79,10 @@ fn what(entry: &Activity) -> (Tone, Text) {
         | Kind::PlanLeftOut
         | Kind::PlanDiscarded => Tone::Off,
         Kind::Resubmitted
+        | Kind::ResubmittedFromStep
+        | Kind::Repeated
+        | Kind::Corrected
+        | Kind::Started
         | Kind::Configured
         | Kind::Unmuted
         | Kind::Reopened

@@ -16,6 +16,7 @@ use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::{Reading, use_reading};
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::period::{Bounds, PeriodPicker};
+use crate::runs::stop::EmergencyStop;
 use crate::runs::switch::FlowSwitch;
 use crate::runs::table::{Rows, RunTable, Setting};
 use crate::ui::{Body, Button, Card, Omissions, PortalLink, ReadFailure, Section, Show, UnopenedLink, note, when_some};
@@ -101,6 +102,7 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading, since: Signal<Option<String>
         let args = ListRunsArgs { since, ..runs_of(&flow.read()) };
         nav.open(Screen::runs(args));
     };
+    let stop = StoredValue::new((environment.clone(), id.clone()));
     let switch = (!cannot_switch).then(|| {
         view! {
             <FlowSwitch
@@ -120,6 +122,9 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading, since: Signal<Option<String>
                 </Button>
             </Show>
             {switch}
+            <Show when=move || flow.read().counts.running != 0>
+                <EmergencyStop environment=stop.get_value().0 flow_id=stop.get_value().1 />
+            </Show>
             {url.map(|url| view! { <PortalLink url unopened /> })}
             {(cannot_switch && chat.can_write()).then(|| note(problems::of_code(Code::CannotSwitch).into()))}
             {move || unopened.get().map(|url| view! { <UnopenedLink url /> })}

@@ -7,11 +7,13 @@ use flowdesk_shared::runs::{GetRunArgs, ListRunsArgs};
 use leptos::prelude::*;
 
 use super::more::More;
+use super::run_now::RunNow;
 use crate::nav::{HealthState, Screen};
 use crate::requests::Reading;
 use crate::runs::flow::expectation;
 use crate::runs::labels;
 use crate::runs::marks::{Decide, Decision};
+use crate::runs::stop::EmergencyStop;
 use crate::runs::switch::FlowSwitch;
 use crate::ui::{Badge, IconButton, PortalLink, ScreenLink, Section, Show, Tone, UnopenedLink, follow_item, note};
 use crate::words::{Text, format, joined, problems};
@@ -58,8 +60,16 @@ fn Entry(
     is_detailed: Memo<bool>,
     reading: Reading,
 ) -> impl IntoView {
-    let Finding { id, flow, flow_id, environment, .. } = finding.get_untracked();
-    let screen = Screen::flow_in(environment, flow_id);
+    let Finding { id, kind, flow, flow_id, environment, .. } = finding.get_untracked();
+    let screen = Screen::flow_in(environment.clone(), flow_id.clone());
+    // It does harm with every minute, so its button lies no click deeper.
+    let stop = (kind == FindingKind::Runaway).then(|| {
+        view! {
+            <div class="actions">
+                <EmergencyStop environment flow_id />
+            </div>
+        }
+    });
     let is_open = Memo::new(move |_| state.read().open_finding.as_ref() == Some(&id));
     let toggle = move |_| {
         let open = (!is_open.get()).then(|| finding.get().id);
@@ -79,6 +89,7 @@ fn Entry(
                 </Show>
             </div>
             {move || headline(&finding.read())}
+            {stop}
             <Show when=move || {
                 is_detailed.get() || is_open.get()
             }>{move || explanation(finding.get())} <Actions finding reading /></Show>
@@ -107,6 +118,7 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::TriggerFailing => Text::AboutTriggerFailing.into(),
         FindingKind::ConnectionBroken => Text::AboutConnectionBroken.into(),
         FindingKind::Silent if finding.flow_off => Text::AboutLeftOff.into(),
+        FindingKind::Silent if finding.can_run_now => Text::AboutMissed.into(),
         FindingKind::Silent => Text::AboutSilent.into(),
         FindingKind::Stuck => Text::AboutStuck.into(),
         FindingKind::SuspensionNear => Text::AboutSuspensionNear.into(),
@@ -172,6 +184,7 @@ fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
         ListRunsArgs { flow: Some(flow_id.clone()), environment: Some(environment.clone()), ..ListRunsArgs::default() };
     let show_runs = matches!(kind, FindingKind::Slower | FindingKind::Runaway)
         .then(|| view! { <ScreenLink label=Text::ShowRuns screen=Screen::runs(runs) /> });
+    let run_now = (kind == FindingKind::Silent).then(|| view! { <RunNow finding reading /> });
     let show_run = move || {
         let (flow, environment) = (Some(flow_id.clone()), Some(environment.clone()));
         let screen = Screen::run(GetRunArgs { run_id: run_id.get()?, flow, environment, ..GetRunArgs::default() });
@@ -179,12 +192,12 @@ fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
     };
     view! {
         <div class="actions">
-            {show_run} {show_trigger} {show_runs} <Show when=move || is_off() || kind == FindingKind::Runaway>
+            {run_now} {show_run} {show_trigger} {show_runs} <Show when=is_off>
                 <FlowSwitch
                     id_prefix="finding-"
                     environment=switch.get_value().0
                     flow_id=switch.get_value().1
-                    is_on=kind == FindingKind::Runaway
+                    is_on=false
                     on_answer=move |_: bool| reading.read_again()
                 />
             </Show> {url.map(|url| view! { <PortalLink url unopened /> })}

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::marker::use_marker;
 use crate::chat::use_chat;
+use crate::requests::use_refreshes;
 use crate::ui::{Button, WriteFailure};
 use crate::words::dotted;
 use crate::words::{Text, format};
@@ -16,6 +17,12 @@ const SENDER: &str = "undo";
 pub fn LastDecision() -> impl IntoView {
     let (chat, marker) = (use_chat(), use_marker());
     let last = Memo::new(move |_| marker.marks.read().last.clone());
+    let close = move || {
+        marker.forget_failure_of(SENDER);
+        marker.marks.update(|marks| marks.last = None);
+    };
+    // Somebody else may have changed the mark since.
+    use_refreshes().on_refresh(close);
     move || {
         let last = last.get()?;
         let unmarked = if last.incomplete.is_empty() { "" } else { Text::SomeUnmarked.get() };
@@ -30,10 +37,6 @@ pub fn LastDecision() -> impl IntoView {
                 </Button>
             }
         });
-        let close = move || {
-            marker.forget_failure_of(SENDER);
-            marker.marks.update(|marks| marks.last = None);
-        };
         let view = view! {
             <div class="actions decided">
                 <p role="status">{text}</p>

@@ -1,7 +1,7 @@
 //! The plan's footer: start, stop, resume, discard, or plan again.
 
 use flowdesk_shared::health::HealthArgs;
-use flowdesk_shared::plans::{Plan, PlanState};
+use flowdesk_shared::plans::{Plan, PlanReport, PlanState};
 use flowdesk_shared::problem::Code;
 use leptos::prelude::*;
 
@@ -9,7 +9,8 @@ use super::start::Start;
 use super::steering::{Command, Steering, is_collecting};
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
-use crate::ui::{Button, Guarded, Notice, Show, Tone, WriteFailure, note};
+use crate::runs::stop::EmergencyStop;
+use crate::ui::{Button, Guarded, Notice, ScreenLink, Show, Tone, WriteFailure, note};
 use crate::words::{Text, format, problems};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +21,8 @@ enum Stage {
     Stopped {
         has_pending: bool,
     },
+    /// An emergency stop that is over. Runs may have been left, or have started since.
+    Cancelled,
     /// It has nothing more to send. A new plan may find something.
     Over {
         may_plan_again: bool,
@@ -34,6 +37,7 @@ fn stage(plan: &Plan) -> Stage {
         PlanState::Running => Stage::Running,
         PlanState::Stopped if plan.expired => Stage::Over { may_plan_again: true },
         PlanState::Stopped if plan.pending + plan.held > 0 => Stage::Stopped { has_pending: plan.pending > 0 },
+        _ if plan.cancels => Stage::Cancelled,
         PlanState::Stopped | PlanState::Done | PlanState::Discarded => {
             Stage::Over { may_plan_again: plan.succeeded < plan.count && plan.accepted == plan.succeeded + plan.failed }
         }
@@ -62,12 +66,13 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
 
     let (inert, resume) =
         (commands.is_busy, move || commands.send(Command::Start(plan.get().map_or(0, |plan| plan.count))));
+    let cancels = move || plan.read_untracked().as_ref().is_some_and(|plan| plan.cancels);
     let discard = move || {
         view! {
             <Guarded
                 id="discard"
                 label=Text::Discard
-                question=Text::AskDiscard
+                question=if cancels() { Text::AskDiscardStop } else { Text::AskDiscard }
                 inert
                 on_confirm=move || commands.send(Command::Discard)
             />
@@ -79,6 +84,7 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
     };
     let buttons = move || match stage.get() {
         Stage::Loading => ().into_any(),
+        Stage::Cancelled => after_stop(steering.place.data.get_untracked()),
         Stage::Over { may_plan_again } => view! {
             <Show when=move || may_plan_again && chat.can_write()>
                 <Button id="plan-again" class="primary" on_press=move || steering.plan_again()>
@@ -95,7 +101,7 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
             <Button
                 id="start"
                 class="primary"
-                inert=Signal::derive(move || steering.is_starting.get() || start.count() == 0)
+                inert=Signal::derive(move || steering.is_starting.get() || start.to_send() == 0)
                 attr:aria-describedby="explanation"
                 on_press=move || start.confirm()
             >
@@ -127,7 +133,7 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
                             id="resume"
                             class="primary"
                             label=Text::Resume
-                            question=Text::AskResume
+                            question=if cancels() { Text::AskResumeStop } else { Text::AskResume }
                             inert
                             on_confirm=resume
                         />
@@ -138,7 +144,7 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
         .into_any(),
     };
     let extent = move || {
-        let (sent, planned) = (start.count(), plan.read().as_ref()?.count);
+        let (sent, planned) = (start.to_send(), plan.read().as_ref()?.count);
         if start.is_waiting() {
             return Some(Text::StartsWhenChecked.into());
         }
@@ -158,4 +164,17 @@ pub fn Controls(steering: Steering, plan: Memo<Option<Plan>>) -> impl IntoView {
             {buttons}
         </footer>
     }
+}
+
+fn after_stop(report: Option<PlanReport>) -> AnyView {
+    let buttons = report.and_then(|PlanReport { plan, flows, incomplete, .. }| {
+        let (environment, flow_id) = (plan.environment, flows.into_iter().next()?.id);
+        let has_rest =
+            plan.accepted + plan.left_out < plan.count || plan.not_switched_off.is_some() || !incomplete.is_empty();
+        Some(view! {
+            <ScreenLink label=Text::ShowFlow screen=Screen::flow_in(environment.clone(), flow_id.clone()) />
+            {has_rest.then(|| view! { <EmergencyStop environment flow_id /> })}
+        })
+    });
+    buttons.into_any()
 }

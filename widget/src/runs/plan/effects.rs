@@ -67,7 +67,7 @@ fn flow(flow: &PlannedFlow) -> AnyView {
     let repeat = |repeat: &Repeat| warning(joined(", ", &[&labels::step_name(&repeat.step), &labels::times(repeat)]));
     let lead = match flow.repeats.is_empty() {
         false => Text::HappensAgain.get(),
-        true if flow.unexamined == 0 => Text::NothingHappensAgain.get(),
+        true if flow.unexamined == 0 && flow.from_step == 0 => Text::NothingHappensAgain.get(),
         true => "",
     };
     let edited = (flow.edited_since == Some(true)).then(|| {
@@ -78,6 +78,7 @@ fn flow(flow: &PlannedFlow) -> AnyView {
         <div class="effects">
             <CountLine label=flow.name.clone() count=flow.count />
             {flow.environment_name.clone().map(note)}
+            {(flow.from_step > 0).then(|| note(Text::FromFailedStep.count(flow.from_step)))}
             {note(lead.into())}
             {flow.repeats.iter().map(repeat).collect_view()}
             {and_more(flow.more_repeats as usize)}

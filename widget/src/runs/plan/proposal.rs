@@ -48,6 +48,9 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             </Notice>
         })
     };
+    let is_from_start =
+        move || steering.place.state.read().selection.as_ref().is_some_and(|it| it.from_start == Some(true));
+    let choose_start = move |from_start| steering.plan_again_with(|selection| selection.from_start = Some(from_start));
     view! {
         <Show when=move || report.read().plan.expired>
             <Notice tone=Tone::Warning text=problems::of_code(Code::PlanExpired) />
@@ -63,7 +66,17 @@ pub fn Proposal(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             {move || effects::causes(&report.read())} {move || effects::flows(&report.read())}
             <p id="explanation" class="note">
                 {explanation}
-            </p>
+            </p> <Show when=move || is_from_start() || report.read().flows.iter().any(|flow| flow.from_step != 0)>
+                <label class="tick">
+                    <input
+                        type="checkbox"
+                        id="from-start"
+                        prop:checked=is_from_start
+                        on:change:target=move |event| choose_start(event.target().checked())
+                    />
+                    {Text::WholeRuns}
+                </label>
+            </Show>
         </Show>
         <LeftOut
             skipped=Memo::new(move |_| report.read().skipped_reasons.clone())

@@ -54,8 +54,10 @@ pub fn PlanScreen(place: PlanPlace) -> impl IntoView {
             |plan: &Plan| joined(" ", &[&Text::RunCount.count(plan.count), &Text::InFlows.count(plan.flow_count)]);
         plan.get().filter(|plan| plan.count > 0).as_ref().map(extent).unwrap_or_default()
     };
+    let title =
+        move || if plan.get().is_some_and(|plan| plan.cancels) { Text::EmergencyStop } else { Text::Resubmission };
     view! {
-        <Card title=Text::Resubmission subtitle=Signal::derive(subtitle) reading>
+        <Card title=Signal::derive(title) subtitle=Signal::derive(subtitle) reading>
             <Body label=Text::Resubmission reading>
                 {when_some(report, move |report| view! { <Content steering report /> })}
             </Body>
@@ -72,6 +74,7 @@ fn Content(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             report.read().incomplete.iter().any(|omission| matches!(omission.part, Part::Runs | Part::Flows));
         match plan.get() {
             Plan { state: PlanState::Planned, .. } => steering.plan_again(),
+            Plan { cancels: true, .. } => steering.reading.read_again(),
             // A started plan takes no more runs, and stays beneath the one that does.
             Plan { id, .. } if lacks_runs => {
                 nav.open(Screen::new_plan(PlanArgs { from_plan: Some(id), ..PlanArgs::default() }));
@@ -88,7 +91,9 @@ fn Content(steering: Steering, report: Memo<PlanReport>) -> impl IntoView {
             <p class="name">{move || plan.get().name}</p>
             <PlanProgress plan />
             <HeldGroups steering report />
-            <RunSearch place=steering.place report />
+            <Show when=move || !plan.read().cancels>
+                <RunSearch place=steering.place report />
+            </Show>
             <Outcomes report />
             <Paging
                 pages=steering.place.pages
@@ -106,9 +111,10 @@ fn is_changing(PlanReport { plan, incomplete, .. }: &PlanReport) -> bool {
         || incomplete.iter().any(|omission| omission.loading)
 }
 
-fn tell_of_end(chat: Chat, Plan { id, accepted, succeeded, refused, unknown, .. }: &Plan) {
+fn tell_of_end(chat: Chat, Plan { id, cancels, accepted, succeeded, refused, unknown, .. }: &Plan) {
+    let ended = if *cancels { "are cancelled" } else { "succeeded" };
     chat.tell_model(format!(
-        "The plan {} is done: {accepted} accepted, of which {succeeded} succeeded; {refused} refused; {unknown} unknown.",
+        "The plan {} is done: {accepted} accepted, of which {succeeded} {ended}; {refused} refused; {unknown} unknown.",
         quoted(id)
     ));
 }

@@ -44,8 +44,13 @@ impl Start {
         start
     }
 
-    /// How many runs Confirm would send.
-    pub fn count(self) -> u32 {
+    /// Without the runs that were settled in another way since the plan was made.
+    pub fn to_send(self) -> u32 {
+        self.count().saturating_sub(self.steering.place.data.read().as_ref().map_or(0, |report| report.plan.refused))
+    }
+
+    /// How many runs the plan has that Confirm would start.
+    fn count(self) -> u32 {
         let planned = self.steering.place.data.read().as_ref().map_or(0, |report| report.plan.count);
         planned.saturating_sub(self.steering.place.state.read().unticked.len() as u32)
     }
@@ -65,7 +70,7 @@ impl Start {
         if place.state.read().unticked.is_empty() {
             self.commands.send(Command::Start(self.count()));
         } else {
-            self.narrowing.send((place.args.get().plan_id, self.count()));
+            self.narrowing.send((place.args.get().plan_id, self.to_send()));
         }
     }
 

@@ -84,8 +84,9 @@ async fn send(chat: Chat, plan_id: String, command: Command) -> Result<PlanRepor
         }
     };
     chat.tell_model(format!(
-        "The user {what} the plan {} to resubmit {} runs.",
+        "The user {what} the plan {} to {} {} runs.",
         quoted(&report.plan.id),
+        if report.plan.cancels { "cancel" } else { "resubmit" },
         report.plan.count
     ));
     Ok(report)

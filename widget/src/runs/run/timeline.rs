@@ -48,7 +48,7 @@ fn StepLine(
     };
     let summary = move || {
         detail.track();
-        let Step { name, status, started, ended, iterations } = step.get();
+        let Step { name, status, started, ended, iterations, .. } = step.get();
         let taken = match status {
             Status::Skipped => Text::WasSkipped.into(),
             _ => started.map(|started| format::duration(started, ended)).unwrap_or_default(),

@@ -7,6 +7,7 @@ use leptos::html;
 use leptos::prelude::*;
 
 use super::marking::MarkRun;
+use super::mending::Mending;
 use super::rows::{Rows, Setting};
 use super::state::Row;
 use super::waiting::waiting;
@@ -40,10 +41,7 @@ pub fn DetailRow(rows: Rows, row: RwSignal<Row>, reveal_below: Option<NodeRef<ht
                 <Show when=move || is_waiting.get()>
                     <Skeleton />
                 </Show>
-                {when_some(
-                    detail,
-                    move |detail| view! { <Diagnosis detail is_page=rows.setting == Setting::RunPage /> },
-                )}
+                {when_some(detail, move |detail| view! { <Diagnosis rows row detail /> })}
             </td>
         </tr>
     }
@@ -67,8 +65,8 @@ pub fn RowReadFailure(rows: Rows, row: RwSignal<Row>) -> impl IntoView {
 
 /// The run's page shows the steps itself.
 #[component]
-fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
-    let (chat, nav) = (use_chat(), use_nav());
+fn Diagnosis(rows: Rows, row: RwSignal<Row>, detail: Memo<RunDetail>) -> impl IntoView {
+    let (chat, nav, is_page) = (use_chat(), use_nav(), rows.setting == Setting::RunPage);
     let cause = Memo::new(move |_| {
         let RunDetail { run, cause, failed_child, .. } = &*detail.read();
         let child = failed_child.as_ref().map(|child| child.flow.clone());
@@ -99,7 +97,8 @@ fn Diagnosis(detail: Memo<RunDetail>, is_page: bool) -> impl IntoView {
     let waits = Memo::new(move |_| detail.read().waiting.clone());
     view! {
         <div class="diagnosis">
-            {cause} {move || waits.get().map(waiting)} <Show when=move || !is_page && detail.read().changes.is_some()>
+            {cause} <Mending rows row detail /> {move || waits.get().map(waiting)}
+            <Show when=move || !is_page && detail.read().changes.is_some()>
                 <Button class="link later" on_press=open_page>
                     {Text::ShowEdit}
                 </Button>

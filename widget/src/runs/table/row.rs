@@ -1,26 +1,22 @@
 //! One run: how it ended, what became of it, and what can be done with it.
 
 use flowdesk_shared::Run;
-use flowdesk_shared::answer::Part;
-
-use flowdesk_shared::plans::Repeat;
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{GetRunArgs, Handled, Outcome, Status};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
 use super::detail::{DetailRow, RowReadFailure};
+use super::question::{Question, offer_texts};
 use super::rows::{Rows, Setting};
-use super::state::{Offer, Row};
+use super::state::Row;
 use crate::chat::use_chat;
 use crate::nav::{Screen, use_nav};
 use crate::runs::labels::{self, StatusBadge};
 use crate::ui::{
-    Badge, Button, Confirmation, IconButton, PortalLink, ScreenLink, Show, Tone, UnopenedLink, WriteFailure, note,
-    scroll, use_questions,
+    Badge, Button, IconButton, PortalLink, ScreenLink, Show, Tone, UnopenedLink, WriteFailure, note, scroll,
+    use_questions,
 };
-use crate::words::problems;
-use crate::words::{Text, dotted, format, joined};
+use crate::words::{Text, dotted, format};
 
 #[component]
 pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -> impl IntoView {
@@ -59,8 +55,7 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
     };
     let confirmation = move || {
         let (offer, ..) = offer.get().filter(|(_, is_asking, _)| *is_asking)?;
-        let question = Signal::derive(move || question(offer, &row.read()));
-        Some(view! { <Confirmation question on_confirm=move || rows.write(&row.into(), offer) /> })
+        Some(view! { <Question rows row offer /> })
     };
     let has_trouble = move || {
         let row = row.read();
@@ -141,41 +136,6 @@ pub fn RunRow(rows: Rows, id: String, row: RwSignal<Row>, is_list: Memo<bool>) -
 
 fn title(run: &Run) -> String {
     run.subject.as_ref().unwrap_or(&run.flow).clone()
-}
-
-/// The button's label, and its question.
-fn offer_texts(offer: Offer) -> (Text, Text) {
-    match offer {
-        Offer::RunAgain => (Text::RunAgain, Text::AskRunAgain),
-        Offer::SendAnyway => (Text::SendAnyway, Text::AskSendAnyway),
-        Offer::Cancel => (Text::CancelRun, Text::AskCancelRun),
-    }
-}
-
-fn question(offer: Offer, row: &Row) -> String {
-    let repeat = |repeat: &Repeat| match repeat {
-        Repeat { step, count: 1, estimate: false } => labels::step_name(step),
-        Repeat { step, .. } => format!("{} ({})", labels::step_name(step), labels::times(repeat)),
-    };
-    // The detail is of the row's own run, and a resubmission may have got further.
-    let detail = row.detail.as_ref().filter(|detail| detail.run.id == row.target().id);
-    let is_partial =
-        detail.is_some_and(|detail| detail.incomplete.iter().any(|omission| omission.part == Part::Repeats));
-    let more = if is_partial && offer != Offer::Cancel { Text::MoreMayRepeat.get() } else { "" };
-    let repeats = match detail.and_then(|detail| detail.repeats.as_deref()) {
-        _ if offer == Offer::Cancel => String::new(),
-        None => Text::AllStepsRepeat.into(),
-        Some([]) if is_partial => Text::AllStepsRepeat.into(),
-        Some([]) => Text::NothingHappensAgain.into(),
-        Some(all) => Text::StepsRepeat.with(&[&all.iter().map(repeat).collect::<Vec<_>>().join(", ")]),
-    };
-    let maybe = row.target().maybe_superseded_by.as_ref().map(|_| Code::MaybeSuperseded);
-    let doubt = row.doubt().or(maybe).filter(|_| offer != Offer::Cancel);
-    let warning =
-        doubt.map(|doubt| joined(" ", &[problems::of_code(doubt), Text::MayRunTwice.get()])).unwrap_or_default();
-    let may_run_original = offer != Offer::Cancel && row.run.source.may_run_original_version();
-    let version = if may_run_original { Text::OriginalVersion.get() } else { "" };
-    joined(" ", &[&warning, offer_texts(offer).1.get(), &repeats, more, version])
 }
 
 fn remarks(row: &Row) -> impl IntoView + use<> {

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use flowdesk_shared::Run;
-use flowdesk_shared::runs::{
-    CancelFlowRun, GetFlowRun, GetRunArgs, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail, Status,
-};
+use flowdesk_shared::mend::CancelFlowRun;
+use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, Phase, ResubmitArgs, ResubmitFlowRun, RunArgs, RunDetail, Status};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -239,15 +238,15 @@ impl Rows {
         });
     }
 
-    pub fn write(self, row: &RowSignal, offer: Offer) {
+    pub fn write(self, row: &RowSignal, offer: Offer, from_step: Option<String>) {
         let (target, is_checked) = row.with_untracked(|row| (row.target().clone(), row.doubt().is_some()));
         row.update(|row| (row.writing.is_busy, row.writing.failure) = (true, None));
         self.writers.write_value().insert(row.read_untracked().run.id.clone(), row.clone());
         let row = row.clone();
         spawn_local(async move {
             let answer = match offer {
-                Offer::RunAgain | Offer::SendAnyway => resubmit(self.chat, &target, is_checked).await,
                 Offer::Cancel => cancel(self.chat, &target).await,
+                _ => resubmit(self.chat, &target, is_checked, from_step).await,
             };
             // The old run comes last, and names the new one.
             for run in answer.iter().flatten().rev() {
@@ -267,7 +266,7 @@ impl Rows {
     }
 }
 
-async fn resubmit(chat: Chat, run: &Run, is_checked: bool) -> Result<Vec<Run>, Failure> {
+async fn resubmit(chat: Chat, run: &Run, is_checked: bool, from_step: Option<String>) -> Result<Vec<Run>, Failure> {
     let RunArgs { run_id, flow, environment } = RunArgs::of(run);
     let after_attempt = run.resubmission.as_ref().map(|open| open.attempt);
     let done = chat
@@ -277,6 +276,8 @@ async fn resubmit(chat: Chat, run: &Run, is_checked: bool) -> Result<Vec<Run>, F
             environment,
             after_attempt,
             checked: is_checked.then_some(true),
+            from_step,
+            again: (run.phase() == Phase::Succeeded).then_some(true),
         })
         .await?;
     let (id, flow, outcome) = (quoted(&run.id), quoted(&run.flow), serde_json::json!(done.resubmission.outcome));
@@ -288,7 +289,7 @@ async fn resubmit(chat: Chat, run: &Run, is_checked: bool) -> Result<Vec<Run>, F
 }
 
 async fn cancel(chat: Chat, run: &Run) -> Result<Vec<Run>, Failure> {
-    let list = chat.call::<CancelFlowRun>(&RunArgs::of(run)).await?;
+    let list = chat.call::<CancelFlowRun>(&RunArgs::of(run).into()).await?;
     chat.tell_model(format!("The user cancelled run {} of the flow {}.", quoted(&run.id), quoted(&run.flow)));
     Ok(list.runs)
 }

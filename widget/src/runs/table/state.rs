@@ -4,6 +4,8 @@ use flowdesk_shared::Run;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::{Outcome, Phase, RunArgs, RunDetail, Status};
 
+use flowdesk_shared::source::Source;
+
 use crate::chat::Failure;
 
 #[derive(Clone, Default, PartialEq)]
@@ -16,6 +18,8 @@ pub struct Request {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Offer {
     RunAgain,
+    /// Of a run that succeeded. It is seldom wanted, so it stands in the details.
+    Repeat,
     /// After a resubmission without a clear answer.
     SendAnyway,
     Cancel,
@@ -62,6 +66,21 @@ impl Row {
             _ if target.phase() == Phase::Running && target.status != Status::Cancelling => Some(Offer::Cancel),
             _ => None,
         }
+    }
+
+    pub fn can_be_repeated(&self) -> bool {
+        let Run { resubmitted_as, resubmission, forgotten, .. } = &self.run;
+        let is_untried = resubmitted_as.is_none() && resubmission.is_none() && !self.may_have_sent;
+        self.run.phase() == Phase::Succeeded && is_untried && !forgotten && !self.writing.is_busy
+    }
+
+    /// The detail is of the row's own run, and a resubmission may have got further.
+    pub fn target_detail(&self) -> Option<&RunDetail> {
+        self.detail.as_ref().filter(|detail| detail.run.id == self.target().id)
+    }
+
+    pub fn may_have_step(&self) -> bool {
+        self.run.source == Source::LogicApps && self.run.phase() == Phase::Failed
     }
 
     /// Why the work may be done already. A person who confirms in sight of that has checked.

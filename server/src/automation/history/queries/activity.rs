@@ -79,14 +79,20 @@ impl HistoryStore {
             FROM activity a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
             UNION ALL
             SELECT a.at, a.run_id || ' ' || CAST(a.attempt AS TEXT),
-                   CASE WHEN a.state <> 'refused' THEN 'resubmitted'
+                   CASE WHEN a.state <> 'refused' THEN
+                           CASE a.kind WHEN 'fromStep' THEN 'resubmittedFromStep' WHEN 'again' THEN 'repeated'
+                               WHEN 'correct' THEN 'corrected' WHEN 'start' THEN 'started' ELSE 'resubmitted' END
                        WHEN a.code = 'throttled' AND a.plan_id IS NOT NULL THEN 'postponed' ELSE 'refused' END,
                    a.by_name, f.number,
-                   a.environment, a.flow_id, a.run_id, NULL, NULL, NULL, a.state, a.new_run_id, a.plan_id, a.by_id,
+                   a.environment, a.flow_id, CASE a.kind WHEN 'start' THEN a.new_run_id ELSE a.run_id END,
+                   NULL, a.note, NULL, a.state, a.new_run_id, a.plan_id, a.by_id,
                    NULL, NULL, a.code, NULL, NULL
-            FROM resubmissions a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
+            FROM resubmissions a LEFT JOIN history_flows f ON $1 WHERE a.kind <> 'cancel' AND $2 AND $4
             UNION ALL
-            SELECT a.at, p.id, 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2), a.by_name, NULL,
+            SELECT a.at, p.id,
+                   CASE WHEN p.cancels = 1 AND a.what = 'started' THEN 'emergencyStop'
+                       ELSE 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2) END,
+                   a.by_name, NULL,
                    LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner,
                    NULL, NULL, NULL, g.id, g.cause
             FROM plan_events a JOIN plans p ON p.id = a.plan_id
@@ -117,7 +123,7 @@ impl HistoryStore {
     /// When each flow last had a resubmission, if that was from `since` on.
     pub async fn last_sent(&self, flows: &ReadableFlows, since: i64) -> Result<Vec<(FlowNumber, i64)>> {
         let latest = "SELECT f.number, MAX(a.at) FROM resubmissions a JOIN history_flows f ON $1
-            WHERE a.at >= $2 AND $3 GROUP BY f.number";
+            WHERE a.at >= $2 AND a.kind NOT IN ('start', 'cancel') AND $3 GROUP BY f.number";
         self.store.rows(filled(latest, [of_flow(), since.into(), flows.have(col("f.number"))])).await
     }
 }

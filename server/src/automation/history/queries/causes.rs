@@ -39,6 +39,9 @@ pub struct Identified {
     /// Of the failed run. Kept only if it called no other flow, whose steps not every viewer may see.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Vec<Repeat>>,
+    /// The step from which the service can resubmit it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_step: Option<String>,
     /// The ids of the runs that it is certain to have started, and that failed too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_children: Vec<String>,
@@ -84,6 +87,10 @@ impl Explanation {
 
     pub fn child(&self) -> Option<&Child> {
         if let Self::Found(_, child) = self { child.as_deref() } else { None }
+    }
+
+    pub fn step_to_resubmit(&self) -> Option<&str> {
+        if let Self::Found(found, _) = self { found.from_step.as_deref() } else { None }
     }
 
     pub fn failed_children(&self) -> &[String] {

@@ -20,8 +20,7 @@ use crate::platform::store::build::{
 use crate::support::error::Result;
 
 /// The trigger started the run `s`. A resubmission carries older data than its start says.
-const IS_TRIGGERED: &str =
-    "s.resubmit_of IS NULL AND NOT EXISTS (SELECT 1 FROM resubmissions WHERE new_run_id = s.run_id)";
+const IS_TRIGGERED: &str = "s.resubmit_of IS NULL AND NOT EXISTS (SELECT 1 FROM resubmissions WHERE new_run_id = s.run_id AND kind <> 'start')";
 const HAS_SAME_MESSAGE: &str = "s.message_key = r.message_key AND COALESCE(s.resubmit_of, '') <> r.run_id";
 const KEYED: [StoredPhase; 3] = [Running, Succeeded, Failed];
 const BATCH: usize = 500;

@@ -12,6 +12,7 @@ use super::items::{self, LaterRuns};
 use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
 use super::{Explanation, FieldsState, HistoryStore, RunSelection, of_flow};
 use crate::automation::records::ledger::Attempt;
+use crate::automation::records::ledger::IS_IN_CHAIN;
 use crate::model::flow_key::FlowKey;
 use crate::model::source_run::{Failure, SourceRun};
 use crate::platform::store::build::{
@@ -156,7 +157,8 @@ impl HistoryStore {
     pub async fn attempts(&self, flows: &ReadableFlows) -> Result<Vec<(FlowNumber, Attempt)>> {
         let condition = flows.have(col("f.number")).and(col("a.at").gt(now_ms() - self.retention().guarded_ms));
         let mut attempts = select("f.number, a.*", "history_flows f", condition);
-        attempts.from_as("resubmissions", "a").and_where(of_flow()).order_by("attempt", Asc);
+        attempts.from_as("resubmissions", "a").and_where(of_flow()).and_where(sql(IS_IN_CHAIN, []));
+        attempts.order_by("attempt", Asc);
         let rows: Vec<AttemptRow> = self.store.rows(built(&attempts)).await?;
         Ok(rows.into_iter().map(|row| (row.number, row.attempt)).collect())
     }

@@ -27,7 +27,9 @@ pub struct Diagnosis {
     /// The ids of its certain children that failed.
     pub failed_children: Vec<String>,
     pub steps: Vec<Step>,
-    /// Of a failed or cancelled run whose steps have all been read, with those of its children.
+    /// The step in which it is sure to have failed, if the service can resubmit it from there on.
+    pub from_step: Option<String>,
+    /// Of a run that has ended and whose steps have all been read, with those of its children.
     pub repeats: Option<Vec<Repeat>>,
     pub omissions: Vec<Omission>,
     /// Something that bears on the cause could not be read.
@@ -100,6 +102,7 @@ pub fn in_order<'a>(steps: impl IntoIterator<Item = &'a Action>) -> Vec<Step> {
         started: step.started,
         ended: step.ended,
         iterations: step.iterations,
+        can_resubmit: step.can_resubmit,
     };
     steps.into_iter().map(shown).collect()
 }

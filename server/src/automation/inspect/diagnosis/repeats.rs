@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use super::outcome::{Diagnosis, is_lasting};
 use super::service::{Case, Diagnoses};
 use crate::automation::sources::Action;
+use crate::model::definition::Definition;
 use crate::support::text::tidy;
 
 /// Steps in loops whose iterations are counted. Each costs a request or more.
@@ -45,12 +46,40 @@ impl Diagnoses {
 }
 
 impl Diagnosis {
+    /// For a run that succeeded, which is seldom repeated: no iteration and no child is read.
+    pub(super) fn estimate_repeats(&mut self, definition: &Definition, steps: &[Action]) {
+        self.repeats = Some(Vec::new());
+        for step in steps {
+            let has_effect = definition.step(&step.name).is_none_or(|it| it.has_side_effect || it.callee().is_some());
+            let is_in_loop = definition.has_iterations(step, steps);
+            if has_effect && (is_in_loop || step.status == Status::Succeeded) {
+                self.add_repeat(&step.name, step.iterations.unwrap_or(1), is_in_loop);
+            }
+        }
+    }
+
+    /// Only a step that is known to have ended before the failed one began is spared.
+    pub(super) fn offer_from(&mut self, failed: &Action, steps: &[Action]) {
+        self.from_step = Some(failed.name.clone());
+        let is_earlier = |step: &&Action| step.ended.zip(failed.started).is_some_and(|(end, start)| end <= start);
+        for repeat in self.repeats.iter_mut().flatten() {
+            repeat.spared = steps.iter().filter(is_earlier).any(|step| step.name == repeat.step);
+        }
+    }
+
     pub(super) fn add_repeat(&mut self, step: &str, count: u32, estimate: bool) {
         let Some(repeats) = self.repeats.as_mut().filter(|_| count > 0) else { return };
         let step = tidy(step, 80);
         match repeats.iter_mut().find(|repeat| repeat.step == step) {
-            Some(it) => (it.count, it.estimate) = (it.count.saturating_add(count), it.estimate || estimate),
-            None => repeats.push(Repeat { step, count, estimate }),
+            Some(it) => {
+                *it = Repeat {
+                    step,
+                    count: it.count.saturating_add(count),
+                    estimate: it.estimate || estimate,
+                    spared: false,
+                }
+            }
+            None => repeats.push(Repeat { step, count, estimate, spared: false }),
         }
     }
 }

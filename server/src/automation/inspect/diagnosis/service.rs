@@ -83,6 +83,9 @@ impl Diagnoses {
         }
         if generation == 1 && !matches!(run.phase(), Phase::Failed | Phase::Cancelled) {
             diagnosis.list_steps(&steps, None);
+            if let Some(definition) = definition.ok().filter(|_| run.has_ended() && error.is_none()) {
+                diagnosis.estimate_repeats(&definition, &steps);
+            }
             return Ok(diagnosis);
         }
         let is_held_back = run.error.as_ref().is_some_and(|error| error.message == HELD_BACK) && error.is_none();
@@ -128,6 +131,9 @@ impl Diagnoses {
 
         if error.is_none() {
             self.count_own_repeats(&case, &mut diagnosis).await;
+        }
+        if let Some(Culprit { step, is_guess: false, .. }) = culprit.as_ref().filter(|it| it.step.can_resubmit) {
+            diagnosis.offer_from(step, &steps);
         }
         if let Err(error) = &definition {
             diagnosis.could_not_read(OmissionBuilder::new(Part::Repeats, "Which steps have side effects"), error);

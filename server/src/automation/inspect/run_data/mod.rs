@@ -1,19 +1,22 @@
 //! A run's business data, without its secrets: whole for showing, or as a few fields for finding the run again.
 //!
-//! [`service`], [`contents`], [`definitions`] and [`run_secrets`](mod@run_secrets) read from a source. The rest is pure.
+//! [`service`], [`contents`], [`correction`], [`definitions`] and [`run_secrets`](mod@run_secrets) read from a source. The rest is pure.
 
 mod carriers;
 mod choice;
 mod columns;
 mod contents;
+mod correction;
 mod definitions;
 mod fetched_item;
 mod fields;
 mod identity;
 mod item_ids;
 mod pairs;
+mod patch;
 mod relevance;
 mod run_secrets;
+mod schema;
 mod scrub;
 mod service;
 mod shown;
@@ -22,6 +25,7 @@ mod waiting;
 
 pub use choice::Iteration;
 pub use contents::{Contents, MAX_CONTENT_BYTES, TriggerFields};
+pub use correction::{new_request, with_way_to_correct};
 pub use definitions::Definitions;
 pub use fields::Fields;
 pub use identity::{identity, message_id};

@@ -16,7 +16,7 @@ const TEXT_TYPES: [&str; 3] = ["text/", "json", "xml"];
 /// What stands beside `body` in a trigger's outputs.
 const ENVELOPE: &str = "body|statuscode|method|queries|relativepathparameters";
 /// Parameters of a signed address, which a flow's caller has to repeat.
-const ADDRESS_PARAMETERS: &str = "api-version|sp|sv|se|sig|code";
+pub const ADDRESS_PARAMETERS: &str = "api-version|sp|sv|se|sig|code";
 /// Parameters that are a key in an address, though not elsewhere.
 const KEY_PARAMETERS: &str = "code|key";
 /// How it begins in base64.

@@ -29,7 +29,7 @@ const ITERATIONS_COUNTED: usize = 300;
 pub struct RunData {
     pub(super) source: Arc<dyn RunSource>,
     pub(super) definitions: Arc<Definitions>,
-    contents: Arc<Contents>,
+    pub(super) contents: Arc<Contents>,
     triggers: Cache<(Arc<str>, FlowRef, String), Arc<TriggerData>>,
 }
 

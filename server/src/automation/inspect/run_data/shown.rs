@@ -72,7 +72,7 @@ impl TriggerData {
             }
             whole => (whole.clone(), self.withheld),
         };
-        Trigger { name: self.name.clone(), data, withheld, id_only: self.is_id_only }
+        Trigger { name: self.name.clone(), data, withheld, id_only: self.is_id_only, ..Trigger::default() }
     }
 
     /// As the outputs of a step, which have more room.

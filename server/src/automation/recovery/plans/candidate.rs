@@ -28,6 +28,8 @@ pub struct Candidate {
     /// These two if they are known.
     pub cause: Option<Cause>,
     pub repeats: Option<Vec<Repeat>>,
+    /// The service can resubmit it from its failed step.
+    pub has_step: bool,
     /// Looking into it again might find a cause, or another.
     pub is_unread: bool,
     /// What counts in place of its cause's advice.
@@ -44,6 +46,7 @@ impl Candidate {
             skip: None,
             doubt: None,
             trial_advice: None,
+            has_step: explanation.and_then(Explanation::step_to_resubmit).is_some(),
             is_unread: cause.is_none(),
             cause,
             repeats: if let Some(Explanation::Found(found, _)) = explanation { found.repeats.clone() } else { None },
@@ -64,6 +67,7 @@ impl Candidate {
         if let Ok(found) = self.source.history.diagnose(access, flow, &self.stored).await {
             self.cause = found.cause.clone().or(self.cause.take());
             self.repeats.clone_from(&found.repeats);
+            self.has_step = found.from_step.is_some();
             self.is_unread &= !found.is_final;
         }
     }

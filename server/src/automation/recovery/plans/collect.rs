@@ -160,7 +160,7 @@ async fn collect(
 
     let environment = selection.environment.as_deref().unwrap_or_default();
     let (summary, environment_name) = tokio::join!(
-        summary::of(access, &candidates, environment == ALL_ENVIRONMENTS),
+        summary::of(access, &candidates, environment == ALL_ENVIRONMENTS, selection.from_failed_step),
         main.history.environment_name(access, environment)
     );
     let incomplete = few(omissions.into_iter().map(subjects::settled).collect());

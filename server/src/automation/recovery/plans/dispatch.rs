@@ -9,6 +9,7 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::sleep;
 
 use super::PlanContext;
+use super::cancelling::cancel_all;
 use super::lease;
 use super::runner::PlanRunner;
 use crate::automation::recovery::plans::queries::plans::StoredPlan;
@@ -69,8 +70,10 @@ impl Worker {
         if !store.lease_plan(&plan.id, &self.id, ms_after(lease::LENGTH)).await? {
             return Ok(());
         }
+        let work =
+            async { if plan.cancels() { cancel_all(&self.context, &plan).await } else { runner.run(&plan).await } };
         let outcome = tokio::select! {
-            outcome = runner.run(&plan) => outcome,
+            outcome = work => outcome,
             lost = lease::keep(store, &plan.id, &self.id) => lost,
             () = jobs.stopping().cancelled() => Ok(()),
         };

@@ -33,6 +33,8 @@ pub struct PlanFilter {
     pub advice: Option<Vec<Advice>>,
     pub exclude: BTreeSet<String>,
     pub include_superseded: bool,
+    /// Where the service offers that.
+    pub from_failed_step: bool,
     /// The runs of a plan that a person has seen, from which this one only leaves some out.
     #[serde(skip)]
     pub seen: Option<BTreeSet<String>>,
@@ -72,6 +74,7 @@ impl PlanFilter {
             advice: args.advice,
             exclude: NamedRuns::read("exclude", &args.exclude.unwrap_or_default())?.ids,
             include_superseded: args.include_superseded == Some(true),
+            from_failed_step: args.from_start != Some(true),
             seen: None,
         })
     }

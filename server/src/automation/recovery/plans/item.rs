@@ -11,13 +11,15 @@ use super::PlanContext;
 use super::filter::PlanFilter;
 use super::group::{group_of, group_some};
 use crate::automation::Context;
+use crate::automation::history::queries::Explanation;
 use crate::automation::records::ledger::{Attempt, AttemptState};
 use crate::automation::recovery::chains::Standing;
 use crate::automation::recovery::check::{Check, check};
 use crate::automation::recovery::doubts;
 use crate::automation::recovery::plans::queries::items::Item;
 use crate::automation::recovery::plans::queries::plans::StoredPlan;
-use crate::automation::recovery::send::{Sent, send};
+use crate::automation::recovery::send::{Sending, Sent, send};
+use crate::automation::recovery::way::Way;
 use crate::automation::sources::{Access, FlowRef, RunFilter, RunSource};
 use crate::platform::store::Named;
 use crate::platform::store::Store;
@@ -59,7 +61,7 @@ impl ItemSender {
         let flow_answers = async || self.0.source.runs(&access, &flow, &RunFilter::default(), None).await.is_ok();
         let may_give_up = last_try && flow_answers().await;
         let error = match self.prepare(&access, &plan, &item).await {
-            Ok(Some(check)) => return self.send(access, plan, item, check).await,
+            Ok(Some(sending)) => return self.send(access, plan, item, sending).await,
             Ok(None) => return Ok(Step::Unfinished),
             Err(error) => error,
         };
@@ -71,8 +73,8 @@ impl ItemSender {
         }
     }
 
-    /// Gives a check if the run is to be sent now.
-    async fn prepare(&self, access: &Access, plan: &StoredPlan, item: &Item) -> Result<Option<Check>> {
+    /// Gives the request if the run is to be sent now.
+    async fn prepare(&self, access: &Access, plan: &StoredPlan, item: &Item) -> Result<Option<Sending>> {
         let flow = flow_of(item);
         if item.group_id.is_none() {
             return group_some(&self.0, access, &plan.id, &flow, item).await.map(|()| None);
@@ -84,11 +86,19 @@ impl ItemSender {
             return Err(Kind::Refused.because(DISCARDED).coded(Code::Discarded));
         }
         let check = check(&self.0, access, &flow, &item.run_id, true).await?;
-        if let Some(objection) = check.objection() {
+        let standing = check.chains.standing(&check.run);
+        if let Some(objection) = check.objection(&standing) {
             return Err(objection);
         }
-        match (check.chains.standing(&check.run), check.chains.attempt(&item.run_id)) {
-            (Standing::Free, _) => Ok(self.check_doubts(access, plan, item, &check).await?.then_some(check)),
+        match (standing, check.chains.attempt(&item.run_id)) {
+            (Standing::Free, _) => {
+                if !self.check_doubts(access, plan, item, &check).await? {
+                    return Ok(None);
+                }
+                let mut sending = self.way(plan, &check).await?.prepare(&self.0, access, &check).await?;
+                sending.purpose.plan_id = Some(plan.id.clone());
+                Ok(Some(sending))
+            }
             // How another's request ends decides this item, and one of this plan's own is adopted.
             (_, Some(attempt)) if attempt.state() == AttemptState::Sending || is_own(plan, attempt) => {
                 sleep(PAUSE).await;
@@ -98,6 +108,14 @@ impl ItemSender {
                 Err(Kind::Refused.because("Already resubmitted, so nothing was sent.").coded(Code::AlreadyResubmitted))
             }
         }
+    }
+
+    /// By the stored step, on which the confirmation rests. If the service no longer offers that, the run is refused.
+    async fn way(&self, plan: &StoredPlan, Check { flow, run, .. }: &Check) -> Result<Way> {
+        let is_wanted = plan.selection::<PlanFilter>()?.is_some_and(|selection| selection.from_failed_step);
+        let explanation = self.0.history.stored(flow, &run.id).await?.and_then(|stored| stored.explanation);
+        let step = explanation.as_ref().and_then(Explanation::step_to_resubmit).filter(|_| is_wanted);
+        Ok(step.map_or(Way::Whole, |step| Way::FromStep(step.into())))
     }
 
     /// Says whether the run may go. The history may have learnt more since the plan was made.
@@ -123,7 +141,7 @@ impl ItemSender {
         }
     }
 
-    async fn send(&self, access: Access, plan: StoredPlan, item: Item, check: Check) -> Result<Step> {
+    async fn send(&self, access: Access, plan: StoredPlan, item: Item, sending: Sending) -> Result<Step> {
         let (source, interval) = (self.0.source.name(), self.0.settings.resubmit_interval.as_millis() as i64);
         let Some(turn) = self.0.store.take_turn(source, interval, ms_after(CHECK_LIFETIME)).await? else {
             return Ok(Step::Unfinished);
@@ -141,7 +159,7 @@ impl ItemSender {
             let record = async |state, new_run_id: Option<String>, why: Option<Error>| {
                 this.0.store.record_plan_item(&plan.id, &item, state, new_run_id.as_deref(), why.as_ref()).await
             };
-            match send(&this.0, &access, &check, Some(&plan.id)).await {
+            match send(&this.0, &access, sending).await {
                 Ok(Sent::Accepted { new_run_id }) => {
                     record(ItemState::Accepted, new_run_id, None).await.map(|()| Step::Settled)
                 }

@@ -1,5 +1,6 @@
-//! Resubmitting many runs: planned first, sent by the server, watched from the chat.
+//! Resubmitting or cancelling many runs: planned first, sent by the server, watched from the chat.
 
+mod cancelling;
 mod candidate;
 mod collect;
 mod context;
@@ -17,6 +18,7 @@ mod report;
 mod runner;
 mod service;
 mod setbacks;
+mod stop_all;
 mod subjects;
 mod summary;
 pub mod text;

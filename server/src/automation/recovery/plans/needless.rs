@@ -1,4 +1,5 @@
-//! Ends the hold on runs that were recovered or marked in another way, so that their plan can end.
+//! Leaves out the waiting runs that were recovered or marked in another way: so that a plan that has not started shows
+//! what it would send, and one with held runs can end.
 
 use std::collections::HashMap;
 
@@ -14,10 +15,10 @@ use crate::automation::sources::Access;
 use crate::support::error::{Kind, Result};
 
 /// Only the history is asked, which may forbid a resubmission.
-pub async fn refuse_held(context: &PlanContext, access: &Access, plan: &StoredPlan) -> Result<()> {
-    let held = context.store.held_plan_items(&plan.id).await?;
+pub async fn refuse_waiting(context: &PlanContext, access: &Access, plan: &StoredPlan) -> Result<()> {
+    let waiting = context.store.waiting_plan_items(&plan.id, plan.started_at.is_some()).await?;
     let selection = plan.selection::<PlanFilter>()?.unwrap_or_default();
-    for items in held.chunk_by(|a, b| (&a.source, &a.environment) == (&b.source, &b.environment)) {
+    for items in waiting.chunk_by(|a, b| (&a.source, &a.environment) == (&b.source, &b.environment)) {
         let history = &*context.source(&items[0].source).history;
         let scope = history.scope(access, Some(&items[0].environment), None).await?;
         let items: HashMap<_, _> = items.iter().map(|item| (item.run_id.clone(), item)).collect();

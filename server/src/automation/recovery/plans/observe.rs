@@ -1,4 +1,4 @@
-//! Follows the runs that a plan has started: settles doubtful ones, and ends trials.
+//! Follows the runs that a plan has started or cancelled: settles doubtful ones, and ends trials.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -23,6 +23,7 @@ use crate::support::time::{from_ms, now_ms};
 /// Between our clock and the service's.
 const CLOCK_MARGIN_MS: i64 = 120_000;
 const TICK: Duration = Duration::from_millis(200);
+const CANCELLED_MAX_AGE: Duration = Duration::from_secs(1);
 /// For a flow that could not be read.
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 
@@ -83,6 +84,9 @@ impl Observer {
     }
 
     async fn observe_flow(&self, access: &Access, plan: &StoredPlan, items: &[Item]) -> Result<()> {
+        if plan.cancels() {
+            return self.observe_cancelled(access, plan, items).await;
+        }
         let (flow, Context { source, live, history, .. }) = (flow_of(&items[0]), self.0.source(&items[0].source));
         let sent = || items.iter().filter_map(|item| item.at);
         // The longer nothing has ended, the less often we ask.
@@ -108,12 +112,25 @@ impl Observer {
                     self.0.store.settle_attempt(&key, AttemptState::Accepted, Some(&new_run.id), None).await?;
                 }
                 let result = new_run.has_ended().then_some(&new_run.status);
-                self.0.store.record_new_run(&plan.id, item, &new_run.id, result).await?;
+                self.0.store.record_new_run(&plan.id, item, Some(&new_run.id), result).await?;
                 history.note_write(&flow).await;
             }
         }
         let goes_on = |item: &&Item| chains.successor(&item.run_id).is_none_or(|run| !run.has_ended());
         self.give_up_on_slow_trials(plan, items.iter().filter(goes_on).collect()).await
+    }
+
+    async fn observe_cancelled(&self, access: &Access, plan: &StoredPlan, items: &[Item]) -> Result<()> {
+        let (flow, Context { live, history, .. }) = (flow_of(&items[0]), self.0.source(&items[0].source));
+        let since = items.iter().map(|item| item.started.0).min().unwrap_or_default();
+        let runs = live.all_since(access, &flow, since, CANCELLED_MAX_AGE).await?;
+        let ended: HashMap<_, _> =
+            runs.iter().filter(|run| run.has_ended()).map(|run| (&run.id, &run.status)).collect();
+        for (item, status) in items.iter().filter_map(|item| Some((item, *ended.get(&item.run_id)?))) {
+            self.0.store.record_new_run(&plan.id, item, None, Some(status)).await?;
+            history.note_write(&flow).await;
+        }
+        Ok(())
     }
 
     async fn give_up_on_slow_trials(&self, plan: &StoredPlan, items: Vec<&Item>) -> Result<()> {

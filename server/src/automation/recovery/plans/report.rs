@@ -22,7 +22,7 @@ use crate::automation::recovery::plans::queries::groups::{GroupState, Held};
 use crate::automation::recovery::plans::queries::items::Item;
 use crate::automation::recovery::plans::queries::plans::{PlanSummary, StoredPlan};
 use crate::automation::sources::{Access, FlowRef, too_slow};
-use crate::support::error::{Kind, Result};
+use crate::support::error::{Kind, Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
 use crate::support::text::{clip, first_names, quoted};
 use crate::support::time::{from_ms, now_ms};
@@ -58,7 +58,7 @@ impl PlanReports {
 
     /// What this does not get to is left for the next call.
     pub(super) async fn end_needless_holds(&self, access: &Access, plan: &StoredPlan) {
-        drop(timeout_at(access.deadline(), needless::refuse_held(&self.0, access, plan)).await);
+        drop(timeout_at(access.deadline(), needless::refuse_waiting(&self.0, access, plan)).await);
     }
 
     /// The ids of the runs that the caller's active plans have yet to send.
@@ -81,10 +81,11 @@ impl PlanReports {
     pub(super) async fn counts(&self, stored: &StoredPlan) -> Result<Plan> {
         let tallies = self.0.store.plan_tallies(&stored.id).await?;
         let in_state = |state| tallies.iter().filter(|tally| tally.state == state).map(|tally| tally.count).sum();
+        let wanted = if stored.cancels() { Phase::Cancelled } else { Phase::Succeeded };
         let ended = |well: bool| {
-            let ended = tallies.iter().filter(|tally| {
-                tally.result.as_ref().is_some_and(|status| (Phase::of(status) == Phase::Succeeded) == well)
-            });
+            let ended = tallies
+                .iter()
+                .filter(|tally| tally.result.as_ref().is_some_and(|status| (Phase::of(status) == wanted) == well));
             ended.map(|tally| tally.count).sum()
         };
         let (summary, (waiting, waiting_code)) = (stored.summary()?, waiting(stored).unzip());
@@ -95,6 +96,8 @@ impl PlanReports {
             environment: stored.environment.clone(),
             created_at: from_ms(stored.created_at),
             state: stored.state.0,
+            cancels: stored.cancels(),
+            not_switched_off: summary.not_switched_off,
             count: tallies.iter().map(|tally| tally.count).sum(),
             flow_count: summary.flow_count,
             skipped: summary.skipped.iter().map(|skipped| skipped.count).sum(),
@@ -134,11 +137,12 @@ impl PlanReports {
         }
         let plan = self.counts(&stored).await?;
         let (mut held_groups, mut overlaps) = Default::default();
-        if plan.state != PlanState::Discarded && plan.pending + plan.held > 0 {
+        if plan.state != PlanState::Discarded && !plan.cancels && plan.pending + plan.held > 0 {
             held_groups = self.held_groups(access, &stored, extra_room, &mut summary.incomplete).await?;
             overlaps = self.overlaps(access, &stored).await?;
         }
         let items = match &args.search {
+            Some(_) if stored.cancels() => refuse!("A plan that cancels cannot be searched. Use list_flow_runs."),
             Some(text) => self.search(access, &stored, text, after, &mut summary.incomplete).await?,
             None => self.0.store.plan_items_after(id, after, size::MAX_ITEMS + 1).await?,
         };

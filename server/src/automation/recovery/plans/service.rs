@@ -65,16 +65,21 @@ impl Plans {
                 let earlier = self.reports.own_plan(access, &id).await?;
                 args.environment.take_if(|given| given.eq_ignore_ascii_case(&earlier.environment));
                 let (exclude, include_superseded) = (args.exclude.take(), args.include_superseded.take());
+                let from_start = args.from_start.take();
+                if earlier.cancels() {
+                    refuse!("That plan cancels runs. cancel_flow_run with allRunning makes such a plan afresh.");
+                }
                 let since = time::argument("since", args.since.take().as_deref())?;
                 if args != PlanArgs::default() {
                     refuse!(
-                        "fromPlan repeats that plan's own selection. Give it alone, or with since, exclude or includeSuperseded."
+                        "fromPlan repeats that plan's own selection. Give it alone, or with since, exclude, includeSuperseded or fromStart."
                     );
                 }
                 let exclude = exclude.map(|ids| NamedRuns::read("exclude", &ids)).transpose()?;
                 sources = self.context.sources_of(&earlier).cloned().collect();
                 let mut selection = self.collector.selection_of(&earlier, exclude).await?;
                 selection.include_superseded = include_superseded.unwrap_or(selection.include_superseded);
+                selection.from_failed_step = from_start.map_or(selection.from_failed_step, |from_start| !from_start);
                 selection.since = since.or(selection.since);
                 selection
             }
@@ -167,7 +172,7 @@ impl Plans {
             });
             drop(timeout(NEWS_PATIENCE, news.result()).await);
         }
-        if plan.started_at.is_some() && plan.state.0 != PlanState::Discarded {
+        if plan.state.0 != PlanState::Discarded {
             self.reports.end_needless_holds(access, &plan).await;
         }
         self.reports.report(access, &plan.id, &args).await
@@ -179,7 +184,7 @@ impl Plans {
     }
 
     /// The runner has no token of the caller's, but shares those that a call has fetched.
-    async fn lend_credential(&self, access: &Access, plan: &StoredPlan) {
+    pub(super) async fn lend_credential(&self, access: &Access, plan: &StoredPlan) {
         let tokens = Vec::from_iter(self.context.sources_of(plan).map(|it| it.source.ready_to_write(access)));
         drop(timeout(NEWS_PATIENCE, join_all(tokens)).await);
     }

@@ -21,11 +21,14 @@ const CAUSES_KEPT: usize = 200;
 const DETAILS_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Of the runs that the plan takes.
-pub async fn of(access: &Access, runs: &[Candidate], spans_environments: bool) -> PlanSummary {
+pub async fn of(access: &Access, runs: &[Candidate], spans_environments: bool, from_steps: bool) -> PlanSummary {
     let counts = skips::by_flow(runs.iter().map(|each| (&*each.flow, 1)));
     let flow_count = counts.len() as u32;
-    let flows: Vec<_> =
-        counts.into_iter().take(FLOWS_SHOWN).map(|count| flow(access, count, runs, spans_environments)).collect();
+    let flows: Vec<_> = counts
+        .into_iter()
+        .take(FLOWS_SHOWN)
+        .map(|count| flow(access, count, runs, spans_environments, from_steps))
+        .collect();
     let source =
         runs.iter().map(|each| each.source.source.kind()).max_by_key(|source| source.may_run_original_version());
     PlanSummary { flow_count, source, flows: join_all(flows).await, causes: causes(runs), ..PlanSummary::default() }
@@ -36,6 +39,7 @@ async fn flow(
     FlowCount { id, name, environment, count }: FlowCount,
     all: &[Candidate],
     names_environment: bool,
+    from_steps: bool,
 ) -> PlannedFlow {
     let runs: Vec<_> = all.iter().filter(|each| each.flow.id == id && each.flow.environment == environment).collect();
     let Context { source, history, .. } = &runs[0].source;
@@ -47,8 +51,9 @@ async fn flow(
     };
 
     let mut by_step = BTreeMap::new();
-    for repeat in runs.iter().filter_map(|each| each.repeats.as_ref()).flatten() {
-        let sum = by_step.entry(&repeat.step).or_insert_with(|| Repeat { count: 0, ..repeat.clone() });
+    let repeats = runs.iter().filter_map(|each| each.repeats.as_ref()).flatten();
+    for repeat in repeats.filter(|repeat| !(from_steps && repeat.spared)) {
+        let sum = by_step.entry(&repeat.step).or_insert_with(|| Repeat { count: 0, spared: false, ..repeat.clone() });
         (sum.count, sum.estimate) = (sum.count + repeat.count, sum.estimate || repeat.estimate);
     }
     let mut repeats: Vec<_> = by_step.into_values().collect();
@@ -59,6 +64,7 @@ async fn flow(
         source: source.kind(),
         environment_name,
         count,
+        from_step: runs.iter().filter(|each| from_steps && each.has_step).count() as u32,
         more_repeats: 0,
         repeats,
         unexamined: runs.iter().filter(|each| each.repeats.is_none()).count() as u32,

@@ -8,6 +8,7 @@ use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use crate::automation::inspect::diagnosis::advice_text as advice;
 use crate::automation::records::text::history;
 use crate::automation::recovery::doubts;
+use crate::platform::store::name_of;
 use crate::support::lines::{IS_DATA, Lines, Quoted, quote, say};
 use crate::support::text::counted;
 
@@ -19,13 +20,14 @@ pub fn counts(lines: &mut Lines, plan: &Plan) {
         (pending, "pending"),
         (held, "held"),
         (accepted, "accepted"),
-        (succeeded, "of them succeeded"),
-        (failed, "of them failed again"),
+        (succeeded, if plan.cancels { "of them cancelled" } else { "of them succeeded" }),
+        (failed, if plan.cancels { "of them ended otherwise" } else { "of them failed again" }),
         (refused, "refused"),
         (unknown, "unknown"),
     ];
     let outcomes = outcomes.iter().filter(|(count, _)| **count > 0).map(|(count, what)| format!("{count} {what}"));
-    say!(lines, "Plan {id} is {state}: {runs} in {flows}")
+    say!(lines, "Plan {id} is {state}: {}{runs} in {flows}", if plan.cancels { "it cancels " } else { "" })
+        .and("the flow could not be switched off: ", plan.not_switched_off.map(name_of))
         .and("", Some(Vec::from_iter(outcomes).join(", ")).filter(|outcomes| !outcomes.is_empty()))
         .and("", Some(Quoted(&plan.name)).filter(|name| !name.0.is_empty()))
         .count("of the refused, left out or not needed: ", plan.left_out)
@@ -55,6 +57,10 @@ fn next_step(lines: &mut Lines, plan: &Plan) {
             lines,
             "start_resubmission with expectedCount: {count} resumes it at any time; stop_resubmission with discard gives it up."
         ),
+        (PlanState::Done, _) if plan.cancels => say!(
+            lines,
+            "Runs that began after the count are not in it. cancel_flow_run with allRunning counts what still runs."
+        ),
         (PlanState::Discarded, _) => {
             say!(lines, "It sends nothing more. What it has not sent is free for another plan.")
         }
@@ -66,6 +72,7 @@ fn flow(lines: &mut Lines, flow: &PlannedFlow) {
     let repeats: Vec<_> = flow.repeats.iter().map(repeat).collect();
     say!(lines, "Flow {}: {}", Quoted(&flow.name), counted(flow.count, "run"))
         .and("in ", quote(&flow.environment_name))
+        .count("sent from their failed step, unless fromStart is given: ", flow.from_step)
         .and("will happen again: ", Some(repeats.join(", ")).filter(|repeats| !repeats.is_empty()))
         .count("more such steps: ", flow.more_repeats)
         .count("runs whose steps were not read: ", flow.unexamined)
@@ -77,7 +84,7 @@ pub fn report(report: &PlanReport) -> Lines {
     counts(&mut lines, plan);
     lines.omissions(&report.incomplete);
     next_step(&mut lines, plan);
-    if plan.source.may_run_original_version() && plan.pending + plan.held > 0 {
+    if plan.source.may_run_original_version() && !plan.cancels && plan.pending + plan.held > 0 {
         say!(
             lines,
             "Logic Apps may repeat a run with the original version of its workflow or with the newest, so later edits may not apply."
@@ -176,6 +183,6 @@ fn reason(reason: SkipReason) -> &'static str {
     }
 }
 
-pub fn repeat(Repeat { step, count, estimate }: &Repeat) -> String {
+pub fn repeat(Repeat { step, count, estimate, .. }: &Repeat) -> String {
     format!("{} {}{}", Quoted(step), if *estimate { "possibly " } else { "" }, counted(*count, "time"))
 }

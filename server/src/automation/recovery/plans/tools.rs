@@ -73,7 +73,7 @@ impl Serve<Arc<Plans>> for ReleaseResubmission {
 
 impl Serve<Arc<Plans>> for ResubmissionStatus {
     const TITLE: &str = "Show a resubmission plan";
-    const DESCRIPTION: &str = "Shows a plan's progress and the outcome of each run.";
+    const DESCRIPTION: &str = "Shows the progress of a plan that resubmits or cancels, and the outcome of each run.";
 
     async fn answer(plans: &Arc<Plans>, caller: Caller, args: PlanStatusArgs) -> Answered<Self> {
         plans.status(&caller, args).await.map(showing)

@@ -7,11 +7,12 @@ mod why;
 use std::fmt::Display;
 
 use flowdesk_shared::Run;
+use flowdesk_shared::mend::Cancellation;
 use flowdesk_shared::runs::{Outcome, Resubmission, Resubmitted, RunDetail};
 
 use crate::automation::inspect::diagnosis::advice_text as advice;
 use crate::automation::records::text::{handled, history};
-use crate::automation::recovery::plans::text::repeat;
+use crate::automation::recovery::plans::text::{counts, repeat};
 use crate::support::lines::{IS_DATA, Lines, Quoted, duration, quote, say};
 use crate::support::text::counted;
 
@@ -87,6 +88,12 @@ pub fn detail(detail: &RunDetail) -> Lines {
         let each: Vec<_> = repeats.iter().map(repeat).collect();
         say!(lines, "A resubmission repeats these steps with side effects: {}", each.join(", "));
     }
+    if let Some(step) = &detail.from_step {
+        let spared =
+            detail.repeats.iter().flatten().filter(|repeat| repeat.spared).map(|it| Quoted(&it.step).to_string());
+        say!(lines, "It can be resubmitted with fromStep: {}", Quoted(step))
+            .and("which does not repeat ", Some(Vec::from_iter(spared).join(", ")).filter(|steps| !steps.is_empty()));
+    }
     if !detail.steps.is_empty() {
         say!(lines, "Steps in order:");
     }
@@ -97,7 +104,8 @@ pub fn detail(detail: &RunDetail) -> Lines {
                 "",
                 step.started.zip(step.ended).map(|(from, to)| format!("{} ms", to.duration_since(from).as_millis())),
             )
-            .and("", step.iterations.map(|count| counted(count, "iteration")));
+            .and("", step.iterations.map(|count| counted(count, "iteration")))
+            .and("", step.can_resubmit.then_some("canResubmit"));
     }
     if let Some(step) = &detail.step_data {
         run_data::step(&mut lines, step);
@@ -117,6 +125,14 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
     let mut lines = Lines::default();
     let Resubmission { run_id, attempt, outcome, new_run_id } = &done.resubmission;
     match outcome {
+        Outcome::Started if run_id.is_empty() => say!(lines, "Outcome: started."),
+        Outcome::Accepted if run_id.is_empty() => say!(lines, "Outcome: accepted. The service took the request. Do not send it again; list_flow_runs will show the run."),
+        Outcome::Duplicate if run_id.is_empty() => say!(lines, "Outcome: duplicate. This requestId was sent before, so nothing was sent now, whatever its body."),
+        Outcome::Unknown if run_id.is_empty() => say!(
+            lines,
+            "Outcome: unknown. The service gave no clear answer. Look for the run with list_flow_runs in a minute. Only if the \
+             user accepts that it may run twice, call again with a new requestId."
+        ),
         Outcome::Started => say!(lines, "Outcome: started. Run {run_id} was resubmitted (attempt {attempt})."),
         Outcome::Accepted => say!(lines, "Outcome: accepted. The service took the request for run {run_id} (attempt {attempt}), but the new run has not been seen yet. Do not send it again."),
         Outcome::Duplicate => say!(lines, "Outcome: duplicate. Run {run_id} was already resubmitted, so nothing was sent."),
@@ -133,10 +149,37 @@ pub fn resubmitted(done: &Resubmitted) -> Lines {
             false => format!("the old run had version {}", Quoted(original)),
         });
         say!(lines, "The new run names version {} of the workflow", Quoted(version)).and("", compared);
-    } else if *outcome != Outcome::Duplicate && done.runs.iter().any(|run| run.source.may_run_original_version()) {
+    } else if *outcome != Outcome::Duplicate
+        && !run_id.is_empty()
+        && done.runs.iter().any(|run| run.source.may_run_original_version())
+    {
         say!(lines, "It is not known whether the new run has the original version of the workflow or the newest.");
     }
     done.runs.iter().for_each(|run| row(&mut lines, run));
     say!(lines, "{IS_DATA}");
+    lines
+}
+
+pub fn cancellation(Cancellation { runs, running, plan, incomplete }: &Cancellation) -> Lines {
+    let mut lines = Lines::default();
+    match (plan, running) {
+        (Some(plan), _) => {
+            counts(&mut lines, plan);
+            say!(lines, "The server works through it by itself. resubmission_status shows its progress.");
+        }
+        (None, Some(count)) => {
+            _ = say!(
+                lines,
+                "The flow has {}. Nothing was changed. If the user confirms, call again with expectedCount: {count}, which \
+             also switches the flow off unless keepOn is given.",
+                counted(*count, "running run")
+            )
+        }
+        (None, None) => {
+            runs.iter().for_each(|run| row(&mut lines, run));
+            say!(lines, "{IS_DATA}");
+        }
+    }
+    lines.omissions(incomplete);
     lines
 }

@@ -15,6 +15,16 @@ pub fn trigger(lines: &mut Lines, trigger: &Trigger) {
     if trigger.withheld == Some(Withheld::Cut) && !trigger.name.is_empty() {
         say!(lines, "For more of it, give the trigger's name as step.");
     }
+    match trigger.correctable {
+        Some(true) => {
+            say!(lines, "If a value is wrong, run_flow with corrects and patch sends the data again, mended.")
+        }
+        Some(false) => {
+            say!(lines, "This data cannot be corrected from here. If a value is wrong, mend it at its origin")
+                .and("item ", quote(&trigger.item_url))
+        }
+        None => lines,
+    };
     if trigger.id_only {
         say!(
             lines,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::items::scatter;
+use super::items::{Item, scatter};
 use super::model::{Connector, DAY, DemoFlow, Edit, LOOP, Step, Trigger, Work};
 use super::world::World;
 use crate::automation::sources::{ConnectionReference, FlowDetails};
@@ -57,8 +57,23 @@ fn trigger(flow: &DemoFlow, world: &World) -> Value {
         Trigger::Webhook(Connector(id, _), _) => {
             json!({"type": "OpenApiConnectionWebhook", "inputs": {"host": {"connectionName": id}}})
         }
-        Trigger::Http => json!({"type": "Request", "kind": "Http"}),
+        Trigger::Http => {
+            let sample = (flow.item)(Item { runs_ago: 0, at: from_ms(0), is_faulty: false });
+            json!({"type": "Request", "kind": "Http", "inputs": {"schema": schema_of(&sample)}})
+        }
         Trigger::Parent(_) => json!({"type": "Request", "kind": "Button"}),
+    }
+}
+
+/// As the designer makes one from a sample.
+fn schema_of(sample: &Value) -> Value {
+    match sample {
+        Value::Object(members) => {
+            let properties = Map::from_iter(members.iter().map(|(name, value)| (name.clone(), schema_of(value))));
+            json!({"type": "object", "properties": properties})
+        }
+        Value::Number(number) => json!({"type": if number.is_f64() { "number" } else { "integer" }}),
+        _ => json!({"type": "string"}),
     }
 }
 

@@ -149,6 +149,7 @@ pub fn payment(item: Item) -> Value {
     json!({
         "ID": number - 35_500, "Title": format!("Payment {number}"), "Vendor": pick(&COMPANIES, number),
         "VendorNumber": format!("V-{}", 810 + number % 7), "Amount": amount(number),
+        "{Link}": format!("https://contoso.example/sites/Finance/Lists/Payments/DispForm.aspx?ID={}", number - 35_500),
     })
 }
 

@@ -20,12 +20,14 @@ use flowdesk_shared::status::FlowState;
 use self::model::DemoFlow;
 use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::{DemoRun, World};
+use super::Start;
 use super::{
     Access, Action, FlowDetails, FlowRef, FlowVersion, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
 };
 use crate::automation::sources::demo::queries::{ChangeKind, DemoStore};
 use crate::platform::store::Store;
 use crate::support::error::{Kind, Result, refuse};
+use crate::support::secrets::hide_in_data;
 use crate::support::text::quoted;
 use crate::support::time::{from_ms, now_ms};
 
@@ -184,13 +186,23 @@ impl RunSource for Demo {
         Ok(Some(details::at(run.flow, &self.world().await?, run.started).into()))
     }
 
-    async fn resubmit(&self, _: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
+    async fn callback(&self, _: &Access, _: &FlowRef, _: &str) -> Result<Link> {
+        Ok(Link { uri: String::new(), size: None })
+    }
+
+    async fn start(&self, _: &Access, flow: &FlowRef, how: &Start) -> Result<Option<String>> {
         let flow = find(&flow.id)?;
         if self.world().await?.flow(flow).state != FlowState::Started {
             refuse!(FlowOff(flow.name), "The flow is switched off. Switch it on first.");
         }
+        let (kind, value) = match how {
+            Start::Resubmission(run) | Start::FromStep(run, _) => (ChangeKind::Resubmit, run.id.clone()),
+            Start::Schedule(_) => (ChangeKind::Start, String::new()),
+            // The demo keeps what it was sent, so it must not keep a secret.
+            Start::Request(_, request) => (ChangeKind::Start, hide_in_data(request.body.as_deref().unwrap_or("{}"))),
+        };
         let id = world::run_id(flow.id, uuid::Uuid::new_v4().as_u64_pair().1);
-        self.store.add_change(ChangeKind::Resubmit, &id, &run.id).await?;
+        self.store.add_change(kind, &id, &value).await?;
         Ok(Some(id))
     }
 

@@ -92,6 +92,15 @@ pub struct Trouble {
     pub is_on_run: bool,
     /// A resubmission fails too.
     pub lasts: bool,
+    /// The field for want of which it strikes.
+    pub needs: Option<&'static str>,
+}
+
+impl Trouble {
+    /// In a run that somebody has started, perhaps with a `body` of their own.
+    pub fn strikes_again(&self, body: Option<&Value>) -> bool {
+        self.lasts || body.zip(self.needs).is_some_and(|(body, field)| body[field].as_str().is_none_or(str::is_empty))
+    }
 }
 
 impl DemoFlow {

@@ -15,6 +15,8 @@ pub enum ChangeKind {
     Epoch,
     /// Subject: the new run. Value: the old one.
     Resubmit,
+    /// Subject: the new run. Value: its trigger's body, if it has one.
+    Start,
     /// Subject: the run.
     Cancel,
     /// Subject: the flow. Value: its state.

@@ -60,7 +60,7 @@ fn time_of(run: &DemoRun, step: usize) -> Range<i64> {
 }
 
 fn action(run: &DemoRun, Step(name, work, fields): &Step, item: Item, status: Status, time: Range<i64>) -> Action {
-    let item = (run.flow.item)(item);
+    let item = run.body.clone().unwrap_or_else(|| (run.flow.item)(item));
     let mut given = item.clone();
     if let Some(members) = given.as_object_mut().filter(|_| !fields.is_empty()) {
         members.retain(|member, _| fields.split(' ').any(|field| field == member));

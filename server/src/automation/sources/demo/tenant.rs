@@ -59,7 +59,7 @@ const POSTING_TO_ERP: DemoFlow = DemoFlow { trouble: Some(troubles::ERP_OUTAGE),
 pub static FLOWS: [DemoFlow; 20] = [
     DemoFlow {
         id: "invoice-approval", name: "Rechnung freigeben", latest: 4, every: 95,
-        item: items::invoice, trouble: Some(troubles::NO_APPROVER),
+        trigger: Trigger::Http, item: items::invoice, trouble: Some(troubles::NO_APPROVER),
         steps: [
             Step("Get_invoice", GET_ITEM, "ID"),
             Step("Send_receipt", SEND_MAIL, "Title Supplier"),

@@ -8,15 +8,18 @@ use super::model::Trouble;
 const OUT_OF_LICENCES: Range<i64> = 1900..2100;
 
 const fn passing(during: Range<i64>, http_status: u16, code: &'static str, message: &'static str) -> Trouble {
-    Trouble { during, http_status, code, message, is_on_run: false, lasts: false }
+    Trouble { during, http_status, code, message, is_on_run: false, lasts: false, needs: None }
 }
 
 const fn lasting(during: Range<i64>, http_status: u16, code: &'static str, message: &'static str) -> Trouble {
     Trouble { lasts: true, ..passing(during, http_status, code, message) }
 }
 
-pub const NO_APPROVER: Trouble =
-    Trouble { is_on_run: true, ..passing(0..60, 400, "BadRequest", "'approverEmail' is required") };
+pub const NO_APPROVER: Trouble = Trouble {
+    is_on_run: true,
+    needs: Some("approverEmail"),
+    ..passing(0..60, 400, "BadRequest", "'approverEmail' is required")
+};
 
 pub const ERP_OUTAGE: Trouble =
     passing(330..560, 503, "ServiceUnavailable", "The ERP gateway is not responding (request {}).");

@@ -23,6 +23,8 @@ pub struct DemoRun {
     pub ended: Option<i64>,
     pub trouble: Option<&'static Trouble>,
     pub item: Item,
+    /// What somebody has sent in place of the item.
+    pub body: Option<Value>,
     resubmit_of: Option<String>,
     parent_id: Option<String>,
 }
@@ -63,10 +65,13 @@ impl World {
     pub fn runs(&self, flow: &'static DemoFlow) -> Vec<DemoRun> {
         let past = flow.starts().enumerate().map(|(runs_ago, minutes)| self.past_run(flow, runs_ago, minutes));
         let mut runs: Vec<_> = past.collect();
-        for change in self.0.iter().filter(|change| change.kind.0 == ChangeKind::Resubmit) {
-            if let Some(original) = runs.iter().find(|run| run.id == change.value) {
-                runs.insert(0, self.settled(rerun(original, change)));
-            }
+        for change in self.0.iter().filter(|change| flow_of(&change.subject).is_some_and(|its| its.id == flow.id)) {
+            let new = match change.kind.0 {
+                ChangeKind::Resubmit => runs.iter().find(|run| run.id == change.value).map(|old| rerun(old, change)),
+                ChangeKind::Start => Some(started(flow, change)),
+                _ => None,
+            };
+            runs.splice(..0, new.map(|run| self.settled(run)));
         }
         runs
     }
@@ -93,6 +98,7 @@ impl World {
             ended: (!flow.is_unfinished(runs_ago)).then_some(ended),
             trouble,
             item: Item { runs_ago, at: from_ms(began), is_faulty: trouble.is_some() },
+            body: None,
             resubmit_of: None,
             parent_id,
         })
@@ -109,16 +115,30 @@ impl World {
     }
 }
 
-fn rerun(original: &DemoRun, resubmit: &DemoChange) -> DemoRun {
+fn started(flow: &'static DemoFlow, start: &DemoChange) -> DemoRun {
+    let body = serde_json::from_str::<Value>(&start.value).ok();
     DemoRun {
-        id: resubmit.subject.clone(),
+        flow,
+        id: start.subject.clone(),
         status: Status::Running,
-        started: resubmit.at,
-        ended: Some(resubmit.at + RERUN_MS).filter(|&end| end <= now_ms()),
-        trouble: original.flow.trouble.as_ref().filter(|trouble| trouble.lasts),
-        resubmit_of: Some(original.id.clone()),
+        started: start.at,
+        ended: Some(start.at + RERUN_MS).filter(|&end| end <= now_ms()),
+        trouble: flow.trouble.as_ref().filter(|trouble| trouble.strikes_again(body.as_ref())),
+        item: Item { runs_ago: 0, at: from_ms(start.at), is_faulty: false },
+        body,
+        resubmit_of: None,
         parent_id: None,
-        ..*original
+    }
+}
+
+fn rerun(original: &DemoRun, resubmit: &DemoChange) -> DemoRun {
+    let DemoRun { flow, item, body, .. } = original;
+    DemoRun {
+        trouble: flow.trouble.as_ref().filter(|trouble| trouble.strikes_again(body.as_ref())),
+        item: *item,
+        body: body.clone(),
+        resubmit_of: Some(original.id.clone()),
+        ..started(flow, resubmit)
     }
 }
 
@@ -131,7 +151,7 @@ impl DemoRun {
 
     /// A schedule has none, and that of Forms only names the response.
     fn trigger_body(&self) -> Option<Value> {
-        let item = (self.flow.item)(self.item);
+        let item = self.body.clone().unwrap_or_else(|| (self.flow.item)(self.item));
         match self.flow.trigger {
             Trigger::Daily => None,
             Trigger::Webhook(FORMS, _) => Some(json!({"resourceData": {"responseId": item["responseId"]}})),

@@ -34,7 +34,7 @@ pub trait Listed: DeserializeOwned {
 
 pub struct Api {
     pub client: Client,
-    origins: Origins,
+    pub(super) origins: Origins,
     detours: Vec<Box<dyn Detour>>,
 }
 
@@ -53,12 +53,12 @@ impl Api {
     }
 
     pub async fn post(&self, access: &Access, url: Url) -> Result<HeaderMap> {
-        let error = match self.client.post(access, url.clone()).await {
+        let error = match self.client.post(access, url.clone(), None).await {
             Err(error) if error.kind != Kind::Unclear => error,
             answer => return answer,
         };
         let Some((client, url)) = self.detour(&url, &error) else { return Err(error) };
-        client.post(access, url).await.map_err(|second| more_telling(error, second))
+        client.post(access, url, None).await.map_err(|second| more_telling(error, second))
     }
 
     /// `link` is an earlier page's `next`. An item that cannot be read is `None`.

@@ -1,5 +1,6 @@
 //! Requests to the service: reads are repeated, writes never.
 
+use serde_json::Value;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -10,7 +11,7 @@ use flowdesk_shared::problem::Code;
 use jiff::fmt::rfc2822::DateTimeParser;
 use moka::future::Cache;
 use reqwest::header::DATE;
-use reqwest::header::{CONTENT_LENGTH, HeaderMap};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
@@ -19,7 +20,8 @@ use url::Url;
 
 use super::Service;
 use super::body::Body;
-use crate::automation::sources::{Access, IN_FLIGHT, Output};
+use super::starts::named_run;
+use crate::automation::sources::{Access, IN_FLIGHT, Output, TriggerRequest};
 use crate::platform::identity::Credential;
 use crate::platform::net;
 use crate::support::error::{Error, Kind, Result};
@@ -30,6 +32,8 @@ const MAX_ANSWER_BYTES: usize = 16 << 20;
 const MAX_WRITE_ANSWER_BYTES: usize = 2 << 20;
 /// Shorter than a claim in the ledger.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
+/// A flow with a Response step has two minutes for its answer, which alone names the new run.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(130);
 /// A read that takes longer gives up its place, so that flows that hang do not hold up the others.
 const OVERDUE: Duration = Duration::from_secs(2);
 /// A longer pause is reported, not sat out.
@@ -68,7 +72,16 @@ impl Client {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, access: &Access, url: Url) -> Result<T> {
-        let request = net::CLIENT.get(url.clone()).bearer_auth(self.credential.token(&access.caller).await?);
+        self.json(access, net::CLIENT.get(url.clone()), &url).await
+    }
+
+    /// A POST that only reads.
+    pub async fn ask<T: DeserializeOwned>(&self, access: &Access, url: Url) -> Result<T> {
+        self.json(access, net::CLIENT.post(url.clone()).header(CONTENT_LENGTH, 0), &url).await
+    }
+
+    async fn json<T: DeserializeOwned>(&self, access: &Access, request: RequestBuilder, url: &Url) -> Result<T> {
+        let request = request.bearer_auth(self.credential.token(&access.caller).await?);
         let answer = match self.read(access, url.path(), request, MAX_ANSWER_BYTES).await {
             Ok(answer) => answer,
             Err(error) => return Err(self.with_remedy(access, error).await),
@@ -117,9 +130,10 @@ impl Client {
         self.check_pause(access, WRITES).await
     }
 
-    pub async fn post(&self, access: &Access, url: Url) -> Result<HeaderMap> {
+    pub async fn post(&self, access: &Access, url: Url, body: Option<&Value>) -> Result<HeaderMap> {
         let token = self.credential.token(&access.caller).await?;
-        let request = net::CLIENT.post(url).bearer_auth(token).header(CONTENT_LENGTH, 0).timeout(WRITE_TIMEOUT);
+        let request = net::CLIENT.post(url).bearer_auth(token).timeout(WRITE_TIMEOUT);
+        let request = if let Some(body) = body { request.json(body) } else { request.header(CONTENT_LENGTH, 0) };
         match self.send(access, WRITES, request, MAX_WRITE_ANSWER_BYTES).await {
             Ok(answer) if answer.body.text().trim_start().starts_with('<') => Err(Kind::Unclear
                 .because(format!("A web page came back in place of the answer of {}.", self.service.name()))
@@ -127,6 +141,31 @@ impl Client {
             Ok(answer) => Ok(answer.headers),
             Err(error) if error.kind == Kind::Unclear => Err(error.coded(Code::OutcomeUnclear)),
             Err(error) => Err(self.with_remedy(access, error).await),
+        }
+    }
+
+    /// The signed address gets no token. The flow itself answers, so its words are not passed on, and a run's id says
+    /// more than the status does.
+    pub async fn call_trigger(&self, url: Url, call: &TriggerRequest) -> Result<HeaderMap> {
+        let request = net::CLIENT.request(call.method.clone(), url).query(&call.query).timeout(RESPONSE_TIMEOUT);
+        let request = call.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = match call.body.clone() {
+            Some(body) => request.header(CONTENT_TYPE, "application/json").body(body),
+            None => request.header(CONTENT_LENGTH, 0),
+        };
+        let response = request.send().await.map_err(|error| self.lost(error))?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let said = format!("The flow's trigger answered with HTTP {}.", status.as_u16());
+        match status {
+            _ if named_run(&headers).is_some() || status == StatusCode::ACCEPTED => Ok(headers),
+            StatusCode::TOO_MANY_REQUESTS => {
+                Err(self.service.throttled(net::retry_after(&headers).unwrap_or(DEFAULT_PAUSE).min(MAX_PAUSE)))
+            }
+            _ if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT => {
+                let refusal = Kind::Refused.because(said).and("It has started no run.");
+                Err(refusal.coded(Code::ServiceRefused).about(format!("HTTP {}", status.as_u16())))
+            }
+            _ => Err(Kind::Unclear.because(said).and("It has named no run.").coded(Code::OutcomeUnclear)),
         }
     }
 

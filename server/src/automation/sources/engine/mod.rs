@@ -9,6 +9,7 @@ mod lenient;
 mod origins;
 mod run_wire;
 mod runs;
+mod starts;
 pub mod wire;
 
 pub use api::{Api, Detour, Listed};

@@ -13,12 +13,18 @@ pub struct Origins {
     host: &'static str,
     /// The domains whose subdomains serve signed links.
     content: &'static [&'static str],
+    /// One more, which serves HTTP triggers.
+    triggers: Option<&'static str>,
 }
 
 impl Origins {
     pub fn new(api: Option<Url>, host: &'static str, content: &'static [&'static str]) -> Self {
         let own = || format!("https://{host}").parse().expect("the clouds' hosts are valid");
-        Self { api: api.unwrap_or_else(own), host, content }
+        Self { api: api.unwrap_or_else(own), host, content, triggers: None }
+    }
+
+    pub fn with_triggers_at(self, domain: &'static str) -> Self {
+        Self { triggers: Some(domain), ..self }
     }
 
     /// A paging link, to which the token will be sent. One that names a regional host of the
@@ -33,6 +39,10 @@ impl Origins {
 
     pub fn content_link(&self, link: &str) -> Result<Url> {
         self.trusted(link, self.content)
+    }
+
+    pub fn trigger_link(&self, link: &str) -> Result<Url> {
+        self.trusted(link, &[self.content, self.triggers.as_slice()].concat())
     }
 
     fn trusted(&self, link: &str, domains: &[&str]) -> Result<Url> {

@@ -1,6 +1,5 @@
 //! The requests for a flow's runs and triggers, which are the same in every service. `flow` is the flow's URL.
 
-use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Status;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
@@ -40,8 +39,10 @@ impl Api {
         self.get::<RunRecord>(access, below(flow, &["runs", id])?).await?.into_run().ok_or_else(unreadable_run)
     }
 
-    pub async fn actions(&self, access: &Access, flow: Url, run_id: &str) -> Result<Partial<Action>> {
-        Ok(self.pages(access, below(flow, &["runs", run_id, "actions"])?).await?.map(Item::into_action))
+    /// Only some services are known to resubmit `from_steps`. Another might repeat the whole run.
+    pub async fn actions(&self, access: &Access, flow: Url, run_id: &str, from_steps: bool) -> Result<Partial<Action>> {
+        let actions = self.pages(access, below(flow, &["runs", run_id, "actions"])?).await?.map(Item::into_action);
+        Ok(actions.map(|action| Action { can_resubmit: action.can_resubmit && from_steps, ..action }))
     }
 
     pub async fn iterations(
@@ -72,16 +73,6 @@ impl Api {
             }
         };
         if is_missing(&checks) { Ok(Vec::new()) } else { checks }
-    }
-
-    pub async fn resubmit(&self, access: &Access, flow: Url, run: &SourceRun) -> Result<Option<String>> {
-        let trigger = run
-            .trigger
-            .as_deref()
-            .ok_or_else(|| Kind::Refused.because("The run names no trigger to repeat.").coded(Code::NotAvailable))?;
-        let headers = self.post(access, below(flow, &["triggers", trigger, "histories", &run.id, "resubmit"])?).await?;
-        let named = headers.get("x-ms-workflow-run-id").and_then(|id| id.to_str().ok());
-        Ok(named.filter(|id| !id.is_empty() && !id.eq_ignore_ascii_case(&run.id)).map(Into::into))
     }
 
     pub async fn cancel(&self, access: &Access, flow: Url, run_id: &str) -> Result<()> {

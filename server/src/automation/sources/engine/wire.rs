@@ -58,6 +58,7 @@ pub struct StepProperties {
     repetition_indexes: Lenient<Vec<Repetition>>,
     retry_history: Lenient<Vec<IgnoredAny>>,
     fired: Lenient<bool>,
+    can_resubmit: Lenient<bool>,
 }
 
 #[derive(Deserialize)]
@@ -103,6 +104,7 @@ impl Item<StepProperties> {
             iterations: step.repetition_count.0,
             iteration: step.repetition_indexes.0.map(place),
             retries: step.retry_history.0.map_or(0, |retries| retries.len()),
+            can_resubmit: step.can_resubmit.0 == Some(true),
             has_fired: step.fired.0 == Some(true),
         }
     }

@@ -14,6 +14,7 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::wire::{Resource, Subscription};
+use super::Start;
 use super::engine::{Api, Client, FlowsWithSecrets, below, with_query};
 use super::{
     Access, Action, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, Output, Page, Partial, RunFilter, RunSource,
@@ -172,7 +173,8 @@ impl RunSource for LogicApps {
     }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
-        self.api.actions(access, self.addresses.runtime(flow)?, run_id).await
+        let is_standard = self.addresses.id(&flow.environment, &flow.id)?.app.is_some();
+        self.api.actions(access, self.addresses.runtime(flow)?, run_id, is_standard).await
     }
 
     async fn iterations(
@@ -213,8 +215,12 @@ impl RunSource for LogicApps {
         Ok(wire::read_version(&workflow["properties"]))
     }
 
-    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
-        self.api.resubmit(access, self.addresses.runtime(flow)?, run).await
+    async fn callback(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Link> {
+        self.api.callback(access, self.addresses.runtime(flow)?, trigger).await
+    }
+
+    async fn start(&self, access: &Access, flow: &FlowRef, how: &Start) -> Result<Option<String>> {
+        self.api.start(access, self.addresses.runtime(flow)?, how).await
     }
 
     async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()> {

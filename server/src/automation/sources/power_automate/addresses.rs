@@ -14,7 +14,8 @@ pub struct Addresses {
 
 impl Addresses {
     pub fn new(cloud: Cloud, api: Option<Url>) -> Self {
-        Self { origins: Origins::new(api, cloud.hosts().api, cloud.hosts().content), cloud }
+        let hosts = cloud.hosts();
+        Self { origins: Origins::new(api, hosts.api, hosts.content).with_triggers_at(hosts.platform), cloud }
     }
 
     /// Below the environments.
@@ -85,6 +86,16 @@ mod tests {
                 assert_eq!(link.is_ok(), cloud == owner, "{cloud:?} {suffix}");
             }
         }
+    }
+
+    #[test]
+    fn a_trigger_is_called_only_on_the_clouds_own_hosts() {
+        let Addresses { origins, .. } = Addresses::new(Cloud::Public, None);
+        for host in ["ab.c.environment.api.powerplatform.com:443", "prod-1.westus.logic.azure.com"] {
+            assert!(origins.trigger_link(&format!("https://{host}/x")).is_ok(), "{host}");
+            assert!(origins.trigger_link(&format!("http://{host}/x")).is_err(), "{host}");
+        }
+        assert!(origins.trigger_link("https://api.powerplatform.com.example/x").is_err());
     }
 
     #[test]

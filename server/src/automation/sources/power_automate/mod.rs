@@ -16,6 +16,7 @@ use url::Url;
 use self::addresses::Addresses;
 use self::detours::{AdminScope, EnvironmentHost};
 use self::flow_wire::FlowProperties;
+use super::Start;
 use super::engine::wire::Item;
 use super::engine::{Api, Client, Detour, FlowsWithSecrets, below, with_query};
 use super::{
@@ -155,7 +156,7 @@ impl RunSource for PowerAutomate {
     }
 
     async fn actions(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<Partial<Action>> {
-        self.api.actions(access, self.addresses.flow(flow)?, run_id).await
+        self.api.actions(access, self.addresses.flow(flow)?, run_id, false).await
     }
 
     async fn iterations(
@@ -187,8 +188,12 @@ impl RunSource for PowerAutomate {
         connections.broken(access, environment).await.map(Some)
     }
 
-    async fn resubmit(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<Option<String>> {
-        self.api.resubmit(access, self.addresses.flow(flow)?, run).await
+    async fn callback(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Link> {
+        self.api.callback(access, self.addresses.flow(flow)?, trigger).await
+    }
+
+    async fn start(&self, access: &Access, flow: &FlowRef, how: &Start) -> Result<Option<String>> {
+        self.api.start(access, self.addresses.flow(flow)?, how).await
     }
 
     async fn cancel(&self, access: &Access, flow: &FlowRef, run_id: &str) -> Result<()> {

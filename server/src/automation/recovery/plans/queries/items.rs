@@ -148,12 +148,12 @@ impl Store {
             .await?)
     }
 
-    pub async fn held_plan_items(&self, plan_id: &str) -> Result<Vec<Item>> {
+    pub async fn waiting_plan_items(&self, plan_id: &str, only_held: bool) -> Result<Vec<Item>> {
         let select = query_as(items_where!(
-            "AND item.state = 'pending' AND g.state IN ('trialFailed', 'trialSlow', 'doubted')
-             ORDER BY source, environment"
+            "AND item.state = 'pending' AND ($2 = 0 OR g.state IN ('trialFailed', 'trialSlow', 'doubted'))
+             ORDER BY source, environment, position"
         ));
-        Ok(select.bind(plan_id).fetch_all(&self.pool).await?)
+        Ok(select.bind(plan_id).bind(i64::from(only_held)).fetch_all(&self.pool).await?)
     }
 
     /// Items that were sent and whose new run has not been seen to end.
@@ -198,13 +198,13 @@ impl Store {
         Ok(select.bind(plan_id).bind(now_ms()).fetch_all(&self.pool).await?)
     }
 
-    /// Records an item's new run and, if that has ended, its status. A result also ends the
+    /// Records an item's new run and, if that or a cancelled one has ended, its status. A result also ends the
     /// group's trial, in the same commit: nothing looks at the item again.
     pub async fn record_new_run(
         &self,
         plan_id: &str,
         item: &Item,
-        new_run_id: &str,
+        new_run_id: Option<&str>,
         result: Option<&Status>,
     ) -> Result<()> {
         let mut write = self.write().await?;

@@ -1,4 +1,4 @@
-//! Resubmission plans: their state and lease.
+//! Plans: their state and lease.
 
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::plans::Older;
@@ -39,6 +39,7 @@ pub struct StoredPlan {
     pub waiting_code: Option<Named<Code>>,
     pub releases_while_stopped: i64,
     pub leased_until: i64,
+    cancels: i64,
 }
 
 /// What was found when the plan was made.
@@ -54,6 +55,8 @@ pub struct PlanSummary {
     pub source: Option<Source>,
     pub environment_name: Option<String>,
     pub incomplete: Vec<Omission>,
+    /// Of a plan that cancels.
+    pub not_switched_off: Option<Code>,
 }
 
 impl StoredPlan {
@@ -79,6 +82,10 @@ impl StoredPlan {
 
     pub fn has_expired(&self) -> bool {
         self.expires_at().is_some_and(|expiry| expiry < now_ms())
+    }
+
+    pub fn cancels(&self) -> bool {
+        self.cancels != 0
     }
 
     pub fn is_unattended(&self) -> bool {
@@ -120,6 +127,26 @@ impl Store {
         write.change(insert).await?;
         write.add_plan_event(plan.id, "planned", None, Some(&plan.owner.name)).await?;
         write.commit().await
+    }
+
+    /// It runs from the start. Of several calls with one id, only the first stores anything.
+    pub async fn add_cancelling_plan(&self, plan: NewPlan<'_>, items: &[NewItem]) -> Result<()> {
+        let mut write = self.write().await?;
+        let insert = query(
+            "INSERT INTO plans (id, owner, owner_name, source, environment, state, created_at, summary_json, cancels)
+             VALUES ($1, $2, $3, $4, $5, 'planned', $6, $7, 1) ON CONFLICT DO NOTHING",
+        );
+        let insert = insert.bind(plan.id).bind(&*plan.owner.id).bind(&plan.owner.name).bind(plan.sources.join(","));
+        if write.change(insert.bind(plan.environment).bind(now_ms()).bind(to_json(plan.summary))).await? {
+            write.add_plan_items(plan.id, items).await?;
+            write.move_plan(plan.id, PlanState::Planned, PlanState::Running, Some(&plan.owner.name)).await?;
+        }
+        write.commit().await
+    }
+
+    pub async fn latest_plan_like(&self, id_prefix: &str) -> Result<Option<StoredPlan>> {
+        let select = query_as("SELECT * FROM plans WHERE id LIKE $1 || '%' ORDER BY created_at DESC LIMIT 1");
+        Ok(select.bind(id_prefix).fetch_optional(&self.pool).await?)
     }
 
     /// Gives a plan its runs, in the order of sending, once all are collected.

@@ -38,7 +38,8 @@ impl Store {
         let unsent = "SELECT item.plan_id, item.run_id, g.state AS group_state
             FROM plans JOIN plan_items item ON item.plan_id = plans.id AND item.state = 'pending'
             LEFT JOIN plan_groups g ON g.plan_id = item.plan_id AND g.id = item.group_id
-            WHERE plans.owner = $1 AND plans.state IN ('running', 'stopped') AND started_at IS NOT NULL AND $2
+            WHERE plans.owner = $1 AND plans.state IN ('running', 'stopped') AND started_at IS NOT NULL
+                AND plans.cancels = 0 AND $2
             ORDER BY plans.created_at DESC";
         self.rows(filled(unsent, [owner.into(), condition])).await
     }
