@@ -13,14 +13,15 @@ tool!(MarkFailures = "mark_failures", Writes, MarkArgs => Marked);
 tool!(ListActivity = "list_activity", Reads, ActivityArgs => ActivityList);
 
 pub const MAX_NOTE_CHARS: usize = 500;
+pub const MAX_ASSIGNEE_CHARS: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct MarkArgs {
-    /// handled: dealt with in another way, so never resubmitted. muted: no alerts until a time. open: undoes either.
+    /// handled: dealt with in another way, so never resubmitted. muted: no alerts until a time. assigned: somebody's turn. open: undoes these.
     pub mark: Mark,
-    /// Failed runs: ids or portal links. Give one of runIds, cause, finding and decision.
+    /// Failed runs: ids or portal links. Give one of runIds, cause, finding and decision, or none to mute a whole flow, team or environment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_ids: Option<Vec<String>>,
     /// A cause's id from flow_health.
@@ -32,9 +33,15 @@ pub struct MarkArgs {
     /// With open: the decision in an earlier answer, to undo exactly that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
+    /// With assigned: a person's name, "me", or "nobody". With handled and cause: only that person's runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// Why, or what was done. At most 500 characters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The start of a later muting of whole flows. Default: now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     /// The end of a muting; it selects no runs. With muted: a time such as 2026-03-01T08:00:00Z, or a length: 4h, 7d.
     /// With open and cause or decision: its mutedUntil, to end only the muting and open no run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +55,9 @@ pub struct MarkArgs {
     /// Only in this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// Only in this team's flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// Environment id or name, from list_environments. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
@@ -59,6 +69,7 @@ pub struct MarkArgs {
 pub enum Mark {
     Handled,
     Muted,
+    Assigned,
     #[default]
     Open,
 }
@@ -68,7 +79,7 @@ pub enum Mark {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Marked {
-    /// How many runs have changed; a finding, or a cause's muting, counts as one.
+    /// How many runs have changed; a finding, a muting, or a cause's assignment counts as one.
     pub marked: u32,
     pub mark: Mark,
     /// With `open`: only mutings have ended.
@@ -81,6 +92,19 @@ pub struct Marked {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub muted_until: Option<Timestamp>,
+    /// The start of a maintenance window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub muted_from: Option<Timestamp>,
+    /// How many flows it holds for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flows: u32,
+    /// Only assignments have changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reassigned: bool,
+    /// Whose turn it is now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// An id, or `all`.
     pub environment: String,
     /// With a cause: failures that may have it too, and were not marked.
@@ -148,6 +172,12 @@ pub struct Activity {
     /// The finding that was marked or alerted. Without one, it was failures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<FindingKind>,
+    /// The start of a maintenance window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub from: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// The end of a muting.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
@@ -201,6 +231,12 @@ pub enum ActivityKind {
     Handled,
     Muted,
     Unmuted,
+    /// All of a flow's alerts were muted for a window.
+    Maintenance,
+    Assigned,
+    Unassigned,
+    /// By `flowdesk erase`. The entry names no run.
+    Erased,
     Reopened,
     PlanStarted,
     /// A plan was started that cancels a flow's running runs.
@@ -239,6 +275,10 @@ impl ActivityKind {
             Self::Handled => &["Handled", "Erledigt"],
             Self::Muted => &["Muted", "Stummgeschaltet"],
             Self::Unmuted => &["Unmuted", "Nicht mehr stumm"],
+            Self::Maintenance => &["Maintenance set", "Wartung eingetragen"],
+            Self::Assigned => &["Assigned", "Zugewiesen"],
+            Self::Unassigned => &["No longer assigned", "Nicht mehr zugewiesen"],
+            Self::Erased => &["Data erased", "Daten gelöscht"],
             Self::Reopened => &["Reopened", "Wieder geöffnet"],
             Self::PlanStarted => &["Plan started", "Plan gestartet"],
             Self::PlanStopped => &["Plan stopped", "Plan angehalten"],

@@ -100,6 +100,8 @@ pub enum FindingKind {
     SuspensionNear,
     /// The latest runs have taken much longer than the flow's runs used to.
     Slower,
+    /// The accounts of all its owners are disabled or deleted.
+    Orphaned,
     /// Flowdesk itself cannot read the flow's runs.
     Unread,
     #[default]
@@ -121,6 +123,7 @@ impl FindingKind {
             Self::Slower => &["Much slower", "Viel langsamer"],
             Self::Stuck => &["Run stuck", "Ausführung hängt"],
             Self::SuspensionNear => &["Suspension ahead", "Sperre droht"],
+            Self::Orphaned => &["No owner left", "Ohne Besitzer"],
             Self::Unread => &["Cannot be read", "Nicht lesbar"],
             Self::Other => &["Needs a look", "Zu prüfen"],
         }

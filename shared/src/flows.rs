@@ -14,7 +14,7 @@ tool!(ListEnvironments = "list_environments", Reads, ListEnvironmentsArgs => Env
 tool!(ListFlows = "list_flows", Reads, ListFlowsArgs => FlowList);
 tool!(SetFlowState = "set_flow_state", Writes, SetFlowStateArgs => FlowChanged);
 tool!(GetFlow = "get_flow", Reads, GetFlowArgs => FlowPage);
-tool!(ConfigureFlow = "configure_flow", Writes, ConfigureFlowArgs => FlowPage);
+tool!(ConfigureFlow = "configure_flow", Writes, ConfigureFlowArgs => Configured);
 
 /// The result of `list_environments`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -87,12 +87,25 @@ pub struct Flow {
     /// It keeps no run history, so having no failures says nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stateless: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// An Entra object id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_name: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ListFlowsArgs {
+    /// Only this team's flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// Only this person's flows, and their connections: a name, a mail address or an Entra id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     /// Flows a page, 1 to 1000. Default: 25.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<u32>,
@@ -111,6 +124,9 @@ pub struct ListFlowsArgs {
 pub struct FlowList {
     /// By name.
     pub flows: Vec<Flow>,
+    /// With `owner`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub connections: Vec<OwnedConnection>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -142,8 +158,12 @@ pub struct GetFlowArgs {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigureFlowArgs {
-    /// Flow id, or its name in any letter case.
-    pub flow: String,
+    /// Flow id, or its name in any letter case. Leave it out to set an environment's team.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// The team that hears of it. An environment's is that of its flows without one. An empty text removes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// The trigger's field that names a run in lists: one of get_flow's fields. An empty text returns to the
     /// automatic choice.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,7 +181,34 @@ pub struct ConfigureFlowArgs {
     pub environment: Option<String>,
 }
 
-/// The result of `get_flow` and `configure_flow`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct OwnedConnection {
+    pub id: String,
+    /// Such as `shared_sharepointonline`.
+    pub connector: String,
+    pub environment: String,
+    /// The names of the flows that are known to use it, whoever owns them.
+    pub flows: Vec<String>,
+}
+
+/// The result of `configure_flow`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Configured {
+    /// There is none if an environment was configured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<FlowDetail>,
+    /// The environment's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: Vec<Omission>,
+}
+
+/// The result of `get_flow`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -196,9 +243,20 @@ pub struct FlowDetail {
     /// The flow's page in the portal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// An Entra object id, since the service gives no names.
+    /// An Entra object id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// From Microsoft Graph, where the credential may ask it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_name: Option<String>,
+    /// Its own, or else its environment's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// Set by the operator: whose fields are stored, `failed` or `off`, and for how many days runs are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_data: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_days: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger: Option<FlowTrigger>,
     /// Only a trigger of the kind `schedule` has one.

@@ -7,6 +7,7 @@ use crate::answer::Omission;
 use crate::changes::AfterChange;
 use crate::findings::{Finding, FindingKind};
 use crate::plans::{Plan, Skipped};
+use crate::report::Report;
 use crate::runs::Advice;
 use crate::source::Source;
 use crate::status::FlowState;
@@ -28,6 +29,12 @@ pub struct HealthArgs {
     /// Flow id, portal link, name or part of its name. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// Only this team's flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// Only the failures that are assigned to this person, or to "me".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// nextCursor of the previous page of flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
@@ -58,6 +65,17 @@ pub struct Health {
     pub as_of: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<HealthCoverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// Those that the caller's flows belong to, whatever `team` is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub teams: Vec<String>,
+    /// Only this person's failures count as open, and there are no findings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    /// For a period with an end, or of a week or more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Report>,
     pub totals: Totals,
     /// When the oldest open failure ended. A plan with this as `since` sees them all.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,7 +95,7 @@ pub struct Health {
     /// Trouble that no failed run shows, as it is now. Open ones come first, and the most urgent of them.
     #[serde(default)]
     pub findings: Vec<Finding>,
-    /// Every muting in force, also if its trouble is over. The first to end comes first.
+    /// Every muting in force or to come, also if its trouble is over. The first to end comes first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mutings: Vec<Muting>,
     /// Why some failures would be left out of a plan.
@@ -107,6 +125,9 @@ pub struct Totals {
     /// The failures of any age that are not recovered, handled or superseded, and that the service still has.
     #[serde(default)]
     pub open: u32,
+    /// How many of the open ones are assigned to the caller.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mine: u32,
     /// The runs that are under way.
     #[serde(default)]
     pub running: u32,
@@ -240,6 +261,12 @@ pub struct CauseGroup {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub muted_until: Option<Timestamp>,
+    /// Whose turn it is. Several names have commas between them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    /// How many of the failures are assigned.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assigned: u32,
 }
 
 /// How a cause stands to the time before the period.
@@ -255,7 +282,7 @@ pub enum Trend {
     Regressed,
 }
 
-/// A cause or a finding that raises no alert for a time.
+/// A cause, a finding or whole flows, muted for a time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Muting {
@@ -267,6 +294,10 @@ pub struct Muting {
     pub finding: Option<FindingKind>,
     /// Names its flows, in no particular language.
     pub flows: String,
+    /// Of a maintenance window, which has neither a cause nor a finding. It may be yet to come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub from: Option<Timestamp>,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub until: Timestamp,
     pub by: String,

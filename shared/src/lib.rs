@@ -13,6 +13,7 @@ pub mod mend;
 pub mod orders;
 pub mod plans;
 pub mod problem;
+pub mod report;
 pub mod run_data;
 pub mod runs;
 pub mod source;

@@ -27,6 +27,12 @@ pub struct PlanArgs {
     /// Only this flow: its id, or its name in any letter case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// Only this team's flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// Only failures that are assigned to this person, or to "me".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// Only runs that failed from this time on, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 7d. Default: any time with cause, runIds or search, and otherwise 24 hours ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,

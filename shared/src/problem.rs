@@ -55,6 +55,9 @@ pub enum Code {
 
     EnvironmentNotFound,
     FlowNotFound,
+    TeamNotFound,
+    /// By `flowdesk erase`.
+    Erased,
     RunNotFound,
     /// The flow's stored runs have no such trigger field.
     FieldNotFound,

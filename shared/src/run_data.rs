@@ -95,7 +95,7 @@ pub enum Withheld {
     TooLarge,
     /// It is shown in part.
     Cut,
-    /// The server runs with `--run-data off`.
+    /// The operator has turned it off, for the server or for the flow.
     Off,
     /// The service no longer hands it out.
     Expired,

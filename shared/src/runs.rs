@@ -77,6 +77,9 @@ pub struct Run {
     /// One of the caller's active plans has yet to send this run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_plan: Option<InPlan>,
+    /// Whose turn it is, if the run itself was assigned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
     /// Somebody has dealt with this failure in another way, so it is never resubmitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handled: Option<Handled>,
@@ -147,6 +150,9 @@ pub struct ListRunsArgs {
     /// Flow id, portal link, name or part of its name. Default: all flows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// Only this team's flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
     /// Failed (also timed out), Succeeded, Running (also waiting) or Cancelled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
@@ -174,6 +180,9 @@ pub struct ListRunsArgs {
 pub struct RunList {
     /// Newest first. With `search`, exact matches come before the others.
     pub runs: Vec<Run>,
+    /// Those that the caller's flows belong to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub teams: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
     /// When the oldest data behind this answer was read.

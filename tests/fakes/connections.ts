@@ -13,6 +13,8 @@ export async function startConnections(scope: Scope) {
       name,
       properties: {
         statuses: [status === "Error" ? { status, target: "token", error } : { status }],
+        apiId: "/providers/Microsoft.PowerApps/apis/shared_office365",
+        createdBy: { id: api.owners[name] },
         lastModifiedTime: "2026-03-01T08:00:00.5Z",
         expirationTime: "2026-03-01T09:00:00Z",
       },
@@ -23,6 +25,8 @@ export async function startConnections(scope: Scope) {
     args: ["--connection-status", "--connections-api", origin],
     env: { FLOWDESK_CONNECTIONS_TOKEN: token },
     connections: {} as Record<string, "Connected" | "Error">,
+    /** Entra ids, by the connection's name. */
+    owners: {} as Record<string, string>,
     isAdmin: true,
   };
   return api;

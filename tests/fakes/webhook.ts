@@ -14,8 +14,7 @@ export interface Delivery {
 }
 
 /** A purchasing system that takes only what the Standard Webhooks library verifies. */
-export async function startReceiver(scope: Scope) {
-  const secret = `whsec_${randomBytes(24).toString("base64")}`;
+export async function startReceiver(scope: Scope, secret = `whsec_${randomBytes(24).toString("base64")}`) {
   const deliveries: Delivery[] = [];
 
   const origin = await listen(scope, async (request, response) => {
@@ -37,6 +36,8 @@ export async function startReceiver(scope: Scope) {
     args: ["--webhook-url", url],
     /** The same receiver, for alerts. */
     forAlerts: { args: [], env: { FLOWDESK_ALERT_URL: url, FLOWDESK_WEBHOOK_SECRET: secret } },
+    url,
+    secret,
     env: { FLOWDESK_WEBHOOK_SECRET: secret },
     deliveries,
     headers: {} as Record<string, string>,

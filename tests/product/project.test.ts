@@ -56,7 +56,7 @@ test("a release's notices name the crates of the server and the widget with thei
 /** As in docs/architecture.md: each part of the server may use only those on later lines. */
 const layers = `
   app
-  orders automation/tests
+  orders automation/tests automation/erasure
   automation/runs automation/flows automation/health automation/decisions automation/activity automation/alerts
   automation/findings automation/recovery
   automation/router
@@ -67,7 +67,7 @@ const layers = `
   automation/inspect/family
   automation/inspect/run_data
   automation/sources
-  platform/outbox platform/tool
+  platform/outbox platform/table platform/tool
   platform/store platform/identity platform/jobs
   platform/net platform/cache
   model

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod alerts;
 mod context;
 pub mod decisions;
+pub mod erasure;
 pub mod findings;
 pub mod flows;
 pub mod health;

@@ -5,4 +5,5 @@ pub mod expectation;
 pub mod flow_key;
 pub mod link;
 pub mod source_run;
+pub mod team;
 pub mod workflow_id;

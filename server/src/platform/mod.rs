@@ -6,4 +6,5 @@ pub mod jobs;
 pub mod net;
 pub mod outbox;
 pub mod store;
+pub mod table;
 pub mod tool;

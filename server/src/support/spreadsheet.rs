@@ -51,6 +51,12 @@ pub fn as_text(text: &str) -> String {
     marked.split_inclusive(CELL_ENDS).map(guarded).collect()
 }
 
+/// Undoes [`as_text`], for an export that comes back.
+pub fn as_typed(cell: &str) -> String {
+    let bare = String::from_iter(cell.split_inclusive(CELL_ENDS).map(|part| part.strip_prefix('\'').unwrap_or(part)));
+    if as_text(&bare) == cell { bare } else { cell.into() }
+}
+
 /// Escapes the formula signs at which another region's Excel would start a cell. No value changes.
 pub fn json_as_text(json: &str) -> String {
     let guarded = |part: &str| match formula_start(part) {

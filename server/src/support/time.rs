@@ -98,7 +98,7 @@ pub fn future_argument(name: &str, value: &str) -> Result<Timestamp> {
     }
 }
 
-fn timestamp(text: &str) -> Option<Timestamp> {
+pub fn timestamp(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(|| local(text, &TimeZone::UTC))
 }
 

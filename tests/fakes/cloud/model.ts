@@ -116,6 +116,9 @@ export interface FlowSpec {
   triggerError?: RunError;
   /** Its trigger's latest checks, newest first. Default: one, which was skipped or had the `triggerError`. */
   checks?: Check[];
+  /** The Entra id of its creator, whom a list then names too. */
+  owner?: string;
+  coOwners?: { id: string; type: "User" | "Group" }[];
   /** Who may see it. Default: everybody. */
   users?: string[];
   /** Who may read its runs, of those who see it listed. Default: all of them. */

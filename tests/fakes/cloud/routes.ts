@@ -11,6 +11,7 @@ const patterns = {
   flows: "GET /environments/:environment/flows",
   adminFlows: "GET /environments/:environment/v2/flows",
   flow: `GET ${flowPath}`,
+  permissions: `GET ${flowPath}/permissions`,
   start: `POST ${flowPath}/start`,
   stop: `POST ${flowPath}/stop`,
   runs: `GET ${flowPath}/runs`,
@@ -33,7 +34,7 @@ export type Params = Partial<
 >;
 
 const adminScope = "/scopes/admin/";
-const adminRoutes: Route[] = ["adminFlows", "flow", "runs", "start", "stop"];
+const adminRoutes: Route[] = ["adminFlows", "flow", "permissions", "runs", "start", "stop"];
 
 const matchers = Object.entries(patterns).map(([route, pattern]) => ({
   route: route as Route,
@@ -101,6 +102,8 @@ function answerForFlow(cloud: Cloud, request: Request, flow: Flow): Reply {
   switch (route) {
     case "flow":
       return ok(wire.flowDetailsJson(flow));
+    case "permissions":
+      return ok({ value: wire.permissionsJson(flow) });
     case "start":
     case "stop":
       flow.state = route === "start" ? "Started" : "Stopped";

@@ -51,15 +51,22 @@ export function flowJson(flow: Flow) {
     flowSuspensionReason: flow.spec.suspensionReason ?? "None",
     lastModifiedTime: timestamp(flow.versions.at(-1)!.saved),
     workflowEntityId: flow.entityId,
+    creator: flow.spec.owner && { objectId: flow.spec.owner },
     definitionSummary: { triggers: typesIn(triggers), actions: typesIn(actions) },
   });
 }
 
 export function flowDetailsJson(flow: Flow) {
   const json = flowJson(flow);
-  const creator = { objectId: "5b1f0c3e-8a47-4d29-b6e1-2c9d7f40a853", userType: "ActiveDirectory" };
+  const creator = { objectId: flow.spec.owner ?? "5b1f0c3e-8a47-4d29-b6e1-2c9d7f40a853", userType: "ActiveDirectory" };
   const more = { definition: flow.definition, connectionReferences: {}, creator, ...flow.spec.properties };
   return { ...json, properties: { ...json.properties, ...more } };
+}
+
+export function permissionsJson({ spec }: Flow) {
+  const owner = { roleName: "Owner", principal: { id: spec.owner, type: "User" } };
+  const all = [owner, ...(spec.coOwners ?? []).map((principal) => ({ roleName: "CanEdit", principal }))];
+  return all.map((properties) => ({ name: properties.principal.id, properties }));
 }
 
 /** The flow as a run had it. Its name is not the flow's id. */

@@ -48,6 +48,7 @@ impl Memory {
         };
         let call = first.visit().map(|visit| visit.call());
         let saved = Vec::<Entry>::deserialize(&saved).ok().filter(|stack| !stack.is_empty());
+        let first = if self.chat.can_read() { first.for_last_team() } else { first };
         let stack = saved.unwrap_or_else(|| vec![Entry::new(first, Marked::deserialize(hint).ok())]);
         if let Some(visit) = stack[0].screen.visit().filter(|visit| Some(visit.call()) == call) {
             visit.show(hint);

@@ -13,7 +13,7 @@ pub use self::marks::MarkingState;
 pub use self::pages::Pages;
 pub use self::screen::{
     Edit, FormState, HealthState, OpenStep, OrderComment, OrderState, OrdersState, PlanChoices, RunState, Screen,
-    TableState,
+    TEAM_KEY, TableState,
 };
 pub use self::visit::Place;
 

@@ -10,9 +10,13 @@ use flowdesk_shared::plans::{PlanArgs, PlanStatusArgs, ResubmissionStatus};
 use flowdesk_shared::runs::{GetFlowRun, GetRunArgs, ListFlowRuns, ListRunsArgs};
 use flowdesk_shared::{Order, Timestamp};
 use leptos::prelude::*;
+use mcp_app_bridge::Host;
 use serde::{Deserialize, Serialize};
 
 use super::visit::{AnyVisit, Visit};
+
+/// Under which the team that was chosen last is saved.
+pub const TEAM_KEY: &str = "team";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Screen {
@@ -202,6 +206,25 @@ impl Screen {
 
     pub fn orders(args: ListOrdersArgs) -> Self {
         Self::Orders(Visit::new(args, OrdersState::default()))
+    }
+
+    /// An overview for which the chat has named nothing narrower shows the team that was chosen last.
+    pub fn for_last_team(self) -> Self {
+        let team = Host.saved(TEAM_KEY).as_str().map(String::from);
+        match &self {
+            Self::Health(visit) => visit.args.update(|args| {
+                if [&args.team, &args.flow, &args.assignee].iter().all(|given| given.is_none()) {
+                    args.team = team;
+                }
+            }),
+            Self::Runs(visit) => visit.args.update(|args| {
+                if [&args.team, &args.flow, &args.search].iter().all(|given| given.is_none()) {
+                    args.team = team;
+                }
+            }),
+            _ => {}
+        }
+        self
     }
 
     pub fn visit(&self) -> Option<&dyn AnyVisit> {

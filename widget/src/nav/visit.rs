@@ -12,7 +12,7 @@ use super::pages::Pages;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(bound = "S: Serialize + DeserializeOwned + Send + Sync + 'static")]
 pub struct Visit<T: Tool, S> {
-    args: ArcRwSignal<T::Args>,
+    pub(super) args: ArcRwSignal<T::Args>,
     pages: ArcRwSignal<Pages>,
     state: ArcRwSignal<S>,
     #[serde(skip)]

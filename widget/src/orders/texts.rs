@@ -43,7 +43,6 @@ texts! {
     EarlierOrderVoid "Your earlier order {} went through, but was rejected or cancelled. This basket has not been ordered." "Ihre frühere Bestellung {} war eingegangen, wurde aber abgelehnt oder storniert. Dieser Warenkorb wurde nicht bestellt."
     EarlierWentThrough "Your earlier order {} has already gone through. What you changed since has not been ordered." "Ihre frühere Bestellung {} ist schon eingegangen. Was Sie seither geändert haben, wurde nicht bestellt."
     JustOrdered "You have just ordered the same as {}. This would be a second order." "Dasselbe haben Sie gerade als {} bestellt. Dies wäre eine zweite Bestellung."
-    LastMonth "Last month" "Letzter Monat"
     LastQuarter "Last quarter" "Letztes Quartal"
     LastYear "Last year" "Letztes Jahr"
     LineCount "{} article|{} articles" "{} Artikel"

@@ -1,15 +1,48 @@
-//! Choosing an environment and a flow.
+//! Choosing a team, an environment and a flow.
 
 use flowdesk_shared::flows::{Environment, Flow, ListEnvironments, ListEnvironmentsArgs, ListFlows, ListFlowsArgs};
 use flowdesk_shared::runs::{ALL_ENVIRONMENTS, means_all_environments};
 use leptos::prelude::*;
+use mcp_app_bridge::Host;
 
 use crate::chat::{Chat, Failure, use_chat};
+use crate::nav::TEAM_KEY;
 use crate::requests::{Reading, use_reading};
 use crate::ui::{Button, Choice, Notice, Select, Show, Tone};
 use crate::words::{Text, dotted};
 
 const FLOWS_A_PAGE: u32 = 1_000;
+
+/// Is left out where there are no teams. The next card opens with the same choice.
+#[component]
+pub fn TeamPicker(
+    /// `None` while no answer is there.
+    teams: Signal<Option<Vec<String>>>,
+    chosen: Signal<Option<String>>,
+    #[prop(into)] on_change: Callback<(Option<String>,)>,
+) -> impl IntoView {
+    let known = Memo::new(move |before: Option<&Vec<String>>| teams.get().or(before.cloned()).unwrap_or_default());
+    let offered = Memo::new(move |_| {
+        let teams = known.get().into_iter().map(|team| (team.clone(), team));
+        offer([(String::new(), Text::AllTeams.into())].into_iter().chain(teams).collect(), chosen.get())
+    });
+    let choose = move |team: String| {
+        let team = Some(team).filter(|team| !team.is_empty());
+        Host.save(TEAM_KEY, team.clone().into());
+        on_change.run((team,));
+    };
+    view! {
+        <Show when=move || offered.read().0.len() != 1>
+            <Select
+                id="team"
+                label=Text::Team
+                choices=Signal::derive(move || offered.get().0)
+                value=Signal::derive(move || offered.get().1)
+                on_change=choose
+            />
+        </Show>
+    }
+}
 
 /// `chosen` is an id, a name, or `None` for all that the server covers.
 #[component]
@@ -66,7 +99,7 @@ pub fn FlowPicker(
     let (chat, all) = (use_chat(), RwSignal::new(None::<Vec<Flow>>));
     let read_all = move |environment: Option<String>| async move {
         let (mut all, mut args) =
-            (Vec::<Flow>::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), cursor: None, environment });
+            (Vec::<Flow>::new(), ListFlowsArgs { limit: Some(FLOWS_A_PAGE), environment, ..ListFlowsArgs::default() });
         loop {
             let page = chat.call::<ListFlows>(&args).await?;
             all.extend(page.flows);

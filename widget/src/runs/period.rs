@@ -12,6 +12,7 @@ pub type Bounds = (Option<String>, Option<String>);
 const PRESETS: [&str; 9] = ["today", "yesterday", "1h", "6h", "24h", "72h", "7d", "30d", "90d"];
 /// The value of a period that the chat has set and no choice stands for.
 const GIVEN: &str = "given";
+const LAST_MONTH: &str = "last-month";
 const DATES: &str = "dates";
 const DAY_MS: f64 = 86_400_000.0;
 
@@ -31,6 +32,7 @@ pub fn PeriodPicker(
     let value = Memo::new(move |_| match bounds.get() {
         _ if wants_dates.get() => DATES,
         (None, None) => default.unwrap_or_default(),
+        bounds if bounds == last_month() => LAST_MONTH,
         (since, until) if since.iter().chain(&until).all(|time| date(time, 0.0).is_some()) => DATES,
         bounds => presets().find(|since| preset(since) == bounds).unwrap_or(GIVEN),
     });
@@ -40,12 +42,18 @@ pub fn PeriodPicker(
         let given = (value.get() == GIVEN).then(|| choice(GIVEN, bounds));
         let any = default.is_none().then(|| Choice::new("", unset));
         let presets = presets().map(|since| choice(since, preset(since)));
-        given.into_iter().chain(any).chain(presets).chain([Choice::new(DATES, Text::Dates)]).collect()
+        given
+            .into_iter()
+            .chain(any)
+            .chain(presets)
+            .chain(has_end.then(|| Choice::new(LAST_MONTH, Text::LastMonth)))
+            .chain([Choice::new(DATES, Text::Dates)])
+            .collect()
     };
     let choose = move |value: String| {
         wants_dates.set(value == DATES);
         if value != DATES {
-            on_change.run((preset(&value),));
+            on_change.run((if value == LAST_MONTH { last_month() } else { preset(&value) },));
         }
     };
     // The last day counts, so `until` is the day after it.
@@ -84,6 +92,13 @@ pub fn PeriodPicker(
 
 fn preset(since: &str) -> Bounds {
     ((!since.is_empty()).then(|| since.into()), (since == "yesterday").then(|| "today".into()))
+}
+
+fn last_month() -> Bounds {
+    let today = Date::new_0();
+    let first = |months: u32| Some(format!("{}-{:02}-01", months / 12, months % 12 + 1));
+    let months = today.get_full_year() * 12 + today.get_month();
+    (first(months - 1), first(months))
 }
 
 /// The day so many `days` after a plain date such as `2026-03-01`. Any other time has none.

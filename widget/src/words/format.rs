@@ -17,6 +17,12 @@ pub fn number(value: u32) -> String {
     Locale::current().format(Kind::Number, "{}", value.into()).unwrap_or_default()
 }
 
+pub fn percent(value: f64) -> String {
+    Locale::current()
+        .format(Kind::Number, r#"{"style":"percent","maximumFractionDigits":1}"#, value / 100.0)
+        .unwrap_or_default()
+}
+
 pub fn money(cents: i64, currency: &str) -> String {
     let format = |options: &str| Locale::current().format(Kind::Number, options, cents as f64 / 100.0);
     format(&json!({"style": "currency", "currency": currency, "minimumFractionDigits": 2}).to_string())

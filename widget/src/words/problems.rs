@@ -29,6 +29,8 @@ pub fn of_code(code: Code) -> &'static str {
         Code::TooMany => ["Too much to show here.", "Zu viel, um es hier zu zeigen."],
 
         Code::EnvironmentNotFound => ["There is no such environment, or your account has no access to it.", "Diese Umgebung gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
+        Code::TeamNotFound => ["No flow here belongs to that team. Choose another, or all teams.", "Hier gehört kein Flow zu diesem Team. Wählen Sie ein anderes oder alle Teams."],
+        Code::Erased => ["This run's data was erased.", "Die Daten dieser Ausführung wurden gelöscht."],
         Code::FlowNotFound => ["There is no such flow, or your account has no access to it.", "Diesen Flow gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
         Code::FieldNotFound => ["The flow's runs no longer have this field. Refresh and choose another.", "Die Ausführungen des Flows haben dieses Feld nicht mehr. Aktualisieren Sie und wählen Sie ein anderes."],
         Code::RunNotFound => ["The run was not found. Microsoft keeps runs only for some weeks.", "Die Ausführung wurde nicht gefunden. Microsoft bewahrt sie nur einige Wochen auf."],

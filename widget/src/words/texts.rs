@@ -31,6 +31,7 @@ texts! {
     LastDays "Last day|Last {} days" "Letzter Tag|Letzte {} Tage"
     LastHours "Last hour|Last {} hours" "Letzte Stunde|Letzte {} Stunden"
     LastMinutes "Last minute|Last {} minutes" "Letzte Minute|Letzte {} Minuten"
+    LastMonth "Last month" "Letzter Monat"
     LinkRefused "The chat cannot open links. Copy this one:" "Der Chat kann keine Links öffnen. Kopieren Sie diesen:"
     Loading "Loading…" "Wird geladen…"
     Minutes "{} minute|{} minutes" "{} Minute|{} Minuten"

@@ -6,18 +6,35 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, ensure};
 
 use super::flags::{AlertFlags, AppFlags, variable};
-use crate::automation::alerts::test_event;
+use crate::automation::alerts::{Channel, DESTINATION, test_event};
+use crate::model::team;
 use crate::platform::net::secure_url;
 use crate::platform::outbox::{Format, Outbox, Webhook};
 use crate::platform::store::Store;
-use crate::support::text::counted;
+use crate::support::text::{counted, quoted};
 
 const ALERT_URL: &str = "FLOWDESK_ALERT_URL";
+const TEAM_URL: &str = "FLOWDESK_ALERT_URL_";
 const APPROVAL_URL: &str = "FLOWDESK_APPROVAL_URL";
 
 impl AlertFlags {
     pub fn outboxes(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
-        self.channels(store, "alerts", ALERT_URL)
+        Ok(self.alert_channels(store)?.into_iter().flat_map(|channel| channel.outboxes).collect())
+    }
+
+    /// The first gets the rest.
+    pub fn alert_channels(&self, store: &Store) -> anyhow::Result<Vec<Channel>> {
+        let mut all = vec![Channel { team: String::new(), outboxes: self.channels(store, DESTINATION, ALERT_URL)? }];
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        for name in BTreeSet::from_iter(names.filter(|name| variable(name).is_some())) {
+            let Some(team) = name.strip_prefix(TEAM_URL).map(team::key).filter(|team| !team.is_empty()) else {
+                continue;
+            };
+            ensure!(all.iter().all(|channel| channel.team != team), "{name} is set twice, in different spellings");
+            let outboxes = self.channels(store, &format!("{DESTINATION}-{}", team.to_lowercase()), &name)?;
+            all.push(Channel { team, outboxes });
+        }
+        Ok(all)
     }
 
     pub fn approval_channels(&self, store: &Store) -> anyhow::Result<Vec<Arc<Outbox>>> {
@@ -45,6 +62,23 @@ impl AlertFlags {
         };
         urls.split(',').filter(|url| !url.trim().is_empty()).zip(1..).map(outbox).collect()
     }
+}
+
+/// The teams that have no address, and the addresses that have no team.
+pub fn mismatches(channels: &[Channel], teams: &[String]) -> Vec<String> {
+    let rest = if channels[0].outboxes.is_empty() {
+        "nobody hears of its flows".into()
+    } else {
+        format!("{ALERT_URL} gets its alerts")
+    };
+    let unheard = teams.iter().filter(|team| !channels.iter().any(|channel| channel.is_of(team)));
+    let unheard = unheard
+        .map(|name| format!("The team {} has no address, so {rest}. Set {TEAM_URL}{}.", quoted(name), team::key(name)));
+    let unused = channels[1..].iter().filter(|channel| !teams.iter().any(|team| channel.is_of(team)));
+    let unused = unused.map(|channel| {
+        format!("{TEAM_URL}{} is set, but no flow belongs to such a team. Check its spelling.", channel.team)
+    });
+    unheard.chain(unused).collect()
 }
 
 pub async fn test(app: AppFlags) -> anyhow::Result<()> {

@@ -7,12 +7,15 @@ use anyhow::{Context as _, anyhow, bail, ensure};
 use clap::ValueEnum;
 use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
 
+use super::alerts::mismatches;
 use super::flags::{AppFlags, HttpFlags, Source};
 use super::survey::survey;
 use crate::automation::Context;
 use crate::automation::flows;
+use crate::automation::history::queries::HistoryStore;
 use crate::automation::runs;
-use crate::automation::sources::Shapes;
+use crate::automation::sources::{Access, Shapes};
+use crate::model::team;
 use crate::platform::identity::{Caller, Credential};
 use crate::platform::jobs::Jobs;
 use crate::platform::net;
@@ -76,6 +79,16 @@ pub async fn run(app: AppFlags, http: HttpFlags, shapes_file: Option<PathBuf>) -
         let router = app.router(store, &Jobs::default(), Some(&http))?;
         report.note(&format!("--environment {given}"), environment(router.all(), true).await);
     }
+    if let Some((store, Ok(channels))) = store.as_ref().map(|store| (store, app.alerts.alert_channels(store))) {
+        let mut teams = Vec::new();
+        for source in HistoryStore::of_all_sources(store) {
+            teams.extend(source.teams().await?);
+        }
+        // The demo's teams need no address.
+        if !app.data.is_only_demo() || channels.iter().any(|channel| !channel.outboxes.is_empty()) {
+            mismatches(&channels, &team::distinct(&teams)).iter().for_each(|doubt| println!("warn  {doubt}"));
+        }
+    }
     if let Some((file, shapes)) = shapes_file.zip(report.shapes.take()) {
         report.note("shapes", write_shapes(&file, &shapes));
     }
@@ -117,6 +130,9 @@ async fn check_source(
             let contexts = [app.context_of(source, store, &Jobs::default(), Some(http), given.clone())?];
             report.note(&part("environment"), environment(&contexts, given.is_some()).await);
             report.note(&part("read"), read(&contexts[0]).await);
+            if let Some(doubt) = owners_names(&contexts[0]).await {
+                println!("warn  {doubt}");
+            }
             if let Some(shapes) = &report.shapes {
                 survey(&*app.source(source, store, Some(http))?.0, given.as_deref(), shapes).await;
             }
@@ -204,6 +220,13 @@ async fn read(context: &Context) -> anyhow::Result<((), String)> {
         list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
     let unread = list.incomplete.iter().map(|omission| format!("; not read: {} ({})", omission.what, omission.why));
     Ok(((), found + &unread.collect::<String>()))
+}
+
+/// Tries Microsoft Graph with one flow's owner.
+async fn owners_names(context: &Context) -> Option<String> {
+    let owner = context.history.store.flow_settings().await.ok()?.into_iter().find_map(|it| it.flow.owner)?;
+    let error = context.source.person(&Access::new(&Caller::local()), &owner).await.err()?;
+    Some(format!("Owners are shown by id, and flows whose owners have left are not found. {error}"))
 }
 
 async fn public_url(url: &str) -> anyhow::Result<((), String)> {

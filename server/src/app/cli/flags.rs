@@ -139,6 +139,9 @@ pub struct AppFlags {
     /// Scheme and host of the Power Apps API [default: https://api.powerapps.com]
     #[arg(long, env = "FLOWDESK_CONNECTIONS_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
     pub connections_api: Option<Url>,
+    /// Scheme and host of Microsoft Graph, for owners' names [default: the cloud's]
+    #[arg(long, env = "FLOWDESK_GRAPH_API", value_name = "URL", value_parser = secure_url, help_heading = "Runs and orders")]
+    pub graph_api: Option<Url>,
     /// Serve only these tools, of which the model sees at most ten
     #[arg(long, env = "FLOWDESK_TOOLS", value_name = "SET", default_value = "all", help_heading = "Runs and orders")]
     pub tools: ToolSet,

@@ -6,7 +6,10 @@ mod approvers;
 mod backup;
 mod commands;
 mod doctor;
+mod erase;
 mod flags;
+mod flows;
+mod report;
 mod runs;
 mod serve;
 mod setup;
@@ -23,7 +26,9 @@ use flowdesk_shared::orders::Article;
 use self::approvers::Approvers;
 use self::backup::{Backup, Restore};
 use self::commands::{ExportOrders, ExportWidget, ImportList, ListCatalog, Login, PackageM365};
+use self::erase::Erase;
 use self::flags::{AppFlags, HttpFlags};
+use self::flows::Flows;
 use self::runs::ExportFlags;
 use self::webhooks::Webhooks;
 use crate::orders::queries::catalog::CostCenterRule;
@@ -34,7 +39,9 @@ Variables without a flag:
   FLOWDESK_ARM_TOKEN          A token for Logic Apps, in place of Azure's usual credentials
   FLOWDESK_CLIENT_SECRET      The secret of --client-id
   FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
+  FLOWDESK_GRAPH_TOKEN        A token for Microsoft Graph, for owners' names
   FLOWDESK_ALERT_URL          Where alerts go: Teams, Slack or a webhook; several with commas
+  FLOWDESK_ALERT_URL_<TEAM>   Where those of one team's flows go instead
   FLOWDESK_APPROVAL_URL       Where approvers hear of waiting orders, in the same way
   FLOWDESK_WEBHOOK_SECRET     whsec_ and the base64 key that signs order events and alerts
   FLOWDESK_METRICS_TOKEN      The bearer token for /metrics
@@ -86,6 +93,14 @@ enum Command {
     /// Export who did what
     #[command(subcommand)]
     Activity(Activity),
+    /// Export how a period went for each team
+    #[command(subcommand)]
+    Report(Report),
+    /// Export or import flows' teams and other settings
+    #[command(subcommand)]
+    Flows(Flows),
+    /// Erase one person's data from the history, for good
+    Erase(Erase),
     /// Try the addresses that alerts go to
     #[command(subcommand)]
     Alerts(Alerts),
@@ -127,8 +142,14 @@ enum Activity {
 }
 
 #[derive(Subcommand)]
+enum Report {
+    /// Print runs, success rate, incidents and time to recovery beside the period before, as CSV for Excel
+    Export(ExportFlags),
+}
+
+#[derive(Subcommand)]
 enum Alerts {
-    /// Send a test alert to each address in FLOWDESK_ALERT_URL and FLOWDESK_APPROVAL_URL
+    /// Send a test alert to each address in FLOWDESK_ALERT_URL, its teams' variables and FLOWDESK_APPROVAL_URL
     Test(AppFlags),
 }
 
@@ -192,6 +213,9 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Restore(restore) => restore.run().await,
         Command::Runs(Runs::Export(flags)) => runs::export(flags).await,
         Command::Activity(Activity::Export(flags)) => activity::export(flags).await,
+        Command::Report(Report::Export(flags)) => report::export(flags).await,
+        Command::Flows(command) => command.run().await,
+        Command::Erase(erase) => erase.run().await,
         Command::Alerts(Alerts::Test(app)) => alerts::test(app).await,
         Command::Catalog(Catalog::Import(import)) => import.run::<Article>().await,
         Command::Catalog(Catalog::List(list)) => list.run().await,

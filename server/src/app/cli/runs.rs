@@ -1,4 +1,4 @@
-//! `flowdesk runs export`, and the flags that it shares with the export of activity.
+//! `flowdesk runs export`, and the flags that it shares with the other exports.
 
 use std::fs::File;
 use std::io::Write;
@@ -12,7 +12,6 @@ use jiff::Timestamp;
 use super::flags::AppFlags;
 use crate::automation::runs;
 use crate::platform::identity::Caller;
-use crate::platform::jobs::Jobs;
 use crate::support::spreadsheet::Separator;
 use crate::support::text::{counted, quoted};
 use crate::support::time;
@@ -29,20 +28,24 @@ pub struct ExportFlags {
     #[arg(long, env = "FLOWDESK_TIME_ZONE", value_name = "ZONE", default_value = "UTC")]
     time_zone: String,
 
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub app: AppFlags,
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
     /// Choose the one that Excel expects in your region
     #[arg(long, env = "FLOWDESK_SEPARATOR", default_value = "comma")]
     pub separator: Separator,
     /// Write the CSV to a file. Use this in Windows PowerShell, whose > changes the encoding
     #[arg(long, env = "FLOWDESK_OUT", value_name = "FILE")]
     out: Option<PathBuf>,
-    #[command(flatten)]
-    pub app: AppFlags,
 }
 
 impl ExportFlags {
-    /// Gives the period. No background reader runs here, so nothing may be left to one.
-    pub fn prepare(&mut self) -> anyhow::Result<(Option<Timestamp>, Option<Timestamp>)> {
-        self.app.history.watch_interval = 0;
+    pub fn period(&self) -> anyhow::Result<(Option<Timestamp>, Option<Timestamp>)> {
         let zone = time::zone(&self.time_zone)?;
         let exact = |text: &String| time::local(text, &zone).map_or(text.clone(), |time| time.to_string());
         let [since, until] = [&self.since, &self.until].map(|given| given.as_ref().map(exact));
@@ -50,8 +53,10 @@ impl ExportFlags {
         time::check_has_begun(period.0)?;
         Ok(period)
     }
+}
 
-    pub fn open_output(&self) -> anyhow::Result<Box<dyn Write + Send>> {
+impl OutputFlags {
+    pub fn open(&self) -> anyhow::Result<Box<dyn Write + Send>> {
         let Some(path) = &self.out else { return Ok(Box::new(std::io::stdout())) };
         let is_workbook = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
         ensure!(!is_workbook, "this export is CSV, not a workbook. Give --out a name that ends in .csv");
@@ -61,12 +66,11 @@ impl ExportFlags {
 
 /// Standard output has only the CSV. What it covers and lacks goes to standard error.
 pub async fn export(mut flags: ExportFlags) -> anyhow::Result<()> {
-    let period @ (since, _) = flags.prepare()?;
-    let store = flags.app.data.open_named().await?;
-    let (router, mut environment) = (flags.app.router(&store, &Jobs::default(), None)?, flags.app.environment.clone());
+    let period @ (since, _) = flags.period()?;
+    let (router, mut environment) = (flags.app.router_for_command().await?, flags.app.environment.clone());
     let sources = router.spanned(&Caller::local(), &mut environment, None).await?;
     let environment = environment.as_deref().unwrap_or(ALL_ENVIRONMENTS);
-    let exported = runs::export(sources, environment, period, flags.separator, flags.open_output()?).await?;
+    let exported = runs::export(sources, environment, period, flags.output.separator, flags.output.open()?).await?;
 
     match exported.runs {
         0 => eprintln!("The history has no runs of this period that this account may see."),

@@ -114,7 +114,8 @@ fn start_background_work(
     store: &Store,
     jobs: &Jobs,
 ) -> anyhow::Result<()> {
-    let mut outboxes = app.alerts.outboxes(store)?;
+    let channels = app.alerts.alert_channels(store)?;
+    let mut outboxes = Vec::from_iter(channels.iter().flat_map(|channel| channel.outboxes.clone()));
     jobs.repeat(Arc::new(Expiry(store.clone())));
     if !flowdesk.read_only {
         jobs.repeat(flowdesk.plans.dispatcher.clone());
@@ -125,7 +126,7 @@ fn start_background_work(
         if !outboxes.is_empty() && app.why_no_alerts(http).is_none() {
             jobs.repeat(Arc::new(AlertWatch {
                 context: source.clone(),
-                outboxes: outboxes.clone(),
+                channels: channels.clone(),
                 names_subjects: app.alerts.alert_subjects,
             }));
         }

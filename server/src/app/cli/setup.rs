@@ -88,6 +88,14 @@ impl TenantFlags {
     }
 }
 
+impl HistoryFlags {
+    pub fn settings(&self, has_own_credential: bool) -> history::Settings {
+        let Self { watch_interval, read_rate, keep_days, run_data } = *self;
+        let watch_interval = Duration::from_secs(watch_interval.into());
+        history::Settings { watch_interval, read_rate, keep_days, run_data, has_own_credential }
+    }
+}
+
 impl PublicUrlFlag {
     /// With neither `/mcp` nor a slash at its end.
     pub fn read(&self) -> anyhow::Result<Option<String>> {
@@ -122,6 +130,12 @@ impl AppFlags {
         Ok(Router::new(all, self.environment.clone()))
     }
 
+    /// No background reader runs beside a command, so nothing may be left to one.
+    pub async fn router_for_command(&mut self) -> anyhow::Result<Router> {
+        self.history.watch_interval = 0;
+        self.router(&self.data.open_named().await?, &Jobs::default(), None)
+    }
+
     pub fn context_of(
         &self,
         chosen: Source,
@@ -131,15 +145,12 @@ impl AppFlags {
         environment: Option<String>,
     ) -> anyhow::Result<Context> {
         let (source, has_own_credential) = self.source(chosen, store, http)?;
-        let HistoryFlags { watch_interval, read_rate, keep_days, run_data } = self.history;
-        let watch_interval = Duration::from_secs(watch_interval.into());
-        let keeping = history::Settings { watch_interval, read_rate, keep_days, run_data, has_own_credential };
         let settings = PlanSettings {
             resubmit_interval: Duration::from_secs(60) / self.resubmit_rate(chosen),
             cancel_interval: Duration::from_secs(60) / self.resubmit_rate.map_or(60, NonZeroU32::get),
             trial_timeout: Duration::from_secs(self.trial_timeout),
         };
-        Ok(Context::new(source, store, jobs, environment, settings, keeping))
+        Ok(Context::new(source, store, jobs, environment, settings, self.history.settings(has_own_credential)))
     }
 
     pub fn flowdesk(&self, store: &Store, jobs: &Jobs, http: Option<&HttpFlags>) -> anyhow::Result<Flowdesk> {

@@ -2,12 +2,13 @@
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{anyhow, bail, ensure};
 
 use super::flags::{AppFlags, HttpFlags, Source, variable};
 use super::setup::saved_login;
-use crate::automation::sources::{ConnectionsApi, Demo, LogicApps, PowerAutomate, Reach, RunSource};
+use crate::automation::sources::{ConnectionsApi, Demo, Graph, LogicApps, PowerAutomate, Reach, RunSource};
 use crate::platform::identity::{App, Audience, Cloud, Credential, OnBehalfOf, Workload};
 use crate::platform::net::secure_url;
 use crate::platform::store::Store;
@@ -31,6 +32,7 @@ impl AppFlags {
             admin: self.admin,
             environment_hosts: self.environment_hosts(&credential, http)?,
             connections: self.connections_api()?,
+            graph: self.graph(&credential, http)?,
         };
         Ok((Arc::new(PowerAutomate::new(cloud, self.flow_api.clone(), credential, reach)), is_own))
     }
@@ -91,6 +93,23 @@ impl AppFlags {
         }
         let credential = self.credential_for(Audience::Environments(self.tenant.cloud), http)?;
         Ok((matches!(main, Credential::Fixed(..)) == matches!(credential, Credential::Fixed(..))).then_some(credential))
+    }
+
+    /// Unless it is named, only where the flows' own credential gives a token for it, and the service is Microsoft's own.
+    fn graph(&self, main: &Credential, http: Option<&HttpFlags>) -> anyhow::Result<Option<Graph>> {
+        let (cloud, audience) = (self.tenant.cloud, Audience::Graph(self.tenant.cloud));
+        let has_token = variable(audience.variable()).is_some();
+        if !has_token && self.graph_api.is_none() && (self.flow_api.is_some() || matches!(main, Credential::Fixed(..)))
+        {
+            return Ok(None);
+        }
+        let origin = self.graph_api.clone().map_or_else(|| format!("https://{}", cloud.graph()).parse(), Ok)?;
+        let credential = if has_token { self.own_credential(audience)? } else { self.credential_for(audience, http)? };
+        Ok(Some(Graph::new(
+            origin,
+            credential,
+            Duration::from_millis(self.history.settings(true).setup_interval_ms() as u64),
+        )))
     }
 
     fn connections_api(&self) -> anyhow::Result<Option<ConnectionsApi>> {

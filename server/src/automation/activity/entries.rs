@@ -27,10 +27,10 @@ pub struct Entry {
 impl Entry {
     /// What a search looks at.
     pub fn into_words(mut self) -> (Activity, BTreeSet<String>) {
-        let Activity { by, what, flow, run_id, subject, note, cause, finding, .. } = &self.activity;
+        let Activity { by, what, flow, run_id, subject, note, cause, finding, assignee, .. } = &self.activity;
         let shown = what.names().iter().chain(finding.iter().flat_map(|kind| kind.names()));
         let what = words_of_name(&format!("{what:?}")).join(" ");
-        let optional = [flow, run_id, subject, note, cause].into_iter().flatten();
+        let optional = [flow, run_id, subject, note, cause, assignee].into_iter().flatten();
         self.run_words.extend(words(optional.chain([by, &what]).map(String::as_str).chain(shown.copied())));
         (self.activity, self.run_words)
     }
@@ -114,6 +114,8 @@ fn entry(scope: Option<&Scope>, stored: &StoredActivity, run: Option<&Remembered
         subject: run.and_then(|run| run.subject.clone()),
         note: stored.note.clone(),
         finding: stored.finding.map(|kind| kind.0),
+        from: stored.muted_from.map(from_ms),
+        assignee: stored.assignee.clone(),
         until: stored.muted_until.map(from_ms),
         outcome,
         plan_id: stored.plan_id.clone(),

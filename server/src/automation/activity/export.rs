@@ -14,7 +14,7 @@ use crate::automation::sources::Access;
 use crate::platform::identity::Caller;
 use crate::support::spreadsheet::{Separator, as_text};
 
-const HEADER: [&str; 14] = [
+const HEADER: [&str; 16] = [
     "at",
     "by",
     "what",
@@ -29,6 +29,8 @@ const HEADER: [&str; 14] = [
     "outcome",
     "planId",
     "cause",
+    "from",
+    "assignee",
 ];
 const PAGE: usize = 2_000;
 
@@ -57,7 +59,7 @@ pub async fn export(
     Ok((rows, scope.map_or_else(|error| vec![error.message], unread)))
 }
 
-fn row(activity: Activity) -> [String; 14] {
+fn row(activity: Activity) -> [String; 16] {
     let Activity {
         at,
         by,
@@ -73,6 +75,8 @@ fn row(activity: Activity) -> [String; 14] {
         outcome,
         plan_id,
         cause,
+        from,
+        assignee,
         ..
     } = activity;
     [
@@ -90,6 +94,8 @@ fn row(activity: Activity) -> [String; 14] {
         cell(outcome),
         cell(plan_id),
         cell(cause),
+        cell(from),
+        cell(assignee),
     ]
 }
 

@@ -26,6 +26,8 @@ pub fn activity(list: &ActivityList) -> Lines {
         .and("cause (data) ", quote(&entry.cause))
         .and("runs: ", entry.count)
         .and("decision ", entry.decision.as_ref())
+        .and("to ", quote(&entry.assignee))
+        .and("from ", entry.from)
         .and("until ", entry.until)
         .and("outcome ", entry.outcome.map(|outcome| format!("{outcome:?}").to_lowercase()))
         .and("", entry.plan_id.as_ref())

@@ -3,6 +3,7 @@
 use flowdesk_shared::decisions::ActivityKind;
 use serde_json::Value;
 
+use super::channel::Channel;
 use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary, message};
 use crate::automation::history::queries::Incident;
@@ -18,7 +19,7 @@ impl From<&FlowRef> for AffectedFlow {
 }
 
 impl AlertWatch {
-    pub(super) async fn open(&self, group: &[(&Incident, Observation)]) -> Result<()> {
+    pub(super) async fn open(&self, channel: &Channel, group: &[(&Incident, Observation)]) -> Result<()> {
         let (id, summaries) =
             (&group[0].0.id, Vec::from_iter(group.iter().map(|(incident, seen)| (*incident, &seen.summary))));
         let Some(mut write) = self.context.history.store.open_incidents(id, &summaries).await? else { return Ok(()) };
@@ -26,11 +27,17 @@ impl AlertWatch {
             write.add_activity(&self.activity(summary, ActivityKind::IncidentOpened)).await?;
         }
         let event = message::opened(id, &Vec::from_iter(group.iter().map(|(_, seen)| seen)));
-        self.commit(write, id, Some(event)).await
+        self.commit(channel, write, id, Some(event)).await
     }
 
     /// The message goes out with the last incident of an alert. `left` are that alert's failures that need somebody.
-    pub(super) async fn resolve(&self, incident: &Incident, all: &[Incident], left: usize) -> Result<()> {
+    pub(super) async fn resolve(
+        &self,
+        channel: &Channel,
+        incident: &Incident,
+        all: &[Incident],
+        left: usize,
+    ) -> Result<()> {
         let Some((mut write, is_last)) = self.context.history.store.resolve_incident(incident).await? else {
             return Ok(());
         };
@@ -39,7 +46,7 @@ impl AlertWatch {
         let of_alert =
             all.iter().filter(|other| other.alert == incident.alert).filter_map(|other| other.summary().transpose());
         let summaries: Vec<Summary> = of_alert.collect::<Result<_>>()?;
-        self.commit(write, id, is_last.then(|| message::resolved(id, &Vec::from_iter(&summaries), left))).await
+        self.commit(channel, write, id, is_last.then(|| message::resolved(id, &Vec::from_iter(&summaries), left))).await
     }
 
     fn activity(&self, summary: &Summary, what: ActivityKind) -> Vec<NewActivity> {
@@ -50,14 +57,20 @@ impl AlertWatch {
         summary.flows.iter().map(entry).collect()
     }
 
-    async fn commit(&self, mut write: Write, alert: &str, event: Option<Value>) -> Result<()> {
+    pub(super) async fn commit(
+        &self,
+        channel: &Channel,
+        mut write: Write,
+        alert: &str,
+        event: Option<Value>,
+    ) -> Result<()> {
         let Some(event) = event else { return write.commit().await };
-        for outbox in &self.outboxes {
+        for outbox in &channel.outboxes {
             outbox.queue(&mut write, alert, &event).await?;
         }
         write.commit().await?;
         tracing::info!(alert, event = event["type"].as_str(), kind = event["data"]["kind"].as_str(), "alert queued");
-        self.outboxes.iter().for_each(|outbox| outbox.wake());
+        channel.outboxes.iter().for_each(|outbox| outbox.wake());
         Ok(())
     }
 }

@@ -31,6 +31,7 @@ impl AlertWatch {
         scope: &Scope,
         incident: &Incident,
         unexamined_since: Option<i64>,
+        in_maintenance: &HashSet<FlowNumber>,
     ) -> Result<Observation> {
         let store = &self.context.history.store;
         let (runs, last_trouble) = store.failures_of(&scope.readable_flows(), incident).await?;
@@ -53,9 +54,10 @@ impl AlertWatch {
                 .is_some_and(|latest_runs| latest_runs.last_triggered_success > Some(by_flow[flow][0]))
         };
         let is_muted = |flow: &FlowNumber| {
-            quieted
-                .iter()
-                .any(|(number, it)| number == flow && it.kind.0 == TargetKind::Cause && it.target == incident.trouble)
+            in_maintenance.contains(flow)
+                || quieted.iter().any(|(number, it)| {
+                    number == flow && it.kind.0 == TargetKind::Cause && it.target == incident.trouble
+                })
         };
         let is_stale = last_trouble.max(incident.seen_at) < now_ms() - STALE_MS;
 

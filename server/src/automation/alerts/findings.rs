@@ -1,6 +1,6 @@
 //! Findings as the troubles of incidents.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::problem::Code;
@@ -8,15 +8,24 @@ use flowdesk_shared::problem::Code;
 use super::{AffectedFlow, Observation, Summary, codes};
 use crate::automation::findings::{particulars, remedy};
 use crate::automation::history::Scope;
+use crate::automation::history::queries::{FlowNumber, KnownFlow};
 use crate::support::time::now_ms;
 
 /// However many flows cannot be read, that is one trouble.
 pub const UNREAD: &str = "unread";
 
-/// By trouble. What is only inferred from failures raises no alert, since those have their own.
-pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> BTreeMap<String, Observation> {
+/// Those of the scope's flows, by trouble. What is only inferred from failures raises no alert, since those have their own.
+pub fn observe(
+    scope: &Scope,
+    findings: &[Finding],
+    in_maintenance: &HashSet<FlowNumber>,
+    names_subjects: bool,
+) -> BTreeMap<String, Observation> {
     let mut troubles = BTreeMap::<_, Observation>::new();
-    for finding in findings.into_iter().filter(|finding| !finding.inferred && !was_never_readable(scope, finding)) {
+    let flows: HashMap<_, _> = scope.flows().iter().map(|flow| ((&flow.environment, &flow.flow.id), flow)).collect();
+    for finding in findings.iter().filter(|finding| !finding.inferred) {
+        let flow = flows.get(&(&finding.environment, &finding.flow_id));
+        let Some(flow) = flow.filter(|flow| !was_never_readable(flow, finding)) else { continue };
         let trouble = match finding.kind {
             FindingKind::Unread => UNREAD.into(),
             FindingKind::ConnectionBroken => {
@@ -24,14 +33,14 @@ pub fn observe(scope: &Scope, findings: Vec<Finding>, names_subjects: bool) -> B
             }
             _ => finding.id.clone(),
         };
-        let seen = troubles.entry(trouble).or_insert_with(|| first_of(&finding, names_subjects));
-        seen.is_worth_alert |= finding.is_open();
+        let seen = troubles.entry(trouble).or_insert_with(|| first_of(finding, names_subjects));
+        seen.is_worth_alert |= finding.is_open() && !in_maintenance.contains(&flow.number);
         seen.summary.count += 1;
         seen.summary.since = seen.summary.since.min(finding.since.as_millisecond());
         seen.summary.flows.push(AffectedFlow {
-            environment: finding.environment,
-            id: finding.flow_id,
-            name: finding.flow,
+            environment: finding.environment.clone(),
+            id: finding.flow_id.clone(),
+            name: finding.flow.clone(),
         });
     }
     troubles
@@ -46,12 +55,8 @@ pub fn blindness(place: &str, code: Code) -> Observation {
 }
 
 /// A flow that is shared only to be run has never been watched, so nothing has been lost.
-fn was_never_readable(scope: &Scope, finding: &Finding) -> bool {
-    finding.kind == FindingKind::Unread
-        && scope
-            .flows()
-            .iter()
-            .any(|flow| flow.flow.id == finding.flow_id && flow.is_denied() && flow.read_periods.read_at().is_none())
+fn was_never_readable(flow: &KnownFlow, finding: &Finding) -> bool {
+    finding.kind == FindingKind::Unread && flow.is_denied() && flow.read_periods.read_at().is_none()
 }
 
 fn first_of(finding: &Finding, names_subjects: bool) -> Observation {
@@ -64,6 +69,8 @@ fn first_of(finding: &Finding, names_subjects: bool) -> Observation {
         (FindingKind::Unread, _) if !names_subjects => {
             format!("{:?}. `flowdesk doctor` says more.", finding.code.unwrap_or_default())
         }
+        // It names people.
+        (FindingKind::Orphaned, _) if !names_subjects => String::new(),
         (FindingKind::Silent, _) if !detail.is_empty() => format!("A run is expected every {detail}."),
         _ if finding.figures.is_some() || finding.expires.is_some() => particulars(finding),
         (_, Some(time)) => format!("{detail}, expected at {time:.0}"),

@@ -8,6 +8,9 @@ use crate::automation::findings::{headline, kind_name};
 use crate::support::text::{clip, counted};
 use crate::support::time::{self, from_ms};
 
+/// What the names of the alerts' outboxes begin with.
+pub const DESTINATION: &str = "alerts";
+
 const FLOWS_NAMED: usize = 8;
 const FLOWS_LISTED: usize = 25;
 const TROUBLES_NAMED: usize = 3;
@@ -43,6 +46,30 @@ pub fn resolved(id: &str, all: &[&Summary], left: usize) -> Value {
     let mut event = event("incident.resolved", id, "Resolved: ", all, cause.into_iter().chain([line]).collect());
     event["data"]["unrecovered"] = left.into();
     event
+}
+
+/// `open` has the failures that are left, of any age. `unread` of the window's `flows` cannot be read.
+pub fn maintenance_ended(id: &str, open: &Summary, flows: usize, unread: usize) -> Value {
+    let left = match open.count {
+        0 => "no failure is known to be open".into(),
+        count => format!("{} left open", counted(count, "failure")),
+    };
+    let began = from_ms(open.since).strftime("%F %R UTC");
+    let mut lines =
+        vec![format!("It began at {began} and held for {}. Alerts are raised again.", counted(flows, "flow"))];
+    lines.extend(
+        (unread > 0).then(|| format!("Not checked, since Flowdesk cannot read them: {}.", counted(unread, "flow"))),
+    );
+    let mut event = event("maintenance.ended", id, "", &[open], lines);
+    event["data"]["kind"] = "maintenance".into();
+    event["data"]["title"] = format!("Maintenance is over: {left}").into();
+    event
+}
+
+/// An event lists only so many of its flows.
+pub fn may_be_about(event: &Value, flow: &str) -> bool {
+    let names = event["data"]["flows"].as_array().map_or(&[][..], Vec::as_slice);
+    names.len() >= FLOWS_LISTED || names.contains(&clip(flow, 60).into())
 }
 
 pub fn test_event() -> Value {

@@ -1,17 +1,22 @@
 //! Tells people of an incident when it opens and when it resolves.
 //!
-//! An *incident* is one cause of failures, in any number of flows, or one finding. It is noted first, and opens a
+//! An *incident* is one cause of failures, in any number of flows, or one finding, for one channel. It is noted first, and opens a
 //! little later if it is still worth an alert.
 
 mod announce;
+mod channel;
 mod codes;
+mod erase;
 mod failures;
 mod findings;
+mod maintenance;
 mod message;
 mod rules;
 mod watch;
 
-pub use message::test_event;
+pub use channel::Channel;
+pub use erase::erase;
+pub use message::{DESTINATION, test_event};
 pub use watch::AlertWatch;
 
 use flowdesk_shared::findings::FindingKind;

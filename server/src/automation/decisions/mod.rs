@@ -1,10 +1,12 @@
-//! Marking failures and findings as handled, muting them, and undoing that.
+//! Marking failures and findings as handled, muting or assigning them, and undoing that.
 
 mod change;
 mod request;
 mod runs;
 mod service;
+mod store;
 mod text;
 mod tools;
+mod whole;
 
 pub use tools::add_tools;

@@ -23,6 +23,7 @@ pub struct Work {
     /// Those that did not succeed.
     pub members: Vec<String>,
     pub handled: Option<Handled>,
+    pub assignee: Option<String>,
     pub is_recovered: bool,
 }
 
@@ -76,6 +77,7 @@ pub async fn works(history: &History, scope: &Scope, mut runs: Vec<StoredRun>) -
                 run_id: run.id.clone(),
                 members: by_root.remove(chains.root(&run.id))?,
                 handled: chains.handled(&run.id).cloned(),
+                assignee: chains.assignment(&run.id).cloned().flatten(),
                 is_recovered: chains.has_succeeded(&run.id),
             })
         }));

@@ -12,12 +12,14 @@ use uuid::Uuid;
 use super::change::{Change, Effect, undoing};
 use super::request::{About, Request};
 use super::runs::{self, Work};
+use super::store::store_changes;
+use super::whole;
 use crate::automation::Context;
 use crate::automation::findings::{in_scope, kind_name};
-use crate::automation::history::queries::END_OF_TIME;
+use crate::automation::history::queries::{END_OF_TIME, FlowNumber};
 use crate::automation::history::{History, Need, Scope};
-use crate::automation::records::activity::NewActivity;
-use crate::automation::records::decisions::{Decision, Target, TargetKind};
+use crate::automation::records::decisions::TargetKind;
+use crate::automation::recovery::keep_assigned;
 use crate::automation::sources::{Access, PATIENCE};
 use crate::platform::identity::Caller;
 use crate::support::error::Kind;
@@ -36,9 +38,9 @@ struct Found {
 }
 
 /// Nothing is stored unless all sources have answered, or all that was named is found.
-pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs) -> Result<Marked> {
-    let (access, request) = (&Access::new(caller), &Request::read(args)?);
-    let reads: Vec<_> = sources.iter().map(|it| find(it, access, args, request)).collect();
+pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs, request: &Request) -> Result<Marked> {
+    let (access, id) = (&Access::new(caller), format!("decision-{}", Uuid::new_v4().simple()));
+    let reads: Vec<_> = sources.iter().map(|it| find(it, access, args, request, &id)).collect();
     let (mut found, mut errors) = (Vec::new(), Vec::new());
     for (source, read) in sources.iter().zip(join_all(reads).await) {
         found.extend(read.map(|read| (source, read)).map_err(|error| errors.push(error)).ok());
@@ -53,25 +55,30 @@ pub async fn mark(sources: &[Context], caller: &Caller, args: &MarkArgs) -> Resu
     if let Some(error) = error.or(errors.first().filter(|_| found.is_empty())) {
         return Err(error.clone());
     }
-    let id = format!("decision-{}", Uuid::new_v4().simple());
+    Scope::joined(&Vec::from_iter(found.iter().map(|(_, found)| &found.scope)), Vec::new())
+        .check_team(args.team.as_deref())?;
     for (source, Found { scope, changes, .. }) in &found {
         store_changes(source, caller, scope, request, &id, changes).await?;
     }
     let changes = || found.iter().flat_map(|(_, found)| &found.changes).filter(|it| it.effect != Effect::Kept);
     let (runs, has_changed) =
-        (changes().filter(|change| change.kind == TargetKind::Run).count(), changes().next().is_some());
+        (changes().filter(|change| TargetKind::OF_RUNS.contains(&change.kind)).count(), changes().next().is_some());
     Ok(Marked {
         marked: runs.max(has_changed.into()) as u32,
         mark: request.mark,
-        unmuted: has_changed && changes().all(|change| change.activity(request.mark) == ActivityKind::Unmuted),
+        unmuted: has_changed && changes().all(|change| change.activity(request) == ActivityKind::Unmuted),
         decision: (request.mark != Mark::Open && changes().any(|it| it.effect == Effect::New)).then_some(id),
         muted_until: request.muted_until.or(changes().filter_map(|change| change.restores).max().map(from_ms)),
+        muted_from: request.muted_from,
+        flows: changes().filter(|change| change.kind == TargetKind::Flow).count() as u32,
+        reassigned: has_changed && changes().all(|change| change.kind.is_assignment()),
+        assignee: changes().find_map(|change| change.new_assignee(request)).map(Into::into),
         environment: found[0].1.scope.environment.clone(),
         incomplete: few(found.iter().flat_map(|(_, found)| found.omissions.clone()).collect()),
     })
 }
 
-async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Request) -> Result<Found> {
+async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Request, id: &str) -> Result<Found> {
     let (mut scope, mut run_ids, mut omissions) =
         (read_scope(context, access, args).await?, BTreeSet::new(), Vec::new());
     let changes = match &request.about {
@@ -81,6 +88,14 @@ async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Req
             let works = runs::works(&context.history, &scope, stored).await?;
             let may_amend = named.ids.len() == 1 && request.note.is_some();
             let change = |work: Work| {
+                if request.mark == Mark::Assigned {
+                    let earlier = work.assignee.clone();
+                    return Some(whole::assigning(
+                        Change { kind: TargetKind::AssignedRun, ..work.into() },
+                        earlier,
+                        request,
+                    ));
+                }
                 let effect = match (&work.handled, request.mark) {
                     (None, Mark::Open) => return None,
                     (None, _) | (_, Mark::Open) => Effect::New,
@@ -92,10 +107,15 @@ async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Req
             works.into_iter().filter_map(change).collect()
         }
         About::Cause(cause, period) => {
-            if request.mark == Mark::Handled {
+            if request.mark == Mark::Handled || request.mark == Mark::Assigned {
                 omissions = read_causes(context, access, &mut scope, period).await?;
             }
             of_cause(context, &scope, request, cause, period).await?
+        }
+        About::Flows => {
+            omissions = scope.omissions();
+            scope.check_any_read()?;
+            whole::maintenance(&context.history, &scope, request, id).await?
         }
         About::Finding(id) => of_finding(context, access, &scope, request.mark, id).await?,
         About::Decision(id) => {
@@ -115,10 +135,11 @@ async fn find(context: &Context, access: &Access, args: &MarkArgs, request: &Req
 
 async fn read_scope(context: &Context, access: &Access, args: &MarkArgs) -> Result<Scope> {
     let environment = args.environment.as_deref();
-    let mut scope = match &args.flow {
+    let scope = match &args.flow {
         Some(flow) => context.history.scope_to_change(access, environment, flow).await?,
         None => context.history.scope(access, environment, None).await?,
     };
+    let mut scope = scope.of_team(args.team.as_deref());
     context.history.on_demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE / 2).await?;
     Ok(scope)
 }
@@ -167,22 +188,25 @@ async fn of_cause(
             let changes = undoing(&context.history, scope, decided).await?;
             return Ok(changes.into_iter().map(|change| Change { restores: None, ..change }).collect());
         }
+        Mark::Assigned => {
+            whole::assignment(&context.history, &flows_with(context, scope, cause).await?, request, cause).await?
+        }
         Mark::Muted => {
-            let children = context.history.readable_children(scope, true).await?;
-            let groups = store.ended_failure_groups(&flows, &(0..END_OF_TIME)).await?;
-            let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
             let quieted = store.quieted(&flows).await?;
             let earlier =
                 |flow| quieted.iter().find(|(number, it)| *number == flow && it.target == cause)?.1.muted_until;
             let muting =
                 |flow| Change { muting: earlier(flow), ..Change::new(flow, TargetKind::Cause, vec![cause.into()]) };
-            BTreeSet::from_iter(hit.map(|group| group.flow)).into_iter().map(muting).collect()
+            flows_with(context, scope, cause).await?.into_iter().map(muting).collect()
         }
         Mark::Handled => match runs::with_cause(&context.history, scope, cause, period).await? {
             stored if stored.is_empty() => Vec::new(),
             mut stored => {
                 if period.start == 0 {
                     runs::keep_open(&context.history, scope, &mut stored).await?;
+                }
+                if let Some(assignee) = &request.assignee {
+                    keep_assigned(&context.history, scope, &mut stored, assignee).await?;
                 }
                 let works = runs::works(&context.history, scope, stored).await?.into_iter();
                 let open = works.filter(|work| !work.is_recovered && work.handled.is_none());
@@ -197,6 +221,13 @@ async fn of_cause(
         );
     }
     Ok(changes)
+}
+
+async fn flows_with(context: &Context, scope: &Scope, cause: &str) -> Result<Vec<FlowNumber>> {
+    let children = context.history.readable_children(scope, true).await?;
+    let groups = context.history.store.ended_failure_groups(&scope.readable_flows(), &(0..END_OF_TIME)).await?;
+    let hit = groups.iter().filter(|group| group.cause_id(&children) == Some(cause));
+    Ok(Vec::from_iter(BTreeSet::from_iter(hit.map(|group| group.flow))))
 }
 
 async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mark, id: &str) -> Result<Vec<Change>> {
@@ -218,53 +249,6 @@ async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mar
         ..Change::new(flow.number, TargetKind::Finding, vec![kind_name(finding.kind)])
     });
     Ok(Vec::from_iter(change.filter(|_| mark != Mark::Open || !finding.is_open())))
-}
-
-async fn store_changes(
-    context: &Context,
-    caller: &Caller,
-    scope: &Scope,
-    request: &Request,
-    id: &str,
-    changes: &[Change],
-) -> Result<()> {
-    let muted_until = request.muted_until.map(|time| time.as_millisecond());
-    let cause = if let About::Cause(cause, _) = &request.about { Some(&**cause) } else { None };
-    let decision = Decision { id, muted_until, cause, note: request.note.as_deref(), by: &caller.name };
-    let (mut targets, mut activity) = (Vec::new(), Vec::new());
-    for change in changes {
-        let Some(flow) = scope.flows().iter().find(|flow| flow.number == change.flow) else { continue };
-        let flow = context.history.key_of(flow);
-        let entry = NewActivity {
-            run_id: change.named(TargetKind::Run).cloned(),
-            finding: change.finding(),
-            cause: change.named(TargetKind::Cause).or(change.cause.as_ref()).cloned().or(cause.map(Into::into)),
-            note: request.note.clone(),
-            muted_until: muted_until.or(change.restores),
-            ..NewActivity::new(flow.clone(), change.activity(request.mark), &caller.name)
-        };
-        let earlier_muting = change.muting.filter(|_| request.mark != Mark::Open);
-        let target = |id: &String| Target { flow: flow.clone(), kind: change.kind, id: id.clone(), earlier_muting };
-        let own = Vec::from_iter(change.targets.iter().map(target));
-        match change.effect {
-            Effect::New if change.restores.is_some() => {
-                let muting = Decision { muted_until: change.restores, ..decision };
-                context.store.decide(&own, Some(muting), &[entry]).await?;
-            }
-            Effect::New => {
-                targets.extend(own);
-                activity.push(entry);
-            }
-            Effect::NewNote => {
-                context.store.affirm_handled(&flow, &change.targets, decision.note).await?;
-                activity.push(entry);
-            }
-            Effect::Kept => context.store.affirm_handled(&flow, &change.targets, None).await?,
-        }
-    }
-    context.store.decide(&targets, (request.mark != Mark::Open).then_some(decision), &activity).await?;
-    context.history.note_change();
-    Ok(())
 }
 
 /// A refusal for the first named run that no source has.

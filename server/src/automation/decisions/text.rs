@@ -2,12 +2,22 @@
 
 use flowdesk_shared::decisions::{Mark, Marked};
 
-use crate::support::lines::{Lines, say};
+use crate::support::lines::{Lines, quote, say};
+use crate::support::text::counted;
 
-pub fn marked(Marked { marked, mark, unmuted, decision, muted_until, incomplete, .. }: &Marked) -> Lines {
+pub fn marked(answer: &Marked) -> Lines {
+    let Marked { marked, mark, unmuted, decision, muted_from, muted_until, flows, assignee, incomplete, .. } = answer;
     let mut lines = Lines::default();
     match mark {
         _ if *marked == 0 => say!(lines, "Nothing has changed: it already was so."),
+        _ if assignee.is_some() => say!(lines, "Assigned: {marked}").and("to ", quote(assignee)),
+        _ if answer.reassigned => say!(lines, "It is nobody's turn now."),
+        Mark::Assigned => say!(lines, "Assigned: {marked}"),
+        Mark::Muted if muted_from.is_some() => {
+            say!(lines, "Maintenance for {}: failures are collected without alerts, and one message at its end says what is left open", counted(*flows, "flow"))
+                .and("from ", *muted_from)
+                .and("until ", *muted_until)
+        }
         Mark::Handled => {
             say!(lines, "Marked as handled: {marked}. A handled run is never resubmitted, by no plan either.")
         }

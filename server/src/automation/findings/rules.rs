@@ -6,7 +6,7 @@ use flowdesk_shared::source::Source;
 use crate::automation::history::queries::RunNumber;
 use crate::automation::history::queries::{KnownFlow, LatestRuns, Setback};
 use crate::automation::history::{Settings, missed_run};
-use crate::automation::sources::BrokenConnection;
+use crate::automation::sources::ListedConnection;
 use crate::support::time::{DAY_MS, MINUTE_MS, from_ms, now_ms};
 
 /// A run is stuck once it has taken this long, and this many times as long as 95% of its flow's runs.
@@ -43,6 +43,11 @@ pub fn suspended(flow: &KnownFlow) -> Option<Finding> {
     let since = told.or(flow.switched_at).or(last_run).or(flow.read_periods.whole_from()).unwrap_or(flow.listed_at);
     let finding = Finding { detail: flow.flow.suspension_reason.clone(), ..found(FindingKind::Suspended, since) };
     flow.is_suspended().then_some(finding)
+}
+
+pub fn orphaned(flow: &KnownFlow) -> Option<Finding> {
+    let orphaned = flow.setup.as_ref()?.orphaned.as_ref().filter(|_| flow.is_on())?;
+    Some(Finding { detail: Some(orphaned.owner.clone()), ..found(FindingKind::Orphaned, orphaned.first_seen) })
 }
 
 pub fn trigger_failing(flow: &KnownFlow) -> Option<Finding> {
@@ -90,11 +95,11 @@ pub fn suspension_near(flow: &KnownFlow, latest_runs: &LatestRuns) -> Option<Fin
     has_failed_throughout.then(|| Finding { suspends_at, inferred: true, ..found(FindingKind::SuspensionNear, first) })
 }
 
-pub fn connection_broken(flow: &KnownFlow, broken: &[BrokenConnection]) -> Option<Finding> {
+pub fn connection_broken(flow: &KnownFlow, all: &[ListedConnection]) -> Option<Finding> {
     flow.setup.as_ref()?.connections.iter().find_map(|used| {
-        let connection = broken.iter().find(|it| used.id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&it.id)))?;
+        let connection = all.iter().find(|it| used.id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&it.id)))?;
         let since = connection.changed.map_or(flow.listed_at, |time| time.as_millisecond());
-        let detail = Some(format!("{}: {}", used.name, connection.code));
+        let detail = Some(format!("{}: {}", used.name, connection.error.as_ref()?));
         Some(Finding { detail, ..found(FindingKind::ConnectionBroken, since) })
     })
 }

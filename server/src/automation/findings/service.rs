@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 
 use super::{approvals, rules, unusual, wording};
 use crate::automation::Context;
-use crate::automation::history::Broken;
+use crate::automation::history::ConnectionList;
 use crate::automation::history::queries::RunSelection;
 use crate::automation::history::queries::{FlowNumber, KnownFlow, LatestRuns};
 use crate::automation::history::{Remembered, Scope, flow_ref};
@@ -32,7 +32,7 @@ pub fn kind_name(kind: FindingKind) -> String {
 
 /// An omission stands for connections or approvals that could not be read.
 pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
-    let (broken, mut omissions) = broken_connections(context, access, scope).await;
+    let (broken, mut omissions) = connection_lists(context, access, scope).await;
     let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
     let shared = listed.iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
     let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.readable_flows());
@@ -60,6 +60,7 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
                 findings.extend(silent(context, scope, flow, latest_runs).await?);
             }
         }
+        findings.extend(rules::orphaned(flow));
         findings.extend(unusual.remove(&flow.number).into_iter().flatten());
         let kinds = Vec::from_iter(findings.iter().map(|finding| finding.kind));
         findings.retain(|finding| !rules::explanations(finding.kind).iter().any(|kind| kinds.contains(kind)));
@@ -70,12 +71,12 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
 }
 
 /// By environment, in lower case.
-async fn broken_connections(
+async fn connection_lists(
     context: &Context,
     access: &Access,
     scope: &Scope,
-) -> (HashMap<String, Broken>, Vec<Omission>) {
-    let reads = join_all(scope.environments.iter().map(|id| context.connections.broken(access, id))).await;
+) -> (HashMap<String, ConnectionList>, Vec<Omission>) {
+    let reads = join_all(scope.environments.iter().map(|id| context.connections.of(access, id))).await;
     let error = reads.iter().find_map(|read| read.as_ref().err());
     let omission = error.map(|error| OmissionBuilder::new(Part::Connections, "The status of connections").after(error));
     let ids = scope.environments.iter().map(|id| id.to_lowercase());
@@ -87,7 +88,7 @@ async fn of_running_flow(
     scope: &Scope,
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
-    broken: Broken,
+    broken: ConnectionList,
     blaming: Option<Remembered>,
 ) -> Result<Vec<Finding>> {
     // A failing trigger explains the silence.

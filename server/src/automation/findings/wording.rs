@@ -17,6 +17,7 @@ pub fn headline(kind: FindingKind) -> &'static str {
         FindingKind::Slower => "Its runs have become much slower",
         FindingKind::Quiet => "It is far quieter than usual",
         FindingKind::ApprovalExpiring => "An approval is about to expire",
+        FindingKind::Orphaned => "Its owners have all left",
         FindingKind::Unread => "Flowdesk cannot read the runs",
         FindingKind::Other => "Trouble",
     }
@@ -41,6 +42,7 @@ pub fn remedy(kind: FindingKind) -> &'static str {
         FindingKind::Runaway => {
             "It may be triggering itself. If the runs are not wanted, switch it off and cancel them."
         }
+        FindingKind::Orphaned => "Have an administrator give it a new owner, before its connections stop working.",
         FindingKind::Slower => "See in a recent run which step takes the time.",
         FindingKind::Quiet => "See its trigger's conditions and latest checks, and whether its events still come.",
         FindingKind::ApprovalExpiring => {

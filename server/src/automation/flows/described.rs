@@ -26,7 +26,7 @@ pub fn fill(FlowPage { flow, incomplete }: &mut FlowPage, details: FlowDetails, 
     flow.suspension_reason = details.flow.suspension_reason;
     flow.suspension_warning =
         details.estimated_suspension.map(|it| SuspensionWarning { reason: it.reason, time: it.time });
-    (flow.owner, flow.last_modified) = (details.owner_id, details.last_modified);
+    (flow.owner, flow.last_modified) = (details.flow.owner, details.last_modified);
     flow.connections = details.connections.iter().map(connection).collect();
 
     let Some(trigger) = Definition::read(&details.definition).trigger else {

@@ -1,9 +1,12 @@
 //! The answers about environments and flows.
 
 mod checks;
+mod configure;
 mod described;
 mod list;
+mod owners;
 mod page;
+pub mod table;
 mod text;
 mod tools;
 mod versions;

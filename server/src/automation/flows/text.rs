@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use flowdesk_shared::flows::FlowList;
 use flowdesk_shared::flows::FlowTimeline;
+use flowdesk_shared::flows::{Configured, FlowList};
 use flowdesk_shared::flows::{Durations, FlowDetail, FlowPage, FlowTrigger, RunCounts, Schedule, TriggerKind};
 use flowdesk_shared::runs::{EnvironmentList, FlowChanged};
 use flowdesk_shared::status::FlowState;
@@ -16,12 +16,26 @@ use crate::support::text::counted;
 
 const NO_SWITCH: &str = "switched on and off only in the portal";
 
+pub fn configured(Configured { flow, team, incomplete }: &Configured) -> Lines {
+    let mut lines = Lines::default();
+    match (flow.clone(), team) {
+        (Some(flow), _) => return page(&FlowPage { flow, incomplete: incomplete.clone() }),
+        (None, Some(team)) => {
+            say!(lines, "The environment's flows belong to the team {}, unless they have their own.", Quoted(team))
+        }
+        (None, None) => say!(lines, "The environment has no team now."),
+    };
+    lines
+}
+
 pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
     let mut lines = Lines::default();
     say!(lines, "Flow {} ({}) | {} | environment {}", Quoted(&flow.name), flow.id, flow.state, flow.environment)
         .and("", quote(&flow.environment_name))
         .and("", flow.cannot_switch.then_some(NO_SWITCH))
         .and("suspended for ", quote(&flow.suspension_reason))
+        .and("team ", quote(&flow.team))
+        .and("owner ", quote(&flow.owner_name))
         .and("owner's Entra id ", flow.owner.as_ref())
         .time("last modified ", flow.last_modified)
         .and("", flow.url.as_ref());
@@ -39,6 +53,9 @@ pub fn page(FlowPage { flow, incomplete }: &FlowPage) -> Lines {
     }
     if let Some(length) = &flow.expect_every {
         say!(lines, "It counts as silent after {length} without a run.");
+    }
+    if flow.run_data.is_some() || flow.keep_days.is_some() {
+        say!(lines, "Set by the operator").and("runData ", flow.run_data.as_ref()).and("keepDays ", flow.keep_days);
     }
     for connection in &flow.connections {
         say!(lines, "Connection: {} | {}", Quoted(&connection.name), Quoted(&connection.connector))
@@ -201,8 +218,20 @@ pub fn flows(list: &FlowList) -> Lines {
         say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
             .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
             .and("", quote(&flow.suspension_reason))
+            .and("team ", quote(&flow.team))
+            .and("owner ", quote(if flow.owner_name.is_some() { &flow.owner_name } else { &flow.owner }))
             .and("", flow.stateless.then_some(STATELESS))
             .and("", flow.cannot_switch.then_some(NO_SWITCH));
+    }
+    for connection in &list.connections {
+        say!(
+            lines,
+            "Connection {} | {} | environment {}",
+            Quoted(&connection.id),
+            Quoted(&connection.connector),
+            connection.environment
+        )
+        .and("used by ", listed(connection.flows.iter().map(|name| Quoted(name))));
     }
     lines.omissions(&list.incomplete);
     lines.more(&list.next_cursor);

@@ -7,8 +7,9 @@ use flowdesk_shared::flows::{
 use flowdesk_shared::health::{GetHealth, HealthArgs};
 use mcp_app_server::Showing;
 
+use super::configure::configure;
 use super::list::{environments, list, switch};
-use super::page::{configure, get};
+use super::page::get;
 use super::text;
 use crate::automation::Router;
 use crate::automation::history::Naming;
@@ -34,8 +35,8 @@ impl Serve<Router> for ListEnvironments {
 
 impl Serve<Router> for ListFlows {
     const TITLE: &str = "List flows";
-    const DESCRIPTION: &str = "Lists the flows by name, with their ids, environments and states. For how they are \
-        doing, use flow_health.";
+    const DESCRIPTION: &str = "Lists the flows by name, with their ids, environments, states, teams and owners, or \
+        what one person owns. For how they are doing, use flow_health.";
     const SHOWING: Showing = Showing::TextOnly;
 
     async fn answer(router: &Router, caller: Caller, mut args: ListFlowsArgs) -> Answered<Self> {
@@ -59,18 +60,21 @@ impl Serve<Router> for GetFlow {
 
 impl Serve<Router> for ConfigureFlow {
     const TITLE: &str = "Configure a flow in Flowdesk";
-    const DESCRIPTION: &str = "Chooses the trigger's field that names each run of a flow, the field that tells \
+    const DESCRIPTION: &str = "Chooses a flow's or an environment's team, the trigger's field that names each run, the field that tells \
         whether two runs are about the same item, or how often a run is expected. It holds for everybody who uses this server, and changes nothing in the flow.";
 
     async fn answer(router: &Router, caller: Caller, mut args: ConfigureFlowArgs) -> Answered<Self> {
-        let source = router.one(&caller, &mut args.environment, Some(&args.flow), Naming::Whole).await?;
-        let page = configure(source, &caller, args).await?;
-        let flow = GetFlowArgs {
-            flow: page.flow.id.clone(),
-            environment: Some(page.flow.environment.clone()),
-            ..GetFlowArgs::default()
+        let source = router.one(&caller, &mut args.environment, args.flow.as_deref(), Naming::Whole).await?;
+        let configured = configure(source, &caller, &args).await?;
+        let refresh = match &configured.flow {
+            Some(flow) => Refresh::with::<GetFlow>(&GetFlowArgs {
+                flow: flow.id.clone(),
+                environment: Some(flow.environment.clone()),
+                ..GetFlowArgs::default()
+            }),
+            None => Refresh::with::<GetHealth>(&HealthArgs { environment: args.environment, ..HealthArgs::default() }),
         };
-        Ok(Answer::new(Refresh::with::<GetFlow>(&flow), page, text::page))
+        Ok(Answer::new(refresh, configured, text::configured))
     }
 }
 

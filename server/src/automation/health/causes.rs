@@ -168,7 +168,11 @@ fn group(id: &str, cause: &Cause, failures: &Failures) -> CauseGroup {
     let sums = sums(failures.iter().map(|(_, each)| *each));
     // A failure that no trial speaks for may still be mended by a retry.
     let trial_advice = failures.iter().map(|(_, each)| each.trial_advice).reduce(Option::and).flatten();
+    let assigned = || failures.iter().map(|(_, each)| *each).filter(|each| each.assignee.is_some());
+    let assignees = BTreeSet::from_iter(assigned().filter_map(|each| each.assignee.as_deref()));
     CauseGroup {
+        assignee: (!assignees.is_empty()).then(|| clip(&Vec::from_iter(assignees).join(", "), 120)),
+        assigned: assigned().map(|each| each.group.count as u32).sum(),
         id: id.into(),
         source: source.unwrap_or_default(),
         action: cause.action.clone(),

@@ -2,9 +2,10 @@
 
 mod causes;
 mod mutings;
-mod report;
+mod page;
 mod service;
 mod tally;
+pub mod teams;
 mod text;
 mod tools;
 mod trend;

@@ -1,4 +1,4 @@
-//! The mutings in force, which hold back alerts also when their trouble is nowhere to be seen.
+//! The mutings in force or to come, which hold back alerts also when their trouble is nowhere to be seen.
 
 use std::collections::BTreeMap;
 
@@ -26,6 +26,7 @@ pub async fn in_force(history: &History, scope: &Scope) -> Result<Vec<Muting>> {
         decision: id.clone(),
         cause: is_cause(decided).then(|| names.get(&decided.target).unwrap_or(&decided.target).clone()),
         finding: serde_json::from_value(decided.target.clone().into()).ok().filter(|_| !is_cause(decided)),
+        from: decided.muted_from.map(from_ms),
         flows: first_names(flows.iter().copied(), flows.len()),
         until: from_ms(until),
         by: decided.by_name.clone(),

@@ -13,14 +13,17 @@ use jiff::Timestamp;
 
 use super::causes::Causes;
 use super::mutings;
-use super::report::{self, Planned};
-use super::tally::{Tally, tallies};
+use super::page::{self, Planned};
+use super::tally::{Tally, sums, tallies};
+use super::teams;
 use crate::automation::Context;
 use crate::automation::findings;
 use crate::automation::history::queries::{END_OF_TIME, ReadableChildren, Slices};
 use crate::automation::history::{Need, Scope, flow_ref};
+use crate::automation::recovery::Assignee;
 use crate::automation::recovery::plans::Plans;
 use crate::automation::sources::{Access, IN_FLIGHT, PATIENCE};
+use crate::model::team;
 use crate::platform::identity::Caller;
 use crate::support::error::{Error, Result, refuse};
 use crate::support::omission::answered;
@@ -46,18 +49,24 @@ struct Part<'a> {
 
 pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: HealthArgs) -> Result<Health> {
     let access = &Access::new(caller);
-    let shown = cursor::decode(report::LIST, args.cursor.as_deref())?.unwrap_or_default();
+    let shown = cursor::decode(page::LIST, args.cursor.as_deref())?.unwrap_or_default();
     let (since, until) = read_period(&args)?;
     let period = since.as_millisecond()..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
-    let reads: Vec<_> = sources.iter().map(|it| read_part(it, access, &args, &period)).collect();
+    let before = teams::period_before(&args, &period);
+    let reads: Vec<_> = sources.iter().map(|it| read_part(it, access, &args, &period, before.as_ref())).collect();
     let (parts, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(reads).await))?;
     let scope = Scope::joined(&Vec::from_iter(parts.iter().map(|part| &part.scope)), down);
+    scope.check_team(args.team.as_deref())?;
+    let assignee = args.assignee.as_ref().map(|given| Assignee::read(given, caller));
     let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
     let mut health = Health {
         environment: scope.environment.clone(),
         environment_name: parts[0].environment_name.clone(),
         since,
         until,
+        team: scope.teams.iter().find(|team| team::is_same(args.team.as_deref(), team)).or(args.team.as_ref()).cloned(),
+        teams: scope.teams.clone(),
+        assignee: assignee.as_ref().map(|assignee| assignee.name().into()),
         backlog: is_backlog(&args),
         as_of: scope.as_of(),
         coverage: scope.whole_from().map(|from| HealthCoverage { from }),
@@ -67,13 +76,23 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
 
     let (mut all, mut children, planned) = (Vec::new(), ReadableChildren::new(), planned(plans, access, &scope).await);
     for Part { context, scope, findings, omissions, .. } in &parts {
-        health.findings.extend_from_slice(findings);
+        health.findings.extend(findings.iter().filter(|_| assignee.is_none()).cloned());
         health.mutings.extend(mutings::in_force(&context.history, scope).await?);
         health.incomplete.extend_from_slice(omissions);
-        let own = tallies(context, scope, &slices, &planned.unsent, health.backlog).await?;
+        let mut own = tallies(context, scope, &slices, &planned.unsent, health.backlog).await?;
+        if let Some(assignee) = &assignee {
+            own.iter_mut()
+                .for_each(|tally| tally.backlog.unrecovered.retain(|each| assignee.is(each.assignee.as_deref())));
+        }
         let has_children = own.iter().flat_map(Tally::shown).any(|each| each.group.child_flow.is_some());
         children.extend(context.history.readable_children(scope, has_children).await?);
         all.extend(own);
+    }
+    let me = Assignee::of(caller);
+    health.totals.mine = sums(all.iter().flat_map(Tally::open).filter(|each| me.is(each.assignee.as_deref()))).count;
+    if let Some(before) = &before {
+        let read = Vec::from_iter(parts.iter().map(|part| (&*part.context.history, &part.scope)));
+        health.report = Some(teams::report(&read, &slices.period, before).await?);
     }
     let (history, cause_error) = (&sources[0].history, parts.iter().find_map(|part| part.cause_error.clone()));
     let extra_room = size::extra_room(args.full);
@@ -81,7 +100,7 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
         Causes::of(history, &scope.readable_flows(), &all, &children, slices.period.start, cause_error, extra_room > 0)
             .await?;
     if health.environment == ALL_ENVIRONMENTS {
-        health.environments = report::environments(&all, &causes);
+        health.environments = page::environments(&all, &causes);
         for environment in &mut health.environments {
             let Some(source) = sources.iter().find(|it| it.history.source() == environment.source) else {
                 continue;
@@ -89,7 +108,7 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
             environment.name = source.history.environment_name(access, &environment.id).await;
         }
     }
-    Ok(report::page(health, &scope, &all, causes, planned, shown, extra_room))
+    Ok(page::page(health, &scope, &all, causes, planned, shown, extra_room))
 }
 
 async fn read_part<'a>(
@@ -97,8 +116,10 @@ async fn read_part<'a>(
     access: &Access,
     args: &HealthArgs,
     period: &Range<i64>,
+    before: Option<&Range<i64>>,
 ) -> Result<Part<'a>> {
-    let mut scope = context.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
+    let scope = context.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
+    let mut scope = scope.of_team(args.team.as_deref());
     note_unseen_resubmissions(context, &scope).await?;
     // As given, because `24h` is another time at each call.
     let purpose = format!("health {:?} {:?}", args.since, args.until);
@@ -113,6 +134,9 @@ async fn read_part<'a>(
         read_later_runs(context, access, &scope, period)
     )?;
     omissions.extend(older_runs.into_iter().chain(later_runs));
+    if let Some(before) = before {
+        teams::read_before(&context.history, access, &mut scope, before).await?;
+    }
     Ok(Part { context, scope, environment_name, cause_error, findings, omissions })
 }
 

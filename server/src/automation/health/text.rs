@@ -5,6 +5,7 @@ use flowdesk_shared::health::{CauseGroup, FlowHealth, Health, Totals};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use flowdesk_shared::status::FlowState;
 
+use super::teams;
 use crate::automation::findings::kind_name;
 use crate::automation::inspect::diagnosis::advice_text as advice;
 use crate::automation::inspect::versions::text::began_after;
@@ -24,6 +25,7 @@ pub fn overview(health: &Health) -> Lines {
         Some(name) => format!("environment {} ({})", health.environment, Quoted(name)),
         None => format!("environment {}", health.environment),
     };
+    let place = health.team.iter().fold(place, |place, team| format!("{place}, team {}", Quoted(team)));
     if health.flows.is_empty() && health.totals.runs == 0 && !health.incomplete.is_empty() {
         say!(lines, "No runs have been read yet, of {flows} in {place}.");
         lines.omissions(&health.incomplete);
@@ -33,7 +35,18 @@ pub fn overview(health: &Health) -> Lines {
     say!(lines, "{} of any age in {place}, with {flows}", counted(open, "open failure"))
         .time("the oldest from ", health.open_since)
         .and("running: ", Some(running))
+        .count("assigned to the user: ", health.totals.mine)
         .time("as of ", Some(health.as_of));
+    if let Some(assignee) = &health.assignee {
+        say!(
+            lines,
+            "Only what is assigned to {} counts as open here. Findings and other failures are left out.",
+            Quoted(assignee)
+        );
+    }
+    if health.team.is_none() && !health.teams.is_empty() {
+        say!(lines, "Teams: {}", Vec::from_iter(health.teams.iter().map(|team| Quoted(team).to_string())).join(", "));
+    }
     say!(
         lines,
         "Since {:.0}{}: {runs}, {failed} failed",
@@ -66,11 +79,13 @@ pub fn overview(health: &Health) -> Lines {
     }
     for muting in &health.mutings {
         say!(lines, "Muted until {} in {} by {}", muting.until, Quoted(&muting.flows), Quoted(&muting.by))
+            .and("maintenance from ", muting.from)
             .and("cause ", quote(&muting.cause))
             .and("finding ", muting.finding.map(kind_name))
             .and("note (data) ", quote(&muting.note))
             .and("decision ", Some(&muting.decision));
     }
+    health.report.iter().for_each(|report| teams::describe(&mut lines, report));
     health.causes.iter().for_each(|each| cause(&mut lines, each));
     health.active_plans.iter().for_each(|plan| plans::counts(&mut lines, plan));
     by_environment(&mut lines, health);
@@ -78,7 +93,11 @@ pub fn overview(health: &Health) -> Lines {
         let since = health.open_since.filter(|_| health.backlog).unwrap_or(health.since);
         let runs = counted(resubmittable, "run");
         let until = health.until.map_or(String::new(), |until| format!(" and until: {until}"));
-        say!(lines, "plan_resubmission with since: {since:.0}{until} prepares {runs} to be run again")
+        let filters = [("team", &health.team), ("assignee", &health.assignee)];
+        let filters = String::from_iter(
+            filters.iter().filter_map(|(name, value)| Some(format!(" and {name}: {}", quote(value)?))),
+        );
+        say!(lines, "plan_resubmission with since: {since:.0}{until}{filters} prepares {runs} to be run again")
             .and("with advice [\"retry\"]: ", Some(retryable))
             .count("already in an active plan: ", in_plans);
     }
@@ -100,6 +119,8 @@ fn cause(lines: &mut Lines, cause: &CauseGroup) {
     )
     .and("resubmittable: ", Some(cause.resubmittable).filter(|&count| count != cause.count))
     .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
+    .and("assigned to ", quote(&cause.assignee))
+    .and("of them assigned: ", Some(cause.assigned).filter(|count| (1..cause.count).contains(count)))
     .and("muted until ", cause.muted_until)
     .time("first ", cause.first_seen.filter(|_| cause.count > 1))
     .time("last ", cause.last_seen)

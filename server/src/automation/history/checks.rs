@@ -6,7 +6,7 @@ use super::fetch::Fetcher;
 use super::scope::flow_ref;
 use super::silence;
 use crate::automation::history::queries::END_OF_TIME;
-use crate::automation::history::queries::{KnownFlow, Setback, Setup, TriggerCheck, UsedConnection, Warning};
+use crate::automation::history::queries::{KnownFlow, Orphaned, Setback, Setup, TriggerCheck, UsedConnection, Warning};
 use crate::automation::inspect::diagnosis::check_error;
 use crate::automation::sources::{Access, ConnectionReference, FlowDetails};
 use crate::model::definition::Definition;
@@ -65,11 +65,36 @@ impl Fetcher {
         let setup = match self.source.flow_details(access, &flow.environment, &flow.flow.id).await {
             Ok(details) => {
                 self.note_details(flow, &details, at).await?;
-                setup_of(details, at, known, self.source.retention().longest_run_ms)
+                let orphaned = match self.owner_if_orphaned(access, flow, &details).await {
+                    Ok(owner) => owner.map(|owner| Orphaned {
+                        owner,
+                        first_seen: known.orphaned.as_ref().map_or(at, |it| it.first_seen),
+                    }),
+                    Err(_) => known.orphaned.clone(),
+                };
+                setup_of(details, at, Setup { orphaned, ..known }, self.source.retention().longest_run_ms)
             }
             Err(error) => Setup { tried_at: at, setback: Some(Setback::of(&error)), ..known },
         };
         self.store.set_setup(flow.number, &setup).await
+    }
+
+    /// The co-owners are asked for only once the main owner has left.
+    async fn owner_if_orphaned(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        details: &FlowDetails,
+    ) -> Result<Option<String>> {
+        let Some(id) = &details.flow.owner else { return Ok(None) };
+        let Some(owner) = self.source.person(access, id).await?.filter(|owner| owner.has_left) else { return Ok(None) };
+        let Some(others) = self.source.owners(access, &flow_ref(flow)).await? else { return Ok(None) };
+        for other in &others {
+            if !self.source.person(access, other).await?.is_some_and(|other| other.has_left) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(owner.name.unwrap_or_else(|| id.clone())))
     }
 }
 
@@ -94,5 +119,6 @@ fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) ->
         suspended_at: details.suspended_at,
         warning: details.estimated_suspension.map(|it| Warning { reason: it.reason, time: it.time, first_seen }),
         connections: details.connections.into_iter().map(used).collect(),
+        orphaned: known.orphaned,
     }
 }

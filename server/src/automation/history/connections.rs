@@ -1,11 +1,11 @@
-//! Which of an environment's connections are broken, as the service last said.
+//! An environment's connections, as the service last said.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::automation::sources::{Access, BrokenConnection, RunSource, too_slow};
+use crate::automation::sources::{Access, ListedConnection, RunSource, too_slow};
 use crate::platform::cache::{Cache, cache};
 use crate::platform::jobs::Jobs;
 use crate::support::error::Result;
@@ -13,13 +13,13 @@ use crate::support::error::Result;
 const PATIENCE: Duration = Duration::from_millis(1500);
 
 /// `None` where the source does not read their status.
-pub type Broken = Option<Arc<Vec<BrokenConnection>>>;
+pub type ConnectionList = Option<Arc<Vec<ListedConnection>>>;
 
 pub struct Connections {
     source: Arc<dyn RunSource>,
     jobs: Jobs,
     /// By environment: they are read with the server's own credential. A refusal is kept too, so as not to ask each time.
-    known: Cache<String, Result<Broken>>,
+    known: Cache<String, Result<ConnectionList>>,
 }
 
 impl Connections {
@@ -27,11 +27,11 @@ impl Connections {
         Self { source: source.clone(), jobs: jobs.clone(), known: cache(1_000, lifetime) }
     }
 
-    pub async fn broken(&self, access: &Access, environment: &str) -> Result<Broken> {
+    pub async fn of(&self, access: &Access, environment: &str) -> Result<ConnectionList> {
         let (source, known, access, id) =
             (self.source.clone(), self.known.clone(), access.clone(), environment.to_owned());
         let read = self.jobs.spawn("connections", async move {
-            let read = async { Ok(source.broken_connections(&access, &id).await?.map(Arc::new)) };
+            let read = async { Ok(source.connections(&access, &id).await?.map(Arc::new)) };
             known.get_with(id.to_lowercase(), read).await
         });
         timeout(PATIENCE, read.result()).await.map_err(|_| too_slow())?

@@ -133,7 +133,7 @@ impl Fetcher {
             Some(last) if is_sweep => ((last - OVERLAP_MS).min(began - DAY_MS), TOP_UP_PAGES),
             Some(last) => (last - OVERLAP_MS, if may_sweep { TOP_UP_PAGES } else { HURRIED_PAGES }),
         };
-        let left = UnreadRuns { period: self.settings.kept_from()..began, status: None };
+        let left = UnreadRuns { period: self.settings.kept_from_in(flow)..began, status: None };
         let mut reading = Reading { filter: RunFilter::default(), paging: Paging::default(), left };
         for pages in 1..=FRUITLESS_PAGES {
             self.read_page(access, flow, &mut reading).await?;
@@ -149,7 +149,7 @@ impl Fetcher {
     pub async fn fill(&self, access: &Access, flow: &KnownFlow, need: &Need, most: usize) -> Result<bool> {
         let mut reading: Option<Reading> = None;
         // It stands still, so that a list which ends there is seen to.
-        let kept_from = self.settings.kept_from();
+        let kept_from = self.settings.kept_from_in(flow);
         for _ in 0..most {
             let (_turn, flow) = self.turn(access, flow, Work::Runs).await?;
             let floor = need.floor(&self.store, kept_from).await?;
@@ -208,7 +208,7 @@ impl Fetcher {
         status: Option<&Status>,
         kept_from: i64,
     ) -> Result<()> {
-        runs.retain(|run| run.started.as_millisecond() >= self.settings.kept_from());
+        runs.retain(|run| run.started.as_millisecond() >= self.settings.kept_from_in(flow));
         let page = ReadPage {
             runs: runs.iter().map(storable).collect(),
             period,

@@ -16,17 +16,19 @@ use crate::support::error::Result;
 pub struct Linked {
     pub runs: Vec<StoredRun>,
     pub attempts: Vec<Attempt>,
-    pub handled: Vec<Decided>,
+    /// The runs' marks and assignments.
+    pub decided: Vec<Decided>,
 }
 
-/// By flow. The runs named by `ids` are among them, and so are those that the ledger has sent from `sent_since` on.
+/// By flow. The runs named by `ids` are among them, and so are those that the ledger has sent from `sent_since` on
+/// and that are not simply recovered.
 pub async fn linked(
     store: &HistoryStore,
     flows: &ReadableFlows,
     ids: Vec<String>,
     sent_since: i64,
 ) -> Result<HashMap<FlowNumber, Linked>> {
-    let attempts = store.attempts(flows).await?;
+    let mut attempts = store.unsettled_attempts(flows).await?;
     let mut in_ledger = HashMap::<&str, Vec<&String>>::new();
     for (_, Attempt { run_id, new_run_id, .. }) in &attempts {
         if let Some(new_run_id) = new_run_id {
@@ -55,9 +57,11 @@ pub async fn linked(
     let unsuccessful =
         by_flow.values().flat_map(|linked| &linked.runs).filter(|stored| stored.run.phase() != Phase::Succeeded);
     let unsuccessful: Vec<_> = unsuccessful.map(|stored| &*stored.run.id).collect();
-    for (flow, handled) in store.handled_among(flows, &unsuccessful).await? {
-        by_flow.entry(flow).or_default().handled.push(handled);
+    for (flow, decided) in store.decided_among(flows, &unsuccessful).await? {
+        by_flow.entry(flow).or_default().decided.push(decided);
     }
+    attempts.extend(store.settled_attempts(flows, &Vec::from_iter(asked.iter().map(String::as_str))).await?);
+    attempts.sort_by_key(|(_, attempt)| attempt.attempt);
     for (flow, attempt) in attempts {
         by_flow.entry(flow).or_default().attempts.push(attempt);
     }

@@ -163,9 +163,9 @@ impl History {
         since: Option<Timestamp>,
         until: Option<Timestamp>,
     ) -> Result<RunPages<'_>> {
-        let since = since.map_or(0, Timestamp::as_millisecond).max(self.settings.kept_from());
-        let period = since..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
         let mut scope = self.scope(access, environment, None).await?;
+        let since = since.map_or(0, Timestamp::as_millisecond).max(self.settings.kept_from_among(scope.flows()));
+        let period = since..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
         let need = Need::Runs(period.clone());
         loop {
             self.on_demand.runs(&Access::new(&access.caller), &mut scope, &need, "export", PATIENCE).await?;
@@ -260,21 +260,11 @@ impl FlowHistory<'_> {
         self.history.on_demand.fetcher.compare_with_last_success(access, &self.flow, failure, step).await
     }
 
-    /// `None` returns to the automatic choice.
-    pub async fn set_subject_field(&self, name: Option<&str>) -> Result<()> {
-        self.history.store.set_subject_field(self.flow.number, name).await
-    }
-
-    /// `None` returns to the trigger's own id. The newest runs get their keys at once, and the older ones meanwhile.
-    pub async fn set_key_field(&self, access: &Access, name: Option<&str>) -> Result<()> {
-        self.history.store.set_key_field(self.flow.number, name).await?;
+    /// After a new key field. The newest runs get their keys at once, and the older ones meanwhile.
+    pub async fn renew_keys(&self, access: &Access) -> Result<()> {
         let scope = self.history.widened(&self.scope).await?.part(|flow| flow.number == self.flow.number);
         self.history.on_demand.keys(access, &scope, BRIEF_PATIENCE).await;
         Ok(())
-    }
-
-    pub async fn set_expect_every(&self, duration: Option<&str>) -> Result<()> {
-        self.history.store.set_expect_every(self.flow.number, duration).await
     }
 }
 

@@ -9,6 +9,7 @@ mod checks;
 mod connections;
 mod directory;
 mod environments;
+mod erase;
 mod fetch;
 mod fields;
 mod keys;
@@ -38,7 +39,7 @@ use std::time::Duration;
 
 use crate::support::time::{DAY_MS, HOUR_MS, MINUTE_MS};
 
-pub use connections::{Broken, Connections};
+pub use connections::{ConnectionList, Connections};
 pub use directory::Directory;
 pub use linked::{Linked, linked};
 pub use listed::ListedRuns;
@@ -50,7 +51,7 @@ pub use pruner::Pruner;
 pub use reader::Reader;
 pub use scope::{Scope, flow_ref};
 pub use service::History;
-pub use settings::Settings;
+pub use settings::{Settings, days_ago};
 pub use silence::missed_run;
 pub use versions::{Comparison, Victim};
 

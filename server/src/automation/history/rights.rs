@@ -71,6 +71,7 @@ impl Rights {
             viewer,
             is_named: flow.is_some(),
             is_part: false,
+            teams: Vec::new(),
             list_errors,
             missing_sources: Vec::new(),
             source: self.source.kind(),

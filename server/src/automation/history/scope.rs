@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
+use flowdesk_shared::runs::{Phase, Status};
 use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
@@ -13,11 +14,13 @@ use super::naming::named;
 use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::history::queries::ReadableFlows;
+use crate::automation::inspect::run_data::RunDataMode;
 use crate::automation::sources::FlowRef;
+use crate::model::team;
 use crate::platform::identity::Caller;
 use crate::support::error::{Error, Kind, Result};
 use crate::support::omission::OmissionBuilder;
-use crate::support::text::counted;
+use crate::support::text::{counted, first_names};
 use crate::support::time::{from_ms, now};
 
 /// Only [`Rights`](super::rights::Rights) makes one, so its flows are the caller's.
@@ -26,8 +29,11 @@ pub struct Scope {
     /// An id, or `all`.
     pub environment: String,
     pub environments: Vec<String>,
+    /// Of the caller's flows, also of those that a team's filter leaves out.
+    pub teams: Vec<String>,
     pub(super) source: Source,
     pub(super) viewer: Arc<str>,
+    /// In the order of their numbers.
     pub(super) flows: Vec<KnownFlow>,
     /// The caller has asked for this one flow.
     pub(super) is_named: bool,
@@ -60,7 +66,9 @@ impl Scope {
             all.environments.extend_from_slice(&scope.environments);
             all.flows.extend_from_slice(&scope.flows);
             all.lacks.extend(scope.lacks.clone());
+            all.teams = team::distinct(all.teams.iter().chain(&scope.teams));
         }
+        all.flows.sort_by_key(|flow| flow.number);
         all
     }
 
@@ -74,13 +82,38 @@ impl Scope {
         self.flows.iter().filter(|flow| flow.may_read())
     }
 
-    /// The same, for a query.
+    /// For a search.
+    pub fn names(&self) -> Vec<(FlowNumber, &str)> {
+        self.flows.iter().map(|flow| (flow.number, &*flow.flow.name)).collect()
+    }
+
+    /// The readable ones, for a query.
     pub fn readable_flows(&self) -> ReadableFlows {
         ReadableFlows(self.readable().map(|flow| flow.number).collect())
     }
 
     pub fn flow(&self, number: FlowNumber) -> Option<&KnownFlow> {
-        self.readable().find(|flow| flow.number == number)
+        self.listed(number).filter(|flow| flow.may_read())
+    }
+
+    /// Also one whose runs the caller may not read.
+    pub fn listed(&self, number: FlowNumber) -> Option<&KnownFlow> {
+        Some(&self.flows[self.flows.binary_search_by_key(&number, |flow| flow.number).ok()?])
+    }
+
+    /// A team is a filter, never a right.
+    pub fn of_team(mut self, given: Option<&str>) -> Self {
+        self.teams = team::distinct(self.flows.iter().filter_map(|flow| flow.flow.team.as_ref()));
+        if let Some(given) = given {
+            self.flows.retain(|flow| team::is_same(flow.flow.team.as_deref(), given));
+            self.is_part = true;
+        }
+        self
+    }
+
+    /// Refuses a team that has no flow, unless some flows could not be listed.
+    pub fn check_team(&self, given: Option<&str>) -> Result<()> {
+        team::check_is_among(given.filter(|_| self.missing_flows().next().is_none()), &self.teams)
     }
 
     /// Whether the caller may see and change what was decided about a flow. With the server's own credential, nobody
@@ -92,7 +125,19 @@ impl Scope {
     /// For what is to be read of some flows only.
     pub fn part(&self, keep: impl Fn(&KnownFlow) -> bool) -> Self {
         let flows = self.flows.iter().filter(|flow| keep(flow)).cloned().collect();
-        Self { flows, is_named: false, is_part: true, list_errors: Vec::new(), lacks: HashMap::new(), ..self.clone() }
+        Self {
+            environment: self.environment.clone(),
+            environments: self.environments.clone(),
+            teams: Vec::new(),
+            source: self.source,
+            viewer: self.viewer.clone(),
+            flows,
+            is_named: false,
+            is_part: true,
+            list_errors: Vec::new(),
+            missing_sources: self.missing_sources.clone(),
+            lacks: HashMap::new(),
+        }
     }
 
     /// Whether one of its flows has this id or this whole name.
@@ -145,6 +190,19 @@ impl Scope {
             missing
                 .because(Code::Stateless, "A stateless workflow keeps no run history, so its failures cannot be seen."),
         )
+    }
+
+    /// For a search among the runs of this status: the flows whose own `runData` leaves some of them out.
+    pub fn unstored_fields(&self, status: Option<&Status>) -> Option<Omission> {
+        let flows = Vec::from_iter(self.readable().filter(|flow| match flow.run_data.unwrap_or_default() {
+            RunDataMode::All => false,
+            RunDataMode::Failed => status.is_none_or(|status| status.phase() != Phase::Failed),
+            RunDataMode::Off => true,
+        }));
+        let names = first_names(flows.iter().map(|flow| &flow.flow.name), flows.len());
+        let missing = OmissionBuilder::new(Part::Fields, format!("Trigger data of {names}")).count(flows.len());
+        let why = "The operator has chosen not to store it (runData), so those runs are not found by it.";
+        (!flows.is_empty()).then(|| missing.because(Code::NotAvailable, why))
     }
 
     pub fn omissions(&self) -> Vec<Omission> {

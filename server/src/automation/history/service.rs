@@ -13,7 +13,7 @@ use super::fields::FieldReader;
 use super::on_demand::OnDemand;
 use super::rights::Rights;
 use super::writes::Writes;
-use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Remembered, Scope, Settings, flow_ref};
+use super::{BRIEF_PATIENCE, Directory, Pruner, Reader, Remembered, Scope, Settings, days_ago, flow_ref};
 use crate::automation::history::queries::StoredRun;
 use crate::automation::history::queries::{HistoryStore, KnownFlow};
 use crate::automation::inspect::diagnosis::{Diagnoses, Diagnosis};
@@ -106,6 +106,11 @@ impl History {
     pub async fn diagnose(&self, access: &Access, flow: &KnownFlow, stored: &StoredRun) -> Result<Arc<Diagnosis>> {
         let diagnosis = self.on_demand.causes.diagnose(access, flow, stored).await?;
         self.note_diagnosis(&flow_ref(flow), &stored.run.id, &diagnosis).await.map(|()| diagnosis)
+    }
+
+    /// The flow's runs that started before this are not kept.
+    pub async fn kept_from(&self, flow: &FlowRef) -> Result<i64> {
+        Ok(days_ago(self.store.keep_days(&self.source.key_of(flow)).await?.unwrap_or(self.settings.keep_days)))
     }
 
     pub fn key_of(&self, flow: &KnownFlow) -> FlowKey {

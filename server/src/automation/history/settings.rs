@@ -6,7 +6,7 @@ use std::time::Duration;
 use flowdesk_shared::runs::{Phase, Status};
 
 use super::{DAY_MS, MINUTE_MS};
-use crate::automation::history::queries::StoredRun;
+use crate::automation::history::queries::{KnownFlow, StoredRun};
 use crate::automation::inspect::run_data::{self, Fields, RunDataMode};
 use crate::support::time::now_ms;
 
@@ -25,6 +25,10 @@ pub struct Settings {
     pub run_data: RunDataMode,
     /// False with on-behalf-of, where the reader borrows its callers' tokens.
     pub has_own_credential: bool,
+}
+
+pub fn days_ago(days: NonZeroU32) -> i64 {
+    (now_ms() - i64::from(days.get()) * DAY_MS).max(0)
 }
 
 impl Settings {
@@ -56,7 +60,7 @@ impl Settings {
     }
 
     /// Between two readings of a flow's definition, which can be large.
-    pub(super) fn setup_interval_ms(&self) -> i64 {
+    pub fn setup_interval_ms(&self) -> i64 {
         60 * self.beat_ms()
     }
 
@@ -67,7 +71,17 @@ impl Settings {
 
     /// Runs that started before this are not kept.
     pub fn kept_from(&self) -> i64 {
-        (now_ms() - i64::from(self.keep_days.get()) * DAY_MS).max(0)
+        days_ago(self.keep_days)
+    }
+
+    /// The same for one flow, which may have a time of its own.
+    pub fn kept_from_in(&self, flow: &KnownFlow) -> i64 {
+        days_ago(flow.keep_days.unwrap_or(self.keep_days))
+    }
+
+    /// The earliest of that among these flows.
+    pub fn kept_from_among(&self, flows: &[KnownFlow]) -> i64 {
+        flows.iter().filter_map(|flow| flow.keep_days).map(days_ago).fold(self.kept_from(), i64::min)
     }
 
     /// Narrows a filter for a status to the runs whose fields are kept. `None` if it lets none of those through.

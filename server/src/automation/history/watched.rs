@@ -42,6 +42,7 @@ impl History {
             flows,
             is_named: false,
             is_part: false,
+            teams: Vec::new(),
             list_errors: Vec::new(),
             missing_sources: Vec::new(),
             source: self.source.kind(),

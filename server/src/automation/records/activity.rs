@@ -12,6 +12,9 @@ use crate::support::time::now_ms;
 /// Stands for a person in what the server does by itself.
 pub const BY_SERVER: &str = "Flowdesk";
 
+/// And for whoever has the command line.
+pub const BY_OPERATOR: &str = "Operator";
+
 pub struct NewActivity {
     pub flow: FlowKey,
     pub what: ActivityKind,
@@ -21,12 +24,25 @@ pub struct NewActivity {
     /// Its id.
     pub cause: Option<String>,
     pub note: Option<String>,
+    pub muted_from: Option<i64>,
     pub muted_until: Option<i64>,
+    pub assignee: Option<String>,
 }
 
 impl NewActivity {
     pub fn new(flow: FlowKey, what: ActivityKind, by: &str) -> Self {
-        Self { flow, what, by: by.into(), run_id: None, finding: None, cause: None, note: None, muted_until: None }
+        Self {
+            flow,
+            what,
+            by: by.into(),
+            run_id: None,
+            finding: None,
+            cause: None,
+            note: None,
+            muted_from: None,
+            muted_until: None,
+            assignee: None,
+        }
     }
 }
 
@@ -53,12 +69,19 @@ impl Write {
             "by_name",
             "at",
             "cause",
+            "muted_from",
+            "assignee",
         ];
         let at = now_ms();
         self.insert_all("activity", &columns, all, |row, _, new| {
             let row = new.flow.bound_to(row).bind(Uuid::new_v4().simple().to_string()).bind(new.run_id.clone());
             let row = row.bind(name_of(new.what)).bind(new.finding.map(name_of)).bind(new.note.clone());
-            row.bind(new.muted_until).bind(&new.by).bind(at).bind(new.cause.clone())
+            row.bind(new.muted_until)
+                .bind(&new.by)
+                .bind(at)
+                .bind(new.cause.clone())
+                .bind(new.muted_from)
+                .bind(new.assignee.clone())
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! What people have marked as handled, or muted.
+//! What people have marked as handled, muted or assigned.
 
 use flowdesk_shared::runs::Handled;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,18 @@ pub enum TargetKind {
     Run,
     Cause,
     Finding,
+    /// A maintenance window. The target is its decision's id.
+    Flow,
+    AssignedRun,
+    AssignedCause,
+}
+
+impl TargetKind {
+    pub const OF_RUNS: [Self; 2] = [Self::Run, Self::AssignedRun];
+
+    pub fn is_assignment(self) -> bool {
+        matches!(self, Self::AssignedRun | Self::AssignedCause)
+    }
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -24,8 +36,12 @@ pub struct Decided {
     pub id: String,
     pub kind: Named<TargetKind>,
     pub target: String,
+    pub muted_from: Option<i64>,
     pub muted_until: Option<i64>,
     pub earlier_muting: Option<i64>,
+    /// An assignment without one says that it is nobody's turn.
+    pub assignee: Option<String>,
+    pub earlier_assignee: Option<String>,
     pub cause: Option<String>,
     pub note: Option<String>,
     pub by_name: String,
@@ -38,7 +54,7 @@ impl Decided {
     }
 }
 
-/// A run, a cause or a kind of finding, in one flow.
+/// A run, a cause, a kind of finding or a window, in one flow.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub flow: FlowKey,
@@ -46,10 +62,14 @@ pub struct Target {
     pub id: String,
     /// The end of the muting that a new decision replaces.
     pub earlier_muting: Option<i64>,
+    pub earlier_assignee: Option<String>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Decision<'a> {
     pub id: &'a str,
+    pub assignee: Option<&'a str>,
+    pub muted_from: Option<i64>,
     pub muted_until: Option<i64>,
     /// The cause through which runs are marked.
     pub cause: Option<&'a str>,
@@ -58,13 +78,20 @@ pub struct Decision<'a> {
 }
 
 impl Store {
-    pub async fn handled_in_flow(&self, flow: &FlowKey) -> Result<Vec<Decided>> {
-        self.rows(built(&select("*", "decisions", is_about(flow, TargetKind::Run)))).await
+    /// The runs' marks and assignments.
+    pub async fn decided_in_flow(&self, flow: &FlowKey) -> Result<Vec<Decided>> {
+        self.rows(built(&select("*", "decisions", is_about(flow, &TargetKind::OF_RUNS)))).await
+    }
+
+    /// Ends a window now. The row stays until the alerts have told what is left open.
+    pub async fn end_window(&self, flow: &FlowKey, id: &str) -> Result<()> {
+        let mut window = update("decisions", is_about(flow, &[TargetKind::Flow]).add(col("target").eq(id)));
+        self.change(built(window.value("muted_until", now_ms()))).await.map(drop)
     }
 
     /// The runs' marks become their own, which neither opening their cause nor undoing its mark undoes.
     pub async fn affirm_handled(&self, flow: &FlowKey, run_ids: &[String], note: Option<&str>) -> Result<()> {
-        let mut marks = update("decisions", is_about(flow, TargetKind::Run).add(col("target").is_in(run_ids)));
+        let mut marks = update("decisions", is_about(flow, &[TargetKind::Run]).add(col("target").is_in(run_ids)));
         marks.value("id", Expr::cust("CASE WHEN cause IS NULL THEN id ELSE id || '-own' END"));
         marks.value("cause", Expr::null()).values(note.map(|note| ("note", note.into())));
         self.change(built(&marks)).await.map(drop)
@@ -82,17 +109,31 @@ impl Store {
         for targets in alike.flat_map(|alike| alike.chunks(500)) {
             let is_target = col("target").is_in(targets.iter().map(|target| &target.id));
             write
-                .change(built(&delete("decisions", is_about(&targets[0].flow, targets[0].kind).add(is_target))))
+                .change(built(&delete("decisions", is_about(&targets[0].flow, &[targets[0].kind]).add(is_target))))
                 .await?;
         }
-        if let Some(Decision { id, muted_until, cause, note, by }) = decision {
+        if let Some(Decision { id, assignee, muted_from, muted_until, cause, note, by }) = decision {
             let keys = ["source", "environment", "flow_id", "kind", "target"];
-            let (columns, at) =
-                ([&keys[..], &["id", "muted_until", "cause", "note", "by_name", "at", "earlier_muting"]], now_ms());
+            let (columns, at) = (
+                [
+                    &keys[..],
+                    &["id", "muted_until", "cause", "note", "by_name", "at", "earlier_muting"],
+                    &["muted_from", "assignee", "earlier_assignee"],
+                ],
+                now_ms(),
+            );
             write
                 .insert_all("decisions", &columns.concat(), targets, |row, _, target| {
                     let row = target.flow.bound_to(row).bind(name_of(target.kind)).bind(&target.id);
-                    row.bind(id).bind(muted_until).bind(cause).bind(note).bind(by).bind(at).bind(target.earlier_muting)
+                    let row = row
+                        .bind(id)
+                        .bind(muted_until)
+                        .bind(cause)
+                        .bind(note)
+                        .bind(by)
+                        .bind(at)
+                        .bind(target.earlier_muting);
+                    row.bind(muted_from).bind(assignee).bind(target.earlier_assignee.clone())
                 })
                 .await?;
         }
@@ -101,7 +142,7 @@ impl Store {
     }
 }
 
-fn is_about(flow: &FlowKey, kind: TargetKind) -> Cond {
+fn is_about(flow: &FlowKey, kinds: &[TargetKind]) -> Cond {
     let is_there = col("source").eq(flow.source).and(col("environment").eq(&flow.environment));
-    all![is_there, col("flow_id").eq(&flow.flow_id), col("kind").eq(name_of(kind))]
+    all![is_there, col("flow_id").eq(&flow.flow_id), col("kind").is_in(kinds.iter().map(name_of))]
 }

@@ -1,6 +1,7 @@
 //! Each flow's failures in which nothing has succeeded: the open ones of any age, and those of a period.
 //!
-//! The database counts the failures that stand alone. Only those in a chain, a family or a plan, or marked, are loaded.
+//! The database counts the failures that stand alone, or that a resubmission has recovered at once. Only those in
+//! another chain, a family or a plan, or marked, are loaded.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -9,6 +10,7 @@ use flowdesk_shared::plans::SkipReason;
 use flowdesk_shared::runs::Advice;
 
 use super::Standings;
+use super::assignments::Assignments;
 use super::trial_advice;
 use crate::automation::Context;
 use crate::automation::history::Scope;
@@ -40,6 +42,7 @@ pub struct Unrecovered {
     pub is_planned: bool,
     /// What counts in place of their cause's advice.
     pub trial_advice: Option<Advice>,
+    pub assignee: Option<String>,
 }
 
 /// By flow. `unsent` are the ids of the runs that the caller's plans have yet to send.
@@ -54,19 +57,23 @@ pub async fn backlogs(
     let since = store.oldest_failure(&flows).await?.map_or(period.start, |oldest| oldest.min(period.start));
     let mut ids = store.repeat_ids(&flows, since - CLOCK_MARGIN_MS).await?;
     ids.extend(unsent.iter().chain(advice.keys()).cloned());
-    ids.extend(store.handled_since(&flows, since - CLOCK_MARGIN_MS).await?.into_iter().map(|(_, it)| it.target));
+    ids.extend(store.decided_since(&flows, since - CLOCK_MARGIN_MS).await?.into_iter().map(|(_, it)| it.target));
     let standings = Standings::read(history, scope, ids, since - CLOCK_MARGIN_MS).await?;
 
+    let assignments = Assignments::read(history, scope).await?;
     let (mut backlogs, mut loaded) = (HashMap::new(), Vec::new());
     for flow in scope.readable() {
         let mut failures: Vec<_> =
             standings.runs(flow.number).iter().filter(|it| it.run.failed_at().is_some()).collect();
         failures.sort_by(|a, b| b.run.position().cmp(&a.run.position()));
         loaded.extend(failures.iter().map(|stored| stored.number));
-        backlogs.insert(flow.number, (flow, Backlog::of_loaded(flow, &failures, &standings, period, unsent, &advice)));
+        backlogs.insert(
+            flow.number,
+            (flow, Backlog::of_loaded(flow, &failures, &standings, period, unsent, &advice, &assignments)),
+        );
     }
     for group in store.failure_groups(&flows, period, &loaded).await? {
-        backlogs.entry(group.flow).and_modify(|(flow, backlog)| backlog.add_alone(flow, group));
+        backlogs.entry(group.flow).and_modify(|(flow, backlog)| backlog.add_alone(flow, group, &assignments));
     }
     Ok(backlogs.into_iter().map(|(number, (_, backlog))| (number, backlog)).collect())
 }
@@ -80,6 +87,7 @@ impl Backlog {
         period: &Range<i64>,
         unsent: &HashSet<String>,
         advice: &HashMap<String, Advice>,
+        assignments: &Assignments,
     ) -> Self {
         let (chains, mut backlog) = (standings.chains(flow.number), Self::default());
         let (mut roots, mut roots_in_period) = (HashSet::new(), HashSet::new());
@@ -100,13 +108,14 @@ impl Backlog {
                     is_in_period,
                     is_planned: unsent.contains(&run.id),
                     trial_advice: advice.get(&run.id).copied(),
+                    assignee: assignments.of_run(stored, chains),
                 }),
             }
         }
         Self { failed: roots_in_period.len() as u32, ..backlog }
     }
 
-    fn add_alone(&mut self, flow: &KnownFlow, group: FailureGroup) {
+    fn add_alone(&mut self, flow: &KnownFlow, group: FailureGroup, assignments: &Assignments) {
         let is_gone = group.is_forgotten != 0 || flow.is_deleted;
         let (is_superseded, is_redelivered) = (group.is_superseded != 0, group.is_redelivered != 0);
         let reasons = [
@@ -120,8 +129,9 @@ impl Backlog {
         if is_in_period {
             self.failed += group.count as u32;
         }
-        if is_open || is_in_period {
+        if (is_open || is_in_period) && group.is_recovered == 0 {
             self.unrecovered.push(Unrecovered {
+                assignee: assignments.of_group(&group),
                 group,
                 skip,
                 is_open,

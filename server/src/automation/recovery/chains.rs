@@ -22,6 +22,7 @@ pub struct Chains {
     attempts: HashMap<String, Attempt>,
     /// By the id of the first run.
     handled: HashMap<String, Handled>,
+    assignees: HashMap<String, Option<String>>,
 }
 
 /// Whether a run may be resubmitted.
@@ -74,13 +75,21 @@ impl Chains {
 
     pub fn of(linked: &Linked) -> Self {
         let runs: Vec<_> = linked.runs.iter().map(|stored| Arc::new(stored.run.clone())).collect();
-        Self::new(&runs, &linked.attempts).with_handled(&linked.handled)
+        Self::new(&runs, &linked.attempts).with_decided(&linked.decided)
     }
 
-    pub fn with_handled(self, runs: &[Decided]) -> Self {
+    pub fn with_decided(self, runs: &[Decided]) -> Self {
         let root_of = |id: &String| self.root(self.spellings.get(&id.to_ascii_lowercase()).unwrap_or(id)).to_owned();
-        let handled = runs.iter().map(|run| (root_of(&run.target), run.handled())).collect();
-        Self { handled, ..self }
+        let (mut assigned, handled): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.kind.0.is_assignment());
+        assigned.sort_by_key(|run| run.at);
+        let assignees = assigned.iter().map(|run| (root_of(&run.target), run.assignee.clone())).collect();
+        let handled = handled.iter().map(|run| (root_of(&run.target), run.handled())).collect();
+        Self { handled, assignees, ..self }
+    }
+
+    /// Whose turn it is, or that it is nobody's, if any run of the chain was assigned.
+    pub fn assignment(&self, id: &str) -> Option<&Option<String>> {
+        self.assignees.get(self.root(id))
     }
 
     /// Whichever run of the chain was marked.

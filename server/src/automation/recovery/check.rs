@@ -115,7 +115,7 @@ pub async fn check(
         flow: flow.clone(),
         last_triggered: others.iter().filter(|run| chains.root(&run.id) == run.id).map(|run| run.started).max(),
         unlisted: unlisted.cloned(),
-        chains: chains.with_handled(&context.store.handled_in_flow(&context.source.key_of(flow)).await?),
+        chains: chains.with_decided(&context.store.decided_in_flow(&context.source.key_of(flow)).await?),
         next_attempt: AttemptKey {
             flow: context.source.key_of(flow),
             run_id: run.id.clone(),
@@ -133,7 +133,7 @@ async fn runs_since(
     since: Timestamp,
     must_go_deep: bool,
 ) -> Result<Vec<Arc<SourceRun>>> {
-    if since.as_millisecond() < context.history.settings.kept_from() {
+    if since.as_millisecond() < context.history.kept_from(flow).await? {
         return context.live.all_since(access, flow, since, Duration::ZERO).await;
     }
     let (runs, complete_from) = context.live.newest(access, flow, since, must_go_deep).await?;

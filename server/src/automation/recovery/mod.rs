@@ -1,5 +1,6 @@
 //! Starting runs again or anew, one at a time or by a plan, and none twice. Plans also cancel a flow's runs.
 
+mod assignments;
 mod backlog;
 mod chains;
 mod check;
@@ -16,6 +17,7 @@ mod trials;
 pub mod view;
 mod way;
 
+pub use assignments::{Assignee, keep_assigned};
 pub use backlog::{Backlog, Unrecovered, backlogs};
 pub use chains::Chains;
 pub use expiry::Expiry;

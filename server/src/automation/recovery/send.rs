@@ -11,6 +11,7 @@ use tokio::time::sleep;
 
 use super::check::is_handled;
 use crate::automation::Context;
+use crate::automation::records::decisions::TargetKind;
 use crate::automation::records::ledger::{AttemptKey, AttemptKind, AttemptState, Purpose};
 use crate::automation::sources::{Access, FlowRef, Start};
 use crate::support::error::{Error, Kind, Result};
@@ -52,8 +53,9 @@ pub async fn send(context: &Context, access: &Access, sending: Sending) -> Resul
         context.source.ready_to_write(&access).await?;
         if !context.store.claim_attempt(key, &access.caller, purpose, ms_after(CLAIM)).await? {
             // It may have been marked since the check.
-            let handled = context.store.handled_in_flow(&key.flow).await?;
-            let handled = handled.iter().find(|handled| handled.target == key.run_id);
+            let handled = context.store.decided_in_flow(&key.flow).await?;
+            let handled =
+                handled.iter().find(|handled| handled.kind.0 == TargetKind::Run && handled.target == key.run_id);
             return handled.map_or(Ok(Sent::Overtaken), |run| Err(is_handled(&run.handled())));
         }
         let mut answer = ask(&context, &access, &sending).await;

@@ -25,10 +25,10 @@ const CANCELLING_MS: i64 = 3_600_000;
 /// An answer about a run that was read from the service is still good without what the history adds.
 const HISTORY_PATIENCE: Duration = Duration::from_millis(400);
 
-/// The database's part of a flow's chains: what was sent, and what was marked as handled.
+/// The database's part of a flow's chains: what was sent, and what was marked or assigned.
 pub async fn records(context: &Context, flow: &FlowRef) -> Result<(Vec<Attempt>, Vec<Decided>)> {
     let key = context.source.key_of(flow);
-    tokio::try_join!(context.store.attempts_in_flow(&key), context.store.handled_in_flow(&key))
+    tokio::try_join!(context.store.attempts_in_flow(&key), context.store.decided_in_flow(&key))
 }
 
 /// A run that the caller has just read from the service.
@@ -85,6 +85,7 @@ async fn row(
         recovered: run.phase() != Phase::Succeeded && chains.has_succeeded(&run.id),
         resubmission: chains.open_resubmission(&run.id),
         handled: chains.handled(&run.id).filter(|_| has_failed).cloned(),
+        assignee: chains.assignment(&run.id).cloned().flatten().filter(|_| has_failed),
         ..Run::default()
     }
 }

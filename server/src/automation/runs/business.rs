@@ -59,20 +59,31 @@ pub struct Business {
     omissions: Vec<Omission>,
 }
 
-/// Fails only if the run has no such step or iteration.
+/// Fails only if the run has no such step or iteration. `is_off` is the flow's own `runData`.
 pub async fn read(
     context: &Context,
     access: &Access,
     flow: &Arc<FlowRef>,
     run: &SourceRun,
     step: Option<&WantedStep>,
+    is_off: bool,
 ) -> Result<Business> {
     let (trigger, step, children, parent) = tokio::join!(
         access.in_time(&context.jobs, |access| {
             let (run_data, flow, run) = (context.run_data.clone(), flow.clone(), run.clone());
-            async move { run_data.trigger(&access, &flow, &run).await }
+            async move {
+                match is_off {
+                    true => Ok(Arc::new(TriggerData::without_data(&run, Some(Withheld::Off)))),
+                    false => run_data.trigger(&access, &flow, &run).await,
+                }
+            }
         }),
-        async { Some(read_step(context, access, flow, run, step?).await) },
+        async {
+            Some(match is_off {
+                true => Ok((withheld_step(step?, Withheld::Off), Vec::new())),
+                false => read_step(context, access, flow, run, step?).await,
+            })
+        },
         access.in_time(&context.jobs, |access| {
             let (families, flow, run) = (context.families.clone(), flow.clone(), run.clone());
             async move { families.children(&access, &flow, &run).await }

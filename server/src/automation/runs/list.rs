@@ -64,7 +64,11 @@ async fn find<'a>(
     query: &Query,
     purpose: &str,
 ) -> Result<Found<'a>> {
-    let mut scope = context.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
+    let mut scope = context
+        .history
+        .scope(access, args.environment.as_deref(), args.flow.as_deref())
+        .await?
+        .of_team(args.team.as_deref());
     let (positions, lacking) = match query.is_search() {
         true => search(context, access, &mut scope, query, purpose).await?,
         false => (newest(context, access, &mut scope, query, purpose).await?, Vec::new()),
@@ -83,6 +87,7 @@ async fn read_page(
     let finds: Vec<_> = sources.iter().map(|it| find(it, access, args, query, purpose)).collect();
     let (found, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(finds).await))?;
     let scope = Scope::joined(&Vec::from_iter(found.iter().map(|found| &found.scope)), down);
+    scope.check_team(args.team.as_deref())?;
     let mut positions: Vec<_> = found.iter().flat_map(|found| found.positions.clone()).collect();
     positions.sort_by_key(|position| (position.0 != Match::Exact, Reverse(position.1)));
     let (mut omissions, missed) = missing_runs(context, &scope, query, &positions);
@@ -97,6 +102,7 @@ async fn read_page(
     let mut runs: Vec<_> = shown.iter().filter_map(|position| rows.remove(&position.1)).collect();
     let mut page = RunList {
         as_of: Some(scope.as_of()),
+        teams: scope.teams.clone(),
         coverage: Some(coverage(context, &scope, query).await?),
         id_only_flows: id_only_flows(context, &scope, query),
         incomplete: few(omissions),
@@ -112,7 +118,7 @@ async fn read_page(
 }
 
 fn selected(context: &Context, scope: &Scope, query: &Query) -> RunSelection {
-    let period = query.period.start.max(context.history.settings.kept_from())..query.period.end;
+    let period = query.period.start.max(context.history.settings.kept_from_among(scope.flows()))..query.period.end;
     RunSelection { flows: scope.readable_flows(), period, status: query.status.clone() }
 }
 
@@ -158,12 +164,12 @@ async fn search(
     let selection = RunSelection { status, ..selected(context, scope, query) };
     let others = on_demand.for_search(access, scope.part(|_| true), &selection.period);
     let (unread, others) = tokio::try_join!(on_demand.fields(access, scope, &selection, purpose, PATIENCE), others)?;
-    omissions.extend(unread.into_iter().chain(others));
+    omissions.extend(unread.into_iter().chain(others).chain(scope.unstored_fields(selection.status.as_ref())));
     // The service may have denied the caller a flow meanwhile.
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
     let children = context.history.readable_children(scope, true).await?;
     Ok((
-        store.search(scope.flows(), &selection, &children, &query.text, query.after, query.limit + 1).await?,
+        store.search(&scope.names(), &selection, &children, &query.text, query.after, query.limit + 1).await?,
         omissions,
     ))
 }

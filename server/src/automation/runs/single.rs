@@ -20,6 +20,7 @@ use crate::automation::recovery::Chains;
 use crate::automation::recovery::view;
 use crate::automation::sources::{Access, FlowRef, SourceRun};
 use crate::platform::identity::Caller;
+use crate::support::error::Kind;
 use crate::support::error::{Error, Result};
 use crate::support::omission::OmissionBuilder;
 use crate::support::size;
@@ -49,10 +50,11 @@ pub async fn detail(context: &Context, caller: &Caller, args: GetRunArgs) -> Res
         }
         found => found?,
     };
+    let (found, is_off) = heeding_operator(context, access, &args, found).await?;
     let extra_room = size::extra_room(args.full);
     let (mut detail, business) = match found {
         Found::Live(flow, run) => {
-            let (mut detail, business) = live(context, access, &flow, &run, step.as_ref()).await?;
+            let (mut detail, business) = live(context, access, &flow, &run, step.as_ref(), is_off).await?;
             if args.full == Some(true) {
                 add_cut_steps(context, access, &flow, &mut detail).await;
             }
@@ -73,12 +75,34 @@ pub async fn detail(context: &Context, caller: &Caller, args: GetRunArgs) -> Res
     Ok(detail)
 }
 
+/// An erased run is shown as it is stored, and not read again. Also says whether the flow's own `runData` is off.
+async fn heeding_operator(
+    context: &Context,
+    access: &Access,
+    args: &GetRunArgs,
+    found: Found,
+) -> Result<(Found, bool)> {
+    let Found::Live(flow, run) = &found else { return Ok((found, false)) };
+    // Without the database, the caller still sees what their own credential reads.
+    let withholding =
+        timeout(STORED_PATIENCE, context.history.store.withholding(&context.source.key_of(flow), &run.id)).await;
+    let (is_off, is_erased) = withholding.ok().and_then(Result::ok).unwrap_or_default();
+    if !is_erased {
+        return Ok((found, is_off));
+    }
+    let erased = Kind::Refused.because("The run's data was erased, and is not read again.").coded(Code::Erased);
+    let args = GetRunArgs { run_id: run.id.clone(), flow: Some(flow.id.clone()), ..args.clone() };
+    let stored = finder::in_history(&context.history, access, &args).await?.ok_or_else(|| erased.clone())?;
+    Ok((Found::Stored(Box::new(stored), erased), is_off))
+}
+
 async fn live(
     context: &Context,
     access: &Access,
     flow: &Arc<FlowRef>,
     run: &Arc<SourceRun>,
     step: Option<&WantedStep>,
+    is_off: bool,
 ) -> Result<(RunDetail, Business)> {
     let (diagnosis, resubmissions, business) = tokio::join!(
         access.in_time(&context.jobs, |access| {
@@ -86,7 +110,7 @@ async fn live(
             async move { diagnoses.diagnose(&access, &flow, &run).await }
         }),
         read_resubmissions(context, access, flow, run),
-        business::read(context, access, flow, run, step),
+        business::read(context, access, flow, run, step, is_off),
     );
     let (Resubmissions { chains, events, omission }, business) = (resubmissions?, business?);
     let mut incomplete = Vec::from_iter(omission);
@@ -176,7 +200,7 @@ async fn read_resubmissions(
     let mut events: Vec<_> =
         attempts.iter().filter(|attempt| attempt.run_id.eq_ignore_ascii_case(&run.id)).map(event).collect();
     events.drain(..events.len().saturating_sub(HISTORY_SHOWN));
-    let chains = Chains::new([run].into_iter().chain(&linked), &attempts).with_handled(&handled);
+    let chains = Chains::new([run].into_iter().chain(&linked), &attempts).with_decided(&handled);
     Ok(Resubmissions { chains, events, omission })
 }
 

@@ -57,6 +57,11 @@ impl Access {
         Self { began: Instant::now().checked_sub(PATIENCE - BRIEF_MOMENT).unwrap_or(self.began), ..self.clone() }
     }
 
+    /// For a request that the answer is good without.
+    pub(super) fn without_challenges(&self) -> Self {
+        Self { caller: self.caller.without_challenges(), ..self.clone() }
+    }
+
     pub fn is_background(&self) -> bool {
         self.pace.is_some()
     }

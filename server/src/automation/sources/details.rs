@@ -18,8 +18,6 @@ pub struct FlowDetails {
     pub connections: Vec<ConnectionReference>,
     /// What a Consumption workflow sets its definition's parameters to.
     pub parameter_values: Value,
-    /// An Entra object id.
-    pub owner_id: Option<String>,
     pub last_modified: Option<Timestamp>,
     /// What other flows call this one by.
     pub workflow_entity_id: Option<String>,
@@ -34,7 +32,6 @@ impl From<Flow> for FlowDetails {
             definition: Value::Null,
             connections: Vec::new(),
             parameter_values: Value::Null,
-            owner_id: None,
             last_modified: None,
             workflow_entity_id: None,
             estimated_suspension: None,
@@ -73,13 +70,25 @@ pub struct ConnectionReference {
     pub is_invokers: bool,
 }
 
-/// A connection that the service cannot use.
+/// As their directory knows them.
+#[derive(Clone, Default)]
+pub struct Person {
+    pub name: Option<String>,
+    pub addresses: Vec<String>,
+    /// Their account is disabled or deleted.
+    pub has_left: bool,
+}
+
+/// One of an environment's connections.
 #[derive(Clone, Debug)]
-pub struct BrokenConnection {
+pub struct ListedConnection {
     /// See [`ConnectionReference::connection_name`].
     pub id: String,
-    /// Such as `Unauthorized`. The message that comes with it is about the connection's owner.
-    pub code: String,
+    pub connector: String,
+    /// An Entra object id.
+    pub owner_id: Option<String>,
+    /// Why the service cannot use it, such as `Unauthorized`. The message that comes with that is about its owner.
+    pub error: Option<String>,
     pub changed: Option<Timestamp>,
 }
 

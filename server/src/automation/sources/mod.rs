@@ -26,12 +26,14 @@ use crate::support::error::{Error, Kind, Result};
 pub use crate::model::source_run::{Action, Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
 pub use demo::Demo;
-pub use details::{BrokenConnection, ConnectionReference, FlowDetails, FlowHandle, FlowVersion, STATELESS, Suspension};
+pub use details::{
+    ConnectionReference, FlowDetails, FlowHandle, FlowVersion, ListedConnection, Person, STATELESS, Suspension,
+};
 pub use engine::{HELD_BACK, status_named, without_half_pairs};
 pub use logic_apps::LogicApps;
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
-pub use power_automate::{ConnectionsApi, PowerAutomate, Reach};
+pub use power_automate::{ConnectionsApi, Graph, PowerAutomate, Reach};
 pub use shapes::Shapes;
 pub use start::{Start, TriggerRequest};
 
@@ -202,7 +204,17 @@ pub trait RunSource: Send + Sync {
     async fn trigger_checks(&self, access: &Access, flow: &FlowRef, likely_name: Option<&str>) -> Result<Vec<Action>>;
 
     /// `None` if this source does not read the status of connections.
-    async fn broken_connections(&self, _access: &Access, _environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
+    async fn connections(&self, _access: &Access, _environment: &str) -> Result<Option<Vec<ListedConnection>>> {
+        Ok(None)
+    }
+
+    /// `None` if this source knows no names.
+    async fn person(&self, _access: &Access, _id: &str) -> Result<Option<Person>> {
+        Ok(None)
+    }
+
+    /// The ids of the people who may change a flow. `None` if a group or an app may too, or the source cannot tell.
+    async fn owners(&self, _access: &Access, _flow: &FlowRef) -> Result<Option<Vec<String>>> {
         Ok(None)
     }
 

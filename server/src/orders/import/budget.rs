@@ -4,9 +4,9 @@ use flowdesk_shared::orders::BudgetPeriod;
 use unicode_normalization::UnicodeNormalization;
 
 use super::price::Prices;
-use super::sheet::Cell;
-use super::values::{MAX_NAME_CHARS, text};
+use super::values::MAX_NAME_CHARS;
 use crate::orders::budget::Budget;
+use crate::platform::table::{Cell, text};
 use crate::support::text::{is_among, quoted};
 
 const PERIODS: [(BudgetPeriod, &str); 3] = [

@@ -5,14 +5,13 @@ use std::ops::Range;
 
 use flowdesk_shared::orders::Article;
 
-use super::columns::Column;
 use super::moves::Moves;
 use super::price::Prices;
-use super::sheet::Cell;
-use super::values::{MAX_NAME_CHARS, check_currency, key, price_unit, text};
+use super::values::{MAX_NAME_CHARS, check_currency, key, price_unit};
 use super::{Warnings, approvers, budget};
 use crate::orders::queries::catalog::{CostCenterRule, List};
 use crate::platform::store::{Store, Write};
+use crate::platform::table::{Cell, Column, text};
 use crate::support::error::Result;
 
 const CURRENCY: Column = Column {

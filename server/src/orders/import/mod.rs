@@ -2,36 +2,30 @@
 
 mod approvers;
 mod budget;
-mod columns;
 mod currency;
-mod delimited;
 mod heading;
 mod lists;
 mod moves;
 mod price;
-mod sheet;
 mod values;
-mod workbook;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 
-use self::columns::{Header, HeaderSearch};
 use self::heading::Unit;
 use self::price::Prices;
-use self::sheet::{Cell, Row};
 use super::currency::DEFAULT_CURRENCY;
 use crate::orders::queries::catalog::{List, Origin};
 use crate::platform::store::Store;
+use crate::platform::table::{self, Cell, Header, HeaderSearch, Row};
 use crate::support::text::quoted;
 
 pub use lists::Entry;
 
 const ROWS_PER_STEP: usize = 5_000;
-const PROBLEMS_SHOWN: usize = 10;
 
 /// What is allowed but may be a slip, each with what it concerns.
 type Warnings = Vec<(&'static str, Vec<String>)>;
@@ -66,8 +60,8 @@ impl<T: Entry> Import<T> {
                      To change the currency, import the catalogue first"
                 );
             }
-            let mut search = HeaderSearch::new(T::COLUMNS, columns)?;
-            let rows = sheet::read(path, &mut search)?;
+            let mut search = HeaderSearch::new(T::COLUMNS, heading::normal, columns)?;
+            let rows = table::read(path, &mut search)?;
             Self::of_rows(rows, search.header, currency.or(sold_in.as_deref()))
         };
         read().with_context(|| format!("{} was not imported, and nothing has changed", path.display()))
@@ -145,28 +139,16 @@ impl<T: Entry> Import<T> {
 }
 
 fn entries<T: Entry>(rows: Vec<Row>, prices: &[Prices]) -> anyhow::Result<Vec<T>> {
-    let (mut entries, mut lines, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
-    for Row { line, cells } in rows {
-        let entry =
-            T::read(&cells, prices).and_then(|entry| match *lines.entry(entry.key().to_owned()).or_insert(line) {
-                first if first == line => Ok(entry),
-                first => {
-                    Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key())))
-                }
-            });
-        match entry {
-            Ok(entry) => entries.push(entry),
-            Err(problem) => problems.push(format!("line {line}: {problem}.")),
+    let mut lines = HashMap::new();
+    table::each_row(rows, |Row { line, cells }| {
+        let entry = T::read(&cells, prices)?;
+        match *lines.entry(entry.key().to_owned()).or_insert(line) {
+            first if first == line => Ok(entry),
+            first => {
+                Err(format!("duplicate {} {}, repeated from line {first}", T::COLUMNS[0].name, quoted(entry.key())))
+            }
         }
-    }
-    if problems.len() > PROBLEMS_SHOWN {
-        let more = problems.drain(PROBLEMS_SHOWN..).count();
-        problems.push(format!("and {more} more lines."));
-    }
-    if !problems.is_empty() {
-        bail!("{}", problems.join("\n"));
-    }
-    Ok(entries)
+    })
 }
 
 impl fmt::Display for Changes {

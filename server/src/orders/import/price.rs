@@ -4,7 +4,7 @@ use flowdesk_shared::orders::MAX_PRICE_CENTS;
 
 use super::currency;
 use super::heading::{Unit, is_cents, words};
-use super::sheet::Cell;
+use crate::platform::table::Cell;
 use crate::support::text::quoted;
 
 const NOT_AN_AMOUNT: &str = "is not an amount";

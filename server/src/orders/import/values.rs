@@ -1,28 +1,11 @@
 //! A cell as a name, a key, a currency or a price unit. Each error is a whole sentence but for its full stop.
 
-use super::sheet::Cell;
 use super::{currency, heading, price};
-use crate::support::text::{one_line, quoted};
+use crate::platform::table::{Cell, text};
+use crate::support::text::quoted;
 
 const MAX_KEY_CHARS: usize = 64;
 pub const MAX_NAME_CHARS: usize = 300;
-
-pub fn text(cell: &Cell, name: &str, max_chars: usize) -> Result<String, String> {
-    let text = match cell {
-        Cell::Empty => String::new(),
-        Cell::Text(text) => one_line(text),
-        Cell::Number(number) => one_line(&number.shown()),
-        Cell::Unusable(what) => return Err(format!("the {name} is {what}. Format the column as text")),
-    };
-    match text.chars().count() {
-        0 => Err(format!("the {name} is missing")),
-        length if length > max_chars => Err(format!("the {name} is longer than {max_chars} characters")),
-        _ if text.contains(char::REPLACEMENT_CHARACTER) => {
-            Err(format!("the {name} has a damaged character. Save the file as UTF-8 again"))
-        }
-        _ => Ok(text),
-    }
-}
 
 pub fn key(cell: &Cell, name: &str) -> Result<String, String> {
     let key = text(cell, name, MAX_KEY_CHARS)?;

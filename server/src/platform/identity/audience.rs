@@ -11,6 +11,8 @@ pub enum Audience {
     Azure(Cloud),
     /// Power Apps, in the public cloud.
     Connections,
+    /// For owners' names.
+    Graph(Cloud),
 }
 
 impl Audience {
@@ -19,6 +21,7 @@ impl Audience {
             Self::Flows(_) | Self::Environments(_) => "Power Automate",
             Self::Azure(_) => "Logic Apps",
             Self::Connections => "the status of connections",
+            Self::Graph(_) => "Microsoft Graph",
         }
     }
 
@@ -29,6 +32,7 @@ impl Audience {
             Self::Environments(_) => "FLOWDESK_ENVIRONMENT_TOKEN",
             Self::Azure(_) => "FLOWDESK_ARM_TOKEN",
             Self::Connections => "FLOWDESK_CONNECTIONS_TOKEN",
+            Self::Graph(_) => "FLOWDESK_GRAPH_TOKEN",
         }
     }
 
@@ -39,6 +43,7 @@ impl Audience {
             Self::Environments(cloud) => format!("https://{}", cloud.hosts().platform),
             Self::Azure(cloud) => format!("https://{}", cloud.azure().api),
             Self::Connections => "https://service.powerapps.com/".into(),
+            Self::Graph(cloud) => format!("https://{}", cloud.graph()),
         }
     }
 
@@ -62,6 +67,7 @@ impl Audience {
             Self::Environments(_) => "Power Platform API permissions",
             Self::Azure(_) => "Azure Service Management permission user_impersonation",
             Self::Connections => "PowerApps Service permission User",
+            Self::Graph(_) => "Microsoft Graph permission User.Read.All",
         }
     }
 }

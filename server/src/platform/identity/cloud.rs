@@ -52,6 +52,16 @@ impl Cloud {
         }
     }
 
+    /// Microsoft Graph's host.
+    pub fn graph(self) -> &'static str {
+        match self {
+            Self::Public | Self::Gcc => "graph.microsoft.com",
+            Self::GccHigh => "graph.microsoft.us",
+            Self::Dod => "dod-graph.microsoft.us",
+            Self::China => "microsoftgraph.chinacloudapi.cn",
+        }
+    }
+
     pub fn hosts(self) -> &'static Hosts {
         match self {
             Self::Public => &Hosts {

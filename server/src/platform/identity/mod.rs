@@ -69,6 +69,10 @@ impl Caller {
         self.claims_challenge.as_ref()?.get().map(String::as_str)
     }
 
+    pub fn without_challenges(&self) -> Self {
+        Self { claims_challenge: None, ..self.clone() }
+    }
+
     pub fn is_local(&self) -> bool {
         &*self.id == LOCAL_ID
     }

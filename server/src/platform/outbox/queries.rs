@@ -133,6 +133,10 @@ impl Store {
         write.commit().await
     }
 
+    pub async fn replace_event(&self, id: &str, body: &str) -> Result<()> {
+        self.change(query("UPDATE outbox_events SET body = $2 WHERE id = $1").bind(id).bind(body)).await.map(drop)
+    }
+
     pub async fn postpone_event(&self, id: &str, failure: &str, due_at: i64) -> Result<()> {
         let update = query("UPDATE outbox_events SET last_failure = $1, due_at = $2 WHERE id = $3");
         self.change(update.bind(failure).bind(due_at).bind(id)).await.map(drop)

@@ -21,7 +21,9 @@ pub fn Entry(entry: Activity) -> impl IntoView {
         subject,
         note: remark,
         finding,
+        from,
         until,
+        assignee,
         plan_id,
         count,
         cause,
@@ -38,7 +40,9 @@ pub fn Entry(entry: Activity) -> impl IntoView {
     let finding = finding.map_or("", |kind| labels::finding_kind(kind).1.get());
     let count = count.map(|count| Text::RunCount.count(count)).unwrap_or_default();
     let until = until.map(|until| Text::MutedUntil.with(&[&format::time(until)])).unwrap_or_default();
-    let about = dotted(&[&names.next().unwrap_or_default(), &count, finding, &until, &by]);
+    let from = from.map(|from| Text::MaintenanceFrom.with(&[&format::time(from)])).unwrap_or_default();
+    let assignee = assignee.map(|name| Text::AssignedTo.with(&[&name])).unwrap_or_default();
+    let about = dotted(&[&names.next().unwrap_or_default(), &count, finding, &from, &until, &assignee, &by]);
     let why = cause.or(code.map(|code| problems::of_code(code).into())).unwrap_or_default();
     let reopen = decision.map(|id| {
         let target = MarkArgs { decision: Some(id.clone()), environment: Some(environment), ..MarkArgs::default() };
@@ -75,6 +79,8 @@ fn what(entry: &Activity) -> (Tone, Text) {
         Kind::Cancelled
         | Kind::SwitchedOff
         | Kind::Muted
+        | Kind::Maintenance
+        | Kind::Erased
         | Kind::PlanStopped
         | Kind::PlanLeftOut
         | Kind::PlanDiscarded => Tone::Off,
@@ -85,6 +91,8 @@ fn what(entry: &Activity) -> (Tone, Text) {
         | Kind::Started
         | Kind::Configured
         | Kind::Unmuted
+        | Kind::Assigned
+        | Kind::Unassigned
         | Kind::Reopened
         | Kind::PlanStarted
         | Kind::PlanReleased

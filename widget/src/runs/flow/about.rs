@@ -27,10 +27,21 @@ pub fn About(flow: FlowDetail) -> impl IntoView {
         ),
         (Text::Connections, (!connections.is_empty()).then(|| connections.join(", "))),
         (Text::LastChange, flow.last_modified.map(format::time)),
-        (Text::Owner, flow.owner),
+        (Text::Owner, flow.owner_name.or(flow.owner)),
+        (Text::Team, flow.team.filter(|_| !use_chat().can_write())),
+        (Text::FieldsKept, flow.run_data.and_then(|mode| fields_kept(&mode)).map(Into::into)),
+        (Text::RunsKept, flow.keep_days.map(|days| format::span(&format!("{days}d")))),
     ];
     let facts = facts.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
     view! { <Facts facts /> }
+}
+
+fn fields_kept(mode: &str) -> Option<Text> {
+    match mode {
+        "failed" => Some(Text::OfFailuresOnly),
+        "off" => Some(Text::NoneStored),
+        _ => None,
+    }
 }
 
 fn trigger_name(FlowTrigger { name, kind, .. }: FlowTrigger) -> String {

@@ -1,4 +1,4 @@
-//! What Flowdesk keeps about a flow: the fields that name its runs and tell its items apart, and how often it must run.
+//! What Flowdesk keeps about a flow: its team, the fields that name its runs and tell its items apart, and how often it must run.
 
 use flowdesk_shared::flows::{ConfigureFlow, ConfigureFlowArgs, FlowDetail};
 use leptos::prelude::*;
@@ -17,6 +17,7 @@ const WORKING_GAPS: [&str; 4] =
 
 #[derive(Clone, Copy)]
 enum Setting {
+    Team,
     SubjectField,
     KeyField,
     ExpectEvery,
@@ -26,6 +27,7 @@ impl Setting {
     /// The id of its control, its label, and its name for the model.
     fn names(self) -> (&'static str, Text, &'static str) {
         match self {
+            Self::Team => ("flow-team", Text::Team, "the team"),
             Self::SubjectField => ("subject-field", Text::SubjectField, "the subject field"),
             Self::KeyField => ("key-field", Text::KeyField, "the key field"),
             Self::ExpectEvery => ("expect-every", Text::ExpectEvery, "expectEvery"),
@@ -34,18 +36,20 @@ impl Setting {
 
     fn stored(self, flow: &FlowDetail) -> Option<String> {
         match self {
+            Self::Team => flow.team.clone(),
             Self::SubjectField => flow.subject_field.clone(),
             Self::KeyField => flow.key_field.clone(),
             Self::ExpectEvery => flow.expect_every.clone(),
         }
     }
 
-    /// The first stands for no value.
+    /// The first stands for no value. A team is typed.
     fn choices(self, flow: &FlowDetail, zone: &str) -> Vec<Choice> {
         let gaps = || {
             LONGEST_GAPS.map(String::from).into_iter().chain(WORKING_GAPS.map(|gap| format!("{gap} {zone}"))).collect()
         };
         let (unset, mut values, label): (_, _, fn(&str) -> String) = match self {
+            Self::Team => return Vec::new(),
             Self::SubjectField => (Text::Automatic, flow.fields.clone(), str::to_owned),
             Self::KeyField => (Text::TriggersId, flow.fields.clone(), str::to_owned),
             Self::ExpectEvery if flow.schedule.is_some() => (Text::BySchedule, gaps(), expectation),
@@ -57,8 +61,9 @@ impl Setting {
     }
 
     fn args(self, flow: FlowDetail, value: String) -> ConfigureFlowArgs {
-        let args = ConfigureFlowArgs { flow: flow.id, environment: Some(flow.environment), ..Default::default() };
+        let args = ConfigureFlowArgs { flow: Some(flow.id), environment: Some(flow.environment), ..Default::default() };
         match self {
+            Self::Team => ConfigureFlowArgs { team: Some(value), ..args },
             Self::SubjectField => ConfigureFlowArgs { subject_field: Some(value), ..args },
             Self::KeyField => ConfigureFlowArgs { key_field: Some(value), ..args },
             Self::ExpectEvery => ConfigureFlowArgs { expect_every: Some(value), ..args },
@@ -68,7 +73,8 @@ impl Setting {
 
 #[component]
 pub fn Settings(flow: Memo<FlowDetail>) -> impl IntoView {
-    [Setting::SubjectField, Setting::KeyField, Setting::ExpectEvery].map(|setting| view! { <Picker flow setting /> })
+    [Setting::Team, Setting::SubjectField, Setting::KeyField, Setting::ExpectEvery]
+        .map(|setting| view! { <Picker flow setting /> })
 }
 
 /// A choice takes effect with Save, since it holds for everybody.
@@ -94,11 +100,29 @@ fn Picker(flow: Memo<FlowDetail>, setting: Setting) -> impl IntoView {
     };
     let saving = use_writing(save, move |saved| saved.into_iter().for_each(|()| refreshes.refresh()));
     view! {
-        <Show when=move || chat.can_write() && (choices.read().len() > 1)>
+        <Show when=move || chat.can_write() && choices.read().len() != 1>
             <div class="actions" tabindex="-1">
                 <label>
                     <span>{label}</span>
-                    <Select id label choices value on_change=move |value: String| picked.set(Some(value)) />
+                    {match setting {
+                        Setting::Team => {
+                            view! {
+                                <input
+                                    id=id
+                                    type="text"
+                                    prop:value=value
+                                    on:input:target=move |event| picked.set(Some(event.target().value()))
+                                />
+                            }
+                                .into_any()
+                        }
+                        _ => {
+                            view! {
+                                <Select id label choices value on_change=move |value: String| picked.set(Some(value)) />
+                            }
+                                .into_any()
+                        }
+                    }}
                 </label>
                 <Show when=move || value.get() != stored.get()>
                     <Button id=format!("save-{id}") inert=saving.is_busy on_press=move || saving.send(value.get())>

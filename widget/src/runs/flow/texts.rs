@@ -3,6 +3,7 @@
 use crate::words::texts;
 
 texts! {
+    FieldsKept "Stored fields" "Gespeicherte Felder"
     FromEndOfMonth "{} no. {} from the month's end" "{} Nr. {} vom Monatsende"
     InMonth "{} no. {} of the month" "{} Nr. {} im Monat"
     LastInMonth "the month's last {}" "letzter {} im Monat"
@@ -35,11 +36,14 @@ texts! {
     NextRun "Next run" "Nächste Ausführung"
     NoDataOrCondition "There was nothing new, or the condition did not hold." "Es gab nichts Neues, oder die Bedingung traf nicht zu."
     NoNewData "There was nothing new." "Es gab nichts Neues."
+    NoneStored "None" "Keine"
     NotExpected "No limit" "Ohne Frist"
     NotFired "Skipped" "Übersprungen"
+    OfFailuresOnly "Only of failures" "Nur von Fehlern"
     OnlyIf "only if its condition holds" "nur wenn die Bedingung zutrifft"
     OnlyWhen "A run starts only if:" "Eine Ausführung startet nur, wenn:"
     Owner "Owner's id" "ID des Besitzers"
+    RunsKept "Runs are kept for" "Aufbewahrung"
     SameAsToday "Nothing has changed since that version." "Seit dieser Version hat sich nichts geändert."
     Saturday "Sat" "Sa"
     Save "Save" "Speichern"

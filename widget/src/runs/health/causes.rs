@@ -56,8 +56,8 @@ fn Actions(health: Memo<Health>, group: Memo<CauseGroup>) -> impl IntoView {
     let count = Signal::derive(move || group.read().resubmittable);
     let offered = move || -> &'static [Decision] {
         match group.read().muted_until {
-            Some(_) => &[Decision::Handle, Decision::Unmute],
-            None => &[Decision::Handle, Decision::Mute],
+            Some(_) => &[Decision::Handle, Decision::Assign, Decision::Unmute],
+            None => &[Decision::Handle, Decision::Assign, Decision::Mute],
         }
     };
     let resubmit_id = format!("resubmit-{id}");
@@ -80,8 +80,10 @@ fn naming(health: &Health, cause: CauseGroup, mark: Mark) -> MarkArgs {
     MarkArgs {
         cause: Some(cause.id),
         until: cause.muted_until.filter(|_| mark == Mark::Open).map(|until| until.to_string()),
-        since: (!health.backlog).then(|| health.since.to_string()),
+        since: (!health.backlog && mark != Mark::Assigned).then(|| health.since.to_string()),
         before: (mark == Mark::Handled).then(|| before.to_string()),
+        assignee: health.assignee.clone().filter(|_| mark == Mark::Handled),
+        team: health.team.clone(),
         flow: only_flow(health),
         environment: Some(environment(health)),
         ..MarkArgs::default()
@@ -100,6 +102,12 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
     let more = if unnamed > 0 && !group.flow_names.is_empty() { Text::AndMore.count(unnamed) } else { String::new() };
     let mut seen = Vec::from_iter(group.first_seen.into_iter().chain(group.last_seen).map(format::time));
     seen.dedup();
+    let assigned = match &group.assignee {
+        Some(name) if group.assigned < group.count => {
+            Text::PartlyAssigned.with(&[&format::number(group.assigned), name])
+        }
+        name => name.as_ref().map(|name| Text::AssignedTo.with(&[name])).unwrap_or_default(),
+    };
     let (tone, text) = match group.trend {
         Trend::New => (Tone::Info, Text::TrendNew),
         Trend::Regressed => (Tone::Warning, Text::TrendRegressed),
@@ -121,6 +129,7 @@ fn describe(group: CauseGroup, is_detailed: bool) -> impl IntoView {
                 {is_detailed.then(|| view! { <Badge tone text small=true /> })}
                 {group.muted_until.map(labels::muted)}
             </div>
+            {note(assigned)}
             {(group.in_plans > 0).then(|| note(Text::InPlans.count(group.in_plans)))}
         </div>
     }

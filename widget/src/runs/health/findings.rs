@@ -127,6 +127,7 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Slower => Text::AboutSlower.into(),
         FindingKind::Quiet => Text::AboutQuiet.into(),
         FindingKind::ApprovalExpiring => Text::AboutExpiring.into(),
+        FindingKind::Orphaned => Text::AboutOrphaned.into(),
         FindingKind::Other => finding.text,
     };
     let detail = match finding.kind {

@@ -7,6 +7,7 @@ mod footer;
 mod more;
 mod mutings;
 mod planning;
+mod report;
 mod run_now;
 mod screen;
 mod summary;

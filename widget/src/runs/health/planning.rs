@@ -38,6 +38,8 @@ pub fn plan_screen(health: &Health, selection: PlanArgs) -> Screen {
         flow: selection.flow.or_else(|| only_flow(health)),
         since: selection.since.or_else(|| Some(since.to_string())),
         until: selection.until.or_else(|| health.until.map(|until| until.to_string())),
+        team: health.team.clone(),
+        assignee: health.assignee.clone(),
         ..selection
     })
 }

@@ -10,19 +10,20 @@ use super::causes::Causes;
 use super::findings::Findings;
 use super::flows::FlowTable;
 use super::footer::Footer;
-use super::mutings::Mutings;
+use super::mutings::{Maintenance, Mutings};
+use super::report::team_report;
 use super::summary::{ActivePlans, Figures, HealthChart};
 use super::verdict::Verdict;
 use super::window::TimeWindow;
 use crate::chat::use_chat;
 use crate::nav::{HealthState, Pages, Place};
 use crate::requests::{Reading, use_reading};
-use crate::runs::filters::{EnvironmentPicker, FlowPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, TeamPicker};
 use crate::runs::left_out::LeftOut;
 use crate::runs::marks::use_marker;
 use crate::runs::period::{Bounds, PeriodPicker};
 
-use crate::ui::{Body, Card, Omissions, Paging, Section, Show, use_questions, when_some};
+use crate::ui::{Body, Button, Card, Omissions, Paging, Section, Show, use_questions, when_some};
 use crate::words::{Text, format};
 
 pub type HealthPlace = Place<GetHealth, HealthState>;
@@ -64,8 +65,8 @@ pub fn HealthScreen(place: HealthPlace) -> impl IntoView {
     };
     view! {
         <Card title=Text::FlowHealth subtitle=Signal::derive(subtitle) reading>
-            <Show when=move || (is_detailed.get() || has_no_flows()) && chat.can_read()>
-                <Filters place />
+            <Show when=move || chat.can_read()>
+                <Filters place is_full=Signal::derive(move || is_detailed.get() || has_no_flows()) />
             </Show>
             <Body label=Text::FlowHealth reading>
                 {when_some(health, move |health| view! { <Content place health reading is_detailed on_details /> })}
@@ -88,7 +89,13 @@ fn subtitle(health: &Health, is_one_flow: bool) -> String {
         (Text::AsOf, Some(health.as_of)),
     ];
     let times = times.map(|(text, time)| time.map(|time| text.with(&[&format::time(time)])));
-    [environment, flow].into_iter().chain(times).flatten().collect::<Vec<_>>().join(" · ")
+    let assignee = health.assignee.as_ref().map(|name| Text::AssignedTo.with(&[name]));
+    [environment, health.team.clone(), flow, assignee]
+        .into_iter()
+        .chain(times)
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 fn is_changing(health: &Health) -> bool {
@@ -100,8 +107,9 @@ fn is_changing(health: &Health) -> bool {
             .any(|each| matches!(each.reason, SkipReason::StillRunning | SkipReason::AlreadyResubmitted))
 }
 
+/// The compact card has only those that say whose work it shows.
 #[component]
-fn Filters(place: HealthPlace) -> impl IntoView {
+fn Filters(place: HealthPlace, is_full: Signal<bool>) -> impl IntoView {
     let questions = use_questions();
     let change = move |change: &dyn Fn(&mut HealthArgs)| {
         questions.close();
@@ -112,20 +120,36 @@ fn Filters(place: HealthPlace) -> impl IntoView {
         });
     };
     let choose_period = move |bounds: Bounds| change(&|args| (args.since, args.until) = bounds.clone());
-    let choose_flow = move |flow: Option<String>| change(&|args| args.flow.clone_from(&flow));
+    let choose_flow = move |flow: Option<String>| change(&|args| (args.flow, args.team) = (flow.clone(), None));
+    let choose_team = move |team: Option<String>| change(&|args| (args.team, args.flow) = (team.clone(), None));
     let environment = Memo::new(move |_| place.args.get().environment);
+    let mine = move || place.data.read().as_ref().map_or(0, |health| health.totals.mine);
+    let is_assigned = move || place.args.read().assignee.is_some();
+    let toggle = move || change(&|args| args.assignee = args.assignee.is_none().then(|| "me".into()));
     view! {
         <div class="filters">
-            <PeriodPicker
-                bounds=Signal::derive(move || place.args.with(|args| (args.since.clone(), args.until.clone())))
-                unset=Text::AllOpen
-                on_change=choose_period
+            <TeamPicker
+                teams=Signal::derive(move || place.data.read().as_ref().map(|health| health.teams.clone()))
+                chosen=Signal::derive(move || place.args.get().team)
+                on_change=choose_team
             />
-            <FlowPicker environment chosen=Signal::derive(move || place.args.get().flow) on_change=choose_flow />
-            <EnvironmentPicker
-                chosen=environment
-                on_change=move |id: String| change(&|args| (args.environment, args.flow) = (Some(id.clone()), None))
-            />
+            <Show when=move || is_assigned() || mine() != 0>
+                <Button id="mine" on_press=toggle>
+                    {move || if is_assigned() { Text::Everybodys.into() } else { Text::Mine.count(mine()) }}
+                </Button>
+            </Show>
+            <Show when=move || is_full.get()>
+                <PeriodPicker
+                    bounds=Signal::derive(move || place.args.with(|args| (args.since.clone(), args.until.clone())))
+                    unset=Text::AllOpen
+                    on_change=choose_period
+                />
+                <FlowPicker environment chosen=Signal::derive(move || place.args.get().flow) on_change=choose_flow />
+                <EnvironmentPicker
+                    chosen=environment
+                    on_change=move |id: String| change(&|args| (args.environment, args.flow) = (Some(id.clone()), None))
+                />
+            </Show>
         </div>
     }
 }
@@ -156,6 +180,7 @@ fn Content(
                 </div>
             </div>
             <Omissions omissions=Signal::derive(move || health.read().incomplete.clone()) />
+            {move || health.get().report.map(team_report)}
             <ActivePlans health />
             <div class="columns" class:brief=move || !is_detailed.get()>
                 <Causes health is_detailed on_details />
@@ -166,6 +191,7 @@ fn Content(
             </Show>
             <Show when=move || is_detailed.get()>
                 <Mutings health />
+                <Maintenance health />
                 <TimeWindow health state=place.state />
                 <Section heading=Text::Flows>
                     <FlowTable health reading />

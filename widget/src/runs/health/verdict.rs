@@ -26,7 +26,7 @@ pub fn Verdict(health: Memo<Health>, reading: Reading) -> impl IntoView {
     view! { <div class="verdict">{view}</div> }
 }
 
-fn headlines(Health { totals, findings, incomplete, .. }: &Health, is_outdated: bool) -> Vec<(Tone, String)> {
+fn headlines(Health { totals, findings, incomplete, assignee, .. }: &Health, is_outdated: bool) -> Vec<(Tone, String)> {
     let open_findings = findings.iter().filter(|finding| finding.is_open()).count() as u32;
     let troubles = [(Tone::Bad, Text::OpenFailures, totals.open), (Tone::Warning, Text::OpenFindings, open_findings)];
     let troubles = troubles.into_iter().filter(|trouble| trouble.2 > 0);
@@ -34,6 +34,7 @@ fn headlines(Health { totals, findings, incomplete, .. }: &Health, is_outdated: 
     if lines.is_empty() {
         let (tone, text) = match incomplete.iter().all(|omission| omission.loading) {
             true if is_outdated => (Tone::Warning, Text::NotChecked),
+            true if assignee.is_some() => (Tone::Info, Text::NothingAssigned),
             true if incomplete.is_empty() => (Tone::Good, Text::AllWell),
             true => (Tone::Busy, Text::StillChecking),
             false => (Tone::Warning, Text::NotChecked),
@@ -44,8 +45,13 @@ fn headlines(Health { totals, findings, incomplete, .. }: &Health, is_outdated: 
 }
 
 /// What the headlines do not count.
-fn remarks(Health { mutings, flows, .. }: &Health) -> String {
+fn remarks(Health { mutings, flows, timeline, .. }: &Health) -> String {
     let stateless = flows.iter().filter(|flow| flow.stateless).count();
     let remark = |text: Text, count: usize| if count == 0 { String::new() } else { text.count(count as u32) };
-    dotted(&[&remark(Text::MutingsInForce, mutings.len()), &remark(Text::WithoutHistory, stateless)])
+    let to_come = mutings.iter().filter(|muting| muting.from > timeline.until).count();
+    dotted(&[
+        &remark(Text::MutingsInForce, mutings.len() - to_come),
+        &remark(Text::WindowsToCome, to_come),
+        &remark(Text::WithoutHistory, stateless),
+    ])
 }

@@ -1,20 +1,22 @@
 //! The buttons that mark one thing, and their questions.
 
-use flowdesk_shared::decisions::{MAX_NOTE_CHARS, Mark, MarkArgs};
+use flowdesk_shared::decisions::{Mark, MarkArgs};
 use leptos::prelude::*;
 
+use super::fields::{AssigneePicker, ME, NoteField, SpanPicker, StartField};
 use super::marker::use_marker;
 use crate::chat::use_chat;
 use crate::nav::MarkingState;
-use crate::ui::{Button, Choice, Confirmation, Select, WriteFailure, use_questions};
-use crate::words::{Text, format};
-
-const MUTING_SPANS: [&str; 6] = ["1h", "4h", "24h", "3d", "7d", "30d"];
+use crate::ui::{Button, Confirmation, WriteFailure, use_questions};
+use crate::words::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decision {
     Handle,
     Mute,
+    /// Mutes whole flows.
+    Maintain,
+    Assign,
     Unmute,
     Reopen,
     /// All runs that were marked through a cause.
@@ -25,7 +27,8 @@ impl Decision {
     fn mark(self) -> Mark {
         match self {
             Self::Handle => Mark::Handled,
-            Self::Mute => Mark::Muted,
+            Self::Mute | Self::Maintain => Mark::Muted,
+            Self::Assign => Mark::Assigned,
             Self::Unmute | Self::Reopen | Self::ReopenAll => Mark::Open,
         }
     }
@@ -34,6 +37,8 @@ impl Decision {
         match self {
             Self::Handle => Text::MarkHandled,
             Self::Mute => Text::Mute,
+            Self::Maintain => Text::Maintain,
+            Self::Assign => Text::Assign,
             Self::Unmute => Text::Unmute,
             Self::Reopen => Text::Reopen,
             Self::ReopenAll => Text::ReopenAll,
@@ -46,6 +51,8 @@ impl Decision {
             (Self::Handle, None) => Text::AskHandleFinding.into(),
             (Self::Mute, _) => Text::AskMute.into(),
             (Self::Unmute, _) | (Self::Reopen, None) => Text::AskUnmute.into(),
+            (Self::Maintain, flows) => Text::AskMaintain.count(flows.unwrap_or(1)),
+            (Self::Assign, _) => Text::AskAssign.into(),
             (Self::Reopen, Some(_)) => Text::AskReopen.into(),
             (Self::ReopenAll, _) => Text::AskReopenAll.into(),
         }
@@ -64,7 +71,7 @@ pub fn Decide(
     /// Tells it from the screen's others.
     id: String,
     offered: Signal<&'static [Decision]>,
-    /// How many runs it is about. A finding has none.
+    /// How many runs it is about, or for maintenance how many flows. A finding has none.
     #[prop(optional)]
     runs: Option<Signal<u32>>,
     /// The arguments that name what is marked.
@@ -96,20 +103,28 @@ pub fn Decide(
     };
     let question = move |decision: Decision| {
         let confirm = move || {
-            let (mark, MarkingState { note, span, .. }) = (decision.mark(), marker.marks.get_untracked());
+            let (mark, MarkingState { note, span, start, assignee, .. }) =
+                (decision.mark(), marker.marks.get_untracked());
             let note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
             let target = target.run(mark);
             let until = if mark == Mark::Muted { Some(span) } else { target.until };
-            marker.send(id.get_value(), MarkArgs { mark, note, until, ..target });
+            let from = Some(start).filter(|start| !start.is_empty());
+            let assignee = if mark == Mark::Assigned { assignee.or(Some(ME.into())) } else { target.assignee };
+            marker.send(id.get_value(), MarkArgs { mark, note, from, until, assignee, ..target });
         };
-        let lacks_span = move || decision == Decision::Mute && marker.marks.read().span.is_empty();
+        let is_unanswered = move || match decision.mark() {
+            Mark::Muted => marker.marks.read().span.is_empty(),
+            _ => marker.marks.read().assignee.as_ref().is_some_and(|name| name.trim().is_empty()),
+        };
         view! {
             <Confirmation
                 question=Signal::derive(move || decision.question(runs.map(|runs| runs.get())))
-                inert=Signal::derive(move || lacks_span() || marker.is_busy().get())
+                inert=Signal::derive(move || is_unanswered() || marker.is_busy().get())
                 on_confirm=confirm
             >
-                {(decision == Decision::Mute).then(|| view! { <SpanPicker marks=marker.marks /> })}
+                {(decision == Decision::Maintain).then(|| view! { <StartField marks=marker.marks /> })}
+                {(decision == Decision::Assign).then(|| view! { <AssigneePicker marks=marker.marks /> })}
+                {(decision.mark() == Mark::Muted).then(|| view! { <SpanPicker marks=marker.marks /> })}
                 {(decision.mark() != Mark::Open).then(|| view! { <NoteField marks=marker.marks /> })}
             </Confirmation>
         }
@@ -120,36 +135,5 @@ pub fn Decide(
             Controls::Buttons(offered) => offered.iter().map(button).collect_view().into_any(),
         }}
         <WriteFailure failure=Signal::derive(move || marker.failure_of(&id.read_value())) />
-    }
-}
-
-#[component]
-fn SpanPicker(marks: RwSignal<MarkingState>) -> impl IntoView {
-    let spans = MUTING_SPANS.map(|span| Choice::new(span, format::span(span)));
-    let choices: Vec<_> = [Choice::new("", Text::HowLong)].into_iter().chain(spans).collect();
-    view! {
-        <Select
-            id="muting-span"
-            label=Text::HowLong
-            choices
-            value=Signal::derive(move || marks.read().span.clone())
-            on_change=move |span: String| marks.update(|marks| marks.span = span)
-        />
-    }
-}
-
-#[component]
-fn NoteField(marks: RwSignal<MarkingState>) -> impl IntoView {
-    let label = Text::Note.get();
-    view! {
-        <input
-            id="note"
-            type="text"
-            maxlength=MAX_NOTE_CHARS.to_string()
-            placeholder=label
-            aria-label=label
-            prop:value=move || marks.read().note.clone()
-            on:input:target=move |event| marks.update(|marks| marks.note = event.target().value())
-        />
     }
 }

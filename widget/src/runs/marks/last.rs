@@ -54,9 +54,16 @@ pub fn LastDecision() -> impl IntoView {
 fn describe(last: &Marked) -> String {
     match last.mark {
         _ if last.marked == 0 => Text::NothingMarked.into(),
+        _ if last.reassigned => {
+            last.assignee.as_ref().map_or(Text::Unassigned.into(), |name| Text::AssignedTo.with(&[name]))
+        }
         Mark::Handled => Text::MarkedHandled.count(last.marked),
         _ if last.muted_until.is_some() => {
-            Text::MutedUntil.with(&[&last.muted_until.map(format::time).unwrap_or_default()])
+            let from = last.muted_from.map(|from| Text::MaintenanceFrom.with(&[&format::time(from)]));
+            dotted(&[
+                &from.unwrap_or_default(),
+                &Text::MutedUntil.with(&[&last.muted_until.map(format::time).unwrap_or_default()]),
+            ])
         }
         Mark::Open if last.unmuted => Text::Unmuted.into(),
         _ => Text::MarkedOpen.count(last.marked),

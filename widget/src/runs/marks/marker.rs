@@ -77,9 +77,12 @@ fn news(args: &MarkArgs, marked: &Marked) -> String {
         }
         MarkArgs { cause: Some(id), .. } => format!("the cause {}", quoted(id)),
         MarkArgs { finding: Some(id), .. } => format!("the finding {}", quoted(id)),
+        MarkArgs { decision: None, .. } => format!("{} flows", marked.flows),
         _ => format!("what the decision {} was about", quoted(args.decision.as_deref().unwrap_or_default())),
     };
     let mark = match marked.mark {
+        _ if marked.reassigned => format!("assigned to {}", quoted(marked.assignee.as_deref().unwrap_or("nobody"))),
+        Mark::Assigned => "assigned as it was".into(),
         Mark::Handled => "handled".into(),
         Mark::Muted => format!("muted for {}", args.until.as_deref().unwrap_or_default()),
         Mark::Open if marked.muted_until.is_some() => "muted as it was before".into(),

@@ -1,6 +1,7 @@
 //! Marking runs, causes and findings as handled or muted, and taking that back.
 
 mod decide;
+mod fields;
 mod last;
 mod marker;
 mod texts;

@@ -14,7 +14,7 @@ use super::view::RunTable;
 use crate::chat::use_chat;
 use crate::nav::{Place, Screen, TableState, use_nav};
 use crate::requests::use_reading;
-use crate::runs::filters::{EnvironmentPicker, FlowPicker};
+use crate::runs::filters::{EnvironmentPicker, FlowPicker, TeamPicker};
 use crate::runs::labels;
 use crate::runs::marks::{LastDecision, use_marker};
 use crate::runs::period::{Bounds, PeriodPicker};
@@ -146,7 +146,8 @@ fn Filters(place: RunsPlace) -> impl IntoView {
     };
     let choose_period = move |bounds: Bounds| filter(&|args| (args.since, args.until) = bounds.clone());
     let on_search = move |words: Option<String>| filter(&|args| args.search.clone_from(&words));
-    let choose_flow = move |flow: Option<String>| filter(&|args| args.flow.clone_from(&flow));
+    let choose_flow = move |flow: Option<String>| filter(&|args| (args.flow, args.team) = (flow.clone(), None));
+    let choose_team = move |team: Option<String>| filter(&|args| (args.team, args.flow) = (team.clone(), None));
     let environment = Memo::new(move |_| args.get().environment);
     view! {
         <div class="filters">
@@ -161,6 +162,11 @@ fn Filters(place: RunsPlace) -> impl IntoView {
             <PeriodPicker
                 bounds=Signal::derive(move || args.with(|args| (args.since.clone(), args.until.clone())))
                 on_change=choose_period
+            />
+            <TeamPicker
+                teams=Signal::derive(move || place.data.read().as_ref().map(|list| list.teams.clone()))
+                chosen=Signal::derive(move || args.get().team)
+                on_change=choose_team
             />
             <FlowPicker environment chosen=Signal::derive(move || args.get().flow) on_change=choose_flow />
             <EnvironmentPicker

@@ -1,4 +1,4 @@
-//! Marking runs as handled: one in its details, or the ticked ones.
+//! Marking runs as handled, or assigning them: one in its details, or the ticked ones.
 
 use flowdesk_shared::Run;
 use flowdesk_shared::decisions::MarkArgs;
@@ -13,7 +13,7 @@ pub fn MarkRun(row: RwSignal<Row>) -> impl IntoView {
     let offered = move || -> &'static [Decision] {
         match &*row.read() {
             row if row.run.handled.is_some() => &[Decision::Reopen],
-            row if row.can_be_handled() => &[Decision::Handle],
+            row if row.can_be_handled() => &[Decision::Handle, Decision::Assign],
             _ => &[],
         }
     };

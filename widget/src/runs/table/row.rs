@@ -152,6 +152,11 @@ fn remarks(row: &Row) -> impl IntoView + use<> {
         {run.matched.as_ref().map(|field| note(format!("{}: {}", field.name, field.value)))}
         {run.error.clone().map(|error| view! { <p class="error">{error}</p> })}
         {note(dotted(&remarks.map(|remark| remark.map_or("", Text::get))))}
+        {run
+            .assignee
+            .as_ref()
+            .filter(|_| run.handled.is_none() && !run.recovered)
+            .map(|name| note(Text::AssignedTo.with(&[name])))}
         {(run.forgotten && !run.flow_deleted).then(|| note(Text::OnlyInHistory.with(&[run.source.service()])))}
     }
 }

@@ -27,7 +27,8 @@ pub fn prepare(
 ) -> Result<(JsonObject, Assumed)> {
     let known = schema.get("properties").unwrap_or(&Value::Null);
     coerce::members(&mut arguments, known);
-    arguments.retain(|name, value| !name.starts_with('_') && !is_left_out(name, value));
+    let sets_flow = known.get("expectEvery").is_some();
+    arguments.retain(|name, value| !name.starts_with('_') && !is_left_out(name, value, sets_flow));
     let ignored = Ignored::take_from(&mut arguments, known);
     // Without its misspelt guard or filter, a write or a plan would do more than was asked.
     if effect != Effect::Reads || schema.get("additionalProperties") == Some(&Value::Bool(false)) {
@@ -56,10 +57,10 @@ pub fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
 }
 
 /// Models and proxies often fill in what they mean to leave out. But an empty setting of `configure_flow` undoes it.
-fn is_left_out(name: &str, value: &Value) -> bool {
+fn is_left_out(name: &str, value: &Value, sets_flow: bool) -> bool {
     let is_empty = value.as_str().is_some_and(|text| text.trim().is_empty());
     value.is_null()
-        || is_empty && !matches!(name, "subjectField" | "keyField" | "expectEvery")
+        || is_empty && !(sets_flow && matches!(name, "team" | "subjectField" | "keyField" | "expectEvery"))
         || name == "limit" && *value == 0
 }
 

@@ -7,7 +7,7 @@ use crate::support::error::{Result, refuse};
 use crate::support::time;
 
 const ZONE: &str = "timeZone";
-const TIMES: [&str; 3] = ["since", "until", "before"];
+const TIMES: [&str; 4] = ["since", "from", "until", "before"];
 
 /// Gives every tool that takes a time the argument `timeZone`.
 pub fn offer_zone(schema: &mut JsonObject) {

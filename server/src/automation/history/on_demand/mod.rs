@@ -57,7 +57,7 @@ impl OnDemand {
         FlowRead { flow: flow.number, progress, is_needed }
     }
 
-    pub(super) async fn reload(&self, scope: &mut Scope) -> Result<()> {
+    pub async fn reload(&self, scope: &mut Scope) -> Result<()> {
         let numbers: Vec<_> = scope.flows.iter().map(|flow| flow.number).collect();
         scope.flows = self.fetcher.store.flows_numbered(&scope.viewer, &numbers).await?;
         Ok(())

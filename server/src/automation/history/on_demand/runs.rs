@@ -4,6 +4,7 @@ use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::problem::Code;
 use futures_util::future::join_all;
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::automation::history::{LIST_LIFETIME, Need, Scope, WATCHED_LIFETIME};
 use crate::automation::sources::{Access, too_slow};
 use crate::support::error::{Error, Kind, Result};
 use crate::support::omission::OmissionBuilder;
-use crate::support::text::counted;
+use crate::support::text::{counted, quoted};
 use crate::support::time::{ms_before, now_ms};
 
 /// Takes the place of [`LIST_LIFETIME`] for a flow that is named, or has a run under way.
@@ -94,22 +95,21 @@ impl OnDemand {
     /// filter does not find, and resubmissions. For many flows that is left to the reader. Names what is still lacking.
     pub async fn older_runs(&self, access: &Access, scope: &mut Scope, since: i64) -> Result<Option<Omission>> {
         let Fetcher { store, settings, .. } = &*self.fetcher;
-        let period = (since - store.retention().gone_ms).max(settings.kept_from())..END_OF_TIME;
+        let period = (since - store.retention().gone_ms).max(settings.kept_from_among(&scope.flows))..END_OF_TIME;
         let mut part = scope.part(|flow| {
             let is_read = flow.may_read() && !flow.is_deleted && scope.lack(flow).is_none();
-            is_read && flow.read_periods.last_unread(&period, None).is_some()
+            is_read
+                && flow
+                    .read_periods
+                    .last_unread(&(period.start.max(settings.kept_from_in(flow))..END_OF_TIME), None)
+                    .is_some()
         });
         let missing = |flows: usize| {
             let what = format!("Older timed-out runs and resubmissions of {}", counted(flows, "flow"));
             OmissionBuilder::new(Part::OlderRuns, what).count(flows)
         };
         if part.flows.is_empty() {
-            let unkept = OmissionBuilder::new(
-                Part::OlderRuns,
-                format!("Runs from more than {} ago", counted(settings.keep_days.get(), "day")),
-            );
-            let is_cut = settings.kept_from() > now_ms() - store.retention().kept_ms;
-            return Ok(is_cut.then(|| unkept.because(Code::NotAvailable, "This server keeps none (--keep-days).")));
+            return Ok(self.unkept_runs(scope));
         }
         if !part.is_small() && settings.is_watching() {
             let why = "The background reader has yet to get to them. Give flow to have one flow's read now.";
@@ -120,16 +120,34 @@ impl OnDemand {
         Ok(part.lacks.values().next().map(|error| missing(part.lacks.len()).after(error)))
     }
 
+    /// Where the history keeps runs for a shorter time than the service does.
+    fn unkept_runs(&self, scope: &Scope) -> Option<Omission> {
+        let Fetcher { store, settings, .. } = &*self.fetcher;
+        let flow = scope.readable().max_by_key(|flow| Reverse(flow.keep_days.unwrap_or(settings.keep_days)))?;
+        let days = counted(flow.keep_days.unwrap_or(settings.keep_days).get(), "day");
+        let unkept = OmissionBuilder::new(Part::OlderRuns, format!("Runs from more than {days} ago"));
+        let why = match flow.keep_days {
+            Some(_) => {
+                format!("None are kept of {}, nor of other flows with such a keepDays.", quoted(&flow.flow.name))
+            }
+            None => "This server keeps none (--keep-days).".into(),
+        };
+        (settings.kept_from_in(flow) > now_ms() - store.retention().kept_ms)
+            .then(|| unkept.because(Code::NotAvailable, why))
+    }
+
     async fn flows_with_unread_runs(&self, scope: &Scope, need: &Need) -> Result<Vec<FlowNumber>> {
-        let (store, kept_from) = (&self.fetcher.store, self.fetcher.settings.kept_from());
+        let Fetcher { store, settings, .. } = &*self.fetcher;
         let has_any = |flow: &&KnownFlow| {
-            !flow.is_deleted && flow.read_periods.last_unread(&(kept_from..i64::MAX), None).is_some()
+            !flow.is_deleted && flow.read_periods.last_unread(&(settings.kept_from_in(flow)..i64::MAX), None).is_some()
         };
         let (unfinished, mut flows): (Vec<_>, _) = (scope.readable().filter(has_any).collect(), Vec::new());
         if !unfinished.is_empty() {
-            let floor = need.of_flows(scope.readable_flows()).floor(store, kept_from).await?;
+            let floor = need.of_flows(scope.readable_flows()).floor(store, 0).await?;
             for flow in unfinished {
-                flows.extend(need.next_unread(store, flow, floor).await?.map(|_| flow.number));
+                flows.extend(
+                    need.next_unread(store, flow, floor.max(settings.kept_from_in(flow))).await?.map(|_| flow.number),
+                );
             }
         }
         Ok(flows)

@@ -33,7 +33,9 @@ pub struct StoredActivity {
     pub run_id: Option<String>,
     pub finding: Option<Named<FindingKind>>,
     pub note: Option<String>,
+    pub muted_from: Option<i64>,
     pub muted_until: Option<i64>,
+    pub assignee: Option<String>,
     pub attempt_state: Option<Named<AttemptState>>,
     pub new_run_id: Option<String>,
     pub plan_id: Option<String>,
@@ -75,7 +77,8 @@ impl HistoryStore {
                    CAST(NULL AS TEXT) AS plan_id, CAST(NULL AS TEXT) AS plan_owner, a.cause,
                    (SELECT MAX(d.id) FROM decisions d
                        WHERE a.what = 'handled' AND d.target = a.run_id AND d.cause = a.cause) AS decision,
-                   CAST(NULL AS TEXT) AS code, CAST(NULL AS TEXT) AS group_id, CAST(NULL AS TEXT) AS group_cause
+                   CAST(NULL AS TEXT) AS code, CAST(NULL AS TEXT) AS group_id, CAST(NULL AS TEXT) AS group_cause,
+                   a.muted_from, a.assignee
             FROM activity a LEFT JOIN history_flows f ON $1 WHERE $2 AND $4
             UNION ALL
             SELECT a.at, a.run_id || ' ' || CAST(a.attempt AS TEXT),
@@ -86,7 +89,7 @@ impl HistoryStore {
                    a.by_name, f.number,
                    a.environment, a.flow_id, CASE a.kind WHEN 'start' THEN a.new_run_id ELSE a.run_id END,
                    NULL, a.note, NULL, a.state, a.new_run_id, a.plan_id, a.by_id,
-                   NULL, NULL, a.code, NULL, NULL
+                   NULL, NULL, a.code, NULL, NULL, NULL, NULL
             FROM resubmissions a LEFT JOIN history_flows f ON $1 WHERE a.kind <> 'cancel' AND $2 AND $4
             UNION ALL
             SELECT a.at, p.id,
@@ -94,7 +97,7 @@ impl HistoryStore {
                        ELSE 'plan' || UPPER(SUBSTR(a.what, 1, 1)) || SUBSTR(a.what, 2) END,
                    a.by_name, NULL,
                    LOWER(p.environment), NULL, NULL, NULL, NULL, NULL, NULL, NULL, p.id, p.owner,
-                   NULL, NULL, NULL, g.id, g.cause
+                   NULL, NULL, NULL, g.id, g.cause, NULL, NULL
             FROM plan_events a JOIN plans p ON p.id = a.plan_id
             LEFT JOIN plan_groups g ON g.plan_id = p.id AND g.id = a.group_id
             WHERE a.what <> 'planned' AND p.started_at IS NOT NULL AND $3 AND $4

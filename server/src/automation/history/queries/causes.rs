@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use sqlx::query;
 
 use super::ReadableFlows;
+use super::erase::erased;
 use super::items;
 use super::numbers::{FlowNumber, RunNumber};
 use super::runs::runs_where;
 use super::{HistoryStore, KnownFlow, StoredRun};
+use crate::model::source_run::Failure;
 use crate::platform::store::build::flag;
 use crate::platform::store::build::{
     Asc, Cond, Desc, Expr, ExprTrait, Select, all, built, col, select, sql, unindexed,
@@ -68,6 +70,8 @@ pub struct FailureGroup {
     pub is_forgotten: i64,
     pub is_superseded: i64,
     pub is_redelivered: i64,
+    /// A resubmission of each has succeeded.
+    pub is_recovered: i64,
     pub is_in_period: i64,
     pub count: i64,
     pub first_at: i64,
@@ -97,6 +101,15 @@ impl Explanation {
         if let Self::Found(found, _) = self { &found.failed_children } else { &[] }
     }
 
+    /// Without the words of the error, which may be about a person.
+    pub(super) fn erase(&mut self) {
+        if let Self::Found(found, child) = self {
+            for Identified { cause, .. } in child.iter_mut().flat_map(|child| &mut child.own).chain([found]) {
+                Failure { code: cause.code, message: cause.message } = erased();
+            }
+        }
+    }
+
     /// The columns `cause_id`, `child_flow` and `own_cause_id`.
     fn columns(&self) -> [Option<String>; 3] {
         let id = if let Self::Found(found, _) = self { &found.id } else { "" };
@@ -124,12 +137,18 @@ impl FailureGroup {
             is_forgotten,
             is_superseded: stored.superseded_by.is_some().into(),
             is_redelivered: stored.later.redelivered_as.is_some().into(),
+            is_recovered: 0,
             is_in_period: 0,
             count: 1,
             first_at: at,
             last_at: at,
             example,
         }
+    }
+
+    /// For one viewer or another.
+    pub fn may_have_cause(&self, id: &str) -> bool {
+        [&self.cause_id, &self.own_cause_id].into_iter().flatten().any(|own| own == id)
     }
 
     /// `None` until they have been looked into, and empty if no cause was found.
@@ -156,25 +175,31 @@ impl HistoryStore {
     ) -> Result<Vec<FailureGroup>> {
         let is_wanted = col("r.is_forgotten").eq(0).or(failed_in(period));
         let condition = all![col("r.failed_at").gte(0), is_wanted, col("r.number").is_not_in(except.to_vec())];
-        let flags = [items::superseded_by().is_not_null(), items::redelivered_as().is_not_null(), failed_in(period)];
+        let is_recovered = "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of = r.run_id AND s.flow + 0 = r.flow AND s.phase + 0 = 1)";
+        let flags = [
+            items::superseded_by().is_not_null(),
+            items::redelivered_as().is_not_null(),
+            sql(is_recovered, []),
+            failed_in(period),
+        ];
         self.groups_where(flows, condition, flags).await
     }
 
-    /// The failures that ended in a period. None of them counts as superseded or redelivered.
+    /// The failures that ended in a period. None of them counts as superseded, redelivered or recovered.
     pub async fn ended_failure_groups(&self, flows: &ReadableFlows, period: &Range<i64>) -> Result<Vec<FailureGroup>> {
         let condition = all![col("r.failed_at").gte(period.start), col("r.failed_at").lt(period.end)];
-        self.groups_where(flows, condition, [false, false, true].map(Expr::from)).await
+        self.groups_where(flows, condition, [false, false, false, true].map(Expr::from)).await
     }
 
     async fn groups_where(
         &self,
         flows: &ReadableFlows,
         condition: Cond,
-        flags: [Expr; 3],
+        flags: [Expr; 4],
     ) -> Result<Vec<FailureGroup>> {
         let columns = "flow, cause_id, child_flow, own_cause_id, is_forgotten, failed_at, number";
         let mut failures = select(columns, "history_runs r", all![flows.have(col("r.flow")), condition]);
-        let names = ["is_superseded", "is_redelivered", "is_in_period"];
+        let names = ["is_superseded", "is_redelivered", "is_recovered", "is_in_period"];
         for (holds, name) in flags.into_iter().zip(names) {
             failures.expr_as(flag(holds), name);
         }

@@ -39,6 +39,15 @@ pub struct Setup {
     pub suspended_at: Option<Timestamp>,
     pub warning: Option<Warning>,
     pub connections: Vec<UsedConnection>,
+    pub orphaned: Option<Orphaned>,
+}
+
+/// Nobody who may change the flow has a working account.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Orphaned {
+    /// The main owner's name, or else their id.
+    pub owner: String,
+    pub first_seen: i64,
 }
 
 /// The service expects to suspend the flow.

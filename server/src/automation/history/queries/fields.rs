@@ -25,6 +25,10 @@ pub enum FieldsState {
     Unavailable = 2,
     /// Fields are stored, but something that may name the item could not be read. The run counts as not searched.
     Partial = 3,
+    /// By `flowdesk erase`. Neither its fields nor its error's words are stored again.
+    Erased = 4,
+    /// The flow's own `runData` leaves them out.
+    NotKept = 5,
 }
 
 impl FieldsState {

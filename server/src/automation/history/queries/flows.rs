@@ -1,5 +1,6 @@
 //! The flows of the history, each as one viewer knows it.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
@@ -7,7 +8,6 @@ use flowdesk_shared::runs::Flow;
 use flowdesk_shared::source::Source;
 use flowdesk_shared::status::FlowState;
 use serde::{Deserialize, Serialize};
-use sqlx::query;
 
 use super::has_key;
 use super::latest::first_run;
@@ -15,12 +15,14 @@ use super::numbers::{
     FlowNumber, RunNumber,
     StoredPhase::{Running, Succeeded},
 };
+use super::settings::{ENVIRONMENT_TEAM, days, own_team};
 use super::{HistoryStore, ReadPeriods, Setup, TriggerCheck};
+use crate::automation::inspect::run_data::RunDataMode;
 use crate::model::flow_key::FlowKey;
-use crate::platform::store::build::{Asc, Expr, ExprTrait, all, built, col, select};
+use crate::platform::store::build::{Asc, Expr, ExprTrait, all, built, col, select, sql};
 use crate::support::error::{Error, Kind, Result};
 
-use crate::platform::store::from_json;
+use crate::platform::store::{Named, from_json};
 use crate::support::time::now_ms;
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,9 @@ pub struct KnownFlow {
     pub(super) unkeyed_below: RunNumber,
     pub(super) outdated_below: RunNumber,
     pub expect_every: Option<String>,
+    /// What the operator has set for it, in place of the server's settings.
+    pub run_data: Option<RunDataMode>,
+    pub keep_days: Option<NonZeroU32>,
     /// When its state was last seen to change.
     pub switched_at: Option<i64>,
     pub is_id_only: bool,
@@ -85,6 +90,10 @@ struct Row {
     outdated_below: RunNumber,
     has_partial_fields: i64,
     expect_every: Option<String>,
+    team: Option<String>,
+    environment_team: Option<String>,
+    run_data: Option<Named<RunDataMode>>,
+    keep_days: Option<i64>,
     switched_at: Option<i64>,
     setup_json: Option<String>,
     is_id_only: i64,
@@ -184,6 +193,7 @@ impl HistoryStore {
         flows
             .expr_as(first_run("r.flow", col("r.phase").eq(Running), Asc), "has_running")
             .expr_as(first_run("r.flow", col("r.phase").eq(Succeeded), Asc), "has_succeeded")
+            .expr_as(sql(ENVIRONMENT_TEAM, []), "environment_team")
             .inner_join("history_rights", col("f.number").eq(col("history_rights.flow")))
             .order_by("number", Asc);
         let rows: Vec<Row> = self.store.rows(built(&flows)).await?;
@@ -200,16 +210,6 @@ impl HistoryStore {
         let found: Option<(_, String)> = self.store.rows(found).await?.pop();
         found.map(|(number, periods)| Ok((number, from_json(&periods)?))).transpose()
     }
-
-    pub async fn set_subject_field(&self, flow: FlowNumber, name: Option<&str>) -> Result<()> {
-        let update = query("UPDATE history_flows SET subject_field = $2 WHERE number = $1");
-        self.change(update.bind(flow).bind(name)).await.map(drop)
-    }
-
-    pub async fn set_expect_every(&self, flow: FlowNumber, duration: Option<&str>) -> Result<()> {
-        let update = query("UPDATE history_flows SET expect_every = $2 WHERE number = $1");
-        self.change(update.bind(flow).bind(duration)).await.map(drop)
-    }
 }
 
 fn is_listed(since: i64) -> Expr {
@@ -220,6 +220,7 @@ impl Row {
     fn into_flow(self, source: Source, viewer: &Arc<str>) -> Result<KnownFlow> {
         let Described { environment, mut flow } = from_json(&self.flow_json)?;
         flow.environment.clone_from(&environment);
+        flow.team = own_team(self.team, flow.team).or(self.environment_team);
         let is_deleted = self.standing == "deleted";
         if is_deleted {
             (flow.state, flow.suspension_reason) = ("Deleted".into(), None);
@@ -243,6 +244,8 @@ impl Row {
             outdated_below: self.outdated_below,
             unkeyed_below: self.unkeyed_below,
             expect_every: self.expect_every,
+            run_data: self.run_data.map(|mode| mode.0),
+            keep_days: days(self.keep_days),
             switched_at: self.switched_at,
             setup: self.setup_json.as_deref().map(from_json).transpose()?,
             is_id_only: self.is_id_only != 0,

@@ -1,5 +1,7 @@
 //! Incidents: rows that open once and resolve once, and the failures that belong to them.
 
+use std::ops::Range;
+
 use flowdesk_shared::findings::FindingKind;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,6 +26,7 @@ const MAX_RUNS: u64 = 10_000;
 pub struct Incident {
     pub id: String,
     pub finding: Option<Named<FindingKind>>,
+    pub channel: String,
     pub trouble: String,
     pub seen_at: i64,
     /// There is none until it opens.
@@ -42,6 +45,7 @@ impl Incident {
 }
 
 /// Failures that belong to no incident yet.
+#[derive(Clone, Copy)]
 pub struct NewFailures<'a> {
     pub flows: &'a ReadableFlows,
     pub noticed_since: i64,
@@ -72,28 +76,46 @@ impl HistoryStore {
     }
 
     /// Does nothing if the trouble has an unresolved incident.
-    pub async fn note_trouble(&self, finding: Option<FindingKind>, trouble: &str) -> Result<()> {
+    pub async fn note_trouble(&self, channel: &str, finding: Option<FindingKind>, trouble: &str) -> Result<()> {
         let insert = query(
-            "INSERT INTO incidents (id, source, finding, trouble, seen_at) VALUES ($1, $2, $3, $4, $5)
+            "INSERT INTO incidents (id, source, finding, trouble, seen_at, channel) VALUES ($1, $2, $3, $4, $5, $6)
              ON CONFLICT DO NOTHING",
         );
         let insert = insert.bind(Uuid::new_v4().simple().to_string()).bind(self.source).bind(finding.map(name_of));
-        self.change(insert.bind(trouble).bind(now_ms())).await.map(drop)
+        self.change(insert.bind(trouble).bind(now_ms()).bind(channel)).await.map(drop)
     }
 
     /// Gives each new failure to the incident of its cause. Says since when some have waited to be looked into.
-    pub async fn assign_failures(&self, news: &NewFailures<'_>) -> Result<Option<i64>> {
+    pub async fn assign_failures(&self, channel: &str, news: &NewFailures<'_>) -> Result<Option<i64>> {
         let causes = "SELECT CASE WHEN $1 THEN cause_id END, MIN(noticed_at) FROM history_runs WHERE $2 GROUP BY 1";
         let causes = filled(causes, [Expr::cust(IS_EXAMINED), news.condition().into()]);
         let causes: Vec<(Option<String>, i64)> = self.store.rows(causes).await?;
         for cause in causes.iter().filter_map(|(cause, _)| cause.as_ref()) {
-            self.note_trouble(None, cause).await?;
-            let is_open = all![col("source").eq(self.source), col("trouble").eq(cause), col("resolved_at").is_null()];
+            self.note_trouble(channel, None, cause).await?;
+            let is_open = all![
+                col("source").eq(self.source),
+                col("channel").eq(channel),
+                col("trouble").eq(cause),
+                col("resolved_at").is_null()
+            ];
             let mut runs =
                 update("history_runs", all![news.condition(), col("cause_id").eq(cause), Expr::cust(IS_EXAMINED)]);
             self.change(built(runs.value("incident", nested(&select("id", "incidents", is_open))))).await?;
         }
         Ok(causes.iter().find(|(cause, _)| cause.is_none()).map(|(_, since)| *since))
+    }
+
+    /// The window's id takes the place of an incident's, for the new failures that ended in it.
+    pub async fn assign_to_window(&self, news: &NewFailures<'_>, period: &Range<i64>, id: &str) -> Result<()> {
+        let is_within = unindexed("failed_at").between(period.start, period.end);
+        self.change(built(update("history_runs", news.condition().add(is_within)).value("incident", id)))
+            .await
+            .map(drop)
+    }
+
+    pub async fn set_summary(&self, incident: &Incident, summary: &(impl Serialize + Sync)) -> Result<()> {
+        let update = query("UPDATE incidents SET summary_json = $2 WHERE id = $1");
+        self.change(update.bind(&incident.id).bind(to_json(summary))).await.map(drop)
     }
 
     /// Newest first, with the time at which the latest of all was noticed, if it has any.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use sea_query::CaseStatement;
 use sqlx::query;
 
+use super::FieldsState;
 use super::ReadableFlows;
 use super::causes::failed_in;
 use super::numbers::{
@@ -74,15 +75,10 @@ pub(super) fn redelivered_as() -> Expr {
 }
 
 impl HistoryStore {
-    /// The keys of the flow's runs are then out of date.
-    pub async fn set_key_field(&self, flow: FlowNumber, name: Option<&str>) -> Result<()> {
-        let update = query("UPDATE history_flows SET key_field = $2, unkeyed_below = $3 WHERE number = $1");
-        self.change(update.bind(flow).bind(name).bind(RunNumber::TOP)).await.map(drop)
-    }
-
     /// The newest runs whose keys are out of date.
     pub(in crate::automation::history) async fn runs_to_key(&self, flow: &KnownFlow) -> Result<Vec<StoredRun>> {
-        let is_unkeyed = col("r.number").lt(flow.unkeyed_below);
+        // An erased run has no fields to make them from, and keeps its keys as a guard.
+        let is_unkeyed = col("r.number").lt(flow.unkeyed_below).and(unindexed("fields_state").ne(FieldsState::Erased));
         let mut runs =
             runs_where(all![col("r.flow").eq(flow.number), col("r.phase").is_in(StoredPhase::ALL), is_unkeyed]);
         self.runs(runs.order_by("number", Desc).limit(BATCH as u64)).await

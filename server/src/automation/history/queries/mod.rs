@@ -5,6 +5,7 @@ mod causes;
 mod checks;
 mod counts;
 mod decisions;
+mod erase;
 mod fields;
 mod flows;
 mod incidents;
@@ -14,11 +15,13 @@ mod numbers;
 mod prune;
 mod read_periods;
 mod relatives;
+mod report;
 mod rights;
 mod runs;
 mod save;
 mod search;
 mod selection;
+mod settings;
 mod statistics;
 mod terms;
 #[cfg(test)]
@@ -40,8 +43,9 @@ use crate::support::error::{Kind, Result};
 
 pub use activity::{ActivityPosition, StoredActivity};
 pub use causes::{Child, Explanation, FailureGroup, Identified, ReadableChildren};
-pub use checks::{Setup, TriggerCheck, UsedConnection, Warning};
+pub use checks::{Orphaned, Setup, TriggerCheck, UsedConnection, Warning};
 pub use counts::{FlowCounts, Slices};
+pub use erase::Erasure;
 pub use fields::{FieldsState, ReadFields};
 pub use flows::{KnownFlow, Setback};
 pub use incidents::{Incident, NewFailures};
@@ -50,11 +54,13 @@ pub use latest::LatestRuns;
 pub use numbers::{END_OF_TIME, FlowNumber, RunNumber};
 pub use read_periods::ReadPeriods;
 pub use relatives::{FailedRelatives, HASHED, MAX_GENERATIONS};
+pub use report::Outage;
 pub use rights::Listing;
 pub use runs::StoredRun;
 pub use save::ReadPage;
 pub use search::{Match, Position};
 pub use selection::{ReadableFlows, RunSelection};
+pub use settings::{FlowSettings, Setting};
 pub use statistics::Statistics;
 pub use terms::stored_words;
 pub use usual::DayDurations;
@@ -75,6 +81,14 @@ pub struct HistoryStore {
 impl HistoryStore {
     pub fn new(store: &Store, source: &'static str) -> Self {
         Self { store: store.clone(), source, writers: Arc::new(Semaphore::new(WRITERS)) }
+    }
+
+    pub fn of_all_sources(store: &Store) -> [Self; 4] {
+        ["power-automate", "dataverse", "logic-apps", "demo"].map(|source| Self::new(store, source))
+    }
+
+    pub fn source_name(&self) -> &'static str {
+        self.source
     }
 
     pub fn retention(&self) -> Retention {

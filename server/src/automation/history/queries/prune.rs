@@ -1,12 +1,14 @@
 //! Deletes from the history, a little in each transaction, so that others can write in between.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use sea_query::TableRef;
 use sqlx::query;
 
 use super::END_OF_TIME;
 use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
+use super::settings::days;
 use super::{FieldsState, HistoryStore};
 use super::{ItemKeys, RunSelection};
 use crate::platform::store::Write;
@@ -16,10 +18,19 @@ use crate::support::error::Result;
 const BATCH: usize = 500;
 
 impl HistoryStore {
-    /// Deletes some of the runs that started before `time`, and says whether there were any.
-    pub async fn delete_runs_before(&self, time: i64) -> Result<bool> {
-        let batch =
-            self.batch(select("r.flow, r.number", "history_runs r", col("r.number").lt(RunNumber::at(time)))).await?;
+    /// The times for which flows keep their runs, in place of the server's.
+    pub async fn own_keep_days(&self) -> Result<Vec<NonZeroU32>> {
+        let all = select("DISTINCT keep_days", "history_flows", col("source").eq(self.source));
+        Ok(self.store.values(built(&all)).await?.into_iter().filter_map(days).collect())
+    }
+
+    /// Deletes some of the runs that started before `time`, in the flows with this `keepDays` of their own or with
+    /// none. Says whether there were any.
+    pub async fn delete_runs_before(&self, time: i64, keep_days: Option<NonZeroU32>) -> Result<bool> {
+        let alike = col("keep_days").if_null(0).eq(keep_days.map_or(0, |days| i64::from(days.get())));
+        let flows = select("number", "history_flows", alike);
+        let is_old = col("r.number").lt(RunNumber::at(time)).and(unindexed("r.flow").in_subquery(flows));
+        let batch = self.batch(select("r.flow, r.number", "history_runs r", is_old)).await?;
         for (flow, runs) in &batch {
             let (mut write, _turn) = self.write().await?;
             let mut periods = write.lock_flow(*flow).await?;
@@ -65,11 +76,21 @@ impl HistoryStore {
         let is_read = unindexed("fields_state").is_in(FieldsState::STORED);
         let condition = RunSelection::of(flow, 0..time, None).condition().add(is_read.or(has_fields));
         let runs = self.store.values(built(&select("r.number", "history_runs r", condition))).await?;
-        for batch in runs.chunks(BATCH) {
-            self.delete_fields_of(flow, batch, FieldsState::Unavailable.into()).await?;
-        }
+        self.delete_fields_in_batches(flow, &runs, FieldsState::Unavailable).await?;
         if time == END_OF_TIME {
             self.change(query("UPDATE history_flows SET has_partial_fields = 0 WHERE number = $1").bind(flow)).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn delete_fields_in_batches(
+        &self,
+        flow: FlowNumber,
+        runs: &[RunNumber],
+        state: FieldsState,
+    ) -> Result<()> {
+        for batch in runs.chunks(BATCH) {
+            self.delete_fields_of(flow, batch, state.into()).await?;
         }
         if runs.is_empty() { Ok(()) } else { self.wipe_log().await }
     }
@@ -133,7 +154,7 @@ impl HistoryStore {
 }
 
 impl Write {
-    async fn discount(&mut self, flow: FlowNumber, runs: usize, searched: usize) -> Result<()> {
+    pub(super) async fn discount(&mut self, flow: FlowNumber, runs: usize, searched: usize) -> Result<()> {
         let update = query("UPDATE history_flows SET runs = runs - $2, searched = searched - $3 WHERE number = $1");
         self.change(update.bind(flow).bind(runs as i64).bind(searched as i64)).await.map(drop)
     }

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::ReadableFlows;
 use super::has_key;
 use super::items::{self, LaterRuns};
-use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
+use super::numbers::{
+    FlowNumber, RunNumber,
+    StoredPhase::{Failed, Succeeded},
+};
 use super::{Explanation, FieldsState, HistoryStore, RunSelection, of_flow};
 use crate::automation::records::ledger::Attempt;
 use crate::automation::records::ledger::IS_IN_CHAIN;
@@ -23,6 +26,9 @@ use crate::support::error::Result;
 use crate::support::time::now_ms;
 
 pub(super) const IDS_PER_QUERY: usize = 500;
+/// The attempt `a` has led to a stored success that names its run. Most do, and they would all stay in memory.
+const IS_SETTLED: &str = "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of = a.run_id AND s.flow + 0 = f.number
+    AND s.phase + 0 = 1 AND s.run_id || '' = COALESCE(a.new_run_id, s.run_id))";
 
 #[derive(Clone, Debug)]
 pub struct StoredRun {
@@ -146,19 +152,36 @@ impl HistoryStore {
         Ok(runs)
     }
 
-    /// The ids of the resubmissions that started or failed from `since` on.
+    /// The ids of the resubmissions that started or failed from `since` on, except those that have recovered a stored run.
     pub async fn repeat_ids(&self, flows: &ReadableFlows, since: i64) -> Result<Vec<String>> {
         let is_recent = col("number").gte(RunNumber::at(since)).or(unindexed("failed_at").gte(since));
-        let condition = all![col("resubmit_of").is_not_null(), flows.have(col("flow")), is_recent];
-        self.store.values(built(&select("run_id", "history_runs", condition))).await
+        let repeats_stored = "EXISTS (SELECT 1 FROM history_runs p WHERE p.run_id = r.resubmit_of AND p.flow = r.flow)";
+        let is_unsettled = unindexed("phase").ne(Succeeded).or(sql(repeats_stored, []).not());
+        let condition = all![col("resubmit_of").is_not_null(), flows.have(col("flow")), is_recent, is_unsettled];
+        self.store.values(built(&select("run_id", "history_runs r", condition))).await
     }
 
-    /// The ledger's rows of these flows, with each flow's number. A run's attempts are oldest first.
-    pub async fn attempts(&self, flows: &ReadableFlows) -> Result<Vec<(FlowNumber, Attempt)>> {
-        let condition = flows.have(col("f.number")).and(col("a.at").gt(now_ms() - self.retention().guarded_ms));
+    /// The ledger's rows of these flows, each with its flow's number, except those that are [`IS_SETTLED`].
+    pub async fn unsettled_attempts(&self, flows: &ReadableFlows) -> Result<Vec<(FlowNumber, Attempt)>> {
+        self.attempts_where(flows, sql(IS_SETTLED, []).not()).await
+    }
+
+    /// The other rows, for these runs.
+    pub async fn settled_attempts(&self, flows: &ReadableFlows, ids: &[&str]) -> Result<Vec<(FlowNumber, Attempt)>> {
+        let mut attempts = Vec::new();
+        for ids in ids.chunks(IDS_PER_QUERY) {
+            attempts.extend(
+                self.attempts_where(flows, col("a.run_id").is_in(ids.to_vec()).and(sql(IS_SETTLED, []))).await?,
+            );
+        }
+        Ok(attempts)
+    }
+
+    async fn attempts_where(&self, flows: &ReadableFlows, which: Expr) -> Result<Vec<(FlowNumber, Attempt)>> {
+        let condition = flows.have(unindexed("f.number")).and(col("a.at").gt(now_ms() - self.retention().guarded_ms));
         let mut attempts = select("f.number, a.*", "history_flows f", condition);
         attempts.from_as("resubmissions", "a").and_where(of_flow()).and_where(sql(IS_IN_CHAIN, []));
-        attempts.order_by("attempt", Asc);
+        attempts.and_where(which);
         let rows: Vec<AttemptRow> = self.store.rows(built(&attempts)).await?;
         Ok(rows.into_iter().map(|row| (row.number, row.attempt)).collect())
     }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use sqlx::query;
 
 use super::RunSelection;
+use super::erase::erased;
 use super::numbers::{
     FlowNumber, RunNumber,
     StoredPhase::{self, Failed, Running},
@@ -60,6 +61,7 @@ struct Stored {
     error_json: Option<String>,
     recheck_at: Option<i64>,
     is_forgotten: i64,
+    fields_state: i64,
 }
 
 impl HistoryStore {
@@ -70,6 +72,9 @@ impl HistoryStore {
         let mut numbers = Vec::new();
         for runs in page.runs.chunks(500) {
             numbers.extend(write.save_runs(flow, &periods, runs, self.retention().kept_ms).await?);
+        }
+        if !numbers.is_empty() {
+            write.heed_run_data(flow, &numbers).await?;
         }
         if page.status.is_none() && !page.period.is_empty() {
             // The period's last millisecond may have been on the page before.
@@ -161,7 +166,7 @@ impl Write {
         runs: &[(SourceRun, FieldsState)],
         kept_ms: i64,
     ) -> Result<Vec<RunNumber>> {
-        let columns = "run_id, number, status, resubmit_of, error_json, recheck_at, is_forgotten";
+        let columns = "run_id, number, status, resubmit_of, error_json, recheck_at, is_forgotten, fields_state";
         let condition = unindexed("flow").eq(flow).and(col("run_id").is_in(runs.iter().map(|(run, _)| &run.id)));
         let stored: Vec<Stored> = self.rows(built(&select(columns, "history_runs", condition))).await?;
         let stored: HashMap<_, _> = stored.iter().map(|row| (&*row.run_id, row)).collect();
@@ -187,6 +192,9 @@ impl Write {
         if is_outdated {
             return Ok(());
         }
+        let without_words = (stored.fields_state == FieldsState::Erased as i64)
+            .then(|| SourceRun { error: run.error.as_ref().map(|_| erased()), ..run.clone() });
+        let run = without_words.as_ref().unwrap_or(run);
         if stored.status != run.status.as_ref() {
             let update = query(
                 "UPDATE history_runs SET (status, phase, ended_ns, failed_at, error_json, recheck_at, diagnose_at,

@@ -8,10 +8,10 @@ use std::ops::RangeInclusive;
 use sea_query::TableRef;
 use serde::{Deserialize, Serialize};
 
+use super::ReadableChildren;
 use super::numbers::RunNumber;
 use super::numbers::{FlowNumber, StoredPhase};
 use super::{HistoryStore, RunSelection};
-use super::{KnownFlow, ReadableChildren};
 use crate::platform::store::build::sql;
 use crate::platform::store::build::{Cond, Desc, Expr, ExprTrait, Select, all, built, col, select};
 use crate::support::error::Result;
@@ -64,9 +64,10 @@ fn between(terms: RangeInclusive<i64>) -> Expr {
 
 impl HistoryStore {
     /// The first `most` matches after a position: exact ones first, and newest first within each kind.
+    /// A word in a flow's name counts for all its runs.
     pub async fn search(
         &self,
-        flows: &[KnownFlow],
+        names: &[(FlowNumber, &str)],
         selection: &RunSelection,
         children: &ReadableChildren,
         text: &str,
@@ -76,13 +77,10 @@ impl HistoryStore {
         let searched = search_words(text)?;
         // By the words that their names leave to be found in their runs.
         let mut alike = BTreeMap::<Vec<String>, Vec<FlowNumber>>::new();
-        for flow in flows {
-            let name = words([&*flow.flow.name]);
+        for &(flow, name) in names {
+            let name = words([name]);
             let is_in_name = |word: &String| name.contains(word) || word.len() > 2 && has_beginning(&name, word);
-            alike
-                .entry(searched.iter().filter(|word| !is_in_name(word)).cloned().collect())
-                .or_default()
-                .push(flow.number);
+            alike.entry(searched.iter().filter(|word| !is_in_name(word)).cloned().collect()).or_default().push(flow);
         }
         let (mut found, mut before, text_of) = (Vec::new(), after.1, &searched_text(children));
         for kind in [Match::Exact, Match::Beginning].into_iter().skip_while(|kind| *kind != after.0) {

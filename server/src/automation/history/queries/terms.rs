@@ -7,8 +7,8 @@ use sqlx::query;
 
 use super::runs::StoredError;
 use super::search::term;
-use super::{Explanation, RunNumber};
-use crate::platform::store::build::{ExprTrait, built, col, delete, select};
+use super::{Explanation, FieldsState, RunNumber};
+use crate::platform::store::build::{ExprTrait, built, col, delete, select, unindexed};
 use crate::platform::store::{Write, from_json};
 use crate::support::error::Result;
 use crate::support::words::words;
@@ -52,7 +52,9 @@ impl Write {
 
     /// Makes those of these runs that have failed findable by their errors and causes, as they are stored now.
     pub(super) async fn index_errors(&mut self, runs: &[RunNumber]) -> Result<()> {
-        let is_failure = col("number").is_in(runs.to_vec()).and(col("failed_at").is_not_null());
+        self.erase_errors(runs).await?;
+        let is_kept = unindexed("fields_state").ne(FieldsState::Erased);
+        let is_failure = col("number").is_in(runs.to_vec()).and(col("failed_at").is_not_null()).and(is_kept);
         let failures = built(&select("number, error_json, cause_json", "history_runs", is_failure));
         let failures: Vec<(RunNumber, Option<String>, Option<String>)> = self.rows(failures).await?;
         let runs = Vec::from_iter(failures.iter().map(|(run, ..)| *run));

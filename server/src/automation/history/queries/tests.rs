@@ -88,7 +88,7 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
     }
     let found = history
         .search(
-            std::slice::from_ref(&flow),
+            &[(flow.number, &flow.flow.name)],
             &all,
             &Default::default(),
             "part",
@@ -99,7 +99,7 @@ pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store
         .unwrap();
     assert_eq!(found, [1, 2].map(|index| Position(Match::Beginning, numbers[index])));
 
-    while history.delete_runs_before(100).await.unwrap() {}
+    while history.delete_runs_before(100, None).await.unwrap() {}
     assert_eq!(history.coverage(&all.flows, &ALL_TIME, 0).await.unwrap(), (20, 20));
     assert!(history.delete_fields_after(RunNumber::default(), true).await.unwrap().is_some());
     history.delete_unused(0).await.unwrap();

@@ -85,7 +85,9 @@ impl Visitor {
                 // Its share of pages is used up. The next recent visit queues it again.
                 Err(error) if error.problem.code == Code::TooMany => Ok(true),
                 // The last pages may have brought runs to read.
-                Ok(true) => Ok(flow.read_periods.last_unread(&(settings.kept_from()..END_OF_TIME), None).is_none()),
+                Ok(true) => {
+                    Ok(flow.read_periods.last_unread(&(settings.kept_from_in(flow)..END_OF_TIME), None).is_none())
+                }
                 other => other,
             },
         ];

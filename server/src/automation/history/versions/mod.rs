@@ -161,7 +161,7 @@ impl Fetcher {
             .await?
             .pop()
             .map(|it| it.run);
-        let from = number.map_or(self.settings.kept_from(), RunNumber::started);
+        let from = number.map_or(self.settings.kept_from_in(flow), RunNumber::started);
         if flow.is_deleted || flow.read_periods.cover(&(from..end)) {
             return Ok(stored);
         }

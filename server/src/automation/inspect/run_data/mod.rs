@@ -36,7 +36,8 @@ pub use shown::TriggerData;
 pub use subject::{likeness, subject};
 
 /// Whose trigger fields are stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum RunDataMode {
     /// Those of every run.
     #[default]

@@ -112,11 +112,13 @@ async fn scopes(
     // A run's id names it wherever it is.
     let anywhere = (selection.run_ids.is_some() && selection.flow.is_none()).then_some(ALL_ENVIRONMENTS);
     let (environment, flow) = (selection.environment.as_deref().or(anywhere), selection.flow.as_deref());
+    let team = selection.team.as_deref();
     let read = async |it: &Context| {
         let scope = it.history.fresh_scope(access, environment, flow).await;
-        (it.source.kind(), scope.map(|scope| (it.clone(), scope)))
+        (it.source.kind(), scope.map(|scope| (it.clone(), scope.of_team(team))))
     };
     let (scopes, down) = answered(join_all(Vec::from_iter(sources.iter().map(read))).await)?;
+    Scope::joined(&Vec::from_iter(scopes.iter().map(|(_, scope)| scope)), down.clone()).check_team(team)?;
     let first = &scopes[0].1;
     let named = first.flows().first().filter(|_| flow.is_some());
     selection.flow = named.map(|flow| flow.flow.id.clone());

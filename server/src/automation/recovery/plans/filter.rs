@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::automation::history::queries::END_OF_TIME;
 use crate::automation::inspect::diagnosis::read_cause_id;
+use crate::automation::recovery::Assignee;
 use crate::automation::sources::SourceRun;
 use crate::model::link::NamedRuns;
+use crate::platform::identity::Caller;
 use crate::support::error::{Result, refuse};
 use crate::support::text::has_ignoring_case;
 use crate::support::time::{self, default_since};
@@ -23,6 +25,8 @@ use crate::support::words::search_words;
 pub struct PlanFilter {
     pub environment: Option<String>,
     pub flow: Option<String>,
+    pub team: Option<String>,
+    pub assignee: Option<Assignee>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
     pub cause: Option<String>,
@@ -41,13 +45,14 @@ pub struct PlanFilter {
 }
 
 impl PlanFilter {
-    pub fn read(args: PlanArgs) -> Result<Self> {
+    pub fn read(args: PlanArgs, caller: &Caller) -> Result<Self> {
         let (since, until) = time::window(args.since.as_deref(), args.until.as_deref())?;
         time::check_has_begun(since)?;
         let named = args.run_ids.map(|ids| NamedRuns::read("runIds", &ids)).transpose()?;
         let (run_ids, linked_flows) = named.map(|named| (named.ids, named.flows)).unzip();
         args.search.as_deref().map(search_words).transpose()?;
-        let takes_any_age = run_ids.is_some() || args.search.is_some() || args.cause.is_some();
+        let takes_any_age =
+            run_ids.is_some() || args.search.is_some() || args.cause.is_some() || args.assignee.is_some();
         match run_ids.as_ref().map(BTreeSet::len) {
             Some(0) => refuse!("runIds is empty. Name some runs, or leave it out to plan by flow, cause or time."),
             Some(count) => check_size(count)?,
@@ -65,6 +70,8 @@ impl PlanFilter {
         Ok(Self {
             environment: args.environment,
             flow: args.flow,
+            team: args.team,
+            assignee: args.assignee.map(|given| Assignee::read(&given, caller)),
             since: since.or_else(|| (!takes_any_age).then(default_since)),
             until,
             cause: args.cause.as_deref().map(read_cause_id).transpose()?,

@@ -13,7 +13,7 @@ use super::subjects;
 use crate::automation::Context;
 use crate::automation::history::queries::{END_OF_TIME, KnownFlow, StoredRun};
 use crate::automation::history::{Need, Scope, flow_ref};
-use crate::automation::recovery::backlogs;
+use crate::automation::recovery::{backlogs, keep_assigned};
 use crate::automation::sources::Access;
 use crate::support::error::Result;
 use crate::support::omission::OmissionBuilder;
@@ -49,6 +49,9 @@ pub async fn in_source(source: &Context, access: &Access, selection: &PlanFilter
 
     let mut runs = stored_runs(source, access, selection, &mut scope, &mut omissions).await?;
     runs.retain(|stored| !stored.is_forgotten && selection.includes(&stored.run));
+    if let Some(assignee) = &selection.assignee {
+        keep_assigned(history, &scope, &mut runs, assignee).await?;
+    }
     let flows: HashMap<_, _> = scope.readable().map(|flow| (flow.number, flow_ref(flow))).collect();
     let children = history.readable_children(&scope, true).await?;
     let candidate = |stored: StoredRun| Some(Candidate::new(source, flows.get(&stored.flow)?, stored, &children));
@@ -101,6 +104,7 @@ async fn older(source: &Context, selection: &PlanFilter, scope: &Scope) -> Resul
     let failures = backlogs.values().flat_map(|backlog| &backlog.unrecovered);
     let older = failures
         .filter(|each| each.is_open && !each.is_in_period)
+        .filter(|each| selection.assignee.as_ref().is_none_or(|to| to.is(each.assignee.as_deref())))
         .map(|each| &each.group)
         .filter(|group| selection.cause.as_deref().is_none_or(|cause| group.cause_id(&children) == Some(cause)));
     Ok(older.map(|group| Older { count: group.count as u32, since: from_ms(group.first_at) }).reduce(joined))

@@ -60,7 +60,7 @@ impl Plans {
         let access = &Access::new(caller);
         let given = serde_json::json!(args).to_string();
         let selection = match args.from_plan.take() {
-            None => PlanFilter::read(args)?,
+            None => PlanFilter::read(args, caller)?,
             Some(id) => {
                 let earlier = self.reports.own_plan(access, &id).await?;
                 args.environment.take_if(|given| given.eq_ignore_ascii_case(&earlier.environment));

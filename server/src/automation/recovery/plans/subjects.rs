@@ -38,10 +38,11 @@ pub async fn search(
     omissions.extend(
         history.on_demand.for_search(&Access::new(&access.caller), scope.part(|_| true), &selection.period).await?,
     );
+    omissions.extend(scope.unstored_fields(selection.status.as_ref()));
     let selection = RunSelection { flows: scope.readable_flows(), ..selection };
     let children = history.readable_children(scope, true).await?;
     let found =
-        history.store.search(scope.flows(), &selection, &children, text, Position::TOP, MAX_PLAN_RUNS + 1).await?;
+        history.store.search(&scope.names(), &selection, &children, text, Position::TOP, MAX_PLAN_RUNS + 1).await?;
     check_size(found.len())?;
     history.store.runs_numbered(&selection.flows, &Vec::from_iter(found.iter().map(|position| position.1))).await
 }

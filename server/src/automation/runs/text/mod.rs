@@ -29,6 +29,7 @@ fn row_with(lines: &mut Lines, run: &Run, error: Option<impl Display>) {
         .and("resubmission of ", run.resubmit_of.as_ref())
         .and("resubmitted as ", run.resubmitted_as.as_ref())
         .and("", run.recovered.then_some("recovered"))
+        .and("assigned to ", quote(&run.assignee))
         .and("handled by ", run.handled.as_ref().map(handled))
         .and("superseded by the successful run ", run.superseded_by.as_ref())
         .and("its message was also delivered as run ", run.redelivered_as.as_ref())

@@ -10,8 +10,6 @@ use super::world::World;
 use crate::automation::sources::{ConnectionReference, FlowDetails};
 use crate::support::time::from_ms;
 
-const OWNER: &str = "00000000-0000-4000-8000-00000000de30";
-
 /// As they were at `time`.
 pub fn at(flow: &DemoFlow, world: &World, time: i64) -> FlowDetails {
     let in_steps = flow.steps.iter().filter_map(|Step(_, work, _)| Some(work.operation()?.0));
@@ -32,7 +30,6 @@ pub fn at(flow: &DemoFlow, world: &World, time: i64) -> FlowDetails {
     FlowDetails {
         definition,
         connections: connectors.into_iter().map(connection).collect(),
-        owner_id: Some(OWNER.into()),
         last_modified: Some(from_ms(saved)),
         workflow_entity_id: Some(flow.id.into()),
         suspended_at: (flow.state == "Suspended").then(|| from_ms(world.minutes_before_epoch(flow.latest / 2))),

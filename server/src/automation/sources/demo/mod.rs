@@ -22,7 +22,8 @@ use self::tenant::{ENVIRONMENTS, FLOWS, PRODUCTION};
 use self::world::{DemoRun, World};
 use super::Start;
 use super::{
-    Access, Action, FlowDetails, FlowRef, FlowVersion, Link, Output, Page, Partial, RunFilter, RunSource, SourceRun,
+    Access, Action, FlowDetails, FlowRef, FlowVersion, Link, Output, Page, Partial, Person, RunFilter, RunSource,
+    SourceRun,
 };
 use crate::automation::sources::demo::queries::{ChangeKind, DemoStore};
 use crate::platform::store::Store;
@@ -184,6 +185,11 @@ impl RunSource for Demo {
     async fn version_of(&self, _: &Access, flow: &FlowRef, run_id: &str) -> Result<Option<FlowVersion>> {
         let run = self.kept_run(flow, run_id).await?;
         Ok(Some(details::at(run.flow, &self.world().await?, run.started).into()))
+    }
+
+    async fn person(&self, _: &Access, id: &str) -> Result<Option<Person>> {
+        let owner = FLOWS.iter().map(|flow| flow.team.owner).find(|owner| owner.0 == id);
+        Ok(owner.map(|(_, name)| Person { name: Some(name.into()), ..Person::default() }))
     }
 
     async fn callback(&self, _: &Access, _: &FlowRef, _: &str) -> Result<Link> {

@@ -19,6 +19,7 @@ pub struct DemoFlow {
     pub name: &'static str,
     pub environment: &'static str,
     pub state: &'static str,
+    pub team: Team,
     /// Minutes before the demo's epoch at which the latest run started, and between the last day's runs.
     pub latest: i64,
     pub every: i64,
@@ -30,6 +31,13 @@ pub struct DemoFlow {
     pub trigger_error: Option<(&'static str, &'static str)>,
     pub edit: Option<Edit>,
     pub oddity: Option<Oddity>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Team {
+    pub name: &'static str,
+    /// The id and the name of the account that owns its flows.
+    pub owner: (&'static str, &'static str),
 }
 
 /// Somebody changed the definition so many minutes before the epoch.

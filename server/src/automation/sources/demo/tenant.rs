@@ -5,13 +5,16 @@
 
 use super::model::Trigger::{Daily, Parent, Polling, Webhook};
 use super::model::Work::{Approval, Call, Child, Compose, Http, InLoop, Response, Secured};
-use super::model::{Connector, DAY, DemoFlow, Oddity, Step, Trigger, Work};
+use super::model::{Connector, DAY, DemoFlow, Oddity, Step, Team, Trigger, Work};
 use super::troubles;
 use super::{edits, items};
 
 pub const PRODUCTION: &str = "demo-production";
 pub const SANDBOX: &str = "demo-sandbox";
 pub const ENVIRONMENTS: [(&str, &str); 2] = [(PRODUCTION, "Demo production"), (SANDBOX, "Demo sandbox")];
+
+const FINANCE: Team = Team { name: "Finance", owner: ("00000000-0000-4000-8000-00000000de30", "Finance Automation") };
+const HR: Team = Team { name: "HR", owner: ("00000000-0000-4000-8000-00000000de31", "HR Automation") };
 
 const APPROVALS: Connector = Connector("shared_approvals", "Approvals");
 const DATAVERSE: Connector = Connector("shared_commondataserviceforapps", "Microsoft Dataverse");
@@ -36,6 +39,7 @@ const USUAL: DemoFlow = DemoFlow {
     name: "",
     environment: PRODUCTION,
     state: "Started",
+    team: FINANCE,
     latest: 0,
     every: DAY,
     trigger: NEW_ITEM,
@@ -85,7 +89,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         item: items::delivery_note, ..POSTING_TO_ERP
     },
     DemoFlow {
-        id: "ticket-mail", name: "Notify on new tickets", latest: 26, every: 90,
+        id: "ticket-mail", name: "Notify on new tickets", team: HR, latest: 26, every: 90,
         item: items::ticket, trouble: Some(troubles::EXPIRED_CONNECTION),
         steps: [
             Step("Get_ticket", GET_ITEM, "ID"),
@@ -96,7 +100,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "timesheets", name: "Collect timesheets", latest: 130,
+        id: "timesheets", name: "Collect timesheets", team: HR, latest: 130,
         trigger: Daily, item: items::timesheet, trouble: Some(troubles::DELETED_ROW),
         steps: [
             Step("List_rows", Call(EXCEL, "GetItems"), "table"),
@@ -107,7 +111,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "leave-request", name: "Urlaubsantrag genehmigen", latest: 12, every: 180,
+        id: "leave-request", name: "Urlaubsantrag genehmigen", team: HR, latest: 12, every: 180,
         item: items::leave_request,
         steps: [
             Step("Get_request", GET_ITEM, "ID"),
@@ -118,7 +122,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "onboarding", name: "Onboard a new colleague", latest: 200, every: 600,
+        id: "onboarding", name: "Onboard a new colleague", team: HR, latest: 200, every: 600,
         item: items::colleague, trouble: Some(troubles::NO_ANSWER_FROM_CHILD),
         steps: [
             Step("Get_profile", GET_ITEM, "employeeNumber"),
@@ -129,7 +133,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "contract-archive", name: "Archive signed contracts", latest: 900, every: 150,
+        id: "contract-archive", name: "Archive signed contracts", team: HR, latest: 900, every: 150,
         trigger: Polling(SHAREPOINT, "When_a_file_is_created"), item: items::contract,
         trigger_error: Some(("Unauthorized", "The SharePoint connection is no longer valid.")),
         steps: [
@@ -141,7 +145,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "social-digest", name: "Social media digest", latest: 1700, trigger: Daily, state: "Suspended",
+        id: "social-digest", name: "Social media digest", team: HR, latest: 1700, trigger: Daily, state: "Suspended",
         steps: [
             Step("Search_posts", Http("https://social.example/api/search"), "day"),
             Step("Select", Compose, "rows"),
@@ -165,7 +169,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         trigger: Trigger::Http, item: items::order, ..POSTING_TO_ERP
     },
     DemoFlow {
-        id: "feedback-form", name: "Try out a feedback form", latest: 75, every: 400, environment: SANDBOX,
+        id: "feedback-form", name: "Try out a feedback form", team: HR, latest: 75, every: 400, environment: SANDBOX,
         trigger: Webhook(FORMS, "When_a_new_response_is_submitted"), item: items::feedback,
         steps: [
             Step("Get_response", Call(FORMS, "GetFormResponseById"), "responseId"),
@@ -188,7 +192,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "user-account", name: "Create a user account", latest: 200, every: 600,
+        id: "user-account", name: "Create a user account", team: HR, latest: 200, every: 600,
         trigger: Parent("onboarding"), item: items::colleague, trouble: Some(troubles::NO_LICENCE),
         steps: [
             Step("Get_initial_password", Secured(KEY_VAULT, "GetSecret"), ""),
@@ -226,7 +230,7 @@ pub static FLOWS: [DemoFlow; 20] = [
         ..USUAL
     },
     DemoFlow {
-        id: "task-status", name: "Update task status", latest: 270, every: 900,
+        id: "task-status", name: "Update task status", team: HR, latest: 270, every: 900,
         trigger: Polling(SHAREPOINT, "When_an_item_is_modified"), item: items::project_task, oddity: Some(Oddity::Runaway),
         steps: [
             Step("Get_task", GET_ITEM, "ID"),

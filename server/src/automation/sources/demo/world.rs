@@ -58,7 +58,15 @@ impl World {
     pub fn flow(&self, flow: &DemoFlow) -> Flow {
         let state = self.change(ChangeKind::State, flow.id).map_or(flow.state, |change| &change.value);
         let suspension_reason = (state == "Suspended").then(|| "CompanyDlpViolation".into());
-        Flow { id: flow.id.into(), name: flow.name.into(), state: state.into(), suspension_reason, ..Flow::default() }
+        Flow {
+            id: flow.id.into(),
+            name: flow.name.into(),
+            state: state.into(),
+            suspension_reason,
+            team: Some(flow.team.name.into()),
+            owner: Some(flow.team.owner.0.into()),
+            ..Flow::default()
+        }
     }
 
     /// Newest first.

@@ -88,7 +88,7 @@ impl Client {
         };
         self.note_clock(&answer.headers);
         serde_json::from_str(&answer.body.text()).map_err(|_| {
-            let name = self.service.name();
+            let name = self.service.name;
             Kind::Unclear.because(match answer.body.is_cut {
                 false => format!("The answer of {name} was not the JSON that was expected. A proxy or a sign-in page may be in the way."),
                 true => format!("The answer of {name} is larger than 16 MiB."),
@@ -136,7 +136,7 @@ impl Client {
         let request = if let Some(body) = body { request.json(body) } else { request.header(CONTENT_LENGTH, 0) };
         match self.send(access, WRITES, request, MAX_WRITE_ANSWER_BYTES).await {
             Ok(answer) if answer.body.text().trim_start().starts_with('<') => Err(Kind::Unclear
-                .because(format!("A web page came back in place of the answer of {}.", self.service.name()))
+                .because(format!("A web page came back in place of the answer of {}.", self.service.name))
                 .coded(Code::OutcomeUnclear)),
             Ok(answer) => Ok(answer.headers),
             Err(error) if error.kind == Kind::Unclear => Err(error.coded(Code::OutcomeUnclear)),
@@ -254,7 +254,7 @@ impl Client {
     }
 
     fn lost(&self, error: reqwest::Error) -> Error {
-        let name = self.service.name();
+        let name = self.service.name;
         if error.is_connect() || error.is_builder() {
             Kind::Unreachable.because(format!("{name} cannot be reached: {}. Check the network.", net::describe(error)))
         } else {

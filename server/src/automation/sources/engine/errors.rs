@@ -15,6 +15,7 @@ use crate::support::text::tidy;
 /// Whose errors they are.
 #[derive(Clone, Copy)]
 pub struct Service {
+    pub name: &'static str,
     pub source: Source,
     /// Explains the refusals that only this service has.
     pub meaning: fn(&Refusal) -> Option<Error>,
@@ -45,18 +46,14 @@ impl Refusal<'_> {
 }
 
 impl Service {
-    pub(super) fn name(&self) -> &'static str {
-        self.source.service()
-    }
-
     pub(super) fn throttled(&self, wait: Duration) -> Error {
-        let (name, seconds) = (self.name(), wait.as_secs_f64().ceil());
+        let (name, seconds) = (self.name, wait.as_secs_f64().ceil());
         Kind::Throttled(wait).because(format!("{name} is throttling requests (429). Try again in {seconds} s."))
     }
 
     pub(super) fn explain(&self, status: StatusCode, path: &str, body: &str) -> Error {
         let (code, message) = code_and_message(body);
-        let (name, refusal) = (self.name(), Refusal { status, code, message, path });
+        let (name, refusal) = (self.name, Refusal { status, code, message, path });
         if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             return refusal.means(Kind::Unclear, Code::ServiceError, &format!("{name} had an error of its own."));
         }
@@ -133,7 +130,7 @@ mod tests {
     use super::*;
 
     fn explain(status: StatusCode, body: &str) -> Error {
-        Service { source: Source::PowerAutomate, meaning: |_| None }.explain(status, "/", body)
+        Service { name: "Power Automate", source: Source::PowerAutomate, meaning: |_| None }.explain(status, "/", body)
     }
 
     #[test]

@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use crate::automation::sources::engine::{DEFAULT_PAUSE, Refusal, Service, status_named};
 use crate::support::error::{Error, Kind};
 
-pub const SERVICE: Service = Service { source: Source::LogicApps, meaning };
+pub const SERVICE: Service = Service { name: "Logic Apps", source: Source::LogicApps, meaning };
 
 fn meaning(refusal: &Refusal) -> Option<Error> {
     let (kind, problem, meaning) = match &*refusal.code {

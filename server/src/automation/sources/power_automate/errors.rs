@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use crate::automation::sources::engine::{Refusal, Service};
 use crate::support::error::{Error, Kind};
 
-pub const SERVICE: Service = Service { source: Source::PowerAutomate, meaning };
+pub const SERVICE: Service = Service { name: "Power Automate", source: Source::PowerAutomate, meaning };
 
 fn meaning(refusal: &Refusal) -> Option<Error> {
     let (kind, problem, meaning) = match &*refusal.code {

@@ -57,6 +57,8 @@ impl Item<FlowProperties> {
             name: tidy(display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS),
             state: tidy(state.0.as_deref().unwrap_or("Started"), 40).into(),
             suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
+            owner: read_text(&self.properties.owning_user["azureActiveDirectoryObjectId"])
+                .or(read_text(&self.properties.creator["objectId"])),
             ..Flow::default()
         }
     }
@@ -83,8 +85,6 @@ impl Item<FlowProperties> {
             definition: more.definition,
             connections: read_connections(&more.connection_references),
             parameter_values: Value::Null,
-            owner_id: read_text(&more.owning_user["azureActiveDirectoryObjectId"])
-                .or(read_text(&more.creator["objectId"])),
             last_modified: read_time(more.last_modified_time.0),
             workflow_entity_id: more.workflow_entity_id.0,
             suspended_at: read_time(read_text(&more.flow_suspension_time)),
@@ -92,6 +92,24 @@ impl Item<FlowProperties> {
                 .filter(|reason| reason != "None")
                 .map(|reason| Suspension { reason, time: read_time(read_text(&warning["time"])) }),
         }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Permission {
+    role_name: String,
+    principal: Value,
+}
+
+impl Permission {
+    pub fn may_change(&self) -> bool {
+        !self.role_name.eq_ignore_ascii_case("CanView")
+    }
+
+    pub fn user(self) -> Option<String> {
+        read_text(&self.principal["id"])
+            .filter(|_| self.principal["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("User")))
     }
 }
 

@@ -5,6 +5,7 @@ mod connections;
 mod detours;
 mod errors;
 mod flow_wire;
+mod graph;
 
 use std::collections::HashSet;
 
@@ -15,18 +16,19 @@ use url::Url;
 
 use self::addresses::Addresses;
 use self::detours::{AdminScope, EnvironmentHost};
-use self::flow_wire::FlowProperties;
+use self::flow_wire::{FlowProperties, Permission};
 use super::Start;
 use super::engine::wire::Item;
 use super::engine::{Api, Client, Detour, FlowsWithSecrets, below, with_query};
 use super::{
-    Access, Action, BrokenConnection, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, Output, Page, Partial,
-    RunFilter, RunSource, SourceRun,
+    Access, Action, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, ListedConnection, Output, Page, Partial,
+    Person, RunFilter, RunSource, SourceRun,
 };
 use crate::platform::identity::{Cloud, Credential};
 use crate::support::error::Result;
 
 pub use connections::ConnectionsApi;
+pub use graph::Graph;
 
 const WITH_SUSPENSION: &str = "$expand=properties.estimatedsuspensiondata";
 
@@ -37,6 +39,7 @@ pub struct Reach {
     /// The credential for each environment's own host.
     pub environment_hosts: Option<Credential>,
     pub connections: Option<ConnectionsApi>,
+    pub graph: Option<Graph>,
 }
 
 pub struct PowerAutomate {
@@ -45,6 +48,7 @@ pub struct PowerAutomate {
     flows_with_secrets: FlowsWithSecrets,
     is_admin: bool,
     connections: Option<ConnectionsApi>,
+    graph: Option<Graph>,
 }
 
 impl PowerAutomate {
@@ -63,6 +67,7 @@ impl PowerAutomate {
             flows_with_secrets: FlowsWithSecrets::new(),
             is_admin: reach.admin,
             connections: reach.connections,
+            graph: reach.graph,
         }
     }
 
@@ -183,9 +188,25 @@ impl RunSource for PowerAutomate {
         Ok(flow_wire::read_version(&run["flow"]["properties"]))
     }
 
-    async fn broken_connections(&self, access: &Access, environment: &str) -> Result<Option<Vec<BrokenConnection>>> {
+    async fn connections(&self, access: &Access, environment: &str) -> Result<Option<Vec<ListedConnection>>> {
         let Some(connections) = &self.connections else { return Ok(None) };
-        connections.broken(access, environment).await.map(Some)
+        connections.of(access, environment).await.map(Some)
+    }
+
+    async fn person(&self, access: &Access, id: &str) -> Result<Option<Person>> {
+        let Some(graph) = &self.graph else { return Ok(None) };
+        graph.person(access, id).await.map(Some)
+    }
+
+    async fn owners(&self, access: &Access, flow: &FlowRef) -> Result<Option<Vec<String>>> {
+        let url = below(self.addresses.flow(flow)?, &["permissions"])?;
+        let permissions = self.api.pages::<Item<Permission>>(access, url).await?.whole()?;
+        Ok(permissions
+            .into_iter()
+            .map(|item| item.properties)
+            .filter(Permission::may_change)
+            .map(Permission::user)
+            .collect())
     }
 
     async fn callback(&self, access: &Access, flow: &FlowRef, trigger: &str) -> Result<Link> {

@@ -47,7 +47,7 @@ pub struct Planned {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Shown(usize, usize);
 
-/// Fills in a `health` that so far has only its scope, its period, and all its findings.
+/// Fills in a `health` that so far has only its scope, its period, `mine` and all its findings.
 pub fn page(
     mut health: Health,
     scope: &Scope,
@@ -76,6 +76,7 @@ pub fn page(
         omissions.push(missing.because(Code::TooMany, "Finish or discard some of the newer ones to see them."));
     }
     health.totals = Totals {
+        mine: health.totals.mine,
         retryable: causes.retryable.values().sum(),
         retryable_in_plans: causes.retryable_in_plans,
         ..totals(scope, tallies)

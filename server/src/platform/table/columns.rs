@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-use super::heading::normal;
 use crate::support::text::{one_line, quoted, same_ignoring_case};
 
 const HEADINGS_SHOWN: usize = 20;
@@ -12,7 +11,7 @@ const HEADINGS_SHOWN: usize = 20;
 pub struct Column {
     /// As `--column` and messages name it, in any letter case.
     pub name: &'static str,
-    /// Headings, as [`normal`] writes them. The second kind counts only where there is none of the first.
+    /// Headings in their normal form. The second kind counts only where there is none of the first.
     pub headings: [&'static str; 2],
     pub is_required: bool,
 }
@@ -56,6 +55,8 @@ struct Miss {
 /// Looks at rows until one is the header, and remembers the nearest miss.
 pub struct HeaderSearch {
     columns: &'static [Column],
+    /// Gives a heading's normal form.
+    normal: fn(&str) -> String,
     /// For each column, the heading that the user has named. An empty one leaves the column out.
     chosen: Vec<Option<String>>,
     above: String,
@@ -68,7 +69,7 @@ impl HeaderSearch {
     pub const ROWS: usize = 50;
 
     /// `choices` is a list of `FIELD=HEADING` with commas. A comma that no `FIELD=` follows is part of a heading.
-    pub fn new(columns: &'static [Column], choices: &str) -> anyhow::Result<Self> {
+    pub fn new(columns: &'static [Column], normal: fn(&str) -> String, choices: &str) -> anyhow::Result<Self> {
         let (mut chosen, mut last) = (vec![None::<String>; columns.len()], None);
         for part in choices.split(',').filter(|_| !choices.is_empty()) {
             match (part.split_once('='), last.and_then(|at: usize| chosen[at].as_mut())) {
@@ -89,7 +90,7 @@ impl HeaderSearch {
             }
         }
         let chosen = chosen.iter().map(|heading| heading.as_deref().map(one_line)).collect();
-        Ok(Self { columns, chosen, above: String::new(), nearest: None, header: Header::default() })
+        Ok(Self { columns, normal, chosen, above: String::new(), nearest: None, header: Header::default() })
     }
 
     /// Begins at the top again, of another sheet or with another separator.
@@ -132,7 +133,8 @@ impl HeaderSearch {
     fn candidates(&self, cells: &[String]) -> Vec<Vec<usize>> {
         let is_named = |cell: &str, heading: &str| !heading.is_empty() && same_ignoring_case(cell, heading);
         let is_taken = |cell: &str| self.chosen.iter().flatten().any(|heading| is_named(cell, heading));
-        let free: Vec<_> = cells.iter().map(|cell| if is_taken(cell) { String::new() } else { normal(cell) }).collect();
+        let free: Vec<_> =
+            cells.iter().map(|cell| if is_taken(cell) { String::new() } else { (self.normal)(cell) }).collect();
         let of_column = |(column, chosen): (&Column, &Option<String>)| match chosen {
             Some(heading) => (0..cells.len()).filter(|&at| is_named(&cells[at], heading)).collect(),
             None => column.candidates(&free),

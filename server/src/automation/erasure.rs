@@ -1,0 +1,61 @@
+//! Erases one person's data from all that Flowdesk holds about runs.
+
+use flowdesk_shared::decisions::ActivityKind;
+
+use crate::automation::alerts;
+use crate::automation::history::queries::HistoryStore;
+use crate::automation::records::activity::{BY_OPERATOR, NewActivity};
+use crate::platform::store::Store;
+use crate::support::error::{Result, refuse};
+use crate::support::text::counted;
+use crate::support::words::{search_words, words};
+
+/// What was erased, or would be.
+#[derive(Default)]
+pub struct Erased {
+    /// How many in each flow, by its name.
+    pub runs: Vec<(String, usize)>,
+    /// Those that have the words, whatever they are about.
+    pub notes: usize,
+    pub alerts: usize,
+    /// Runs whose fields have yet to be read, and so were not searched.
+    pub unread: i64,
+}
+
+/// In every source that the database has, whichever this server reads.
+pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Erased> {
+    let searched = search_words(search)?;
+    if searched.is_empty() {
+        refuse!("--search needs a word, such as a name or a mail address.");
+    }
+    let has_words = |text: &str| {
+        let own = words([text]);
+        searched.iter().all(|word| own.contains(word))
+    };
+    let (sources, mut erased) = (&HistoryStore::of_all_sources(store), Erased::default());
+    let history = &sources[0];
+    let mut notes = history.notes().await?;
+    notes.retain(|note| has_words(note));
+    erased.notes = notes.len();
+
+    // Alerts go first, since nothing leads to them once their runs are erased.
+    for source in sources {
+        let found = source.erase_matches(search, true).await?;
+        erased.runs.extend(found.runs.into_iter().map(|(_, name, count)| (name, count)));
+        erased.unread += found.unread;
+    }
+    let flows = Vec::from_iter(erased.runs.iter().map(|(name, _)| &**name));
+    erased.alerts = alerts::erase(store, sources, &flows, has_words, is_dry_run).await?;
+    if is_dry_run {
+        return Ok(erased);
+    }
+    history.erase_notes(&notes).await?;
+    history.erase_searches(|text| words([text]).iter().any(|word| searched.contains(word))).await?;
+    for source in sources {
+        for (flow, _, count) in source.erase_matches(search, false).await?.runs {
+            let entry = NewActivity::new(flow, ActivityKind::Erased, BY_OPERATOR);
+            store.add_activity(NewActivity { note: Some(counted(count, "run")), ..entry }).await?;
+        }
+    }
+    history.wipe_log().await.map(|()| erased)
+}

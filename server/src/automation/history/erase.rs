@@ -1,0 +1,43 @@
+//! Finds the stored runs that have some words, in every flow and whoever may read them, and erases them.
+
+use crate::automation::history::queries::{
+    END_OF_TIME, Erasure, HistoryStore, Match, Position, ReadableFlows, RunSelection,
+};
+use crate::automation::history::{Linked, linked};
+use crate::model::flow_key::FlowKey;
+use crate::support::error::Result;
+
+const BATCH: usize = 500;
+
+impl HistoryStore {
+    /// Whole words count, not their beginnings, and not flows' names: `Meier` must not erase `Meierhof`. A run's
+    /// resubmissions go with it, since they have its data.
+    pub async fn erase_matches(&self, search: &str, is_dry_run: bool) -> Result<Erasure> {
+        let flows = self.flow_settings().await?;
+        let all = ReadableFlows(flows.iter().map(|flow| flow.number).collect());
+        let selection = RunSelection { flows: all.clone(), period: 0..END_OF_TIME, status: None };
+        let nameless = Vec::from_iter(all.iter().map(|flow| (*flow, "")));
+        let children = flows.iter().map(|flow| flow.flow.id.to_lowercase()).collect();
+        let (mut ids, mut after) = (Vec::new(), Position::TOP);
+        loop {
+            let mut found = self.search(&nameless, &selection, &children, search, after, BATCH).await?;
+            found.retain(|position| position.0 == Match::Exact);
+            let Some(&last) = found.last() else { break };
+            let runs = self.runs_numbered(&all, &Vec::from_iter(found.iter().map(|position| position.1))).await?;
+            ids.extend(runs.into_iter().map(|stored| stored.run.id));
+            after = last;
+        }
+
+        let (mut by_flow, mut erasure) = (linked(self, &all, ids, i64::MAX).await?, Erasure::default());
+        for settings in &flows {
+            let Linked { runs, .. } = by_flow.remove(&settings.number).unwrap_or_default();
+            let flow = &settings.flow;
+            let key = FlowKey::new(self.source_name(), &flow.environment, &flow.id);
+            for batch in runs.chunks(BATCH).filter(|_| !is_dry_run) {
+                self.erase(&key, batch).await?;
+            }
+            erasure.runs.extend((!runs.is_empty()).then(|| (key, flow.name.clone(), runs.len())));
+        }
+        Ok(Erasure { unread: self.count_without_fields(&selection, i64::MAX).await?, ..erasure })
+    }
+}
