@@ -83,7 +83,7 @@ case "${1:-test}" in
     FLOWDESK_BIN=target/release/flowdesk node --no-warnings "tests/bench/${2:-compare}.ts" "${@:3}"
     ;;
   *)
-    echo "usage: tests/run.sh [test | lint | all | install | windows | vscode | release | stress | bench [compare | history | mixed | profile | rows | scale | soak | versions]]" >&2
+    echo "usage: tests/run.sh [test | lint | all | install | windows | vscode | release | stress | bench [compare | history | mixed | profile | rows | scale | soak | tenant | versions]]" >&2
     exit 2
     ;;
 esac

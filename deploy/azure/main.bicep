@@ -21,9 +21,12 @@ param clientId string
 @description('Its Application ID URI, which has the scope access_as_user. Default: the output mcpUrl.')
 param applicationIdUri string = ''
 
-@description('power-automate needs clientSecret.')
+@description('The Dataverse organisations whose Power Automate flows are watched, such as https://contoso.crm4.dynamics.com.')
+param dataverseUrls string[] = []
+
+@description('dataverse needs dataverseUrls, and no clientSecret. power-automate needs clientSecret.')
 @minLength(1)
-param sources Source[] = ['logic-apps']
+param sources Source[] = empty(dataverseUrls) ? ['logic-apps'] : ['dataverse']
 
 @secure()
 @minLength(16)
@@ -143,7 +146,12 @@ resource app 'Microsoft.App/containerApps@2024-03-01' = {
           image: '${registry.properties.loginServer}/${image}'
           resources: { cpu: json('0.5'), memory: '1Gi' }
           env: variables(
-            { publicUrl: publicUrl, sources: sources, identityClientId: identity.properties.clientId },
+            {
+              publicUrl: publicUrl
+              sources: sources
+              dataverseUrls: dataverseUrls
+              identityClientId: identity.properties.clientId
+            },
             { issuer: issuer, clientId: clientId, applicationIdUri: applicationIdUri },
             secretValues
           )
@@ -163,3 +171,6 @@ output mcpUrl string = '${publicUrl}/mcp'
 
 @description('Give this identity its roles on the Logic Apps.')
 output principalId string = identity.properties.principalId
+
+@description('Add this app to each Dataverse organisation as an application user.')
+output identityClientId string = identity.properties.clientId

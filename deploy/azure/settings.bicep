@@ -1,7 +1,7 @@
 // What the container is started with. These are functions so that a test can evaluate them without Azure.
 
 @export()
-type Source = 'logic-apps' | 'power-automate'
+type Source = 'dataverse' | 'logic-apps' | 'power-automate'
 
 @export()
 func databaseUrl(host string, password string) string =>
@@ -15,7 +15,7 @@ func given(values object) array => filter(items(values), item => !empty(item.val
 @export()
 func secrets(values object) array => map(given(values), item => { name: secretName(item.key), value: item.value })
 
-// A managed identity gets no token for Power Automate. Without the client secret that it needs, the server stops at
+// A managed identity gets no token for the classic API. Without the client secret that it needs, the server stops at
 // its start and says so.
 func usesManagedIdentity(sources Source[], secretValues object) bool =>
   empty(secretValues.FLOWDESK_CLIENT_SECRET) && !contains(sources, 'power-automate')
@@ -25,7 +25,7 @@ func apiUri(given string, publicUrl string) string => empty(given) ? '${publicUr
 
 @export()
 func variables(
-  site { publicUrl: string, sources: Source[], identityClientId: string },
+  site { publicUrl: string, sources: Source[], dataverseUrls: string[], identityClientId: string },
   signIn { issuer: string, clientId: string, applicationIdUri: string },
   secretValues object
 ) array =>
@@ -39,6 +39,7 @@ func variables(
       { name: 'FLOWDESK_OIDC_AUDIENCE', value: '${signIn.clientId},${apiUri(signIn.applicationIdUri, site.publicUrl)}' }
       { name: 'FLOWDESK_OIDC_SCOPE', value: '${apiUri(signIn.applicationIdUri, site.publicUrl)}/access_as_user' }
     ],
+    empty(site.dataverseUrls) ? [] : [{ name: 'FLOWDESK_DATAVERSE_URL', value: join(site.dataverseUrls, ',') }],
     usesManagedIdentity(site.sources, secretValues)
       ? [
           { name: 'FLOWDESK_SHARED_CREDENTIAL', value: 'true' }

@@ -70,6 +70,7 @@ impl Omission {
     pub fn may_mend(&self) -> bool {
         !self.loading
             && !matches!(self.code, Some(Code::TooMany | Code::NotAvailable | Code::CauseNotFound | Code::Stateless))
+            && !matches!(self.code, Some(Code::OnlyRecorded | Code::Late | Code::Gap | Code::Erased))
     }
 }
 

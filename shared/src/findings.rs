@@ -13,6 +13,7 @@ pub struct Finding {
     /// For `mark_failures`. It is the same whenever this flow has this kind of trouble.
     pub id: String,
     pub kind: FindingKind,
+    /// Empty where it is about a whole source or environment, which `flow` then names.
     pub flow_id: String,
     pub flow: String,
     pub environment: String,
@@ -43,6 +44,9 @@ pub struct Finding {
     /// The flow is silent because it is switched off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow_off: bool,
+    /// Its source can neither switch the flow nor cancel its runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_recorded: bool,
     /// The silent flow has a schedule, so `run_flow` can make up for the missed run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub can_run_now: bool,
@@ -64,6 +68,7 @@ pub struct Finding {
 }
 
 /// For `runaway`, the runs of the busiest hour. For `slower`, a run's milliseconds. For `quiet`, the runs since it began.
+/// For `behind`, the `--read-rate`, and the one that would do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Figures {
@@ -104,6 +109,8 @@ pub enum FindingKind {
     Orphaned,
     /// Flowdesk itself cannot read the flow's runs.
     Unread,
+    /// Flowdesk reads more slowly than runs come, so it notices failures late. It is about no one flow.
+    Behind,
     #[default]
     #[serde(other)]
     Other,
@@ -125,6 +132,7 @@ impl FindingKind {
             Self::SuspensionNear => &["Suspension ahead", "Sperre droht"],
             Self::Orphaned => &["No owner left", "Ohne Besitzer"],
             Self::Unread => &["Cannot be read", "Nicht lesbar"],
+            Self::Behind => &["Reading falls behind", "Lesen im Rückstand"],
             Self::Other => &["Needs a look", "Zu prüfen"],
         }
     }

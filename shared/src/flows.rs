@@ -94,6 +94,16 @@ pub struct Flow {
     pub owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner_name: Option<String>,
+    /// It runs on a PC.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub desktop: bool,
+    /// In Dataverse. A solution's flow has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow_id: Option<String>,
+    /// When it was last saved, where a list says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    pub modified: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

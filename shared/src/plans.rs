@@ -337,6 +337,8 @@ pub enum SkipReason {
     /// An earlier resubmission had no clear answer.
     OutcomeUnknown,
     FlowOff,
+    /// Its source cannot resubmit.
+    OnlyRecorded,
     NotFailed,
     NotFound,
     /// Somebody has marked it as handled.

@@ -56,6 +56,12 @@ pub enum Code {
     EnvironmentNotFound,
     FlowNotFound,
     TeamNotFound,
+    /// Dataverse has no steps and no trigger data, and starts no runs.
+    OnlyRecorded,
+    /// It records runs late.
+    Late,
+    /// It says that it has not recorded some.
+    Gap,
     /// By `flowdesk erase`.
     Erased,
     RunNotFound,

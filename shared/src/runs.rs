@@ -129,7 +129,11 @@ impl Run {
     /// Whether the run failed, the service still has it, and nothing says that it has been tried again or handled.
     pub fn can_run_again(&self) -> bool {
         let is_untried = !self.recovered && self.resubmitted_as.is_none() && self.resubmission.is_none();
-        self.phase() == Phase::Failed && is_untried && !self.forgotten && self.handled.is_none()
+        self.phase() == Phase::Failed
+            && is_untried
+            && !self.forgotten
+            && self.handled.is_none()
+            && !self.source.only_records()
     }
 
     /// Whether `get_flow_run` may know more than [`Run::error`] says.

@@ -2,8 +2,10 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { failures } from "../fakes/cloud/index.ts";
+import { startDataverse } from "../fakes/dataverse.ts";
 import { startDemo } from "../support/demo.ts";
 import { onDemand } from "../support/history.ts";
+import { startServer } from "../support/server.ts";
 import { setTeams, threeFlows } from "../support/teams.ts";
 import { startTenant } from "../support/tenant.ts";
 import { eventually } from "../support/wait.ts";
@@ -29,7 +31,9 @@ test("the chosen team holds for the plan, after a reload and in the next card", 
   await chat.reload();
   await chat.sees("1 open failure");
   await chat.scrollTo(await server.client.callTool({ name: "list_flow_runs", arguments: {} }));
-  await eventually(async () => assert.partialDeepStrictEqual(await chat.calls("list_flow_runs"), [{ team: "Finance" }]));
+  await eventually(async () =>
+    assert.partialDeepStrictEqual(await chat.calls("list_flow_runs"), [{ team: "Finance" }]),
+  );
   await chat.scrollTo(await server.client.callTool({ name: "flow_health", arguments: {} }));
   await chat.click("Resubmit 1 run…");
   await chat.sees("Invoices");
@@ -64,6 +68,22 @@ test("a cause is assigned, mine is one click, and maintenance is planned for the
   await chat.button("Undo").waitFor();
   await chat.click("Refresh");
   await eventually(async () => assert.equal(await chat.button("Undo").count(), 0));
+});
+
+test("a run from Dataverse offers nothing that it cannot do, and no failure is no all-clear", async (t) => {
+  const dataverse = await startDataverse(t);
+  dataverse.addFailure(dataverse.addFlow("Invoices"), 5);
+  const server = await startServer(t, { using: [dataverse], args: onDemand });
+  const chat = await openChat(t, browser, server, "list_flow_runs", sideBar);
+  await chat.click("Details");
+  await chat.sees("Dataverse only records how runs ended");
+  assert.equal(await chat.button(/Run again|Correct/).count(), 0);
+  await chat.inspect("dataverse-run");
+  await chat.click("Mark as handled", "Confirm");
+  await chat.sees("Marked as handled");
+  const health = await openChat(t, browser, server, "flow_health", sideBar);
+  await health.sees("No failure is known, but the last hour may be missing.");
+  await health.inspect("dataverse-health");
 });
 
 test("the demo has two teams, and the last month's report shows both", async (t) => {

@@ -59,7 +59,7 @@ test("a write or a plan with an unknown argument is refused", async () => {
   const before = await server.call("list_orders");
   for (const [tool, args, remedy] of [
     ["plan_resubmission", { flowName: "x" }, /Did you mean flow\?/],
-    ["plan_resubmission", { name: "x" }, /"name".*The arguments are: advice, cause, /],
+    ["plan_resubmission", { name: "x" }, /"name".*The arguments are: advice, assignee, /],
     ["place_order", { ...order, expectedTotal: 1 }, /Did you mean expectedTotalCents\?/],
     ["place_order", { ...order, requestID: "a" }, /Did you mean requestId\?/],
     ["place_order", { ...order, dryRun: true }, /"dryRun", so nothing was done/],

@@ -179,7 +179,7 @@ test("a choice is refused with its remedy, and changes nothing", async (t) => {
     [{ flow: name, subjectField: "Vend" }, /no field "Vend".*fields are "Vendor", .*"Title"/, "fieldNotFound"],
     [{ flow: "Unused", subjectField: "Title" }, /No trigger fields of this flow are stored/, "fieldNotFound"],
     [{ flow: "Book", subjectField: "Title" }, /needs the whole name/, "flowNotFound"],
-    [{ flow: name }, /Give subjectField/, "invalidArguments"],
+    [{ flow: name }, /Give team, or subjectField/, "invalidArguments"],
   ] as const) {
     const { text, problem } = await server.answer("configure_flow", args);
     assert.match(text, remedy);

@@ -27,15 +27,27 @@ test("settings go out and come back unchanged, and an import changes only the ro
   await server.call("configure_flow", { flow: "Leave", subjectField: "Title" });
   const exported = (await cli("flows", "export")).stdout;
   assert.match(exported, /^\uFEFFenvironment,flow,team,subjectField,keyField,expectEvery,runData,keepDays,name\r\n/);
-  assert.match((await cli("flows", "import", writeFile(t, "all.csv", exported))).stdout, /Imported; 0 rows changed\.\n$/);
+  assert.match(
+    (await cli("flows", "import", writeFile(t, "all.csv", exported))).stdout,
+    /Imported; 0 rows changed\.\n$/,
+  );
 
-  const typed = writeFile(t, "typed.csv", Buffer.from("Stand März\r\nFlow;Team;Key field;Remark\r\nleave;Büro;TITLE;x\r\nINVOICES;;;\r\n", "latin1"));
-  assert.match((await cli("flows", "import", typed, "--dry-run")).stdout, /nothing was changed. It would change 2 rows[^]*Ignored columns: "Remark"/);
+  const typed = writeFile(
+    t,
+    "typed.csv",
+    Buffer.from("Stand März\r\nFlow;Team;Key field;Remark\r\nleave;Büro;TITLE;x\r\nINVOICES;;;\r\n", "latin1"),
+  );
+  assert.match(
+    (await cli("flows", "import", typed, "--dry-run")).stdout,
+    /nothing was changed. It would change 2 rows[^]*Ignored columns: "Remark"/,
+  );
   assert.equal((await settings("Leave")).team, "2026");
   await cli("flows", "import", typed);
   assert.partialDeepStrictEqual(await settings("Leave"), { team: "Büro", subjectField: "Title", keyField: "Title" });
   assert.partialDeepStrictEqual(await settings("Invoices"), { team: "2026", expectEvery: "4h" });
-  assert.partialDeepStrictEqual((await server.call("list_activity")).activity, [{ by: "Operator", what: "configured" }]);
+  assert.partialDeepStrictEqual((await server.call("list_activity")).activity, [
+    { by: "Operator", what: "configured" },
+  ]);
 
   const bad = {
     "Nowhere,,,,": /line 3: there is no flow "Nowhere"/,
@@ -62,17 +74,29 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
   test(`a flow's own runData and keepDays delete at once, hold for new runs, and are named, on ${kind}`, async (t) => {
     const using = await start(t);
     const { invoices, leave, news } = threeFlows(using[0]);
-    const [, kept] = [leave.addRun({ body: sickNote("Grace") }), leave.addRun({ body: sickNote("Alan", "Fracture"), actions: refused("it") })];
+    const [, kept] = [
+      leave.addRun({ body: sickNote("Grace") }),
+      leave.addRun({ body: sickNote("Alan", "Fracture"), actions: refused("it") }),
+    ];
     const [, longer] = [invoices, news].map((flow) => flow.addRun({ minutesAgo: days(10), body: { Title: "Old 77" } }));
     const server = await startServer(t, { using, args: [...eager, "--keep-days", "20"] });
     const cli = operator(t, server, ...using);
-    const set = (rows, ...args) => cli("flows", "import", writeFile(t, "kept.csv", `flow,runData,keepDays\n${rows}`), ...args);
-    await eventually(async () => assert.equal((await found(server, "Influenza")).length + (await found(server, "Old 77")).length, 3));
+    const set = (rows, ...args) =>
+      cli("flows", "import", writeFile(t, "kept.csv", `flow,runData,keepDays\n${rows}`), ...args);
+    await eventually(async () =>
+      assert.equal((await found(server, "Influenza")).length + (await found(server, "Old 77")).length, 3),
+    );
 
     const rows = "Leave,failed,\nInvoices,,5\nNews,,30";
-    assert.match((await set(rows, "--dry-run")).stdout, /"Leave": runData: "failed"; deletes the fields of \d runs?\n"Invoices": keepDays: "5"; deletes 1 run\n/);
+    assert.match(
+      (await set(rows, "--dry-run")).stdout,
+      /"Leave": runData: "failed"; deletes the fields of \d runs?\n"Invoices": keepDays: "5"; deletes 1 run\n/,
+    );
     await set(rows);
-    const [later, oldest] = [leave.addRun({ minutesAgo: 0, body: sickNote("Ida") }), news.addRun({ minutesAgo: days(25), body: { Title: "Old 77" } })];
+    const [later, oldest] = [
+      leave.addRun({ minutesAgo: 0, body: sickNote("Ida") }),
+      news.addRun({ minutesAgo: days(25), body: { Title: "Old 77" } }),
+    ];
     await eventually(async () => assert.deepEqual(await found(server, "Old 77"), ids([longer, oldest])));
     await until(async () => ids((await server.loaded("list_flow_runs", { flow: "Leave" })).runs).includes(later.id));
     const search = await server.loaded("list_flow_runs", { search: "Influenza" });
@@ -83,7 +107,10 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
 
     await set("Leave,off,");
     assert.deepEqual(await found(server, "Fracture"), []);
-    assert.doesNotMatch(JSON.stringify(await server.call("get_flow_run", { ...named(kept), step: "Save_note" })), /Fracture/);
+    assert.doesNotMatch(
+      JSON.stringify(await server.call("get_flow_run", { ...named(kept), step: "Save_note" })),
+      /Fracture/,
+    );
     await set("Leave,,");
     await eventually(async () => assert.equal((await found(server, "Influenza")).length, 2));
   });
@@ -91,7 +118,10 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
   test(`an erased person is nowhere, is not read again, and their run is still not sent twice, on ${kind}`, async (t) => {
     const [using, receiver] = [await start(t), await startReceiver(t)];
     const { leave } = threeFlows(using[0]);
-    const server = await startServer(t, { using: [...using, receiver.forAlerts], args: [...eager, ...unhurried, "--alert-subjects"] });
+    const server = await startServer(t, {
+      using: [...using, receiver.forAlerts],
+      args: [...eager, ...unhurried, "--alert-subjects"],
+    });
     const cli = operator(t, server, ...using);
     await server.loaded("flow_health");
     receiver.answer = () => 503;
@@ -106,13 +136,22 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
     await eventually(async () => assert.equal((await found(server, "Influenza")).length, 4));
 
     const erase = (...args) => cli("erase", "--search", "grace meier", ...args);
-    assert.match((await erase("--dry-run")).stdout, /It would erase the data of 4 runs, 1 note with these words, and the details of [12] undelivered/);
+    assert.match(
+      (await erase("--dry-run")).stdout,
+      /It would erase the data of 4 runs, 1 note with these words, and the details of [12] undelivered/,
+    );
     assert.equal((await found(server, "Influenza")).length, 4);
     assert.match((await erase()).stdout, /^Erased the data of 4 runs[^]*"Leave": 4 runs/);
     await server.restart();
     receiver.answer = () => 202;
     await server.call("configure_flow", { flow: "Leave", keyField: "Title" });
-    const calls = [["flow_health"], ["list_flow_runs"], ["list_activity"], ["get_flow_run", named(open)], ["resubmission_status", { planId: plan.id }]];
+    const calls = [
+      ["flow_health"],
+      ["list_flow_runs"],
+      ["list_activity"],
+      ["get_flow_run", named(open)],
+      ["resubmission_status", { planId: plan.id }],
+    ];
     const answers = [];
     for (const [tool, args] of calls) answers.push(await server.loaded(tool, args));
     await until(() => receiver.taken().length, 120_000);

@@ -80,8 +80,8 @@ test("schemas stay within what every host accepts", () => {
     assert.ok(tool.description.length <= 1024);
   }
   // Our own budgets, for what a model reads and for the whole list; no host states a limit.
-  assert.ok(JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.inputSchema])).length < 25_000);
-  assert.ok(JSON.stringify(tools).length < 130_000);
+  assert.ok(JSON.stringify(tools.map((tool) => [tool.name, tool.description, tool.inputSchema])).length < 26_000);
+  assert.ok(JSON.stringify(tools).length < 140_000);
 });
 
 test("every tool answers as its output schema says, and its refresh call only reads", async (t) => {
@@ -102,7 +102,7 @@ test("every tool answers as its output schema says, and its refresh call only re
   await call("resubmit_flow_run", await latest("Failed"));
   await call("cancel_flow_run", { runId: (await call("list_flow_runs", { flow: "leave-request" })).runs[0].id });
   await call("set_flow_state", { flow: "sales-report", on: true });
-  await call("run_flow", { flow: "exchange-rates" });
+  await call("run_flow", { flow: "exchange-rates", requestId: "once" });
   await call("get_flow", { flow: "sales-report" });
   await call("configure_flow", { flow: "order-sync", subjectField: "customer" });
   const { plan } = await call("plan_resubmission", { flow: "ticket-mail" });

@@ -25,13 +25,24 @@ test("with two replicas, one outage reaches each team's channel once, with only 
   const options = { using: [cloud, database, channels], args: [...eager, "--stateless"] };
   const [first] = await Promise.all(times(2, () => startServer(t, options)));
   await setTeams(first);
-  await until(async () => (await sql(database.url, "SELECT COUNT(*) FROM counters WHERE name LIKE 'watched%'")) === "1");
+  await until(
+    async () => (await sql(database.url, "SELECT COUNT(*) FROM counters WHERE name LIKE 'watched%'")) === "1",
+  );
   for (const flow of flows) times(3, () => flow.addRun(down()));
-  const own = [[channels.finance, "Invoices"], [channels.hr, "Leave"], [channels.rest, "News"]];
+  const own = [
+    [channels.finance, "Invoices"],
+    [channels.hr, "Leave"],
+    [channels.rest, "News"],
+  ];
   for (const [channel] of own) await until(() => channel.taken().length);
   for (const flow of flows) flow.addRun({ minutesAgo: 0 });
   for (const [channel, name] of own) {
-    await eventually(() => assert.deepEqual(told(channel), [["incident.opened", [name]], ["incident.resolved", [name]]]));
+    await eventually(() =>
+      assert.deepEqual(told(channel), [
+        ["incident.opened", [name]],
+        ["incident.resolved", [name]],
+      ]),
+    );
     assert.equal(channel.deliveries.length, 2);
     assert.equal(channel.taken()[0].data.count, 3);
     assert.deepEqual([...new Set(JSON.stringify(channel.taken()).match(/Invoices|Leave|News/g))], [name]);
@@ -43,7 +54,9 @@ test("a team filters health, lists and plans, an environment's is the default, a
   const { invoices, leave } = threeEnvironments(cloud);
   const expenses = cloud.addFlow({ name: "Expenses", environment: finance });
   const [failed] = [invoices, leave, expenses].map((flow) => flow.addRun(down(5)));
-  assert.partialDeepStrictEqual(await server.call("configure_flow", { environment: "Finance", team: "Finance" }), { team: "Finance" });
+  assert.partialDeepStrictEqual(await server.call("configure_flow", { environment: "Finance", team: "Finance" }), {
+    team: "Finance",
+  });
   await server.call("configure_flow", { flow: "Expenses", team: "HR" });
 
   const health = await server.loaded("flow_health", { team: "finance" });
@@ -52,12 +65,18 @@ test("a team filters health, lists and plans, an environment's is the default, a
   assert.deepEqual(names((await server.call("list_flows", { team: "HR" })).flows), ["Expenses"]);
   assert.partialDeepStrictEqual(await makePlan(server, { team: "Finance" }), { count: 1, name: "Invoices" });
   for (const tool of ["flow_health", "list_flow_runs", "list_flows", "plan_resubmission"])
-    assert.match(await server.refusal(tool, { team: "Finanse" }), /No flow here belongs to the team "Finanse".*"Finance", "HR"/);
+    assert.match(
+      await server.refusal(tool, { team: "Finanse" }),
+      /No flow here belongs to the team "Finanse".*"Finance", "HR"/,
+    );
   assert.equal((await server.loaded("flow_health", { team: "" })).totals.open, 3);
   assert.equal((await server.call("configure_flow", { flow: "Expenses", team: "" })).flow.team, "Finance");
   assert.match(await server.refusal("configure_flow", { team: "HR" }), /Give flow/);
 
-  const { stdout } = await operator(t, server, cloud, await startChannels(t), { args: [], env: { FLOWDESK_ALERT_URL_FINANCE: "" } })("doctor");
+  const { stdout } = await operator(t, server, cloud, await startChannels(t), {
+    args: [],
+    env: { FLOWDESK_ALERT_URL_FINANCE: "" },
+  })("doctor");
   assert.match(stdout, /warn +The team "Finance" has no address, so FLOWDESK_ALERT_URL gets its alerts/);
   assert.match(stdout, /warn +FLOWDESK_ALERT_URL_HR___PAY is set, but no flow belongs to such a team/);
 });
@@ -110,7 +129,10 @@ test("a cause or a run is somebody's turn, and only those are counted, planned a
   assert.ok((await ada.call("get_flow_run", { runId: first.id })).run.handled);
   await bob.call("mark_failures", { mark: "assigned", runIds: [second.id], assignee: "nobody" });
   assert.deepEqual([await mine(ada), await mine(bob), (await bob.loaded("flow_health")).totals.open], [0, 0, 1]);
-  assert.partialDeepStrictEqual((await ada.call("list_activity")).activity, [{ what: "unassigned" }, { what: "assigned", assignee: "Carl" }]);
+  assert.partialDeepStrictEqual((await ada.call("list_activity")).activity, [
+    { what: "unassigned" },
+    { what: "assigned", assignee: "Carl" },
+  ]);
   assert.match(await ada.refusal("mark_failures", { mark: "assigned", cause }), /assigned needs assignee/);
 });
 
@@ -121,7 +143,12 @@ test("maintenance holds back a team's alerts, and one message at its end says wh
   await setTeams(server);
   const later = await server.call("mark_failures", { mark: "muted", team: "HR & Pay", from: "2h", until: "3h" });
   assert.equal(Date.parse(later.mutedUntil) - Date.parse(later.mutedFrom), 3 * 3_600_000);
-  const { decision } = await server.call("mark_failures", { mark: "muted", team: "Finance", until: "1h", note: "ERP update" });
+  const { decision } = await server.call("mark_failures", {
+    mark: "muted",
+    team: "Finance",
+    until: "1h",
+    note: "ERP update",
+  });
   await until(() => inDatabase(server, "SELECT COUNT(*) FROM counters WHERE name LIKE 'watched%'"));
   const failed = times(3, () => invoices.addRun(down()));
   leave.addRun(down());
@@ -129,7 +156,10 @@ test("maintenance holds back a team's alerts, and one message at its end says wh
   await until(() => inDatabase(server, "SELECT COUNT(*) FROM history_runs WHERE incident IS NOT NULL") === 4);
   assert.partialDeepStrictEqual(await server.loaded("flow_health"), {
     totals: { open: 4 },
-    mutings: [{ decision, flows: "Invoices", note: "ERP update" }, { flows: "Leave", from: later.mutedFrom }],
+    mutings: [
+      { decision, flows: "Invoices", note: "ERP update" },
+      { flows: "Leave", from: later.mutedFrom },
+    ],
   });
 
   await server.call("mark_failures", { mark: "handled", runIds: [failed[0].id] });
@@ -137,7 +167,12 @@ test("maintenance holds back a team's alerts, and one message at its end says wh
   await until(() => channels.finance.taken().length);
   assert.equal(channels.finance.taken()[0].data.title, "Maintenance is over: 2 failures left open");
   invoices.addRun(down());
-  await eventually(() => assert.deepEqual(told(channels.finance), [["maintenance.ended", ["Invoices"]], ["incident.opened", ["Invoices"]]]));
+  await eventually(() =>
+    assert.deepEqual(told(channels.finance), [
+      ["maintenance.ended", ["Invoices"]],
+      ["incident.opened", ["Invoices"]],
+    ]),
+  );
   assert.equal(channels.finance.taken()[1].data.count, 1);
 
   await server.call("mark_failures", { mark: "open", team: "HR & Pay" });
@@ -149,7 +184,12 @@ test("maintenance holds back a team's alerts, and one message at its end says wh
 
 test("owners have names, one call lists what a person owns, and only a flow that nobody is left for is orphaned", async (t) => {
   const [cloud, graph, apps] = [await startCloud(t), await startGraph(t), await startConnections(t)];
-  const [ada, adaToo, gone, unknown] = [graph.add("Ada Berg"), graph.add("Ada Lind"), graph.add("Carl Dorn", false), graph.add("Eve Falk", null)];
+  const [ada, adaToo, gone, unknown] = [
+    graph.add("Ada Berg"),
+    graph.add("Ada Lind"),
+    graph.add("Carl Dorn", false),
+    graph.add("Eve Falk", null),
+  ];
   const connectionReferences = { mail: { connectionName: "carls-mail", id: "/apis/shared_office365" } };
   const owners = {
     Kept: { owner: ada, properties: { connectionReferences } },
@@ -161,11 +201,20 @@ test("owners have names, one call lists what a person owns, and only a flow that
     Unclear: { owner: unknown },
   };
   for (const [name, spec] of Object.entries(owners)) cloud.addFlow({ name, ...spec }).addRun();
-  Object.assign(apps, { connections: { "carls-mail": "Connected", adas: "Connected" }, owners: { "carls-mail": gone, adas: ada } });
+  Object.assign(apps, {
+    connections: { "carls-mail": "Connected", adas: "Connected" },
+    owners: { "carls-mail": gone, adas: ada },
+  });
   const server = await startServer(t, { using: [cloud, graph, apps], args: onDemand });
   const { findings } = await server.loaded("flow_health");
-  assert.deepEqual(findings.map(({ kind, flow }) => `${kind} ${flow}`).sort(), ["orphaned Deleted", "orphaned Disabled"]);
-  assert.partialDeepStrictEqual((await server.call("get_flow", { flow: "Kept" })).flow, { owner: ada, ownerName: "Ada Berg" });
+  assert.deepEqual(findings.map(({ kind, flow }) => `${kind} ${flow}`).sort(), [
+    "orphaned Deleted",
+    "orphaned Disabled",
+  ]);
+  assert.partialDeepStrictEqual((await server.call("get_flow", { flow: "Kept" })).flow, {
+    owner: ada,
+    ownerName: "Ada Berg",
+  });
   for (const owner of ["dorn", "Carl.Dorn@contoso.test", gone]) {
     const { flows, connections } = await server.loaded("list_flows", { owner });
     assert.deepEqual(names(flows), ["Disabled", "Group", "Shared"]);
@@ -190,7 +239,8 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
     // Before: one incident of 2 hours. In the period: one of 30 minutes, and one of 90 with a relapse.
     const fails = [days(12), days(12) - 60, days(6), days(4), days(4) - 40];
     for (const minutesAgo of fails) invoices.addRun(down(minutesAgo));
-    for (const minutesAgo of [days(12) - 120, days(6) - 30, days(4) - 20, days(4) - 90, days(3)]) invoices.addRun({ minutesAgo });
+    for (const minutesAgo of [days(12) - 120, days(6) - 30, days(4) - 20, days(4) - 90, days(3)])
+      invoices.addRun({ minutesAgo });
     leave.addRun({ minutesAgo: days(5) });
     leave.addRun(down(10));
     await setTeams(server);
@@ -201,15 +251,31 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
       period: { runs: 8, failed: 3, successRate: 62.5, incidents: 2 },
       before: { runs: 3, failed: 2, successRate: 33.3, incidents: 1 },
     });
-    assert.deepEqual([own.period, own.before].map(({ recoveryMs }) => Math.round(recoveryMs / 60_000)), [60, 120]);
+    assert.deepEqual(
+      [own.period, own.before].map(({ recoveryMs }) => Math.round(recoveryMs / 60_000)),
+      [60, 120],
+    );
     assert.partialDeepStrictEqual([hr.period, hr.before], [{ runs: 3, incidents: 1, ongoing: 1 }, { runs: 0 }]);
     assert.deepEqual([hr.period.recoveryMs, hr.before.successRate, rest.team], [undefined, undefined, undefined]);
     assert.ok((await server.loaded("flow_health", { since: "20d" })).report.teams[0].before.partial);
     assert.equal((await server.loaded("flow_health")).report, undefined);
-    const month = await server.call("flow_health", { since: "2026-03-01", until: "2026-04-01", timeZone: "Europe/Berlin" });
+    const month = await server.call("flow_health", {
+      since: "2026-03-01",
+      until: "2026-04-01",
+      timeZone: "Europe/Berlin",
+    });
     assert.equal(month.report.beforeSince, "2026-01-31T23:00:00Z");
 
-    const { stdout } = await operator(t, server, ...using)("report", "export", "--since", "8d", "--until", "5m", "--separator", "semicolon");
+    const { stdout } = await operator(t, server, ...using)(
+      "report",
+      "export",
+      "--since",
+      "8d",
+      "--until",
+      "5m",
+      "--separator",
+      "semicolon",
+    );
     assert.match(stdout, /^Finance;[^;]+;[^;]+;8;3;62,5;2;0;(59|60),\d;no\r\nFinance;[^;]+;[^;]+;3;2;33,3;1;0;/m);
   });
 }

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { startManagedIdentity } from "../fakes/arm/identity.ts";
+import { startDataverse } from "../fakes/dataverse.ts";
 import { startArm } from "../fakes/arm/index.ts";
 import { startCloud } from "../fakes/cloud/index.ts";
 import { clientId, clientSecret, startIssuer } from "../fakes/issuer/index.ts";
@@ -24,7 +25,7 @@ const binary = join(await release.unpack({ after }, ".tar.gz"), "flowdesk");
 const publicUrl = "https://flowdesk.example.com";
 
 /** Starts the binary with the template's variables. `fakes` only says where Azure's own services are. */
-async function deploy(t, { issuer, sources, secrets, fakes }) {
+async function deploy(t, { issuer, sources, dataverseUrls = [], secrets, fakes }) {
   const password = "p@ss/w:rd #100% ü+'?";
   const postgres = await startAzurePostgres(t, password);
   const values = {
@@ -33,7 +34,7 @@ async function deploy(t, { issuer, sources, secrets, fakes }) {
     FLOWDESK_METRICS_TOKEN: "",
     ...secrets,
   };
-  const site = { publicUrl, sources, identityClientId: "the-identity" };
+  const site = { publicUrl, sources, dataverseUrls, identityClientId: "the-identity" };
   const signIn = { issuer: issuer.url, clientId, applicationIdUri: template.parameters.applicationIdUri.defaultValue };
   const [stored, variables] = [
     await evaluate(t, "secrets", values),
@@ -74,12 +75,12 @@ test("the database's subnet keeps its way to Azure Storage", () => {
   assert.match(network, /flexibleServers', createArray\(createObject\('service', 'Microsoft\.Storage'/);
 });
 
-test("by default it watches Logic Apps as the managed identity, for signed-in users only", async (t) => {
+test("without dataverseUrls it watches Logic Apps as the managed identity, for signed-in users only", async (t) => {
   const [arm, issuer] = [await startArm(t), await startIssuer(t)];
   const [identity, mainJob] = [await startManagedIdentity(t, arm), prepareMainJob(arm)];
   const program = await deploy(t, {
     issuer,
-    sources: template.parameters.sources.defaultValue,
+    sources: ["logic-apps"],
     secrets: { FLOWDESK_METRICS_TOKEN: "for-prometheus" },
     fakes: { ...identity.env, FLOWDESK_ARM_API: arm.origin },
   });
@@ -98,6 +99,19 @@ test("by default it watches Logic Apps as the managed identity, for signed-in us
   await mainJob(await new User().connect(t, url, { token }));
   assert.equal(arm.resubmits[0].user, "managed");
   assert.equal(identity.requests[0].get("client_id"), "the-identity");
+});
+
+test("with dataverseUrls it watches Power Automate as the managed identity", async (t) => {
+  const [dataverse, issuer] = [await startDataverse(t), await startIssuer(t)];
+  dataverse.addFailure(dataverse.addFlow("Invoices"), 5);
+  assert.match(
+    template.parameters.sources.defaultValue,
+    /empty\(parameters\('dataverseUrls'\)\).*'logic-apps'.*'dataverse'/,
+  );
+  const { env } = await startManagedIdentity(t, dataverse);
+  const program = await deploy(t, { issuer, sources: ["dataverse"], dataverseUrls: [dataverse.origin], fakes: env });
+  const user = await new User().connect(t, await urlOf(program), { token: await issuer.token("ada") });
+  assert.equal((await user.loaded("flow_health")).totals.open, 1);
 });
 
 test("with the client secret, each user reaches Power Automate with their own rights", async (t) => {

@@ -13,10 +13,11 @@ use crate::automation::history::{self, Connections, Directory, History, ListedRu
 use crate::automation::inspect::diagnosis::Diagnoses;
 use crate::automation::inspect::family::Families;
 use crate::automation::inspect::run_data::{Contents, Definitions, RunData};
-use crate::automation::sources::RunSource;
+use crate::automation::sources::{RunSource, only_recorded};
 use crate::platform::cache::{Cache, HOUR, cache};
 use crate::platform::jobs::Jobs;
 use crate::platform::store::Store;
+use crate::support::error::Result;
 
 /// A page of runs takes a dozen queries, and every widget that scrolls into view asks for it again.
 const PAGE_LIFETIME: Duration = Duration::from_secs(1);
@@ -95,5 +96,10 @@ impl Context {
             diagnoses,
             families,
         }
+    }
+
+    /// Before anything is read for a start or a stop.
+    pub fn check_can_act(&self) -> Result<()> {
+        if self.source.kind().only_records() { Err(only_recorded()) } else { Ok(()) }
     }
 }

@@ -13,7 +13,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, timeout_at};
 
 use super::Context;
-use crate::automation::history::Naming;
+use crate::automation::history::{History, Naming};
 use crate::automation::sources::{Access, too_slow};
 use crate::model::link::looks_like_id;
 use crate::model::workflow_id::WorkflowId;
@@ -42,6 +42,10 @@ struct Answers<'a, T> {
 
 impl Router {
     pub fn new(all: Vec<Context>, only_environment: Option<String>) -> Self {
+        let history_of = |kind| all.iter().find(|it| it.source.kind() == kind).map(|it| &it.history);
+        if let Some((classic, dataverse)) = history_of(Source::PowerAutomate).zip(history_of(Source::Dataverse)) {
+            History::pair(classic, dataverse);
+        }
         Self { all: all.into(), only_environment: only_environment.filter(|id| !means_all_environments(Some(id))) }
     }
 
@@ -100,6 +104,7 @@ impl Router {
                 *environment = Some(listed.environment);
             } else if flow.is_none() {
                 let mut answers = self.ask(access, |it| it.history.find_run(access, run_id.trim())).await;
+                answers.found.sort_by_key(|(source, _)| !source.source.kind().only_records());
                 let Some((source, run)) = answers.found.pop() else {
                     // Only the demo can tell a run's flow from its id.
                     return Ok(self.of_kind(Source::Demo).unwrap_or(self.default()));
@@ -181,6 +186,8 @@ impl Router {
         errors.sort_by_key(|error| error.problem.code == Code::FlowNotFound);
         let has_whole = naming == Naming::Part && found.iter().any(|(_, scope)| scope.has_flow_called(given));
         found.retain(|(_, scope)| !has_whole || scope.has_flow_called(given));
+        let flows = Vec::from_iter(found.iter().map(|(_, scope)| scope.flows()[0].clone()));
+        found.retain(|(_, scope)| !flows.iter().any(|flow| flow.outranks(&scope.flows()[0])));
         let is_sure = |error: &Error| match error.problem.code {
             Code::FlowNotFound => true,
             // Several flows that only have it in their names.

@@ -3,7 +3,7 @@ import type { Scope } from "../../support/scope.ts";
 import type { Arm } from "./index.ts";
 
 /** The endpoint through which App Service and Container Apps hand out a managed identity's tokens. */
-export async function startManagedIdentity(scope: Scope, arm: Arm) {
+export async function startManagedIdentity(scope: Scope, arm: Pick<Arm, "resource" | "users">) {
   const [secret, requests] = ["secret-identity-header", [] as URLSearchParams[]];
   const origin = await listen(scope, (request, response) => {
     const query = new URL(request.url!, origin).searchParams;
@@ -19,7 +19,12 @@ export async function startManagedIdentity(scope: Scope, arm: Arm) {
     const expires_on = String(Math.floor(Date.now() / 1000) + identity.lifetime);
     respond(response, { status: 200, body: { access_token, expires_on, resource, token_type: "Bearer" } });
   });
-  const env = { FLOWDESK_ARM_TOKEN: undefined, IDENTITY_ENDPOINT: `${origin}/msi/token`, IDENTITY_HEADER: secret };
+  const env = {
+    FLOWDESK_ARM_TOKEN: undefined,
+    FLOWDESK_DATAVERSE_TOKEN: undefined,
+    IDENTITY_ENDPOINT: `${origin}/msi/token`,
+    IDENTITY_HEADER: secret,
+  };
   /** `troubles` are the answers to the next requests, and `lifetime` is in seconds. */
   const identity = { args: [], env, requests, troubles: [] as Reply[], lifetime: 86_400 };
   return identity;

@@ -84,7 +84,7 @@ fn WayOn(
 ) -> impl IntoView {
     let status = match reason {
         SkipReason::OutcomeUnknown | SkipReason::Handled | SkipReason::Superseded => Some(Status::Failed),
-        SkipReason::Redelivered | SkipReason::Child => Some(Status::Failed),
+        SkipReason::Redelivered | SkipReason::Child | SkipReason::OnlyRecorded => Some(Status::Failed),
         SkipReason::Cancelled => Some(Status::Cancelled),
         SkipReason::StillRunning | SkipReason::AlreadyResubmitted | SkipReason::FlowOff => None,
         SkipReason::Recovered | SkipReason::NotFailed | SkipReason::NotFound => return None,
@@ -141,6 +141,7 @@ fn reason_text(reason: SkipReason) -> Text {
         SkipReason::Superseded => Text::Superseded,
         SkipReason::Redelivered => Text::Redelivered,
         SkipReason::Child => Text::SkipChild,
+        SkipReason::OnlyRecorded => Text::SkipOnlyRecorded,
         SkipReason::OtherAdvice => Text::SkipOtherAdvice,
         SkipReason::Excluded => Text::SkipExcluded,
     }

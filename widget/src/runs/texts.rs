@@ -89,6 +89,7 @@ texts! {
     SkipNotFailed "Did not fail" "Nicht fehlgeschlagen"
     SkipNotFound "Not found" "Nicht gefunden"
     SkipNotRetry "A retry alone may not help" "Ein neuer Versuch allein hilft womöglich nicht"
+    SkipOnlyRecorded "Known only from Dataverse; resubmit in the portal" "Nur aus Dataverse bekannt; Neustart im Portal"
     SkipOtherAdvice "Other advice than was chosen" "Anderer Hinweis als gewählt"
     SkipRecovered "Already recovered" "Bereits behoben"
     SkipResubmitted "Already resubmitted" "Bereits neu gestartet"

@@ -29,6 +29,9 @@ pub fn of_code(code: Code) -> &'static str {
         Code::TooMany => ["Too much to show here.", "Zu viel, um es hier zu zeigen."],
 
         Code::EnvironmentNotFound => ["There is no such environment, or your account has no access to it.", "Diese Umgebung gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
+        Code::OnlyRecorded => ["Dataverse only records how runs ended. For steps, data and resubmitting, use the portal.", "Dataverse verzeichnet nur, wie Ausführungen endeten. Schritte, Daten und Neustart gibt es im Portal."],
+        Code::Late => ["Dataverse records runs up to an hour late, and shows no failing trigger.", "Dataverse verzeichnet Ausführungen bis zu eine Stunde später und zeigt keine Triggerfehler."],
+        Code::Gap => ["Dataverse reports that it has not recorded some runs.", "Dataverse meldet, dass es einige Ausführungen nicht verzeichnet hat."],
         Code::TeamNotFound => ["No flow here belongs to that team. Choose another, or all teams.", "Hier gehört kein Flow zu diesem Team. Wählen Sie ein anderes oder alle Teams."],
         Code::Erased => ["This run's data was erased.", "Die Daten dieser Ausführung wurden gelöscht."],
         Code::FlowNotFound => ["There is no such flow, or your account has no access to it.", "Diesen Flow gibt es nicht, oder Ihr Konto hat keinen Zugriff darauf."],
@@ -87,7 +90,7 @@ pub fn of_omission(omission: &Omission) -> String {
     let is_cut = omission.code == Some(Code::TooMany);
     let what = match (omission.part, omission.count) {
         (Part::Runs, _) if is_cut => return joined(": ", &[flow, Text::OlderRunsUnsearched.get()]),
-        (Part::Runs, _) if !flow.is_empty() => String::new(),
+        (Part::Runs, _) if !flow.is_empty() || omission.code == Some(Code::Late) => String::new(),
         (Part::Runs, Some(count)) => Text::RunCount.count(count),
         (Part::Runs, None) => Text::SomeRuns.into(),
         (Part::OlderRuns, None) => return Text::OlderRunsNotKept.into(),

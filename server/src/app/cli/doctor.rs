@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, anyhow, bail, ensure};
 use clap::ValueEnum;
-use flowdesk_shared::runs::{ListEnvironmentsArgs, ListRunsArgs};
+use flowdesk_shared::runs::{Environment, ListEnvironmentsArgs, ListRunsArgs};
 
 use super::alerts::mismatches;
 use super::flags::{AppFlags, HttpFlags, Source};
 use super::survey::survey;
 use crate::automation::Context;
-use crate::automation::flows;
 use crate::automation::history::queries::HistoryStore;
 use crate::automation::runs;
-use crate::automation::sources::{Access, Shapes};
+use crate::automation::sources::{Access, FeedQuery, Shapes};
+use crate::automation::{findings, flows};
 use crate::model::team;
 use crate::platform::identity::{Caller, Credential};
 use crate::platform::jobs::Jobs;
@@ -23,7 +23,10 @@ use crate::platform::outbox::Outbox;
 use crate::platform::outbox::queries::{Backlog, Delivery};
 use crate::platform::store::Store;
 use crate::support::text::counted;
-use crate::support::time::from_ms;
+use crate::support::time::{MINUTE_MS, from_ms, now_ms};
+
+/// A server has said so lately that it cannot keep up.
+const LAG_NOTED_MS: i64 = 15 * MINUTE_MS;
 
 #[derive(Default)]
 struct Report {
@@ -129,7 +132,11 @@ async fn check_source(
         (Some(store), Some(true)) => {
             let contexts = [app.context_of(source, store, &Jobs::default(), Some(http), given.clone())?];
             report.note(&part("environment"), environment(&contexts, given.is_some()).await);
+            privileges(report, &contexts[0]).await?;
             report.note(&part("read"), read(&contexts[0]).await);
+            if let Some(lag) = contexts[0].history.store.lag(None, now_ms() - LAG_NOTED_MS).await? {
+                report.note::<()>(&part("pace"), Err(anyhow!("{}", findings::behind(lag).text)));
+            }
             if let Some(doubt) = owners_names(&contexts[0]).await {
                 println!("warn  {doubt}");
             }
@@ -220,6 +227,32 @@ async fn read(context: &Context) -> anyhow::Result<((), String)> {
         list.runs.first().map_or("there are no runs".into(), |run| format!("the latest run is of {}", run.flow));
     let unread = list.incomplete.iter().map(|omission| format!("; not read: {} ({})", omission.what, omission.why));
     Ok(((), found + &unread.collect::<String>()))
+}
+
+/// Each by a query of its own, since one refusal names only one.
+async fn privileges(report: &mut Report, context: &Context) -> anyhow::Result<()> {
+    let Some(feed) = context.source.feed() else { return Ok(()) };
+    let (access, newest) =
+        (&Access::new(&Caller::local()), FeedQuery { period: now_ms()..i64::MAX, ..FeedQuery::default() });
+    for Environment { id, .. } in context.source.environments(access).await? {
+        let runs = async {
+            feed.runs(access, &id, &newest, None).await?;
+            ensure!(
+                feed.sees_all(access, &id).await.unwrap_or(true),
+                "it holds only for some flows' runs. Give it for the whole organisation."
+            );
+            Ok(())
+        };
+        let outcomes = [
+            ("prvReadWorkflow", context.source.flows(access, &id).await.map(drop).map_err(Into::into)),
+            ("prvReadflowrun", runs.await),
+            ("prvReadflowevent", feed.latest_gap(access, &id).await.map(drop).map_err(Into::into)),
+        ];
+        for (privilege, outcome) in outcomes {
+            report.note(&format!("{id} {privilege}"), outcome.map(|()| ((), "granted".into())));
+        }
+    }
+    Ok(())
 }
 
 /// Tries Microsoft Graph with one flow's owner.

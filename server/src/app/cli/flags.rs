@@ -20,6 +20,8 @@ pub enum Source {
     Demo,
     /// Your real flows, through an API that Microsoft does not support
     PowerAutomate,
+    /// Your solutions' flows and desktop flows, through an API that Microsoft supports; needs --dataverse-url
+    Dataverse,
     /// Your Azure Logic Apps, Consumption and Standard
     LogicApps,
 }
@@ -47,7 +49,7 @@ pub struct DataFlags {
 impl DataFlags {
     /// Each once, in an order that the flags' does not change.
     pub fn sources(&self) -> Vec<Source> {
-        [Source::PowerAutomate, Source::LogicApps, Source::Demo]
+        [Source::PowerAutomate, Source::Dataverse, Source::LogicApps, Source::Demo]
             .into_iter()
             .filter(|it| self.source.contains(it) || self.source.is_empty() && *it == Source::Demo)
             .collect()
@@ -127,6 +129,9 @@ pub struct AppFlags {
     /// Also list the flows that you see as a Power Automate environment's administrator
     #[arg(long, env = "FLOWDESK_ADMIN", value_parser = BoolishValueParser::new(), help_heading = "Runs and orders")]
     pub admin: bool,
+    /// A Dataverse organisation, such as https://contoso.crm4.dynamics.com; repeatable
+    #[arg(long, env = "FLOWDESK_DATAVERSE_URL", value_name = "URL", value_delimiter = ',', value_parser = organisation, help_heading = "Runs and orders")]
+    pub dataverse_url: Vec<Url>,
     /// An Azure subscription to serve; repeatable [default: all that the credential sees]
     #[arg(long, env = "FLOWDESK_SUBSCRIPTION", value_name = "ID", value_delimiter = ',', value_parser = subscription, help_heading = "Runs and orders")]
     pub subscription: Vec<String>,
@@ -241,6 +246,11 @@ fn subscription(text: &str) -> Result<String, &'static str> {
     let id =
         uuid::Uuid::try_parse(text.trim()).map_err(|_| "must be a subscription's id; `az account list` shows them")?;
     Ok(id.to_string())
+}
+
+/// People copy the Web API's address, or that of a page.
+fn organisation(text: &str) -> Result<Url, String> {
+    secure_url(text.trim())?.join("/").map_err(|error| error.to_string())
 }
 
 /// It becomes part of a URL and of a command line.

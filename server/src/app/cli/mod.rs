@@ -37,6 +37,7 @@ const VARIABLES: &str = "\
 Variables without a flag:
   FLOWDESK_FLOW_TOKEN         A token for Power Automate, in place of `flowdesk login` or the Azure CLI
   FLOWDESK_ARM_TOKEN          A token for Logic Apps, in place of Azure's usual credentials
+  FLOWDESK_DATAVERSE_TOKEN    A token for Dataverse, in place of Azure's usual credentials
   FLOWDESK_CLIENT_SECRET      The secret of --client-id
   FLOWDESK_CONNECTIONS_TOKEN  A token for Power Apps, for --connection-status
   FLOWDESK_GRAPH_TOKEN        A token for Microsoft Graph, for owners' names

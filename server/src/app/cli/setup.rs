@@ -51,7 +51,7 @@ impl DataFlags {
         ensure!(
             self.names_database() || !data_folder()?.join(REAL_DATABASE).exists(),
             "the data folder has a database for real flows, beside the demo's. Say which is meant, with the server's \
-             --source (power-automate, logic-apps or demo) or --database"
+             --source (such as power-automate, or demo) or --database"
         );
         self.location()
     }

@@ -4,11 +4,12 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
+use url::Url;
 
 use super::flags::{AppFlags, HttpFlags, Source, variable};
 use super::setup::saved_login;
-use crate::automation::sources::{ConnectionsApi, Demo, Graph, LogicApps, PowerAutomate, Reach, RunSource};
+use crate::automation::sources::{ConnectionsApi, Dataverse, Demo, Graph, LogicApps, PowerAutomate, Reach, RunSource};
 use crate::platform::identity::{App, Audience, Cloud, Credential, OnBehalfOf, Workload};
 use crate::platform::net::secure_url;
 use crate::platform::store::Store;
@@ -25,6 +26,15 @@ impl AppFlags {
             return Ok((Arc::new(Demo::new(store.clone())), true));
         };
         let (cloud, is_own) = (self.tenant.cloud, !matches!(credential, Credential::OnBehalfOf(_)));
+        if source == Source::Dataverse {
+            let mut urls = self.dataverse_url.clone();
+            urls.sort();
+            urls.dedup();
+            let organisations =
+                urls.into_iter().map(|url| self.dataverse_credential(&url, http).map(|credential| (url, credential)));
+            let lifetime = Duration::from_millis(self.history.settings(true).longest_interval_ms() as u64);
+            return Ok((Arc::new(Dataverse::new(organisations.collect::<anyhow::Result<_>>()?, lifetime)), true));
+        }
         if source == Source::LogicApps {
             return Ok((Arc::new(LogicApps::new(cloud, self.arm_api.clone(), credential, &self.subscription)), is_own));
         }
@@ -42,6 +52,13 @@ impl AppFlags {
         let audience = match source {
             Source::Demo => return Ok(None),
             Source::PowerAutomate => Audience::Flows(self.tenant.cloud),
+            Source::Dataverse => {
+                let first = self
+                    .dataverse_url
+                    .first()
+                    .context("--source dataverse needs --dataverse-url, such as https://contoso.crm4.dynamics.com")?;
+                return self.dataverse_credential(first, http).map(Some);
+            }
             Source::LogicApps => Audience::Azure(self.tenant.cloud),
         };
         self.credential_for(audience, http).map(Some)
@@ -50,6 +67,16 @@ impl AppFlags {
     /// Logic Apps is reported to take 56 resubmissions in five minutes.
     pub fn resubmit_rate(&self, source: Source) -> u32 {
         self.resubmit_rate.map_or(if source == Source::LogicApps { 10 } else { 60 }, NonZeroU32::get)
+    }
+
+    fn dataverse_credential(&self, url: &Url, http: Option<&HttpFlags>) -> anyhow::Result<Credential> {
+        ensure!(
+            http.is_none_or(|http| http.oidc_issuer.is_none() || http.shared_credential),
+            "Dataverse is read with the server's own credential, so every signed-in user would see all its runs. If \
+             that is meant, add --shared-credential"
+        );
+        // It is needed for as long as the program runs.
+        self.own_credential(Audience::Dataverse(url.origin().ascii_serialization().leak()))
     }
 
     fn credential_for(&self, audience: Audience, http: Option<&HttpFlags>) -> anyhow::Result<Credential> {
@@ -74,11 +101,11 @@ impl AppFlags {
             ensure!(is_plain, "{} has spaces or line breaks in it", audience.variable());
             return Ok(Credential::Fixed(audience, token.into()));
         }
-        // Only Azure takes an app's own token.
-        if let Audience::Azure(cloud) = audience {
+        if audience.takes_apps() {
             let named = self.tenant.login_url.as_ref().map(ToString::to_string).or(variable("AZURE_AUTHORITY_HOST"));
-            let login_url = secure_url(&named.unwrap_or_else(|| format!("https://{}", cloud.hosts().login)))
-                .map_err(|why| anyhow!("AZURE_AUTHORITY_HOST: {why}"))?;
+            let login_url =
+                secure_url(&named.unwrap_or_else(|| format!("https://{}", self.tenant.cloud.hosts().login)))
+                    .map_err(|why| anyhow!("AZURE_AUTHORITY_HOST: {why}"))?;
             if let Some(workload) = Workload::find(audience, login_url, variable)? {
                 return Ok(Credential::Workload(workload));
             }

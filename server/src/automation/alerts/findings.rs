@@ -54,9 +54,20 @@ pub fn blindness(place: &str, code: Code) -> Observation {
     Observation { is_worth_alert: true, summary: Summary { since: now_ms(), what, ..seen.summary }, ..seen }
 }
 
+/// One that is about no single flow.
+pub fn of_place(finding: &Finding) -> Observation {
+    let seen = first_of(finding, true);
+    let summary =
+        Summary { what: format!("{}: {}", finding.flow, finding.text), advice: String::new(), ..seen.summary };
+    Observation { is_worth_alert: true, summary, ..seen }
+}
+
 /// A flow that is shared only to be run has never been watched, so nothing has been lost.
 fn was_never_readable(flow: &KnownFlow, finding: &Finding) -> bool {
-    finding.kind == FindingKind::Unread && flow.is_denied() && flow.read_periods.read_at().is_none()
+    finding.kind == FindingKind::Unread
+        && flow.is_denied()
+        && flow.read_periods.read_at().is_none()
+        && flow.sweep.as_ref().is_none_or(|it| it.setback.is_none())
 }
 
 fn first_of(finding: &Finding, names_subjects: bool) -> Observation {

@@ -8,6 +8,8 @@ use crate::support::time::DAY_MS;
 
 /// An incident opens after one beat, and after this many if it is still growing.
 const LONGEST_SETTLING: i64 = 5;
+/// A round may come this part of a beat sooner than the last one did, which must not cost a whole one.
+const JITTER: i64 = 10;
 /// It resolves once it has been over for this long, and four times as long for each earlier alert of its trouble.
 const QUIET: i64 = 5;
 /// For so long it waits for failures that may turn out to be its own. Those of a flow that is down could take days.
@@ -34,7 +36,7 @@ pub fn next_step(incident: &Incident, seen: &Observation, all: &[Incident], now:
     if incident.alert.is_none() {
         let settling = beat * if seen.is_growing { LONGEST_SETTLING } else { 1 };
         return match (seen.is_worth_alert, seen.is_over) {
-            (true, _) if now - incident.seen_at >= settling => Step::Open,
+            (true, _) if now - incident.seen_at >= settling - beat / JITTER => Step::Open,
             (false, true) => Step::Resolve,
             _ => Step::Wait,
         };

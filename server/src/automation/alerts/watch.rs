@@ -36,7 +36,7 @@ struct Overview {
     /// Without one, Flowdesk cannot read, and only that is known.
     scope: Option<Scope>,
     findings: Vec<Finding>,
-    /// By trouble: the places whose flows are not even known.
+    /// By trouble: the places that Flowdesk does not see, or not in time.
     blind_spots: BTreeMap<String, Observation>,
     /// What could not be read in this round.
     unread: Vec<Part>,
@@ -83,10 +83,12 @@ impl AlertWatch {
         let blind_spot = |(id, name)| {
             (format!("{UNREAD} {id}"), findings::blindness(&format!("{service}, {name}"), Code::Unreachable))
         };
+        let of_places =
+            findings.iter().filter(|it| it.flow_id.is_empty()).map(|it| (it.id.clone(), findings::of_place(it)));
         Ok(Overview {
             scope: Some(scope),
+            blind_spots: unlisted.into_iter().map(blind_spot).chain(of_places).collect(),
             findings,
-            blind_spots: unlisted.into_iter().map(blind_spot).collect(),
             unread: omissions.iter().map(|omission| omission.part).collect(),
         })
     }

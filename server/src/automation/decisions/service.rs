@@ -239,6 +239,9 @@ async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mar
             quoted(id)
         );
     };
+    if finding.flow_id.is_empty() {
+        refuse!("This finding is about Flowdesk's own reading, and cannot be marked. It ends when its cause does.");
+    }
     let flow =
         scope.flows().iter().find(|flow| flow.flow.id == finding.flow_id && flow.environment == finding.environment);
     if flow.is_some_and(|flow| !scope.shares_decisions(flow, &access.caller)) {

@@ -26,7 +26,10 @@ pub async fn expiring(
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
 ) -> Result<Option<Finding>> {
-    let Some(limit) = flow.setup.as_ref().and_then(|setup| setup.approval_limit_ms) else { return Ok(None) };
+    let Some(limit) = flow.setup.as_ref().and_then(|setup| setup.approval_limit_ms).filter(|_| flow.sweep.is_none())
+    else {
+        return Ok(None);
+    };
     let (store, old_before) = (&context.history.store, now_ms() - limit + WARNING_MS.min(limit / 2));
     if latest_runs.oldest_running.is_none_or(|oldest| oldest.started() >= old_before) {
         return Ok(None);

@@ -2,10 +2,12 @@
 //! approvals, and flows that do not behave as usual.
 
 mod approvals;
+mod reading;
 mod rules;
 mod service;
 mod unusual;
 mod wording;
 
+pub use reading::behind;
 pub use service::{in_scope, kind_name};
 pub use wording::{headline, particulars, remedy};

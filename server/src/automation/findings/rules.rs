@@ -70,7 +70,9 @@ pub fn silent(
     is_confirmed.then(|| Finding {
         detail: flow.expect_every.clone(),
         flow_off: !flow.is_on(),
-        can_run_now: flow.is_on() && flow.setup.as_ref().is_some_and(|setup| setup.schedule.is_some()),
+        can_run_now: flow.is_on()
+            && !flow.source.only_records()
+            && flow.setup.as_ref().is_some_and(|setup| setup.schedule.is_some()),
         ..found(FindingKind::Silent, due)
     })
 }

@@ -8,7 +8,7 @@ use flowdesk_shared::runs::Advice;
 use flowdesk_shared::runs::Status;
 use futures_util::future::join_all;
 
-use super::{approvals, rules, unusual, wording};
+use super::{approvals, reading, rules, unusual, wording};
 use crate::automation::Context;
 use crate::automation::history::ConnectionList;
 use crate::automation::history::queries::RunSelection;
@@ -39,7 +39,8 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
     let store = &context.history.store;
     let (latest_by_flow, quieted, mut unusual) =
         tokio::try_join!(store.latest_runs(&readable), store.quieted(&numbers), unusual::in_scope(context, scope))?;
-    let (mut all, mut blaming) = (Vec::new(), blaming_connections(context, scope, &latest_by_flow).await?);
+    let (mut all, mut blaming) =
+        (reading::in_scope(context, scope).await?, blaming_connections(context, scope, &latest_by_flow).await?);
     for flow in listed {
         let mut findings = Vec::from_iter(rules::unread(flow).into_iter().chain(rules::suspended(flow)));
         if let Some(latest_runs) = latest_by_flow.get(&flow.number) {
@@ -185,6 +186,7 @@ fn complete(context: &Context, flow: &KnownFlow, finding: Finding) -> Finding {
         text: wording::text(&finding),
         detail: finding.detail.as_ref().map(|detail| clip(detail, 160)),
         url: context.source.flow_url(&place),
+        only_recorded: flow.source.only_records(),
         ..finding
     }
 }

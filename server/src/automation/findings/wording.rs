@@ -19,6 +19,7 @@ pub fn headline(kind: FindingKind) -> &'static str {
         FindingKind::ApprovalExpiring => "An approval is about to expire",
         FindingKind::Orphaned => "Its owners have all left",
         FindingKind::Unread => "Flowdesk cannot read the runs",
+        FindingKind::Behind => "Flowdesk cannot keep up with the runs",
         FindingKind::Other => "Trouble",
     }
 }
@@ -48,6 +49,7 @@ pub fn remedy(kind: FindingKind) -> &'static str {
         FindingKind::ApprovalExpiring => {
             "The run shows whom it waits for; remind them. Once it has timed out, resubmitting asks everybody again."
         }
+        FindingKind::Behind => "Failures are noticed late meanwhile.",
         FindingKind::Other => "",
     }
 }
@@ -57,6 +59,13 @@ pub fn particulars(finding: &Finding) -> String {
     let Figures { now, usual } = finding.figures.unwrap_or_default();
     match (finding.kind, finding.expires) {
         (FindingKind::Runaway, _) => format!("{now} runs in one hour, where it never had more than {usual}."),
+        (FindingKind::Behind, _) => {
+            let lag = finding.detail.as_deref().unwrap_or_default();
+            match finding.figures {
+                Some(_) => format!("It is {lag} behind with --read-rate {now}, and --read-rate {usual} would do."),
+                None => format!("It is {lag} behind. The rate would do, so the service or the database is slow."),
+            }
+        }
         (FindingKind::Slower, _) => {
             format!("They take {} or more, where {} is usual.", duration(now.into()), duration(usual.into()))
         }

@@ -1,5 +1,7 @@
 //! Listing environments and flows, and switching a flow on or off.
 
+use std::collections::HashSet;
+
 use flowdesk_shared::answer::Part;
 use flowdesk_shared::flows::{
     Environment, EnvironmentList, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
@@ -84,6 +86,12 @@ pub async fn list(sources: &[Context], caller: &Caller, args: ListFlowsArgs) -> 
         teams.extend(own_teams);
     }
     team::check_is_among(args.team.as_deref().filter(|_| all.incomplete.is_empty()), &team::distinct(&teams))?;
+    // Dataverse's flows come after the classic API's, and are left out where that has them.
+    let mut seen = HashSet::new();
+    all.flows.retain_mut(|flow| {
+        flow.modified = None;
+        flow.workflow_id.take().is_none_or(|id| seen.insert(id.clone()) || id != flow.id || !flow.cannot_switch)
+    });
     let count = all.flows.len();
     all.flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone(), flow.environment.clone()));
     let mut flows: Vec<_> = std::mem::take(&mut all.flows).into_iter().skip(first).take(limit).collect();

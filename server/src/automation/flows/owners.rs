@@ -58,7 +58,10 @@ pub async fn narrow(context: &Context, access: &Access, list: &mut FlowList, giv
         || list.flows.iter().filter_map(|flow| flow.owner.as_ref()).chain(connections.iter().map(|(owner, _)| owner));
     let is_id = uuid::Uuid::try_parse(given.trim()).is_ok();
     let wanted = ids().filter(|id| !is_id || same_ignoring_case(id, given));
-    let (people, error) = people(context, access, wanted, if is_id { BRIEFLY } else { PATIENCE }).await;
+    let (mut people, error) = people(context, access, wanted, if is_id { BRIEFLY } else { PATIENCE }).await;
+    let listed =
+        |flow: &Flow| Some((flow.owner.clone()?, Person { name: Some(flow.owner_name.clone()?), ..Person::default() }));
+    people.extend(list.flows.iter().filter_map(listed));
     let id = if is_id { Some(given.trim().to_owned()) } else { named(&people, given)? };
     let mut lacking = Vec::new();
     if !is_id && ids().any(|id| !people.contains_key(id)) {

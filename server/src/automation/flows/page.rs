@@ -79,11 +79,12 @@ pub(super) async fn read_page(context: &Context, access: &Access, args: &GetFlow
         Err(error) => page.incomplete.push(OmissionBuilder::runs_of(&target.name).after(&error)),
     }
     match details {
+        Ok(details) if details.flow.desktop => page.flow.last_modified = details.last_modified,
         Ok(details) => described::fill(&mut page, details, last_run),
         Err(error) => page.incomplete.push(described::missing_definition().after(&error)),
     }
     let (people, _) = owners::people(context, access, page.flow.owner.iter(), owners::BRIEFLY).await;
-    page.flow.owner_name = people.into_values().next().and_then(|person| person.name);
+    page.flow.owner_name = people.into_values().next().and_then(|person| person.name).or(known.flow.owner_name.clone());
     if let Some(trigger) = &mut page.flow.trigger {
         match checks {
             Ok(checks) => trigger.checks = checks,

@@ -218,6 +218,7 @@ pub fn flows(list: &FlowList) -> Lines {
         say!(lines, "- {} | {} | {}", flow.id, Quoted(&flow.name), flow.state)
             .and("environment ", Some(&flow.environment).filter(|_| environment.is_none()))
             .and("", quote(&flow.suspension_reason))
+            .and("", flow.desktop.then_some("desktop flow"))
             .and("team ", quote(&flow.team))
             .and("owner ", quote(if flow.owner_name.is_some() { &flow.owner_name } else { &flow.owner }))
             .and("", flow.stateless.then_some(STATELESS))

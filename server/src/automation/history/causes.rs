@@ -52,7 +52,9 @@ impl CauseReader {
         }
         self.fetcher.store.mark_forgotten(flow.number, &gone).await?;
         // Before the causes, so that an alert knows of the edit. Without the versions, no edit is blamed.
-        for run in runs.iter().filter(|run| run.explanation.is_none() && !run.is_forgotten) {
+        for run in
+            runs.iter().filter(|run| run.explanation.is_none() && !run.is_forgotten && !flow.source.only_records())
+        {
             if let Err(error) = self.fetcher.note_versions_around(access, flow, run).await {
                 tracing::debug!(%error, "a flow's versions cannot be read");
                 break;
@@ -79,6 +81,7 @@ impl CauseReader {
         let is_gone = |error: &Error| error.kind == Kind::NotFound && error.problem.code != Code::FlowNotFound;
         let lacks_steps = |it: &Omission| it.part == Part::Steps && it.code == Some(Code::RunNotFound);
         match outcome {
+            _ if flow.source.only_records() => false,
             _ if stored.run.started.as_millisecond() >= now_ms() - source.retention().kept_ms => false,
             Ok(diagnosis) if diagnosis.omissions.iter().any(lacks_steps) => true,
             Ok(_) => source.run(access, &flow_ref(flow), &stored.run.id).await.is_err_and(|error| is_gone(&error)),
@@ -95,7 +98,9 @@ impl CauseReader {
         let run = match self.fetcher.as_listed(stored).await.filter(|run| run.has_ended()) {
             _ if stored.is_forgotten => None,
             Some(run) => Some(run),
-            None if stored.run.tracking_id.is_some() => Some(Arc::new(stored.run.clone())),
+            None if stored.run.tracking_id.is_some() || flow.source.only_records() => {
+                Some(Arc::new(stored.run.clone()))
+            }
             // The maker's own tracking id is not stored, and it leads to its children.
             None => self.fetcher.read_again(access, flow, stored).await?,
         };

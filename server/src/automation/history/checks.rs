@@ -61,8 +61,21 @@ impl Fetcher {
     }
 
     pub async fn check_setup(&self, access: &Access, flow: &KnownFlow) -> Result<()> {
-        let (at, known) = (now_ms(), flow.setup.clone().unwrap_or_default());
-        let setup = match self.source.flow_details(access, &flow.environment, &flow.flow.id).await {
+        let at = now_ms();
+        self.note_setup(access, flow, self.source.flow_details(access, &flow.environment, &flow.flow.id).await, at)
+            .await
+    }
+
+    /// `at` is when the details were asked for.
+    pub(super) async fn note_setup(
+        &self,
+        access: &Access,
+        flow: &KnownFlow,
+        details: Result<FlowDetails>,
+        at: i64,
+    ) -> Result<()> {
+        let known = flow.setup.clone().unwrap_or_default();
+        let setup = match details {
             Ok(details) => {
                 self.note_details(flow, &details, at).await?;
                 let orphaned = match self.owner_if_orphaned(access, flow, &details).await {
@@ -99,7 +112,8 @@ impl Fetcher {
 }
 
 fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) -> Setup {
-    let Definition { trigger, steps } = Definition::read(&details.definition);
+    let definition = Definition::read(&details.definition);
+    let (tells_no_secret, Definition { trigger, steps }) = (!definition.may_tell_secret(), definition);
     let approvals = steps.iter().filter_map(|step| step.wait).filter(|wait| wait.is_for_person);
     let first_seen = known.warning.map_or(at, |warning| warning.first_seen);
     let used = |reference: ConnectionReference| UsedConnection {
@@ -120,5 +134,6 @@ fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) ->
         warning: details.estimated_suspension.map(|it| Warning { reason: it.reason, time: it.time, first_seen }),
         connections: details.connections.into_iter().map(used).collect(),
         orphaned: known.orphaned,
+        tells_no_secret,
     }
 }

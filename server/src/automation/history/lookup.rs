@@ -131,6 +131,20 @@ impl History {
         Ok(self.remembered(&scope, self.store.runs_with_ids(&scope.readable_flows(), &[run_id]).await?).await?.pop())
     }
 
+    /// For a source that is not asked about single runs.
+    pub async fn recorded_run(
+        &self,
+        access: &Access,
+        environment: Option<&str>,
+        flow: Option<&str>,
+        run_id: &str,
+    ) -> Result<Option<Remembered>> {
+        let mut scope = self.rights.scope(access, environment, flow).await?;
+        self.on_demand.runs(access, &mut scope, &Need::NEWEST, "newest", PATIENCE).await?;
+        scope.check_any_read()?;
+        Ok(self.remembered(&scope, self.store.runs_with_ids(&scope.readable_flows(), &[run_id]).await?).await?.pop())
+    }
+
     /// Reads the runs that may have repeated this one.
     pub async fn read_repeats(&self, access: &Access, flow: &FlowRef, run: &SourceRun) -> Result<()> {
         let mut scope = self.scope(access, Some(&flow.environment), Some(&flow.id)).await?.part(|_| true);
@@ -233,6 +247,9 @@ impl FlowHistory<'_> {
     }
 
     pub async fn note_last_working_version(&self, access: &Access, jobs: &Jobs) -> Result<()> {
+        if self.flow.source.only_records() {
+            return Ok(());
+        }
         let (fetcher, flow) = (self.history.on_demand.fetcher.clone(), self.flow.clone());
         let read = |access: Access| async move { fetcher.note_last_working_version(&access, &flow).await };
         access.in_time(jobs, read).await

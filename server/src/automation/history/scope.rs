@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flowdesk_shared::answer::{Omission, Part};
-use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::{Phase, Status};
+use flowdesk_shared::answer::Omission;
 use flowdesk_shared::source::Source;
 use jiff::Timestamp;
 
@@ -14,13 +12,11 @@ use super::naming::named;
 use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::history::queries::ReadableFlows;
-use crate::automation::inspect::run_data::RunDataMode;
 use crate::automation::sources::FlowRef;
 use crate::model::team;
 use crate::platform::identity::Caller;
 use crate::support::error::{Error, Kind, Result};
 use crate::support::omission::OmissionBuilder;
-use crate::support::text::{counted, first_names};
 use crate::support::time::{from_ms, now};
 
 /// Only [`Rights`](super::rights::Rights) makes one, so its flows are the caller's.
@@ -145,6 +141,11 @@ impl Scope {
         !named(&Vec::from_iter(self.flows.iter().map(|flow| flow.flow.clone())), given).is_empty()
     }
 
+    /// Stands for the account whose flows they are.
+    pub fn viewer(&self) -> &str {
+        &self.viewer
+    }
+
     /// Whether it has all the caller's flows in its environments.
     pub fn is_whole(&self) -> bool {
         !self.is_named && !self.is_part
@@ -178,36 +179,9 @@ impl Scope {
         })
     }
 
-    /// No runs must not look like no failures.
-    pub fn stateless_flows(&self) -> Option<Omission> {
-        let flows: Vec<_> = self.flows.iter().filter(|flow| flow.flow.stateless && !flow.is_deleted).collect();
-        let missing = match flows[..] {
-            [] => return None,
-            [only] => OmissionBuilder::runs_of(&only.flow.name),
-            _ => OmissionBuilder::new(Part::Runs, counted(flows.len(), "stateless workflow")).count(flows.len()),
-        };
-        Some(
-            missing
-                .because(Code::Stateless, "A stateless workflow keeps no run history, so its failures cannot be seen."),
-        )
-    }
-
-    /// For a search among the runs of this status: the flows whose own `runData` leaves some of them out.
-    pub fn unstored_fields(&self, status: Option<&Status>) -> Option<Omission> {
-        let flows = Vec::from_iter(self.readable().filter(|flow| match flow.run_data.unwrap_or_default() {
-            RunDataMode::All => false,
-            RunDataMode::Failed => status.is_none_or(|status| status.phase() != Phase::Failed),
-            RunDataMode::Off => true,
-        }));
-        let names = first_names(flows.iter().map(|flow| &flow.flow.name), flows.len());
-        let missing = OmissionBuilder::new(Part::Fields, format!("Trigger data of {names}")).count(flows.len());
-        let why = "The operator has chosen not to store it (runData), so those runs are not found by it.";
-        (!flows.is_empty()).then(|| missing.because(Code::NotAvailable, why))
-    }
-
     pub fn omissions(&self) -> Vec<Omission> {
         let runs = self.flows.iter().filter_map(|flow| self.missing_runs(flow));
-        self.missing_flows().chain(self.stateless_flows()).chain(runs).collect()
+        self.missing_flows().chain(self.unseen_runs()).chain(runs).collect()
     }
 
     /// Fails if nothing could be read, since a refusal must not look like good news.

@@ -1,8 +1,9 @@
 //! The history, as the other services use it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
+use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 use flowdesk_shared::source::Source;
 use tokio::time::{Instant, timeout};
 
@@ -38,6 +39,8 @@ pub struct History {
     pub pruner: Arc<Pruner>,
     pub(super) source: Arc<dyn RunSource>,
     pub(super) rights: Arc<Rights>,
+    /// The other source of Power Automate's flows, where there are two.
+    pub(super) beside: OnceLock<Weak<Self>>,
     /// By flow: when a check last read its later runs.
     pub(super) checked_at: Cache<FlowKey, i64>,
     /// By user, flow and id.
@@ -65,6 +68,7 @@ impl History {
             reader: Arc::new(Reader::new(database, &rights, &fields, &causes)),
             pruner: Arc::new(Pruner::new(&store, settings)),
             on_demand: OnDemand { fetcher, fields, causes, writes: Writes::new(), flow_reads },
+            beside: OnceLock::new(),
             checked_at: cache(1_000, FINISHED_RUN_LIFETIME),
             finished_runs: cache(10_000, FINISHED_RUN_LIFETIME),
             settings,
@@ -80,7 +84,10 @@ impl History {
 
     /// The caller's flows, from a tool's arguments. [`OnDemand::runs`] brings their runs up to date.
     pub async fn scope(&self, access: &Access, environment: Option<&str>, flow: Option<&str>) -> Result<Scope> {
-        let scope = self.rights.scope(access, environment, flow).await?;
+        let mut scope = self.rights.scope(access, environment, flow).await?;
+        if let Some(rival) = self.rival(&scope) {
+            scope.leave_to(rival.rights.scope(access, Some(ALL_ENVIRONMENTS), None).await);
+        }
         self.reader.welcome(&access.caller).await;
         Ok(scope)
     }

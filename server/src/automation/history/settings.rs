@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use flowdesk_shared::runs::{Phase, Status};
+use flowdesk_shared::source::Source;
 
 use super::{DAY_MS, MINUTE_MS};
 use crate::automation::history::queries::{KnownFlow, StoredRun};
@@ -14,6 +15,10 @@ use crate::support::time::now_ms;
 const QUIETEST: i64 = 15;
 /// Each such time without a run adds one interval between a flow's readings.
 const QUIET_STEP_MS: i64 = 30 * MINUTE_MS;
+
+/// Dataverse gets one in so many of the rate's requests, and at least so many in each interval.
+pub(super) const DATAVERSE_SHARE: u32 = 40;
+const SWEEP_REQUESTS: i64 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -40,6 +45,13 @@ impl Settings {
         self.watch_interval.as_millis() as i64
     }
 
+    /// The reader's requests a minute. All applications of a tenant share Dataverse's 25,000 a day, so it gets few.
+    pub(super) fn request_rate(&self, source: Source) -> NonZeroU32 {
+        let for_rounds = SWEEP_REQUESTS * MINUTE_MS / self.beat_ms();
+        let of_dataverse = NonZeroU32::new((self.read_rate.get() / DATAVERSE_SHARE).max(for_rounds as u32));
+        if source.only_records() { of_dataverse.unwrap_or(NonZeroU32::MIN) } else { self.read_rate }
+    }
+
     /// Between two readings of a flow whose latest run started at this time.
     pub(super) fn interval_after(&self, latest_start: i64) -> i64 {
         self.interval_ms() * ((now_ms() - latest_start) / QUIET_STEP_MS).clamp(1, QUIETEST)
@@ -50,7 +62,7 @@ impl Settings {
         if self.is_watching() { self.interval_ms() } else { MINUTE_MS }
     }
 
-    pub(super) fn longest_interval_ms(&self) -> i64 {
+    pub fn longest_interval_ms(&self) -> i64 {
         QUIETEST * self.beat_ms()
     }
 

@@ -26,6 +26,14 @@ impl History {
 
     /// Asks the service nothing. Fails if there is no token, or the reader has not listed any flows of late.
     pub async fn watched(&self, access: &Access) -> Result<Scope> {
+        let mut scope = self.stored_scope(access).await?;
+        if let Some(rival) = self.rival(&scope) {
+            scope.leave_to(rival.stored_scope(access).await);
+        }
+        Ok(scope)
+    }
+
+    async fn stored_scope(&self, access: &Access) -> Result<Scope> {
         let viewer = self.source.account(access).await?.into();
         if self.store.last_listed(&viewer).await? < now_ms() - LISTINGS_MISSED * self.settings.listing_interval_ms() {
             return Err(Kind::Unreachable.because("The flows cannot be listed. `flowdesk doctor` says why."));

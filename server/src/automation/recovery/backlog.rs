@@ -120,6 +120,7 @@ impl Backlog {
         let (is_superseded, is_redelivered) = (group.is_superseded != 0, group.is_redelivered != 0);
         let reasons = [
             (is_gone, SkipReason::NotFound),
+            (flow.source.only_records(), SkipReason::OnlyRecorded),
             (!flow.is_on(), SkipReason::FlowOff),
             (is_superseded, SkipReason::Superseded),
             (is_redelivered, SkipReason::Redelivered),

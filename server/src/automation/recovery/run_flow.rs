@@ -27,6 +27,7 @@ const MAX_REQUEST_ID_CHARS: usize = 200;
 
 pub async fn run_flow(context: &Context, caller: &Caller, args: RunFlowArgs) -> Result<Resubmitted> {
     let RunFlowArgs { flow, request_id, body, corrects, patch, after_attempt, checked, environment } = args;
+    context.check_can_act()?;
     let request_id = request_id.trim().to_owned();
     if request_id.chars().count() > MAX_REQUEST_ID_CHARS {
         refuse!("requestId has more than {MAX_REQUEST_ID_CHARS} characters. A UUID will do.");

@@ -66,7 +66,8 @@ impl Standings {
     pub fn skips(&self, stored: &StoredRun, flow: &KnownFlow) -> impl Iterator<Item = SkipReason> + use<> {
         let reasons = [
             (stored.is_forgotten || flow.is_deleted).then_some(SkipReason::NotFound),
-            skips::reason(&stored.run, self.chains(stored.flow), flow.is_on()),
+            skips::reason(&stored.run, self.chains(stored.flow), flow.is_on() || flow.source.only_records()),
+            flow.source.only_records().then_some(SkipReason::OnlyRecorded),
             stored.superseded_by.as_ref().map(|_| SkipReason::Superseded),
             stored.later.redelivered_as.as_ref().map(|_| SkipReason::Redelivered),
             self.parent(stored).filter(|parent| !self.deleted_flows.contains(&parent.flow)).map(|_| SkipReason::Child),

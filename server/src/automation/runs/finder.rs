@@ -6,7 +6,7 @@ use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::GetRunArgs;
 
 use crate::automation::history::{Directory, History, Naming, Remembered};
-use crate::automation::sources::{Access, FlowRef, SourceRun};
+use crate::automation::sources::{Access, FlowRef, SourceRun, only_recorded};
 use crate::support::error::Error;
 use crate::support::error::{Kind, Result};
 
@@ -19,6 +19,16 @@ pub enum Found {
 
 pub async fn find(directory: &Directory, history: &History, access: &Access, args: &GetRunArgs) -> Result<Found> {
     let (id, flow) = (args.run_id.trim(), args.flow.as_deref());
+    if history.source().only_records() {
+        let missing = || {
+            Kind::NotFound
+                .because("The run was not found. Dataverse records runs up to an hour late.")
+                .coded(Code::RunNotFound)
+                .about(id)
+        };
+        let stored = history.recorded_run(access, args.environment.as_deref(), flow, id).await?.ok_or_else(missing)?;
+        return Ok(Found::Stored(Box::new(stored), only_recorded()));
+    }
     let live = async {
         let flow = directory.locate(access, id, flow, args.environment.as_deref(), Naming::Part).await?;
         let run = history.run(access, &flow, id).await?;

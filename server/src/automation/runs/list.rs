@@ -91,7 +91,7 @@ async fn read_page(
     let mut positions: Vec<_> = found.iter().flat_map(|found| found.positions.clone()).collect();
     positions.sort_by_key(|position| (position.0 != Match::Exact, Reverse(position.1)));
     let (mut omissions, missed) = missing_runs(context, &scope, query, &positions);
-    omissions.extend(scope.stateless_flows());
+    omissions.extend(scope.unseen_runs());
     let (shown, mut rows) = (&positions[..positions.len().min(query.limit)], HashMap::new());
     for Found { context, scope, positions, lacking } in &found {
         omissions.extend_from_slice(lacking);

@@ -29,6 +29,8 @@ pub struct Access {
     pub(super) places: Arc<Semaphore>,
     /// Only the background reader keeps to one.
     pub(super) pace: Option<Arc<Pace>>,
+    /// It goes before the reader's other requests.
+    pub(super) is_urgent: bool,
     /// Only `doctor` collects them.
     pub(super) shapes: Option<Arc<Shapes>>,
 }
@@ -40,6 +42,7 @@ impl Access {
             began: Instant::now(),
             places: Arc::new(Semaphore::new(IN_FLIGHT)),
             pace: None,
+            is_urgent: false,
             shapes: None,
         }
     }
@@ -50,6 +53,10 @@ impl Access {
 
     pub fn background(caller: &Caller, pace: &Arc<Pace>) -> Self {
         Self { places: Arc::new(Semaphore::new(IN_FLIGHT / 2)), pace: Some(pace.clone()), ..Self::new(caller) }
+    }
+
+    pub fn urgent(self) -> Self {
+        Self { is_urgent: true, ..self }
     }
 
     /// The same call with its time all but used up, for a service that is known to be down.

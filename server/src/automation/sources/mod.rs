@@ -1,9 +1,11 @@
-//! Where runs come from: Power Automate, Logic Apps, or the demo.
+//! Where runs come from: Power Automate, Dataverse, Logic Apps, or the demo.
 
 mod access;
+mod dataverse;
 mod demo;
 mod details;
 mod engine;
+mod feed;
 mod logic_apps;
 #[cfg(test)]
 pub mod memory;
@@ -25,11 +27,13 @@ use crate::support::error::{Error, Kind, Result};
 
 pub use crate::model::source_run::{Action, Content, Failure, Link, Output, Retention, SourceRun};
 pub use access::{Access, IN_FLIGHT, PATIENCE, too_slow};
+pub use dataverse::{Dataverse, only_recorded};
 pub use demo::Demo;
 pub use details::{
     ConnectionReference, FlowDetails, FlowHandle, FlowVersion, ListedConnection, Person, STATELESS, Suspension,
 };
 pub use engine::{HELD_BACK, status_named, without_half_pairs};
+pub use feed::{FEED_PAGE, Feed, FeedQuery, Gap, LATE_MS};
 pub use logic_apps::LogicApps;
 pub use pace::Pace;
 pub use paging::{Page, Paging, endless};
@@ -107,6 +111,11 @@ pub trait RunSource: Send + Sync {
 
     fn retention(&self) -> Retention {
         Retention::of(self.name())
+    }
+
+    /// With one, runs are not read flow by flow.
+    fn feed(&self) -> Option<&dyn Feed> {
+        None
     }
 
     /// The one spelling of an environment's id, under which its plans are kept.

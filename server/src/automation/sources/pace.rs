@@ -23,6 +23,8 @@ pub struct Pace {
     requests_a_turn: u32,
     turn_ms: i64,
     queue: Mutex<()>,
+    /// Only one request that is not urgent stands in the queue, among the few urgent ones that may.
+    others: Mutex<()>,
     /// Of the current turn.
     requests_left: AtomicU32,
 }
@@ -32,11 +34,20 @@ impl Pace {
     pub fn new(store: &Store, name: String, rate: NonZeroU32) -> Self {
         let requests_a_turn = rate.get().div_ceil(MAX_TURNS_A_MINUTE);
         let turn_ms = (60_000 * u64::from(requests_a_turn)).div_ceil(rate.get().into()) as i64;
-        Self { store: store.clone(), name, requests_a_turn, turn_ms, queue: Mutex::default(), requests_left: 0.into() }
+        Self {
+            store: store.clone(),
+            name,
+            requests_a_turn,
+            turn_ms,
+            queue: Mutex::default(),
+            others: Mutex::default(),
+            requests_left: 0.into(),
+        }
     }
 
     /// Waits until a request may leave. Half of the user's `places` are always left to their calls.
-    pub(super) async fn wait(&self, places: &Semaphore) -> Result<()> {
+    pub(super) async fn wait(&self, places: &Semaphore, is_urgent: bool) -> Result<()> {
+        let _first_of_others = if is_urgent { None } else { Some(self.others.lock().await) };
         let _first_in_queue = self.queue.lock().await;
         loop {
             if places.available_permits() <= IN_FLIGHT / 2 {

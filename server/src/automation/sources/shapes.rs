@@ -13,7 +13,8 @@ use crate::model::workflow_id::RUNTIME;
 const OPENED: &str = "value properties trigger response correlation workflow run health inputsLink outputsLink \
     contentHash secureData retryHistory repetitionIndexes creator owningUser estimatedSuspensionData error";
 const PATH_WORDS: &str = "providers Microsoft.ProcessSimple Microsoft.Logic Microsoft.Web powerautomate scopes admin v2 \
-    environments flows subscriptions resourceGroups sites workflows runs actions repetitions triggers histories";
+    environments flows subscriptions resourceGroups sites workflows runs actions repetitions triggers histories \
+    api data v9.2 flowruns flowsessions flowevents";
 
 /// By request, the types that each member has had.
 type ByRequest = BTreeMap<String, BTreeMap<String, BTreeSet<&'static str>>>;

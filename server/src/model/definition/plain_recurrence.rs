@@ -21,6 +21,11 @@ impl PlainRecurrence {
         recurrence["count"].is_null().then(|| Self(recurrence.clone()))
     }
 
+    /// Of all ways to read the schedule, the earliest counts.
+    pub fn next_after(&self, after: Timestamp, past: Past) -> Option<Timestamp> {
+        Recurrence::read(&self.0)?.readings().iter().filter_map(|reading| next_run::find(reading, after, past)).min()
+    }
+
     /// The first run that is due after `after`, and the one after that. Of all ways to read the schedule the latest
     /// counts, so that none of them makes a false alarm.
     pub fn due_after(&self, after: Timestamp, past: Past) -> Option<(Timestamp, Timestamp)> {

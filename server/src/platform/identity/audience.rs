@@ -11,6 +11,8 @@ pub enum Audience {
     Azure(Cloud),
     /// Power Apps, in the public cloud.
     Connections,
+    /// An organisation, by its origin.
+    Dataverse(&'static str),
     /// For owners' names.
     Graph(Cloud),
 }
@@ -22,7 +24,13 @@ impl Audience {
             Self::Azure(_) => "Logic Apps",
             Self::Connections => "the status of connections",
             Self::Graph(_) => "Microsoft Graph",
+            Self::Dataverse(_) => "Dataverse",
         }
+    }
+
+    /// Whether it takes an app's own token, such as a managed identity's.
+    pub fn takes_apps(self) -> bool {
+        matches!(self, Self::Azure(_) | Self::Dataverse(_))
     }
 
     /// Holds a token, in place of a sign-in.
@@ -33,6 +41,7 @@ impl Audience {
             Self::Azure(_) => "FLOWDESK_ARM_TOKEN",
             Self::Connections => "FLOWDESK_CONNECTIONS_TOKEN",
             Self::Graph(_) => "FLOWDESK_GRAPH_TOKEN",
+            Self::Dataverse(_) => "FLOWDESK_DATAVERSE_TOKEN",
         }
     }
 
@@ -44,6 +53,7 @@ impl Audience {
             Self::Azure(cloud) => format!("https://{}", cloud.azure().api),
             Self::Connections => "https://service.powerapps.com/".into(),
             Self::Graph(cloud) => format!("https://{}", cloud.graph()),
+            Self::Dataverse(origin) => origin.into(),
         }
     }
 
@@ -68,6 +78,7 @@ impl Audience {
             Self::Azure(_) => "Azure Service Management permission user_impersonation",
             Self::Connections => "PowerApps Service permission User",
             Self::Graph(_) => "Microsoft Graph permission User.Read.All",
+            Self::Dataverse(_) => "Dynamics CRM permission user_impersonation",
         }
     }
 }

@@ -95,9 +95,7 @@ impl PersonalSignIn {
         }
         match self.login.refresh(self.audience).await {
             // The sign-in is for Power Automate, and its app may have no permission in Azure.
-            Err(error) if !error.is_outage() && matches!(self.audience, Audience::Azure(_)) => {
-                from_cli().await.map_err(|_| error)
-            }
+            Err(error) if !error.is_outage() && self.audience.takes_apps() => from_cli().await.map_err(|_| error),
             token => token,
         }
     }

@@ -122,7 +122,7 @@ fn Footer(flow: Memo<FlowDetail>, reading: Reading, since: Signal<Option<String>
                 </Button>
             </Show>
             {switch}
-            <Show when=move || flow.read().counts.running != 0>
+            <Show when=move || flow.with(|flow| flow.counts.running != 0 && !flow.source.only_records())>
                 <EmergencyStop environment=stop.get_value().0 flow_id=stop.get_value().1 />
             </Show>
             {url.map(|url| view! { <PortalLink url unopened /> })}

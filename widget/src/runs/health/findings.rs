@@ -60,10 +60,14 @@ fn Entry(
     is_detailed: Memo<bool>,
     reading: Reading,
 ) -> impl IntoView {
-    let Finding { id, kind, flow, flow_id, environment, .. } = finding.get_untracked();
-    let screen = Screen::flow_in(environment.clone(), flow_id.clone());
+    let Finding { id, kind, flow, flow_id, environment, only_recorded, .. } = finding.get_untracked();
+    let is_of_flow = !flow_id.is_empty();
+    let title = match is_of_flow {
+        true => view! { <ScreenLink class="link name grow" label=flow screen=Screen::flow_in(environment.clone(), flow_id.clone()) /> }.into_any(),
+        false => view! { <p class="name grow">{flow}</p> }.into_any(),
+    };
     // It does harm with every minute, so its button lies no click deeper.
-    let stop = (kind == FindingKind::Runaway).then(|| {
+    let stop = (kind == FindingKind::Runaway && !only_recorded).then(|| {
         view! {
             <div class="actions">
                 <EmergencyStop environment flow_id />
@@ -78,8 +82,7 @@ fn Entry(
     view! {
         <div class="finding" tabindex="-1">
             <div class="actions spread">
-                <ScreenLink class="link name grow" label=flow screen />
-                <Show when=move || !is_detailed.get()>
+                {title} <Show when=move || !is_detailed.get()>
                     <IconButton
                         icon="expand"
                         label=Text::WhatToDo
@@ -92,7 +95,7 @@ fn Entry(
             {stop}
             <Show when=move || {
                 is_detailed.get() || is_open.get()
-            }>{move || explanation(finding.get())} <Actions finding reading /></Show>
+            }>{move || explanation(finding.get())} {is_of_flow.then(|| view! { <Actions finding reading /> })}</Show>
         </div>
     }
 }
@@ -122,11 +125,13 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Silent => Text::AboutSilent.into(),
         FindingKind::Stuck => Text::AboutStuck.into(),
         FindingKind::SuspensionNear => Text::AboutSuspensionNear.into(),
+        FindingKind::Unread if finding.flow_id.is_empty() => Text::AboutGap.into(),
         FindingKind::Unread => Text::AboutUnread.into(),
         FindingKind::Runaway => Text::AboutRunaway.into(),
         FindingKind::Slower => Text::AboutSlower.into(),
         FindingKind::Quiet => Text::AboutQuiet.into(),
         FindingKind::ApprovalExpiring => Text::AboutExpiring.into(),
+        FindingKind::Behind => Text::AboutBehind.into(),
         FindingKind::Orphaned => Text::AboutOrphaned.into(),
         FindingKind::Other => finding.text,
     };
@@ -145,6 +150,7 @@ fn explanation(finding: Finding) -> AnyView {
         FindingKind::Slower => {
             Text::SlowerFigures.with(&[&format::milliseconds(now.into()), &format::milliseconds(usual.into())])
         }
+        FindingKind::Behind => Text::BehindFigures.with(&[&now.to_string(), &usual.to_string()]),
         FindingKind::Quiet => Text::QuietFigures.with(&[&format::number(now), &format::number(usual)]),
         _ => Text::RunawayFigures.with(&[&format::number(now), &format::number(usual)]),
     });
@@ -175,7 +181,9 @@ fn Actions(finding: Memo<Finding>, reading: Reading) -> impl IntoView {
             _ => &[Decision::Handle, Decision::Mute],
         }
     };
-    let is_off = move || finding.with(|finding| finding.kind == FindingKind::Suspended || finding.flow_off);
+    let is_off = move || {
+        finding.with(|finding| (finding.kind == FindingKind::Suspended || finding.flow_off) && !finding.only_recorded)
+    };
     let switch = StoredValue::new((environment.clone(), flow_id.clone()));
     let run_id = Memo::new(move |_| finding.read().run_id.clone());
     let (kind, page) = (finding.read_untracked().kind, Screen::flow_in(environment.clone(), flow_id.clone()));

@@ -3,8 +3,10 @@
 use crate::words::texts;
 
 texts! {
+    AboutBehind "Flowdesk reads more slowly than runs come, so it notices failures late. Tell your administrator." "Flowdesk liest langsamer, als Ausführungen kommen, und bemerkt Fehler daher spät. Wenden Sie sich an Ihre IT."
     AboutConnectionBroken "A connection of this flow no longer works. Its owner must sign in to it again in the portal; then resubmit what has failed." "Eine Verbindung dieses Flows geht nicht mehr. Ihr Besitzer muss sich im Portal neu anmelden; starten Sie danach neu, was fehlgeschlagen ist."
     AboutExpiring "It still waits for an answer. The run shows who was asked; remind them. Once it has expired, running it again asks everybody again." "Eine Antwort steht noch aus. Die Ausführung zeigt, wer gefragt wurde; erinnern Sie daran. Nach dem Ablauf fragt ein Neustart alle noch einmal."
+    AboutGap "Failures may go unnoticed meanwhile. Tell your administrator." "Fehler können solange unbemerkt bleiben. Wenden Sie sich an Ihre IT."
     AboutLeftOff "A run is expected, but the flow is switched off. Switch it on, or remove the expectation on its page." "Eine Ausführung wird erwartet, aber der Flow ist aus. Schalten Sie ihn ein, oder entfernen Sie die Frist auf seiner Seite."
     AboutMissed "A scheduled run has not come, and the service does not make up for it. Run the flow now if that is needed, and check its trigger in the portal." "Eine geplante Ausführung ist ausgeblieben und wird nicht nachgeholt. Führen Sie den Flow bei Bedarf jetzt aus, und prüfen Sie im Portal den Trigger."
     AboutOrphaned "Its owners' accounts are disabled or deleted. Have an administrator give it a new owner, before its connections stop working." "Die Konten seiner Besitzer sind gesperrt oder gelöscht. Lassen Sie ihm von Ihrer IT einen neuen Besitzer geben, bevor seine Verbindungen ausfallen."
@@ -21,6 +23,7 @@ texts! {
     AllOpen "All that is open" "Alles Offene"
     AllWell "No failure is waiting for you." "Kein Fehler wartet auf Sie."
     AskRunNow "Run this flow now? All its steps run, with today's date and data." "Diesen Flow jetzt ausführen? Alle Schritte laufen, mit dem Datum und den Daten von heute."
+    BehindFigures "--read-rate is {}; {} would do" "--read-rate ist {}; nötig wären {}"
     CountedForADay "Failed and runs: last 24 hours." "Fehlgeschlagen und Ausführungen: letzte 24 Stunden."
     Earlier "Before" "Davor"
     Everybodys "Show everybody's" "Alle zeigen"
@@ -39,6 +42,7 @@ texts! {
     NoFlows "There are no flows here." "Hier gibt es keine Flows."
     NoSuccess "No success on record" "Kein Erfolg verzeichnet"
     NoTeam "No team" "Ohne Team"
+    NoneSoFar "No failure is known, but the last hour may be missing." "Kein Fehler bekannt, aber die letzte Stunde kann fehlen."
     NotChecked "Not everything could be checked." "Nicht alles ließ sich prüfen."
     NotOver "{} ({} not over)" "{} ({} offen)"
     NotRecovered "Not recovered" "Nicht behoben"

@@ -1,6 +1,7 @@
 //! Whether anything needs the person. All is well only if everything could be checked.
 
 use flowdesk_shared::health::Health;
+use flowdesk_shared::problem::Code;
 use leptos::prelude::*;
 
 use crate::chat::use_chat;
@@ -37,6 +38,9 @@ fn headlines(Health { totals, findings, incomplete, assignee, .. }: &Health, is_
             true if assignee.is_some() => (Tone::Info, Text::NothingAssigned),
             true if incomplete.is_empty() => (Tone::Good, Text::AllWell),
             true => (Tone::Busy, Text::StillChecking),
+            false if !is_outdated && incomplete.iter().all(|it| it.code == Some(Code::Late)) => {
+                (Tone::Info, Text::NoneSoFar)
+            }
             false => (Tone::Warning, Text::NotChecked),
         };
         lines.push((tone, text.into()));

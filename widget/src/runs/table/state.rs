@@ -60,7 +60,7 @@ impl Row {
     pub fn offer(&self) -> Option<Offer> {
         let target = self.target();
         match &target.resubmission {
-            _ if self.writing.is_busy || self.may_have_sent || target.forgotten => None,
+            _ if self.writing.is_busy || self.may_have_sent || target.forgotten || target.source.only_records() => None,
             _ if target.can_run_again() => Some(Offer::RunAgain),
             Some(open) if open.outcome == Outcome::Unknown => Some(Offer::SendAnyway),
             _ if target.phase() == Phase::Running && target.status != Status::Cancelling => Some(Offer::Cancel),
@@ -71,7 +71,11 @@ impl Row {
     pub fn can_be_repeated(&self) -> bool {
         let Run { resubmitted_as, resubmission, forgotten, .. } = &self.run;
         let is_untried = resubmitted_as.is_none() && resubmission.is_none() && !self.may_have_sent;
-        self.run.phase() == Phase::Succeeded && is_untried && !forgotten && !self.writing.is_busy
+        self.run.phase() == Phase::Succeeded
+            && is_untried
+            && !forgotten
+            && !self.run.source.only_records()
+            && !self.writing.is_busy
     }
 
     /// The detail is of the row's own run, and a resubmission may have got further.

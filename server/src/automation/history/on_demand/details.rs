@@ -199,16 +199,22 @@ impl OnDemand {
         let undiagnosed: HashMap<_, _> =
             store.flows_to_diagnose(&scope.readable_flows(), period, began).await?.into_iter().collect();
         let (kept, mut flow_reads) = (self.fetcher.settings.kept_from()..END_OF_TIME, Vec::new());
-        for flow in scope.readable().filter(|flow| !flow.is_deleted) {
+        for flow in scope
+            .readable()
+            .filter(|flow| !flow.is_deleted && (flow.sweep.is_none() || undiagnosed.contains_key(&flow.number)))
+        {
+            let is_swept = flow.sweep.is_some();
             let fresh_since = match &flow.trigger {
                 Some(check) if check.failure.is_err() && scope.is_small() => began,
                 Some(check) if check.failure.is_err() => ms_before(LIST_LIFETIME),
                 _ => self.freshness(scope, flow).await.0.min(ms_before(LIST_LIFETIME)),
             };
-            let checks_trigger = flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);
-            let seeks_success =
-                !flow.has_succeeded && flow.read_periods.last_unread(&kept, Some(&Status::Succeeded)).is_some();
-            let checks_setup = self.fetcher.needs_setup(flow, self.setup_freshness(scope));
+            let checks_trigger =
+                !is_swept && flow.is_on() && flow.trigger.as_ref().is_none_or(|check| check.at < fresh_since);
+            let seeks_success = !is_swept
+                && !flow.has_succeeded
+                && flow.read_periods.last_unread(&kept, Some(&Status::Succeeded)).is_some();
+            let checks_setup = !is_swept && self.fetcher.needs_setup(flow, self.setup_freshness(scope));
             let is_new_failure = undiagnosed.get(&flow.number) == Some(&true);
             let is_needed =
                 checks_trigger && flow.trigger.is_none() || checks_setup && flow.setup.is_none() || is_new_failure;

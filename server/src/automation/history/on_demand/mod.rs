@@ -6,6 +6,7 @@
 mod details;
 mod runs;
 mod search;
+mod swept;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -15,7 +15,7 @@ use crate::automation::history::queries::FlowNumber;
 use crate::automation::history::queries::KnownFlow;
 use crate::automation::history::scope::flow_ref;
 use crate::automation::history::{LIST_LIFETIME, Need, Scope, WATCHED_LIFETIME};
-use crate::automation::sources::{Access, too_slow};
+use crate::automation::sources::{Access, PATIENCE, too_slow};
 use crate::support::error::{Error, Kind, Result};
 use crate::support::omission::OmissionBuilder;
 use crate::support::text::{counted, quoted};
@@ -35,6 +35,9 @@ impl OnDemand {
         purpose: &str,
         patience: Duration,
     ) -> Result<()> {
+        if scope.source.only_records() {
+            return self.swept_runs(access, scope, patience).await;
+        }
         let unfinished = self.flows_with_unread_runs(scope, need).await?;
         let mut flow_reads = Vec::new();
         for flow in scope.flows.iter().filter(|flow| !flow.is_deleted) {
@@ -79,6 +82,9 @@ impl OnDemand {
 
     /// As [`OnDemand::runs`], but it asks the service about every flow, and waits however long that takes.
     pub async fn runs_afresh(&self, access: &Access, scope: &mut Scope, need: &Need) -> Result<()> {
+        if scope.source.only_records() {
+            return self.swept_runs(access, scope, PATIENCE).await;
+        }
         let read = async |flow: &KnownFlow| {
             let read = async {
                 self.fetcher.sweep(access, flow).await?;
@@ -97,7 +103,7 @@ impl OnDemand {
         let Fetcher { store, settings, .. } = &*self.fetcher;
         let period = (since - store.retention().gone_ms).max(settings.kept_from_among(&scope.flows))..END_OF_TIME;
         let mut part = scope.part(|flow| {
-            let is_read = flow.may_read() && !flow.is_deleted && scope.lack(flow).is_none();
+            let is_read = flow.sweep.is_none() && flow.may_read() && !flow.is_deleted && scope.lack(flow).is_none();
             is_read
                 && flow
                     .read_periods

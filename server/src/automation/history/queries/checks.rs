@@ -40,6 +40,8 @@ pub struct Setup {
     pub warning: Option<Warning>,
     pub connections: Vec<UsedConnection>,
     pub orphaned: Option<Orphaned>,
+    /// No step of it handles a secret that a run's error could quote.
+    pub tells_no_secret: bool,
 }
 
 /// Nobody who may change the flow has a working account.

@@ -16,7 +16,7 @@ use super::numbers::{
     StoredPhase::{Running, Succeeded},
 };
 use super::settings::{ENVIRONMENT_TEAM, days, own_team};
-use super::{HistoryStore, ReadPeriods, Setup, TriggerCheck};
+use super::{HistoryStore, ReadPeriods, Setup, Sweep, TriggerCheck};
 use crate::automation::inspect::run_data::RunDataMode;
 use crate::model::flow_key::FlowKey;
 use crate::platform::store::build::{Asc, Expr, ExprTrait, all, built, col, select, sql};
@@ -24,6 +24,8 @@ use crate::support::error::{Error, Kind, Result};
 
 use crate::platform::store::{Named, from_json};
 use crate::support::time::now_ms;
+
+const BRIEF_SETBACK_MS: i64 = 30 * 60_000;
 
 #[derive(Clone, Debug)]
 pub struct KnownFlow {
@@ -57,6 +59,8 @@ pub struct KnownFlow {
     pub is_id_only: bool,
     pub trigger: Option<TriggerCheck>,
     pub setup: Option<Setup>,
+    /// Where one query reads the runs of all flows.
+    pub sweep: Option<Arc<Sweep>>,
     /// The bytes of trigger content that were fetched today.
     pub content_bytes: i64,
 }
@@ -83,6 +87,7 @@ struct Row {
     number: FlowNumber,
     flow_json: String,
     marks_json: String,
+    runs: i64,
     searched: i64,
     subject_field: Option<String>,
     key_field: Option<String>,
@@ -127,6 +132,14 @@ impl KnownFlow {
 
     pub fn has_outdated_fields(&self) -> bool {
         self.outdated_below != RunNumber::default() && !self.is_deleted
+    }
+
+    /// Its source reads it, or has only failed to for a short while.
+    pub fn is_served(&self) -> bool {
+        let is_brief = |it: &Setback| {
+            !it.is_denial() && it.code != Code::NotAvailable && it.since.unwrap_or(it.at) > now_ms() - BRIEF_SETBACK_MS
+        };
+        self.setback.as_ref().is_none_or(is_brief)
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -197,7 +210,18 @@ impl HistoryStore {
             .inner_join("history_rights", col("f.number").eq(col("history_rights.flow")))
             .order_by("number", Asc);
         let rows: Vec<Row> = self.store.rows(built(&flows)).await?;
-        rows.into_iter().map(|row| row.into_flow(Source::named(self.source), viewer)).collect()
+        let source = Source::named(self.source);
+        let sweeps = if source.only_records() { Some(self.sweeps(viewer).await?) } else { None };
+        let flow = |row: Row| {
+            let (has_runs, mut flow) = (row.runs > 0, row.into_flow(source, viewer)?);
+            if let Some(sweeps) = &sweeps {
+                let sweep =
+                    sweeps.get(&(flow.environment.to_lowercase(), flow.flow.desktop)).cloned().unwrap_or_default();
+                sweep.apply(&mut flow, has_runs);
+            }
+            Ok(flow)
+        };
+        rows.into_iter().map(flow).collect()
     }
 
     pub async fn subject_field(&self, flow: &FlowKey) -> Result<Option<String>> {
@@ -248,6 +272,7 @@ impl Row {
             keep_days: days(self.keep_days),
             switched_at: self.switched_at,
             setup: self.setup_json.as_deref().map(from_json).transpose()?,
+            sweep: None,
             is_id_only: self.is_id_only != 0,
             trigger: self.trigger_json.as_deref().map(from_json).transpose()?,
             content_bytes: if self.content_day == today() { self.content_bytes } else { 0 },

@@ -10,6 +10,7 @@ mod fields;
 mod flows;
 mod incidents;
 mod items;
+mod lags;
 mod latest;
 mod numbers;
 mod prune;
@@ -23,6 +24,7 @@ mod search;
 mod selection;
 mod settings;
 mod statistics;
+mod sweeps;
 mod terms;
 #[cfg(test)]
 pub mod tests;
@@ -50,6 +52,7 @@ pub use fields::{FieldsState, ReadFields};
 pub use flows::{KnownFlow, Setback};
 pub use incidents::{Incident, NewFailures};
 pub use items::{ItemKeys, LaterRuns};
+pub use lags::Lag;
 pub use latest::LatestRuns;
 pub use numbers::{END_OF_TIME, FlowNumber, RunNumber};
 pub use read_periods::ReadPeriods;
@@ -62,10 +65,11 @@ pub use search::{Match, Position};
 pub use selection::{ReadableFlows, RunSelection};
 pub use settings::{FlowSettings, Setting};
 pub use statistics::Statistics;
+pub use sweeps::Sweep;
 pub use terms::stored_words;
 pub use usual::DayDurations;
 pub use versions::VersionPeriod;
-pub use visits::VisitKind;
+pub use visits::{NextVisit, VisitKind};
 
 /// Hundreds of flows may be read at once. They queue here, so that an order never waits behind all of them.
 const WRITERS: usize = 2;

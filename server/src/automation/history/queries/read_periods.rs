@@ -75,6 +75,12 @@ impl ReadPeriods {
         self.read.insert(period);
     }
 
+    /// Of a flow whose runs are read together with all others of its environment.
+    pub(super) fn take_from_sweep(&mut self, period: Range<i64>, seen_until: i64, lost_before: i64) {
+        (self.clock_lag, self.lost_before) = (period.end - seen_until, lost_before);
+        self.read = RangeSet::from_iter([period]);
+    }
+
     /// For when the runs from before `time` have been deleted.
     pub(super) fn drop_before(&mut self, time: i64) {
         for periods in self.read_by_status.values_mut().chain([&mut self.read]) {

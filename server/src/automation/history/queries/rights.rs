@@ -92,8 +92,8 @@ impl HistoryStore {
             "INSERT INTO history_rights (viewer, flow, standing, listed_at)
              SELECT $1, number, 'listed', $2 FROM history_flows WHERE $3
              ON CONFLICT (viewer, flow) DO UPDATE SET standing = 'listed', listed_at = $2",
-            "INSERT INTO history_visits (viewer, kind, flow, due_at)
-             SELECT $1, 'recent', number, 0 FROM history_flows WHERE $3 ON CONFLICT DO NOTHING",
+            "INSERT INTO history_visits (viewer, kind, flow, due_at, urgent_at)
+             SELECT $1, 'recent', number, 0, 0 FROM history_flows WHERE $3 AND source <> 'dataverse' ON CONFLICT DO NOTHING",
         ] {
             write.change(filled(grant, [viewer.into(), at.into(), col("number").is_in(listed.clone())])).await?;
         }

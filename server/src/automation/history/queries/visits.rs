@@ -4,7 +4,7 @@ use sqlx::{query, query_scalar};
 
 use super::HistoryStore;
 use super::numbers::FlowNumber;
-use crate::platform::store::build::{Asc, Cond, ExprTrait, all, built, col, delete, select, update};
+use crate::platform::store::build::{Asc, Cond, Expr, ExprTrait, all, built, col, delete, select, update};
 use crate::platform::store::name_of;
 use crate::support::error::Result;
 use crate::support::time::now_ms;
@@ -14,8 +14,23 @@ use crate::support::time::now_ms;
 pub enum VisitKind {
     /// For new and unfinished runs. Each listed flow always has one.
     Recent,
+    /// The same visits, from the time at which a failure is likely.
+    #[serde(rename = "recent")]
+    Urgent,
     /// For all the rest, while there is any.
     Backlog,
+}
+
+#[derive(Clone, Copy)]
+pub struct NextVisit {
+    pub at: i64,
+    pub urgent_at: Option<i64>,
+}
+
+impl From<i64> for NextVisit {
+    fn from(at: i64) -> Self {
+        Self { at, urgent_at: None }
+    }
 }
 
 impl VisitKind {
@@ -33,16 +48,18 @@ impl HistoryStore {
         most: usize,
         until: i64,
     ) -> Result<Vec<FlowNumber>> {
-        let is_due = kind.is_for(viewer).add(col("due_at").lte(now_ms()));
+        let time = if kind == VisitKind::Urgent { "urgent_at" } else { "due_at" };
+        let is_due = kind.is_for(viewer).add(col(time).lte(now_ms()));
         let mut due = select("flow", "history_visits", is_due.clone());
-        let flows =
-            self.store.values(built(due.order_by("due_at", Asc).order_by("flow", Asc).limit(most as u64))).await?;
+        let flows = self.store.values(built(due.order_by(time, Asc).order_by("flow", Asc).limit(most as u64))).await?;
         if flows.is_empty() {
             return Ok(flows);
         }
         let _turn = (self.writers.acquire().await, self.store.turn_to_write().await?);
         let mut lease = update("history_visits", is_due.add(col("flow").is_in(flows)));
-        self.store.values(built(lease.value("due_at", until).returning_col("flow"))).await
+        self.store
+            .values(built(lease.value("due_at", until).value("urgent_at", Expr::null()).returning_col("flow")))
+            .await
     }
 
     pub async fn has_unvisited_flows(&self, viewer: &str) -> Result<bool> {
@@ -52,17 +69,25 @@ impl HistoryStore {
         Ok(select.bind(viewer).fetch_optional(&self.store.pool).await?.is_some())
     }
 
+    /// When the recent visit that has waited longest fell due. That of a flow which has had none did at 0.
+    pub async fn oldest_visit(&self, viewer: &str) -> Result<Option<i64>> {
+        Ok(self.store.values(built(&select("MIN(due_at)", "history_visits", VisitKind::Recent.is_for(viewer)))).await?
+            [0])
+    }
+
     /// Renews leases, or sets the next visits. Without a time, there are none.
     pub async fn schedule_visits(
         &self,
         viewer: &str,
         kind: VisitKind,
         flows: &[FlowNumber],
-        at: Option<i64>,
+        next: Option<NextVisit>,
     ) -> Result<()> {
         let which = kind.is_for(viewer).add(col("flow").is_in(flows.to_vec()));
-        let change = match at {
-            Some(at) => built(update("history_visits", which).value("due_at", at)),
+        let change = match next {
+            Some(NextVisit { at, urgent_at }) => {
+                built(update("history_visits", which).value("due_at", at).value("urgent_at", urgent_at))
+            }
             None => built(&delete("history_visits", which)),
         };
         self.change(change).await.map(drop)

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::watch::Watch;
 use crate::automation::history::queries::FlowNumber;
-use crate::automation::history::queries::VisitKind;
+use crate::automation::history::queries::{NextVisit, VisitKind};
 use crate::platform::jobs::SideBySide;
 use crate::support::error::{Kind, Result};
 use crate::support::time::{ms_after, now_ms};
@@ -20,7 +20,8 @@ const SETBACK_PAUSE: i64 = 2;
 
 impl Watch<'_> {
     pub(super) async fn keep_visiting(&self, kind: VisitKind) -> Result<()> {
-        let (store, access) = (&self.rights.store, self.access());
+        let (store, access) =
+            (&self.rights.store, if kind == VisitKind::Urgent { self.access().urgent() } else { self.access() });
         let tick = (self.rights.settings.watch_interval / 4).min(Duration::from_secs(2));
         let (mut visits, mut renewed) = (SideBySide::new("visit"), Instant::now());
         loop {
@@ -34,13 +35,13 @@ impl Watch<'_> {
             };
             for (flow, outcome) in ended {
                 store.schedule_visits(&self.viewer, kind, &[flow], self.next_visit(outcome)?).await?;
-                if kind == VisitKind::Recent {
+                if kind != VisitKind::Backlog {
                     self.queued.notify_waiters();
                 }
             }
             if renewed.elapsed() >= RENEWAL && !visits.under_way().is_empty() {
                 let flows: Vec<_> = visits.under_way().keys().copied().collect();
-                store.schedule_visits(&self.viewer, kind, &flows, Some(ms_after(LEASE))).await?;
+                store.schedule_visits(&self.viewer, kind, &flows, Some(ms_after(LEASE).into())).await?;
                 renewed = Instant::now();
             }
         }
@@ -60,7 +61,7 @@ impl Watch<'_> {
     }
 
     /// Fails where the trouble is not the flow's own.
-    fn next_visit(&self, outcome: Result<Option<i64>>) -> Result<Option<i64>> {
+    fn next_visit(&self, outcome: Result<Option<NextVisit>>) -> Result<Option<NextVisit>> {
         let error = match outcome {
             Err(error) if !matches!(error.kind, Kind::Database | Kind::Credential) => error,
             other => return other,
@@ -72,6 +73,6 @@ impl Watch<'_> {
             Kind::Refused | Kind::NotFound => settings.longest_interval_ms(),
             _ => SETBACK_PAUSE * settings.interval_ms(),
         };
-        Ok(Some(now_ms() + pause))
+        Ok(Some((now_ms() + pause).into()))
     }
 }

@@ -1,6 +1,8 @@
 //! The background reader. It keeps one watch for each credential that it may use.
 
+mod lag;
 mod lane;
+mod rounds;
 mod visit;
 mod watch;
 

@@ -1,6 +1,7 @@
-//! Reading with one credential: listing its flows now and then, and visiting them in two lanes.
+//! Reading with one credential: listing its flows now and then, and visiting them in three lanes.
 //!
-//! The lanes share the rate evenly, so that a long backlog never keeps new runs waiting, nor the other way round.
+//! Where the rate is short, the flows in which a failure is likely get four fifths of it. The other flows and the backlog
+//! share the rest, so that neither waits for ever.
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use crate::support::error::{Kind, Result};
 use crate::support::time::{now_ms, until_ms};
 
 pub struct Watch<'a> {
-    database: &'a Store,
+    pub(super) database: &'a Store,
     pub(super) rights: &'a Rights,
     pub(super) visitor: &'a Arc<Visitor>,
     caller: &'a Caller,
@@ -38,17 +39,25 @@ impl<'a> Watch<'a> {
         caller: &'a Caller,
     ) -> Result<Self> {
         let viewer: Arc<str> = rights.source.account(&Access::new(caller)).await?.into();
-        let pace =
-            Arc::new(Pace::new(database, format!("read {} {viewer}", rights.source.name()), rights.settings.read_rate));
+        let pace = Arc::new(Pace::new(
+            database,
+            format!("read {} {viewer}", rights.source.name()),
+            rights.settings.request_rate(rights.source.kind()),
+        ));
         Ok(Self { database, rights, visitor, caller, pace, viewer, queued: Notify::new() })
     }
 
     /// Ends only with an error.
     pub async fn keep(&self) -> Result<()> {
         let Rights { store, settings, .. } = self.rights;
+        if self.rights.source.feed().is_some() {
+            return tokio::try_join!(self.keep_listing(), self.keep_sweeping(), self.keep_measuring()).map(drop);
+        }
         store.advance_visits(&self.viewer, now_ms() + settings.longest_interval_ms()).await?;
         tokio::try_join!(
             self.keep_listing(),
+            self.keep_measuring(),
+            self.keep_visiting(VisitKind::Urgent),
             self.keep_visiting(VisitKind::Recent),
             self.keep_visiting(VisitKind::Backlog)
         )
@@ -82,7 +91,7 @@ impl<'a> Watch<'a> {
 
     async fn list(&self) -> Result<()> {
         self.check_account().await?;
-        let (access, source) = (&self.access(), &self.rights.source);
+        let (access, source) = (&self.access().urgent(), &self.rights.source);
         let mut environments = match source.environments(access).await {
             Err(error) if error.kind != Kind::Credential => {
                 tracing::warn!(%error, "environments cannot be listed");

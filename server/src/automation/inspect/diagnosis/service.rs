@@ -15,7 +15,9 @@ use super::without_echo;
 use super::{StepOutput, cause_in_step, cause_on_run};
 use crate::automation::inspect::family::{Families, Relative};
 use crate::automation::inspect::run_data::{Definitions, MAX_CONTENT_BYTES, run_secrets};
-use crate::automation::sources::{Access, Action, Content, FlowRef, HELD_BACK, Partial, RunSource, SourceRun};
+use crate::automation::sources::{
+    Access, Action, Content, FlowRef, HELD_BACK, Partial, RunSource, SourceRun, only_recorded,
+};
 use crate::model::definition::Definition;
 use crate::platform::cache::{Cache, HOUR, cache};
 use crate::support::error::{Kind, Result};
@@ -70,6 +72,12 @@ impl Diagnoses {
     }
 
     async fn examine(&self, access: &Access, flow: &FlowRef, run: &SourceRun, generation: usize) -> Result<Diagnosis> {
+        if self.source.kind().only_records() {
+            let mut diagnosis =
+                Diagnosis { is_final: run.has_ended(), cause: cause_on_run(run), ..Diagnosis::default() };
+            diagnosis.omissions.push(OmissionBuilder::new(Part::Steps, "The run's steps").after(&only_recorded()));
+            return Ok(diagnosis);
+        }
         let (steps, definition) =
             tokio::join!(self.source.actions(access, flow, &run.id), self.definitions.of(access, flow));
         let Partial { items: mut steps, error } = match steps {

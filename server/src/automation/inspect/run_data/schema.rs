@@ -15,9 +15,9 @@ pub fn check(schema: &Value, body: &Value) -> Result<()> {
     // With no loader, a `$ref` opens no file.
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
     compiler.set_default_draft(Draft::V4);
-    let compiled =
-        compiler.add_resource(ADDRESS, schema.clone()).and_then(|()| compiler.compile(ADDRESS, &mut schemas));
-    let Ok(Err(error)) = compiled.map(|schema| schemas.validate(body, schema)) else { return Ok(()) };
+    let Ok(()) = compiler.add_resource(ADDRESS, schema.clone()) else { return Ok(()) };
+    let Ok(compiled) = compiler.compile(ADDRESS, &mut schemas) else { return Ok(()) };
+    let Err(error) = schemas.validate(body, compiled) else { return Ok(()) };
     let ValidationError { instance_location, kind, .. } = innermost(&error);
     let (member, why) = match kind {
         ErrorKind::Required { want } => (want.first().map(ToString::to_string), "is required".into()),

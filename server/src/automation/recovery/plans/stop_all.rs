@@ -31,6 +31,7 @@ const LISTING_PATIENCE: Duration = Duration::from_secs(5);
 impl Plans {
     pub async fn stop_all(&self, context: &Context, caller: &Caller, args: CancelArgs) -> Result<Cancellation> {
         let CancelArgs { flow, environment, expected_count, any_count, keep_on, .. } = args;
+        context.check_can_act()?;
         let Some(given) = flow else { refuse!("allRunning needs flow: its id or its name.") };
         let (access, directory) = (&Access::new(caller), context.directory.clone());
         let find = |access: Access| async move {

@@ -175,6 +175,7 @@ fn reason(reason: SkipReason) -> &'static str {
         SkipReason::Handled => "marked as handled; mark_failures with mark: open undoes that",
         SkipReason::Superseded => "a later run about the same item has succeeded; includeSuperseded takes them",
         SkipReason::Redelivered => "another run got the same message, and stands for them",
+        SkipReason::OnlyRecorded => "known only from Dataverse, which resubmits nothing",
         SkipReason::Child => "child runs, which the resubmission of their parent repeats",
         SkipReason::OtherAdvice => "they have other advice, and need a plan of their own",
         SkipReason::Excluded => "in exclude",

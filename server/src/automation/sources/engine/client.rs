@@ -75,6 +75,11 @@ impl Client {
         self.json(access, net::CLIENT.get(url.clone()), &url).await
     }
 
+    /// With the header `Prefer`.
+    pub async fn get_preferring<T: DeserializeOwned>(&self, access: &Access, url: Url, preference: &str) -> Result<T> {
+        self.json(access, net::CLIENT.get(url.clone()).header("prefer", preference), &url).await
+    }
+
     /// A POST that only reads.
     pub async fn ask<T: DeserializeOwned>(&self, access: &Access, url: Url) -> Result<T> {
         self.json(access, net::CLIENT.post(url.clone()).header(CONTENT_LENGTH, 0), &url).await
@@ -179,7 +184,7 @@ impl Client {
                 .ok_or_else(|| Kind::Credential.because("The token has characters that no token has."))?;
             let own_place = access.places.acquire().await;
             if let Some(pace) = &access.pace {
-                pace.wait(&users_places).await?;
+                pace.wait(&users_places, access.is_urgent).await?;
             }
             let place = (own_place, users_places.acquire().await);
             let began = Instant::now();

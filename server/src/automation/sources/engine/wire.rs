@@ -19,6 +19,7 @@ const ITERATION_CHARS: usize = 400;
 #[serde(rename_all = "camelCase")]
 pub struct List<T> {
     value: Vec<Lenient<T>>,
+    #[serde(alias = "@odata.nextLink")]
     next_link: Option<String>,
 }
 

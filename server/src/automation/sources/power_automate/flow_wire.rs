@@ -57,6 +57,7 @@ impl Item<FlowProperties> {
             name: tidy(display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS),
             state: tidy(state.0.as_deref().unwrap_or("Started"), 40).into(),
             suspension_reason: reason.map(|reason| tidy(reason, NAME_CHARS)),
+            workflow_id: self.properties.workflow_entity_id.0.as_ref().map(|id| id.to_lowercase()),
             owner: read_text(&self.properties.owning_user["azureActiveDirectoryObjectId"])
                 .or(read_text(&self.properties.creator["objectId"])),
             ..Flow::default()
@@ -123,7 +124,7 @@ pub fn read_version(flow: &Value) -> Option<FlowVersion> {
     })
 }
 
-fn read_connections(references: &Value) -> Vec<ConnectionReference> {
+pub fn read_connections(references: &Value) -> Vec<ConnectionReference> {
     members(references).map(|(key, reference)| read_connection(key, reference)).collect()
 }
 

@@ -28,6 +28,7 @@ use crate::platform::identity::{Cloud, Credential};
 use crate::support::error::Result;
 
 pub use connections::ConnectionsApi;
+pub(super) use flow_wire::read_connections;
 pub use graph::Graph;
 
 const WITH_SUSPENSION: &str = "$expand=properties.estimatedsuspensiondata";

@@ -1,0 +1,134 @@
+// A whole tenant. `dataverse`: 10,000 flows and a million runs a day, on PostgreSQL with two replicas, in real time.
+// `classic`: 2,000 flows of which 200 are active, with the default rate for each interval. `teams`: one team's health.
+// MINUTES is how long the first is watched.
+import assert from "node:assert/strict";
+import { days, failures, startCloud } from "../fakes/cloud/index.ts";
+import { startDataverse } from "../fakes/dataverse.ts";
+import { sql, startPostgres } from "../fakes/postgres.ts";
+import { startReceiver } from "../fakes/webhook.ts";
+import { times } from "../support/data.ts";
+import { writeFile } from "../support/files.ts";
+import { eager, inDatabase } from "../support/history.ts";
+import { send } from "../support/http.ts";
+import type { Scope } from "../support/scope.ts";
+import { startServer, type Server } from "../support/server.ts";
+import { operator } from "../support/teams.ts";
+import { sleep, until } from "../support/wait.ts";
+import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./measure.ts";
+
+const minutes = Number(process.env.MINUTES ?? 30);
+const runsAMinute = 1_000_000 / 1440;
+const lagOf = async (server: Server) =>
+  Number(/flowdesk_reader_lag_seconds\S* (\S+)/.exec((await send(`${server.origin}/metrics`)).text)?.[1] ?? 0);
+const healthMs = async (server: Server, args = {}) =>
+  median(await inTurn(5, () => milliseconds(() => server.call("flow_health", args))));
+
+async function dataverse(scope: Scope): Promise<Figures> {
+  const [dataverse, receiver, url] = [
+    await startDataverse(scope),
+    await startReceiver(scope),
+    await startPostgres(scope),
+  ];
+  const flows = times(10_000, (index) => dataverse.addFlow(`Flow ${index}`));
+  let count = 0;
+  // One in a hundred fails, always in the same flows.
+  const addRun = (minutesAgo: number) => {
+    const flow = flows[count++ % flows.length];
+    return count % 100 ? dataverse.addRun(flow, minutesAgo) : dataverse.addFailure(flow, minutesAgo);
+  };
+  times(Math.round(70 * runsAMinute), (index) => addRun(70 - index / runsAMinute));
+  const clock = setInterval(() => addRun(0), 60_000 / runsAMinute);
+  scope.after(() => clearInterval(clock));
+  const using = [dataverse, receiver.forAlerts, { args: ["--database", url, "--stateless"] }];
+  const replicas = await Promise.all(times(2, () => startServer(scope, { using, through: quietly })));
+  const stored = async () =>
+    (await sql(url, "SELECT COUNT(*), pg_database_size(current_database()) FROM history_runs")).split("|").map(Number);
+  const firstMs = await milliseconds(() => until(async () => (await stored())[0] > 0, 900_000));
+
+  const [[runsBefore, bytesBefore], requestsBefore] = [await stored(), dataverse.requests.length];
+  const [lags, memory]: number[][] = [[], []];
+  let alertMs: Promise<number> | undefined;
+  for (let minute = 1; minute <= minutes; minute++) {
+    await sleep(60_000);
+    lags.push(await lagOf(replicas[0]));
+    memory.push(Math.max(...replicas.map(({ program }) => program.memory.now)));
+    if (minute !== 3) continue;
+    Object.assign(dataverse.addFailure(flows[1], 0, "The gateway gave up."), { errorcode: "GatewayTimeout" });
+    alertMs = milliseconds(() => until(() => JSON.stringify(receiver.taken()).includes("GatewayTimeout"), 900_000));
+  }
+  const [[runs, bytes], requests] = [await stored(), dataverse.requests.length];
+  return {
+    "First runs stored, s": firstMs / 1000,
+    "From a failure to its alert, s": (await alertMs!) / 1000,
+    "Largest lag, s": Math.max(...lags),
+    "Requests a day": ((requests - requestsBefore) * 1440) / minutes,
+    "Runs stored a minute": (runs - runsBefore) / minutes,
+    "Database, bytes a run": (bytes - bytesBefore) / (runs - runsBefore),
+    "Memory of a replica, largest of the first half, MiB": Math.max(...memory.slice(0, minutes / 2)),
+    "The same of the second half, MiB": Math.max(...memory.slice(minutes / 2)),
+    "Health, ms": await healthMs(replicas[0]),
+    "Peak memory, MiB": Math.max(...replicas.map(({ program }) => program.memory.peak)),
+  };
+}
+
+/** A server that has read 2,000 flows. */
+async function filled(scope: Scope) {
+  const cloud = await startCloud(scope);
+  const flows = times(2000, (index) => cloud.addFlow({ name: `Flow ${index}` }));
+  flows.forEach((flow, index) => {
+    flow.addRun({ minutesAgo: index < 200 ? 1 : days(2) });
+    if (index % 4 === 0) flow.addRun({ minutesAgo: days(3), actions: failures.unavailable() });
+  });
+  const server = await startServer(scope, { using: [cloud], args: eager, through: quietly });
+  const isRead = "SELECT COUNT(*) = 2000 FROM history_flows WHERE setup_json <> '' AND searched = runs";
+  await until(() => inDatabase(server, isRead), 900_000);
+  await server.kill();
+  return { cloud, flows, dataDir: server.dataDir };
+}
+
+async function classic(scope: Scope): Promise<Figures> {
+  const [{ cloud, flows, dataDir }, receiver, seconds] = [await filled(scope), await startReceiver(scope), 4];
+  const args = ["--watch-interval", `${seconds}`, "--read-rate", `${(120 * 60) / seconds}`];
+  await startServer(scope, { using: [cloud, receiver.forAlerts], args, dataDir, through: quietly });
+  await sleep(10 * seconds * 1000);
+  cloud.requests.length = 0;
+  const intervals = await inTurn(8, async (index) => {
+    const [flow, step] = [flows[1 + 22 * index], `Step_${"ABCDEFGH"[index]}`];
+    await sleep(Math.random() * 2 * seconds * 1000);
+    flow.addRun({
+      minutesAgo: 0,
+      actions: [{ name: step, status: "Failed", code: "BadGateway", error: { code: "BadGateway", message: step } }],
+    });
+    return (
+      (await milliseconds(() => until(() => JSON.stringify(receiver.taken()).includes(step), 300_000))) / seconds / 1000
+    );
+  });
+  return {
+    "From a failure to its alert, median, intervals": median(intervals),
+    "The same, longest": Math.max(...intervals),
+    "Trigger checks, % of requests": (100 * cloud.requestsTo("histories").length) / cloud.requests.length,
+  };
+}
+
+async function teams(scope: Scope): Promise<Figures> {
+  const { cloud, flows, dataDir } = await filled(scope);
+  const table = ["flow,team", ...flows.map(({ id }, index) => `${id},Team ${Math.floor(index / 200)}`)].join("\n");
+  assert.equal(
+    (await operator(scope, { dataDir }, cloud)("flows", "import", writeFile(scope, "teams.csv", table))).code,
+    0,
+  );
+  const server = await startServer(scope, { using: [cloud], dataDir, through: quietly });
+  assert.partialDeepStrictEqual((await server.loaded("flow_health", { team: "Team 3" })).totals, {
+    flows: 200,
+    open: 50,
+  });
+  return {
+    "Health of a team with 200, ms": await healthMs(server, { team: "Team 3" }),
+    "Of all, ms": await healthMs(server),
+  };
+}
+
+const parts = { dataverse, classic, teams };
+for (const [name, part] of Object.entries(parts)) {
+  if (process.argv.length < 3 || process.argv.includes(name)) await compare(name, { Measured: part });
+}
