@@ -23,3 +23,6 @@ CREATE TABLE history_lags (
     at BIGINT NOT NULL,
     PRIMARY KEY (viewer, source)
 );
+
+-- The number of the same flow in the other source: the classic API, or Dataverse.
+ALTER TABLE history_flows ADD COLUMN twin BIGINT;

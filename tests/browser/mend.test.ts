@@ -57,7 +57,7 @@ test("a refused value shows beside its field, what was typed outlasts a reload, 
   await chat.click("Bestätigen");
   await chat.sees(
     "Der Flow nimmt dieses Feld so nicht an",
-    chat.widget.locator(".field", { hasText: "approver" }).first(),
+    chat.widget.locator(".run-field", { hasText: "approver" }).first(),
   );
   await chat.inspect("correction-refused");
   assert.equal(await field(chat, "password").count(), 0);

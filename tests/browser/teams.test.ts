@@ -77,7 +77,7 @@ test("a run from Dataverse offers nothing that it cannot do, and no failure is n
   const chat = await openChat(t, browser, server, "list_flow_runs", sideBar);
   await chat.click("Details");
   await chat.sees("Dataverse only records how runs ended");
-  assert.equal(await chat.button(/Run again|Correct/).count(), 0);
+  assert.equal(await chat.button(/Run again|Correct|Steps and data/).count(), 0);
   await chat.inspect("dataverse-run");
   await chat.click("Mark as handled", "Confirm");
   await chat.sees("Marked as handled");

@@ -87,7 +87,11 @@ export class Dataverse {
       _workflow_value: workflowid,
       ...more,
     };
-    this.rows.flowruns.push(row);
+    const duration = {
+      enumerable: true,
+      get: () => row.endtime && Date.parse(row.endtime) - Date.parse(row.starttime),
+    };
+    this.rows.flowruns.push(Object.defineProperty(row, "duration", duration));
     return row;
   }
 

@@ -3,12 +3,13 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import { startManagedIdentity } from "../fakes/arm/identity.ts";
-import { days, failures, scheduled, startCloud } from "../fakes/cloud/index.ts";
+import { days, scheduled, startCloud } from "../fakes/cloud/index.ts";
 import { startDataverse, timeAgo } from "../fakes/dataverse.ts";
 import { startIssuer } from "../fakes/issuer/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
+import { every, findings, hasTold, vault } from "../support/dataverse.ts";
 import { databaseFiles, eager, ids, inDatabase, onDemand } from "../support/history.ts";
 import { makePlan } from "../support/plans.ts";
 import { tempDir } from "../support/scope.ts";
@@ -16,13 +17,7 @@ import { startServer } from "../support/server.ts";
 import { operator } from "../support/teams.ts";
 import { eventually, until } from "../support/wait.ts";
 
-const told = (receiver) => receiver.taken().map(({ type, data }) => `${data.kind} ${type.replace("incident.", "")}`);
-const hasTold = (receiver, ...expected) => eventually(() => assert.deepEqual(told(receiver), expected));
 const codes = ({ incomplete = [] }) => incomplete.map(({ code }) => code);
-const findings = ({ findings }) => findings.map(({ kind, flow }) => `${kind} ${flow}`);
-const every = (interval) => ({
-  triggers: { Recurrence: { type: "Recurrence", recurrence: { frequency: "Minute", interval } } },
-});
 const hasRead = (server) => until(() => inDatabase(server, "SELECT COUNT(*) FROM history_runs"));
 
 test("two replicas with only a managed identity alert once on an outage, also on a row that comes late", async (t) => {
@@ -51,10 +46,6 @@ test("two replicas with only a managed identity alert once on an outage, also on
 
 test("it gives runs, desktop runs, owners and versions, and says what it cannot do", async (t) => {
   const dataverse = await startDataverse(t);
-  const vault = {
-    type: "OpenApiConnection",
-    inputs: { host: { apiId: "/apis/shared_keyvault", operationId: "GetSecret" } },
-  };
   const [invoices, secrets] = [
     dataverse.addFlow("Invoices"),
     dataverse.addFlow("Rotate", { definition: { actions: { Get: vault } } }),
@@ -147,6 +138,7 @@ test("in a busy tenant each run is read about once, failures at once, and a long
     .map((url) => url.searchParams.get("$filter"))
     .filter((it) => it?.startsWith("starttime"));
   assert.ok(filters.length > 0 && filters.every((filter) => /status eq 'Failed'|starttime lt/.test(filter)));
+  assert.ok(filters.filter((filter) => filter.includes("endtime")).every((filter) => filter.includes("duration ge")));
   const settled = dataverse.rows.flowruns.filter(({ starttime }) => starttime < timeAgo(66)).length;
   assert.ok(
     inDatabase(server, `SELECT COUNT(*) FROM history_runs WHERE started_ns < ${Date.now() - 65.5 * 60_000}000000`) >=
@@ -189,42 +181,4 @@ test("doctor names each missing privilege, and a lost one raises an alert", asyn
   await hasRead(await startServer(t, { using: [dataverse, receiver.forAlerts], args: eager }));
   dataverse.lacking.add("prvReadflowrun");
   await hasTold(receiver, "unread opened");
-});
-
-test("beside the classic API a flow and a run appear once, and watching goes on when that API is retired", async (t) => {
-  const [cloud, dataverse, receiver] = [await startCloud(t), await startDataverse(t), await startReceiver(t)];
-  const classic = cloud.addFlow({ name: "Invoices", ownership: "solution" });
-  const twin = dataverse.addFlow("Invoices", { workflowid: classic.entityId });
-  const run = classic.addRun({ minutesAgo: 20, actions: failures.unavailable() });
-  Object.assign(dataverse.addFailure(twin, 20), { name: run.id });
-  cloud.addFlow({ name: "Personal" }).addRun();
-  dataverse.addRun(dataverse.addFlow("A colleague's"), 5);
-  const server = await startServer(t, { using: [cloud, dataverse, receiver.forAlerts], args: eager });
-  assert.partialDeepStrictEqual((await server.loaded("flow_health")).totals, {
-    flows: 3,
-    runs: 3,
-    open: 1,
-    resubmittable: 1,
-  });
-  assert.deepEqual(
-    (await server.call("list_flows")).flows.map(({ name }) => name),
-    ["A colleague's", "Invoices", "Personal"],
-  );
-  assert.equal((await server.call("get_flow_run", { runId: run.id })).cause.action, "Post_to_ERP");
-  assert.equal(
-    (await server.call("configure_flow", { flow: "Invoices", team: "Finance" })).flow.source,
-    "power-automate",
-  );
-
-  cloud.fault({ reply: { status: 410, body: { error: { code: "Gone", message: "This API is retired." } } } });
-  const later = dataverse.addFailure(twin, 0);
-  await until(() => told(receiver).includes("failures opened"));
-  const { runs } = await server.loaded("list_flow_runs", { status: "Failed" });
-  assert.deepEqual(
-    runs.map(({ id, source }) => [id, source]),
-    [
-      [later.name, "dataverse"],
-      [run.id, "dataverse"],
-    ],
-  );
 });

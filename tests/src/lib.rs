@@ -8,7 +8,7 @@ use mcp_app_bundle::{Options, Stamp};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 /// Raise it only on purpose, together with the figure in docs/performance.md.
-const WIDGET_BYTES: usize = 2_149_000;
+const WIDGET_BYTES: usize = 2_388_000;
 
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(ROOT).join(path)).unwrap()

@@ -38,9 +38,14 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     notes.retain(|note| has_words(note));
     erased.notes = notes.len();
 
+    // Two sources may have one run, and only one of them the words.
+    let mut ids = Vec::new();
+    for source in sources {
+        ids.extend(source.ids_to_erase(search).await?);
+    }
     // Alerts go first, since nothing leads to them once their runs are erased.
     for source in sources {
-        let found = source.erase_matches(search, true).await?;
+        let found = source.erase_runs(&ids, true).await?;
         erased.runs.extend(found.runs.into_iter().map(|(_, name, count)| (name, count)));
         erased.unread += found.unread;
     }
@@ -52,7 +57,7 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     history.erase_notes(&notes).await?;
     history.erase_searches(|text| words([text]).iter().any(|word| searched.contains(word))).await?;
     for source in sources {
-        for (flow, _, count) in source.erase_matches(search, false).await?.runs {
+        for (flow, _, count) in source.erase_runs(&ids, false).await?.runs {
             let entry = NewActivity::new(flow, ActivityKind::Erased, BY_OPERATOR);
             store.add_activity(NewActivity { note: Some(counted(count, "run")), ..entry }).await?;
         }

@@ -6,4 +6,5 @@ pub mod flow_key;
 pub mod link;
 pub mod source_run;
 pub mod team;
+pub mod twins;
 pub mod workflow_id;

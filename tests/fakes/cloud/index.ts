@@ -59,6 +59,8 @@ export class Cloud {
   readonly users = new Map([[this.token, "owner"]]);
   /** By user, the environments that they administer. */
   readonly admins = new Map<string, string[]>();
+  /** The address of the Dataverse organisation that its environments name. */
+  organisation?: string;
   /** Display names by id. */
   readonly environments = new Map([[defaultEnvironment, "Contoso (default)"]]);
   readonly flows: Flow[] = [];

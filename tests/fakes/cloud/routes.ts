@@ -71,7 +71,7 @@ export function answer(cloud: Cloud, request: Request): Reply {
       [...cloud.environments],
       50,
       ([id]) => id,
-      ([id, name]) => wire.environmentJson(id, name),
+      ([id, name]) => wire.environmentJson(id, name, cloud.organisation),
     );
   }
 

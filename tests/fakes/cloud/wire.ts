@@ -31,8 +31,12 @@ function item(id: string, type: string, properties: object) {
   return { name: id.split("/").at(-1)!, id, type: `Microsoft.ProcessSimple/${type}`, properties };
 }
 
-export function environmentJson(id: string, displayName: string) {
-  return item(`${provider}/environments/${id}`, "environments", { displayName, isDefault: id.startsWith("Default-") });
+export function environmentJson(id: string, displayName: string, instanceUrl?: string) {
+  return item(`${provider}/environments/${id}`, "environments", {
+    displayName,
+    isDefault: id.startsWith("Default-"),
+    linkedEnvironmentMetadata: instanceUrl && { instanceUrl },
+  });
 }
 
 /** The types of all steps, nested ones too. */

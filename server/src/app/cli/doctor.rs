@@ -238,7 +238,7 @@ async fn privileges(report: &mut Report, context: &Context) -> anyhow::Result<()
         let runs = async {
             feed.runs(access, &id, &newest, None).await?;
             ensure!(
-                feed.sees_all(access, &id).await.unwrap_or(true),
+                feed.sees_all(access, &id, false).await.unwrap_or(true),
                 "it holds only for some flows' runs. Give it for the whole organisation."
             );
             Ok(())

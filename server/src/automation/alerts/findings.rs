@@ -27,6 +27,10 @@ pub fn observe(
         let flow = flows.get(&(&finding.environment, &finding.flow_id));
         let Some(flow) = flow.filter(|flow| !was_never_readable(flow, finding)) else { continue };
         let trouble = match finding.kind {
+            // Each table of runs has a privilege of its own.
+            FindingKind::Unread if flow.sweep.is_some() => {
+                format!("{UNREAD} {} {}", flow.environment, flow.flow.desktop)
+            }
             FindingKind::Unread => UNREAD.into(),
             FindingKind::ConnectionBroken => {
                 format!("{} {}", finding.environment, finding.detail.as_deref().unwrap_or_default())
@@ -60,6 +64,18 @@ pub fn of_place(finding: &Finding) -> Observation {
     let summary =
         Summary { what: format!("{}: {}", finding.flow, finding.text), advice: String::new(), ..seen.summary };
     Observation { is_worth_alert: true, summary, ..seen }
+}
+
+/// Whether a finding that rests on a flow's runs may be missing only because they are.
+pub fn is_out_of_sight(scope: &Scope, summary: &Summary) -> bool {
+    use FindingKind::{Quiet, Runaway, Silent, Slower, Stuck};
+    let is_meant =
+        |flow: &&KnownFlow| summary.flows.iter().any(|it| it.id == flow.flow.id && it.environment == flow.environment);
+    let is_unseen = |flow: &KnownFlow| {
+        !flow.may_read() || flow.setback.is_some() || flow.sweep.as_ref().is_some_and(|it| it.standing_gap().is_some())
+    };
+    matches!(summary.finding, Some(Quiet | Runaway | Silent | Slower | Stuck))
+        && scope.flows().iter().filter(is_meant).any(|flow| flow.is_on() && is_unseen(flow))
 }
 
 /// A flow that is shared only to be run has never been watched, so nothing has been lost.

@@ -149,7 +149,10 @@ impl AlertWatch {
             (_, _, None) => None,
             (Some(FindingKind::ConnectionBroken), ..) if round.overview.unread.contains(&Part::Connections) => None,
             (Some(FindingKind::ApprovalExpiring), ..) if round.overview.unread.contains(&Part::Waiting) => None,
-            (Some(_), None, _) => Some(Observation { is_over: true, ..Observation::default() }),
+            (Some(_), None, Some(scope)) => {
+                let is_unknown = incident.summary()?.is_some_and(|said| findings::is_out_of_sight(scope, &said));
+                (!is_unknown).then(|| Observation { is_over: true, ..Observation::default() })
+            }
             (None, _, Some(scope)) => {
                 Some(self.observe_failures(scope, incident, round.unexamined_since, &round.in_maintenance).await?)
             }

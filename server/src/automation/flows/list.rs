@@ -1,11 +1,10 @@
 //! Listing environments and flows, and switching a flow on or off.
 
-use std::collections::HashSet;
-
 use flowdesk_shared::answer::Part;
 use flowdesk_shared::flows::{
     Environment, EnvironmentList, FlowChanged, FlowList, ListEnvironmentsArgs, ListFlowsArgs, SetFlowStateArgs,
 };
+use flowdesk_shared::runs::Flow;
 use flowdesk_shared::source::Source;
 use futures_util::future::join_all;
 
@@ -15,6 +14,7 @@ use crate::automation::history::Naming;
 use crate::automation::recovery;
 use crate::automation::sources::{Access, Partial};
 use crate::model::team;
+use crate::model::twins::Twins;
 use crate::platform::identity::Caller;
 use crate::support::cursor;
 use crate::support::error::Result;
@@ -86,12 +86,12 @@ pub async fn list(sources: &[Context], caller: &Caller, args: ListFlowsArgs) -> 
         teams.extend(own_teams);
     }
     team::check_is_among(args.team.as_deref().filter(|_| all.incomplete.is_empty()), &team::distinct(&teams))?;
-    // Dataverse's flows come after the classic API's, and are left out where that has them.
-    let mut seen = HashSet::new();
-    all.flows.retain_mut(|flow| {
-        flow.modified = None;
-        flow.workflow_id.take().is_none_or(|id| seen.insert(id.clone()) || id != flow.id || !flow.cannot_switch)
-    });
+    let is_recorded = |flow: &Flow| flow.cannot_switch && flow.workflow_id.as_ref() == Some(&flow.id);
+    let (recorded, classic): (Vec<_>, Vec<_>) = all.flows.into_iter().partition(is_recorded);
+    let twins = Twins::among(classic.iter().map(|flow| (flow, ())));
+    let recorded = Vec::from_iter(recorded.into_iter().filter(|flow| twins.of(flow).is_none()));
+    let shown = |flow| Flow { modified: None, workflow_id: None, organisation: None, ..flow };
+    all.flows = classic.into_iter().chain(recorded).map(shown).collect();
     let count = all.flows.len();
     all.flows.sort_by_cached_key(|flow| (flow.name.to_lowercase(), flow.id.clone(), flow.environment.clone()));
     let mut flows: Vec<_> = std::mem::take(&mut all.flows).into_iter().skip(first).take(limit).collect();

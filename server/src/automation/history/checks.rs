@@ -1,6 +1,7 @@
 //! Reads what no run tells of a flow: whether its trigger fails, its schedule, and whether it is to be suspended.
 
 use flowdesk_shared::flows::TriggerKind::{Http, Other, Polling, Webhook};
+use serde_json::Value;
 
 use super::fetch::Fetcher;
 use super::scope::flow_ref;
@@ -111,9 +112,12 @@ impl Fetcher {
     }
 }
 
+pub(super) fn tells_no_secret(definition: &Value) -> bool {
+    definition.is_object() && !Definition::read(definition).may_tell_secret()
+}
+
 fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) -> Setup {
-    let definition = Definition::read(&details.definition);
-    let (tells_no_secret, Definition { trigger, steps }) = (!definition.may_tell_secret(), definition);
+    let Definition { trigger, steps } = Definition::read(&details.definition);
     let approvals = steps.iter().filter_map(|step| step.wait).filter(|wait| wait.is_for_person);
     let first_seen = known.warning.map_or(at, |warning| warning.first_seen);
     let used = |reference: ConnectionReference| UsedConnection {
@@ -134,6 +138,6 @@ fn setup_of(details: FlowDetails, at: i64, known: Setup, longest_run_ms: i64) ->
         warning: details.estimated_suspension.map(|it| Warning { reason: it.reason, time: it.time, first_seen }),
         connections: details.connections.into_iter().map(used).collect(),
         orphaned: known.orphaned,
-        tells_no_secret,
+        tells_no_secret: tells_no_secret(&details.definition),
     }
 }

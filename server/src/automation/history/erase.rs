@@ -12,7 +12,7 @@ const BATCH: usize = 500;
 impl HistoryStore {
     /// Whole words count, not their beginnings, and not flows' names: `Meier` must not erase `Meierhof`. A run's
     /// resubmissions go with it, since they have its data.
-    pub async fn erase_matches(&self, search: &str, is_dry_run: bool) -> Result<Erasure> {
+    pub async fn ids_to_erase(&self, search: &str) -> Result<Vec<String>> {
         let flows = self.flow_settings().await?;
         let all = ReadableFlows(flows.iter().map(|flow| flow.number).collect());
         let selection = RunSelection { flows: all.clone(), period: 0..END_OF_TIME, status: None };
@@ -28,7 +28,15 @@ impl HistoryStore {
             after = last;
         }
 
-        let (mut by_flow, mut erasure) = (linked(self, &all, ids, i64::MAX).await?, Erasure::default());
+        let chains = linked(self, &all, ids, i64::MAX).await?.into_values();
+        Ok(chains.flat_map(|linked| linked.runs).map(|stored| stored.run.id).collect())
+    }
+
+    pub async fn erase_runs(&self, ids: &[String], is_dry_run: bool) -> Result<Erasure> {
+        let flows = self.flow_settings().await?;
+        let all = ReadableFlows(flows.iter().map(|flow| flow.number).collect());
+        let selection = RunSelection { flows: all.clone(), period: 0..END_OF_TIME, status: None };
+        let (mut by_flow, mut erasure) = (linked(self, &all, ids.to_vec(), i64::MAX).await?, Erasure::default());
         for settings in &flows {
             let Linked { runs, .. } = by_flow.remove(&settings.number).unwrap_or_default();
             let flow = &settings.flow;

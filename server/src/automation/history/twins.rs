@@ -1,13 +1,13 @@
 //! A solution's flow is in both the classic API and Dataverse. It counts once: as the classic API has it, with steps
 //! and resubmission, for as long as that API serves it, and otherwise as Dataverse does.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
 
 use super::{History, Scope};
 use crate::automation::history::queries::KnownFlow;
+use crate::model::twins::{Twins, are_twins};
 use crate::support::error::Result;
 
 impl History {
@@ -30,12 +30,8 @@ impl Scope {
     /// A source that does not answer has no twins.
     pub(super) fn leave_to(&mut self, other: Result<Scope>) {
         let others = other.iter().flat_map(|scope| &scope.flows);
-        let ids: HashSet<_> =
-            others.filter(|it| it.stands_for_twin()).filter_map(|it| it.flow.workflow_id.as_ref()).collect();
-        self.flows.retain(|it| {
-            !it.source.only_records() && it.is_served()
-                || it.flow.workflow_id.as_ref().is_none_or(|id| !ids.contains(id))
-        });
+        let twins = Twins::among(others.filter(|it| it.stands_for_twin()).map(|it| (&it.flow, ())));
+        self.flows.retain(|it| !it.source.only_records() && it.is_served() || twins.of(&it.flow).is_none());
     }
 }
 
@@ -46,9 +42,7 @@ impl KnownFlow {
 
     /// Whether this one is shown in the place of `other`.
     pub fn outranks(&self, other: &Self) -> bool {
-        let is_twin = self.source != other.source
-            && self.flow.workflow_id.is_some()
-            && self.flow.workflow_id == other.flow.workflow_id;
+        let is_twin = self.source != other.source && are_twins(&self.flow, &other.flow);
         is_twin && if self.source.only_records() { !other.is_served() } else { self.is_served() }
     }
 }

@@ -1,7 +1,10 @@
 //! What people have marked as handled, muted or assigned.
 
+use std::collections::HashSet;
+
 use flowdesk_shared::runs::Handled;
 use serde::{Deserialize, Serialize};
+use sqlx::query;
 
 use super::activity::NewActivity;
 use crate::model::flow_key::FlowKey;
@@ -11,7 +14,7 @@ use crate::platform::store::{Named, Store, name_of};
 use crate::support::error::Result;
 use crate::support::time::{from_ms, now_ms};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum TargetKind {
     Run,
@@ -104,6 +107,7 @@ impl Store {
         decision: Option<Decision<'_>>,
         activity: &[NewActivity],
     ) -> Result<()> {
+        let targets = &self.with_twins(targets).await?;
         let mut write = self.write().await?;
         let alike = targets.chunk_by(|a, b| (&a.flow, a.kind) == (&b.flow, b.kind));
         for targets in alike.flat_map(|alike| alike.chunks(500)) {
@@ -139,6 +143,27 @@ impl Store {
         }
         write.add_activity(activity).await?;
         write.commit().await
+    }
+
+    /// A run has the same id in the classic API and in Dataverse.
+    async fn with_twins(&self, targets: &[Target]) -> Result<Vec<Target>> {
+        let mut all = targets.to_vec();
+        let given: HashSet<_> = targets.iter().map(|it| (&it.flow, it.kind, &it.id)).collect();
+        for targets in targets.chunk_by(|a, b| a.flow == b.flow) {
+            let twin = query(
+                "SELECT t.environment_key, t.flow_key FROM history_flows f JOIN history_flows t ON t.number = f.twin
+                 WHERE f.source = $1 AND f.environment_key = $2 AND f.flow_key = $3",
+            );
+            let twin: Option<(String, String)> = self.rows(targets[0].flow.bound_to(twin)).await?.pop();
+            let Some((environment, id)) = twin else { continue };
+            let source = if targets[0].flow.source == "dataverse" { "power-automate" } else { "dataverse" };
+            let flow = FlowKey::new(source, &environment, &id);
+            let is_missing = |target: &&Target| {
+                TargetKind::OF_RUNS.contains(&target.kind) && !given.contains(&(&flow, target.kind, &target.id))
+            };
+            all.extend(targets.iter().filter(is_missing).map(|it| Target { flow: flow.clone(), ..it.clone() }));
+        }
+        Ok(all)
     }
 }
 

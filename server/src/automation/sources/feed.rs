@@ -1,5 +1,6 @@
 //! A source in which one query spans all flows of an environment.
 
+use jiff::Timestamp;
 use std::ops::Range;
 
 use async_trait::async_trait;
@@ -21,6 +22,8 @@ pub struct FeedQuery {
     /// Of the runs' starts. `i64::MAX` leaves it open.
     pub period: Range<i64>,
     pub ended_since: Option<i64>,
+    /// Only cloud runs that took this long.
+    pub least_ms: Option<i64>,
     pub only_failures: bool,
 }
 
@@ -42,11 +45,17 @@ pub trait Feed: Send + Sync {
         page: Option<&str>,
     ) -> Result<Page<(String, SourceRun)>>;
 
-    /// Of all cloud flows.
-    async fn definitions(&self, access: &Access, environment: &str, page: Option<&str>) -> Result<Page<FlowDetails>>;
+    /// Of all cloud flows, or of those saved since a time.
+    async fn definitions(
+        &self,
+        access: &Access,
+        environment: &str,
+        saved_since: Option<Timestamp>,
+        page: Option<&str>,
+    ) -> Result<Page<FlowDetails>>;
 
     async fn latest_gap(&self, access: &Access, environment: &str) -> Result<Option<Gap>>;
 
     /// Whether the account may read everybody's runs. Without that right, a query gives its own, and no error.
-    async fn sees_all(&self, access: &Access, environment: &str) -> Result<bool>;
+    async fn sees_all(&self, access: &Access, environment: &str, is_desktop: bool) -> Result<bool>;
 }

@@ -69,7 +69,7 @@ pub fn Input(
     };
     let hint = if kind == Kind::Number { Text::NoNumber } else { Text::NoJson };
     view! {
-        <div class="field">
+        <div class="run-field">
             <label>
                 <span>{name}</span>
                 {control}

@@ -108,7 +108,9 @@ fn Diagnosis(rows: Rows, row: RwSignal<Row>, detail: Memo<RunDetail>) -> impl In
                 </ol>
             </Show> <Show when=move || !is_page && chat.can_read()>
                 <div class="actions">
-                    <Button on_press=open_page>{Text::ShowData}</Button>
+                    <Show when=move || !detail.read().run.source.only_records()>
+                        <Button on_press=open_page>{Text::ShowData}</Button>
+                    </Show>
                     <Button class="quiet" on_press=open_flow>
                         {Text::ShowFlow}
                     </Button>

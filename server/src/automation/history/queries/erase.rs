@@ -6,7 +6,7 @@ use super::numbers::RunNumber;
 use super::runs::StoredError;
 use super::{Explanation, FieldsState, HistoryStore, StoredRun};
 use crate::model::flow_key::FlowKey;
-use crate::model::source_run::Failure;
+use crate::model::source_run::{Failure, SourceRun};
 use crate::platform::store::build::{Expr, ExprTrait, all, built, col, filled, select, unindexed, update};
 use crate::platform::store::{Write, from_json, to_json};
 use crate::support::error::Result;
@@ -22,6 +22,10 @@ pub struct Erasure {
     pub runs: Vec<(FlowKey, String, usize)>,
     /// Runs whose fields have yet to be read, and so were not searched.
     pub unread: i64,
+}
+
+pub fn without_words(run: &SourceRun) -> SourceRun {
+    SourceRun { error: run.error.as_ref().map(|_| erased()), ..run.clone() }
 }
 
 pub(super) fn erased() -> Failure {

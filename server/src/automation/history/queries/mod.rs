@@ -28,6 +28,7 @@ mod sweeps;
 mod terms;
 #[cfg(test)]
 pub mod tests;
+mod twins;
 mod usual;
 mod versions;
 mod visits;
@@ -47,7 +48,7 @@ pub use activity::{ActivityPosition, StoredActivity};
 pub use causes::{Child, Explanation, FailureGroup, Identified, ReadableChildren};
 pub use checks::{Orphaned, Setup, TriggerCheck, UsedConnection, Warning};
 pub use counts::{FlowCounts, Slices};
-pub use erase::Erasure;
+pub use erase::{Erasure, without_words};
 pub use fields::{FieldsState, ReadFields};
 pub use flows::{KnownFlow, Setback};
 pub use incidents::{Incident, NewFailures};

@@ -76,7 +76,7 @@ impl HistoryStore {
 
     pub async fn save_listing(&self, listing: Listing<'_>) -> Result<()> {
         let Listing { viewer, at, .. } = listing;
-        let (mut write, _turn) = self.write().await?;
+        let (mut write, turn) = self.write().await?;
         // Also makes two listings take turns.
         write.take_numbers("history_flow", 0).await?;
         let environment = listing.environment.to_lowercase();
@@ -87,7 +87,7 @@ impl HistoryStore {
         if listing.is_whole && !write.change(note.bind(viewer).bind(self.source).bind(&environment).bind(at)).await? {
             return Ok(());
         }
-        let listed = self.save_flows(&mut write, &listing).await?;
+        let (listed, has_news) = self.save_flows(&mut write, &listing).await?;
         for grant in [
             "INSERT INTO history_rights (viewer, flow, standing, listed_at)
              SELECT $1, number, 'listed', $2 FROM history_flows WHERE $3
@@ -108,21 +108,24 @@ impl HistoryStore {
             );
             write.change(withdraw.bind(viewer).bind(self.source).bind(&environment).bind(at)).await?;
         }
-        write.commit().await
+        write.commit().await?;
+        drop(turn);
+        if has_news { self.pair_twins().await } else { Ok(()) }
     }
 
-    /// Gives their numbers.
-    async fn save_flows(&self, write: &mut Write, listing: &Listing<'_>) -> Result<Vec<FlowNumber>> {
+    /// Gives their numbers, and whether a flow that may have a twin is new or has changed.
+    async fn save_flows(&self, write: &mut Write, listing: &Listing<'_>) -> Result<(Vec<FlowNumber>, bool)> {
         let environment = listing.environment.to_lowercase();
         let select = query_as::<_, (String, FlowNumber, String)>(
             "SELECT flow_key, number, flow_json FROM history_flows WHERE source = $1 AND environment_key = $2",
         );
         let stored = select.bind(self.source).bind(&environment).fetch_all(write.connection()).await?;
         let stored: HashMap<_, _> = stored.into_iter().map(|(key, number, json)| (key, (number, json))).collect();
-        let (mut numbers, mut new) = (Vec::new(), Vec::new());
+        let (mut numbers, mut new, mut has_news) = (Vec::new(), Vec::new(), false);
         for flow in listing.flows {
             let key = flow.id.to_lowercase();
             let json = to_json(&Described { environment: listing.environment.into(), flow: flow.clone() });
+            has_news |= flow.workflow_id.is_some() && stored.get(&key).is_none_or(|(_, stored)| *stored != json);
             let Some((number, stored_json)) = stored.get(&key) else {
                 new.push((key, json));
                 continue;
@@ -144,7 +147,7 @@ impl HistoryStore {
             })
             .await?;
         numbers.extend((first..first + new.len() as i64).map(FlowNumber));
-        Ok(numbers)
+        Ok((numbers, has_news))
     }
 
     /// Settles a flow that is missing from the viewer's list: its history stays with them, or is theirs no more.

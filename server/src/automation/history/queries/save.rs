@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use sqlx::query;
 
 use super::RunSelection;
-use super::erase::erased;
+use super::erase::without_words;
 use super::numbers::{
     FlowNumber, RunNumber,
     StoredPhase::{self, Failed, Running},
@@ -192,9 +192,8 @@ impl Write {
         if is_outdated {
             return Ok(());
         }
-        let without_words = (stored.fields_state == FieldsState::Erased as i64)
-            .then(|| SourceRun { error: run.error.as_ref().map(|_| erased()), ..run.clone() });
-        let run = without_words.as_ref().unwrap_or(run);
+        let erased = (stored.fields_state == FieldsState::Erased as i64).then(|| without_words(run));
+        let run = erased.as_ref().unwrap_or(run);
         if stored.status != run.status.as_ref() {
             let update = query(
                 "UPDATE history_runs SET (status, phase, ended_ns, failed_at, error_json, recheck_at, diagnose_at,

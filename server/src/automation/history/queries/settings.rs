@@ -15,9 +15,11 @@ use crate::platform::store::build::{Expr, ExprTrait, all, built, col, select, un
 use crate::platform::store::{Named, Write, from_json, name_of};
 use crate::support::error::Result;
 
-/// Of the flow `f`.
+/// Of the flow `f`. Dataverse's goes by its classic twin's environment, if its own has none.
 pub(super) const ENVIRONMENT_TEAM: &str =
-    "(SELECT team FROM environment_teams e WHERE e.source = f.source AND e.environment_key = f.environment_key)";
+    "COALESCE((SELECT team FROM environment_teams e WHERE e.source = f.source AND e.environment_key = f.environment_key),
+    (SELECT e.team FROM history_flows t JOIN environment_teams e USING (source, environment_key)
+     WHERE f.source = 'dataverse' AND t.number = f.twin))";
 const SAMPLE_RUNS: usize = 20;
 
 /// `None` removes it.
@@ -34,6 +36,7 @@ pub enum Setting {
 /// A flow that anybody has listed, whoever may read it.
 pub struct FlowSettings {
     pub number: FlowNumber,
+    pub twin: Option<FlowNumber>,
     /// With its own team only.
     pub flow: Flow,
     pub all: [Setting; 6],
@@ -42,6 +45,7 @@ pub struct FlowSettings {
 #[derive(sqlx::FromRow)]
 struct Row {
     number: FlowNumber,
+    twin: Option<FlowNumber>,
     flow_json: String,
     team: Option<String>,
     subject_field: Option<String>,
@@ -77,7 +81,7 @@ impl Setting {
 
 impl HistoryStore {
     pub async fn flow_settings(&self) -> Result<Vec<FlowSettings>> {
-        let columns = "number, flow_json, team, subject_field, key_field, expect_every, run_data, keep_days";
+        let columns = "number, twin, flow_json, team, subject_field, key_field, expect_every, run_data, keep_days";
         let rows: Vec<Row> =
             self.store.rows(built(&select(columns, "history_flows", col("source").eq(self.source)))).await?;
         let settings = |row: Row| {
@@ -91,7 +95,7 @@ impl HistoryStore {
                 Setting::RunData(row.run_data.map(|mode| mode.0)),
                 Setting::KeepDays(days(row.keep_days)),
             ];
-            Ok(FlowSettings { number: row.number, flow, all })
+            Ok(FlowSettings { number: row.number, twin: row.twin, flow, all })
         };
         rows.into_iter().map(settings).collect()
     }
@@ -180,7 +184,12 @@ fn is_left_out(mode: Option<RunDataMode>) -> Expr {
 
 impl Write {
     pub async fn set(&mut self, flow: FlowNumber, setting: &Setting) -> Result<()> {
-        let mut change = update("history_flows", col("number").eq(flow));
+        let mut flows = vec![flow];
+        if matches!(setting, Setting::Team(_) | Setting::ExpectEvery(_) | Setting::KeepDays(_)) {
+            let twin = select("twin", "history_flows", col("number").eq(flow).and(col("twin").is_not_null()));
+            flows.extend(self.rows::<(FlowNumber,)>(built(&twin)).await?.pop().map(|(twin,)| twin));
+        }
+        let mut change = update("history_flows", col("number").is_in(flows));
         match setting.clone() {
             Setting::Team(team) => change.value("team", team.unwrap_or_default()),
             Setting::SubjectField(field) => change.value("subject_field", field),

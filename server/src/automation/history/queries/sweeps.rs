@@ -1,6 +1,6 @@
 //! How far the query for all flows of an environment has got, and what that means for each of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use flowdesk_shared::problem::Code;
@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use sqlx::query;
 
 use super::numbers::{FlowNumber, StoredPhase::Failed};
-use super::{HistoryStore, KnownFlow, Setback, TriggerCheck};
-use crate::automation::sources::{FEED_PAGE, Gap};
+use super::{FieldsState, HistoryStore, KnownFlow, Setback, TriggerCheck};
+use crate::automation::sources::{FEED_PAGE, Gap, LATE_MS};
 use crate::platform::store::build::{Expr, ExprTrait, all, built, col, select, unindexed, update};
 use crate::platform::store::{from_json, to_json};
 use crate::support::error::Result;
-use crate::support::time::{DAY_MS, now_ms};
+use crate::support::time::{DAY_MS, HOUR_MS, now_ms};
 
 /// By the environment's id in lower case, and whether it is that of the desktop flows.
 pub type Sweeps = HashMap<(String, bool), Arc<Sweep>>;
@@ -28,20 +28,43 @@ pub struct Sweep {
     pub read_at: i64,
     /// The reading has gone back as far as the service keeps runs.
     pub is_whole: bool,
-    /// When gaps, and long runs that have ended, were last looked for.
+    /// When the rights and the gaps were last asked for, and when the long runs that have ended.
     pub looked_back_at: i64,
+    pub ends_read_at: i64,
+    /// The first and last start of the runs that were left out because their flow was not listed, by its id.
+    pub unlisted: BTreeMap<String, (i64, i64)>,
     pub latest_start: i64,
     pub runs_an_hour: i64,
     pub setback: Option<Setback>,
     pub gap: Option<Gap>,
     /// Why gaps, or the ends of long runs, could not be looked for.
     pub unchecked: Option<Setback>,
-    /// Whether the account may read everybody's runs, if the service says, and when it was asked.
+    /// Whether the account may read everybody's runs, if the service says.
     pub sees_all: Option<bool>,
-    pub asked_rights_at: i64,
 }
 
 impl Sweep {
+    /// As if nothing had been read.
+    pub fn begin_at(&mut self, settled: i64) {
+        (self.from, self.settled_until, self.ends_read_at) = (settled, settled, settled + LATE_MS);
+        (self.read_at, self.is_whole) = (0, false);
+    }
+
+    pub fn note_unlisted(&mut self, flow: String, started: i64) {
+        let (first, last) = self.unlisted.entry(flow).or_insert((started, started));
+        (*first, *last) = (Ord::min(started, *first), Ord::max(started, *last));
+    }
+
+    /// Goes back to the left-out runs of the flows that are listed now.
+    pub fn return_for(&mut self, is_listed: impl Fn(&str) -> bool, floor: i64) {
+        let first = self.unlisted.iter().filter(|(id, _)| is_listed(id)).map(|(_, (first, _))| *first).min();
+        if let Some(first) = first {
+            let earliest = Ord::max(self.from, floor + HOUR_MS);
+            self.settled_until = Ord::min(self.settled_until, Ord::max(first, earliest));
+        }
+        self.unlisted.retain(|id, (_, last)| !is_listed(id) && *last > floor);
+    }
+
     /// The rows that may still be late no longer fit into one answer.
     pub fn is_busy(&self) -> bool {
         self.runs_an_hour > FEED_PAGE * 4 / 5
@@ -99,14 +122,18 @@ impl HistoryStore {
         self.change(upsert.bind(to_json(sweep))).await.map(drop)
     }
 
-    /// The id and status of each of these runs that is stored in one of these flows.
+    /// The id and status of each of these runs that is stored in one of these flows, and the ids that were
+    /// erased in any source.
     pub(in crate::automation::history) async fn stored_statuses(
         &self,
         flows: &[FlowNumber],
         ids: &[&str],
-    ) -> Result<HashSet<(String, String)>> {
+    ) -> Result<(HashSet<(String, String)>, HashSet<String>)> {
         let condition = col("run_id").is_in(ids.to_vec()).and(unindexed("flow").is_in(flows.to_vec()));
-        Ok(self.store.rows(built(&select("run_id, status", "history_runs", condition))).await?.into_iter().collect())
+        let stored = self.store.rows(built(&select("run_id, status", "history_runs", condition))).await?;
+        let is_erased = col("run_id").is_in(ids.to_vec()).and(unindexed("fields_state").eq(FieldsState::Erased));
+        let erased = self.store.values(built(&select("run_id", "history_runs", is_erased))).await?;
+        Ok((stored.into_iter().collect(), erased.into_iter().collect()))
     }
 
     /// The service has handed runs of these flows to the viewer.

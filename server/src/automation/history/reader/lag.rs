@@ -72,8 +72,8 @@ impl Watch<'_> {
         let every = |ms: i64| settings.beat_ms() as f64 / ms as f64;
         if self.rights.source.feed().is_some() {
             let settled = |runs_an_hour: i64| runs_an_hour as f64 / FEED_PAGE as f64 * every(HOUR_MS);
-            // The newest, the settled, and now and then the flows, the gaps and the long runs.
-            let each = |runs_an_hour| 1.0 + settled(runs_an_hour) + 3.0 * every(settings.longest_interval_ms());
+            // The newest, the settled, and now and then the flows, the rights, the gaps and the long runs.
+            let each = |runs_an_hour| 1.0 + settled(runs_an_hour) + 5.0 * every(settings.longest_interval_ms());
             return Ok(store.sweeps(&self.viewer).await?.values().map(|sweep| each(sweep.runs_an_hour)).sum());
         }
         let of_flow = |flow: &KnownFlow| {

@@ -1,10 +1,12 @@
 //! Reads a source in which one query spans all flows of an environment, with few requests.
 
+mod messages;
 mod runs;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use self::messages::Edits;
 use self::runs::RunReading;
 use super::causes::CauseReader;
 use super::fetch::Fetcher;
@@ -47,8 +49,17 @@ impl Sweeper {
             let flows: HashMap<_, _> =
                 flows.iter().filter(|it| it.flow.desktop == is_desktop).map(|it| (&*it.flow.id, it)).collect();
             let Some(sweep) = flows.values().next().and_then(|flow| flow.sweep.as_deref()).cloned() else { continue };
-            let mut reading =
-                RunReading { causes: &self.causes, feed, access, viewer, environment, is_desktop, flows, sweep };
+            let mut reading = RunReading {
+                causes: &self.causes,
+                feed,
+                access,
+                viewer,
+                environment,
+                is_desktop,
+                flows,
+                sweep,
+                edits: Edits::default(),
+            };
             match reading.read(has_time).await {
                 Err(error) if error.kind != Kind::Database => {
                     let since = reading.sweep.setback.as_ref().map(|earlier| earlier.since.unwrap_or(earlier.at));
@@ -102,7 +113,7 @@ impl Sweeper {
         // Outside the reader's pace, or a large tenant's first runs would wait for an hour. It happens once.
         let (access, mut paging) = (&Access::new(&access.caller), Paging::default());
         while !paging.has_ended() && !due.is_empty() {
-            match async { feed.definitions(access, environment, paging.link()?.as_deref()).await }.await {
+            match async { feed.definitions(access, environment, None, paging.link()?.as_deref()).await }.await {
                 Ok(page) => {
                     for details in paging.take(page, |details| &details.flow.id) {
                         if let Some(flow) = due.remove(&*details.flow.id) {

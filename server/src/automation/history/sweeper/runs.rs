@@ -6,16 +6,22 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use flowdesk_shared::problem::Code;
+
+use super::messages::Edits;
 use crate::automation::history::causes::CauseReader;
-use crate::automation::history::queries::{END_OF_TIME, FieldsState, KnownFlow, ReadPage, Setback, Sweep};
+use crate::automation::history::queries::{
+    END_OF_TIME, FieldsState, KnownFlow, ReadPage, Setback, Sweep, without_words,
+};
 use crate::automation::sources::{Access, FEED_PAGE, Feed, FeedQuery, LATE_MS, Paging, SourceRun};
-use crate::support::error::{Kind, Result};
+use crate::support::error::{Error, Kind, Result};
 use crate::support::time::{DAY_MS, HOUR_MS, now_ms};
 
 const OPEN: i64 = i64::MAX;
 /// The newest runs are read from where they have settled, if that is no further back than this.
 const SHORT_PAUSE_MS: i64 = HOUR_MS;
-const WITHHELD: &str = "The message is not stored, since the flow may handle a secret. The portal shows it.";
+/// A run that is shorter than this has ended by the time its period settles, even if its row is an hour late.
+const LONG_RUN_MS: i64 = LATE_MS - HOUR_MS;
 
 pub struct RunReading<'a> {
     pub causes: &'a CauseReader,
@@ -27,6 +33,7 @@ pub struct RunReading<'a> {
     /// By id.
     pub flows: HashMap<&'a str, &'a KnownFlow>,
     pub sweep: Sweep,
+    pub edits: Edits,
 }
 
 /// What a query has given.
@@ -40,15 +47,26 @@ impl RunReading<'_> {
     pub async fn read(&mut self, has_time: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let (began, settings) = (now_ms(), &self.causes.fetcher.settings);
         let floor = began - self.causes.fetcher.store.retention().kept_ms;
-        if self.sweep.settled_until < floor {
-            let start = began - LATE_MS;
-            self.sweep = Sweep { from: start, settled_until: start, read_at: 0, is_whole: false, ..self.sweep.clone() };
-        }
         // Before the first runs, so that no silence is found in a gap.
-        if self.sweep.looked_back_at + settings.longest_interval_ms() <= began || self.sweep.read_at == 0 {
-            self.look_back(floor, began).await?;
+        let looks_back = self.sweep.looked_back_at + settings.longest_interval_ms() <= began;
+        if looks_back {
+            self.check_rights().await?;
+            self.check_gaps(floor).await?;
+            self.sweep.looked_back_at = began;
         }
+        // Each desktop run has an owner of its own, so being given one says nothing of the flow's others.
+        if self.is_desktop && self.sweep.sees_all == Some(false) {
+            let why = "This account needs the privilege prvReadflowsession for the whole organisation.";
+            return Err(Kind::Refused.because(why).coded(Code::AccessDenied));
+        }
+        if self.sweep.settled_until < floor {
+            self.sweep.begin_at(began - LATE_MS);
+        }
+        self.sweep.return_for(|id| self.flows.contains_key(id), floor);
         self.read_newest(began).await?;
+        if looks_back {
+            self.read_ends(floor, began).await?;
+        }
         self.save().await?;
         // At least once, or a reader that is short of time would never settle any.
         while self.read_settled(began).await? && has_time() {}
@@ -105,37 +123,54 @@ impl RunReading<'_> {
         self.save().await
     }
 
-    /// A run that started before the settled time may end after it.
-    async fn look_back(&mut self, floor: i64, began: i64) -> Result<()> {
-        let store = &self.causes.fetcher.store;
-        if !self.is_desktop
-            && self.sweep.asked_rights_at + DAY_MS.min(240 * self.causes.fetcher.settings.beat_ms()) <= began
-        {
-            let sees_all = self.feed.sees_all(self.access, self.environment).await.ok().or(self.sweep.sees_all);
-            if sees_all == Some(false) && self.sweep.sees_all != sees_all {
-                store.withdraw_proofs(self.viewer, self.environment).await?;
-            }
-            (self.sweep.sees_all, self.sweep.asked_rights_at) = (sees_all, began);
+    async fn check_rights(&mut self) -> Result<()> {
+        let before = self.sweep.sees_all;
+        let sees_all = self.feed.sees_all(self.access, self.environment, self.is_desktop).await.ok().or(before);
+        match sees_all.filter(|_| sees_all != before) {
+            // What was read with the narrower right lacks the other flows' runs.
+            Some(true) => self.sweep.settled_until = 0,
+            Some(false) => self.causes.fetcher.store.withdraw_proofs(self.viewer, self.environment).await?,
+            None => {}
         }
-        let checked = async {
-            if self.sweep.read_at > 0 {
-                // Such a run has ended after its period had settled.
-                let ended_since = Some(self.sweep.looked_back_at - LATE_MS);
-                let period = floor - 2 * DAY_MS..self.sweep.settled_until;
-                self.query(FeedQuery { period, ended_since, ..FeedQuery::default() }, usize::MAX).await?;
+        self.sweep.sees_all = sees_all;
+        Ok(())
+    }
+
+    async fn check_gaps(&mut self, floor: i64) -> Result<()> {
+        self.sweep.unchecked = None;
+        if !self.is_desktop {
+            match self.feed.latest_gap(self.access, self.environment).await {
+                Ok(gap) => self.sweep.gap = gap.filter(|gap| gap.at > floor || gap.at >= self.sweep.latest_start),
+                Err(error) => self.note_unchecked(error)?,
             }
-            if !self.is_desktop {
-                let gap = self.feed.latest_gap(self.access, self.environment).await?;
-                self.sweep.gap = gap.filter(|gap| gap.at > floor || gap.at >= self.sweep.latest_start);
+        }
+        Ok(())
+    }
+
+    /// Of the runs that went on after their period had settled.
+    async fn read_ends(&mut self, floor: i64, began: i64) -> Result<()> {
+        if self.sweep.ends_read_at < began {
+            let query = FeedQuery {
+                period: floor - 2 * DAY_MS..self.sweep.settled_until,
+                ended_since: Some(self.sweep.ends_read_at - LATE_MS),
+                least_ms: Some(LONG_RUN_MS).filter(|_| self.sweep.is_busy() && !self.is_desktop),
+                ..FeedQuery::default()
+            };
+            match self.query(query, usize::MAX).await {
+                Ok(_) => self.sweep.ends_read_at = began,
+                Err(error) => self.note_unchecked(error)?,
             }
-            Result::<_>::Ok(())
-        };
-        self.sweep.unchecked = match checked.await {
-            Err(error) if matches!(error.kind, Kind::Refused | Kind::NotFound) => Some(Setback::of(&error)),
-            other => other.map(|()| None)?,
-        };
-        self.sweep.looked_back_at = began;
-        store.forget_expired().await
+        }
+        self.causes.fetcher.store.forget_expired().await
+    }
+
+    /// A refusal does not keep the runs from being read.
+    fn note_unchecked(&mut self, error: Error) -> Result<()> {
+        if !matches!(error.kind, Kind::Refused | Kind::NotFound) {
+            return Err(error);
+        }
+        self.sweep.unchecked = Some(Setback::of(&error));
+        Ok(())
     }
 
     fn note_rate(&mut self, read: &Read, from: i64, until: i64) {
@@ -168,25 +203,33 @@ impl RunReading<'_> {
         Ok(read)
     }
 
-    /// The run of a flow that is not listed yet is read again before it settles.
-    async fn store(&self, runs: Vec<(String, SourceRun)>) -> Result<()> {
-        let (fetcher, mut by_flow) = (&*self.causes.fetcher, BTreeMap::new());
-        let runs = Vec::from_iter(runs.into_iter().filter_map(|(flow, run)| Some((*self.flows.get(&*flow)?, run))));
+    async fn store(&mut self, given: Vec<(String, SourceRun)>) -> Result<()> {
+        let (fetcher, mut runs) = (&*self.causes.fetcher, Vec::new());
+        for (id, run) in given {
+            match self.flows.get(&*id) {
+                Some(&flow) => runs.push((flow, run)),
+                None => self.sweep.note_unlisted(id, run.started.as_millisecond()),
+            }
+        }
         let (numbers, ids): (Vec<_>, Vec<_>) = runs.iter().map(|(flow, run)| (flow.number, &*run.id)).unzip();
         if numbers.is_empty() {
             return Ok(());
         }
         fetcher.store.note_proven(self.viewer, &numbers).await?;
-        let stored = fetcher.store.stored_statuses(&numbers, &ids).await?;
-        for (flow, mut run) in runs {
+        let (stored, erased) = fetcher.store.stored_statuses(&numbers, &ids).await?;
+        runs.retain(|(flow, run)| {
             let is_new = !stored.contains(&(run.id.clone(), run.status.to_string()));
-            if is_new && run.started.as_millisecond() >= fetcher.settings.kept_from_in(flow) {
-                let tells_no_secret = flow.setup.as_ref().is_some_and(|setup| setup.tells_no_secret);
-                if let Some(error) = run.error.as_mut().filter(|error| error.is_specific() && !tells_no_secret) {
-                    error.message = WITHHELD.into();
-                }
-                by_flow.entry(flow.number).or_insert((flow, Vec::new())).1.push((run, FieldsState::Unavailable));
-            }
+            is_new && run.started.as_millisecond() >= fetcher.settings.kept_from_in(flow)
+        });
+        self.withhold_messages(&mut runs).await?;
+        let mut by_flow = BTreeMap::new();
+        for (flow, run) in runs {
+            let run = if erased.contains(&run.id) {
+                (without_words(&run), FieldsState::Erased)
+            } else {
+                (run, FieldsState::Unavailable)
+            };
+            by_flow.entry(flow.number).or_insert((flow, Vec::new())).1.push(run);
         }
         for (flow, runs) in by_flow.into_values() {
             let has_failure = runs.iter().any(|(run, _)| run.failed_at().is_some());

@@ -3,6 +3,7 @@
 mod organisation;
 mod wire;
 
+use jiff::Timestamp;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,7 +66,8 @@ impl Dataverse {
         while !paging.has_ended() {
             let page =
                 organisation.page::<Workflow>(access, first.clone(), paging.link()?.as_deref(), FLOWS_A_PAGE).await?;
-            flows.extend(paging.take(page, |row| &row.workflowid).iter().map(Workflow::flow));
+            let flow = |row: &Workflow| Flow { organisation: organisation.name.clone(), ..row.flow() };
+            flows.extend(paging.take(page, |row| &row.workflowid).iter().map(flow));
         }
         Ok(Arc::new(flows))
     }
@@ -80,7 +82,7 @@ impl Feed for Dataverse {
         query: &FeedQuery,
         page: Option<&str>,
     ) -> Result<Page<(String, SourceRun)>> {
-        let RunTable { set, columns, started, ended, has_failed } =
+        let RunTable { set, columns, started, ended, has_failed, .. } =
             if query.is_desktop { DESKTOP_RUNS } else { CLOUD_RUNS };
         // Its times have whole seconds.
         let time = |ms: i64| format!("{:.0}", from_ms(ms));
@@ -88,6 +90,7 @@ impl Feed for Dataverse {
             Some(format!("{started} ge {}", time(query.period.start))),
             (query.period.end != i64::MAX).then(|| format!("{started} lt {}", time(query.period.end + 999))),
             query.ended_since.map(|since| format!("{ended} ge {}", time(since))),
+            query.least_ms.map(|least| format!("duration ge {least}")),
             query.only_failures.then(|| has_failed.into()),
         ];
         let (organisation, filter) =
@@ -96,10 +99,17 @@ impl Feed for Dataverse {
         Ok(organisation.page(access, first, page, FEED_PAGE).await?.map(Run::into_run).readable())
     }
 
-    async fn definitions(&self, access: &Access, environment: &str, page: Option<&str>) -> Result<Page<FlowDetails>> {
+    async fn definitions(
+        &self,
+        access: &Access,
+        environment: &str,
+        saved_since: Option<Timestamp>,
+        page: Option<&str>,
+    ) -> Result<Page<FlowDetails>> {
         let organisation = self.organisation(environment)?;
+        let edited = saved_since.map(|time| format!(" and modifiedon ge {time:.0}")).unwrap_or_default();
         let first = organisation
-            .url(&["workflows"], &format!("$select={FLOW_COLUMNS},clientdata&$filter=category eq {CLOUD}"))?;
+            .url(&["workflows"], &format!("$select={FLOW_COLUMNS},clientdata&$filter=category eq {CLOUD}{edited}"))?;
         Ok(organisation.page(access, first, page, DEFINITIONS_A_PAGE).await?.map(Workflow::into_details))
     }
 
@@ -110,12 +120,14 @@ impl Feed for Dataverse {
         Ok(events.items.into_iter().filter_map(Event::into_gap).max_by_key(|gap| gap.at))
     }
 
-    async fn sees_all(&self, access: &Access, environment: &str) -> Result<bool> {
+    async fn sees_all(&self, access: &Access, environment: &str, is_desktop: bool) -> Result<bool> {
         let organisation = self.organisation(environment)?;
         let me: Value = organisation.get(access, organisation.url(&["WhoAmI"], "")?).await?;
         let user = format!("systemusers({})", me["UserId"].as_str().unwrap_or_default());
-        let function = "Microsoft.Dynamics.CRM.RetrieveUserPrivilegeByPrivilegeName(PrivilegeName='prvReadflowrun')";
-        let answer: Value = organisation.get(access, organisation.url(&[&user, function], "")?).await?;
+        let RunTable { privilege, .. } = if is_desktop { DESKTOP_RUNS } else { CLOUD_RUNS };
+        let function =
+            format!("Microsoft.Dynamics.CRM.RetrieveUserPrivilegeByPrivilegeName(PrivilegeName='{privilege}')");
+        let answer: Value = organisation.get(access, organisation.url(&[&user, &function], "")?).await?;
         Ok(answer["RolePrivileges"].as_array().into_iter().flatten().any(|privilege| privilege["Depth"] == "Global"))
     }
 }

@@ -8,6 +8,7 @@ use url::Url;
 use crate::automation::sources::engine::wire::List;
 use crate::automation::sources::engine::{Client, Origins, Refusal, Service, below, with_query};
 use crate::automation::sources::{Access, Page};
+use crate::model::twins::organisation;
 use crate::platform::identity::Credential;
 use crate::support::error::{Error, Kind, Result};
 
@@ -17,6 +18,8 @@ const NAMES: &str = r#"odata.include-annotations="OData.Community.Display.V1.For
 pub struct Organisation {
     /// Its host, which is the environment's id.
     pub id: String,
+    /// See [`organisation`].
+    pub name: Option<String>,
     pub client: Client,
     origins: Origins,
 }
@@ -39,7 +42,12 @@ impl Organisation {
     pub fn new(url: Url, credential: Credential) -> Self {
         let id = url[url::Position::BeforeHost..url::Position::AfterPort].to_owned();
         // Its paging links may lead to its own origin only.
-        Self { id, client: Client::new(SERVICE, credential), origins: Origins::new(Some(url), "invalid", &[]) }
+        Self {
+            id,
+            name: organisation(&url),
+            client: Client::new(SERVICE, credential),
+            origins: Origins::new(Some(url), "invalid", &[]),
+        }
     }
 
     pub fn url(&self, path: &[&str], query: &str) -> Result<Url> {

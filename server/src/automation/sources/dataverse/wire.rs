@@ -18,6 +18,7 @@ pub const DESKTOP: i64 = 6;
 /// One table of runs.
 pub struct RunTable {
     pub set: &'static str,
+    pub privilege: &'static str,
     pub columns: &'static str,
     pub started: &'static str,
     pub ended: &'static str,
@@ -26,6 +27,7 @@ pub struct RunTable {
 
 pub const CLOUD_RUNS: RunTable = RunTable {
     set: "flowruns",
+    privilege: "prvReadflowrun",
     columns: "name,status,starttime,endtime,errorcode,errormessage,workflowid,_workflow_value",
     started: "starttime",
     ended: "endtime",
@@ -33,6 +35,7 @@ pub const CLOUD_RUNS: RunTable = RunTable {
 };
 pub const DESKTOP_RUNS: RunTable = RunTable {
     set: "flowsessions",
+    privilege: "prvReadflowsession",
     columns: "flowsessionid,statuscode,startedon,completedon,errorcode,errormessage,_regardingobjectid_value",
     started: "startedon",
     ended: "completedon",

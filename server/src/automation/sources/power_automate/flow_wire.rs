@@ -9,6 +9,7 @@ use crate::automation::sources::engine::Lenient;
 use crate::automation::sources::engine::wire::{Item, NAME_CHARS, read_text, read_time};
 use crate::automation::sources::{ConnectionReference, FlowDetails, FlowHandle, FlowVersion, Suspension};
 use crate::model::definition::members;
+use crate::model::twins::organisation;
 use crate::support::text::tidy;
 
 #[derive(Default, Deserialize)]
@@ -16,9 +17,15 @@ use crate::support::text::tidy;
 pub struct EnvironmentProperties {
     display_name: Lenient<String>,
     is_default: Lenient<bool>,
+    linked_environment_metadata: Value,
 }
 
 impl Item<EnvironmentProperties> {
+    pub fn organisation(&self) -> Option<String> {
+        let linked = &self.properties.linked_environment_metadata;
+        organisation(&linked["instanceUrl"].as_str().or(linked["instanceApiUrl"].as_str())?.parse().ok()?)
+    }
+
     pub fn into_environment(self) -> Environment {
         let name = tidy(self.properties.display_name.0.as_ref().unwrap_or(&self.name), NAME_CHARS);
         let is_default = self.properties.is_default.0 == Some(true);

@@ -7,6 +7,7 @@ mod errors;
 mod flow_wire;
 mod graph;
 
+use self::flow_wire::EnvironmentProperties;
 use std::collections::HashSet;
 
 use async_trait::async_trait;
@@ -24,6 +25,7 @@ use super::{
     Access, Action, FlowDetails, FlowHandle, FlowRef, FlowVersion, Link, ListedConnection, Output, Page, Partial,
     Person, RunFilter, RunSource, SourceRun,
 };
+use crate::platform::cache::{Cache, HOUR, cache};
 use crate::platform::identity::{Cloud, Credential};
 use crate::support::error::Result;
 
@@ -47,6 +49,8 @@ pub struct PowerAutomate {
     addresses: Addresses,
     api: Api,
     flows_with_secrets: FlowsWithSecrets,
+    /// By environment, in lower case.
+    organisations: Cache<String, String>,
     is_admin: bool,
     connections: Option<ConnectionsApi>,
     graph: Option<Graph>,
@@ -66,6 +70,7 @@ impl PowerAutomate {
             addresses,
             api,
             flows_with_secrets: FlowsWithSecrets::new(),
+            organisations: cache(10_000, 24 * HOUR),
             is_admin: reach.admin,
             connections: reach.connections,
             graph: reach.graph,
@@ -119,11 +124,20 @@ impl RunSource for PowerAutomate {
     }
 
     async fn environments(&self, access: &Access) -> Result<Vec<Environment>> {
-        self.api.pages(access, self.addresses.of(&[])?).await?.map(Item::into_environment).whole()
+        let listed: Vec<Item<EnvironmentProperties>> =
+            self.api.pages(access, self.addresses.of(&[])?).await?.whole()?;
+        for (id, host) in
+            listed.iter().filter_map(|it| Some((it.name.to_lowercase(), it.organisation()?))).collect::<Vec<_>>()
+        {
+            self.organisations.insert(id, host).await;
+        }
+        Ok(listed.into_iter().map(Item::into_environment).collect())
     }
 
     async fn flows(&self, access: &Access, environment: &str) -> Result<Partial<Flow>> {
-        Ok(self.listed_flows(access, environment).await?.map(Item::into_flow))
+        let organisation = self.organisations.get(&environment.to_lowercase()).await;
+        let flows = self.listed_flows(access, environment).await?;
+        Ok(flows.map(|item| Flow { organisation: organisation.clone(), ..item.into_flow() }))
     }
 
     async fn flow(&self, access: &Access, environment: &str, id: &str) -> Result<Flow> {
