@@ -175,3 +175,23 @@ test("a flow can be set to keep no fields before any of its runs is read", async
   await until(() => inDatabase(server, "SELECT COUNT(*) = 4 AND MIN(fields_state) > 0 FROM history_runs"));
   assert.doesNotMatch(databaseFiles(server), /Influenza/i);
 });
+
+test("a mail address erases only the runs that have it whole", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, eager);
+  const flow = cloud.addFlow({ name: "Leave" });
+  const other = flow.addRun({
+    body: { Title: "Leave", mail: "grace.schmidt@contoso.test", boss: "tom.meier@contoso.test" },
+  });
+  flow.addRun({ body: { Title: "Leave for <Grace.Meier@contoso.test>." } });
+  await eventually(async () => assert.equal((await found(server, "Grace")).length, 2));
+  await operator(t, server, cloud)("erase", "--search", "grace.meier@contoso.test");
+  assert.deepEqual(await found(server, "Grace"), [other.id]);
+});
+
+test("a command without the server's --run-data stores no more than the server", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, ["--run-data", "off", ...onDemand]);
+  const run = cloud.addFlow({ name: "Leave" }).addRun({ body: sickNote("Grace") });
+  const { stdout } = await operator(t, server, cloud)("runs", "export");
+  assert.match(stdout, new RegExp(run.id));
+  assert.doesNotMatch(stdout + databaseFiles(server), /Influenza/);
+});

@@ -180,6 +180,10 @@ test("maintenance holds back a team's alerts, and one message at its end says wh
   assert.match(await server.refusal("mark_failures", { mark: "muted", until: "1h" }), /Give exactly one of/);
   const reversed = { mark: "muted", flow: "News", from: "2d", until: new Date(Date.now() + 60_000).toISOString() };
   assert.match(await server.refusal("mark_failures", reversed), /until must be later than from/);
+  const from = new Date(Date.now() - 3_600_000).toISOString();
+  assert.match(await server.refusal("mark_failures", { ...reversed, from, until: "30m" }), /That window ended/);
+  const begun = await server.call("mark_failures", { ...reversed, from, until: "2h" });
+  assert.equal(Date.parse(begun.mutedUntil), Date.parse(from) + 7_200_000);
 });
 
 test("owners have names, one call lists what a person owns, and only a flow that nobody is left for is orphaned", async (t) => {

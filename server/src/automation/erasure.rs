@@ -8,7 +8,7 @@ use crate::automation::records::activity::{BY_OPERATOR, NewActivity};
 use crate::platform::store::Store;
 use crate::support::error::{Result, refuse};
 use crate::support::text::counted;
-use crate::support::words::{search_words, words};
+use crate::support::words::{has_addresses, search_words, words};
 
 /// What was erased, or would be.
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     }
     let has_words = |text: &str| {
         let own = words([text]);
-        searched.iter().all(|word| own.contains(word))
+        searched.iter().all(|word| own.contains(word)) && has_addresses([text], search)
     };
     let (sources, mut erased) = (&HistoryStore::of_all_sources(store), Erased::default());
     let history = &sources[0];

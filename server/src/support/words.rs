@@ -66,6 +66,17 @@ pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
     words
 }
 
+/// Whether each mail address in `search` is in `texts` as a whole. Its words alone may be those of other people.
+pub fn has_addresses<'a>(texts: impl IntoIterator<Item = &'a str>, search: &str) -> bool {
+    let addresses = |text: &str| {
+        let pieces = text.split(|sign: char| !sign.is_alphanumeric() && !"@._+-'".contains(sign));
+        let pieces = pieces.map(|piece| piece.trim_matches(|sign: char| !sign.is_alphanumeric()));
+        Vec::from_iter(pieces.filter(|piece| piece.contains('@')).map(str::to_lowercase))
+    };
+    let found = BTreeSet::from_iter(texts.into_iter().flat_map(addresses));
+    addresses(search).iter().all(|address| found.contains(address))
+}
+
 /// The runs of letters and digits, parted also where a script without spaces begins or ends.
 fn parts(text: &str) -> impl Iterator<Item = &str> {
     let kind = |sign: &str| sign.starts_with(char::is_alphanumeric).then(|| is_unspaced(sign));

@@ -32,9 +32,12 @@ impl Erase {
             counted(alerts, "undelivered alert"),
         );
         runs.iter().for_each(|(flow, count)| println!("{}: {}", quoted(flow), counted(*count, "run")));
+        if !self.dry_run && !runs.is_empty() {
+            println!("A running server can show erased error messages for ten more minutes. Restart it to end that.");
+        }
         if unread > 0 {
             println!(
-                "Not searched: {} whose fields have yet to be read. Run this again later.",
+                "Not searched: {} whose fields have not been read. If the server stores fields, run this again later.",
                 counted(unread, "run")
             );
         }

@@ -18,7 +18,7 @@ use crate::support::time;
 
 #[derive(Args)]
 pub struct ExportFlags {
-    /// Earliest time, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d [default: the whole history]
+    /// Earliest time, such as 2026-03-01T08:00:00Z, yesterday, or how long ago: 24h, 7d. A report needs it; runs default to the whole history
     #[arg(long, env = "FLOWDESK_SINCE", value_name = "TIME")]
     since: Option<String>,
     /// Only what began before this time

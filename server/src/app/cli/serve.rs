@@ -46,6 +46,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
     start_logging(app.log_format);
     let (address, public_url) = (flags.address()?, flags.public.read()?);
     let (store, jobs) = (app.data.open().await?, Jobs::default());
+    store.note_run_data(app.history.run_data).await?;
     let mut flowdesk = app.flowdesk(&store, &jobs, Some(&flags))?;
     flowdesk.public_url = public_url.as_deref().map(Into::into);
     let sign_in = flags.verifier().map(|verifier| SignIn::new(verifier, flags.rate_limit));
@@ -98,6 +99,7 @@ pub async fn over_http(app: AppFlags, flags: HttpFlags) -> anyhow::Result<()> {
 pub async fn over_stdio(app: AppFlags) -> anyhow::Result<()> {
     start_logging(app.log_format);
     let (store, jobs) = (app.data.open().await?, Jobs::default());
+    store.note_run_data(app.history.run_data).await?;
     let (flowdesk, stop) = (app.flowdesk(&store, &jobs, None)?, stop_on_signal(&jobs)?);
     app.warnings(&store, None).await?.iter().for_each(|doubt| tracing::warn!("{doubt}"));
     let session = async { anyhow::Ok(flowdesk.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };

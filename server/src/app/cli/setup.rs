@@ -133,7 +133,10 @@ impl AppFlags {
     /// No background reader runs beside a command, so nothing may be left to one.
     pub async fn router_for_command(&mut self) -> anyhow::Result<Router> {
         self.history.watch_interval = 0;
-        self.router(&self.data.open_named().await?, &Jobs::default(), None)
+        let store = self.data.open_named().await?;
+        // A command that lacks the server's flag must not store what the server does not.
+        self.history.run_data = self.history.run_data.max(store.served_run_data().await?);
+        self.router(&store, &Jobs::default(), None)
     }
 
     pub fn context_of(

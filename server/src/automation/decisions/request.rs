@@ -64,6 +64,8 @@ impl Request {
             (_, Some(_), _) => refuse!("until is the end of a muting. To limit a cause's runs, give since and before."),
             (_, None, _) => None,
         };
+        // A window that has begun already holds from now on.
+        let from = from.map(|from| from.max(time::now()));
         let only_unmutes = args.mark == Mark::Open && args.until.is_some();
         let names_period = args.since.is_some() || args.before.is_some();
         let muted_from =
@@ -119,10 +121,8 @@ fn assignee(args: &MarkArgs, about: &About, caller: &Caller) -> Result<Option<As
     })
 }
 
-/// A window that has begun already holds from now on.
 fn start(given: &str) -> Result<Timestamp> {
-    time::future_argument("from", given)
-        .or_else(|error| time::timestamp(given.trim()).map(|_| time::now()).ok_or(error))
+    time::timestamp(given.trim()).map_or_else(|| time::future_argument("from", given), Ok)
 }
 
 /// A length counts from the start.
@@ -132,6 +132,9 @@ fn end(given: &str, from: Option<Timestamp>) -> Result<Timestamp> {
     let until = time::duration(given.trim()).and_then(|length| from.checked_add(length).ok()).unwrap_or(until);
     if until <= from {
         refuse!(InvalidPeriod, "until must be later than from, which is {from}.");
+    }
+    if until <= time::now() {
+        refuse!(InvalidPeriod, "That window ended at {until:.0}. Check the date of from.");
     }
     Ok(until)
 }

@@ -25,7 +25,7 @@ pub fn marked(answer: &Marked) -> Lines {
         Mark::Open if muted_until.is_some() => {
             say!(lines, "Undone. The earlier muting holds again").and("until ", *muted_until)
         }
-        Mark::Open if *unmuted => say!(lines, "Unmuted, so it raises alerts again."),
+        Mark::Open if *unmuted => { say!(lines, "Unmuted. It raises alerts again, unless flow_health lists another muting that holds.") }
         Mark::Open => say!(lines, "Open again: {marked}."),
     };
     if let Some(id) = decision {

@@ -51,6 +51,9 @@ pub fn add_names(flows: &mut [Flow], people: &HashMap<String, Person>) {
 
 /// Keeps one person's flows, and adds their connections.
 pub async fn narrow(context: &Context, access: &Access, list: &mut FlowList, given: &str) -> Result<()> {
+    if same_ignoring_case(given, "me") {
+        refuse!("owner takes a person's name, mail address or Entra id, also for the user's own flows. Ask the user.");
+    }
     add_missing_owners(context, access, &mut list.flows).await;
     let (connections, unread) = connections(context, access, &list.flows).await?;
     list.incomplete.extend(unread);

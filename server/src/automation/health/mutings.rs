@@ -25,7 +25,9 @@ pub async fn in_force(history: &History, scope: &Scope) -> Result<Vec<Muting>> {
     let mutings = by_decision.into_iter().map(|((until, id), (decided, flows))| Muting {
         decision: id.clone(),
         cause: is_cause(decided).then(|| names.get(&decided.target).unwrap_or(&decided.target).clone()),
-        finding: serde_json::from_value(decided.target.clone().into()).ok().filter(|_| !is_cause(decided)),
+        finding: serde_json::from_value(decided.target.clone().into())
+            .ok()
+            .filter(|_| decided.kind.0 == TargetKind::Finding),
         from: decided.muted_from.map(from_ms),
         flows: first_names(flows.iter().copied(), flows.len()),
         until: from_ms(until),

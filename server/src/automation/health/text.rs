@@ -110,28 +110,24 @@ fn cause(lines: &mut Lines, cause: &CauseGroup) {
     let names = Vec::from_iter(cause.flow_names.iter().map(|name| Quoted(name).to_string())).join(", ");
     let more = (cause.flows as usize).saturating_sub(cause.flow_names.len());
     let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-    let (step, code, message) = (Quoted(&cause.action), Quoted(&cause.code), Quoted(&cause.message));
-    say!(
-        lines,
-        "Cause {}: {} in {names}{more} | step {step} | {code} {message}",
-        cause.id,
-        counted(cause.count, "failure")
-    )
-    .and("resubmittable: ", Some(cause.resubmittable).filter(|&count| count != cause.count))
-    .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
-    .and("assigned to ", quote(&cause.assignee))
-    .and("of them assigned: ", Some(cause.assigned).filter(|count| (1..cause.count).contains(count)))
-    .and("muted until ", cause.muted_until)
-    .time("first ", cause.first_seen.filter(|_| cause.count > 1))
-    .time("last ", cause.last_seen)
-    .and(
-        "",
-        cause
-            .after_change
-            .as_ref()
-            .map(|edit| format!("{}; get_flow_run of {} shows it", began_after(edit), edit.run_id)),
-    )
-    .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
+    let step = if cause.action.is_empty() { String::new() } else { format!(" | step {}", Quoted(&cause.action)) };
+    let (code, message) = (Quoted(&cause.code), Quoted(&cause.message));
+    say!(lines, "Cause {}: {} in {names}{more}{step} | {code} {message}", cause.id, counted(cause.count, "failure"))
+        .and("resubmittable: ", Some(cause.resubmittable).filter(|&count| count != cause.count))
+        .and("", Some(format!("{:?}", cause.trend).to_lowercase()))
+        .and("assigned to ", quote(&cause.assignee))
+        .and("of them assigned: ", Some(cause.assigned).filter(|count| (1..cause.count).contains(count)))
+        .and("muted until ", cause.muted_until)
+        .time("first ", cause.first_seen.filter(|_| cause.count > 1))
+        .time("last ", cause.last_seen)
+        .and(
+            "",
+            cause
+                .after_change
+                .as_ref()
+                .map(|edit| format!("{}; get_flow_run of {} shows it", began_after(edit), edit.run_id)),
+        )
+        .and("", Some(advice(cause.advice, cause.uncertain, cause.source)));
 }
 
 /// Each environment stands once, above its flows. Those without trouble share a line.

@@ -1,11 +1,12 @@
 //! Finds the stored runs that have some words, in every flow and whoever may read them, and erases them.
 
 use crate::automation::history::queries::{
-    END_OF_TIME, Erasure, HistoryStore, Match, Position, ReadableFlows, RunSelection,
+    END_OF_TIME, Erasure, Explanation, HistoryStore, Match, Position, ReadableFlows, RunSelection, StoredRun,
 };
 use crate::automation::history::{Linked, linked};
 use crate::model::flow_key::FlowKey;
 use crate::support::error::Result;
+use crate::support::words::has_addresses;
 
 const BATCH: usize = 500;
 
@@ -24,7 +25,7 @@ impl HistoryStore {
             found.retain(|position| position.0 == Match::Exact);
             let Some(&last) = found.last() else { break };
             let runs = self.runs_numbered(&all, &Vec::from_iter(found.iter().map(|position| position.1))).await?;
-            ids.extend(runs.into_iter().map(|stored| stored.run.id));
+            ids.extend(runs.into_iter().filter(|stored| has_addresses(texts(stored), search)).map(|it| it.run.id));
             after = last;
         }
 
@@ -48,4 +49,14 @@ impl HistoryStore {
         }
         Ok(Erasure { unread: self.count_without_fields(&selection, i64::MAX).await?, ..erasure })
     }
+}
+
+fn texts(stored: &StoredRun) -> impl Iterator<Item = &str> {
+    let causes = match &stored.explanation {
+        Some(Explanation::Found(found, child)) => [Some(found), child.as_ref().and_then(|child| child.own.as_ref())],
+        _ => [None, None],
+    };
+    let causes = causes.into_iter().flatten().map(|it| &*it.cause.message);
+    let fields = stored.fields.iter().map(|field| &*field.value);
+    fields.chain(stored.run.error.iter().map(|error| &*error.message)).chain(causes)
 }

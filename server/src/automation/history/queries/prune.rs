@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
+use clap::ValueEnum;
 use sea_query::TableRef;
 use sqlx::query;
 
@@ -11,8 +12,9 @@ use super::numbers::{FlowNumber, RunNumber, StoredPhase::Failed};
 use super::settings::days;
 use super::{FieldsState, HistoryStore};
 use super::{ItemKeys, RunSelection};
-use crate::platform::store::Write;
+use crate::automation::inspect::run_data::RunDataMode;
 use crate::platform::store::build::{Asc, Expr, ExprTrait, Select, built, col, delete, select, unindexed, update};
+use crate::platform::store::{Store, Write};
 use crate::support::error::Result;
 
 const BATCH: usize = 500;
@@ -157,5 +159,22 @@ impl Write {
     pub(super) async fn discount(&mut self, flow: FlowNumber, runs: usize, searched: usize) -> Result<()> {
         let update = query("UPDATE history_flows SET runs = runs - $2, searched = searched - $3 WHERE number = $1");
         self.change(update.bind(flow).bind(runs as i64).bind(searched as i64)).await.map(drop)
+    }
+}
+
+impl Store {
+    pub async fn note_run_data(&self, mode: RunDataMode) -> Result<()> {
+        if self.served_run_data().await? == mode {
+            return Ok(());
+        }
+        let note =
+            "INSERT INTO counters (name, value) VALUES ('run_data', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
+        self.change(query(note).bind(mode as i64)).await.map(drop)
+    }
+
+    /// The `--run-data` of the server that started last.
+    pub async fn served_run_data(&self) -> Result<RunDataMode> {
+        let noted: Option<i64> = self.values(query("SELECT value FROM counters WHERE name = 'run_data'")).await?.pop();
+        Ok(RunDataMode::value_variants().iter().copied().find(|&mode| Some(mode as i64) == noted).unwrap_or_default())
     }
 }

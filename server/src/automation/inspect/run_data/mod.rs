@@ -35,8 +35,10 @@ pub use service::RunData;
 pub use shown::TriggerData;
 pub use subject::{likeness, subject};
 
-/// Whose trigger fields are stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// Whose trigger fields are stored, from the most to the fewest.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "camelCase")]
 pub enum RunDataMode {
     /// Those of every run.

@@ -52,7 +52,7 @@ fn content(lines: &mut Lines, label: &str, data: &Option<Value>, withheld: Optio
         Some(Withheld::Secured) => "secured by the flow's maker, so not shown",
         Some(Withheld::TooLarge) => "too large (over 256 KiB), so not read; see the portal",
         Some(Withheld::Off) => "not shown, since the operator has set --run-data off, or that for this flow",
-        Some(Withheld::Expired) => "no longer handed out by the service",
+        Some(Withheld::Expired) => "no longer handed out by the service, or erased",
         Some(Withheld::Unknown) => "could not be read",
     };
     match data {

@@ -17,6 +17,7 @@ use crate::support::text::tidy;
 pub struct EnvironmentProperties {
     display_name: Lenient<String>,
     is_default: Lenient<bool>,
+    #[serde(default)]
     linked_environment_metadata: Value,
 }
 
