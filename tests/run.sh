@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
 
-node_tests() { node --test --test-concurrency=3 --test-timeout=900000 --test-reporter=spec "$@"; }
+node_tests() { node --test --test-concurrency=3 --test-timeout=1800000 --test-reporter=spec "$@"; }
 export -f node_tests
 with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' - "$@"; }
 

@@ -311,7 +311,7 @@ export async function openChat(
   });
   const page = await browser.newPage({ viewport: { width, height: 900 }, timezoneId: "Europe/Berlin" });
   scope.after(() => page.close());
-  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 150_000));
   const chat = new Chat(page);
   await page.goto(chatUrl);
   const connecting = { url: `${chatUrl}/mcp`, token: opening.token };

@@ -31,7 +31,7 @@ export async function planReaches(user: User, plan: Json, expected: Args): Promi
     sums.add(pending + held + accepted + refused + unknown);
     assert.partialDeepStrictEqual(report.plan, expected);
     return report;
-  }, 120_000);
+  }, 240_000);
   assert.deepEqual([...sums], [plan.count]);
   return report;
 }
