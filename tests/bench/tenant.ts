@@ -19,7 +19,7 @@ import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./
 const minutes = Number(process.env.MINUTES ?? 30);
 const runsAMinute = 1_000_000 / 1440;
 const lagOf = async (server: Server) =>
-  Number(/flowdesk_reader_lag_seconds\S* (\S+)/.exec((await send(`${server.origin}/metrics`)).text)?.[1] ?? 0);
+  Number(/^flowdesk_reader_lag_seconds\S* (\S+)/m.exec((await send(`${server.origin}/metrics`)).text)?.[1] ?? 0);
 const healthMs = async (server: Server, args = {}) =>
   median(await inTurn(5, () => milliseconds(() => server.call("flow_health", args))));
 

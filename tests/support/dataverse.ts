@@ -2,13 +2,16 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import type { Json } from "./data.ts";
+import type { Server } from "./server.ts";
 import { eventually } from "./wait.ts";
 
-export const told = (receiver) =>
-  receiver.taken().map(({ type, data }) => `${data.kind} ${type.replace("incident.", "")}`);
-export const hasTold = (receiver, ...expected) => eventually(() => assert.deepEqual(told(receiver), expected));
-export const findings = ({ findings }) => findings.map(({ kind, flow }) => `${kind} ${flow}`);
-export const every = (interval) => ({
+export const told = (receiver: Json): string[] =>
+  receiver.taken().map(({ type, data }: Json) => `${data.kind} ${type.replace("incident.", "")}`);
+export const hasTold = (receiver: Json, ...expected: string[]) =>
+  eventually(() => assert.deepEqual(told(receiver), expected));
+export const findings = ({ findings }: Json): string[] => findings.map(({ kind, flow }: Json) => `${kind} ${flow}`);
+export const every = (interval: number) => ({
   triggers: { Recurrence: { type: "Recurrence", recurrence: { frequency: "Minute", interval } } },
 });
 export const vault = {
@@ -17,7 +20,7 @@ export const vault = {
 };
 
 /** Stops the server, and makes it seem that it last read so many hours ago. */
-export async function pause(server, hours) {
+export async function pause(server: Server, hours: number): Promise<void> {
   await server.program.stop();
   const database = new DatabaseSync(join(server.dataDir, "flowdesk.db"));
   for (const time of ["from", "settled_until", "read_at", "looked_back_at", "ends_read_at"]) {
