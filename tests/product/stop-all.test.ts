@@ -61,10 +61,9 @@ test("a lost answer, a 429, a run that has ended and an unclear answer each show
   cloud.fault({ on: "stop", when: () => Boolean((runs[3].status = "Succeeded")) });
   const { plan } = await server.call("cancel_flow_run", all(flow, 6));
   await planReaches(server, plan, { state: "done", succeeded: 4, unknown: 1, leftOut: 1 });
-  // The ended run's refusal may be cut off by the 429, and a refused request may be made again.
   assert.deepEqual(
-    runs.toSpliced(3, 1).map(({ id }) => asked(cloud).filter((other) => other === id).length),
-    [1, 2, 1, 1, 1],
+    runs.map(({ id }) => asked(cloud).filter((other) => other === id).length),
+    [1, 2, 1, 1, 1, 1],
   );
 
   const rest = await server.call("cancel_flow_run", all(flow, 1));

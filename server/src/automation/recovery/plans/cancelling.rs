@@ -1,10 +1,11 @@
 //! Works through a plan that cancels its runs: several at a time, each in its turn.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use flowdesk_shared::plans::{ItemState, PlanState};
 use flowdesk_shared::problem::Code;
-use futures_util::{TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use tokio::time::sleep;
 
 use super::PlanContext;
@@ -36,14 +37,21 @@ pub async fn cancel_all(context: &PlanContext, plan: &StoredPlan) -> Result<()> 
             Observer(context.clone()).observe(access, plan).await.ok();
             return store.move_plan(&plan.id, PlanState::Running, PlanState::Done, None).await.map(drop);
         }
+        let first_error = &OnceLock::new();
         let advance = |item: Item| async move {
-            Cancelling { context: context.source(&item.source), access, plan, item }.advance().await
-        };
-        match stream::iter(items.into_iter().map(Ok)).try_for_each_concurrent(IN_FLIGHT, advance).await {
-            Err(error @ Error { kind: Kind::Throttled(pause), .. }) => {
-                store.pace_plan(&plan.id, ms_after(pause), Some(&error)).await?;
+            let cancelling = Cancelling { context: context.source(&item.source), access, plan, item, first_error };
+            if let Err(error) = cancelling.advance().await {
+                first_error.get_or_init(|| error);
             }
-            pass => pass?,
+        };
+        let items = items.into_iter().take_while(|_| first_error.get().is_none());
+        stream::iter(items).for_each_concurrent(IN_FLIGHT, advance).await;
+        match first_error.get() {
+            Some(error @ Error { kind: Kind::Throttled(pause), .. }) => {
+                store.pace_plan(&plan.id, ms_after(*pause), Some(error)).await?;
+            }
+            Some(error) => return Err(error.clone()),
+            None => {}
         }
     }
     Ok(())
@@ -58,6 +66,8 @@ struct Cancelling<'a> {
     access: &'a Access,
     plan: &'a StoredPlan,
     item: Item,
+    /// After it no request is begun. Those under way end, so that their outcome is recorded.
+    first_error: &'a OnceLock<Error>,
 }
 
 impl Cancelling<'_> {
@@ -88,8 +98,10 @@ impl Cancelling<'_> {
     }
 
     async fn send(&self, key: AttemptKey) -> Result<()> {
-        let Self { context: context @ Context { store, source, settings, .. }, access, plan, item } = self;
-        let is_wanted = async || store.plan(&plan.id).await.map(|plan| plan.filter(is_running));
+        let Self { context: context @ Context { store, source, settings, .. }, access, plan, item, first_error } = self;
+        let is_wanted = async || {
+            store.plan(&plan.id).await.map(|plan| plan.filter(|plan| is_running(plan) && first_error.get().is_none()))
+        };
         if is_wanted().await?.is_none() {
             return Ok(());
         }
