@@ -3,10 +3,10 @@
 use flowdesk_shared::decisions::ActivityKind;
 
 use crate::automation::alerts;
-use crate::automation::history::queries::HistoryStore;
+use crate::automation::history::queries::{Erasure, HistoryStore};
 use crate::automation::records::activity::{BY_OPERATOR, NewActivity};
 use crate::platform::store::Store;
-use crate::support::error::{Result, refuse};
+use crate::support::error::Result;
 use crate::support::text::counted;
 use crate::support::words::{has_addresses, search_words, words};
 
@@ -25,9 +25,6 @@ pub struct Erased {
 /// In every source that the database has, whichever this server reads.
 pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Erased> {
     let searched = search_words(search)?;
-    if searched.is_empty() {
-        refuse!("--search needs a word, such as a name or a mail address.");
-    }
     let has_words = |text: &str| {
         let own = words([text]);
         searched.iter().all(|word| own.contains(word)) && has_addresses([text], search)
@@ -43,12 +40,14 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     for source in sources {
         ids.extend(source.ids_to_erase(search).await?);
     }
-    // Alerts go first, since nothing leads to them once their runs are erased.
+    let mut found = Vec::new();
     for source in sources {
-        let found = source.erase_runs(&ids, true).await?;
-        erased.runs.extend(found.runs.into_iter().map(|(_, name, count)| (name, count)));
-        erased.unread += found.unread;
+        let Erasure { flows, unread } = source.runs_to_erase(&ids).await?;
+        erased.runs.extend(flows.iter().map(|(_, name, runs)| (name.clone(), runs.len())));
+        erased.unread += unread;
+        found.extend(flows.into_iter().map(|(flow, _, runs)| (source, flow, runs)));
     }
+    // Alerts go first, since nothing leads to them once their runs are erased.
     let flows = Vec::from_iter(erased.runs.iter().map(|(name, _)| &**name));
     erased.alerts = alerts::erase(store, sources, &flows, has_words, is_dry_run).await?;
     if is_dry_run {
@@ -56,11 +55,10 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     }
     history.erase_notes(&notes).await?;
     history.erase_searches(|text| words([text]).iter().any(|word| searched.contains(word))).await?;
-    for source in sources {
-        for (flow, _, count) in source.erase_runs(&ids, false).await?.runs {
-            let entry = NewActivity::new(flow, ActivityKind::Erased, BY_OPERATOR);
-            store.add_activity(NewActivity { note: Some(counted(count, "run")), ..entry }).await?;
-        }
+    for (source, flow, runs) in found {
+        source.erase_runs(&flow, &runs).await?;
+        let entry = NewActivity::new(flow, ActivityKind::Erased, BY_OPERATOR);
+        store.add_activity(NewActivity { note: Some(counted(runs.len(), "run")), ..entry }).await?;
     }
     history.wipe_log().await.map(|()| erased)
 }

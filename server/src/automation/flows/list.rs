@@ -76,20 +76,20 @@ pub async fn list(sources: &[Context], caller: &Caller, args: ListFlowsArgs) -> 
     let limit = size::limit(args.limit, MAX_ITEMS, 1000)?;
     let first: usize = cursor::decode("flows", args.cursor.as_deref())?.unwrap_or(0);
     let access = &Access::new(caller);
-    let lists: Vec<_> = sources.iter().map(|it| own_flows(it, access, &args)).collect();
+    let read = async |it: &Context| Ok((it.source.kind(), own_flows(it, access, &args).await?));
+    let lists: Vec<_> = sources.iter().map(read).collect();
     let (lists, incomplete) = answered(sources.iter().map(|it| it.source.kind()).zip(join_all(lists).await))?;
     let (mut all, mut teams) = (FlowList { incomplete, ..FlowList::default() }, Vec::new());
-    for (list, own_teams) in lists {
-        all.flows.extend(list.flows);
+    let (mut recorded, mut classic) = (Vec::new(), Vec::new());
+    for (source, (list, own_teams)) in lists {
+        (if source.only_records() { &mut recorded } else { &mut classic }).extend(list.flows);
         all.connections.extend(list.connections.into_iter().filter(|_| first == 0));
         all.incomplete.extend(list.incomplete);
         teams.extend(own_teams);
     }
     team::check_is_among(args.team.as_deref().filter(|_| all.incomplete.is_empty()), &team::distinct(&teams))?;
-    let is_recorded = |flow: &Flow| flow.cannot_switch && flow.workflow_id.as_ref() == Some(&flow.id);
-    let (recorded, classic): (Vec<_>, Vec<_>) = all.flows.into_iter().partition(is_recorded);
     let twins = Twins::among(classic.iter().map(|flow| (flow, ())));
-    let recorded = Vec::from_iter(recorded.into_iter().filter(|flow| twins.of(flow).is_none()));
+    recorded.retain(|flow| twins.of(flow).is_none());
     let shown = |flow| Flow { modified: None, workflow_id: None, organisation: None, ..flow };
     all.flows = classic.into_iter().chain(recorded).map(shown).collect();
     let count = all.flows.len();

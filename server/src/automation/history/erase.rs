@@ -33,7 +33,7 @@ impl HistoryStore {
         Ok(chains.flat_map(|linked| linked.runs).map(|stored| stored.run.id).collect())
     }
 
-    pub async fn erase_runs(&self, ids: &[String], is_dry_run: bool) -> Result<Erasure> {
+    pub async fn runs_to_erase(&self, ids: &[String]) -> Result<Erasure> {
         let flows = self.flow_settings().await?;
         let all = ReadableFlows(flows.iter().map(|flow| flow.number).collect());
         let selection = RunSelection { flows: all.clone(), period: 0..END_OF_TIME, status: None };
@@ -42,12 +42,16 @@ impl HistoryStore {
             let Linked { runs, .. } = by_flow.remove(&settings.number).unwrap_or_default();
             let flow = &settings.flow;
             let key = FlowKey::new(self.source_name(), &flow.environment, &flow.id);
-            for batch in runs.chunks(BATCH).filter(|_| !is_dry_run) {
-                self.erase(&key, batch).await?;
-            }
-            erasure.runs.extend((!runs.is_empty()).then(|| (key, flow.name.clone(), runs.len())));
+            erasure.flows.extend((!runs.is_empty()).then(|| (key, flow.name.clone(), runs)));
         }
         Ok(Erasure { unread: self.count_without_fields(&selection, i64::MAX).await?, ..erasure })
+    }
+
+    pub async fn erase_runs(&self, flow: &FlowKey, runs: &[StoredRun]) -> Result<()> {
+        for batch in runs.chunks(BATCH) {
+            self.erase(flow, batch).await?;
+        }
+        Ok(())
     }
 }
 

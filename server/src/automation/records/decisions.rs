@@ -149,7 +149,8 @@ impl Store {
     async fn with_twins(&self, targets: &[Target]) -> Result<Vec<Target>> {
         let mut all = targets.to_vec();
         let given: HashSet<_> = targets.iter().map(|it| (&it.flow, it.kind, &it.id)).collect();
-        for targets in targets.chunk_by(|a, b| a.flow == b.flow) {
+        let of_runs = Vec::from_iter(targets.iter().filter(|target| TargetKind::OF_RUNS.contains(&target.kind)));
+        for targets in of_runs.chunk_by(|a, b| a.flow == b.flow) {
             let twin = query(
                 "SELECT t.environment_key, t.flow_key FROM history_flows f JOIN history_flows t ON t.number = f.twin
                  WHERE f.source = $1 AND f.environment_key = $2 AND f.flow_key = $3",
@@ -158,10 +159,10 @@ impl Store {
             let Some((environment, id)) = twin else { continue };
             let source = if targets[0].flow.source == "dataverse" { "power-automate" } else { "dataverse" };
             let flow = FlowKey::new(source, &environment, &id);
-            let is_missing = |target: &&Target| {
-                TargetKind::OF_RUNS.contains(&target.kind) && !given.contains(&(&flow, target.kind, &target.id))
-            };
-            all.extend(targets.iter().filter(is_missing).map(|it| Target { flow: flow.clone(), ..it.clone() }));
+            let is_missing = |target: &&Target| !given.contains(&(&flow, target.kind, &target.id));
+            all.extend(
+                targets.iter().copied().filter(is_missing).map(|it| Target { flow: flow.clone(), ..it.clone() }),
+            );
         }
         Ok(all)
     }

@@ -18,8 +18,8 @@ const WITH_NOTES: [&str; 2] = ["decisions", "activity"];
 /// What `flowdesk erase` has found in one source.
 #[derive(Default)]
 pub struct Erasure {
-    /// How many in each flow, with its name.
-    pub runs: Vec<(FlowKey, String, usize)>,
+    /// Each with its name and its runs.
+    pub flows: Vec<(FlowKey, String, Vec<StoredRun>)>,
     /// Runs whose fields have yet to be read, and so were not searched.
     pub unread: i64,
 }
