@@ -9,7 +9,7 @@ import { startIssuer } from "../fakes/issuer/index.ts";
 import { newDatabase } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
-import { every, findings, hasTold, vault } from "../support/dataverse.ts";
+import { every, findings, hasTold, told, vault } from "../support/dataverse.ts";
 import { databaseFiles, eager, ids, inDatabase, onDemand } from "../support/history.ts";
 import { makePlan } from "../support/plans.ts";
 import { tempDir } from "../support/scope.ts";
@@ -181,4 +181,26 @@ test("doctor names each missing privilege, and a lost one raises an alert", asyn
   await hasRead(await startServer(t, { using: [dataverse, receiver.forAlerts], args: eager }));
   dataverse.lacking.add("prvReadflowrun");
   await hasTold(receiver, "unread opened");
+});
+
+test("among hundreds of flows, one that runs away is found and alerted once, and a page has its own counts", async (t) => {
+  const [dataverse, receiver, database] = [await startDataverse(t), await startReceiver(t), await newDatabase(t)];
+  const flows = times(510, (index) => dataverse.addFlow(`Sync ${index}`));
+  for (const flow of flows.slice(-2)) times(10 * 24, (hour) => dataverse.addRun(flow, 200 + hour * 60));
+  times(150, () => dataverse.addRun(flows[509], 130));
+  dataverse.addFailure(flows[508], 100);
+  const start = () => startServer(t, { using: [dataverse, database, receiver.forAlerts], args: eager });
+  const first = await start();
+  await hasTold(receiver, "runaway opened");
+  await first.program.stop();
+
+  const health = await (await start()).loaded("flow_health");
+  assert.deepEqual(findings(health), ["runaway Sync 509"]);
+  assert.partialDeepStrictEqual(health.totals, { flows: 510, runs: 2 * 21 + 151, failed: 1 });
+  assert.partialDeepStrictEqual(health.flows[0], {
+    name: "Sync 508",
+    runs: 22,
+    timeline: `${"o".repeat(21)}.x.`,
+  });
+  assert.deepEqual(told(receiver), ["runaway opened"]);
 });

@@ -64,6 +64,7 @@ on_both_engines!(
     no_two_plans_get_the_same_turn,
     a_run_is_stored_once_and_never_goes_back_to_running,
     counts_and_durations_are_those_of_the_period,
+    a_long_list_of_flows_takes_in_no_other,
     a_common_beginning_is_found_and_pruning_leaves_no_term,
     a_visit_is_leased_to_one_replica
 );

@@ -1,6 +1,5 @@
 //! All that the features of one source work with. It is built once, and is cheap to clone.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,13 +7,13 @@ use flowdesk_shared::runs::RunList;
 use flowdesk_shared::steps::Waiting;
 use tokio::time::Instant;
 
-use crate::automation::history::queries::{DayDurations, FlowNumber, RunNumber};
-use crate::automation::history::{self, Connections, Directory, History, ListedRuns, LiveRuns};
+use crate::automation::history::queries::RunNumber;
+use crate::automation::history::{self, Connections, Directory, History, Judgements, ListedRuns, LiveRuns};
 use crate::automation::inspect::diagnosis::Diagnoses;
 use crate::automation::inspect::family::Families;
 use crate::automation::inspect::run_data::{Contents, Definitions, RunData};
 use crate::automation::sources::{RunSource, only_recorded};
-use crate::platform::cache::{Cache, HOUR, cache};
+use crate::platform::cache::{Cache, cache};
 use crate::platform::jobs::Jobs;
 use crate::platform::store::Store;
 use crate::support::error::Result;
@@ -25,8 +24,6 @@ const PAGES_KEPT: u64 = 100;
 
 /// The user, the arguments, and this server's last write.
 type PageKey = (Arc<str>, String, Option<Instant>);
-
-type Counted<T> = (Range<i64>, Arc<[T]>);
 
 #[derive(Clone, Copy)]
 pub struct PlanSettings {
@@ -53,9 +50,7 @@ pub struct Context {
     pub families: Arc<Families>,
     pub run_data: Arc<RunData>,
     pub pages: Cache<PageKey, Arc<RunList>>,
-    /// A flow's runs by hour and their durations by day, each with the period that was counted.
-    pub hours: Cache<FlowNumber, Counted<(i64, i64)>>,
-    pub durations: Cache<FlowNumber, Counted<DayDurations>>,
+    pub judgements: Arc<Judgements>,
     /// The step at which an old run stands.
     pub waiting: Cache<RunNumber, Option<Waiting>>,
 }
@@ -83,8 +78,7 @@ impl Context {
             connections: Arc::new(Connections::new(&source, jobs, listing_interval)),
             run_data: Arc::new(RunData::new(&source, &definitions, &contents)),
             pages: cache(PAGES_KEPT, PAGE_LIFETIME),
-            hours: cache(10_000, 24 * HOUR),
-            durations: cache(10_000, 24 * HOUR),
+            judgements: Arc::new(Judgements::new(jobs, &keeping)),
             waiting: cache(10_000, listing_interval),
             store: store.clone(),
             jobs: jobs.clone(),

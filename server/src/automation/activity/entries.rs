@@ -50,7 +50,7 @@ pub async fn readable<'a>(
     };
     let reads: Vec<_> = sources.iter().map(|it| read(&it.history)).collect();
     let (read, down) = answered(sources.iter().map(|it| it.source.kind()).zip(join_all(reads).await))?;
-    let joined = Scope::joined(&Vec::from_iter(read.iter().map(|(_, scope)| scope)), down);
+    let joined = Scope::joined(&Vec::from_iter(read.iter().map(|(_, scope)| scope)), down).into_owned();
     Ok((read, joined))
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use flowdesk_shared::runs::Advice;
+use flowdesk_shared::runs::{Advice, Phase};
 
 use super::codes;
 use super::watch::AlertWatch;
@@ -47,12 +47,9 @@ impl AlertWatch {
         let mut by_flow = BTreeMap::<_, Vec<_>>::new();
         open.iter().for_each(|run| by_flow.entry(run.flow).or_default().push(run.number));
         let flows = scope.readable_flows().among(by_flow.keys().copied());
-        let (latest_by_flow, quieted) = tokio::try_join!(store.latest_runs(&flows), store.quieted(&flows))?;
-        let works_again = |flow: &FlowNumber| {
-            latest_by_flow
-                .get(flow)
-                .is_some_and(|latest_runs| latest_runs.last_triggered_success > Some(by_flow[flow][0]))
-        };
+        let (successes, quieted) =
+            tokio::try_join!(store.last_triggered(&flows, &[Phase::Succeeded]), store.quieted(&flows))?;
+        let works_again = |flow: &FlowNumber| successes.get(flow).is_some_and(|last| *last > by_flow[flow][0]);
         let is_muted = |flow: &FlowNumber| {
             in_maintenance.contains(flow)
                 || quieted.iter().any(|(number, it)| {

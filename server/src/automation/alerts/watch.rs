@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use flowdesk_shared::answer::Part;
-use flowdesk_shared::findings::{Finding, FindingKind};
+use flowdesk_shared::findings::Finding;
+use flowdesk_shared::findings::FindingKind::{ApprovalExpiring, ConnectionBroken, Quiet, Runaway, Slower};
 use flowdesk_shared::problem::Code;
 
 use super::Observation;
@@ -147,8 +148,9 @@ impl AlertWatch {
         Ok(match (incident.finding.map(|kind| kind.0), round.troubles.get(&incident.trouble), &round.overview.scope) {
             (Some(_), Some(seen), _) => Some(seen.clone()),
             (_, _, None) => None,
-            (Some(FindingKind::ConnectionBroken), ..) if round.overview.unread.contains(&Part::Connections) => None,
-            (Some(FindingKind::ApprovalExpiring), ..) if round.overview.unread.contains(&Part::Waiting) => None,
+            (Some(ConnectionBroken), ..) if round.overview.unread.contains(&Part::Connections) => None,
+            (Some(ApprovalExpiring), ..) if round.overview.unread.contains(&Part::Waiting) => None,
+            (Some(Quiet | Runaway | Slower), ..) if round.overview.unread.contains(&Part::Findings) => None,
             (Some(_), None, Some(scope)) => {
                 let is_unknown = incident.summary()?.is_some_and(|said| findings::is_out_of_sight(scope, &said));
                 (!is_unknown).then(|| Observation { is_over: true, ..Observation::default() })

@@ -5,9 +5,10 @@ use flowdesk_shared::runs::Status;
 use flowdesk_shared::steps::Waiting;
 use futures_util::future::try_join_all;
 
+use super::latest::LatestRuns;
 use super::rules::found;
 use crate::automation::Context;
-use crate::automation::history::queries::{KnownFlow, LatestRuns, RunSelection, StoredRun};
+use crate::automation::history::queries::{KnownFlow, RunSelection, StoredRun};
 use crate::automation::history::{Scope, flow_ref};
 use crate::automation::sources::Access;
 use crate::support::error::{Error, Kind, Result};
@@ -31,10 +32,10 @@ pub async fn expiring(
         return Ok(None);
     };
     let (store, old_before) = (&context.history.store, now_ms() - limit + WARNING_MS.min(limit / 2));
-    if latest_runs.oldest_running.is_none_or(|oldest| oldest.started() >= old_before) {
+    if latest_runs.under_way.is_none_or(|runs| runs.oldest.started() >= old_before) {
         return Ok(None);
     }
-    let flows = scope.readable_flows().among([flow.number]);
+    let flows = scope.readable_one(flow.number);
     let old = RunSelection { flows, period: 0..old_before, status: Some(Status::Running) };
     let runs = store.runs_numbered(&old.flows, &store.oldest(&old, RUNS_LOOKED_AT).await?).await?;
     let reads: Vec<_> = runs.iter().map(|run| waiting(context, access, flow, run)).collect();

@@ -2,6 +2,7 @@
 //! approvals, and flows that do not behave as usual.
 
 mod approvals;
+mod latest;
 mod reading;
 mod rules;
 mod service;

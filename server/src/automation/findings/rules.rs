@@ -3,8 +3,8 @@
 use flowdesk_shared::findings::{Finding, FindingKind};
 use flowdesk_shared::source::Source;
 
-use crate::automation::history::queries::RunNumber;
-use crate::automation::history::queries::{KnownFlow, LatestRuns, Setback};
+use super::latest::LatestRuns;
+use crate::automation::history::queries::{KnownFlow, RunNumber, Setback};
 use crate::automation::history::{Settings, missed_run};
 use crate::automation::sources::ListedConnection;
 use crate::support::time::{DAY_MS, MINUTE_MS, from_ms, now_ms};

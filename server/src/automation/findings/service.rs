@@ -8,11 +8,12 @@ use flowdesk_shared::runs::Advice;
 use flowdesk_shared::runs::Status;
 use futures_util::future::join_all;
 
+use super::latest::{self, LatestRuns};
 use super::{approvals, reading, rules, unusual, wording};
 use crate::automation::Context;
 use crate::automation::history::ConnectionList;
 use crate::automation::history::queries::RunSelection;
-use crate::automation::history::queries::{FlowNumber, KnownFlow, LatestRuns};
+use crate::automation::history::queries::{FlowNumber, KnownFlow, UnderWay};
 use crate::automation::history::{Remembered, Scope, flow_ref};
 use crate::automation::inspect::diagnosis::short_hash;
 use crate::automation::records::decisions::{Decided, TargetKind};
@@ -30,15 +31,16 @@ pub fn kind_name(kind: FindingKind) -> String {
     serde_json::json!(kind).as_str().unwrap_or_default().into()
 }
 
-/// An omission stands for connections or approvals that could not be read.
+/// An omission stands for connections or approvals that could not be read, or for flows that are yet to be judged.
 pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Result<(Vec<Finding>, Vec<Omission>)> {
     let (broken, mut omissions) = connection_lists(context, access, scope).await;
     let listed: Vec<_> = scope.flows().iter().filter(|flow| !flow.is_deleted).collect();
     let shared = listed.iter().filter(|flow| scope.shares_decisions(flow, &access.caller));
-    let (numbers, readable) = (Vec::from_iter(shared.map(|flow| flow.number)), scope.readable_flows());
-    let store = &context.history.store;
-    let (latest_by_flow, quieted, mut unusual) =
-        tokio::try_join!(store.latest_runs(&readable), store.quieted(&numbers), unusual::in_scope(context, scope))?;
+    let (store, numbers) = (&context.history.store, Vec::from_iter(shared.map(|flow| flow.number)));
+    let (latest_by_flow, quieted, (mut unusual, unjudged)) =
+        tokio::try_join!(latest::in_scope(store, scope), store.quieted(&numbers), unusual::in_scope(context, scope))?;
+    let quieted: HashMap<_, _> = quieted.chunk_by(|a, b| a.0 == b.0).map(|of_flow| (of_flow[0].0, of_flow)).collect();
+    omissions.extend(unjudged);
     let (mut all, mut blaming) =
         (reading::in_scope(context, scope).await?, blaming_connections(context, scope, &latest_by_flow).await?);
     for flow in listed {
@@ -65,7 +67,7 @@ pub async fn in_scope(context: &Context, access: &Access, scope: &Scope) -> Resu
         findings.extend(unusual.remove(&flow.number).into_iter().flatten());
         let kinds = Vec::from_iter(findings.iter().map(|finding| finding.kind));
         findings.retain(|finding| !rules::explanations(finding.kind).iter().any(|kind| kinds.contains(kind)));
-        let decided = || quieted.iter().filter(|(number, _)| *number == flow.number).map(|(_, decided)| decided);
+        let decided = || quieted.get(&flow.number).into_iter().copied().flatten().map(|(_, decided)| decided);
         all.extend(findings.into_iter().map(|finding| with_decision(complete(context, flow, finding), decided())));
     }
     Ok((all, omissions))
@@ -115,10 +117,8 @@ async fn silent(
 ) -> Result<Option<Finding>> {
     let found = |blocked_until| rules::silent(flow, latest_runs, blocked_until, &context.history.settings);
     Ok(match (found(None), flow.setup.as_ref().and_then(|setup| setup.max_runs)) {
-        (Some(_), Some(most)) if latest_runs.running >= most => found(Some(now_ms())),
-        (Some(_), Some(_)) => {
-            found(context.history.store.last_end(&scope.readable_flows().among([flow.number])).await?)
-        }
+        (Some(_), Some(most)) if latest_runs.under_way.is_some_and(|runs| runs.count >= most) => found(Some(now_ms())),
+        (Some(_), Some(_)) => found(context.history.store.last_end(&scope.readable_one(flow.number)).await?),
         (finding, _) => finding,
     })
 }
@@ -129,13 +129,13 @@ async fn stuck_runs(
     flow: &KnownFlow,
     latest_runs: &LatestRuns,
 ) -> Result<Option<Finding>> {
-    let Some((oldest, seen_at)) = latest_runs.oldest_running.zip(flow.read_periods.seen_until()) else {
+    let Some((UnderWay { oldest, .. }, seen_at)) = latest_runs.under_way.zip(flow.read_periods.seen_until()) else {
         return Ok(None);
     };
     if seen_at - oldest.started() < rules::STUCK_AFTER_MS {
         return Ok(None);
     }
-    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow.number]));
+    let (store, flows) = (&context.history.store, scope.readable_one(flow.number));
     let Some(longest) = rules::stuck_after(&store.recent_durations(&flows).await?) else { return Ok(None) };
     let stuck = RunSelection { flows, period: 0..seen_at - longest, status: Some(Status::Running) };
     let count @ 1.. = store.count(&stuck).await? as u32 else { return Ok(None) };
@@ -167,7 +167,7 @@ async fn inferred_connection(
     else {
         return Ok(None);
     };
-    let (store, flows) = (&context.history.store, scope.readable_flows().among([flow_number]));
+    let (store, flows) = (&context.history.store, scope.readable_one(flow_number));
     Ok(Some(Finding {
         run_id: Some(run.id),
         detail: Some(Failure { code: cause.code, message: cause.message }.line()),

@@ -3,6 +3,7 @@
 mod causes;
 mod mutings;
 mod page;
+mod rows;
 mod service;
 mod tally;
 pub mod teams;

@@ -1,28 +1,25 @@
 //! Flows' tallies as an answer.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
-use flowdesk_shared::health::{EnvironmentHealth, FlowHealth, Health, Muting, Timeline, Totals};
+use flowdesk_shared::health::{EnvironmentHealth, Health, Muting, Totals};
 use flowdesk_shared::plans::{Plan, SkipReason, Skipped};
 use flowdesk_shared::problem::Code;
-use flowdesk_shared::runs::ALL_ENVIRONMENTS;
-use flowdesk_shared::status::FlowState;
-use serde::{Deserialize, Serialize};
 
 use super::causes::Causes;
+use super::rows::Rows;
 use super::tally::{Sums, Tally, sums};
 use crate::automation::history::{Scope, flow_ref};
 use crate::automation::recovery::skips;
 use crate::support::error::Error;
 use crate::support::omission::{OmissionBuilder, few};
+use crate::support::size;
 use crate::support::text::counted;
 use crate::support::time::{from_ms, now};
-use crate::support::{cursor, size};
 
-pub const LIST: &str = "health";
 const ENVIRONMENTS_SHOWN: usize = 5;
 const CAUSES_BYTES: usize = 4_400;
 const FINDINGS_BYTES: usize = 3_900;
@@ -40,21 +37,16 @@ pub struct Planned {
     /// The first few of `count`.
     pub plans: Vec<Plan>,
     pub count: usize,
-    pub unsent: HashSet<String>,
 }
 
-/// How many flows earlier pages have shown: of those that cannot run, and of the others.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Shown(usize, usize);
-
-/// Fills in a `health` that so far has only its scope, its period, `mine` and all its findings.
+/// Fills in a `health` that so far has only its scope, its period, its timeline, `mine`, `runs` and all its findings.
 pub fn page(
     mut health: Health,
     scope: &Scope,
     tallies: &[Tally],
     mut causes: Causes,
     planned: Planned,
-    shown: Shown,
+    rows: Rows,
     extra_room: usize,
 ) -> Health {
     let mut omissions = scope.omissions();
@@ -64,7 +56,7 @@ pub fn page(
     omissions.extend(fit_findings(&mut health.findings, FINDINGS_BYTES + extra_room));
     omissions.extend(fit_mutings(&mut health.mutings, MUTINGS_BYTES + extra_room));
     omissions.append(&mut causes.omissions);
-    let Planned { mut plans, count, error, .. } = planned;
+    let Planned { mut plans, count, error } = planned;
     omissions.extend(error.map(|error| OmissionBuilder::new(Part::Plans, "Active plans").after(&error)));
     plans.sort_by_key(|plan| Reverse(plan.created_at));
     plans.truncate(size::fitting(
@@ -77,12 +69,12 @@ pub fn page(
     }
     health.totals = Totals {
         mine: health.totals.mine,
+        runs: health.totals.runs,
         retryable: causes.retryable.values().sum(),
         retryable_in_plans: causes.retryable_in_plans,
         ..totals(scope, tallies)
     };
     health.open_since = tallies.iter().flat_map(Tally::open).map(|each| from_ms(each.group.first_at)).min();
-    (health.timeline.succeeded, health.timeline.failed) = timeline(tallies);
     health.left_out = left_out(tallies);
     health.active_plans = plans;
     health.incomplete = few(omissions.clone());
@@ -91,8 +83,7 @@ pub fn page(
         causes.fitting(size::room_beside(&health).saturating_sub(FLOWS_BYTES).min(CAUSES_BYTES) + extra_room);
     omissions.extend(rarer);
     (health.causes, health.incomplete) = (groups, few(omissions));
-    let rows = tallies.iter().map(|tally| row(tally, health.environment == ALL_ENVIRONMENTS)).collect();
-    (health.flows, health.next_cursor) = flows_page(rows, shown, size::room_beside(&health) + extra_room);
+    (health.flows, health.next_cursor) = rows.fitting(size::room_beside(&health) + extra_room);
     health
 }
 
@@ -149,7 +140,6 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
         open: sums(tallies.iter().flat_map(Tally::open)).count,
         running: tallies.iter().map(|tally| tally.running).sum(),
         flows: (tallies.len() + scope.flows().iter().filter(|flow| !flow.may_read()).count()) as u32,
-        runs: tallies.iter().map(|tally| tally.runs).sum(),
         failed: tallies.iter().map(|tally| tally.backlog.failed).sum(),
         unrecovered: sums(tallies.iter().flat_map(Tally::in_period)).count,
         handled: tallies.iter().map(|tally| tally.backlog.handled).sum(),
@@ -159,43 +149,14 @@ fn totals(scope: &Scope, tallies: &[Tally]) -> Totals {
     }
 }
 
-fn timeline(tallies: &[Tally]) -> (Vec<u32>, Vec<u32>) {
-    let sum = |of: fn(&Timeline) -> &[u32]| {
-        let length = tallies.iter().map(|tally| of(&tally.timeline).len()).max().unwrap_or(0);
-        (0..length).map(|slice| tallies.iter().filter_map(|tally| of(&tally.timeline).get(slice)).sum()).collect()
-    };
-    (sum(|timeline| &timeline.succeeded), sum(|timeline| &timeline.failed))
-}
-
 fn left_out(tallies: &[Tally]) -> Vec<Skipped> {
-    let flows: Vec<_> = tallies.iter().map(|tally| flow_ref(tally.flow)).collect();
-    let groups = tallies.iter().zip(&flows).flat_map(|(tally, flow)| {
+    let failed = || tallies.iter().filter(|tally| tally.backlog.handled > 0 || !tally.backlog.unrecovered.is_empty());
+    let flows: Vec<_> = failed().map(|tally| flow_ref(tally.flow)).collect();
+    let groups = failed().zip(&flows).flat_map(|(tally, flow)| {
         let handled = Some((SkipReason::Handled, &**flow, tally.backlog.handled)).filter(|(.., count)| *count > 0);
         tally.counted().filter_map(|each| Some((each.skip?, &**flow, each.group.count as u32))).chain(handled)
     });
     skips::summary(groups)
-}
-
-/// A flow that cannot run has no failures to rank it by, so such flows get their places first.
-fn flows_page(mut rows: Vec<FlowHealth>, shown: Shown, room: usize) -> (Vec<FlowHealth>, Option<String>) {
-    let cannot_run = |flow: &FlowHealth| flow.state == FlowState::Suspended || flow.trigger_error.is_some();
-    let rank = |flow: &FlowHealth| {
-        let trouble =
-            (flow.open.max(flow.unrecovered), cannot_run(flow), flow.failed, flow.state != FlowState::Started);
-        (Reverse(trouble), flow.name.to_lowercase(), flow.id.clone(), flow.environment.clone())
-    };
-    rows.sort_by_cached_key(rank);
-    let (broken, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(cannot_run);
-    let mut page: Vec<_> = broken.into_iter().skip(shown.0).chain(others.into_iter().skip(shown.1)).collect();
-    let left = page.len();
-    page.truncate(size::MAX_ITEMS);
-    page.truncate(size::fitting(&page, room));
-    page.sort_by_cached_key(rank);
-    let broken = page.iter().filter(|flow| cannot_run(flow)).count();
-    let next = (page.len() < left).then(|| {
-        cursor::encode(LIST, Shown(shown.0.saturating_add(broken), shown.1.saturating_add(page.len() - broken)))
-    });
-    (page, next)
 }
 
 fn unchecked_triggers(tallies: &[Tally]) -> Vec<Omission> {
@@ -223,26 +184,4 @@ fn unchecked_triggers(tallies: &[Tally]) -> Vec<Omission> {
         omissions.push(OmissionBuilder::new(Part::Triggers, what).count(loading).loading());
     }
     omissions
-}
-
-fn row(tally: &Tally, names_environment: bool) -> FlowHealth {
-    let known = tally.flow;
-    FlowHealth {
-        id: known.flow.id.clone(),
-        name: known.flow.name.clone(),
-        environment: names_environment.then(|| known.environment.clone()),
-        state: known.flow.state.clone(),
-        suspension_reason: known.flow.suspension_reason.clone(),
-        cannot_switch: known.flow.cannot_switch,
-        stateless: known.flow.stateless,
-        open: sums(tally.open()).count,
-        running: tally.running,
-        runs: tally.runs,
-        failed: tally.backlog.failed,
-        unrecovered: sums(tally.in_period()).count,
-        resubmittable: sums(tally.shown()).resubmittable,
-        last_success: tally.last_success,
-        trigger_error: known.trigger.clone().filter(|_| known.is_on()).and_then(|check| check.failure.ok()?),
-        timeline: tally.strip(),
-    }
 }

@@ -1,5 +1,6 @@
 //! Has the history read what health lacks, the most useful first: all flows' runs, and then triggers and causes.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -14,11 +15,12 @@ use jiff::Timestamp;
 use super::causes::Causes;
 use super::mutings;
 use super::page::{self, Planned};
-use super::tally::{Tally, sums, tallies};
+use super::rows::{self, Rows};
+use super::tally::{Counted, Tally, sums};
 use super::teams;
 use crate::automation::Context;
 use crate::automation::findings;
-use crate::automation::history::queries::{END_OF_TIME, ReadableChildren, Slices};
+use crate::automation::history::queries::{Counts, END_OF_TIME, ReadableChildren, Slices};
 use crate::automation::history::{Need, Scope, flow_ref};
 use crate::automation::recovery::Assignee;
 use crate::automation::recovery::plans::Plans;
@@ -49,16 +51,19 @@ struct Part<'a> {
 
 pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: HealthArgs) -> Result<Health> {
     let access = &Access::new(caller);
-    let shown = cursor::decode(page::LIST, args.cursor.as_deref())?.unwrap_or_default();
+    let shown = cursor::decode(rows::LIST, args.cursor.as_deref())?.unwrap_or_default();
     let (since, until) = read_period(&args)?;
     let period = since.as_millisecond()..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
     let before = teams::period_before(&args, &period);
-    let reads: Vec<_> = sources.iter().map(|it| read_part(it, access, &args, &period, before.as_ref())).collect();
-    let (parts, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(reads).await))?;
+    let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
+    let unsent = plans.reports.unsent(access).await?;
+    let reads: Vec<_> =
+        sources.iter().map(|it| read_part(it, access, &args, &slices, before.as_ref(), &unsent)).collect();
+    let (read, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(reads).await))?;
+    let (parts, counted): (Vec<_>, Vec<_>) = read.into_iter().unzip();
     let scope = Scope::joined(&Vec::from_iter(parts.iter().map(|part| &part.scope)), down);
     scope.check_team(args.team.as_deref())?;
     let assignee = args.assignee.as_ref().map(|given| Assignee::read(given, caller));
-    let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
     let mut health = Health {
         environment: scope.environment.clone(),
         environment_name: parts[0].environment_name.clone(),
@@ -70,16 +75,17 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
         backlog: is_backlog(&args),
         as_of: scope.as_of(),
         coverage: scope.whole_from().map(|from| HealthCoverage { from }),
-        timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..Timeline::default() },
+        timeline: Timeline { until: Some(time::from_ms(slices.shown_until)), ..slices.without_runs().timeline },
         ..Health::default()
     };
 
     let (mut all, mut children, planned) = (Vec::new(), ReadableChildren::new(), planned(plans, access, &scope).await);
-    for Part { context, scope, findings, omissions, .. } in &parts {
+    for (Part { context, scope, findings, omissions, .. }, counted) in parts.iter().zip(counted) {
         health.findings.extend(findings.iter().filter(|_| assignee.is_none()).cloned());
         health.mutings.extend(mutings::in_force(&context.history, scope).await?);
         health.incomplete.extend_from_slice(omissions);
-        let mut own = tallies(context, scope, &slices, &planned.unsent, health.backlog).await?;
+        add_counts(&mut health, &counted.counts);
+        let mut own = counted.tallies(scope, health.backlog);
         if let Some(assignee) = &assignee {
             own.iter_mut()
                 .for_each(|tally| tally.backlog.unrecovered.retain(|each| assignee.is(each.assignee.as_deref())));
@@ -108,16 +114,25 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
             environment.name = source.history.environment_name(access, &environment.id).await;
         }
     }
-    Ok(page::page(health, &scope, &all, causes, planned, shown, extra_room))
+    let rows = Rows::read(&history.store, &scope, &all, &slices, shown).await?;
+    Ok(page::page(health, &scope, &all, causes, planned, rows, extra_room))
+}
+
+fn add_counts(Health { totals, timeline, .. }: &mut Health, counts: &Counts) {
+    totals.runs += counts.runs;
+    let sums = timeline.succeeded.iter_mut().chain(&mut timeline.failed);
+    sums.zip(counts.timeline.succeeded.iter().chain(&counts.timeline.failed)).for_each(|(sum, runs)| *sum += runs);
 }
 
 async fn read_part<'a>(
     context: &'a Context,
     access: &Access,
     args: &HealthArgs,
-    period: &Range<i64>,
+    slices: &Slices,
     before: Option<&Range<i64>>,
-) -> Result<Part<'a>> {
+    unsent: &HashSet<String>,
+) -> Result<(Part<'a>, Counted)> {
+    let period = &slices.period;
     let scope = context.history.scope(access, args.environment.as_deref(), args.flow.as_deref()).await?;
     let mut scope = scope.of_team(args.team.as_deref());
     note_unseen_resubmissions(context, &scope).await?;
@@ -129,15 +144,17 @@ async fn read_part<'a>(
         read_failures(context, access, &mut scope, period, explained, &purpose)
     );
     let (older_runs, cause_error) = read?;
-    let ((findings, mut omissions), later_runs) = tokio::try_join!(
-        findings::in_scope(context, access, &scope),
-        read_later_runs(context, access, &scope, period)
-    )?;
-    omissions.extend(older_runs.into_iter().chain(later_runs));
     if let Some(before) = before {
         teams::read_before(&context.history, access, &mut scope, before).await?;
     }
-    Ok(Part { context, scope, environment_name, cause_error, findings, omissions })
+    let count = async {
+        let later_runs = read_later_runs(context, access, &scope, period).await?;
+        Ok((later_runs, Counted::read(context, &scope, slices, unsent).await?))
+    };
+    let ((findings, mut omissions), (later_runs, counted)) =
+        tokio::try_join!(findings::in_scope(context, access, &scope), count)?;
+    omissions.extend(older_runs.into_iter().chain(later_runs));
+    Ok((Part { context, scope, environment_name, cause_error, findings, omissions }, counted))
 }
 
 /// Another replica may have sent them, or this one before a restart. Their flows are then read again.
@@ -195,8 +212,8 @@ async fn read_failures(
 
 async fn planned(plans: &Plans, access: &Access, scope: &Scope) -> Planned {
     let environment = Some(&*scope.environment).filter(|id| *id != ALL_ENVIRONMENTS);
-    match tokio::try_join!(plans.reports.active(access, environment), plans.reports.unsent(access)) {
-        Ok(((plans, count), unsent)) => Planned { plans, count, unsent, error: None },
+    match plans.reports.active(access, environment).await {
+        Ok((plans, count)) => Planned { plans, count, error: None },
         Err(error) => Planned { error: Some(error), ..Planned::default() },
     }
 }

@@ -2,24 +2,26 @@
 
 use std::collections::{HashMap, HashSet};
 
-use flowdesk_shared::health::Timeline;
-use jiff::Timestamp;
-
 use crate::automation::Context;
 use crate::automation::history::Scope;
-use crate::automation::history::queries::{FlowCounts, KnownFlow, Slices};
+use crate::automation::history::queries::{Counts, FlowNumber, KnownFlow, Slices};
 use crate::automation::recovery::{Backlog, Unrecovered, backlogs};
 use crate::support::error::Result;
 
 pub struct Tally<'a> {
     pub flow: &'a KnownFlow,
-    pub runs: u32,
     pub running: u32,
     pub backlog: Backlog,
-    pub last_success: Option<Timestamp>,
-    pub timeline: Timeline,
     /// The answer is about all open failures, and not about those of the period.
     is_of_any_age: bool,
+}
+
+/// What the database has counted of one source.
+pub struct Counted {
+    /// Of all flows together. Counting by flow takes too long for thousands, so that is done for one page.
+    pub counts: Counts,
+    /// For each flow that the answer is about, with the number of its runs that are under way.
+    backlogs: HashMap<FlowNumber, (Backlog, u32)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,34 +45,29 @@ pub fn sums<'a>(failures: impl IntoIterator<Item = &'a Unrecovered>) -> Sums {
     })
 }
 
-/// `unsent` are the ids of the runs that the caller's plans have yet to send.
-pub async fn tallies<'a>(
-    context: &Context,
-    scope: &'a Scope,
-    slices: &Slices,
-    unsent: &HashSet<String>,
-    is_of_any_age: bool,
-) -> Result<Vec<Tally<'a>>> {
-    let flows = scope.readable_flows();
-    let (counts, mut backlogs) = tokio::try_join!(
-        context.history.store.flow_counts(&flows, slices),
-        backlogs(context, scope, &slices.period, unsent)
-    )?;
-    let mut counts: HashMap<_, _> = counts.into_iter().map(|counts| (counts.flow, counts)).collect();
-    let tally = |flow: &'a KnownFlow| {
-        let FlowCounts { timeline, others, running, last_success_ns, .. } = counts.remove(&flow.number)?;
-        Some(Tally {
-            flow,
-            runs: others + timeline.succeeded.iter().chain(&timeline.failed).sum::<u32>(),
-            running: if flow.is_deleted { 0 } else { running },
-            backlog: backlogs.remove(&flow.number)?,
-            last_success: last_success_ns.and_then(|time| Timestamp::from_nanosecond(time.into()).ok()),
-            timeline,
-            is_of_any_age,
-        })
-    };
-    let all = scope.readable().filter_map(tally);
-    Ok(all.filter(|tally| !tally.flow.is_deleted || tally.runs > 0 || flows.len() == 1).collect())
+impl Counted {
+    /// `unsent` are the ids of the runs that the caller's plans have yet to send.
+    pub async fn read(context: &Context, scope: &Scope, slices: &Slices, unsent: &HashSet<String>) -> Result<Self> {
+        let (store, flows) = (&context.history.store, scope.readable_flows());
+        let deleted = scope.readable_where(|flow| flow.is_deleted);
+        let running = scope.readable_where(|flow| flow.has_running && !flow.is_deleted);
+        let (counts, mut backlogs) =
+            tokio::try_join!(store.counts(&flows, slices), backlogs(context, scope, &slices.period, unsent))?;
+        let (of_deleted, under_way) = (store.counts_by_flow(&deleted, slices).await?, store.under_way(&running).await?);
+        for idle in deleted.iter().filter(|flow| !of_deleted.contains_key(flow) && flows.len() > 1) {
+            backlogs.remove(idle);
+        }
+        let running = |flow| under_way.get(&flow).map_or(0, |runs| runs.count as u32);
+        Ok(Self { counts, backlogs: backlogs.into_iter().map(|(flow, it)| (flow, (it, running(flow)))).collect() })
+    }
+
+    pub fn tallies<'a>(mut self, scope: &'a Scope, is_of_any_age: bool) -> Vec<Tally<'a>> {
+        let tally = |flow: &'a KnownFlow| {
+            let (backlog, running) = self.backlogs.remove(&flow.number)?;
+            Some(Tally { flow, running, backlog, is_of_any_age })
+        };
+        scope.readable().filter_map(tally).collect()
+    }
 }
 
 impl Tally<'_> {
@@ -90,16 +87,5 @@ impl Tally<'_> {
     /// Those, and the period's others.
     pub fn counted(&self) -> impl Iterator<Item = &Unrecovered> {
         self.backlog.unrecovered.iter().filter(|each| self.is_of_any_age || each.is_in_period)
-    }
-
-    /// One character for each slice of time.
-    pub fn strip(&self) -> String {
-        let mark = |counts| match counts {
-            (&0, &0) => '.',
-            (_, &0) => 'o',
-            (&0, _) => 'x',
-            _ => 'm',
-        };
-        self.timeline.succeeded.iter().zip(&self.timeline.failed).map(mark).collect()
     }
 }

@@ -12,6 +12,7 @@ mod environments;
 mod erase;
 mod fetch;
 mod fields;
+mod judgements;
 mod keys;
 mod linked;
 mod listed;
@@ -44,6 +45,7 @@ use crate::support::time::{DAY_MS, HOUR_MS, MINUTE_MS};
 
 pub use connections::{ConnectionList, Connections};
 pub use directory::Directory;
+pub use judgements::Judgements;
 pub use linked::{Linked, linked};
 pub use listed::ListedRuns;
 pub use live::LiveRuns;

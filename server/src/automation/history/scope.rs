@@ -1,5 +1,6 @@
 //! The flows that one answer is about, and what is known of them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -47,17 +48,14 @@ pub fn flow_ref(flow: &KnownFlow) -> Arc<FlowRef> {
 
 impl Scope {
     /// Several sources' scopes as one, to count in and to say what is missing. Each reads only through its own.
-    pub fn joined(scopes: &[&Self], missing_sources: Vec<Omission>) -> Self {
-        let mut all = Self { missing_sources, ..scopes[0].clone() };
-        if scopes.len() > 1 || !all.missing_sources.is_empty() {
-            all.list_errors.clear();
-            let named = |scope: &&Self| {
-                Vec::from_iter(
-                    scope.list_errors.iter().map(|error| OmissionBuilder::flows_of(scope.source).after(error)),
-                )
-            };
-            all.missing_sources.extend(scopes.iter().flat_map(named));
+    pub fn joined<'a>(scopes: &[&'a Self], mut missing_sources: Vec<Omission>) -> Cow<'a, Self> {
+        if scopes.len() == 1 && missing_sources.is_empty() {
+            return Cow::Borrowed(scopes[0]);
         }
+        for Self { list_errors, source, .. } in scopes {
+            missing_sources.extend(list_errors.iter().map(|error| OmissionBuilder::flows_of(*source).after(error)));
+        }
+        let mut all = Self { missing_sources, list_errors: Vec::new(), ..scopes[0].clone() };
         for scope in &scopes[1..] {
             all.environments.extend_from_slice(&scope.environments);
             all.flows.extend_from_slice(&scope.flows);
@@ -65,7 +63,7 @@ impl Scope {
             all.teams = team::distinct(all.teams.iter().chain(&scope.teams));
         }
         all.flows.sort_by_key(|flow| flow.number);
-        all
+        Cow::Owned(all)
     }
 
     /// Those that the caller's credential lists, and those that were deleted while it did.
@@ -85,7 +83,16 @@ impl Scope {
 
     /// The readable ones, for a query.
     pub fn readable_flows(&self) -> ReadableFlows {
-        ReadableFlows(self.readable().map(|flow| flow.number).collect())
+        self.readable_where(|_| true)
+    }
+
+    pub fn readable_where(&self, keep: impl Fn(&KnownFlow) -> bool) -> ReadableFlows {
+        ReadableFlows(self.readable().filter(|flow| keep(flow)).map(|flow| flow.number).collect())
+    }
+
+    /// Empty unless that flow is readable.
+    pub fn readable_one(&self, number: FlowNumber) -> ReadableFlows {
+        ReadableFlows(self.flow(number).map(|flow| flow.number).into_iter().collect())
     }
 
     pub fn flow(&self, number: FlowNumber) -> Option<&KnownFlow> {

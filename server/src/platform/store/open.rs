@@ -111,8 +111,11 @@ async fn connect(location: &Location) -> anyhow::Result<AnyPool> {
             (sqlite_url(path, "rwc")?, 4, settings)
         }
         Location::Postgres(url) => {
-            // A replica that freezes in a transaction must not hold its locks for ever.
-            let settings = format!("SET lock_timeout = {patience}; SET idle_in_transaction_session_timeout = 10000");
+            // A replica that freezes in a transaction must not hold its locks for ever. Compiling a query over many
+            // flows takes longer than running it.
+            let settings = format!(
+                "SET lock_timeout = {patience}; SET idle_in_transaction_session_timeout = 10000; SET jit = off"
+            );
             (url.to_string(), 10, settings)
         }
     };

@@ -1,104 +1,92 @@
 //! Flows that run away, have become much slower or are far quieter than usual, each against its own history.
+//!
+//! That takes weeks of runs. So many flows are judged in the background, and a call gets the latest judgements.
 
 mod hours;
+mod judge;
 mod rules;
 #[cfg(test)]
 mod simulation;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::time::Duration;
 
+use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
+use tokio::time::Instant;
 
-use self::hours::Hours;
-use self::rules::{LATEST_RUNS, SLOWER_BY_MS, WEEKS};
+use self::judge::judge;
 use crate::automation::Context;
 use crate::automation::history::Scope;
-use crate::automation::history::queries::{END_OF_TIME, FlowNumber, KnownFlow};
+use crate::automation::history::queries::{FlowNumber, KnownFlow};
 use crate::support::error::Result;
-use crate::support::time::{DAY_MS, HOUR_MS, now_ms};
+use crate::support::omission::OmissionBuilder;
+use crate::support::text::counted;
+use crate::support::time::now_ms;
 
-/// By flow.
-pub async fn in_scope(context: &Context, scope: &Scope) -> Result<HashMap<FlowNumber, Vec<Finding>>> {
-    let (hours, mut all) = (read_hours(context, scope).await?, HashMap::<_, Vec<_>>::new());
-    let mut others = None;
-    for flow in scope.readable() {
-        let Some(own) = hours.get(&flow.number) else { continue };
-        all.entry(flow.number).or_default().extend(rules::runaway(own));
-        if is_watched_for_quiet(flow) && rules::quiet(own, &[]).is_some() {
-            // A holiday shows in the caller's other flows, also where the call is about one.
-            if others.is_none() && !scope.is_whole() {
-                others = Some(read_hours(context, &context.history.widened(scope).await?).await?);
+/// So many flows are judged at once.
+const PORTION: usize = 500;
+/// After so many watch intervals, many flows are judged again.
+const RENEWED_AFTER: i64 = 5;
+/// How long a call waits for flows that have no judgement.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+type Found = HashMap<FlowNumber, Vec<Finding>>;
+
+/// By flow. An omission stands for the flows that are yet to be judged.
+pub async fn in_scope(context: &Context, scope: &Scope) -> Result<(Found, Option<Omission>)> {
+    if scope.flows().len() <= PORTION {
+        return Ok((judge(context, scope, !scope.is_whole()).await?, None));
+    }
+    let (found, unjudged, oldest) = latest(context, scope).await;
+    if unjudged == 0 && oldest > now_ms() - RENEWED_AFTER * context.history.settings.beat_ms() {
+        return Ok((found, None));
+    }
+    let work = judge_all(context.clone(), portions(scope).collect());
+    let progress = context.judgements.work.join_unfinished(scope.viewer().into(), work).await;
+    if unjudged == 0 {
+        return Ok((found, None));
+    }
+    progress.wait(Instant::now() + PATIENCE, |()| false).await;
+    progress.deliver(|()| ())?;
+    let (found, unjudged, _) = latest(context, scope).await;
+    let missing = OmissionBuilder::new(Part::Findings, format!("Unusual runs of {}", counted(unjudged, "flow")));
+    Ok((found, (unjudged > 0).then(|| missing.loading())))
+}
+
+/// Also how many flows have no judgement, and the time of the oldest that there is.
+async fn latest(context: &Context, scope: &Scope) -> (Found, usize, i64) {
+    let (mut found, mut unjudged, mut oldest) = (Found::new(), 0, i64::MAX);
+    for flow in scope.readable().filter(|flow| flow.is_on()) {
+        match context.judgements.latest.get(&(flow.viewer.clone(), flow.number)).await {
+            Some((at, findings)) => {
+                oldest = oldest.min(at);
+                found.insert(flow.number, findings);
             }
-            let peers = others.as_ref().unwrap_or(&hours).iter().filter(|(number, _)| **number != flow.number);
-            let peers = Vec::from_iter(peers.map(|(_, hours)| hours));
-            // It was not expected to run while it was off.
-            let is_since_switch = |it: &Finding| flow.switched_at.is_none_or(|at| at < it.since.as_millisecond());
-            all.entry(flow.number).or_default().extend(rules::quiet(own, &peers).filter(is_since_switch));
+            None => unjudged += 1,
         }
     }
-    for (flow, finding) in slower(context, scope).await? {
-        all.entry(flow).or_default().push(finding);
-    }
-    Ok(all)
+    (found, unjudged, oldest)
 }
 
-/// `expectEvery` says exactly what is expected.
-fn is_watched_for_quiet(flow: &KnownFlow) -> bool {
-    flow.expect_every.is_none() && flow.setup.as_ref().is_some_and(|setup| setup.is_event_driven)
-}
-
-/// Of the flows that are on, as far back as their history is whole. What lies before yesterday is counted once a day.
-async fn read_hours(context: &Context, scope: &Scope) -> Result<HashMap<FlowNumber, Hours>> {
-    let (store, yesterday) = (&context.history.store, (now_ms() / DAY_MS - 1) * DAY_MS);
-    let whole_from = |flow: &KnownFlow| Some(flow.read_periods.whole_from()?.max(yesterday - WEEKS * 7 * DAY_MS));
-    let flows = scope.readable().filter(|flow| flow.is_on()).filter_map(|flow| Some((flow, whole_from(flow)?)));
-    let flows: Vec<_> = flows.filter(|(_, from)| *from < yesterday).collect();
-    let (mut earlier, mut uncounted) = (HashMap::new(), HashMap::new());
-    for &(flow, from) in &flows {
-        match context.hours.get(&flow.number).await.filter(|(period, _)| *period == (from..yesterday)) {
-            Some((_, counts)) => _ = earlier.insert(flow.number, counts),
-            None => _ = uncounted.insert(flow.number, from),
+async fn judge_all(context: Context, portions: Vec<Scope>) -> Result<()> {
+    for portion in portions {
+        let (at, mut found) = (now_ms(), judge(&context, &portion, false).await?);
+        for KnownFlow { viewer, number, .. } in portion.flows() {
+            context
+                .judgements
+                .latest
+                .insert((viewer.clone(), *number), (at, found.remove(number).unwrap_or_default()))
+                .await;
         }
     }
-    if let Some(&from) = uncounted.values().min() {
-        let mut counted =
-            store.runs_by_hour(&scope.readable_flows().among(uncounted.keys().copied()), from..yesterday).await?;
-        for (flow, from) in uncounted {
-            let counts = Arc::from(counted.remove(&flow).unwrap_or_default());
-            context.hours.insert(flow, (from..yesterday, Arc::clone(&counts))).await;
-            earlier.insert(flow, counts);
-        }
-    }
-    let recent =
-        store.runs_by_hour(&scope.readable_flows().among(earlier.keys().copied()), yesterday..END_OF_TIME).await?;
-    let hours = |(flow, from): (&KnownFlow, i64)| {
-        // By when its runs were last read, so that a Flowdesk that cannot read finds no quiet.
-        let period = from / HOUR_MS + 1..flow.read_periods.seen_until()? / HOUR_MS + 1;
-        let counts = earlier[&flow.number].iter().chain(recent.get(&flow.number).into_iter().flatten());
-        Some((flow.number, Hours::new(period, counts.copied())?))
-    };
-    Ok(flows.into_iter().filter_map(hours).collect())
+    Ok(())
 }
 
-async fn slower(context: &Context, scope: &Scope) -> Result<Vec<(FlowNumber, Finding)>> {
-    let (store, now, mut all) = (&context.history.store, now_ms(), Vec::new());
-    let timed = scope.readable().filter(|flow| flow.is_on() && flow.setup.as_ref().is_some_and(|setup| !setup.waits));
-    let flows = scope.readable_flows().among(timed.map(|flow| flow.number));
-    for (flow, quickest, oldest) in store.latest_durations(&flows, LATEST_RUNS).await? {
-        let Some((quickest @ SLOWER_BY_MS.., oldest)) = quickest.zip(oldest) else { continue };
-        let period = (now / DAY_MS - WEEKS * 7) * DAY_MS..oldest.started() / DAY_MS * DAY_MS;
-        let days = match context.durations.get(&flow).await.filter(|(counted, _)| *counted == period) {
-            Some((_, days)) => days,
-            None => {
-                let days = Arc::from(store.durations_by_day(&flows.among([flow]), period.clone()).await?);
-                if scope.flow(flow).is_some_and(|flow| flow.read_periods.cover(&period)) {
-                    context.durations.insert(flow, (period, Arc::clone(&days))).await;
-                }
-                days
-            }
-        };
-        all.extend(rules::slower(&days, quickest, oldest.started()).map(|finding| (flow, finding)));
-    }
-    Ok(all)
+/// Of the flows that are on. Each is a sample of all, so that it has peers that show a holiday.
+fn portions(scope: &Scope) -> impl Iterator<Item = Scope> {
+    let judged = Vec::from_iter(scope.readable().filter(|flow| flow.is_on()).map(|flow| flow.number));
+    let count = judged.len().div_ceil(PORTION);
+    (0..count)
+        .map(move |portion| scope.part(|flow| judged.binary_search(&flow.number).is_ok_and(|it| it % count == portion)))
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use flowdesk_shared::plans::Repeat;
 use flowdesk_shared::problem::Code;
 use flowdesk_shared::runs::Cause;
+use flowdesk_shared::source::Source;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
 
@@ -175,7 +176,15 @@ impl HistoryStore {
     ) -> Result<Vec<FailureGroup>> {
         let is_wanted = col("r.is_forgotten").eq(0).or(failed_in(period));
         let condition = all![col("r.failed_at").gte(0), is_wanted, col("r.number").is_not_in(except.to_vec())];
-        let is_recovered = "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of = r.run_id AND s.flow + 0 = r.flow AND s.phase + 0 = 1)";
+        if Source::named(self.source).only_records() {
+            // Such runs have no items and no resubmissions, so the index has all that is needed.
+            return self
+                .groups_where(flows, condition, [false.into(), false.into(), false.into(), failed_in(period)])
+                .await;
+        }
+        // Without the test for NULL, PostgreSQL may read every stored run.
+        let is_recovered = "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of IS NOT NULL
+            AND s.resubmit_of = r.run_id AND s.flow + 0 = r.flow AND s.phase + 0 = 1)";
         let flags = [
             items::superseded_by().is_not_null(),
             items::redelivered_as().is_not_null(),

@@ -1,6 +1,6 @@
 //! Reads what has been decided in the history's flows. Each row comes with its flow's number.
 
-use super::numbers::FlowNumber;
+use super::numbers::{FlowNumber, is_among};
 use super::runs::IDS_PER_QUERY;
 use super::{HistoryStore, of_flow};
 use crate::automation::records::decisions::Decided;
@@ -54,7 +54,7 @@ impl HistoryStore {
         Ok(write.change(filled(delete, [id.into(), col("number").is_in(flows.to_vec())])).await?.then_some(write))
     }
 
-    /// Mutings and maintenance windows that have not ended, and findings that were handled.
+    /// Mutings and maintenance windows that have not ended, and findings that were handled, in the order of their flows.
     pub async fn quieted(&self, flows: &[FlowNumber]) -> Result<Vec<(FlowNumber, Decided)>> {
         let kinds = [TargetKind::Cause, TargetKind::Finding, TargetKind::Flow].map(name_of);
         let stands = col("a.muted_until").is_null().or(col("a.muted_until").gt(now_ms()));
@@ -66,7 +66,7 @@ impl HistoryStore {
     }
 
     async fn decided_where(&self, flows: &[FlowNumber], condition: Expr) -> Result<Vec<(FlowNumber, Decided)>> {
-        let condition = all![of_flow(), unindexed("f.number").is_in(flows.to_vec()), condition];
+        let condition = all![of_flow(), is_among(unindexed("f.number"), flows), condition];
         let mut decided = select("f.number, a.*", "decisions a", condition);
         decided.from_as("history_flows", "f").order_by_expr(unindexed("f.number"), Asc);
         Ok(self.store.rows::<Row>(built(&decided)).await?.into_iter().map(|row| (row.number, row.decided)).collect())

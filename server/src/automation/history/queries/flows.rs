@@ -14,6 +14,7 @@ use super::latest::first_run;
 use super::numbers::{
     FlowNumber, RunNumber,
     StoredPhase::{Running, Succeeded},
+    is_among,
 };
 use super::settings::{ENVIRONMENT_TEAM, days, own_team};
 use super::{HistoryStore, ReadPeriods, Setup, Sweep, TriggerCheck};
@@ -185,7 +186,7 @@ impl HistoryStore {
 
     /// Those of `numbers` that the viewer still has, as they stand now.
     pub async fn flows_numbered(&self, viewer: &Arc<str>, numbers: &[FlowNumber]) -> Result<Vec<KnownFlow>> {
-        self.flows_where(viewer, col("f.number").is_in(numbers.to_vec()).and(col("standing").ne("missing"))).await
+        self.flows_where(viewer, is_among(col("f.number"), numbers).and(col("standing").ne("missing"))).await
     }
 
     /// Those that the viewer's latest list lacks, and of which it is not known why.

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use flowdesk_shared::runs::Phase;
+use jiff::Timestamp;
 use sea_query::Order;
 use sqlx::Row;
+use sqlx::any::AnyRow;
 
 use super::HistoryStore;
 use super::numbers::{
@@ -11,20 +14,16 @@ use super::numbers::{
     StoredPhase::{self, Failed, Running, Succeeded},
 };
 use super::{ReadableFlows, RunSelection};
-use crate::platform::store::build::{Asc, Desc, Expr, ExprTrait, Select, all, built, col, nested, select};
+use crate::platform::store::build::{Asc, Desc, Expr, ExprTrait, all, built, col, nested, select};
 use crate::support::error::Result;
 
 const RUNS_SAMPLED: u64 = 200;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct LatestRuns {
-    /// The latest that is no resubmission, and the latest of those that succeeded.
-    pub last_triggered: Option<RunNumber>,
-    pub last_triggered_success: Option<RunNumber>,
-    pub oldest_running: Option<RunNumber>,
-    pub running: i64,
-    /// The first and the last failure after which nothing has succeeded.
-    pub failing: Option<(RunNumber, RunNumber)>,
+/// A flow's runs that have not ended.
+#[derive(Clone, Copy, Debug)]
+pub struct UnderWay {
+    pub oldest: RunNumber,
+    pub count: i64,
 }
 
 /// A column of the first or last run `r` of the flow `f` that meets a condition.
@@ -34,38 +33,47 @@ pub(super) fn first_run(column: &'static str, condition: Expr, order: Order) -> 
 }
 
 impl HistoryStore {
-    /// By flow.
-    pub async fn latest_runs(&self, flows: &ReadableFlows) -> Result<HashMap<FlowNumber, LatestRuns>> {
-        let first = |condition, order| first_run("r.number", condition, order);
-        let last_success = first(col("r.phase").eq(Succeeded), Desc).if_null(0);
-        let is_failing = col("r.phase").eq(Failed).and(col("r.number").gt(last_success));
-        let triggered =
-            StoredPhase::ALL.map(|phase| first(col("r.phase").eq(phase).and(col("r.resubmit_of").is_null()), Desc));
-        let mut by_flow = Select::new();
-        by_flow
-            .exprs(triggered)
-            .exprs([first(col("r.phase").eq(Running), Asc), first(is_failing.clone(), Asc), first(is_failing, Desc)])
-            .column("number")
-            .expr(nested(&select(
-                "COUNT(*)",
-                "history_runs r",
-                col("r.flow").eq(col("f.number")).and(col("r.phase").eq(Running)),
-            )))
-            .from_as("history_flows", "f")
-            .and_where(flows.have(col("f.number")));
-        let rows = built(&by_flow).fetch_all(&self.store.pool).await?;
-        let latest_by_flow = rows.iter().map(|row| {
-            let number = |column: usize| row.get::<Option<RunNumber>, _>(column);
-            let latest_runs = LatestRuns {
-                last_triggered: Iterator::max((0..5).filter_map(number)),
-                last_triggered_success: number(1),
-                oldest_running: number(5),
-                running: row.get(9),
-                failing: number(6).zip(number(7)),
-            };
-            (row.get(8), latest_runs)
-        });
-        Ok(latest_by_flow.collect())
+    /// By flow: the latest run of these phases that is no resubmission.
+    pub async fn last_triggered(
+        &self,
+        flows: &ReadableFlows,
+        phases: &[Phase],
+    ) -> Result<HashMap<FlowNumber, RunNumber>> {
+        let last = |&phase: &Phase| {
+            first_run("r.number", col("r.phase").eq(StoredPhase::from(phase)).and(col("r.resubmit_of").is_null()), Desc)
+        };
+        let mut by_flow = select("f.number", "history_flows f", flows.have(col("f.number")));
+        let rows = built(by_flow.exprs(phases.iter().map(last))).fetch_all(&self.store.pool).await?;
+        let latest =
+            |row: &AnyRow| Iterator::max((1..=phases.len()).filter_map(|column| row.get::<Option<_>, _>(column)));
+        Ok(rows.iter().filter_map(|row| Some((row.get(0), latest(row)?))).collect())
+    }
+
+    /// By flow: the start of the latest run that succeeded.
+    pub async fn last_successes(&self, flows: &ReadableFlows) -> Result<HashMap<FlowNumber, Timestamp>> {
+        let mut by_flow = select("f.number", "history_flows f", flows.have(col("f.number")));
+        by_flow.expr(first_run("started_ns", col("r.phase").eq(Succeeded), Desc));
+        let rows = self.store.rows::<(_, Option<i64>)>(built(&by_flow)).await?.into_iter();
+        Ok(rows.filter_map(|(flow, time)| Some((flow, Timestamp::from_nanosecond(time?.into()).ok()?))).collect())
+    }
+
+    /// By flow: the first and the last failure after which nothing has succeeded.
+    pub async fn failing(&self, flows: &ReadableFlows) -> Result<HashMap<FlowNumber, (RunNumber, RunNumber)>> {
+        let last = |phase: StoredPhase| first_run("r.number", col("r.phase").eq(phase), Desc);
+        let is_since_success = col("r.phase").eq(Failed).and(col("r.number").gt(last(Succeeded).if_null(0)));
+        let has_failed = flows.have(col("f.number")).and(last(Failed).is_not_null());
+        let mut by_flow = select("f.number", "history_flows f", has_failed);
+        by_flow.exprs([first_run("r.number", is_since_success, Asc), last(Failed)]);
+        let rows = self.store.rows::<(_, Option<_>, _)>(built(&by_flow)).await?.into_iter();
+        Ok(rows.filter_map(|(flow, first, last)| Some((flow, (first?, last)))).collect())
+    }
+
+    /// By flow, whenever they started.
+    pub async fn under_way(&self, flows: &ReadableFlows) -> Result<HashMap<FlowNumber, UnderWay>> {
+        let is_running = flows.have(col("flow")).and(col("phase").eq(Running));
+        let mut by_flow = select("flow, MIN(number), COUNT(*)", "history_runs", is_running);
+        let rows = self.store.rows(built(by_flow.group_by_col("flow"))).await?.into_iter();
+        Ok(rows.map(|(flow, oldest, count)| (flow, UnderWay { oldest, count })).collect())
     }
 
     /// The numbers of a selection's first runs, oldest first.

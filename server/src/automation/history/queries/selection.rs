@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 
 use flowdesk_shared::runs::Status;
 
-use super::numbers::{FlowNumber, RunNumber, StoredPhase, within};
+use super::numbers::{FlowNumber, RunNumber, StoredPhase, is_among, within};
 use crate::platform::store::build::{Cond, Expr, ExprTrait, all, col, unindexed};
 
 /// The flows whose runs a caller may see. Only the history makes one, when it has checked their rights.
@@ -20,7 +20,7 @@ impl ReadableFlows {
     }
 
     pub(super) fn have(&self, column: Expr) -> Expr {
-        column.is_in(self.iter().copied())
+        is_among(column, self)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Run on both engines by the store's suite.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -57,14 +58,27 @@ pub async fn counts_and_durations_are_those_of_the_period(store: Store) {
     assert_eq!([durations.median_ms, durations.p95_ms, durations.max_ms, timeline.median_ms[0]], [100, 190, 200, 100]);
 
     let slices = Slices { period: since..END_OF_TIME, shown_until: since + 24_000_000 };
-    let counts = history.flow_counts(&ReadableFlows(vec![flow.number]), &slices).await.unwrap().remove(0);
-    assert_eq!([counts.timeline.succeeded[0], counts.timeline.failed[23], counts.others], [20, 1, 1]);
+    let counts = history.counts(&ReadableFlows(vec![flow.number]), &slices).await.unwrap();
+    assert_eq!([counts.timeline.succeeded[0], counts.timeline.failed[23], counts.runs], [20, 1, 22]);
     for middle in [0, since + 15] {
         assert_eq!(
             history.coverage(&ReadableFlows(vec![flow.number]), &(since + 11..since + 21), middle).await.unwrap(),
             (10, 0)
         );
     }
+}
+
+pub async fn a_long_list_of_flows_takes_in_no_other(store: Store) {
+    let history = HistoryStore::new(&store, "test");
+    let flows = &Vec::from_iter((0..1_200).map(|id| Flow { id: id.to_string(), ..Flow::default() }));
+    history.save_listing(Listing { viewer: "ada", environment: "Env", flows, at: 1, is_whole: true }).await.unwrap();
+    let flows = history.known_flows(&Arc::from("ada"), &["Env".into()], 0).await.unwrap();
+    for index in [0, 1, 600, 601, 1_198, 1_199] {
+        save(&history, &flows[index], &[run(&index.to_string(), Status::Succeeded, 1000, 5)]).await;
+    }
+    let readable = (1..600).chain(601..1_199).map(|index| flows[index].number);
+    let found = history.last_successes(&ReadableFlows(readable.collect())).await.unwrap();
+    assert_eq!(BTreeSet::from_iter(found.into_keys()), [1, 601, 1_198].map(|index| flows[index].number).into());
 }
 
 pub async fn a_common_beginning_is_found_and_pruning_leaves_no_term(store: Store) {
