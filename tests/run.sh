@@ -8,16 +8,20 @@ node_tests() { node --test --test-concurrency=3 --test-timeout=1800000 --test-re
 export -f node_tests
 with_postgres() { node tests/support/with-postgres.ts bash -c 'node_tests "$@"' - "$@"; }
 
+# The bundler is built apart, with the features that Trunk's hook gives it, or the hook would build it again.
+bundler=(--package mcp-app-bundle --package flowdesk-tests)
+others=(--workspace --exclude mcp-app-bundle --exclude flowdesk-tests)
+
 # The build needs none of the tools, and installing them leaves cores idle.
 build_beside() {
-  "$@" &
-  cargo build --locked --workspace --all-targets
+  { "$@"; cd kit/example; trunk build; } &
+  cargo build --locked "${others[@]}" --tests --bin flowdesk --bin dice-server
   wait $!
 }
 
 rust_tests() {
-  (cd kit/example && trunk build)
-  node tests/support/with-postgres.ts cargo test --locked --workspace -- --include-ignored
+  cargo test --locked "${bundler[@]}"
+  node tests/support/with-postgres.ts cargo test --locked "${others[@]}" -- --include-ignored
 }
 
 # One queue, so that no core idles between the suites. Four at a time, because the product's tests often wait.
@@ -45,7 +49,7 @@ case "${1:-test}" in
     leptosfmt --check --quiet widget/src kit/example/src
     cargo deny --locked --workspace check licenses bans sources
     cargo clippy --locked --workspace --all-targets -- -D warnings
-    cargo clippy --locked --target wasm32-unknown-unknown -p flowdesk-widget -p dice --bin flowdesk-widget --bin dice-view -- -D warnings
+    cargo clippy --locked --target wasm32-unknown-unknown --profile widget -p flowdesk-widget -p dice --bin flowdesk-widget --bin dice-view -- -D warnings
     npm --prefix tests run --silent lint
     npm --prefix tests run --silent types
     ;;

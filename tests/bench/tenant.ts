@@ -1,10 +1,9 @@
 // A whole tenant. `dataverse`: 10,000 flows and a million runs a day, on PostgreSQL with two replicas, in real time.
 // `classic`: 2,000 flows of which 200 are active, with the default rate for each interval. `teams`: one team's health.
-// MINUTES is how long the first is watched.
+// MINUTES is how long the first is watched, and DAYS how long its history is.
 import assert from "node:assert/strict";
 import { days, failures, startCloud } from "../fakes/cloud/index.ts";
-import { startDataverse } from "../fakes/dataverse.ts";
-import { sql, startPostgres } from "../fakes/postgres.ts";
+import { sql } from "../fakes/postgres.ts";
 import { startReceiver } from "../fakes/webhook.ts";
 import { times } from "../support/data.ts";
 import { writeFile } from "../support/files.ts";
@@ -14,42 +13,35 @@ import type { Scope } from "../support/scope.ts";
 import { startServer, type Server } from "../support/server.ts";
 import { operator } from "../support/teams.ts";
 import { sleep, until } from "../support/wait.ts";
+import { startLargeTenant } from "./large-tenant.ts";
 import { compare, inTurn, median, milliseconds, quietly, type Figures } from "./measure.ts";
 
 const minutes = Number(process.env.MINUTES ?? 30);
-const runsAMinute = 1_000_000 / 1440;
+const storedDays = Number(process.env.DAYS ?? 7);
 const lagOf = async (server: Server) =>
   Number(/^flowdesk_reader_lag_seconds\S* (\S+)/m.exec((await send(`${server.origin}/metrics`)).text)?.[1] ?? 0);
 const healthMs = async (server: Server, args = {}) =>
   median(await inTurn(5, () => milliseconds(() => server.call("flow_health", args))));
 
 async function dataverse(scope: Scope): Promise<Figures> {
-  const [dataverse, receiver, url] = [
-    await startDataverse(scope),
-    await startReceiver(scope),
-    await startPostgres(scope),
-  ];
-  const flows = times(10_000, (index) => dataverse.addFlow(`Flow ${index}`));
-  let count = 0;
-  // One in a hundred fails, always in the same flows.
-  const addRun = (minutesAgo: number) => {
-    const flow = flows[count++ % flows.length];
-    return count % 100 ? dataverse.addRun(flow, minutesAgo) : dataverse.addFailure(flow, minutesAgo);
-  };
-  times(Math.round(70 * runsAMinute), (index) => addRun(70 - index / runsAMinute));
-  const clock = setInterval(() => addRun(0), 60_000 / runsAMinute);
-  scope.after(() => clearInterval(clock));
+  const [{ dataverse, flows, url }, receiver] = [await startLargeTenant(scope, storedDays), await startReceiver(scope)];
   const using = [dataverse, receiver.forAlerts, { args: ["--database", url, "--stateless"] }];
   const replicas = await Promise.all(times(2, () => startServer(scope, { using, through: quietly })));
   const stored = async () =>
     (await sql(url, "SELECT COUNT(*), pg_database_size(current_database()) FROM history_runs")).split("|").map(Number);
-  const firstMs = await milliseconds(() => until(async () => (await stored())[0] > 0, 900_000));
+  const hasNewRuns = `SELECT COUNT(*) FROM history_runs WHERE number > ${Date.now() - 3_600_000}::bigint << 21`;
+  const firstMs = await milliseconds(() => until(async () => (await sql(url, hasNewRuns)) !== "0", 900_000));
 
   const [[runsBefore, bytesBefore], requestsBefore] = [await stored(), dataverse.requests.length];
-  const [lags, memory]: number[][] = [[], []];
+  const [lags, memory, health, lists]: number[][] = [[], [], [], []];
+  const began = Date.now();
   let alertMs: Promise<number> | undefined;
   for (let minute = 1; minute <= minutes; minute++) {
-    await sleep(60_000);
+    // At any point of the reader's round.
+    await sleep(began + (minute - Math.random()) * 60_000 - Date.now());
+    health.push(await milliseconds(() => replicas[minute % 2].call("flow_health")));
+    lists.push(await milliseconds(() => replicas[minute % 2].call("list_flow_runs")));
+    await sleep(began + minute * 60_000 - Date.now());
     lags.push(await lagOf(replicas[0]));
     memory.push(Math.max(...replicas.map(({ program }) => program.memory.now)));
     if (minute !== 3) continue;
@@ -58,7 +50,7 @@ async function dataverse(scope: Scope): Promise<Figures> {
   }
   const [[runs, bytes], requests] = [await stored(), dataverse.requests.length];
   return {
-    "First runs stored, s": firstMs / 1000,
+    "New runs stored after the start, s": firstMs / 1000,
     "From a failure to its alert, s": (await alertMs!) / 1000,
     "Largest lag, s": Math.max(...lags),
     "Requests a day": ((requests - requestsBefore) * 1440) / minutes,
@@ -66,7 +58,9 @@ async function dataverse(scope: Scope): Promise<Figures> {
     "Database, bytes a run": (bytes - bytesBefore) / (runs - runsBefore),
     "Memory of a replica, largest of the first half, MiB": Math.max(...memory.slice(0, minutes / 2)),
     "The same of the second half, MiB": Math.max(...memory.slice(minutes / 2)),
-    "Health, ms": await healthMs(replicas[0]),
+    "Health, median, ms": median(health),
+    "Health, slowest, ms": Math.max(...health),
+    "A page of runs, median, ms": median(lists),
     "Peak memory, MiB": Math.max(...replicas.map(({ program }) => program.memory.peak)),
   };
 }

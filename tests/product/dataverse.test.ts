@@ -194,7 +194,8 @@ test("among hundreds of flows, one that runs away is found and alerted once, and
   await hasTold(receiver, "runaway opened");
   await first.program.stop();
 
-  const health = await (await start()).loaded("flow_health");
+  const server = await start();
+  const health = await server.loaded("flow_health");
   assert.deepEqual(findings(health), ["runaway Sync 509"]);
   assert.partialDeepStrictEqual(health.totals, { flows: 510, runs: 2 * 21 + 151, failed: 1 });
   assert.partialDeepStrictEqual(health.flows[0], {
@@ -203,4 +204,9 @@ test("among hundreds of flows, one that runs away is found and alerted once, and
     timeline: `${"o".repeat(21)}.x.`,
   });
   assert.deepEqual(told(receiver), ["runaway opened"]);
+
+  const { totals, timeline } = await server.loaded("flow_health", { since: "11d" });
+  assert.deepEqual([totals.runs, timeline.succeeded.reduce((sum, runs) => sum + runs)], [631, 630]);
+  const failed = await server.loaded("list_flow_runs", { status: "Failed" });
+  assert.deepEqual([failed.runs.length, codes(failed)], [1, ["late"]]);
 });

@@ -131,6 +131,10 @@ impl Rights {
             return (true, None);
         }
         let is_recent = listed_at > now_ms() - LISTING_LIFETIME_MS + CALL_MS;
+        // Such a source keeps its list for longer, so storing it again would add nothing.
+        if is_recent && count as usize > FEW_FLOWS && self.source.kind().only_records() {
+            return (true, None);
+        }
         let until = match count as usize {
             _ if !is_recent || count == 0 || self.directory.has_changed(access, environment) => access.deadline(),
             ..=FEW_FLOWS => access.began + BRIEF_PATIENCE,

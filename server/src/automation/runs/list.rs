@@ -208,7 +208,8 @@ fn id_only_flows(context: &Context, scope: &Scope, query: &Query) -> Vec<String>
 
 /// Says so where only the service's own filter has reached as far back as the page does.
 fn rarer_statuses(flow: &KnownFlow, query: &Query, floor: i64) -> Option<Omission> {
-    let has_rarer = matches!(query.status, Some(Status::Failed | Status::Running | Status::Cancelled));
+    let has_rarer =
+        matches!(query.status, Some(Status::Failed | Status::Running | Status::Cancelled)) && flow.sweep.is_none();
     let period = floor..query.period.end.min(query.after.1.started());
     let unread = flow
         .read_periods

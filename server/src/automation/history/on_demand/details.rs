@@ -115,6 +115,9 @@ impl OnDemand {
         most: i64,
         patience: Duration,
     ) -> Result<Vec<Omission>> {
+        if scope.source.only_records() {
+            return Ok(Vec::new());
+        }
         let store = &self.fetcher.store;
         let failures = store.failures_with_later_runs(&scope.readable_flows(), period).await?;
         let oldest = failures.iter().map(|&(_, run)| run.started()).min();

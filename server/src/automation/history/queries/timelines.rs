@@ -6,12 +6,15 @@ use std::ops::Range;
 use flowdesk_shared::health::Timeline;
 
 use super::causes::failed_in;
-use super::numbers::StoredPhase::{Cancelled, Other, Running, Succeeded};
+use super::numbers::StoredPhase::{Cancelled, Failed, Other, Running, Succeeded};
 use super::numbers::{FlowNumber, RunNumber, within};
 use super::statistics::slices_of;
 use super::{HistoryStore, ReadableFlows};
 use crate::platform::store::build::{Expr, ExprTrait, all, built, col, select};
 use crate::support::error::Result;
+use crate::support::time::DAY_MS;
+
+const PIECE_MS: i64 = 4 * DAY_MS;
 
 /// A period, and the part of it that a timeline shows. The last slice takes whatever comes after that.
 #[derive(Clone, Debug)]
@@ -29,6 +32,14 @@ pub struct Counts {
 impl Slices {
     fn length(&self) -> i64 {
         Ord::max(self.shown_until - self.period.start, 1)
+    }
+
+    /// A query for a long period of a large tenant would outlast the database's deadline.
+    fn pieces(&self) -> Vec<Range<i64>> {
+        let step = Ord::max(PIECE_MS, self.length() / slices_of(self.length()));
+        let starts = (0..self.length()).step_by(step as usize).map(|offset| self.period.start + offset);
+        let ends = starts.clone().skip(1).chain([self.period.end]);
+        starts.zip(ends).map(|(start, end)| start..end).collect()
     }
 
     pub fn without_runs(&self) -> Counts {
@@ -61,12 +72,16 @@ impl HistoryStore {
             runs.expr_as(slice, "slice").exprs(["COUNT(*)", shown].map(Expr::cust)).group_by_columns(["part", "slice"]);
             self.store.rows::<(FlowNumber, i64, i64, i64)>(built(&runs))
         };
-        let has_started =
-            col("r.phase").is_in([Running, Succeeded, Cancelled, Other]).and(within(col("r.number"), period));
+        // SQLite needs the list for one index, and the inequality for the other.
+        let is_other = col("r.phase").is_in([Running, Succeeded, Cancelled, Other]).and(col("r.phase").ne(Failed));
         let by_start = col("r.number").sub(RunNumber::at(period.start)).div(RunNumber::at(slices.length()).0 / count);
         let by_end = col("r.failed_at").sub(period.start).mul(count).div(slices.length());
         let failures = read(failed_in(period), by_end, "COUNT(*)").await?;
-        let others = read(has_started, by_start, "COUNT(*) FILTER (WHERE r.phase = 1)").await?;
+        let mut others = Vec::new();
+        for piece in slices.pieces() {
+            let has_started = is_other.clone().and(within(col("r.number"), &piece));
+            others.extend(read(has_started, by_start.clone(), "COUNT(*) FILTER (WHERE r.phase = 1)").await?);
+        }
         let mut all = HashMap::new();
         for (rows, have_failed) in [(others, false), (failures, true)] {
             for (part, slice, runs, shown) in rows {
