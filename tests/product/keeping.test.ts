@@ -188,6 +188,19 @@ test("a mail address erases only the runs that have it whole", async (t) => {
   assert.deepEqual(await found(server, "Grace"), [other.id]);
 });
 
+test("a name erases the runs that have it together, and those of its words apart only when asked", async (t) => {
+  const { cloud, server } = await startTenant(t, {}, eager);
+  const flow = cloud.addFlow({ name: "Leave" });
+  const others = flow.addRun({ body: { Title: "Leave", person: "Grace Schmidt", boss: "Tom Müller" } });
+  flow.addRun({ body: { Title: "Leave", firstName: "Grace", lastName: "Mueller" } });
+  flow.addRun({ body: { Title: "Leave for Müller, Grace" } });
+  await eventually(async () => assert.equal((await found(server, "Grace")).length, 3));
+  const erase = (...args) => operator(t, server, cloud)("erase", "--search", "Grace Müller", ...args);
+  assert.match((await erase()).stdout, new RegExp(`data of 2 runs[^]*Kept: 1 run .*${others.id}.*--across-fields`));
+  assert.deepEqual(await found(server, "Grace"), [others.id]);
+  assert.match((await erase("--across-fields")).stdout, /data of 1 run,/);
+});
+
 test("a command without the server's --run-data stores no more than the server", async (t) => {
   const { cloud, server } = await startTenant(t, {}, ["--run-data", "off", ...onDemand]);
   const run = cloud.addFlow({ name: "Leave" }).addRun({ body: sickNote("Grace") });

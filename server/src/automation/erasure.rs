@@ -1,5 +1,7 @@
 //! Erases one person's data from all that Flowdesk holds about runs.
 
+use std::collections::BTreeSet;
+
 use flowdesk_shared::decisions::ActivityKind;
 
 use crate::automation::alerts;
@@ -20,10 +22,12 @@ pub struct Erased {
     pub alerts: usize,
     /// Runs whose fields have yet to be read, and so were not searched.
     pub unread: i64,
+    /// The ids of the runs that are kept, since their words are apart.
+    pub apart: BTreeSet<String>,
 }
 
 /// In every source that the database has, whichever this server reads.
-pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Erased> {
+pub async fn erase(store: &Store, search: &str, across_fields: bool, is_dry_run: bool) -> Result<Erased> {
     let searched = search_words(search)?;
     let has_words = |text: &str| {
         let own = words([text]);
@@ -38,7 +42,12 @@ pub async fn erase(store: &Store, search: &str, is_dry_run: bool) -> Result<Eras
     // Two sources may have one run, and only one of them the words.
     let mut ids = Vec::new();
     for source in sources {
-        ids.extend(source.ids_to_erase(search).await?);
+        let (meant, apart) = source.ids_to_erase(search, across_fields).await?;
+        ids.extend(meant);
+        erased.apart.extend(apart);
+    }
+    for id in &ids {
+        erased.apart.remove(id);
     }
     let mut found = Vec::new();
     for source in sources {

@@ -77,6 +77,20 @@ pub fn has_addresses<'a>(texts: impl IntoIterator<Item = &'a str>, search: &str)
     addresses(search).iter().all(|address| found.contains(address))
 }
 
+/// Whether the searched words belong together: one text has them all, or each is in a text that has no other words,
+/// such as a first name's field.
+pub fn are_together<'a>(texts: impl IntoIterator<Item = &'a str>, searched: &[String]) -> bool {
+    let mut alone = BTreeSet::new();
+    for text in texts {
+        let own = words([text]);
+        let found = Vec::from_iter(searched.iter().filter(|word| own.contains(*word)));
+        if found.len() == searched.len() || search_words(text).is_ok_and(|all| all.len() <= found.len()) {
+            alone.extend(found);
+        }
+    }
+    alone.len() == searched.len()
+}
+
 /// The runs of letters and digits, parted also where a script without spaces begins or ends.
 fn parts(text: &str) -> impl Iterator<Item = &str> {
     let kind = |sign: &str| sign.starts_with(char::is_alphanumeric).then(|| is_unspaced(sign));
