@@ -51,6 +51,18 @@ test("a flow and a run appear once, and when the classic API is retired, their t
   assert.partialDeepStrictEqual((await server.loaded("flow_health")).totals, { open: 1, handled: 1 });
 });
 
+test("a flow's maintenance holds in Dataverse too, and ends there with it", async (t) => {
+  const { cloud, dataverse } = await twins(t);
+  const server = await startServer(t, { using: [cloud, dataverse], args: onDemand });
+  const environment = new URL(dataverse.origin).host;
+  const windows = async () => (await server.loaded("flow_health", { environment })).mutings ?? [];
+  await server.loaded("flow_health");
+  await server.call("mark_failures", { mark: "muted", flow: "Invoices", until: "2h" });
+  assert.partialDeepStrictEqual(await windows(), [{ flows: "Invoices" }]);
+  await server.call("mark_failures", { mark: "open", flow: "Invoices" });
+  assert.deepEqual(await windows(), []);
+});
+
 test("the same solution in another environment is another flow", async (t) => {
   const { cloud, dataverse } = await twins(t);
   dataverse.origin = dataverse.origin.replace("127.0.0.1", "localhost");

@@ -88,8 +88,11 @@ impl Store {
 
     /// Ends a window now. The row stays until the alerts have told what is left open.
     pub async fn end_window(&self, flow: &FlowKey, id: &str) -> Result<()> {
-        let mut window = update("decisions", is_about(flow, &[TargetKind::Flow]).add(col("target").eq(id)));
-        self.change(built(window.value("muted_until", now_ms()))).await.map(drop)
+        for flow in self.twin_of(flow).await?.iter().chain([flow]) {
+            let mut window = update("decisions", is_about(flow, &[TargetKind::Flow]).add(col("target").eq(id)));
+            self.change(built(window.value("muted_until", now_ms()))).await?;
+        }
+        Ok(())
     }
 
     /// The runs' marks become their own, which neither opening their cause nor undoing its mark undoes.
@@ -145,26 +148,30 @@ impl Store {
         write.commit().await
     }
 
-    /// A run has the same id in the classic API and in Dataverse.
+    /// A run has the same id in the classic API and in Dataverse. A cause has not, since Dataverse shows no steps.
     async fn with_twins(&self, targets: &[Target]) -> Result<Vec<Target>> {
         let mut all = targets.to_vec();
         let given: HashSet<_> = targets.iter().map(|it| (&it.flow, it.kind, &it.id)).collect();
-        let of_runs = Vec::from_iter(targets.iter().filter(|target| TargetKind::OF_RUNS.contains(&target.kind)));
-        for targets in of_runs.chunk_by(|a, b| a.flow == b.flow) {
-            let twin = query(
-                "SELECT t.environment_key, t.flow_key FROM history_flows f JOIN history_flows t ON t.number = f.twin
-                 WHERE f.source = $1 AND f.environment_key = $2 AND f.flow_key = $3",
-            );
-            let twin: Option<(String, String)> = self.rows(targets[0].flow.bound_to(twin)).await?.pop();
-            let Some((environment, id)) = twin else { continue };
-            let source = if targets[0].flow.source == "dataverse" { "power-automate" } else { "dataverse" };
-            let flow = FlowKey::new(source, &environment, &id);
+        let is_shared = |target: &&Target| !matches!(target.kind, TargetKind::Cause | TargetKind::AssignedCause);
+        let shared = Vec::from_iter(targets.iter().filter(is_shared));
+        for targets in shared.chunk_by(|a, b| a.flow == b.flow) {
+            let Some(flow) = self.twin_of(&targets[0].flow).await? else { continue };
             let is_missing = |target: &&Target| !given.contains(&(&flow, target.kind, &target.id));
             all.extend(
                 targets.iter().copied().filter(is_missing).map(|it| Target { flow: flow.clone(), ..it.clone() }),
             );
         }
         Ok(all)
+    }
+
+    async fn twin_of(&self, flow: &FlowKey) -> Result<Option<FlowKey>> {
+        let twin = query(
+            "SELECT t.environment_key, t.flow_key FROM history_flows f JOIN history_flows t ON t.number = f.twin
+             WHERE f.source = $1 AND f.environment_key = $2 AND f.flow_key = $3",
+        );
+        let twin: Option<(String, String)> = self.rows(flow.bound_to(twin)).await?.pop();
+        let source = if flow.source == "dataverse" { "power-automate" } else { "dataverse" };
+        Ok(twin.map(|(environment, id)| FlowKey::new(source, &environment, &id)))
     }
 }
 

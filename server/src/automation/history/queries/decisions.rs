@@ -51,7 +51,8 @@ impl HistoryStore {
         let mut write = self.store.write().await?;
         let delete = "DELETE FROM decisions WHERE target = $1 AND (source, environment, flow_id) IN
             (SELECT source, environment_key, flow_key FROM history_flows WHERE $2)";
-        Ok(write.change(filled(delete, [id.into(), col("number").is_in(flows.to_vec())])).await?.then_some(write))
+        let with_twins = is_among(col("number"), flows).or(is_among(col("twin"), flows));
+        Ok(write.change(filled(delete, [id.into(), with_twins])).await?.then_some(write))
     }
 
     /// Mutings and maintenance windows that have not ended, and findings that were handled, in the order of their flows.
