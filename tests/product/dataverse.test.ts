@@ -207,6 +207,7 @@ test("among hundreds of flows, one that runs away is found and alerted once, and
 
   const { totals, timeline } = await server.loaded("flow_health", { since: "11d" });
   assert.deepEqual([totals.runs, timeline.succeeded.reduce((sum, runs) => sum + runs)], [631, 630]);
+  assert.equal((await server.loaded("flow_health", { since: "1900-01-01" })).timeline.succeeded.at(-1), 630);
   const failed = await server.loaded("list_flow_runs", { status: "Failed" });
   assert.deepEqual([failed.runs.length, codes(failed)], [1, ["late"]]);
 });

@@ -78,7 +78,7 @@ impl Context {
             connections: Arc::new(Connections::new(&source, jobs, listing_interval)),
             run_data: Arc::new(RunData::new(&source, &definitions, &contents)),
             pages: cache(PAGES_KEPT, PAGE_LIFETIME),
-            judgements: Arc::new(Judgements::new(jobs, &keeping)),
+            judgements: Arc::new(Judgements::new(&keeping)),
             waiting: cache(10_000, listing_interval),
             store: store.clone(),
             jobs: jobs.clone(),

@@ -36,6 +36,7 @@ use crate::orders::queries::catalog::CostCenterRule;
 const VARIABLES: &str = "\
 Variables without a flag:
   FLOWDESK_FLOW_TOKEN         A token for Power Automate, in place of `flowdesk login` or the Azure CLI
+  FLOWDESK_ENVIRONMENT_TOKEN  Beside it, a token for an environment's own host
   FLOWDESK_ARM_TOKEN          A token for Logic Apps, in place of Azure's usual credentials
   FLOWDESK_DATAVERSE_TOKEN    A token for Dataverse, in place of Azure's usual credentials
   FLOWDESK_CLIENT_SECRET      The secret of --client-id

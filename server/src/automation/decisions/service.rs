@@ -22,8 +22,7 @@ use crate::automation::records::decisions::TargetKind;
 use crate::automation::recovery::keep_assigned;
 use crate::automation::sources::{Access, PATIENCE};
 use crate::platform::identity::Caller;
-use crate::support::error::Kind;
-use crate::support::error::{Error, Result, refuse};
+use crate::support::error::{Error, Kind, Result, refuse};
 use crate::support::omission::{OmissionBuilder, few};
 use crate::support::text::quoted;
 use crate::support::time::{default_since, from_ms, now_ms};
@@ -231,8 +230,13 @@ async fn flows_with(context: &Context, scope: &Scope, cause: &str) -> Result<Vec
 }
 
 async fn of_finding(context: &Context, access: &Access, scope: &Scope, mark: Mark, id: &str) -> Result<Vec<Change>> {
-    let (findings, _) = in_scope(context, access, scope).await?;
+    let (findings, omissions) = in_scope(context, access, scope).await?;
     let Some(finding) = findings.into_iter().find(|finding| finding.id == id) else {
+        if omissions.iter().any(|omission| omission.part == Part::Findings) {
+            return Err(
+                Kind::Slow.because("Not all flows have been judged yet. Nothing was marked; try again, or give flow.")
+            );
+        }
         refuse!(
             FindingNotFound,
             "There is no finding {}, or it no longer holds. flow_health shows those that do.",

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use flowdesk_shared::health::{FlowHealth, Timeline};
 use flowdesk_shared::runs::ALL_ENVIRONMENTS;
-use flowdesk_shared::status::FlowState;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +20,9 @@ pub const LIST: &str = "health";
 pub struct Shown(usize, usize);
 
 pub struct Rows {
-    /// The next ones, each with its rank among all flows.
+    /// The next ones, each with its rank among all flows. The first `broken` cannot run.
     next: Vec<(usize, FlowHealth)>,
+    broken: usize,
     /// How many flows no earlier page has shown.
     left: usize,
     shown: Shown,
@@ -44,6 +44,7 @@ impl Rows {
         let left = next.len();
         next.truncate(size::MAX_ITEMS);
 
+        let broken = next.iter().filter(|(_, tally)| cannot_run(tally.flow)).count();
         let flows = scope.readable_flows().among(next.iter().map(|(_, tally)| tally.flow.number));
         let (mut counts, successes) =
             tokio::try_join!(store.counts_by_flow(&flows, slices), store.last_successes(&flows))?;
@@ -52,16 +53,15 @@ impl Rows {
             let last_success = successes.get(&tally.flow.number).copied();
             (rank, row(tally, &counts, last_success, scope.environment == ALL_ENVIRONMENTS))
         });
-        Ok(Self { next: next.collect(), left, shown })
+        Ok(Self { next: next.collect(), broken, left, shown })
     }
 
     /// Those that fit into `room` bytes, and the cursor for the rest.
     pub fn fitting(self, room: usize) -> (Vec<FlowHealth>, Option<String>) {
-        let Self { mut next, left, shown } = self;
+        let Self { mut next, broken, left, shown } = self;
         next.truncate(size::fitting(&Vec::from_iter(next.iter().map(|(_, row)| row)), room));
         next.sort_by_key(|(rank, _)| *rank);
-        let is_broken = |row: &FlowHealth| row.state == FlowState::Suspended || row.trigger_error.is_some();
-        let broken = next.iter().filter(|(_, row)| is_broken(row)).count();
+        let broken = broken.min(next.len());
         let shown = Shown(shown.0.saturating_add(broken), shown.1.saturating_add(next.len() - broken));
         let cursor = (next.len() < left).then(|| cursor::encode(LIST, shown));
         (next.into_iter().map(|(_, row)| row).collect(), cursor)

@@ -56,7 +56,8 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
     let period = since.as_millisecond()..until.map_or(END_OF_TIME, Timestamp::as_millisecond);
     let before = teams::period_before(&args, &period);
     let slices = Slices { shown_until: period.end.min(time::now_ms()), period };
-    let unsent = plans.reports.unsent(access).await?;
+    let unsent = plans.reports.unsent(access).await;
+    let (plans_error, unsent) = (unsent.as_ref().err().cloned(), unsent.unwrap_or_default());
     let reads: Vec<_> =
         sources.iter().map(|it| read_part(it, access, &args, &slices, before.as_ref(), &unsent)).collect();
     let (read, down) = answered(sources.iter().map(|it| it.history.source()).zip(join_all(reads).await))?;
@@ -79,7 +80,8 @@ pub async fn health(sources: &[Context], plans: &Plans, caller: &Caller, args: H
         ..Health::default()
     };
 
-    let (mut all, mut children, planned) = (Vec::new(), ReadableChildren::new(), planned(plans, access, &scope).await);
+    let planned = planned(plans, access, &scope, plans_error).await;
+    let (mut all, mut children) = (Vec::new(), ReadableChildren::new());
     for (Part { context, scope, findings, omissions, .. }, counted) in parts.iter().zip(counted) {
         health.findings.extend(findings.iter().filter(|_| assignee.is_none()).cloned());
         health.mutings.extend(mutings::in_force(&context.history, scope).await?);
@@ -210,10 +212,10 @@ async fn read_failures(
     Ok((older_runs, on_demand.causes(access, scope, explained, purpose).await?))
 }
 
-async fn planned(plans: &Plans, access: &Access, scope: &Scope) -> Planned {
+async fn planned(plans: &Plans, access: &Access, scope: &Scope, error: Option<Error>) -> Planned {
     let environment = Some(&*scope.environment).filter(|id| *id != ALL_ENVIRONMENTS);
     match plans.reports.active(access, environment).await {
-        Ok((plans, count)) => Planned { plans, count, error: None },
+        Ok((plans, count)) => Planned { plans, count, error },
         Err(error) => Planned { error: Some(error), ..Planned::default() },
     }
 }

@@ -1,14 +1,16 @@
 //! Reads what the rules need of some flows, and applies them.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use flowdesk_shared::findings::Finding;
+use tokio::sync::OnceCell;
 
 use super::hours::Hours;
 use super::rules::{self, LATEST_RUNS, SLOWER_BY_MS, WEEKS};
-use super::{Found, portions};
+use super::{Found, PORTION};
 use crate::automation::Context;
 use crate::automation::history::Scope;
 use crate::automation::history::queries::{END_OF_TIME, FlowNumber, KnownFlow};
@@ -18,21 +20,19 @@ use crate::support::time::{DAY_MS, HOUR_MS, now_ms};
 /// One query counts the earlier weeks of so many flows.
 const COUNTED_TOGETHER: usize = 50;
 
-/// The flows are each other's peers, unless they `need_others`.
-pub async fn judge(context: &Context, scope: &Scope, need_others: bool) -> Result<Found> {
-    let (hours, mut all) = (read_hours(context, scope).await?, HashMap::<_, Vec<_>>::new());
-    let mut others = None;
+/// The hours of the flows in which a holiday shows. They are read when a flow first seems quiet.
+pub type Peers = OnceCell<HashMap<FlowNumber, Hours>>;
+
+pub async fn judge(context: &Context, scope: &Scope, peers: &Peers) -> Result<Found> {
+    let (hours, mut all) = (read_hours(context, scope).await?, Found::new());
     for flow in scope.readable() {
         let Some(own) = hours.get(&flow.number) else { continue };
         all.entry(flow.number).or_default().extend(rules::runaway(own));
         if is_watched_for_quiet(flow) && rules::quiet(own, &[]).is_some() {
-            // A holiday shows in the caller's other flows, also where the call is about one.
-            if others.is_none() && need_others {
-                let widened = context.history.widened(scope).await?;
-                others = Some(read_hours(context, &portions(&widened).next().unwrap_or_else(|| scope.clone())).await?);
-            }
-            let peers = others.as_ref().unwrap_or(&hours).iter().filter(|(number, _)| **number != flow.number);
-            let peers = Vec::from_iter(peers.map(|(_, hours)| hours));
+            let peers =
+                if scope.is_whole() { &hours } else { peers.get_or_try_init(|| read_peers(context, scope)).await? };
+            let peers =
+                Vec::from_iter(peers.iter().filter(|(number, _)| **number != flow.number).map(|(_, hours)| hours));
             // It was not expected to run while it was off.
             let is_since_switch = |it: &Finding| flow.switched_at.is_none_or(|at| at < it.since.as_millisecond());
             all.entry(flow.number).or_default().extend(rules::quiet(own, &peers).filter(is_since_switch));
@@ -44,9 +44,22 @@ pub async fn judge(context: &Context, scope: &Scope, need_others: bool) -> Resul
     Ok(all)
 }
 
+/// One portion of all the caller's flows. Those that events start tell most, and the busiest of them.
+async fn read_peers(context: &Context, scope: &Scope) -> Result<HashMap<FlowNumber, Hours>> {
+    let all = context.history.widened(scope).await?;
+    let mut best = Vec::from_iter(all.readable().filter(|flow| flow.is_on()));
+    best.sort_by_key(|flow| Reverse((is_event_driven(flow), flow.stored_runs)));
+    let best: HashSet<_> = best.iter().take(PORTION).map(|flow| flow.number).collect();
+    read_hours(context, &all.part(|flow| best.contains(&flow.number))).await
+}
+
+fn is_event_driven(flow: &KnownFlow) -> bool {
+    flow.setup.as_ref().is_some_and(|setup| setup.is_event_driven)
+}
+
 /// `expectEvery` says exactly what is expected.
 fn is_watched_for_quiet(flow: &KnownFlow) -> bool {
-    flow.expect_every.is_none() && flow.setup.as_ref().is_some_and(|setup| setup.is_event_driven)
+    flow.expect_every.is_none() && is_event_driven(flow)
 }
 
 /// Of the flows that are on, as far back as their history is whole. What lies before yesterday is counted once a day.

@@ -1,6 +1,6 @@
 //! Flows that run away, have become much slower or are far quieter than usual, each against its own history.
 //!
-//! That takes weeks of runs. So many flows are judged in the background, and a call gets the latest judgements.
+//! That takes weeks of runs. A call judges one portion of flows itself; more are judged in the background.
 
 mod hours;
 mod judge;
@@ -13,80 +13,93 @@ use std::time::Duration;
 
 use flowdesk_shared::answer::{Omission, Part};
 use flowdesk_shared::findings::Finding;
-use tokio::time::Instant;
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::timeout;
 
-use self::judge::judge;
+use self::judge::{Peers, judge};
 use crate::automation::Context;
 use crate::automation::history::Scope;
 use crate::automation::history::queries::{FlowNumber, KnownFlow};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::omission::OmissionBuilder;
 use crate::support::text::counted;
 use crate::support::time::now_ms;
 
-/// So many flows are judged at once.
+/// How many flows are judged at once.
 const PORTION: usize = 500;
-/// After so many watch intervals, many flows are judged again.
+/// The ages, in watch intervals, at which a judgement is renewed, and at which an answer says that it lacks one.
 const RENEWED_AFTER: i64 = 5;
-/// How long a call waits for flows that have no judgement.
+const OUTDATED_AFTER: i64 = 10;
+/// How long a call waits for the flows that lack a judgement.
 const PATIENCE: Duration = Duration::from_millis(300);
 
 type Found = HashMap<FlowNumber, Vec<Finding>>;
 
-/// By flow. An omission stands for the flows that are yet to be judged.
+/// What the background has found of some flows.
+#[derive(Default)]
+struct Latest {
+    found: Found,
+    is_due: bool,
+    /// How many flows lack a judgement, and why, unless it is yet to come.
+    lacking: usize,
+    error: Option<Error>,
+}
+
+/// By flow. An omission stands for the flows that have not been judged of late.
 pub async fn in_scope(context: &Context, scope: &Scope) -> Result<(Found, Option<Omission>)> {
     if scope.flows().len() <= PORTION {
-        return Ok((judge(context, scope, !scope.is_whole()).await?, None));
+        return Ok((judge(context, scope, &Peers::new()).await?, None));
     }
-    let (found, unjudged, oldest) = latest(context, scope).await;
-    if unjudged == 0 && oldest > now_ms() - RENEWED_AFTER * context.history.settings.beat_ms() {
-        return Ok((found, None));
-    }
-    let work = judge_all(context.clone(), portions(scope).collect());
-    let progress = context.judgements.work.join_unfinished(scope.viewer().into(), work).await;
-    if unjudged == 0 {
-        return Ok((found, None));
-    }
-    progress.wait(Instant::now() + PATIENCE, |()| false).await;
-    progress.deliver(|()| ())?;
-    let (found, unjudged, _) = latest(context, scope).await;
-    let missing = OmissionBuilder::new(Part::Findings, format!("Unusual runs of {}", counted(unjudged, "flow")));
-    Ok((found, (unjudged > 0).then(|| missing.loading())))
-}
-
-/// Also how many flows have no judgement, and the time of the oldest that there is.
-async fn latest(context: &Context, scope: &Scope) -> (Found, usize, i64) {
-    let (mut found, mut unjudged, mut oldest) = (Found::new(), 0, i64::MAX);
-    for flow in scope.readable().filter(|flow| flow.is_on()) {
-        match context.judgements.latest.get(&(flow.viewer.clone(), flow.number)).await {
-            Some((at, findings)) => {
-                oldest = oldest.min(at);
-                found.insert(flow.number, findings);
-            }
-            None => unjudged += 1,
+    let (mut latest, turn) = (Latest::of(context, scope).await, &context.judgements.turn);
+    if latest.is_due {
+        if let Ok(turn) = turn.clone().try_lock_owned() {
+            context.jobs.spawn("unusual", judge_all(context.clone(), portions(scope), turn));
+        }
+        if latest.lacking > 0 {
+            drop(timeout(PATIENCE, turn.lock()).await);
+            latest = Latest::of(context, scope).await;
         }
     }
-    (found, unjudged, oldest)
+    let missing = OmissionBuilder::new(Part::Findings, format!("Unusual runs of {}", counted(latest.lacking, "flow")));
+    let omission = match &latest.error {
+        Some(error) => missing.after(error),
+        None => missing.loading(),
+    };
+    Ok((latest.found, (latest.lacking > 0).then_some(omission)))
 }
 
-async fn judge_all(context: Context, portions: Vec<Scope>) -> Result<()> {
+impl Latest {
+    async fn of(context: &Context, scope: &Scope) -> Self {
+        let mut latest = Self::default();
+        for flow in scope.readable().filter(|flow| flow.is_on()) {
+            let judgement = context.judgements.latest.get(&(flow.viewer.clone(), flow.number)).await;
+            let (at, findings) = judgement.unwrap_or((0, Ok(Vec::new())));
+            let age = (now_ms() - at) / context.history.settings.beat_ms();
+            latest.is_due |= age >= RENEWED_AFTER;
+            latest.lacking += usize::from(age >= OUTDATED_AFTER || findings.is_err());
+            match findings {
+                Ok(findings) => _ = latest.found.insert(flow.number, findings),
+                Err(error) => latest.error = Some(error),
+            }
+        }
+        latest
+    }
+}
+
+async fn judge_all(context: Context, portions: Vec<Scope>, _turn: OwnedMutexGuard<()>) -> Result<()> {
+    let peers = Peers::new();
     for portion in portions {
-        let (at, mut found) = (now_ms(), judge(&context, &portion, false).await?);
+        let found = judge(&context, &portion, &peers).await;
         for KnownFlow { viewer, number, .. } in portion.flows() {
-            context
-                .judgements
-                .latest
-                .insert((viewer.clone(), *number), (at, found.remove(number).unwrap_or_default()))
-                .await;
+            let own = found.as_ref().map(|found| found.get(number).cloned().unwrap_or_default()).map_err(Error::clone);
+            context.judgements.latest.insert((viewer.clone(), *number), (now_ms(), own)).await;
         }
     }
     Ok(())
 }
 
-/// Of the flows that are on. Each is a sample of all, so that it has peers that show a holiday.
-fn portions(scope: &Scope) -> impl Iterator<Item = Scope> {
-    let judged = Vec::from_iter(scope.readable().filter(|flow| flow.is_on()).map(|flow| flow.number));
-    let count = judged.len().div_ceil(PORTION);
-    (0..count)
-        .map(move |portion| scope.part(|flow| judged.binary_search(&flow.number).is_ok_and(|it| it % count == portion)))
+/// Of the flows that are on.
+fn portions(scope: &Scope) -> Vec<Scope> {
+    let judged = scope.readable_where(KnownFlow::is_on);
+    judged.chunks(PORTION).map(|portion| scope.part(|flow| portion.binary_search(&flow.number).is_ok())).collect()
 }

@@ -43,6 +43,8 @@ pub struct KnownFlow {
     /// Why the viewer's latest reading of its newest runs failed.
     pub setback: Option<Setback>,
     pub read_periods: ReadPeriods,
+    /// How many, whoever has read them.
+    pub stored_runs: i64,
     pub has_running: bool,
     pub has_succeeded: bool,
     /// The fields of some of its runs are stored.
@@ -214,11 +216,11 @@ impl HistoryStore {
         let source = Source::named(self.source);
         let sweeps = if source.only_records() { Some(self.sweeps(viewer).await?) } else { None };
         let flow = |row: Row| {
-            let (has_runs, mut flow) = (row.runs > 0, row.into_flow(source, viewer)?);
+            let mut flow = row.into_flow(source, viewer)?;
             if let Some(sweeps) = &sweeps {
                 let sweep =
                     sweeps.get(&(flow.environment.to_lowercase(), flow.flow.desktop)).cloned().unwrap_or_default();
-                sweep.apply(&mut flow, has_runs);
+                sweep.apply(&mut flow);
             }
             Ok(flow)
         };
@@ -261,6 +263,7 @@ impl Row {
             read_at: self.read_at,
             setback: self.problem_json.as_deref().map(from_json).transpose()?,
             read_periods: from_json(&self.marks_json)?,
+            stored_runs: self.runs,
             has_running: self.has_running.is_some(),
             has_succeeded: self.has_succeeded.is_some(),
             has_fields: self.searched > 0 || self.has_partial_fields != 0,

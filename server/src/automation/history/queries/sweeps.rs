@@ -75,10 +75,10 @@ impl Sweep {
         self.gap.as_ref().filter(|gap| gap.at > now_ms() - DAY_MS || gap.at >= self.latest_start)
     }
 
-    /// Stands for the reading of the flow itself. `has_runs` says that anybody has stored some.
-    pub(super) fn apply(self: &Arc<Self>, flow: &mut KnownFlow, has_runs: bool) {
+    /// Stands for the reading of the flow itself.
+    pub(super) fn apply(self: &Arc<Self>, flow: &mut KnownFlow) {
         // The service gives an account that may read only some flows' runs those, and no error.
-        let is_proven = self.sees_all.unwrap_or(!has_runs) || flow.read_at.is_some();
+        let is_proven = self.sees_all.unwrap_or(flow.stored_runs == 0) || flow.read_at.is_some();
         flow.setback = self.setback.clone();
         flow.read_at = Some(self.read_at).filter(|&time| time > 0 && is_proven && !flow.is_denied());
         if is_proven && self.read_at > 0 {

@@ -74,8 +74,8 @@ impl HistoryStore {
         };
         // SQLite needs the list for one index, and the inequality for the other.
         let is_other = col("r.phase").is_in([Running, Succeeded, Cancelled, Other]).and(col("r.phase").ne(Failed));
-        let by_start = col("r.number").sub(RunNumber::at(period.start)).div(RunNumber::at(slices.length()).0 / count);
-        let by_end = col("r.failed_at").sub(period.start).mul(count).div(slices.length());
+        let slice_of = |time: Expr| time.sub(period.start).div(Ord::max(slices.length() / count, 1));
+        let (by_start, by_end) = (slice_of(col("r.number").div(RunNumber::at(1))), slice_of(col("r.failed_at")));
         let failures = read(failed_in(period), by_end, "COUNT(*)").await?;
         let mut others = Vec::new();
         for piece in slices.pieces() {
