@@ -18,16 +18,20 @@ const triggers = [
   { type: "Recurrence", recurrence: { frequency: "Minute", interval: 15 } },
 ];
 
-/** Copies the two stored runs, a success and a failure. Reading millions through the fake would take days. */
+/**
+ * Copies the two stored runs, a success and a failure. Reading millions through the fake would take days. The last
+ * day's failures count as news, so that an incident has 10,000 of them.
+ */
 async function storeDays(url: string, days: number, end: number): Promise<void> {
   const [count, start] = [Math.round(days * runsADay), end - days * dayMs];
   await sql(
     url,
     `INSERT INTO history_runs (number, flow, run_id, status, phase, started_ns, ended_ns, failed_at, error_json,
-       fields_state, recheck_at, cause_id, cause_json, error_words)
+       fields_state, recheck_at, cause_id, cause_json, error_words, noticed_at)
      SELECT (at << 21) + i % 1000000 + 1000000, (SELECT MIN(number) FROM history_flows) + i % ${flowCount},
        '08583' || lpad(i::text, 24, '0') || 'CU07', status, phase, at * 1000000, (at + 2000) * 1000000,
-       failed_at * 0 + at + 2000, error_json, fields_state, recheck_at, cause_id, cause_json, error_words
+       failed_at * 0 + at + 2000, error_json, fields_state, recheck_at, cause_id, cause_json, error_words,
+       failed_at * 0 + ${Date.now() + 300_000}
      FROM generate_series(1::bigint, ${count}) i, LATERAL (SELECT ${start} + i * ${dayMs} / ${runsADay} AS at) times,
        history_runs WHERE (phase = 2) = (i % ${failsEvery} = 0) ORDER BY i;
      UPDATE history_flows SET runs = runs + ${count / flowCount};

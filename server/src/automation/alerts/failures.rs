@@ -9,7 +9,7 @@ use super::codes;
 use super::watch::AlertWatch;
 use super::{AffectedFlow, Observation, Summary};
 use crate::automation::history::queries::FlowNumber;
-use crate::automation::history::queries::{Incident, StoredRun};
+use crate::automation::history::queries::{Incident, IncidentFailures, StoredRun};
 use crate::automation::history::{Remembered, Scope, Victim, flow_ref};
 use crate::automation::inspect::diagnosis::advice_text;
 use crate::automation::inspect::versions::text::began_after;
@@ -34,10 +34,8 @@ impl AlertWatch {
         in_maintenance: &HashSet<FlowNumber>,
     ) -> Result<Observation> {
         let store = &self.context.history.store;
-        let (runs, last_trouble) = store.failures_of(&scope.readable_flows(), incident).await?;
-        // Its flows cannot be read, so nothing is known of it.
-        let is_unknown = last_trouble.is_some() && runs.is_empty();
-        let last_trouble = last_trouble.unwrap_or(0);
+        let IncidentFailures { runs, noticed_at: last_trouble, are_unreadable } =
+            store.failures_of(&scope.readable_flows(), incident).await?;
         let own = runs.iter().filter(|run| run.explanation.as_ref().is_none_or(|it| it.child().is_none()));
         let victim = |it: &StoredRun| {
             Some(Victim { flow: scope.flow(it.flow)?, first_at: it.run.failed_at()?.as_millisecond() })
@@ -82,7 +80,7 @@ impl AlertWatch {
             summary,
             is_worth_alert: !flows.iter().all(is_muted) && !is_stale,
             is_growing: unexamined_since.is_some() || last_trouble > now_ms() - self.context.history.settings.beat_ms(),
-            is_over: is_stale || !is_unknown && flows.iter().all(works_again),
+            is_over: is_stale || !are_unreadable && flows.iter().all(works_again),
             last_trouble,
             unexamined_since,
             subjects: newest.into_iter().filter_map(|run| run.subject).filter(|_| self.names_subjects).collect(),

@@ -166,6 +166,14 @@ pub(super) fn failed_in(period: &Range<i64>) -> Expr {
     col("r.failed_at").gte(period.start).and(unindexed("r.number").lt(RunNumber::at(period.end)))
 }
 
+/// A resubmission of the run `r` has succeeded. Without the test for NULL, PostgreSQL may read every stored run.
+pub(super) fn is_recovered() -> Expr {
+    Expr::cust(
+        "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of IS NOT NULL
+            AND s.resubmit_of = r.run_id AND s.flow + 0 = r.flow AND s.phase + 0 = 1)",
+    )
+}
+
 impl HistoryStore {
     /// The failures of a period, and all others that the service still has, except for the runs numbered `except`.
     pub async fn failure_groups(
@@ -182,13 +190,10 @@ impl HistoryStore {
                 .groups_where(flows, condition, [false.into(), false.into(), false.into(), failed_in(period)])
                 .await;
         }
-        // Without the test for NULL, PostgreSQL may read every stored run.
-        let is_recovered = "EXISTS (SELECT 1 FROM history_runs s WHERE s.resubmit_of IS NOT NULL
-            AND s.resubmit_of = r.run_id AND s.flow + 0 = r.flow AND s.phase + 0 = 1)";
         let flags = [
             items::superseded_by().is_not_null(),
             items::redelivered_as().is_not_null(),
-            sql(is_recovered, []),
+            is_recovered(),
             failed_in(period),
         ];
         self.groups_where(flows, condition, flags).await
@@ -232,9 +237,22 @@ impl HistoryStore {
         period: &Range<i64>,
         cause: Option<&str>,
     ) -> Result<Vec<StoredRun>> {
-        let may_have = |cause: &str| sql("$1 IN (cause_id, own_cause_id) OR diagnose_at IS NOT NULL", [cause.into()]);
-        let mut runs = runs_where(flows.have(col("r.flow")).and(failed_in(period)));
-        self.runs(runs.and_where_option(cause.map(may_have))).await
+        self.runs(&failures_in(flows, period, cause)).await
+    }
+
+    /// The same among those that the service still has. The recovered ones, which only ever become more, are not
+    /// loaded but given as groups, of any cause.
+    pub async fn kept_failures(
+        &self,
+        flows: &ReadableFlows,
+        period: &Range<i64>,
+        cause: Option<&str>,
+    ) -> Result<(Vec<StoredRun>, Vec<FailureGroup>)> {
+        let is_kept = col("r.is_forgotten").eq(0);
+        let recovered = all![failed_in(period), is_kept.clone(), is_recovered()];
+        let recovered = self.groups_where(flows, recovered, [false, false, true, true].map(Expr::from)).await?;
+        let mut others = failures_in(flows, period, cause);
+        Ok((self.runs(others.and_where(is_kept).and_where(is_recovered().not())).await?, recovered))
     }
 
     /// The flows with failures to look into by `time`, and for each whether one has never been.
@@ -312,6 +330,11 @@ impl HistoryStore {
         }
         write.commit().await
     }
+}
+
+fn failures_in(flows: &ReadableFlows, period: &Range<i64>, cause: Option<&str>) -> Select {
+    let may_have = |cause: &str| sql("$1 IN (cause_id, own_cause_id) OR diagnose_at IS NOT NULL", [cause.into()]);
+    runs_where(flows.have(col("r.flow")).and(failed_in(period))).and_where_option(cause.map(may_have)).take()
 }
 
 fn to_diagnose(period: &Range<i64>, time: i64) -> Cond {

@@ -9,10 +9,11 @@ use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use super::ReadableFlows;
+use super::causes::is_recovered;
 use super::runs::runs_among;
 use super::{HistoryStore, StoredRun};
 use crate::platform::store::build::{
-    Cond, Desc, Expr, ExprTrait, all, built, col, filled, nested, select, unindexed, update,
+    Cond, Desc, Expr, ExprTrait, all, built, col, filled, nested, select, sql, unindexed, update,
 };
 use crate::platform::store::{Named, Write, from_json, name_of, to_json};
 use crate::support::error::Result;
@@ -42,6 +43,15 @@ impl Incident {
     pub fn summary<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         self.summary_json.as_deref().map(from_json).transpose()
     }
+}
+
+pub struct IncidentFailures {
+    /// Newest first, without those that a resubmission has recovered.
+    pub runs: Vec<StoredRun>,
+    /// When the latest of all was noticed.
+    pub noticed_at: i64,
+    /// It has some, but none in a readable flow.
+    pub are_unreadable: bool,
 }
 
 /// Failures that belong to no incident yet.
@@ -118,17 +128,14 @@ impl HistoryStore {
         self.change(update.bind(&incident.id).bind(to_json(summary))).await.map(drop)
     }
 
-    /// Newest first, with the time at which the latest of all was noticed, if it has any.
-    pub async fn failures_of(
-        &self,
-        flows: &ReadableFlows,
-        incident: &Incident,
-    ) -> Result<(Vec<StoredRun>, Option<i64>)> {
-        let mut runs = runs_among(col("r.incident").eq(&incident.id), flows);
+    pub async fn failures_of(&self, flows: &ReadableFlows, incident: &Incident) -> Result<IncidentFailures> {
+        let is_own = col("r.incident").eq(&incident.id);
+        let mut runs = runs_among(is_own.clone().and(is_recovered().not()), flows);
         let runs = self.runs(runs.order_by("number", Desc).limit(MAX_RUNS)).await?;
-        let latest =
-            query("SELECT COALESCE(MAX(noticed_at), 0) FROM history_runs WHERE incident = $1 GROUP BY incident");
-        Ok((runs, self.store.values(latest.bind(&incident.id)).await?.pop()))
+        let mut sums = select("COALESCE(MAX(noticed_at), 0), COUNT(*)", "history_runs r", is_own);
+        sums.expr(sql("COUNT(*) FILTER (WHERE $1)", [flows.have(unindexed("r.flow"))]));
+        let (noticed_at, all, readable) = self.store.rows::<(_, i64, i64)>(built(&sums)).await?[0];
+        Ok(IncidentFailures { runs, noticed_at, are_unreadable: all > 0 && readable == 0 })
     }
 
     pub async fn set_clear_since(&self, incident: &Incident, time: Option<i64>) -> Result<()> {

@@ -51,7 +51,7 @@ pub use checks::{Orphaned, Setup, TriggerCheck, UsedConnection, Warning};
 pub use erase::{Erasure, without_words};
 pub use fields::{FieldsState, ReadFields};
 pub use flows::{KnownFlow, Setback};
-pub use incidents::{Incident, NewFailures};
+pub use incidents::{Incident, IncidentFailures, NewFailures};
 pub use items::{ItemKeys, LaterRuns};
 pub use lags::Lag;
 pub use latest::UnderWay;

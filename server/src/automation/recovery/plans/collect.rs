@@ -143,14 +143,17 @@ async fn collect(
     let mut all = Found { omissions: [down, failed].concat(), ..Found::default() };
     for each in found {
         all.candidates.extend(each.candidates);
+        all.recovered.extend(each.recovered);
         all.excluded.extend(each.excluded);
         all.omissions.extend(each.omissions);
         all.older = all.older.into_iter().chain(each.older).reduce(find::joined);
     }
     all.omissions.extend(unmatched(selection, &all));
-    let Found { mut candidates, older, omissions, .. } = all;
+    let Found { mut candidates, recovered, older, omissions, .. } = all;
 
-    let mut skipped = skips::summary(candidates.iter().filter_map(|each| Some((each.skip?, &*each.flow, 1))));
+    let recovered = recovered.iter().map(|(flow, count)| (SkipReason::Recovered, &**flow, *count));
+    let mut skipped =
+        skips::summary(recovered.chain(candidates.iter().filter_map(|each| Some((each.skip?, &*each.flow, 1)))));
     let named = selection.run_ids.as_ref().filter(|_| selection.search.is_none() && selection.cause.is_none());
     if let count @ 1.. = named.map_or(0, |ids| ids.len().saturating_sub(candidates.len())) {
         skipped.push(Skipped { reason: SkipReason::NotFound, count: count as u32, flows: Vec::new() });
@@ -175,8 +178,8 @@ async fn collect(
 /// Names a cause or an exclusion that has matched nothing, since it may be a mistake.
 fn unmatched(selection: &PlanFilter, found: &Found) -> Vec<Omission> {
     let mut omissions = Vec::new();
-    if let Some(cause) = selection.cause.as_ref().filter(|_| found.candidates.is_empty() && found.omissions.is_empty())
-    {
+    let has_nothing = found.candidates.is_empty() && found.recovered.is_empty() && found.omissions.is_empty();
+    if let Some(cause) = selection.cause.as_ref().filter(|_| has_nothing) {
         let why = "No failure of this selection has it. flow_health shows the causes that are open.";
         omissions
             .push(OmissionBuilder::new(Part::Causes, format!("The cause {cause}")).because(Code::CauseNotFound, why));

@@ -1,6 +1,7 @@
 //! Finds a plan's runs in one source's history, once that is up to date. Each is checked live before it is sent.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use flowdesk_shared::answer::Omission;
 use flowdesk_shared::plans::Older;
@@ -11,10 +12,10 @@ use super::filter::PlanFilter;
 use super::narrow::Narrowing;
 use super::subjects;
 use crate::automation::Context;
-use crate::automation::history::queries::{END_OF_TIME, KnownFlow, StoredRun};
+use crate::automation::history::queries::{END_OF_TIME, FailureGroup, KnownFlow, StoredRun};
 use crate::automation::history::{Need, Scope, flow_ref};
 use crate::automation::recovery::{backlogs, keep_assigned};
-use crate::automation::sources::Access;
+use crate::automation::sources::{Access, FlowRef};
 use crate::support::error::Result;
 use crate::support::omission::OmissionBuilder;
 use crate::support::time::{default_since, from_ms};
@@ -22,6 +23,8 @@ use crate::support::time::{default_since, from_ms};
 #[derive(Default)]
 pub struct Found {
     pub candidates: Vec<Candidate>,
+    /// The failures that a resubmission has recovered and that were only counted, each group with its flow.
+    pub recovered: Vec<(Arc<FlowRef>, u32)>,
     /// The ids in `exclude` that are this source's.
     pub excluded: BTreeSet<String>,
     pub older: Option<Older>,
@@ -47,13 +50,16 @@ pub async fn in_source(source: &Context, access: &Access, selection: &PlanFilter
     }
     let mut scope = scope.part(is_read);
 
-    let mut runs = stored_runs(source, access, selection, &mut scope, &mut omissions).await?;
+    let (mut runs, mut recovered) = stored_runs(source, access, selection, &mut scope, &mut omissions).await?;
     runs.retain(|stored| !stored.is_forgotten && selection.includes(&stored.run));
     if let Some(assignee) = &selection.assignee {
         keep_assigned(history, &scope, &mut runs, assignee).await?;
     }
     let flows: HashMap<_, _> = scope.readable().map(|flow| (flow.number, flow_ref(flow))).collect();
     let children = history.readable_children(&scope, true).await?;
+    recovered.retain(|group| selection.cause.as_deref().is_none_or(|cause| group.cause_id(&children) == Some(cause)));
+    let recovered =
+        recovered.iter().filter_map(|group| Some((flows.get(&group.flow)?.clone(), group.count as u32))).collect();
     let candidate = |stored: StoredRun| Some(Candidate::new(source, flows.get(&stored.flow)?, stored, &children));
     let candidates = runs.into_iter().filter_map(candidate).collect();
     let excluded = history.store.runs_named(&scope.readable_flows(), &selection.exclude).await?;
@@ -62,7 +68,7 @@ pub async fn in_source(source: &Context, access: &Access, selection: &PlanFilter
     let mut narrowing = Narrowing { context: source, access, selection, scope: &scope, candidates, omissions };
     narrowing.narrow(&excluded).await?;
     let Narrowing { candidates, omissions, .. } = narrowing;
-    Ok(Found { candidates, excluded, older: older(source, selection, &scope).await?, omissions })
+    Ok(Found { candidates, recovered, excluded, older: older(source, selection, &scope).await?, omissions })
 }
 
 /// The ids, in lower case, of the named runs' flows, if all are known.
@@ -80,19 +86,23 @@ async fn homes(source: &Context, access: &Access, selection: &PlanFilter) -> Res
     Ok(Some(homes))
 }
 
+/// With the groups of those that were not loaded, since they are recovered.
 async fn stored_runs(
     source: &Context,
     access: &Access,
     selection: &PlanFilter,
     scope: &mut Scope,
     omissions: &mut Vec<Omission>,
-) -> Result<Vec<StoredRun>> {
-    let store = &source.history.store;
-    match (&selection.search, &selection.run_ids) {
+) -> Result<(Vec<StoredRun>, Vec<FailureGroup>)> {
+    let (store, period, cause) = (&source.history.store, selection.period(), selection.cause.as_deref());
+    let runs = match (&selection.search, &selection.run_ids) {
         (Some(text), _) => subjects::search(&source.history, access, scope, text, omissions).await,
         (None, Some(ids)) => store.runs_named(&scope.readable_flows(), ids).await,
-        (None, None) => store.failures(&scope.readable_flows(), &selection.period(), selection.cause.as_deref()).await,
-    }
+        // Whose a recovered failure was shows only in its chain.
+        (None, None) if selection.assignee.is_some() => store.failures(&scope.readable_flows(), &period, cause).await,
+        (None, None) => return store.kept_failures(&scope.readable_flows(), &period, cause).await,
+    };
+    Ok((runs?, Vec::new()))
 }
 
 /// The open failures that only `since` keeps out of a plan by flow, cause or time.
