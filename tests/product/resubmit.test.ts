@@ -177,12 +177,17 @@ test("a refusal leaves the run free, and a short 429 is waited out", async (t) =
   assert.deepEqual([(await resubmit()).outcome, cloud.resubmits.length], ["started", 1]);
 });
 
-test("nothing is sent while the chain cannot be read", async (t) => {
-  const { cloud, server, failed, sent } = await invoice(t);
-  cloud.fault({ on: "runs", reply: replies.serverError() });
-  assert.match(await server.refusal("resubmit_flow_run", named(failed)), /error of its own/);
-  assert.equal(sent(), 0);
-});
+for (const [fault, reply, said] of [
+  ["fails", replies.serverError(), /error of its own.* Try again later\./],
+  ["drops the line", "drop", /gave no answer.* Try again later\./],
+]) {
+  test(`nothing is sent while the chain's list ${fault}, and the refusal names a way on`, async (t) => {
+    const { cloud, server, failed, sent } = await invoice(t);
+    cloud.fault({ on: "runs", reply });
+    assert.match(await server.refusal("resubmit_flow_run", named(failed)), said);
+    assert.equal(sent(), 0);
+  });
+}
 
 test("a password that a refusal echoes is neither shown nor stored", async (t) => {
   const { cloud, server, failed } = await invoice(t);

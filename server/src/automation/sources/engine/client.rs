@@ -195,6 +195,7 @@ impl Client {
                 Ok(answer) => answer,
                 Err(_) => sending.await,
             };
+            let answer = answer.map_err(may_be_repeated);
             // The reader comes back later in place of trying again.
             if let Some(pace) = &access.pace {
                 if let Err(Error { kind: Kind::Throttled(wait), .. }) = answer {
@@ -273,4 +274,9 @@ impl Client {
             _ => error,
         }
     }
+}
+
+/// Only for a read: a write with an unclear answer may have had its effect.
+fn may_be_repeated(error: Error) -> Error {
+    if error.kind == Kind::Unclear { error.and("Try again later.") } else { error }
 }
