@@ -10,7 +10,7 @@ const detail = (run, more = {}) => server.loaded("get_flow_run", { runId: run.id
 
 test("invoice 4711 has passed through three flows, and its failing step shows what it received", async () => {
   // The number alone may also begin a request's id in another flow's error, and those ids change with the clock.
-  const runs = await found({ search: "invoice 4711" });
+  const runs = await found({ search: "INV-4711" });
   assert.deepEqual(
     runs.map(({ flow, status, subject }) => [flow, status, subject]),
     [
@@ -34,7 +34,7 @@ test("every run has its fields read, also the last of a page", async () => {
 });
 
 test("invoice 4500 is only in runs that the service has forgotten", async () => {
-  const runs = await found({ search: "invoice 4500" });
+  const runs = await found({ search: "INV-4500" });
   assert.ok(runs.every(({ started }) => Date.parse(started) < Date.now() - 60 * 86_400_000));
   const { forgotten, steps, trigger } = await detail(runs.find(({ status }) => status === "Failed"));
   assert.deepEqual([forgotten, steps, trigger.data.InvoiceNumber], [true, [], "INV-4500"]);
