@@ -42,7 +42,7 @@ async function everyTool(scope: Scope, scale: number): Promise<Figures> {
   new DatabaseSync(`${server.dataDir}/office.db`, { timeout: 5000 }).exec(`
     WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < ${10_000 * scale})
     INSERT INTO orders SELECT id + n, owner, placed_by, placed_at, n, n, status, cost_center, cost_center_name, currency,
-      total_cents, lines_json, trail_json, decided_by, note, deliver_to, search FROM orders, copy;
+      total_cents, lines_json, trail_json, decided_by, note, deliver_to, search, moved_to FROM orders, copy;
     UPDATE counters SET value = (SELECT max(id) FROM orders)`);
 
   const figures: Figures = {};
