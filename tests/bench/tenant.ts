@@ -32,7 +32,7 @@ async function dataverse(scope: Scope): Promise<Figures> {
   const hasNewRuns = `SELECT COUNT(*) FROM history_runs WHERE number > ${Date.now() - 3_600_000}::bigint << 21`;
   const firstMs = await milliseconds(() => until(async () => (await sql(url, hasNewRuns)) !== "0", 900_000));
   // The incident has just taken a day's failures at once. In a real day, the manual's autovacuum follows each hour's.
-  const hasIncident = "SELECT COUNT(*) > 9000 FROM history_runs WHERE incident IS NOT NULL";
+  const hasIncident = `SELECT COUNT(*) > ${9000 * Math.min(storedDays, 1)} FROM history_runs WHERE incident IS NOT NULL`;
   await until(async () => (await sql(url, hasIncident)) === "t", 900_000);
   await sql(url, "VACUUM history_runs");
 
